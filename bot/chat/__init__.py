@@ -1,0 +1,1 @@
+"""Chat, whatever the platform: the inbox, rendering and the outbox."""

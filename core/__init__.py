@@ -1,0 +1,1 @@
+"""The team itself. It knows no chat platform and serves no HTTP."""

@@ -1,0 +1,1 @@
+"""The programs that run a model over tools, behind one protocol."""

@@ -1,0 +1,119 @@
+"""What an engine is given, and the three kinds of event that it yields."""
+
+from collections.abc import AsyncGenerator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal, Protocol
+
+from core.base.system.refusal import Refusal
+from core.base.system.views import Views
+
+
+@dataclass(frozen=True)
+class ToolSpec:
+    name: str
+    description: str
+    parameters: dict[str, Any]
+
+
+@dataclass(frozen=True)
+class ToolCall:
+    key: str
+    """Names this call among all that the agent ever made, so that a call made again gives its stored result."""
+    name: str
+    arguments: Mapping[str, Any] | str
+
+
+@dataclass(frozen=True)
+class ToolResult:
+    text: str
+    failed: bool = False
+
+
+@dataclass(frozen=True)
+class Verdict:
+    answer: Literal["allow", "deny", "park"]
+    reason: str = ""
+
+
+class Park(Exception):
+    """Raised by `Host.call_tool` when the call must wait for a person."""
+
+
+class Host(Protocol):
+    """What an engine may ask of the turn that runs it. Whatever these raise, `Park` aside, ends the turn."""
+
+    async def read_mail(self) -> str:
+        """The mail that this turn has not read yet, as a prompt; empty when there is none."""
+
+    async def pass_gate(self) -> None:
+        """Return if one more model request may be made."""
+
+    async def call_tool(self, call: ToolCall) -> ToolResult:
+        """Run one of the brief's tools. A bad call comes back as a failed result."""
+
+    async def permit(self, command: str) -> Verdict:
+        """May the engine run this shell command itself? This may wait some minutes for a person."""
+
+
+@dataclass(frozen=True)
+class Brief:
+    instructions: str
+    model: str
+    tools: Sequence[ToolSpec]
+    views: Views
+    """An agent with no writable view gets no tool that writes or runs anything."""
+    memory: Sequence[str]
+    """What this engine asked to remember in the agent's earlier turns, oldest first."""
+    host: Host
+
+
+@dataclass(frozen=True)
+class Usage:
+    """One model request. `input_tokens` includes the cached ones."""
+
+    model: str
+    input_tokens: int
+    output_tokens: int
+    cached_tokens: int = 0
+
+
+@dataclass(frozen=True)
+class Step:
+    """Stored before the engine goes on. A step with usage also says that the model has seen the mail read so far."""
+
+    remember: Sequence[str] = ()
+    usage: Usage | None = None
+    fresh: bool = False
+    """Whether `remember` replaces the earlier memory."""
+
+
+@dataclass(frozen=True)
+class Answer:
+    """The final text, stored together with the last step."""
+
+    text: str
+    step: Step = Step()
+
+
+@dataclass(frozen=True)
+class Parked:
+    """The turn ends, to go on when an ask is answered."""
+
+
+EngineEvent = Step | Answer | Parked
+
+
+class EngineFailure(Refusal):
+    """The model could not be used. `passing` says that trying again later may help."""
+
+    def __init__(self, message: str, *, passing: bool) -> None:
+        super().__init__(message)
+        self.passing = passing
+
+
+class Engine(Protocol):
+    outside: bool
+    """Whether it is another program, with file and shell tools and a transcript of its own."""
+
+    def run(self, brief: Brief) -> AsyncGenerator[EngineEvent, None]:
+        """Run one turn, ending with `Answer` or `Parked`. Closing or cancelling it leaves no process behind."""

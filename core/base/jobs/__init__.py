@@ -1,0 +1,1 @@
+"""Nudges through PgQueuer, and the lanes that act on them."""

@@ -1,0 +1,1 @@
+"""Postgres: the embedded cluster, connections and migrations."""

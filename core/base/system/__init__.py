@@ -1,0 +1,1 @@
+"""This machine: settings, git, and the runner with its sandbox."""

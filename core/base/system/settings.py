@@ -1,0 +1,139 @@
+"""Settings: from the environment, then from config.toml in the state folder."""
+
+import difflib
+import os
+import re
+import tomllib
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import platformdirs
+from pydantic import BeforeValidator, Field, SecretStr, ValidationError, field_validator
+from pydantic_settings import BaseSettings, NoDecode, PydanticBaseSettingsSource, SettingsConfigDict
+
+from core.base.system.refusal import Refusal
+
+PREFIX = "POCKETCREW_"
+
+
+def _split_ids(value: object) -> object:
+    return re.findall(r"""[^\s,;\[\]"']+""", str(value)) if isinstance(value, str | int) else value
+
+
+def _lower(value: object) -> object:
+    return value.strip().lower() if isinstance(value, str) else value
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(env_prefix=PREFIX, env_ignore_empty=True, str_strip_whitespace=True, frozen=True)
+
+    home: Path = Field(description="The state folder.")
+    host: str = Field("127.0.0.1", description="The address that the web server listens on.")
+    port: int = Field(7457, ge=0, le=65535, description="The web server's port; 0 takes any free one.")
+    database_url: SecretStr | None = Field(None, description="An outside Postgres, in place of the embedded one.")
+    engine: Annotated[Literal["builtin", "claude"], BeforeValidator(_lower)] = Field(
+        "builtin", description="The engine that agents run on: `builtin` or `claude`."
+    )
+    model: str = Field("", description="The built-in engine's model.")
+    model_url: str = Field("https://api.openai.com/v1", description="Its OpenAI-compatible `/v1` address.")
+    model_key: SecretStr | None = Field(None, description="Its key, if the server wants one.")
+    claude_model: str = Field("", description="Claude Code's model; empty for its own default.")
+    claude_key: SecretStr | None = Field(None, description="An Anthropic key, in place of your Claude Code login.")
+    claude_path: str = Field("", description="The `claude` program; empty for the one that the SDK brings.")
+    permissions: Annotated[Literal["ask", "sandbox", "trust"], BeforeValidator(_lower)] = Field(
+        "sandbox", description="`ask` before each command, run freely in the `sandbox`, or `trust` with no sandbox."
+    )
+    turns_at_once: int = Field(4, ge=1, description="How many turns run at once.")
+    requests_per_turn: int = Field(100, ge=1, description="Model requests in one turn before a person is asked.")
+    command_seconds: float = Field(600, gt=0, description="The time limit of an agent's command.")
+    check_seconds: float = Field(1800, gt=0, description="The time limit of a set-up or check command.")
+    ask_wait_seconds: float = Field(600, ge=0, description="How long Claude Code's process stays up for an open ask.")
+    telegram_token: SecretStr | None = Field(None, description="The bot's token, from BotFather.")
+    telegram_owners: Annotated[tuple[int, ...], NoDecode, BeforeValidator(_split_ids)] = Field(
+        (), description="Owners' numeric Telegram ids, separated by commas."
+    )
+    telegram_api_url: str = Field("https://api.telegram.org", description="The root address of the Bot API server.")
+
+    @field_validator("model_url", "telegram_api_url")
+    @classmethod
+    def _web_address(cls, value: str) -> str:
+        if not re.match(r"https?://[^/\s]+\S*$", value):
+            raise ValueError("it should be an address that starts with http:// or https://")
+        return value.rstrip("/")
+
+    @field_validator("home")
+    @classmethod
+    def _absolute(cls, value: Path) -> Path:
+        return value.expanduser().resolve()
+
+    @classmethod
+    def settings_customise_sources(
+        cls,
+        settings_cls: type[BaseSettings],
+        init_settings: PydanticBaseSettingsSource,
+        env_settings: PydanticBaseSettingsSource,
+        dotenv_settings: PydanticBaseSettingsSource,
+        file_secret_settings: PydanticBaseSettingsSource,
+    ) -> tuple[PydanticBaseSettingsSource, ...]:
+        return env_settings, init_settings
+
+    def secrets(self) -> list[str]:
+        return [value.get_secret_value() for _, value in self if isinstance(value, SecretStr)]
+
+
+def state_folder() -> Path:
+    return Path(os.environ.get(f"{PREFIX}HOME") or platformdirs.user_data_dir("pocketcrew")).expanduser().resolve()
+
+
+def load_settings() -> Settings:
+    home = state_folder()
+    try:
+        home.mkdir(mode=0o700, parents=True, exist_ok=True)
+    except OSError as error:
+        raise Refusal(f"The state folder {home} cannot be made ({error.strerror}): set {PREFIX}HOME.") from None
+    try:
+        return Settings(**_read_config(home / "config.toml") | {"home": home})
+    except ValidationError as error:
+        raise Refusal(_explain(error, home / "config.toml")) from None
+
+
+def save_settings(home: Path, values: dict[str, str]) -> None:
+    """Write `values` to config.toml, keeping the rest of it. An empty value removes its setting."""
+    import tomlkit
+
+    path = home / "config.toml"
+    document = tomlkit.parse(path.read_text(encoding="utf-8-sig")) if path.exists() else tomlkit.document()
+    for key in [key for key in document if _setting_name(key) in values]:
+        del document[key]
+    document.update({name: value for name, value in values.items() if value})
+    draft = path.with_suffix(".new")
+    draft.touch(mode=0o600)
+    draft.write_text(tomlkit.dumps(document), encoding="utf-8")
+    draft.replace(path)
+
+
+def _setting_name(key: str) -> str:
+    return key.lower().replace("-", "_").removeprefix(PREFIX.lower())
+
+
+def _read_config(path: Path) -> dict[str, Any]:
+    try:
+        document = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except FileNotFoundError:
+        return {}
+    except UnicodeDecodeError:
+        raise Refusal(f"{path} is not UTF-8 text: save it as UTF-8.") from None
+    except (OSError, tomllib.TOMLDecodeError) as error:
+        raise Refusal(f'{path} cannot be read: {error}. Each line should look like name = "value".') from None
+    return {_setting_name(key): value for key, value in document.items() if value != ""}
+
+
+def _explain(error: ValidationError, path: Path) -> str:
+    problem = error.errors()[0]
+    name = str(problem["loc"][0])
+    if problem["type"] == "extra_forbidden":
+        near = difflib.get_close_matches(name, Settings.model_fields, n=1)
+        return f"{path} has an unknown setting, {name}" + (f": did you mean {near[0]}?" if near else ".")
+    variable = PREFIX + name.upper()
+    where = variable if os.environ.get(variable) else f"{name} in {path}"
+    return f"{where} is not valid: {problem['msg'].removeprefix('Value error, ')}."

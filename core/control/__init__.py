@@ -1,0 +1,1 @@
+"""What happens next: turns, tools, steps and the acts that span subjects."""

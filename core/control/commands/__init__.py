@@ -1,0 +1,1 @@
+"""Typed commands, answered from the database with no model call."""

@@ -1,0 +1,1 @@
+"""Job handlers that move an issue from one step to the next."""

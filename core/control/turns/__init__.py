@@ -1,0 +1,1 @@
+"""The loop that runs agents over their mail. Start with `turn.take_turn`."""

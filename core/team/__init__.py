@@ -1,0 +1,1 @@
+"""Workspaces, people and agents, and the four nouns: mail, turns, asks and events."""

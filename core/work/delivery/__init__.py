@@ -1,0 +1,1 @@
+"""Mirrors, clones, checks and merges."""

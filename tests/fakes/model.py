@@ -1,0 +1,134 @@
+"""A scripted model on loopback. One script serves both the OpenAI and the Anthropic wire format."""
+
+import json
+import threading
+from dataclasses import dataclass, field
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+
+@dataclass
+class Call:
+    name: str
+    arguments: dict | str
+
+
+@dataclass
+class Entry:
+    """One piece of a conversation: `role` is "user", "assistant", "call" or "result"."""
+
+    role: str
+    text: str
+    name: str = ""
+
+
+@dataclass
+class Request:
+    system: str
+    entries: list[Entry]
+    tools: list[str]
+    body: dict = field(repr=False)
+
+    @property
+    def last(self):
+        return self.entries[-1]
+
+    def texts(self, role, name=None):
+        return [entry.text for entry in self.entries if entry.role == role and name in (None, entry.name)]
+
+
+class Failure(Exception):
+    """Raised by a script to answer with an HTTP error."""
+
+    def __init__(self, status, message):
+        super().__init__(message)
+        self.status = status
+
+
+class ModelServer:
+    """`script(request)` returns the final text, a `Call` or a list of them. It may block."""
+
+    def __init__(self, script=lambda request: "ok", key=None, port=0):
+        from tests.fakes import anthropic_wire, openai_wire
+
+        self.script = script
+        self.key = key
+        self.requests = []
+        self.refused = []
+        self.wires = {"/v1/chat/completions": openai_wire, "/v1/messages": anthropic_wire}
+        self.http = _Server(("127.0.0.1", port), _Handler)
+        self.http.fake = self
+        self.root = f"http://127.0.0.1:{self.http.server_port}"
+        self.url = f"{self.root}/v1"
+
+    def __enter__(self):
+        threading.Thread(target=self.http.serve_forever, args=(0.02,), daemon=True).start()
+        return self
+
+    def __exit__(self, *_):
+        self.http.shutdown()
+        self.http.server_close()
+
+
+class _Server(ThreadingHTTPServer):
+    def handle_error(self, request, client_address):
+        import sys
+
+        if not isinstance(sys.exception(), ConnectionError):  # a killed client is no fault
+            super().handle_error(request, client_address)
+
+
+class _Handler(BaseHTTPRequestHandler):
+    protocol_version = "HTTP/1.1"
+    disable_nagle_algorithm = True
+
+    def log_message(self, *_):
+        pass
+
+    def do_GET(self):
+        if self.path != "/v1/models":
+            self.fail(404, "Not found")
+        elif self.is_authorised():
+            self.answer(200, "application/json", json.dumps({"object": "list", "data": [{"id": "scripted"}]}))
+
+    def do_POST(self):
+        fake = self.server.fake
+        length = int(self.headers.get("Content-Length", 0))
+        raw = self.rfile.read(length)
+        wire = fake.wires.get(self.path.partition("?")[0])
+        if len(raw) < length:
+            raise ConnectionError
+        if wire is None:
+            return self.fail(404, "Not found")
+        if not self.is_authorised():
+            return None
+        try:
+            request = wire.read(json.loads(raw))
+        except Failure as failure:
+            fake.refused.append(str(failure))
+            return self.fail(failure.status, str(failure))
+        fake.requests.append(request)
+        try:
+            reply = fake.script(request)
+        except Failure as failure:
+            return self.fail(failure.status, str(failure))
+        return self.answer(200, *wire.write(request, reply if isinstance(reply, list) else [reply]))
+
+    def is_authorised(self):
+        given = self.headers.get("x-api-key") or self.headers.get("Authorization", "").removeprefix("Bearer ")
+        if self.server.fake.key in (None, given):
+            return True
+        self.fail(401, f"Incorrect API key provided: {given}")
+        return False
+
+    def fail(self, status, message):
+        kind = {400: "invalid_request_error", 401: "authentication_error", 429: "rate_limit_error"}.get(status)
+        error = {"type": "error", "error": {"type": kind or "api_error", "message": message}}
+        self.answer(status, "application/json", json.dumps(error))
+
+    def answer(self, status, content_type, text):
+        data = text.encode()
+        self.send_response(status)
+        self.send_header("Content-Type", content_type)
+        self.send_header("Content-Length", str(len(data)))
+        self.end_headers()
+        self.wfile.write(data)

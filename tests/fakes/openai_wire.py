@@ -1,0 +1,60 @@
+"""Chat completions, refusing what OpenAI refuses: above all, tool calls and results that do not pair up."""
+
+import json
+import re
+
+from tests.fakes.model import Call, Entry, Failure, Request
+
+
+def read(body):
+    if not body.get("model") or not body.get("messages"):
+        raise Failure(400, "model and messages are required")
+    tools = [tool["function"]["name"] for tool in body.get("tools", [])]
+    if len(set(tools)) < len(tools) or not all(re.fullmatch(r"[\w-]{1,64}", name) for name in tools):
+        raise Failure(400, "Invalid tool names")
+    system, entries, unanswered = [], [], {}
+    for message in body["messages"]:
+        role, text = message["role"], _text(message.get("content"))
+        if role == "tool":
+            if message["tool_call_id"] not in unanswered:
+                raise Failure(400, "A message with role 'tool' must answer a preceding message with 'tool_calls'")
+            entries.append(Entry("result", text, unanswered.pop(message["tool_call_id"])))
+            continue
+        _require_answers(unanswered)
+        if message.get("content") is None and not message.get("tool_calls"):
+            raise Failure(400, "Invalid value for 'content': expected a string, got null")
+        if role in ("system", "developer"):
+            system.append(text)
+        elif text:
+            entries.append(Entry(role, text))
+        for call in message.get("tool_calls", []):
+            unanswered[call["id"]] = call["function"]["name"]
+            entries.append(Entry("call", call["function"]["arguments"], call["function"]["name"]))
+    _require_answers(unanswered)
+    return Request("\n".join(system), entries, tools, body)
+
+
+def write(request, replies):
+    deltas = [{"role": "assistant", "content": "".join(reply for reply in replies if isinstance(reply, str))}]
+    calls = [reply for reply in replies if isinstance(reply, Call)]
+    for index, call in enumerate(calls):
+        arguments = call.arguments if isinstance(call.arguments, str) else json.dumps(call.arguments)
+        # Like many local servers, this one uses the same ids in every answer.
+        head = {"id": f"call_{index}", "type": "function", "function": {"name": call.name, "arguments": ""}}
+        deltas.append({"tool_calls": [{"index": index, **head}]})
+        deltas.append({"tool_calls": [{"index": index, "function": {"arguments": arguments}}]})
+    chunks = [{"choices": [{"index": 0, "delta": delta, "finish_reason": None}]} for delta in deltas]
+    chunks.append({"choices": [{"index": 0, "delta": {}, "finish_reason": "tool_calls" if calls else "stop"}]})
+    if request.body.get("stream_options", {}).get("include_usage"):
+        chunks.append({"choices": [], "usage": {"prompt_tokens": 100, "completion_tokens": 10, "total_tokens": 110}})
+    common = {"id": "chatcmpl-1", "object": "chat.completion.chunk", "created": 1, "model": request.body["model"]}
+    return "text/event-stream", "".join(f"data: {json.dumps(common | c)}\n\n" for c in chunks) + "data: [DONE]\n\n"
+
+
+def _require_answers(unanswered):
+    if unanswered:
+        raise Failure(400, "A message with 'tool_calls' must be followed by a tool message for each 'tool_call_id'")
+
+
+def _text(content):
+    return "".join(part["text"] for part in content) if isinstance(content, list) else content or ""
