@@ -1,0 +1,55 @@
+"""The embedded Postgres: whoever needs it starts it, and the last to leave stops it."""
+
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+from core.base.store import locks
+from core.base.store.server import USER, Server
+from core.base.store.socket_folder import PORT, short_path
+from core.base.system.refusal import Refusal
+
+
+class Cluster:
+    def __init__(self, home: Path) -> None:
+        self._server = Server(home.resolve())
+        self._users = self._server.folder / "users.lock"
+        self._membership = ExitStack()
+        self._host: Path | None = None
+        self.log = self._server.log
+
+    def join(self) -> dict[str, Any]:
+        """Count as a user and return `asyncpg.connect`'s arguments. Call it again to revive a Postgres that died."""
+        try:
+            self._server.home.mkdir(mode=0o700, parents=True, exist_ok=True)
+            self._server.folder.mkdir(mode=0o700, exist_ok=True)
+            with self._alone():
+                self._server.start()
+                self._host = self._host or self._enrol()
+                password = self._server.password_file.read_text().strip()
+        except OSError as error:
+            raise Refusal(f"Postgres did not start: {error.strerror} ({error.filename or self.log.parent}).") from None
+        return {"host": str(self._host), "port": PORT, "user": USER, "password": password, "database": "postgres"}
+
+    def leave(self) -> None:
+        """Stop counting as a user, and stop Postgres if nobody else uses it."""
+        # With its folder gone, Postgres stops by itself.
+        with suppress(FileNotFoundError, NotADirectoryError, PermissionError), self._alone():
+            self._membership.close()
+            if not locks.is_held(self._users):
+                self._server.stop()
+        self._membership.close()
+        self._host = None
+
+    def _enrol(self) -> Path:
+        self._membership.callback(locks.release, locks.hold(self._users, shared=True))
+        return self._membership.enter_context(short_path(self._server.data))
+
+    @contextmanager
+    def _alone(self) -> Iterator[None]:
+        lock = locks.hold(self._server.folder / "start.lock")
+        try:
+            yield
+        finally:
+            locks.release(lock)
