@@ -1,0 +1,40 @@
+"""Shortens long text to its head and tail."""
+
+import codecs
+
+
+def clip(text: str, limit: int) -> str:
+    """At most `limit` characters of `text`, with a note in the middle of how many were left out."""
+    return text if len(text) <= limit else _join(text, text, len(text), limit)
+
+
+class Clipper:
+    """`clip` for a stream of bytes, in bounded memory."""
+
+    def __init__(self, limit: int) -> None:
+        self._limit = limit
+        self._decoder = codecs.getincrementaldecoder("utf-8")(errors="replace")
+        self._head = self._tail = ""
+        self._length = 0
+
+    def add(self, data: bytes, *, last: bool = False) -> None:
+        # Postgres cannot store a NUL in text.
+        text = self._decoder.decode(data, last).replace("\0", "\ufffd")
+        self._length += len(text)
+        self._head += text[: self._limit - len(self._head)]
+        self._tail = (self._tail + text)[-self._limit :]
+
+    def text(self) -> str:
+        self.add(b"", last=True)
+        return self._head if self._length <= self._limit else _join(self._head, self._tail, self._length, self._limit)
+
+
+def _join(head: str, tail: str, length: int, limit: int) -> str:
+    kept = limit - len(_note(length))
+    if kept < 2:
+        return head[: max(limit, 0)]
+    return head[: kept // 2] + _note(length - kept) + tail[kept // 2 - kept :]
+
+
+def _note(count: int) -> str:
+    return f"\n[... {count:,} characters left out ...]\n"

@@ -1,0 +1,74 @@
+"""The allow-listed environment of every command."""
+
+import os
+import re
+from collections.abc import Iterable
+from pathlib import Path
+
+from core.base.system.package_indexes import index_variables
+from core.base.system.toolchains import search_path, toolchain_variables
+from core.base.system.views import Views
+
+CERTIFICATES = (
+    *("SSL_CERT_FILE", "SSL_CERT_DIR", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE", "NODE_EXTRA_CA_CERTS"),
+    *("GIT_SSL_CAINFO", "PIP_CERT", "NIX_SSL_CERT_FILE", "CARGO_HTTP_CAINFO", "npm_config_cafile"),
+)
+_KEPT = re.compile(
+    r"LANG|LANGUAGE|LC_[A-Z]+|LOCALE_ARCHIVE|TZ|USER|LOGNAME|UV_NATIVE_TLS|UV_SYSTEM_CERTS|" + "|".join(CERTIFICATES)
+)
+_UNATTENDED = {
+    "CI": "1",
+    "TERM": "dumb",
+    "NO_COLOR": "1",
+    "EDITOR": "true",
+    "VISUAL": "true",
+    "PAGER": "cat",
+    "GIT_EDITOR": "true",
+    "GIT_SEQUENCE_EDITOR": "true",
+    "GIT_PAGER": "cat",
+    "GIT_TERMINAL_PROMPT": "0",
+    "DEBIAN_FRONTEND": "noninteractive",
+    "PIP_NO_INPUT": "1",
+    "PIP_DISABLE_PIP_VERSION_CHECK": "1",
+    "COREPACK_ENABLE_DOWNLOAD_PROMPT": "0",
+}
+_GIT = {
+    "GIT_CONFIG_GLOBAL": os.devnull,
+    "GIT_CONFIG_NOSYSTEM": "1",
+    "GIT_AUTHOR_NAME": "pocketcrew",
+    "GIT_AUTHOR_EMAIL": "pocketcrew@localhost",
+    "GIT_COMMITTER_NAME": "pocketcrew",
+    "GIT_COMMITTER_EMAIL": "pocketcrew@localhost",
+}
+
+
+def command_environment(views: Views, *, network: bool) -> dict[str, str]:
+    own = [views.cwd / ".venv/bin", views.cwd / "node_modules/.bin"]
+    libraries = [Path(entry) for entry in os.environ.get("LD_LIBRARY_PATH", "").split(os.pathsep)]
+    paths = {
+        "HOME": str(views.home),
+        "PATH": _join([*own, *_outside(search_path(), views.hidden)]),
+        "LD_LIBRARY_PATH": _join(_outside(libraries, views.hidden)),
+    }
+    found = toolchain_variables() | (index_variables() if network else {}) | paths
+    return base_environment() | _UNATTENDED | _GIT | {name: value for name, value in found.items() if value}
+
+
+def base_environment() -> dict[str, str]:
+    """What any program of ours may know: the locale, the certificates, and that loopback needs no proxy."""
+    listed = f"{os.environ.get('NO_PROXY', '')},{os.environ.get('no_proxy', '')}"
+    hosts = [host.strip() for host in listed.split(",") if host.strip()]
+    direct = "*" if "*" in hosts else ",".join(dict.fromkeys([*hosts, "localhost", "127.0.0.1", "::1"]))
+    kept = {name: value for name, value in os.environ.items() if _KEPT.fullmatch(name)}
+    return {"LANG": "C.UTF-8"} | kept | {"NO_PROXY": direct, "no_proxy": direct}
+
+
+def _outside(entries: Iterable[Path], hidden: tuple[Path, ...]) -> list[Path]:
+    def is_hidden(entry: Path) -> bool:
+        return any(path.is_relative_to(folder) for path in (entry, Path(os.path.realpath(entry))) for folder in hidden)
+
+    return [entry for entry in entries if entry.is_absolute() and not is_hidden(entry)]
+
+
+def _join(entries: Iterable[Path]) -> str:
+    return os.pathsep.join(dict.fromkeys(map(str, entries)))

@@ -1,0 +1,125 @@
+"""Ties a process tree to our own life, and ends what an earlier life left behind."""
+
+import asyncio
+import contextlib
+import fcntl
+import os
+import signal
+import subprocess
+import uuid
+from collections.abc import AsyncIterator, Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import IO, Any
+
+MARK = "CREW_LEASH"
+"""Inherited by every descendant, so that one which left the process group can still be found."""
+
+_LAUNCH = 'echo $$ >"$0" && exec "$@"'
+# Only we hold the other end of its stdin, so `read` returns when we die, however we die.
+_WATCH = 'read _; [ -s "$0" ] || sleep 1; read group <"$0" && kill -s KILL -- "-$group"'
+
+
+class Leash:
+    """One process tree. Its record is a file that names the process group and stays locked while we live."""
+
+    def __init__(self, state: Path, *, contained: bool) -> None:
+        self._contained = contained
+        self._record, self._lock = _new_record(state / "running")
+        self._process: asyncio.subprocess.Process | None = None
+        self._watcher = subprocess.Popen(
+            ["/bin/sh", "-c", _WATCH, self._record],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+            env={"PATH": os.defpath},
+            cwd="/",
+            start_new_session=True,
+        )
+
+    async def spawn(self, argv: Sequence[str], env: Mapping[str, str], **options: Any) -> asyncio.subprocess.Process:
+        marked = {**env, MARK: str(self._record)}
+        self._process = await asyncio.create_subprocess_exec(
+            "/bin/sh", "-c", _LAUNCH, self._record, *argv, env=marked, start_new_session=True, **options
+        )
+        return self._process
+
+    async def end(self) -> None:
+        # Shielded, so that a second cancellation cannot leave the tree half ended.
+        await asyncio.shield(asyncio.get_running_loop().run_in_executor(None, self._end))
+        if self._process:
+            await self._process.wait()
+
+    def _end(self) -> None:
+        group = self._process.pid if self._process else int(self._record.read_text() or 0)
+        if not self._contained:
+            _end_marked({str(self._record)})
+        if group:
+            with contextlib.suppress(ProcessLookupError, PermissionError):
+                os.killpg(group, signal.SIGKILL)
+        with self._watcher, self._lock:
+            self._watcher.kill()
+            self._record.unlink(missing_ok=True)
+
+
+@contextlib.asynccontextmanager
+async def leashed(state: Path, *, contained: bool = False) -> AsyncIterator[Leash]:
+    """A leash whose tree ends with the block. `contained` says that a pid namespace lets nothing stray."""
+    leash = Leash(state, contained=contained)
+    try:
+        yield leash
+    finally:
+        await leash.end()
+
+
+def sweep(state: Path) -> None:
+    """End the processes of this state folder whose owner has died."""
+    abandoned = [record for record in (state / "running").glob("*") if _is_abandoned(record)]
+    if abandoned:
+        _end_marked({str(record) for record in abandoned})
+    for record in abandoned:
+        record.unlink(missing_ok=True)
+
+
+def _new_record(folder: Path) -> tuple[Path, IO[bytes]]:
+    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    # Locked under a shared lock of the folder, which a sweep takes alone: it never sees a record not yet locked.
+    with _locked(folder, fcntl.LOCK_SH):
+        record = folder / uuid.uuid4().hex
+        lock = record.open("xb")
+        fcntl.flock(lock, fcntl.LOCK_EX)
+    return record, lock
+
+
+def _is_abandoned(record: Path) -> bool:
+    try:
+        with _locked(record.parent, fcntl.LOCK_EX), _locked(record, fcntl.LOCK_EX | fcntl.LOCK_NB):
+            return True
+    except (BlockingIOError, FileNotFoundError):
+        return False
+
+
+@contextlib.contextmanager
+def _locked(path: Path, how: int) -> Iterator[None]:
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        fcntl.flock(descriptor, how)
+        yield
+    finally:
+        os.close(descriptor)
+
+
+def _end_marked(marks: set[str]) -> None:
+    import psutil
+
+    # A process may fork between being listed and being killed, so look again until none is found.
+    for _ in range(50):
+        found = []
+        for pid in psutil.pids():
+            with contextlib.suppress(psutil.Error, OSError):
+                if (process := psutil.Process(pid)).environ().get(MARK) in marks:
+                    found += [process, *process.children(recursive=True)]
+        if not found:
+            return
+        for process in found:
+            with contextlib.suppress(psutil.Error):
+                process.kill()

@@ -1,0 +1,159 @@
+"""The one way that commands are run: an allow-listed environment, a sandbox, a time limit and a leash."""
+
+import asyncio
+import contextlib
+import os
+import shlex
+import shutil
+import sys
+import tempfile
+from collections.abc import AsyncIterator, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import IO
+
+from core.base.system.clipping import Clipper
+from core.base.system.environment import command_environment
+from core.base.system.leash import leashed, sweep
+from core.base.system.refusal import Refusal
+from core.base.system.sandbox import Sandbox
+from core.base.system.sandbox_advice import explain_absence, explain_failure
+from core.base.system.self_test import PASSED, escape_attempt
+from core.base.system.views import Views
+
+OUTPUT_LIMIT = 30_000
+TIMED_OUT = 124
+
+
+@dataclass(frozen=True)
+class Command:
+    script: str
+    views: Views
+    network: bool = False
+    seconds: float = 600
+    env: Mapping[str, str] = field(default_factory=dict)
+    """Added to the allow-listed environment."""
+    stdout_to: Path | None = None
+    """Receives stdout as it is, and need not be in a view. The outcome's output is then stderr alone."""
+
+
+@dataclass(frozen=True)
+class Outcome:
+    code: int
+    output: str
+    timed_out: bool = False
+
+    @property
+    def ok(self) -> bool:
+        return self.code == 0 and not self.timed_out
+
+
+class Runner:
+    def __init__(self, state: Path, sandbox: Sandbox | None = None, problem: str = "") -> None:
+        self._state = state
+        self._sandbox = sandbox
+        self.sandboxed = sandbox is not None
+        self.problem = problem
+
+    @classmethod
+    async def start(cls, state: Path, *, use_sandbox: bool = True) -> "Runner":
+        """End what a killed process left running, and use the sandbox if it proves itself."""
+        state = state.resolve()
+        state.mkdir(mode=0o700, parents=True, exist_ok=True)
+        await asyncio.to_thread(sweep, state)
+        if not use_sandbox:
+            return cls(state)
+        program = shutil.which("bwrap") if sys.platform == "linux" else None
+        if program is None:
+            return cls(state, problem=explain_absence())
+        runner = cls(state, Sandbox(str(Path(program).absolute()), state))
+        with escape_attempt(state) as (script, views):
+            outcome = await runner.run(Command(script, views, seconds=30))
+        if outcome.ok and outcome.output.strip().endswith(PASSED):
+            return runner
+        return cls(state, problem=explain_failure(program, outcome.output))
+
+    async def run(self, command: Command) -> Outcome:
+        """Run `command`. Whatever it started ends with it, also when this is cancelled."""
+        argv, env = await asyncio.to_thread(self._prepare, command)
+        output = Clipper(OUTPUT_LIMIT)
+        with _as_file(command.script) as stdin, _opened(command.stdout_to) as stdout:
+            async with _pipe_into(output) as pipe, leashed(self._state, contained=self.sandboxed) as leash:
+                cwd = "/" if self.sandboxed else command.views.cwd
+                process = await leash.spawn(argv, env, cwd=cwd, stdin=stdin, stdout=stdout or pipe, stderr=pipe)
+                code = await _exit_code(process, command.seconds)
+        return Outcome(TIMED_OUT if code is None else code, output.text(), timed_out=code is None)
+
+    def _prepare(self, command: Command) -> tuple[list[str], dict[str, str]]:
+        views = command.views
+        _furnish(views.home)
+        if not views.cwd.is_dir():
+            raise Refusal(f"The folder {views.cwd} is gone, so no command can run in it.")
+        prefix = self._sandbox.prefix(views, network=command.network) if self._sandbox else []
+        return prefix + _shell(), command_environment(views, network=command.network) | dict(command.env)
+
+
+def _shell() -> list[str]:
+    """The script comes by stdin, since an argument may hold 128 kB at most."""
+    shell, cat = (shutil.which(name, path=os.defpath) or shutil.which(name) for name in ("bash", "cat"))
+    load = f'__script=$({shlex.quote(cat or "cat")}) && exec </dev/null && eval "$__script"'
+    return [shell or "/bin/sh", "-c", load, "bash" if shell else "sh"]
+
+
+def _furnish(home: Path) -> None:
+    home.mkdir(mode=0o700, parents=True, exist_ok=True)
+    # asdf and mise look in HOME for the default versions. Mode "x" follows no link that a command left there.
+    with contextlib.suppress(OSError):
+        versions = (Path.home() / ".tool-versions").read_bytes()
+        with (home / ".tool-versions").open("xb") as copy:
+            copy.write(versions)
+
+
+async def _exit_code(process: asyncio.subprocess.Process, seconds: float) -> int | None:
+    try:
+        async with asyncio.timeout(seconds):
+            code = await process.wait()
+    except TimeoutError:
+        return None
+    return code if code >= 0 else 128 - code
+
+
+def _as_file(script: str) -> IO[bytes]:
+    file = tempfile.TemporaryFile()  # noqa: SIM115
+    file.write(script.encode(errors="replace"))
+    file.seek(0)
+    return file
+
+
+def _opened(path: Path | None) -> contextlib.AbstractContextManager[IO[bytes] | None]:
+    if path is None:
+        return contextlib.nullcontext()
+    # We write with our own rights, so a link that an earlier command left there must not be followed.
+    path.unlink(missing_ok=True)
+    return path.open("xb")
+
+
+class _Collector(asyncio.Protocol):
+    def __init__(self, output: Clipper) -> None:
+        self.output = output
+        self.drained = asyncio.Event()
+
+    def data_received(self, data: bytes) -> None:
+        self.output.add(data)
+
+    def connection_lost(self, exc: Exception | None) -> None:
+        self.drained.set()
+
+
+@contextlib.asynccontextmanager
+async def _pipe_into(output: Clipper) -> AsyncIterator[IO[bytes]]:
+    """A pipe of our own: with asyncio's, waiting for a command would also wait for its background children."""
+    ends = os.pipe()
+    with os.fdopen(ends[0], "rb", 0) as reading, os.fdopen(ends[1], "wb", 0) as writing:
+        transport, collector = await asyncio.get_running_loop().connect_read_pipe(lambda: _Collector(output), reading)
+        with contextlib.closing(transport):
+            yield writing
+            writing.close()
+            with contextlib.suppress(TimeoutError):
+                async with asyncio.timeout(2):
+                    await collector.drained.wait()

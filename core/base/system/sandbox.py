@@ -1,0 +1,79 @@
+"""The bubblewrap command line that confines one command."""
+
+# os.path answers False for a path in a folder that we may not enter, where pathlib raises.
+# ruff: noqa: PTH110
+
+import os
+import time
+from collections.abc import Collection, Iterator
+from pathlib import Path
+
+from core.base.system.system_view import SystemView, links_to, survey
+from core.base.system.views import Views
+
+_SURVEY_SECONDS = 30
+# No --new-session: the leash has already left the terminal, and must find bubblewrap's init in its process group.
+_ISOLATION = ("--unshare-all", "--die-with-parent", "--cap-drop", "ALL", "--proc", "/proc", "--dev", "/dev")
+_SCRATCH = ("--tmpfs", "/tmp", "--tmpfs", "/var/tmp")
+
+
+class Sandbox:
+    def __init__(self, program: str, state: Path) -> None:
+        self._program = program
+        self._state = state
+        self._surveyed: tuple[float, SystemView] | None = None
+
+    def prefix(self, views: Views, *, network: bool) -> list[str]:
+        """What to put before a program's own arguments. This reads the disk, so call it in a thread."""
+        system = self._system()
+        closed = {self._state, *views.hidden}
+        shown, links = set(system.shown), dict(system.links)
+        if network and (resolver := Path("/etc/resolv.conf")).exists():
+            shown.add(resolver.resolve())
+            links.update(links_to(resolver))
+        shown = {path for path in shown if not _within(path, closed) and os.path.exists(path)}
+        links = {link: target for link, target in links.items() if not _within(link, closed)}
+        masked = {*closed, *system.secrets, Path.home().resolve()} - {Path("/")}
+        mounts = _mounts(views, shown, masked, links)
+        sharing = ["--share-net"] if network else []
+        return [self._program, *_ISOLATION, *sharing, *_SCRATCH, *mounts, "--chdir", str(views.cwd), "--"]
+
+    def _system(self) -> SystemView:
+        if self._surveyed is None or time.monotonic() - self._surveyed[0] > _SURVEY_SECONDS:
+            self._surveyed = time.monotonic(), survey()
+        return self._surveyed[1]
+
+
+def _mounts(views: Views, shown: set[Path], masked: set[Path], links: dict[Path, str]) -> Iterator[str]:
+    """Outer paths come first, so the innermost rule decides: a view may lie in a mask, and a mask in a view."""
+    wanted = dict.fromkeys(shown, "show") | {path: "mask" for path in masked - shown if os.path.exists(path)}
+    wanted |= dict.fromkeys(views.readable, "read") | dict.fromkeys((views.home, *views.writable), "write")
+    made: dict[Path, str] = {}
+    for path, rule in sorted(wanted.items()):
+        is_visible = _is_visible(path, made)
+        if (rule == "show" and is_visible) or (rule == "mask" and not is_visible):
+            continue
+        made[path] = rule
+        yield from _mount(path, rule)
+    for link, target in links.items():
+        if not _is_visible(link, made):
+            yield from ("--symlink", target, str(link))
+    if not _is_visible(views.cwd, made):
+        yield from ("--dir", str(views.cwd))
+    # A write to a made-up folder should fail, and not seem to work.
+    for path in (*(path for path, rule in made.items() if rule == "mask" and path.is_dir()), Path("/")):
+        yield from ("--remount-ro", str(path))
+
+
+def _mount(path: Path, rule: str) -> tuple[str, ...]:
+    if rule == "mask":
+        return ("--tmpfs", str(path)) if path.is_dir() else ("--ro-bind", os.devnull, str(path))
+    return "--bind" if rule == "write" else "--ro-bind-try", str(path), str(path)
+
+
+def _is_visible(path: Path, made: dict[Path, str]) -> bool:
+    return next((made[outer] != "mask" for outer in (path, *path.parents) if outer in made), False)
+
+
+def _within(path: Path, folders: Collection[Path]) -> bool:
+    return any(path.is_relative_to(folder) for folder in folders)
