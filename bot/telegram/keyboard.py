@@ -1,0 +1,25 @@
+"""Buttons in rows that suit a phone."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from bot.chat.platform import Button
+from bot.telegram.entities import scrub
+
+_ROW_CHARACTERS = 30
+_ROW_BUTTONS = 3
+
+
+def inline_keyboard(buttons: Sequence[Button]) -> dict[str, Any]:
+    rows: list[list[Button]] = []
+    for button in buttons:
+        if rows and _fits([*rows[-1], button]):
+            rows[-1].append(button)
+        else:
+            rows.append([button])
+    return {"inline_keyboard": [[{"text": scrub(b.label), "callback_data": b.data} for b in row] for row in rows]}
+
+
+def _fits(row: list[Button]) -> bool:
+    # The buttons of a row are equally wide, so its longest label decides.
+    return len(row) <= _ROW_BUTTONS and len(row) * max(len(button.label) for button in row) <= _ROW_CHARACTERS

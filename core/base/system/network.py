@@ -1,0 +1,37 @@
+"""What every outgoing connection needs to know."""
+
+import ipaddress
+import os
+import ssl
+from functools import cache
+from urllib.parse import urlsplit
+
+from core.base.system.refusal import Refusal
+
+
+def is_loopback(url: str) -> bool:
+    """Whether `url` names this machine, which a proxy would take for itself."""
+    try:
+        host = (urlsplit(url).hostname or "").rstrip(".")
+        if host == "localhost" or host.endswith(".localhost"):
+            return True
+        address = ipaddress.ip_address(host)
+    except ValueError:
+        return False
+    address = getattr(address, "ipv4_mapped", None) or address
+    return address.is_loopback or address.is_unspecified
+
+
+@cache
+def ssl_context() -> ssl.SSLContext:
+    """One for the process, because reading the certificates is slow and each copy holds them all."""
+    if file := os.environ.get("SSL_CERT_FILE"):
+        try:
+            return ssl.create_default_context(cafile=file)
+        except OSError:
+            raise Refusal(f"SSL_CERT_FILE names {file}, which holds no certificates: correct or unset it.") from None
+    if folder := os.environ.get("SSL_CERT_DIR"):
+        return ssl.create_default_context(capath=folder)
+    import certifi
+
+    return ssl.create_default_context(cafile=certifi.where())
