@@ -1,0 +1,86 @@
+# Makes the project's own virtual environment. Sourced by the scripts, which set `pc_root` first.
+# It reports on stderr only, exports nothing and prefixes its names: the product gets the caller's environment as it was.
+
+pc_venv="$pc_root/.venv"
+pc_tools="$pc_root/.tools"
+pc_uv_version=0.13.15
+pc_oldest_uv_minor=9
+
+fail() {
+    echo "$*" >&2
+    exit 1
+}
+
+refuse_native_windows() {
+    case "$(uname -s)" in
+    MINGW* | MSYS* | CYGWIN*)
+        fail "On Windows pocketcrew runs inside WSL: run 'wsl --install' in an administrator's PowerShell," \
+            "restart, open Ubuntu from the Start menu, then clone and start pocketcrew there." ;;
+    esac
+}
+
+# The environment's own Python comes first: any other would make uv build the environment anew.
+find_python() {
+    for pc_name in "$pc_venv/bin/python" python3 python3.13 python3.12 python3.11 python3.14 python; do
+        "$pc_name" -I -c 'import sys; assert sys.version_info >= (3, 11); print(sys.executable)' 2>/dev/null && return
+    done
+    fail "pocketcrew needs Python 3.11 or newer on the PATH: install it (apt install python3, or brew install python)."
+}
+
+uv_is_recent() {
+    pc_version=$("$1" --version 2>/dev/null) || return 1
+    echo "$pc_version" | { IFS=' .' read -r _ major minor _ && [ "$((major * 1000 + minor))" -ge "$pc_oldest_uv_minor" ]; }
+}
+
+find_uv() {
+    if uv_is_recent uv; then
+        command -v uv
+        return
+    fi
+    if ! uv_is_recent "$pc_tools/uv"; then
+        pc_python=$(find_python) || exit 1
+        "$pc_python" -I "$pc_root/deploy/fetch_uv.py" "$pc_uv_version" "$pc_tools/uv" >&2 || exit 1
+    fi
+    echo "$pc_tools/uv"
+}
+
+run_uv() (
+    pc_uv=$(find_uv) || exit 1
+    unset VIRTUAL_ENV UV_FROZEN UV_LOCKED UV_NO_DEV UV_NO_EDITABLE UV_MANAGED_PYTHON
+    export UV_PROJECT_ENVIRONMENT="$pc_venv" UV_PYTHON_DOWNLOADS=never
+    # A company's own certificate authority is in the machine's store, and not among uv's. The switch was renamed.
+    case "$("$pc_uv" sync --help)" in
+    *--system-certs*) export UV_SYSTEM_CERTS=1 ;;
+    *) export UV_NATIVE_TLS=1 ;;
+    esac
+    exec "$pc_uv" "$@"
+)
+
+# install_packages product|tests
+install_packages() {
+    pc_stamp="$pc_venv/.installed-$1"
+    pc_wanted="$pc_root $(cat "$pc_root/pyproject.toml" "$pc_root/uv.lock" | cksum)"
+    if [ -x "$pc_venv/bin/python" ] && [ -x "$pc_venv/bin/pocketcrew" ] && [ -f "$pc_stamp" ]; then
+        read -r pc_installed <"$pc_stamp" && [ "$pc_installed" = "$pc_wanted" ] && return
+    fi
+    sync_packages "$1"
+    echo "$pc_wanted" >"$pc_venv/.installed-product"
+    echo "$pc_wanted" >"$pc_stamp"
+}
+
+sync_packages() {
+    pc_python=$(find_python) || exit 1
+    echo "Installing pocketcrew's packages into $pc_venv (once, about a minute)..." >&2
+    case "$1" in
+    tests) set -- ;;
+    *) set -- --no-dev ;;
+    esac
+    # An environment's programs have its path built in, so a clone that was moved needs them written again.
+    if [ -f "$pc_venv/.installed-product" ] && ! grep -qF "$pc_root " "$pc_venv/.installed-product"; then
+        set -- "$@" --reinstall
+    fi
+    rm -f "$pc_venv/.installed-tests"
+    run_uv sync --project "$pc_root" --python "$pc_python" --frozen --inexact --extra claude --compile-bytecode --quiet \
+        "$@" >&2 </dev/null || fail "The packages could not be installed: mend what is reported above, then run this again."
+    (cd "$pc_root" && "$pc_venv/bin/python" -I -m compileall -qq bot core migrations webview) || true
+}
