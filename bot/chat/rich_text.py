@@ -100,15 +100,17 @@ def defuse(rich: RichText) -> RichText:
 
 def show_invisible(text: str) -> str:
     """Spell out what a reader could not see, or could take for a space."""
-    return "".join(
-        f"⟨U+{ord(character):04X}⟩" if character not in " \n\t" and is_invisible(character) else character
-        for character in text
-    )
+    return "".join(map(_spelled_out, text))
 
 
 def is_invisible(character: str) -> bool:
     category = unicodedata.category(character)
-    return category in ("Cc", "Cf", "Cs", "Zs", "Zl", "Zp") or _UNDRAWN.match(character) is not None
+    return category in ("Cc", "Cf", "Zs", "Zl", "Zp") or _UNDRAWN.match(character) is not None
+
+
+def _spelled_out(character: str) -> str:
+    unseen = is_invisible(character) or "\ud800" <= character <= "\udfff"
+    return f"⟨U+{ord(character):04X}⟩" if unseen and character not in " \n\t" else character
 
 
 def _shields(text: str, inert: bytearray) -> Iterator[Span]:

@@ -53,9 +53,8 @@ class Telegram:
         if self._menu:
             self._menu.cancel()
             await asyncio.wait([self._menu])
-        if api := self._connected:
-            self._connected = None
-            await api.close()
+        if self._connected:
+            await self._connected.close()
 
     def pairing_link(self, code: str) -> str:
         """Telegram passes on a code of up to 64 letters, digits, `_` and `-`, as `/start CODE`."""

@@ -38,6 +38,7 @@ class Api:
 
     async def call(self, method: str, parameters: dict[str, Any], seconds: float = 20) -> Any:
         """The method's result, within `seconds`, or a `Failure`."""
+        await self._connections.initialize()  # does nothing unless they were closed
         try:
             async with asyncio.timeout(seconds):
                 # The library strips the underscore. Without it, it warns that it has a method of that name,

@@ -4,6 +4,7 @@ from contextlib import asynccontextmanager
 import httpx
 import pytest
 
+from bot.chat.platform import TryLater
 from bot.telegram.adapter import Telegram
 from bot.telegram.polling import Pace
 from core.base.system.refusal import Refusal
@@ -108,6 +109,19 @@ async def test_polling_goes_on_when_the_connection_drops(caplog):
             await eventually(lambda: stored)
     (warning,) = warnings(caplog)
     assert "cannot be reached" in warning
+
+
+async def test_polling_outlives_an_attempt_to_open_that_fails(server, adapter):
+    stored = asyncio.Queue()
+    polling = asyncio.create_task(adapter.receive(stored.put))
+    await eventually(lambda: "getUpdates" in server.calls)
+    server.fail_next("getMe", 502)
+    with pytest.raises(TryLater):
+        await adapter.open()
+    server.say(7, "hello")
+    await eventually(stored.qsize)
+    polling.cancel()
+    await asyncio.wait([polling])
 
 
 async def test_a_revoked_token_ends_polling_with_a_refusal(server, adapter):

@@ -34,7 +34,7 @@ def deliver(server):
 
 
 def visible(text):
-    return "".join(character for character in text if character != "\ufffd" and not is_invisible(character))
+    return "".join(character for character in text if character not in "\ufffd\ud83d" and not is_invisible(character))
 
 
 @seeded(150)
