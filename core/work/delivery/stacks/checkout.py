@@ -1,0 +1,85 @@
+"""Reading a repository's files, however they were saved. What cannot be read counts as empty."""
+
+import codecs
+import json
+import os
+import tomllib
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+LONGEST_READ = 2_000_000
+MOST_FOLDERS = 2_000
+NOT_THE_PROJECTS = {"node_modules", "venv", "site-packages", "vendor", "third_party", "build", "dist", "target"}
+
+
+@dataclass(frozen=True)
+class Stack:
+    """One language's commands. `fallback` is its lint, type check or build, for when it has no tests."""
+
+    setup: str = ""
+    test: str = ""
+    fallback: str = ""
+
+
+class Checkout:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder.resolve()
+
+    def has(self, *names: str) -> bool:
+        return any(map(self._file, names))
+
+    def text(self, name: str) -> str:
+        if not (path := self._file(name)):
+            return ""
+        try:
+            with path.open("rb") as file:
+                content = file.read(LONGEST_READ)
+        except OSError:
+            return ""
+        is_wide = content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))  # PowerShell's `pip freeze >`
+        return content.decode("utf-16" if is_wide else "utf-8-sig", errors="replace").replace("\r\n", "\n")
+
+    def json(self, name: str) -> dict[str, Any]:
+        return self._parsed(name, json.loads)
+
+    def toml(self, name: str) -> dict[str, Any]:
+        return self._parsed(name, tomllib.loads)
+
+    def glob(self, *patterns: str) -> list[str]:
+        names = {str(path.relative_to(self.folder)) for pattern in patterns for path in self.folder.glob(pattern)}
+        return sorted(filter(self.has, names))
+
+    def files(self) -> Iterator[Path]:
+        for parent, folders, names in islice(os.walk(self.folder), MOST_FOLDERS):
+            own = (name for name in folders if name not in NOT_THE_PROJECTS and not name.startswith("."))
+            # Tests first, so that they are reached in a tree too large to walk.
+            folders[:] = sorted(own, key=lambda name: (not name.startswith("test"), name))
+            yield from (Path(parent, name).relative_to(self.folder) for name in sorted(names))
+
+    def _file(self, name: str) -> Path | None:
+        """A link out of the checkout leads nowhere in the sandbox, so it does here too."""
+        try:
+            path = (self.folder / name).resolve()
+            return path if path.is_relative_to(self.folder) and path.is_file() else None
+        except (OSError, RuntimeError):
+            return None
+
+    def _parsed(self, name: str, parse: Callable[[str], object]) -> dict[str, Any]:
+        try:
+            return table(parse(self.text(name)))
+        except (ValueError, RecursionError):
+            return {}
+
+
+def table(value: object, *keys: str) -> dict[str, Any]:
+    """The mapping under `keys`, or an empty one if anything else is there."""
+    for key in keys:
+        value = value.get(key) if isinstance(value, dict) else None
+    return value if isinstance(value, dict) else {}
+
+
+def chain(*commands: str) -> str:
+    return " && ".join(filter(None, commands))
