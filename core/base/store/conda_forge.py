@@ -25,7 +25,7 @@ if __name__ == "__main__":
     try:
         asyncio.run(install(Path(sys.argv[1]).resolve(), sys.argv[2]))
     except Exception as error:
-        print(" ".join(str(error).split()), file=sys.stderr, flush=True)
+        print(" ".join(str(error).rpartition("Caused by:")[2].split()), file=sys.stderr, flush=True)
         os._exit(1)
     # The solver's threads can crash an interpreter that is shutting down.
     os._exit(0)
