@@ -1,9 +1,14 @@
 """The Messages API, as Claude Code uses it. Tool names lose their `mcp__server__` prefix, so scripts need not care."""
 
 import json
+import re
 import uuid
 
 from tests.fakes.model import Call, Entry, Failure, Request
+
+REMINDER = re.compile(r"\s*<system-reminder>(.*?)</system-reminder>\s*", re.DOTALL)
+MID_TURN = re.compile(r"sent a new message while you were working:\n(.*?)\n\nThis is how Claude Code", re.DOTALL)
+FILLER = ("", "No response requested.")
 
 
 def read(body):
@@ -11,15 +16,18 @@ def read(body):
     for message in body["messages"]:
         expected = set(unanswered) if message["role"] == "user" else set()
         for block in _blocks(message["content"]):
-            if block["type"] == "text" and message["role"] in ("user", "assistant"):
-                entries.append(Entry(message["role"], block["text"]))
+            if block["type"] == "text":
+                text = "" if message["role"] == "system" else REMINDER.sub("", block["text"])
+                entries += [Entry(message["role"], text)] if text not in FILLER else _mail(block["text"])
             elif block["type"] == "tool_use":
                 unanswered[block["id"]] = _short(block["name"])
                 entries.append(Entry("call", json.dumps(block["input"]), _short(block["name"])))
             elif block["type"] == "tool_result":
                 if block["tool_use_id"] not in unanswered:
                     raise Failure(400, "unexpected `tool_use_id` found in `tool_result` blocks")
-                entries.append(Entry("result", _text(block.get("content", "")), unanswered.pop(block["tool_use_id"])))
+                text = _text(block.get("content", ""))
+                entries.append(Entry("result", REMINDER.sub("", text), unanswered.pop(block["tool_use_id"])))
+                entries += _mail(text)
         if expected & set(unanswered):
             raise Failure(400, "`tool_use` ids were found without `tool_result` blocks immediately after")
     return Request(_text(body.get("system", "")), entries, [_short(t["name"]) for t in body.get("tools", [])], body)
@@ -44,6 +52,11 @@ def write(request, replies):
     events.append({"type": "message_delta", "delta": {"stop_reason": reason}, "usage": {"output_tokens": 10}})
     events.append({"type": "message_stop"})
     return "text/event-stream", "".join(f"event: {event['type']}\ndata: {json.dumps(event)}\n\n" for event in events)
+
+
+def _mail(text):
+    """Claude Code wraps what arrives mid-turn in words of its own, in a place that depends on the model."""
+    return [Entry("user", mail) for mail in MID_TURN.findall(text)]
 
 
 def _blocks(content):

@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 import fcntl
 import os
+import shutil
 import signal
 import subprocess
 import uuid
@@ -26,6 +27,7 @@ class Leash:
         self._contained = contained
         self._record, self._lock = _new_record(state / "running")
         self._process: asyncio.subprocess.Process | None = None
+        self._ended: asyncio.Future[None] | None = None
         self._watcher = subprocess.Popen(
             ["/bin/sh", "-c", _WATCH, self._record],
             stdin=subprocess.PIPE,
@@ -36,6 +38,12 @@ class Leash:
             start_new_session=True,
         )
 
+    def scratch(self) -> Path:
+        """A private folder that is removed when the tree ends, or by the sweep."""
+        folder = _scratch_of(self._record)
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        return folder
+
     async def spawn(self, argv: Sequence[str], env: Mapping[str, str], **options: Any) -> asyncio.subprocess.Process:
         marked = {**env, MARK: str(self._record)}
         self._process = await asyncio.create_subprocess_exec(
@@ -44,8 +52,9 @@ class Leash:
         return self._process
 
     async def end(self) -> None:
+        self._ended = self._ended or asyncio.get_running_loop().run_in_executor(None, self._end)
         # Shielded, so that a second cancellation cannot leave the tree half ended.
-        await asyncio.shield(asyncio.get_running_loop().run_in_executor(None, self._end))
+        await asyncio.shield(self._ended)
         if self._process:
             await self._process.wait()
 
@@ -58,7 +67,7 @@ class Leash:
                 os.killpg(group, signal.SIGKILL)
         with self._watcher, self._lock:
             self._watcher.kill()
-            self._record.unlink(missing_ok=True)
+            _forget(self._record)
 
 
 @contextlib.asynccontextmanager
@@ -77,7 +86,16 @@ def sweep(state: Path) -> None:
     if abandoned:
         _end_marked({str(record) for record in abandoned})
     for record in abandoned:
-        record.unlink(missing_ok=True)
+        _forget(record)
+
+
+def _forget(record: Path) -> None:
+    shutil.rmtree(_scratch_of(record), ignore_errors=True)
+    record.unlink(missing_ok=True)
+
+
+def _scratch_of(record: Path) -> Path:
+    return record.parent.with_name("leash-scratch") / record.name
 
 
 def _new_record(folder: Path) -> tuple[Path, IO[bytes]]:

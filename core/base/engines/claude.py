@@ -1,0 +1,59 @@
+"""Real Claude Code as an engine: one `claude` process a turn, resuming the agent's conversation."""
+
+import sys
+from collections.abc import AsyncGenerator
+from contextlib import aclosing
+from dataclasses import replace
+from pathlib import Path
+
+from core.base.engines.claude_conversation import Conversation, Vanished
+from core.base.engines.claude_launch import prepare_launch
+from core.base.engines.claude_program import find_claude
+from core.base.engines.claude_shell import Shell
+from core.base.engines.protocol import Brief, EngineEvent, EngineFailure
+from core.base.engines.switchboard import Switchboard
+from core.base.system.leash import leashed
+from core.base.system.runner import Runner
+from core.base.system.settings import Settings
+
+
+class ClaudeEngine:
+    outside = True
+
+    def __init__(self, settings: Settings, runner: Runner, switchboard: Switchboard) -> None:
+        self.own_sandbox = sys.platform == "darwin" and settings.permissions != "trust"
+        """Whether commands run in Claude Code's sandbox, the runner having none."""
+        self._settings = settings
+        self._runner = runner
+        self._switchboard = switchboard
+
+    async def run(self, brief: Brief) -> AsyncGenerator[EngineEvent, None]:
+        await brief.host.pass_gate()
+        for resume in (True, False) if brief.memory else (False,):
+            try:
+                async with aclosing(self._converse(brief, resume=resume)) as events:
+                    async for event in events:
+                        yield event
+            except Vanished:
+                continue
+            return
+
+    async def _converse(self, brief: Brief, *, resume: bool) -> AsyncGenerator[EngineEvent, None]:
+        settings, program = self._settings, self._program()
+        if not brief.views.cwd.is_dir():
+            raise EngineFailure(f"The folder {brief.views.cwd} is gone, so Claude Code cannot start.", passing=False)
+        async with leashed(settings.home) as leash:
+            scratch = leash.scratch()
+            shell = Shell(settings, self._runner, brief.views, scratch, own_sandbox=self.own_sandbox)
+            conversation = Conversation(brief, shell, resume=resume)
+            with self._switchboard.connect(replace(brief, host=conversation.hooks)) as bearer:
+                launch = prepare_launch(program, settings, brief, scratch, self._switchboard.url, bearer)
+                async with aclosing(conversation.run(shell.install(launch), leash)) as events:
+                    async for event in events:
+                        yield event
+
+    def _program(self) -> Path:
+        if program := find_claude(self._settings):
+            return program
+        name = self._settings.claude_path or "claude"
+        raise EngineFailure(f"The program {name} was not found: set POCKETCREW_CLAUDE_PATH to it.", passing=False)

@@ -1,0 +1,159 @@
+"""One run of the `claude` process, read as engine events."""
+
+import asyncio
+import contextlib
+import re
+import uuid
+from collections.abc import AsyncGenerator, AsyncIterator, Iterator
+from dataclasses import replace
+
+from claude_agent_sdk import ClaudeSDKClient
+
+from core.base.engines.claude_failures import explain_exit, explain_result, secrets_in
+from core.base.engines.claude_hooks import Hooks
+from core.base.engines.claude_launch import Launch
+from core.base.engines.claude_process import ClaudeProcess, Exited, Frame
+from core.base.engines.claude_shell import Shell
+from core.base.engines.claude_usage import Meter
+from core.base.engines.protocol import Answer, Brief, EngineEvent, EngineFailure, Park, Parked, Step, Usage
+from core.base.system.clipping import clip
+from core.base.system.leash import Leash
+
+_CANNOT_RESUME = re.compile(r"no conversation found|--resume|failed to resume", re.IGNORECASE)
+_LOST = "Your earlier conversation has been lost. Check how your work stands before you go on."
+_INTERRUPTED = (
+    "Your last turn was interrupted at the command below. Unless you have its result, "
+    "it may have run in part or in full: check before you run it again.\n"
+)
+
+
+class Vanished(Exception):
+    """The stored conversation cannot be resumed. No mail has been read."""
+
+
+class Conversation:
+    """Its memory is the commands whose results the model has not seen yet, and then the session's id."""
+
+    def __init__(self, brief: Brief, shell: Shell, *, resume: bool) -> None:
+        self.hooks = Hooks(brief, shell, self._catch_up, self._say, self._note_command)
+        self._brief = brief
+        self._resume = resume
+        self._session = brief.memory[-1] if resume else str(uuid.uuid4())
+        self._unseen = list(brief.memory[:-1])
+        self._inbox: asyncio.Queue[Frame | Step | Exited] = asyncio.Queue()
+        self._meter = Meter()
+        self._between_requests = asyncio.Event()
+        self._held: Usage | None = None
+        self._client = ClaudeSDKClient()
+        self._secrets: list[str] = []
+
+    async def run(self, launch: Launch, leash: Leash) -> AsyncGenerator[EngineEvent, None]:
+        self._secrets = secrets_in(launch.env)
+        flags = ["--allow-account-switch", "--resume"] if self._resume else ["--session-id"]
+        async with self._started(replace(launch, argv=[*launch.argv, *flags, self._session]), leash) as process:
+            await self._say(await self._prompt())
+            while not isinstance(item := await self._inbox.get(), Exited):
+                if isinstance(item, Step):
+                    yield item
+                elif item["type"] == "result" and (self.hooks.ending or item["is_error"] or not _has_more(item)):
+                    break
+                else:
+                    async for step in self._follow(item):
+                        yield step
+                self._inbox.task_done()
+            await process.finish()
+        if isinstance(item, Exited):
+            raise self.hooks.ending or explain_exit(str(item), self._secrets, started=True)
+        for event in self._conclude(item):
+            yield event
+
+    @contextlib.asynccontextmanager
+    async def _started(self, launch: Launch, leash: Leash) -> AsyncIterator[ClaudeProcess]:
+        process = ClaudeProcess(leash, launch, self._inbox.put_nowait)
+        self._client = ClaudeSDKClient(self.hooks.options(), process)
+        try:
+            await self._connect(process)
+            yield process
+        finally:
+            await self._client.disconnect()
+            await self.hooks.settled()
+
+    async def _connect(self, process: ClaudeProcess) -> None:
+        connecting = asyncio.create_task(self._client.connect())
+        exiting = asyncio.create_task(process.exited.wait())
+        try:
+            await asyncio.wait([connecting, exiting], return_when=asyncio.FIRST_COMPLETED)
+        finally:
+            connecting.cancel()
+            exiting.cancel()
+            failure, _ = await asyncio.gather(connecting, exiting, return_exceptions=True)
+        if failure is not None:
+            said = [self._inbox.get_nowait() for _ in range(self._inbox.qsize())]
+            if self._resume and _CANNOT_RESUME.search(str(said)):
+                raise Vanished
+            reason = next((item for item in said if isinstance(item, Exited)), failure)
+            raise explain_exit(str(reason), self._secrets, started=False)
+
+    async def _prompt(self) -> str:
+        notes = [_LOST] if self._brief.memory and not self._resume else []
+        notes += [_INTERRUPTED + command for command in self._unseen]
+        return "\n\n".join([*notes, await self._brief.host.read_mail() or "Go on from where you were."])
+
+    async def _follow(self, frame: Frame) -> AsyncIterator[Step]:
+        if frame.get("subtype") == "init":
+            _require_team_tools(frame)
+            yield self._step()
+        reply = self._meter.read(frame)
+        if self._held and (reply or self._meter.streaming):
+            # Claude Code went on after a reply that looked final, as it does when one is cut short.
+            usage, self._held = self._held, None
+            yield self._step(usage)
+            await self._brief.host.pass_gate()
+        if reply:
+            self._unseen.clear()
+            if reply.calls_tools:
+                await self.hooks.transcript.written(reply.id)
+                yield self._step(reply.usage)
+            else:
+                self._held = reply.usage
+        (self._between_requests.clear if self._meter.streaming else self._between_requests.set)()
+
+    def _conclude(self, result: Frame) -> Iterator[EngineEvent]:
+        self._unseen.clear()
+        step = self._step(self._held)
+        if not self.hooks.ending and not result["is_error"]:
+            yield Answer(result.get("result") or "", step)
+            return
+        yield step
+        if not isinstance(self.hooks.ending, Park):
+            text = "; ".join(map(str, result.get("errors") or [])) or result.get("result") or ""
+            raise self.hooks.ending or explain_result(text, result.get("api_error_status"), self._secrets)
+        yield Parked()
+
+    def _step(self, usage: Usage | None = None) -> Step:
+        return Step([*self._unseen, self._session], usage, fresh=True)
+
+    async def _catch_up(self) -> None:
+        """Wait until all that came before is stored. A tool call can begin while its reply is still streaming."""
+        await self._inbox.join()
+        # A stream that broke off never says that it is over.
+        with contextlib.suppress(TimeoutError):
+            await asyncio.wait_for(self._between_requests.wait(), 120)
+
+    async def _say(self, text: str) -> None:
+        await self._client.query(text)
+
+    async def _note_command(self, command: str) -> None:
+        """Stored before it runs: on resuming, Claude Code may drop a call that has no result."""
+        self._unseen.append(clip(command, 2000))
+        self._inbox.put_nowait(self._step())
+        await self._inbox.join()
+
+
+def _has_more(result: Frame) -> bool:
+    return bool(result.get("queued_turn_count"))
+
+
+def _require_team_tools(init: Frame) -> None:
+    if not any(server["name"] == "team" and server["status"] == "connected" for server in init["mcp_servers"]):
+        raise EngineFailure("Claude Code could not reach pocketcrew's team tools.", passing=True)

@@ -1,0 +1,30 @@
+"""The web app: a health check, and the MCP endpoint through which outside engines reach their team tools."""
+
+import asyncio
+import importlib
+
+from litestar import Litestar, asgi, get
+from litestar.datastructures import Headers
+from litestar.exceptions import NotAuthorizedException
+from litestar.types import Receive, Scope, Send
+
+from core.base.engines.switchboard import Switchboard
+
+
+def create_app(switchboard: Switchboard) -> Litestar:
+    @asgi("/mcp", copy_scope=True)
+    async def mcp(scope: Scope, receive: Receive, send: Send) -> None:
+        scheme, _, bearer = Headers.from_scope(scope).get("authorization", "").partition(" ")
+        brief = switchboard.find(bearer) if scheme.lower() == "bearer" else None
+        if brief is None:
+            raise NotAuthorizedException(headers={"WWW-Authenticate": "Bearer"})
+        # `mcp` is slow to import and large, and only outside engines need it.
+        team_tools = await asyncio.to_thread(importlib.import_module, "webview.team_tools")
+        await team_tools.answer(brief, scope, receive, send)
+
+    return Litestar([healthz, mcp], openapi_config=None, logging_config=None)
+
+
+@get("/healthz")
+async def healthz() -> str:
+    return "ok"

@@ -1,0 +1,65 @@
+"""Listens early, and serves the web app once it has loaded."""
+
+import asyncio
+import errno
+import socket
+from typing import TYPE_CHECKING
+
+from core.base.engines.switchboard import Switchboard
+from core.base.system.refusal import Refusal
+
+if TYPE_CHECKING:
+    from uvicorn import Server
+
+
+def listen(host: str, port: int) -> socket.socket:
+    """A listening socket. Connections wait in it until `serve` is ready."""
+    try:
+        return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+    except OSError as error:
+        if error.errno == errno.EADDRINUSE:
+            raise Refusal(f"Port {port} is in use by another program: set POCKETCREW_PORT to a free one.") from None
+        reason = str(error.strerror).partition(" (while")[0]
+        raise Refusal(
+            f"Port {port} on {host} cannot be listened on ({reason}): check POCKETCREW_HOST and POCKETCREW_PORT."
+        ) from None
+
+
+async def serve(listener: socket.socket, switchboard: Switchboard) -> None:
+    """Serve until cancelled, then close `listener`."""
+    with listener:
+        server = await asyncio.to_thread(_load, switchboard)
+        # Not `Server.serve`, which takes over the process's signals.
+        await server.startup([listener])
+        try:
+            await server.main_loop()
+        finally:
+            for request in server.server_state.tasks:
+                request.cancel()
+            await server.shutdown()
+
+
+def _load(switchboard: Switchboard) -> "Server":
+    import logging
+
+    import uvicorn
+
+    from webview.app import create_app
+
+    # These tell of every request at INFO, and of every stray client at WARNING.
+    for name in ("uvicorn.error", "mcp"):
+        logging.getLogger(name).setLevel(logging.ERROR)
+    config = uvicorn.Config(
+        create_app(switchboard),
+        lifespan="off",
+        ws="none",
+        log_config=None,
+        access_log=False,
+        proxy_headers=False,
+        server_header=False,
+        timeout_graceful_shutdown=1,
+    )
+    config.load()
+    server = uvicorn.Server(config)
+    server.lifespan = config.lifespan_class(config)
+    return server
