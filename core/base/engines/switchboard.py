@@ -1,6 +1,7 @@
 """Connects an outside engine's MCP requests to the turn that started it."""
 
 import secrets
+import socket
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -11,6 +12,13 @@ class Switchboard:
     def __init__(self, url: str) -> None:
         self.url = url
         self._briefs: dict[str, Brief] = {}
+
+    @classmethod
+    def at(cls, listener: socket.socket) -> "Switchboard":
+        """For the web server that answers on `listener`."""
+        host, port = listener.getsockname()[:2]
+        host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
+        return cls(f"http://{f'[{host}]' if ':' in host else host}:{port}/mcp")
 
     @contextmanager
     def connect(self, brief: Brief) -> Iterator[str]:

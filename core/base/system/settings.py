@@ -81,6 +81,21 @@ class Settings(BaseSettings):
         return [value.get_secret_value() for _, value in self if isinstance(value, SecretStr)]
 
 
+def revealed(secret: SecretStr | None) -> str:
+    return secret.get_secret_value().strip() if secret else ""
+
+
+def with_values(settings: Settings, values: dict[str, str]) -> Settings:
+    """A copy with these in place, checked as if they had been read, and whatever the environment says."""
+    copy = settings.model_copy()
+    try:
+        for name, value in values.items():
+            Settings.__pydantic_validator__.validate_assignment(copy, name, value)
+    except ValidationError as error:
+        raise Refusal(f"{_cause(error).capitalize()}.") from None
+    return copy
+
+
 def state_folder() -> Path:
     return Path(os.environ.get(f"{PREFIX}HOME") or platformdirs.user_data_dir("pocketcrew")).expanduser().resolve()
 
@@ -91,8 +106,10 @@ def load_settings() -> Settings:
         home.mkdir(mode=0o700, parents=True, exist_ok=True)
     except OSError as error:
         raise Refusal(f"The state folder {home} cannot be made ({error.strerror}): set {PREFIX}HOME.") from None
+    values = _read_config(home / "config.toml")
+    values["home"] = home
     try:
-        return Settings(**_read_config(home / "config.toml") | {"home": home})
+        return Settings(**values)
     except ValidationError as error:
         raise Refusal(_explain(error, home / "config.toml")) from None
 
@@ -136,4 +153,8 @@ def _explain(error: ValidationError, path: Path) -> str:
         return f"{path} has an unknown setting, {name}" + (f": did you mean {near[0]}?" if near else ".")
     variable = PREFIX + name.upper()
     where = variable if os.environ.get(variable) else f"{name} in {path}"
-    return f"{where} is not valid: {problem['msg'].removeprefix('Value error, ')}."
+    return f"{where} is not valid: {_cause(error)}."
+
+
+def _cause(error: ValidationError) -> str:
+    return error.errors()[0]["msg"].removeprefix("Value error, ")

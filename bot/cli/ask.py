@@ -1,0 +1,54 @@
+"""`ask`."""
+
+import click
+
+from bot.cli.screen import show, show_card
+from bot.cli.session import Session, with_session
+from core.base.system.refusal import Refusal
+from core.control.actions import deciding
+from core.team import asks
+
+
+@click.group()
+def ask() -> None:
+    """What waits for a person."""
+
+
+@ask.command("list")
+@with_session
+async def list_asks(session: Session) -> None:
+    """Show the open cards."""
+    waiting = await asks.open_in((await session.workspace()).id)
+    if session.as_json or not waiting:
+        rows = [
+            {"id": each.id, "kind": each.kind, "title": card.title, "text": card.text, "code": card.code}
+            | {"options": [option.label for option in card.options]}
+            for each, card in ((each, each.card) for each in waiting)
+        ]
+        session.say("Nothing waits for you.", rows)
+        return
+    for each in waiting:
+        show_card(each)
+        show()
+
+
+@ask.command("answer")
+@click.argument("ask_id", metavar="ID", type=int)
+@click.argument("choice")
+@click.argument("words", nargs=-1)
+@with_session
+async def answer_ask(session: Session, ask_id: int, choice: str, words: tuple[str, ...]) -> None:
+    """Answer a card. CHOICE is a button's label or number, `yes` for the first, or `reply` to answer in WORDS.
+
+    \b
+    pocketcrew ask answer 3 merge
+    pocketcrew ask answer 3 changes "name the flag --as-json"
+    """
+    found = await asks.find(ask_id)
+    if found is None or (session.workspace_name and found.workspace != (await session.workspace()).id):
+        raise Refusal(f"There is no ask {ask_id}: `pocketcrew ask list` shows the open ones.")
+    option = found.card.option(choice)
+    if option.chosen:
+        session.say((await deciding.decide(session.person, found, option, " ".join(words))).outcome)
+    else:
+        session.say((await deciding.diff_of(session.person, found, session.settings.home))[1])

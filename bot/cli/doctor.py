@@ -1,0 +1,142 @@
+"""`doctor`: tries each part, and says how to mend what does not work."""
+
+import asyncio
+import json
+from collections.abc import Awaitable, Callable
+from pathlib import Path
+
+import click
+
+from bot.chat.platform import TryLater
+from bot.cli.phone import NO_TELEGRAM, bot_name
+from bot.cli.screen import show
+from core.base.engines.catalogue import NO_MODEL, NO_SDK, describe_model, has_claude_sdk, has_model
+from core.base.engines.claude_program import claude_login
+from core.base.engines.model_server import list_models
+from core.base.store.cluster import Cluster
+from core.base.store.database import fetch_value
+from core.base.store.opening import open_store
+from core.base.store.presence import is_up
+from core.base.system.git import Repository
+from core.base.system.machine import start_machine
+from core.base.system.refusal import Refusal
+from core.base.system.settings import Settings, load_settings, revealed
+from core.team import people, permissions, sources, workspaces
+from core.work.delivery import inspection, mirrors
+from webview import server
+
+MARKS = {"ok": "✓", "note": "!", "problem": "✗"}
+
+
+class _Note(Exception):
+    """Worth knowing, but the product runs."""
+
+
+@click.command()
+@click.option("--json", "as_json", is_flag=True, help="Print JSON alone.")
+def doctor(as_json: bool) -> None:
+    """Try git, the sandbox, the model, Telegram, Postgres and the sources. It makes no model request."""
+    settings = load_settings()
+    cluster = Cluster(settings.home)
+    try:
+        findings = asyncio.run(_examine(settings, cluster))
+    finally:
+        cluster.leave()
+    if as_json:
+        click.echo(json.dumps(findings, indent=2))
+    else:
+        show("\n".join(f"{MARKS[each['state']]} {each['part']}: {each['detail']}" for each in findings))
+    if broken := [each["part"] for each in findings if each["state"] == "problem"]:
+        raise Refusal(f"Not working: {', '.join(broken)}.")
+
+
+async def _examine(settings: Settings, cluster: Cluster) -> list[dict[str, str]]:
+    async def find(parts: dict[str, Callable[[Settings], Awaitable[str]]]) -> None:
+        for part, look in parts.items():
+            try:
+                state, detail = "ok", await look(settings)
+            except (_Note, Refusal, TryLater) as fault:
+                state, detail = "note" if isinstance(fault, _Note) else "problem", str(fault)
+            findings.append({"part": part, "state": state, "detail": detail})
+
+    findings = [{"part": "state folder", "state": "ok", "detail": str(settings.home)}]
+    await find({"git": _git, "sandbox": _sandbox, "model": _model, "Telegram": _telegram})
+    try:
+        async with open_store(settings, cluster):
+            await find({"Postgres": _postgres, "process": _process, "owners": _owners, "sources": _sources})
+    except Refusal as refusal:
+        findings.append({"part": "Postgres", "state": "problem", "detail": str(refusal)})
+    return findings
+
+
+async def _git(settings: Settings) -> str:
+    version = (await Repository(Path("/")).run("--version")).removeprefix("git version ")
+    if [int(part) for part in version.split(".")[:2]] < [2, 29]:
+        raise Refusal(f"git {version} is too old: install 2.29 or newer.")
+    return version
+
+
+async def _sandbox(settings: Settings) -> str:
+    machine = await start_machine(settings)
+    if not machine.runner.sandboxed:
+        raise _Note(permissions.describe(machine))
+    return permissions.describe(machine)
+
+
+async def _model(settings: Settings) -> str:
+    if not has_model(settings):
+        raise Refusal(NO_MODEL)
+    if settings.engine == "claude":
+        if not has_claude_sdk():
+            raise Refusal(NO_SDK)
+        if not (login := await claude_login(settings)):
+            raise Refusal(
+                "Claude Code is not signed in: run `claude` and then /login, or give a key in `pocketcrew setup`."
+            )
+        return f"Claude Code, on {login}."
+    models = await list_models(settings.model_url, revealed(settings.model_key))
+    if settings.model not in models:
+        raise _Note(
+            f"The server answers, but does not list {settings.model}. It has: {', '.join(models[:8]) or 'none'}."
+        )
+    return describe_model(settings)
+
+
+async def _telegram(settings: Settings) -> str:
+    if settings.telegram_token is None:
+        raise _Note(NO_TELEGRAM)
+    return f"@{await bot_name(settings)}"
+
+
+async def _postgres(settings: Settings) -> str:
+    version = str(await fetch_value("SHOW server_version")).split()[0]
+    return f"{version}, {'outside' if settings.database_url else 'embedded'}"
+
+
+async def _process(settings: Settings) -> str:
+    if await is_up():
+        return "`up` is running."
+    server.listen(settings.host, settings.port).close()
+    return f"`up` is not running, and port {settings.port} is free for it."
+
+
+async def _owners(settings: Settings) -> str:
+    paired = {identity.account for identity in await people.accounts_on("telegram") if not identity.listed}
+    if not (count := len(paired | {str(owner) for owner in settings.telegram_owners})):
+        raise _Note("No phone is paired, so nobody is admitted. `pocketcrew up` shows the pairing code.")
+    return f"{count} on Telegram"
+
+
+async def _sources(settings: Settings) -> str:
+    present = [source for workspace in await workspaces.every() for source in await sources.of(workspace.id)]
+    if not present:
+        raise _Note("There are none yet: run `pocketcrew up FOLDER`.")
+    for source in present:
+        await inspection.inspect(settings.home, source.folder)
+        if source.branch:
+            await inspection.require_branch(mirrors.users_repository(source).path, source.branch)
+    if unchecked := [source.name for source in present if source.branch and not source.check]:
+        raise _Note(
+            f"There are no checks for {', '.join(unchecked)}: set them with `pocketcrew source set --check CMD`."
+        )
+    return ", ".join(source.name for source in present)

@@ -1,0 +1,67 @@
+"""The `pocketcrew` command. Each command's module is imported only when it is wanted."""
+
+import importlib
+import os
+import sys
+
+import click
+
+from core.base.system.refusal import Refusal
+
+MODULES = {
+    "up": "up",
+    "setup": "setup",
+    "demo": "demo",
+    "doctor": "doctor",
+    "say": "say",
+    "pause": "pausing",
+    "resume": "pausing",
+    "stop": "pausing",
+    "status": "team",
+    "agent": "team",
+    "issue": "issue",
+    "ask": "ask",
+    "workspace": "workspace",
+    "source": "source",
+}
+WSL_STEPS = (
+    "pocketcrew runs on Windows inside WSL: run `wsl --install` in PowerShell as administrator, restart, open Ubuntu, "
+    "and clone pocketcrew and your repository there."
+)
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(MODULES)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in MODULES:
+            return None
+        command: click.Command = getattr(importlib.import_module(f"bot.cli.{MODULES[cmd_name]}"), cmd_name)
+        return command
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="pocketcrew")
+def cli() -> None:
+    """A team of AI coding agents on your own machine, steered from your phone."""
+
+
+def main() -> None:
+    if os.name == "nt":
+        sys.exit(WSL_STEPS)
+    try:
+        sys.exit(cli(prog_name="pocketcrew", standalone_mode=False))
+    except click.exceptions.NoArgsIsHelpError as error:
+        click.echo(error.format_message())
+    except click.UsageError as error:
+        _fail(f"{error.format_message()} See `{error.ctx.command_path if error.ctx else 'pocketcrew'} --help`.", 2)
+    except Refusal as refusal:
+        _fail(str(refusal), 1)
+    except click.Abort:
+        sys.exit(130)
+
+
+def _fail(message: str, status: int) -> None:
+    click.echo(" ".join(message.split()), err=True)
+    sys.exit(status)

@@ -1,0 +1,26 @@
+"""Engines for a command that runs one without `up`."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+
+from core.base.engines.catalogue import Engines
+from core.base.engines.switchboard import Switchboard
+from core.base.system.machine import Machine
+from webview import server
+
+
+@asynccontextmanager
+async def own_engines(machine: Machine) -> AsyncIterator[Engines]:
+    """An outside engine reaches the team's tools over HTTP, so it gets a server on a free port."""
+    with server.listen("127.0.0.1", 0) as listener:
+        switchboard = Switchboard.at(listener)
+        serving = (
+            [asyncio.create_task(server.serve(listener, switchboard))] if machine.settings.engine != "builtin" else []
+        )
+        try:
+            yield Engines(machine, switchboard)
+        finally:
+            for task in serving:
+                task.cancel()
+            await asyncio.gather(*serving, return_exceptions=True)

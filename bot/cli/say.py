@@ -1,0 +1,87 @@
+"""`say`."""
+
+import asyncio
+from contextlib import AsyncExitStack, suppress
+
+import click
+
+from bot.cli.own_engines import own_engines
+from bot.cli.screen import show, show_card
+from bot.cli.session import Session, with_session
+from core.base.engines.catalogue import NO_MODEL, has_model
+from core.base.store.presence import Presence, any_signal, be_present, is_up
+from core.base.system.logs import start_logging
+from core.base.system.machine import start_machine
+from core.base.system.refusal import Refusal
+from core.control.actions import talking
+from core.control.turns.crew import turn_lanes
+from core.team import asks, events, leases, mail, threads
+from core.team.events import Event
+from core.team.mail import Mail
+from core.team.org import Agent
+from core.team.threads import Thread
+from core.team.workspaces import Workspace, changing
+from core.work.issues import docket
+
+LOOK_AGAIN_SECONDS = 0.5
+
+
+@click.command()
+@click.argument("text", nargs=-1, required=True)
+@click.option("--no-wait", is_flag=True, help="Return at once; the answer goes to chat and to `up`'s output.")
+@with_session
+async def say(session: Session, text: tuple[str, ...], no_wait: bool) -> None:
+    """Write to the CEO, and print its answer."""
+    workspace = await session.workspace()
+    sent = await talking.say(session.person, await Thread.get(await threads.home(workspace.id)), " ".join(text))
+    was_up = await is_up()
+    if no_wait or not (was_up or has_model(session.settings)):
+        session.say("Saved." if no_wait else f"Saved, to be answered once there is a model. {NO_MODEL}")
+        return
+    async with be_present() as presence, AsyncExitStack() as stack:
+        if not was_up and not workspace.paused:
+            start_logging(session.settings)
+            machine = await start_machine(session.settings)
+            engines = await stack.enter_async_context(own_engines(machine))
+            (await stack.enter_async_context(turn_lanes(machine, engines, presence))).nudge(sent.recipient)
+        if why_not := await _wait_for_answer(presence, sent, workspace.id, needs_up=was_up):
+            session.say(f"Saved. {why_not}")
+            return
+    answer = "\n\n".join(event.text for event in await _since(sent) if event.turn)
+    session.say(answer or "There was no answer.", {"reply": answer})
+    if not session.as_json:
+        for ask in await asks.open_for(await Agent.get(sent.recipient)):
+            show_card(ask)
+        if not was_up and await docket.under_way():
+            show("\nThe rest of the team works only while `pocketcrew up` runs.")
+
+
+async def _wait_for_answer(presence: Presence, sent: Mail, workspace_id: int, *, needs_up: bool) -> str:
+    """Why no answer is coming for now; empty once it has come."""
+    with presence.watch(events.TOPIC) as new_events:
+        while await _is_owed_an_answer(sent, workspace_id):
+            if trouble := [event.text for event in await _since(sent) if event.kind == "trouble"]:
+                raise Refusal(trouble[-1])
+            if (await Workspace.get(workspace_id)).paused:
+                return "The workspace is paused, so it is answered after `pocketcrew resume`."
+            if needs_up and not await is_up():
+                return "pocketcrew has stopped, so it is answered at the next start."
+            with suppress(TimeoutError):
+                async with asyncio.timeout(LOOK_AGAIN_SECONDS):
+                    await any_signal(new_events)
+    return ""
+
+
+async def _is_owed_an_answer(sent: Mail, workspace_id: int) -> bool:
+    """The mail, or its continuation, is still waiting or is in a turn that is running."""
+    async with changing(workspace_id):  # so that a turn cannot end between the two looks
+        turn = await leases.running(sent.recipient)
+        in_hand = await mail.waiting(sent.recipient) + (await mail.handled_in(turn.id) if turn else [])
+    return any(each.wakes and each.person == sent.person and each.id >= sent.id for each in in_hand)
+
+
+async def _since(sent: Mail) -> list[Event]:
+    """What has happened in its thread, leaving out the answers of turns that did not read it."""
+    first_turn = (await Mail.get(sent.id)).turn or 0
+    found = await Event.objects().where(Event.thread == sent.thread, Event.created >= sent.created).order_by(Event.id)
+    return [event for event in found if event.turn is None or 0 < first_turn <= event.turn]

@@ -1,0 +1,54 @@
+"""Prints for people at a terminal."""
+
+import re
+import textwrap
+from typing import Any
+
+import click
+
+from bot.chat.rich_text import show_invisible
+from core.team.asks import Ask
+from core.team.events import Event
+
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
+
+
+def show(text: str = "", *, bold: bool = False) -> None:
+    """Models' words are printed too, so nothing in `text` may steer the terminal."""
+    click.secho(_harmless(text), bold=bold or None)
+
+
+def show_table(rows: list[dict[str, Any]]) -> None:
+    from rich.console import Console
+    from rich.table import Table
+    from rich.text import Text
+
+    table = Table(box=None, pad_edge=False)
+    for name in rows[0]:
+        table.add_column(name, overflow="fold")
+    for row in rows:
+        table.add_row(*(Text(_harmless("" if value is None else str(value))) for value in row.values()))
+    Console().print(table)
+
+
+def show_card(ask: Ask, *, with_command: bool = True) -> None:
+    card = ask.card
+    show(f"┌ {card.title}", bold=True)
+    body = "\n\n".join(filter(None, [card.text, show_invisible(card.code)]))
+    show(textwrap.indent(body, "│ ", lambda line: True))
+    buttons = "  ".join(f"[{option.label}]" for option in card.options)
+    show(f"└ {buttons}" + (f"   pocketcrew ask answer {ask.id} CHOICE" if with_command else ""))
+
+
+async def show_event(event: Event, *, with_command: bool = True) -> None:
+    if event.kind == "ask":
+        show_card(await Ask.get(event.ask), with_command=with_command)
+    elif event.kind == "ask_closed":
+        ask = await Ask.get(event.ask)
+        show(f"{ask.card.title} → {ask.outcome}")
+    else:
+        show(f"{event.author}: {event.text}" if event.author else event.text)
+
+
+def _harmless(text: str) -> str:
+    return _CONTROL.sub(lambda match: show_invisible(match[0]), text.replace("\r\n", "\n"))

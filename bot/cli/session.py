@@ -1,0 +1,69 @@
+"""What the short commands share: the store for as long as they run, the person at the terminal, and the output."""
+
+import asyncio
+import functools
+import json
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from typing import Any
+
+import click
+
+from bot.cli.screen import show, show_table
+from core.base.store.cluster import Cluster
+from core.base.store.database import OUTAGES
+from core.base.store.opening import open_store
+from core.base.system.refusal import Refusal
+from core.base.system.settings import Settings, load_settings
+from core.team import people, workspaces
+from core.team.people import Person
+from core.team.workspaces import Workspace
+
+
+@dataclass(frozen=True)
+class Session:
+    settings: Settings
+    person: Person
+    workspace_name: str | None
+    as_json: bool
+
+    async def workspace(self) -> Workspace:
+        return workspaces.choose(await people.workspaces_of(self.person), self.workspace_name)
+
+    def say(self, text: str, data: object = None) -> None:
+        if self.as_json:
+            click.echo(json.dumps({"message": text} if data is None else data, indent=2))
+        else:
+            show(text)
+
+    def table(self, rows: list[dict[str, Any]], if_empty: str) -> None:
+        if self.as_json or not rows:
+            self.say(if_empty, rows)
+        else:
+            show_table(rows)
+
+
+def with_session(command: Callable[..., Awaitable[None]]) -> Callable[..., None]:
+    """Gives a command --workspace and --json, and runs it with the store open, whether or not `up` is running."""
+
+    @click.option("--workspace", "workspace_name", metavar="NAME", help="Which workspace, if there are several.")
+    @click.option("--json", "as_json", is_flag=True, help="Print JSON alone.")
+    @functools.wraps(command)
+    def run(workspace_name: str | None, as_json: bool, **arguments: object) -> None:
+        settings = load_settings()
+        cluster = Cluster(settings.home)
+
+        async def in_store() -> None:
+            async with open_store(settings, cluster):
+                await command(Session(settings, await people.at_terminal(), workspace_name, as_json), **arguments)
+
+        try:
+            asyncio.run(in_store())
+        except BrokenPipeError:
+            raise
+        except OUTAGES as error:
+            raise Refusal(f"That could not be finished ({error}): try again.") from None
+        finally:
+            cluster.leave()
+
+    return run

@@ -1,0 +1,47 @@
+"""`up`. This file stays light, so that Postgres is starting while the rest is imported."""
+
+import asyncio
+import threading
+from contextlib import suppress
+from pathlib import Path
+
+import click
+
+from core.base.store.cluster import Cluster
+from core.base.system.imports import lasting_imports
+from core.base.system.logs import start_logging
+from core.base.system.refusal import Refusal
+from core.base.system.settings import load_settings
+
+
+@click.command()
+@click.argument("folder", required=False, type=click.Path(path_type=Path))
+@click.option("--check", metavar="CMD", help="The command that must pass before a merge; detected if not given.")
+@click.option("--setup", metavar="CMD", help="The command that installs what the check needs; likewise.")
+@click.option("--workspace", metavar="NAME", help="The workspace that FOLDER joins; a new folder gets its own.")
+@click.option("--pair", is_flag=True, help="Print a pairing link although a phone is paired already.")
+def up(folder: Path | None, check: str | None, setup: str | None, workspace: str | None, pair: bool) -> None:
+    """Run the team on the repository in FOLDER, until Ctrl-C.
+
+    The first run makes the workspace, its source and the starter team. Later runs need no FOLDER.
+    """
+    settings = load_settings()
+    start_logging(settings)
+    cluster = Cluster(settings.home)
+    head_start = threading.Thread(target=_try_to_join, args=[None if settings.database_url else cluster])
+    head_start.start()
+    try:
+        with lasting_imports():
+            from bot.cli.serving import Wishes, serve
+
+        head_start.join()
+        asyncio.run(serve(settings, cluster, Wishes(folder, check, setup, workspace, pair)))
+    finally:
+        head_start.join()
+        cluster.leave()
+
+
+def _try_to_join(cluster: Cluster | None) -> None:
+    with suppress(Refusal):  # opening the store joins again, and reports it
+        if cluster:
+            cluster.join()

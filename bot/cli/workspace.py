@@ -1,0 +1,47 @@
+"""`workspace`."""
+
+import click
+
+from bot.cli.session import Session, with_session
+from core.control.actions import arranging
+from core.team import people, sources
+from core.team.workspaces import Workspace
+
+ACCENT = click.option("--accent", metavar="COLOUR", help="Its colour, such as #4f7cff.")
+
+
+@click.group()
+def workspace() -> None:
+    """Workspaces: each has its own sources, team and issues."""
+
+
+@workspace.command("list")
+@with_session
+async def list_workspaces(session: Session) -> None:
+    """List the workspaces."""
+    rows = [await _row(each) for each in await people.workspaces_of(session.person)]
+    session.table(rows, "There is no workspace yet: run `pocketcrew up FOLDER` on a repository.")
+
+
+@workspace.command("create")
+@click.argument("name")
+@ACCENT
+@with_session
+async def create_workspace(session: Session, name: str, accent: str | None) -> None:
+    """Make a workspace with a starter team."""
+    made = await arranging.create_workspace(session.person, name, accent)
+    session.say(f"Made {made.name}. Next: pocketcrew source add FOLDER --workspace '{made.name}'", await _row(made))
+
+
+@workspace.command("set")
+@click.option("--name", help="Its new name.")
+@ACCENT
+@with_session
+async def set_workspace(session: Session, name: str | None, accent: str | None) -> None:
+    """Rename a workspace, or change its colour."""
+    changed = await arranging.change_workspace(session.person, (await session.workspace()).id, name=name, accent=accent)
+    session.say(f"{changed.name} has the colour {changed.accent}.", await _row(changed))
+
+
+async def _row(each: Workspace) -> dict[str, object]:
+    return {"name": each.name, "accent": each.accent, "paused": each.paused, "sources": len(await sources.of(each.id))}

@@ -1,0 +1,126 @@
+"""The built-in engine: a loop over pydantic-ai's model layer that stores each step before it takes the next."""
+
+import uuid
+from collections.abc import AsyncGenerator, Sequence
+from typing import Protocol
+
+from pydantic_ai.messages import (
+    ModelMessage,
+    ModelMessagesTypeAdapter,
+    ModelRequest,
+    ModelResponse,
+    TextPart,
+    ToolCallPart,
+    ToolReturnPart,
+    UserPromptPart,
+)
+
+from core.base.engines.protocol import (
+    Answer,
+    Brief,
+    EngineEvent,
+    EngineFailure,
+    Park,
+    Parked,
+    Step,
+    ToolCall,
+    Usage,
+)
+
+FORGOTTEN = "[The earlier part of this conversation no longer fits, and was left out.]"
+
+
+class TooLong(EngineFailure):
+    """The conversation does not fit the model's window."""
+
+
+class Provider(Protocol):
+    async def request(self, brief: Brief, history: Sequence[ModelMessage]) -> ModelResponse: ...
+
+
+class BuiltinEngine:
+    outside = False
+
+    def __init__(self, provider: Provider) -> None:
+        self._provider = provider
+
+    async def run(self, brief: Brief) -> AsyncGenerator[EngineEvent, None]:
+        history = ModelMessagesTypeAdapter.validate_json(f"[{','.join(brief.memory)}]")
+        while True:
+            for key, call in _unanswered(history):
+                try:
+                    result = await brief.host.call_tool(ToolCall(key, call.tool_name, call.args or {}))
+                except Park:
+                    yield Parked()
+                    return
+                text = f"Error: {result.text}" if result.failed else result.text
+                history.append(ModelRequest([ToolReturnPart(call.tool_name, _sendable(text), call.tool_call_id)]))
+                yield Step(_dump(history[-1:]))
+            stored = len(history)
+            if mail := await brief.host.read_mail():
+                history.append(ModelRequest([UserPromptPart(mail)]))
+            response, forgot = await self._request(brief, history)
+            history.append(response)
+            step = Step(_dump(history if forgot else history[stored:]), _usage(brief, response), fresh=forgot)
+            if not response.tool_calls:
+                yield Answer(response.text or "", step)
+                return
+            yield step
+
+    async def _request(self, brief: Brief, history: list[ModelMessage]) -> tuple[ModelResponse, bool]:
+        """The model's response, and whether `history` had to be shortened to get it."""
+        forgot = False
+        while True:
+            await brief.host.pass_gate()
+            try:
+                response = await self._provider.request(brief, history)
+            except TooLong:
+                if not _forget_older_half(history):
+                    raise
+                forgot = True
+                continue
+            # Call ids cannot name a call: many local servers use the same ones in every response.
+            response.metadata = {"key": uuid.uuid4().hex}
+            if not response.text and not response.tool_calls:
+                return _with_text(response), forgot
+            return response, forgot
+
+
+def _unanswered(history: list[ModelMessage]) -> list[tuple[str, ToolCallPart]]:
+    """The last response's calls that have no result yet: all of them, or those left by a park or a kill."""
+    for answered, message in enumerate(reversed(history)):
+        if isinstance(message, ModelResponse):
+            key = (message.metadata or {}).get("key")
+            return [(f"{key}:{index}", call) for index, call in enumerate(message.tool_calls)][answered:]
+    return []
+
+
+def _with_text(response: ModelResponse) -> ModelResponse:
+    """Servers refuse a conversation in which the assistant said nothing at all."""
+    response.parts = [*response.parts, TextPart(" ")]
+    return response
+
+
+def _forget_older_half(history: list[ModelMessage]) -> bool:
+    """Cut just before a response, so that no call is parted from its result. The last mail before the cut stays."""
+    cuts = [index for index, message in enumerate(history) if isinstance(message, ModelResponse)][1:]
+    if not cuts:
+        return False
+    cut = cuts[(len(cuts) - 1) // 2]
+    mail = [str(part.content) for old in history[:cut] for part in old.parts if isinstance(part, UserPromptPart)]
+    history[:cut] = [ModelRequest([UserPromptPart(f"{FORGOTTEN}\n{mail[-1].removeprefix(FORGOTTEN)}")])]
+    return True
+
+
+def _usage(brief: Brief, response: ModelResponse) -> Usage:
+    used = response.usage
+    return Usage(response.model_name or brief.model, used.input_tokens, used.output_tokens, used.cache_read_tokens)
+
+
+def _sendable(text: str) -> str:
+    """File names and output that are not UTF-8 come to us as lone surrogates, which JSON cannot carry."""
+    return text.encode(errors="replace").decode()
+
+
+def _dump(messages: list[ModelMessage]) -> list[str]:
+    return [ModelMessagesTypeAdapter.dump_json([message]).decode()[1:-1] for message in messages]

@@ -1,0 +1,71 @@
+"""The engines by name. Each is loaded on first use, off the event loop, and kept."""
+
+import asyncio
+import importlib.util
+from collections.abc import Callable
+
+from core.base.engines.model_server import shown_address
+from core.base.engines.protocol import Engine, EngineFailure
+from core.base.engines.switchboard import Switchboard
+from core.base.system.imports import lasting_imports
+from core.base.system.machine import Machine
+from core.base.system.settings import Settings, revealed
+
+NO_MODEL = (
+    "No model is set: run `pocketcrew setup`, or set POCKETCREW_MODEL, POCKETCREW_MODEL_URL and "
+    "POCKETCREW_MODEL_KEY (or POCKETCREW_ENGINE=claude for Claude Code), and start pocketcrew again."
+)
+NO_SDK = "Claude Code needs pocketcrew's `claude` extra: install it again as pocketcrew[claude]."
+
+
+def has_model(settings: Settings) -> bool:
+    return settings.engine != "builtin" or bool(settings.model)
+
+
+def default_model(settings: Settings, engine: str) -> str:
+    return settings.model if engine == "builtin" else settings.claude_model
+
+
+def has_claude_sdk() -> bool:
+    return importlib.util.find_spec("claude_agent_sdk") is not None
+
+
+def describe_model(settings: Settings) -> str:
+    if not has_model(settings):
+        return NO_MODEL
+    if settings.engine == "builtin":
+        return f"Agents run on {settings.model}, at {shown_address(settings.model_url)}."
+    model = f", with {settings.claude_model}" if settings.claude_model else ""
+    return f"Agents run on Claude Code{model}." if has_claude_sdk() else NO_SDK
+
+
+class Engines:
+    def __init__(self, machine: Machine, switchboard: Switchboard) -> None:
+        self._machine, self._switchboard = machine, switchboard
+        self.makers: dict[str, Callable[[], Engine]] = {"builtin": self._builtin, "claude": self._claude}
+        self._loaded: dict[str, Engine] = {}
+        self._loading = asyncio.Lock()
+
+    async def get(self, name: str) -> Engine:
+        async with self._loading:
+            if name not in self._loaded:
+                self._loaded[name] = await asyncio.to_thread(lasting_imports()(self.makers[name]))
+        return self._loaded[name]
+
+    def _builtin(self) -> Engine:
+        settings = self._machine.settings
+        if not settings.model:
+            raise EngineFailure(NO_MODEL, passing=False)
+        from core.base.engines.builtin import BuiltinEngine
+        from core.base.engines.openai_compatible import OpenAICompatible
+
+        provider = OpenAICompatible(settings.model_url, revealed(settings.model_key))
+        provider.model(settings.model)
+        return BuiltinEngine(provider)
+
+    def _claude(self) -> Engine:
+        if not has_claude_sdk():
+            raise EngineFailure(NO_SDK, passing=False)
+        from core.base.engines.claude import ClaudeEngine
+
+        return ClaudeEngine(self._machine.settings, self._machine.runner, self._switchboard)

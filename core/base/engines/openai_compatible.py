@@ -1,0 +1,62 @@
+"""The built-in engine's way to any server that speaks OpenAI's chat completions."""
+
+import re
+from collections.abc import Sequence
+from functools import cache
+
+import httpx2
+import openai
+from pydantic_ai.exceptions import AgentRunError, ModelHTTPError
+from pydantic_ai.messages import InstructionPart, ModelMessage, ModelResponse
+from pydantic_ai.models import ModelRequestParameters
+from pydantic_ai.models.openai import OpenAIChatModel
+from pydantic_ai.providers.openai import OpenAIProvider
+from pydantic_ai.tools import ToolDefinition
+
+from core.base.engines.builtin import TooLong
+from core.base.engines.model_server import explain_status, shown_address
+from core.base.engines.protocol import Brief, EngineFailure
+from core.base.system.network import is_loopback, ssl_context
+
+SILENT_SECONDS = 600  # a local model can think that long before its first token
+_WINDOW_IS_FULL = re.compile(r"context.(length|window|size)|prompt is too long|too many tokens", re.IGNORECASE)
+
+
+class OpenAICompatible:
+    def __init__(self, url: str, key: str) -> None:
+        self._url, self._key = url, key
+        http = httpx2.AsyncClient(
+            timeout=httpx2.Timeout(SILENT_SECONDS, connect=10),
+            trust_env=not is_loopback(url),
+            verify=False if url.startswith("http://") and is_loopback(url) else ssl_context(),
+        )
+        # The gate counts and paces every request, so the client makes none of its own.
+        client = openai.AsyncOpenAI(base_url=url, api_key=key or "none", http_client=http, max_retries=0)
+        provider = OpenAIProvider(openai_client=client)
+        self.model = cache(lambda name: OpenAIChatModel(name, provider=provider))
+
+    async def request(self, brief: Brief, history: Sequence[ModelMessage]) -> ModelResponse:
+        tools = [
+            ToolDefinition(
+                name=tool.name, description=tool.description, parameters_json_schema=tool.parameters, strict=False
+            )
+            for tool in brief.tools
+        ]
+        parameters = ModelRequestParameters(
+            function_tools=tools, instruction_parts=[InstructionPart(brief.instructions)]
+        )
+        try:
+            async with self.model(brief.model).request_stream(list(history), None, parameters) as stream:
+                async for _ in stream:
+                    pass
+            response: ModelResponse = stream.get()
+        except ModelHTTPError as error:
+            failure = explain_status(self._url, self._key, error.status_code, error.body)
+            if error.status_code in (400, 413) and _WINDOW_IS_FULL.search(str(error.body)):
+                raise TooLong(str(failure), passing=False) from None
+            raise failure from None
+        except (AgentRunError, openai.OpenAIError, httpx2.HTTPError) as error:
+            raise EngineFailure(
+                f"The model at {shown_address(self._url)} cannot be reached, or broke off its answer.", passing=True
+            ) from error
+        return response

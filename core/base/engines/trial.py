@@ -1,0 +1,48 @@
+"""One small real request, made when a person sets a model up, to show that it answers and takes tools."""
+
+from contextlib import aclosing, suppress
+from pathlib import Path
+
+from core.base.engines.protocol import Brief, Engine, Step, ToolCall, ToolResult, ToolSpec, Verdict
+from core.base.system.views import Views
+
+PING = ToolSpec("ping", "Shows that tools work.", {"type": "object", "properties": {}})
+
+
+class _Host:
+    def __init__(self) -> None:
+        self._mail = "Call the ping tool."
+        self.was_pinged = False
+
+    async def read_mail(self) -> str:
+        mail, self._mail = self._mail, ""
+        return mail
+
+    async def pass_gate(self) -> None:
+        if self.was_pinged:
+            raise _Enough
+
+    async def call_tool(self, call: ToolCall) -> ToolResult:
+        self.was_pinged = True
+        return ToolResult("pong")
+
+    async def permit(self, command: str) -> Verdict:
+        return Verdict("deny")
+
+
+class _Enough(Exception):
+    pass
+
+
+async def calls_tools(engine: Engine, model: str, folder: Path) -> bool:
+    """Whether the model called the tool that it was asked to call. Raises `EngineFailure` if it gave no answer."""
+    host = _Host()
+    brief = Brief("This is a connection test.", model, [PING], Views(cwd=folder, home=folder), [], host)
+    requests = 0
+    with suppress(_Enough):
+        async with aclosing(engine.run(brief)) as events:
+            async for event in events:
+                requests += isinstance(event, Step) and event.usage is not None
+                if requests > 2:
+                    break
+    return host.was_pinged

@@ -1,0 +1,39 @@
+"""The job queue. A job is only a nudge, naming a row: the tables are the truth, and a second nudge does nothing."""
+
+import asyncio
+from collections.abc import Callable, Mapping
+from datetime import timedelta
+
+from pgqueuer import AsyncpgDriver, Job, Queries, QueueManager
+
+from core.base.store.database import fetch, transaction
+from core.base.store.presence import Presence
+
+
+async def enqueue(name: str, row_id: int) -> None:
+    """The nudge commits, or rolls back, with the current transaction."""
+    async with transaction() as connection:
+        await Queries(AsyncpgDriver(connection)).enqueue(name, str(row_id).encode())
+
+
+async def serve(presence: Presence, nudges: Mapping[str, Callable[[int], None]]) -> None:
+    """Hand each job to its nudge, until cancelled."""
+    manager = QueueManager(Queries(AsyncpgDriver(presence.connection)))
+
+    async def hand_over(job: Job) -> None:
+        nudges[job.entrypoint](int(job.payload or b""))
+
+    for name in nudges:
+        manager.entrypoint(name)(hand_over)
+    running = asyncio.ensure_future(manager.run(log_aggregation_interval=timedelta(0)))
+    try:
+        await asyncio.shield(running)
+    finally:
+        manager.shutdown.set()
+        await asyncio.wait([running], timeout=0.5)
+        running.cancel()  # with the connection gone, it would try to write its log for ever
+        running.add_done_callback(lambda task: task.cancelled() or task.exception())
+
+
+async def forget_finished() -> None:
+    await fetch("DELETE FROM pgqueuer_log WHERE created < now() - interval '1 hour'")

@@ -1,0 +1,101 @@
+"""The process's connection to Postgres, and its transactions. Piccolo finds its engine here, as `DB`."""
+
+import os
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from dataclasses import dataclass
+from typing import Any
+
+import asyncpg
+from piccolo.engine.postgres import PostgresEngine
+from piccolo.querystring import QueryString
+
+from core.base.system.refusal import Refusal
+
+os.environ["PICCOLO_CONF"] = __name__
+
+POOL_SIZE = 4
+OUTAGES = (OSError, asyncpg.InterfaceError, asyncpg.PostgresConnectionError, asyncpg.OperatorInterventionError)
+
+
+class StoreUnavailable(Refusal):
+    pass
+
+
+@dataclass(frozen=True)
+class _Transaction:
+    connection: Any
+
+
+class _Engine(PostgresEngine):
+    async def check_version(self) -> None:
+        """Piccolo would connect here, at import, before the address is known."""
+
+    async def run_querystring(self, querystring: QueryString, in_pool: bool = True) -> list[asyncpg.Record]:
+        query, arguments = querystring.compile_string()
+        return await fetch(query, *arguments)
+
+
+DB = _Engine(config={})
+
+
+@asynccontextmanager
+async def connected(address: dict[str, Any]) -> AsyncIterator[None]:
+    """Open the pool. `address` holds the arguments of `asyncpg.connect`."""
+    DB.config = address
+    try:
+        pool = await asyncpg.create_pool(
+            **address, min_size=1, max_size=POOL_SIZE, timeout=10, max_inactive_connection_lifetime=0, reset=_keep
+        )
+    except (*OUTAGES, asyncpg.PostgresError, ValueError) as error:
+        fix = "check POCKETCREW_DATABASE_URL" if "dsn" in address else "run `pocketcrew doctor`"
+        raise StoreUnavailable(f"Postgres cannot be reached ({str(error) or 'no answer'}): {fix}.") from None
+    DB.pool = pool
+    try:
+        yield
+    finally:
+        DB.pool = None
+        pool.terminate()
+
+
+@asynccontextmanager
+async def transaction() -> AsyncIterator[Any]:
+    """One transaction, which an inner one joins. Unlike Piccolo's, it frees its connection when a commit fails."""
+    if current := DB.current_transaction.get():
+        yield current.connection
+        return
+    async with _pool().acquire() as connection, connection.transaction():
+        token = DB.current_transaction.set(_Transaction(connection))  # type: ignore[arg-type]
+        try:
+            yield connection
+        finally:
+            DB.current_transaction.reset(token)
+
+
+async def fetch(query: str, *arguments: object) -> list[asyncpg.Record]:
+    """Named SQL, for what the ORM cannot say. It runs in the current transaction, if there is one."""
+    current = DB.current_transaction.get()
+    rows: list[asyncpg.Record] = await (current.connection if current else _pool()).fetch(
+        query, *map(_storable, arguments)
+    )
+    return rows
+
+
+async def fetch_value(query: str, *arguments: object) -> Any:
+    rows = await fetch(query, *arguments)
+    return rows[0][0] if rows else None
+
+
+def _pool() -> "asyncpg.Pool[asyncpg.Record]":
+    if DB.pool is None:
+        raise ConnectionError("The database is not connected.")
+    return DB.pool
+
+
+def _storable(value: object) -> object:
+    """Postgres takes neither NUL nor a lone surrogate, and people, models and commands produce both."""
+    return value.encode(errors="replace").decode().replace("\0", "\ufffd") if isinstance(value, str) else value
+
+
+async def _keep(connection: object) -> None:
+    """Pooled connections hold no session state, so the round trip that would reset it is saved."""

@@ -1,0 +1,87 @@
+"""A connection that lasts as long as its process: it holds the process's locks and hears its signals."""
+
+import asyncio
+import secrets
+from collections import defaultdict
+from collections.abc import AsyncIterator, Iterator
+from contextlib import asynccontextmanager, contextmanager
+from typing import Any
+
+import asyncpg
+
+from core.base.store.database import DB, fetch, fetch_value
+
+CHANNEL = "pocketcrew"
+UP_LOCK = 0x70630002
+
+IS_HELD = """
+    SELECT EXISTS (
+        SELECT FROM pg_locks
+        WHERE locktype = 'advisory' AND granted AND objsubid = 1 AND (classid::bigint << 32 | objid::bigint) = $1
+          AND database = (SELECT oid FROM pg_database WHERE datname = current_database())
+    )"""
+
+
+class Presence:
+    def __init__(self, connection: Any) -> None:
+        self.connection = connection
+        self.id = secrets.randbits(62) | 1 << 40
+        """The advisory lock that shows this process to be alive."""
+        self.lost = asyncio.Event()
+        self._watchers: defaultdict[str, set[asyncio.Queue[int]]] = defaultdict(set)
+
+    @contextmanager
+    def watch(self, topic: str) -> Iterator[asyncio.Queue[int]]:
+        """The ids signalled on `topic`. They are hints: read the state again."""
+        queue: asyncio.Queue[int] = asyncio.Queue()
+        self._watchers[topic].add(queue)
+        try:
+            yield queue
+        finally:
+            self._watchers[topic].discard(queue)
+
+    async def become_up(self) -> bool:
+        """Take the lock that one `up` per database holds. A killed holder's lock needs a moment to go."""
+        try:
+            await self.connection.execute(f"SET LOCAL lock_timeout = '1s'; SELECT pg_advisory_lock({UP_LOCK})")
+        except asyncpg.LockNotAvailableError:
+            return False
+        return True
+
+    def hear(self, connection: object, pid: int, channel: str, payload: object) -> None:
+        topic, _, row_id = str(payload).partition(" ")
+        for queue in self._watchers[topic]:
+            queue.put_nowait(int(row_id))
+
+
+@asynccontextmanager
+async def be_present() -> AsyncIterator[Presence]:
+    connection = await asyncpg.connect(**DB.config)
+    try:
+        presence = Presence(connection)
+        connection.add_termination_listener(lambda _: presence.lost.set())
+        await connection.execute("SELECT pg_advisory_lock($1)", presence.id)
+        await connection.add_listener(CHANNEL, presence.hear)
+        yield presence
+    finally:
+        connection.terminate()
+
+
+async def signal(topic: str, row_id: int) -> None:
+    """Tell every process, once the current transaction has committed."""
+    await fetch("SELECT pg_notify($1, $2)", CHANNEL, f"{topic} {row_id}")
+
+
+async def is_present(presence_id: int) -> bool:
+    return bool(await fetch_value(IS_HELD, presence_id))
+
+
+async def is_up() -> bool:
+    return await is_present(UP_LOCK)
+
+
+async def any_signal(queue: asyncio.Queue[int]) -> None:
+    """Wait for one signal, and take those that came with it."""
+    await queue.get()
+    while not queue.empty():
+        queue.get_nowait()

@@ -1,0 +1,83 @@
+"""Our own git calls. They run only where no agent can write: the user's repository, mirrors and fresh checkouts."""
+
+import asyncio
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from core.base.system.refusal import Refusal
+
+_ALWAYS = (
+    "core.hooksPath=/dev/null",
+    "core.fsmonitor=false",
+    "core.quotePath=false",
+    "color.ui=false",
+    "gc.auto=0",
+    "maintenance.auto=false",
+    "submodule.recurse=false",
+    "protocol.file.allow=always",
+)
+_INHERITED = ("PATH", "HOME", "XDG_CONFIG_HOME", "TMPDIR", "SUDO_UID", "DEVELOPER_DIR")
+_USER_CONFIG = ("GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM", "GIT_CONFIG_NOSYSTEM")
+_NO_CONFIG = {
+    "GIT_CONFIG_GLOBAL": "/dev/null",
+    "GIT_CONFIG_NOSYSTEM": "1",
+    "XDG_CONFIG_HOME": "/dev/null",  # git reads ignore and attribute files there
+    "GIT_AUTHOR_NAME": "pocketcrew",
+    "GIT_AUTHOR_EMAIL": "pocketcrew@localhost",
+    "GIT_COMMITTER_NAME": "pocketcrew",
+    "GIT_COMMITTER_EMAIL": "pocketcrew@localhost",
+}
+
+
+class GitFailure(Refusal):
+    pass
+
+
+@dataclass(frozen=True)
+class Repository:
+    path: Path
+    users_own: bool = False
+    """The user's config applies there alone, since their ignore file, line ends and filters describe those files."""
+
+    async def run(
+        self, *arguments: str, stdin: str = "", env: Mapping[str, str] = {}, ok: tuple[int, ...] = (0,)
+    ) -> str:
+        """Git's output, less its last newline."""
+        options = [word for setting in _ALWAYS for word in ("-c", setting)]
+        try:
+            process = await asyncio.create_subprocess_exec(
+                *("git", "-C", str(self.path), "--no-pager", "--literal-pathspecs", *options, *arguments),
+                env=self._environment() | dict(env),
+                stdin=asyncio.subprocess.PIPE,
+                stdout=asyncio.subprocess.PIPE,
+                stderr=asyncio.subprocess.PIPE,
+                start_new_session=True,  # Ctrl-C must not stop it halfway through the user's files
+            )
+        except FileNotFoundError:
+            raise Refusal("git is not installed: install it and try again.") from None
+        output, errors = await process.communicate(stdin.encode(errors="replace"))
+        if process.returncode not in ok:
+            detail = " ".join((errors or output).decode(errors="replace").split())
+            raise GitFailure(f"git failed in {self.path}: {detail[:600]}")
+        return os.fsdecode(output).removesuffix("\n")
+
+    async def names(self, *arguments: str, ok: tuple[int, ...] = (0,)) -> list[str]:
+        """The entries printed by a command that was given -z."""
+        return [name for name in (await self.run(*arguments, ok=ok)).split("\0") if name]
+
+    async def resolve(self, name: str) -> str:
+        """The object's id, or "" if there is none."""
+        return await self.run("rev-parse", "--quiet", "--verify", name, ok=(0, 1))
+
+    async def contains(self, tip: str, commit: str) -> bool:
+        return await self.run("merge-base", commit, tip, ok=(0, 1)) == commit
+
+    def _environment(self) -> dict[str, str]:
+        names = _INHERITED + (_USER_CONFIG if self.users_own else ())
+        inherited = {name: os.environ[name] for name in names if name in os.environ}
+        quiet = {"LC_ALL": "C", "GIT_OPTIONAL_LOCKS": "0", "GIT_TERMINAL_PROMPT": "0", "GIT_EDITOR": "true"}
+        # Our folders may lie inside one of the user's repositories, which a damaged one must not fall back to.
+        ours = _NO_CONFIG | {"GIT_CEILING_DIRECTORIES": str(self.path.parent)}
+        return inherited | quiet | ({} if self.users_own else ours)

@@ -1,0 +1,42 @@
+"""The log, with secrets kept out of it."""
+
+import logging
+import sys
+from collections.abc import Iterable
+from logging.handlers import RotatingFileHandler
+
+from core.base.system.settings import Settings
+
+SHORTEST_SECRET = 8  # local servers take keys such as "x" or "ollama", which are words too
+
+
+def redact(text: str, secrets: Iterable[str]) -> str:
+    for secret in secrets:
+        if len(secret) >= SHORTEST_SECRET:
+            text = text.replace(secret, "[secret]")
+    return text
+
+
+class _Redacting(logging.Formatter):
+    def __init__(self, secrets: list[str], *, detailed: bool) -> None:
+        super().__init__("%(asctime)s %(levelname)s %(name)s: %(message)s")
+        self._secrets, self._detailed = secrets, detailed
+
+    def format(self, record: logging.LogRecord) -> str:
+        return redact(super().format(record) if self._detailed else record.getMessage(), self._secrets)
+
+
+def start_logging(settings: Settings) -> None:
+    """Our own warnings go to the terminal as sentences; everything, with tracebacks, goes to the log file."""
+    path = settings.home / "pocketcrew.log"
+    path.touch(mode=0o600)
+    file = RotatingFileHandler(path, maxBytes=5_000_000, backupCount=2, encoding="utf-8", errors="replace")
+    file.setFormatter(_Redacting(settings.secrets(), detailed=True))
+    logging.basicConfig(handlers=[file], level=logging.WARNING, force=True)
+    logging.captureWarnings(True)
+    terminal = logging.StreamHandler(sys.stderr)
+    terminal.setFormatter(_Redacting(settings.secrets(), detailed=False))
+    terminal.setLevel(logging.WARNING)
+    for package in ("bot", "core", "webview"):
+        logging.getLogger(package).setLevel(logging.INFO)
+        logging.getLogger(package).handlers = [terminal]

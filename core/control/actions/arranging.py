@@ -1,0 +1,122 @@
+"""Making workspaces, and giving them sources."""
+
+from pathlib import Path
+
+from core.base.store.database import fetch, transaction
+from core.base.system.refusal import Refusal
+from core.control.actions import delivering
+from core.team import asks, org, people, sources, workspaces
+from core.team.people import Person
+from core.team.permissions import as_person
+from core.team.sources import Source
+from core.team.threads import Thread
+from core.team.workspaces import ACCENTS, Workspace
+from core.work.delivery import inspection
+from core.work.delivery.detection import detect
+from core.work.issues import docket
+
+
+async def create_workspace(person: Person, name: str, accent: str | None = None) -> Workspace:
+    if not person.operator:
+        raise Refusal("Only whoever runs this installation can make a workspace.")
+    async with transaction():
+        name = await _unused_name(name)
+        count = await Workspace.count()
+        workspace = await Workspace.add(
+            name=name, accent=workspaces.valid_accent(accent or ACCENTS[count % len(ACCENTS)])
+        )
+        home = await Thread.add(workspace=workspace.id, is_home=True)
+        await org.hire_starter_team(workspace.id, home.id)
+        await people.seat_operators()
+    return workspace
+
+
+async def change_workspace(person: Person, workspace_id: int, *, name: str | None, accent: str | None) -> Workspace:
+    async with as_person(person, workspace_id, "owner") as workspace:
+        await workspace.change(
+            name=await _unused_name(name, workspace_id) if name else workspace.name,
+            accent=workspaces.valid_accent(accent or workspace.accent),
+        )
+    return workspace
+
+
+async def add_source(person: Person, workspace_id: int, found: inspection.Found, name: str | None = None) -> Source:
+    async with as_person(person, workspace_id, "owner") as workspace:
+        present = await sources.of(workspace_id)
+        taken = [source.name for source in present]
+        name = workspaces.valid_name(name) if name else workspaces.name_from(found.folder.name, taken)
+        for source in present:
+            if source.folder == found.folder or source.name.casefold() == name.casefold():
+                raise Refusal(f"{workspace.name} already has the source {source.name}, at {source.path}.")
+        return await Source.add(workspace=workspace_id, name=name, path=str(found.folder), branch=found.branch)
+
+
+async def configure_source(
+    person: Person, source: Source, *, setup: str | None = None, check: str | None = None, branch: str | None = None
+) -> Source:
+    """Set what is given, and detect afresh each command that no person has set."""
+    if not source.branch:
+        if setup or check or branch:
+            raise Refusal(f"{source.path} is not a git repository, so it is only read: it has no commands or branch.")
+        return source
+    if branch:
+        await inspection.require_branch(source.folder, branch)
+    async with as_person(person, source.workspace, "owner"):
+        source = await Source.get(source.id)
+        before = source.commands
+        setup = source.setup if setup is None and source.setup_given else setup
+        check = source.check if check is None and source.check_given else check
+        detected = detect(source.folder, check=check)
+        await source.change(
+            setup=detected.setup if setup is None else setup.strip(),
+            check=detected.check if check is None else check.strip(),
+            setup_given=setup is not None,
+            check_given=check is not None,
+            branch=branch or source.branch,
+        )
+        if source.commands != before:
+            await _ask_afresh(source)
+    return source
+
+
+async def remove_source(person: Person, source: Source) -> None:
+    async with as_person(person, source.workspace, "owner"):
+        if using := [
+            f"#{issue.number}" for issue in await docket.open_in(source.workspace) if issue.source == source.id
+        ]:
+            raise Refusal(f"{source.name} has open issues ({', '.join(using)}): finish or cancel them first.")
+        await source.change(removed=True)
+
+
+async def adopt_folder(
+    person: Person, home: Path, folder: Path, workspace_name: str | None, *, setup: str | None, check: str | None
+) -> Source:
+    """The source at `folder`. A new one joins the named workspace, or else gets a workspace of its own."""
+    found = await inspection.inspect(home, folder)
+    async with transaction():
+        known = await workspaces.every()
+        named = [each for each in known if workspace_name is None or each.name.casefold() == workspace_name.casefold()]
+        source = next(iter([s for each in named for s in await sources.of(each.id) if s.folder == found.folder]), None)
+        if source is None:
+            name = workspace_name or workspaces.name_from(found.folder.name, [each.name for each in known])
+            workspace = named[0] if workspace_name and named else await create_workspace(person, name)
+            source = await add_source(person, workspace.id, found)
+        elif found.branch and not source.branch:  # the plain folder has become a repository
+            await source.change(branch=found.branch)
+        return await configure_source(person, source, setup=setup, check=check)
+
+
+async def _ask_afresh(source: Source) -> None:
+    stale = [ask for ask in await asks.open_in(source.workspace) if ask.kind == "commands"]
+    await asks.withdraw(
+        [ask for ask in stale if ask.subject.startswith(f"{source.id}\n")], "the commands have changed."
+    )
+    await delivering.nudge_source(source)
+
+
+async def _unused_name(name: str, own_id: int = 0) -> str:
+    name = workspaces.valid_name(name)
+    await fetch("SELECT pg_advisory_xact_lock(hashtext('workspace names'))")
+    if any(other.name.casefold() == name.casefold() and other.id != own_id for other in await workspaces.every()):
+        raise Refusal(f"There is already a workspace called {name}.")
+    return name

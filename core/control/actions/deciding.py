@@ -1,0 +1,131 @@
+"""Deciding an ask. `EFFECTS` says what each kind's answer does, in the transaction that decides it."""
+
+from collections.abc import Awaitable, Callable
+from pathlib import Path
+
+from core.base.system.refusal import Refusal
+from core.control.actions import delivering, pausing
+from core.team import asks, mail, org, people
+from core.team.asks import Ask
+from core.team.cards import Option
+from core.team.org import Agent, Role
+from core.team.people import Person, Rank
+from core.team.permissions import as_person
+from core.team.sources import Source
+from core.team.workspaces import Workspace
+from core.work.delivery import changes, merges
+from core.work.issues import docket, record
+from core.work.issues.docket import Issue
+
+LONGEST_WORDS = 100_000
+
+
+async def decide(person: Person, ask: Ask, option: Option, words: str = "") -> Ask:
+    least, effect = EFFECTS[ask.kind]
+    words = words.strip()
+    async with as_person(person, ask.workspace, least):
+        ask = await Ask.get(ask.id)
+        asks.require_open(ask)
+        if not option.chosen or option not in (*ask.card.options, ask.card.on_reply):
+            raise Refusal(f"{option.label} does not answer this ask.")
+        if option.needs_words and not words:
+            raise Refusal(f"{option.needs_words} Say it along with your answer.")
+        if len(words) > LONGEST_WORDS:
+            raise Refusal(f"An answer takes at most {LONGEST_WORDS:,} characters.")
+        await asks.decide(ask, person, option, words)
+        await effect(ask, person)
+    return ask
+
+
+async def require_entitled(person: Person, ask: Ask) -> None:
+    async with as_person(person, ask.workspace, EFFECTS[ask.kind][0]):
+        asks.require_open(await Ask.get(ask.id))
+
+
+async def diff_of(person: Person, ask: Ask, home: Path) -> tuple[str, str]:
+    """A file name, and the change that a merge card is about."""
+    await people.require(person, await Workspace.get(ask.workspace), "viewer")
+    issue = await Issue.get(ask.issue)
+    return f"issue-{issue.number}.diff", await changes.patch(home, await Source.get(issue.source), ask.subject)
+
+
+async def _permission(ask: Ask, person: Person) -> None:
+    then = (
+        "Run exactly that command again: it is allowed once."
+        if ask.is_yes
+        else "Do not try it again; go on without it."
+    )
+    body = f"You asked to run:\n\n{ask.subject}\n\n{ask.outcome}. {then}"
+    await mail.send(await Agent.get(ask.agent), "decision", body, ask=ask.id)
+
+
+async def _question(ask: Ask, person: Person) -> None:
+    agent = await Agent.get(ask.agent)
+    chosen = [option.label for option in ask.card.options if option.key == ask.choice and not option.needs_words]
+    answer = "\n".join(filter(None, [*chosen, ask.words]))
+    expects_reply = (await Role.get(agent.role)).kind == "manager"
+    body = f"You asked: {ask.subject}\n\nAnswer: {answer}"
+    await mail.send(
+        agent, "decision", body, sender=person, thread=ask.thread, person=person.id if expects_reply else None
+    )
+    if ask.issue:
+        await record.add(
+            await Issue.get(ask.issue), f"{agent.name} asked: {ask.subject}\nAnswer: {answer}", person.name
+        )
+
+
+async def _limit(ask: Ask, person: Person) -> None:
+    agent = await Agent.get(ask.agent)
+    if ask.is_yes:
+        body = f"You were put on hold for making many requests, and {person.name} lets you go on. Work towards an end."
+        await mail.send(agent, "continuation", body, thread=ask.thread)
+    else:
+        await pausing.halt(agent, person)
+
+
+async def _commands(ask: Ask, person: Person) -> None:
+    source_id, _, commands = ask.subject.partition("\n")
+    source = await Source.get(int(source_id))
+    if ask.is_yes:
+        await source.change(approved=commands)
+        await delivering.nudge_source(source)
+        return
+    for issue in await docket.open_in(ask.workspace):
+        if issue.source == source.id and any(issue.is_at(step) for step in ("preparing", "checking", "merging")):
+            reason = f"{person.name} did not allow the commands of {source.name}. `pocketcrew source set` changes them."
+            await delivering.get_stuck(issue, reason, tell_manager=False)
+
+
+async def _merge(ask: Ask, person: Person) -> None:
+    issue = await Issue.get(ask.issue)
+    if not issue.is_at("approval") or issue.commit != ask.subject:
+        raise Refusal(f"#{issue.number} has changed since this card was made, so nothing was done.")
+    if ask.is_yes:
+        await record.add(issue, f"Approved merging {issue.commit[:10]}.", person.name)
+        await docket.move(issue, "merging")
+        await merges.join_queue(issue, ask)
+    else:
+        await docket.move(issue, "building")
+        await delivering.tell_builder(issue, f"{person.name} asks for changes:\n\n{ask.words}", sender=person)
+
+
+async def _stuck(ask: Ask, person: Person) -> None:
+    issue = await Issue.get(ask.issue)
+    if not ask.is_yes:
+        await delivering.drop(issue, person)
+        return
+    advice = f": {ask.words}" if ask.words else ""
+    await delivering.try_again(issue, f"{person.name} said to try again{advice}")
+    for agent in await delivering.at_work_on(issue) or await org.on_issue(issue.id):
+        is_its_move = issue.step in ("building", "reviewing", "researching")
+        await mail.send(agent, "decision", f"Go on with {issue.label}{advice}", sender=person, wakes=is_its_move)
+
+
+EFFECTS: dict[str, tuple[Rank, Callable[[Ask, Person], Awaitable[None]]]] = {
+    "permission": ("approver", _permission),
+    "question": ("member", _question),
+    "limit": ("approver", _limit),
+    "commands": ("owner", _commands),
+    "merge": ("approver", _merge),
+    "stuck": ("approver", _stuck),
+}

@@ -1,0 +1,60 @@
+"""Pause, which holds work until it is resumed, and stop, which ends what agents are doing."""
+
+from core.control.actions import delivering
+from core.team import asks, gate, leases, mail, org, permissions
+from core.team.org import Agent
+from core.team.people import Person
+from core.team.permissions import as_person
+from core.work.issues.docket import Issue
+
+
+async def pause(person: Person, workspace_id: int) -> str:
+    async with as_person(person, workspace_id, "approver") as workspace:
+        await workspace.change(paused=True)
+    return f"{workspace.name} is paused. No new model request starts, and messages are kept until you resume."
+
+
+async def resume(person: Person, workspace_id: int) -> str:
+    async with as_person(person, workspace_id, "approver") as workspace:
+        await workspace.change(paused=False)
+        await gate.thaw_all(workspace_id)
+    return f"{workspace.name} is running."
+
+
+async def stop(person: Person, workspace_id: int, name: str | None = None) -> str:
+    """Stop one agent, or everyone who is at work or about to be."""
+    async with as_person(person, workspace_id, "approver"):
+        agents = [await org.named(workspace_id, name)] if name else await org.active(workspace_id)
+        stopped = [agent for agent in agents if await _is_busy(agent)]
+        for agent in stopped:
+            await halt(agent, person)
+    if not stopped:
+        return f"{agents[0].name} is not doing anything." if name else "Nobody is working."
+    return f"Stopped {', '.join(agent.name for agent in stopped)}. The work so far is kept."
+
+
+async def halt(agent: Agent, person: Person) -> None:
+    """End its turn, and let nothing that was already on its way wake it again."""
+    turn = await leases.running(agent.id)
+    waiting = await mail.waiting(agent.id)
+    await leases.revoke(agent.id)
+    await asks.withdraw(await asks.open_for(agent, "permission", "limit"), f"{person.name} stopped {agent.name}.")
+    await permissions.lapse_grants(agent.id)
+    if agent.failure:  # the way out when it is a message itself that the model refuses
+        await mail.mark_handled([each.id for each in waiting if each.kind == "message"], None)
+        await gate.thaw(agent)
+    await mail.hush(agent.id)
+    note = f"{person.name} stopped you. Do not go on with what came before this unless you are asked to."
+    for thread in {turn.thread if turn else agent.thread, *(each.thread for each in waiting)}:
+        await mail.send(agent, "stop", note, thread=thread, wakes=False)
+    issue = await Issue.get(agent.issue) if agent.issue else None
+    if issue and issue.status != "blocked":
+        is_its_move = agent.id in [each.id for each in await delivering.at_work_on(issue)]
+        if is_its_move or (issue.step == "preparing" and agent.id == issue.builder):
+            await delivering.get_stuck(issue, f"{person.name} stopped {agent.name}.", tell_manager=False)
+
+
+async def _is_busy(agent: Agent) -> bool:
+    return bool(
+        await leases.running(agent.id) or await mail.will_wake(agent.id) or await asks.open_for(agent, "permission")
+    )

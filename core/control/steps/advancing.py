@@ -1,0 +1,145 @@
+"""The steps of an issue that code takes. Each is safe to repeat, and counts only if the issue has not moved on."""
+
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import asynccontextmanager, suppress
+
+from core.base.jobs.queue import enqueue
+from core.base.system.clipping import clip
+from core.base.system.machine import Machine
+from core.base.system.refusal import Refusal
+from core.control.actions import delivering
+from core.control.steps.merge_card import checks_line, merge_card
+from core.team import asks, events, mail, org, permissions, sources
+from core.team.org import Agent
+from core.team.sources import Source
+from core.team.workspaces import changing
+from core.work.delivery import changes, checks, folders, merges, mirrors
+from core.work.delivery.clones import Clone
+from core.work.issues import docket, record
+from core.work.issues.docket import Issue
+
+LONGEST_DIFF_IN_MAIL = 40_000
+
+
+class _MovedOn(Exception):
+    pass
+
+
+async def advance(machine: Machine, issue_id: int) -> None:
+    issue = await Issue.get(issue_id)
+    step = STEPS.get(issue.step)
+    if step is None or issue.status == "blocked":
+        return
+    with suppress(_MovedOn):
+        try:
+            await step(await clone_of(machine, issue))
+        except Refusal as refusal:
+            async with _unless_moved(issue) as issue:
+                await (
+                    _leave_untidied(issue, refusal) if issue.is_closed else delivering.get_stuck(issue, str(refusal))
+                )
+
+
+async def clone_of(machine: Machine, issue: Issue) -> Clone:
+    source = await Source.get(issue.source)
+    others = [other for other in await sources.of(issue.workspace) if other.id != source.id]
+    return Clone(machine, issue, source, [source, *others])
+
+
+@asynccontextmanager
+async def _unless_moved(seen: Issue) -> AsyncIterator[Issue]:
+    async with changing(seen.workspace):
+        issue = await Issue.get(seen.id)
+        if (issue.step, issue.status, issue.commit) != (seen.step, seen.status, seen.commit):
+            raise _MovedOn
+        yield issue
+
+
+async def _prepare(clone: Clone) -> None:
+    """Make the builder's clone, or move it to where the target branch is now, and set it up."""
+    issue, source, note = clone.issue, clone.source, ""
+    if source.setup and not await permissions.for_source_commands(clone.machine, source, issue.thread):
+        return
+    if issue.onto:
+        await clone.move_onto(base := issue.onto)
+    else:
+        await clone.create(base := await mirrors.sync(clone.machine.settings.home, source))
+    if source.setup and not (outcome := await clone.set_up(is_new=not issue.onto)).ok:
+        ending = checks.describe(outcome, clone.machine.settings.check_seconds, 4000)
+        note = f"In your clone, the set-up command `{source.setup}` {ending}"
+    async with _unless_moved(issue) as issue:
+        await docket.move(issue, "building", base=base, onto="")
+        if note:
+            await record.add(issue, note)
+            await mail.send(await Agent.get(issue.builder), "note", note, wakes=False)
+        await mail.nudge(issue.builder)
+
+
+async def _check(clone: Clone) -> None:
+    machine, issue, source = clone.machine, clone.issue, clone.source
+    if source.check and not await permissions.for_source_commands(machine, source, issue.thread):
+        return
+    if report := await checks.find_failure(machine, issue, source, clone.sources, issue.commit):
+        async with _unless_moved(issue) as issue:
+            await delivering.bounce(issue, "the checks failed on a clean checkout", report)
+        return
+    home = machine.settings.home
+    await mirrors.check_out(home, source, issue.commit, folders.checkout(home, issue, source, "reviewer"))
+    patch = clip(await changes.patch(home, source, issue.commit), LONGEST_DIFF_IN_MAIL)
+    async with _unless_moved(issue) as issue:
+        reviewer = await _reviewer_of(issue)
+        await docket.move(issue, "reviewing", reviewer=reviewer.id, checked_with=source.check)
+        await record.add(issue, checks_line(issue))
+        body = f"Review commit {issue.commit[:10]}, for issue {await record.as_text(issue)}\n\nThe diff:\n\n{patch}"
+        await mail.send(reviewer, "review", body)
+
+
+async def _reviewer_of(issue: Issue) -> Agent:
+    if issue.reviewer:
+        return await Agent.get(issue.reviewer)
+    role = next(role for role in await org.roster(issue.workspace) if role.kind == "reviewer")
+    manager = await Agent.get(issue.manager)
+    return await org.add_agent(role, manager, label=issue.number, issue=issue.id, thread=issue.thread)
+
+
+async def _ask_to_merge(clone: Clone) -> None:
+    files = await changes.files(clone.machine.settings.home, clone.source, clone.issue.commit)
+    async with _unless_moved(clone.issue) as issue:
+        card = merge_card(issue, clone.source, files)
+        await asks.raise_ask(issue.workspace, issue.thread, "merge", card, subject=issue.commit, issue=issue.id)
+
+
+async def _queue_merge(clone: Clone) -> None:
+    await enqueue(merges.MERGE_JOB, clone.source.id)
+
+
+async def _tidy(clone: Clone) -> None:
+    """Remove a closed issue's checkouts, once any work in them that did not land is safe on a branch."""
+    home, issue, source, note = clone.machine.settings.home, clone.issue, clone.source, ""
+    if issue.base and clone.folder.exists():
+        tree = await clone.collect()
+        if tree != await changes.tree_of(home, source, issue.commit if issue.landed else issue.base):
+            await changes.pin(clone, tree, issue.summary)
+            command = f"git fetch '{folders.mirror(home, source)}' {clone.branch}:{clone.branch}"
+            note = f"The unmerged work of #{issue.number} is kept. To get it, run in your repository:\n{command}"
+    async with _unless_moved(issue) as issue:
+        await issue.change(base="")  # a repeat after a kill must not take a half-removed clone for new work
+        if note:
+            await record.add(issue, note)
+            await events.emit(issue.thread, "progress", note)
+    await folders.remove(folders.workspace_of(home, issue))
+    await issue.change(step="")
+
+
+async def _leave_untidied(issue: Issue, refusal: Refusal) -> None:
+    await record.add(issue, f"The builder's clone was left in the state folder, under issues/{issue.id}: {refusal}")
+    await issue.change(step="")
+
+
+STEPS: dict[str, Callable[[Clone], Awaitable[None]]] = {
+    "preparing": _prepare,
+    "checking": _check,
+    "approval": _ask_to_merge,
+    "merging": _queue_merge,
+    "tidying": _tidy,
+}

@@ -1,0 +1,48 @@
+"""The card on which a person approves a merge."""
+
+from core.team.cards import Card, Option
+from core.team.sources import Source
+from core.work.delivery.changes import FileChange
+from core.work.issues.docket import Issue
+
+MOST_FILES_SHOWN = 8
+LONGEST_SUMMARY = 700
+LONGEST_VERDICT = 400
+
+OPTIONS = (
+    Option("merge", "Merge", "Approved"),
+    Option("diff", "Diff"),
+    Option("changes", "Request changes", "Changes requested", needs_words="What should change?"),
+)
+
+
+def merge_card(issue: Issue, source: Source, files: list[FileChange]) -> Card:
+    """What code knows comes first. Models' words come last and on one line each, so they cannot pose as ours."""
+    listed = [f"• {file.path!r}" if "\n" in file.path else f"• {file.path}" for file in files[:MOST_FILES_SHOWN]]
+    lines = [
+        f"Into {source.branch} of {source.name}: {_count(files)}",
+        *(f"{name} +{file.added} −{file.removed}" for name, file in zip(listed, files, strict=False)),
+        *([f"• and {len(files) - MOST_FILES_SHOWN} more"] if len(files) > MOST_FILES_SHOWN else []),
+        "",
+        f"{'✅' if issue.checked_with else '⚠️'} {checks_line(issue)}",
+        f"✅ Reviewer approved{': ' if issue.review.strip() else '.'}{_brief(issue.review, LONGEST_VERDICT)}",
+        "",
+        f"Builder: {_brief(issue.summary, LONGEST_SUMMARY)}",
+    ]
+    return Card(f"Merge {issue.label}?", OPTIONS, "\n".join(lines))
+
+
+def checks_line(issue: Issue) -> str:
+    return (
+        f"Checks passed: {_brief(issue.checked_with, 200)}" if issue.checked_with else "This repository has no checks."
+    )
+
+
+def _count(files: list[FileChange]) -> str:
+    added, removed = sum(file.added for file in files), sum(file.removed for file in files)
+    return f"{len(files)} file{'s' * (len(files) != 1)}, +{added} −{removed}"
+
+
+def _brief(text: str, limit: int) -> str:
+    line = " ".join(text.split())
+    return line if len(line) <= limit else line[: limit - 1] + "…"

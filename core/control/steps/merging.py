@@ -1,0 +1,79 @@
+"""Works through one source's merge queue, and chooses what follows each outcome."""
+
+from core.base.system.machine import Machine
+from core.base.system.refusal import Refusal
+from core.control.actions import delivering
+from core.team import events
+from core.team.sources import Source
+from core.team.workspaces import changing
+from core.work.delivery import merges, mirrors
+from core.work.delivery.changes import Conflict
+from core.work.delivery.merges import FailedChecks, Landed, Merge, Waiting
+from core.work.issues import docket, record
+from core.work.issues.docket import Issue
+
+LOOK_AGAIN_SECONDS = 2
+
+
+async def drain(machine: Machine, source_id: int) -> float | None:
+    """A merge that waits for the user holds up no other. Returns when to look again."""
+    is_any_waiting = False
+    for merge in await merges.queue_of(source_id):
+        is_any_waiting |= await _see_through(machine, merge.id)
+    return LOOK_AGAIN_SECONDS if is_any_waiting else None
+
+
+async def _see_through(machine: Machine, merge_id: int) -> bool:
+    """Whether the merge is left waiting."""
+    while True:
+        merge = await Merge.get(merge_id)
+        issue = await Issue.get(merge.issue)
+        if merge.state == "void" or not issue.is_at("merging"):
+            return False
+        try:
+            outcome = await merges.attempt(machine, merge, issue)
+        except Refusal as refusal:
+            outcome = Waiting(f"{str(refusal).rstrip('.')}. Mend that")
+        if outcome is not None:
+            await _follow(machine, merge, issue, outcome)
+            return isinstance(outcome, Waiting)
+
+
+async def _follow(
+    machine: Machine, merge: Merge, issue: Issue, outcome: Landed | Waiting | Conflict | FailedChecks
+) -> None:
+    source = await Source.get(merge.source)
+    if isinstance(outcome, Waiting) and outcome.reason in ("", merge.waiting_for):
+        return
+    tip = await mirrors.mirror_of(machine.settings.home, source).resolve(mirrors.TARGET)
+    async with changing(issue.workspace):
+        merge, issue = await Merge.get(merge.id), await Issue.get(issue.id)
+        if merge.state == "void":
+            return
+        match outcome:
+            case Landed(commit):
+                await merge.change(state="merged", waiting_for="")
+                await delivering.finish(issue, source, commit)
+            case Waiting(reason):
+                await merge.change(waiting_for=reason)
+                await record.add(issue, f"The merge waits: {reason}.")
+                await events.emit(
+                    issue.thread, "notice", f"#{issue.number} waits to merge: {reason}, and it lands by itself."
+                )
+            case Conflict(paths):
+                problem = f"it conflicts with {source.branch} in {', '.join(paths[:20])}"
+                await _send_back(
+                    merge, issue, tip, problem, "Those files now hold conflict markers. Keep what both sides meant."
+                )
+            case FailedChecks(report):
+                await _send_back(merge, issue, tip, f"the checks fail on top of the latest {source.branch}", report)
+
+
+async def _send_back(merge: Merge, issue: Issue, tip: str, problem: str, detail: str) -> None:
+    await merge.change(state="void")
+    await docket.move(issue, "preparing", onto=tip)
+    await delivering.tell_builder(
+        issue, f"Your change was not merged: {problem}. Your clone has been moved onto that branch.\n\n{detail}"
+    )
+    news = f"#{issue.number} was not merged: {problem}. It is back with its builder, and you will get a new card."
+    await events.emit(issue.thread, "notice", news)

@@ -1,0 +1,110 @@
+"""File tools for the built-in engine, confined to the agent's views."""
+
+import asyncio
+import shlex
+from pathlib import Path
+
+from core.base.system.clipping import clip
+from core.base.system.refusal import Refusal
+from core.base.system.runner import Command
+from core.base.system.views import Views
+from core.control.tools.tool import Desk, Use
+from core.work.delivery import folders
+from core.work.delivery.clones import GIT
+
+LARGEST_FILE = 20 * 2**20
+LONGEST_PAGE = 24_000
+MOST_MATCHES = 200
+
+
+async def read_file(use: Use, path: str, start_line: int = 1) -> str:
+    """Read a text file, a page at a time, or list a folder."""
+    target = _locate(use.desk, path)
+    if target.is_dir():
+        names = sorted(child.name + "/" * child.is_dir() for child in target.iterdir() if child.name != ".git")
+        return _page([f"{name}\n" for name in names], start_line) or "The folder is empty."
+    text = await asyncio.to_thread(_read, target, path)
+    return _page(text.splitlines(keepends=True), start_line) or "There is nothing there: the file is empty or shorter."
+
+
+async def search_files(use: Use, pattern: str, path: str = ".") -> str:
+    """Find the lines that match a regular expression, under `path`."""
+    desk = use.desk
+    target = _locate(desk, path)
+    if not target.exists():
+        raise Refusal(f"There is nothing at {path}.")
+    folder, name = (target, ".") if target.is_dir() else (target.parent, target.name)
+    script = f"""cd {shlex.quote(str(folder))} || exit
+        scope=--no-index; [ "$({GIT} rev-parse --is-inside-work-tree 2>/dev/null)" = true ] && scope=--untracked
+        {GIT} grep $scope --exclude-standard -I -n -P -e {shlex.quote(pattern)} -- {shlex.quote(name)} |
+            cut -c -300 | head -n {MOST_MATCHES + 1}"""
+    lines = (await desk.machine.runner.run(Command(script, desk.views, seconds=60))).output.splitlines()
+    more = ["[There are more: narrow the pattern or the path.]"] if len(lines) > MOST_MATCHES else []
+    return "\n".join(lines[:MOST_MATCHES] + more) or "Nothing matches."
+
+
+async def write_file(use: Use, path: str, content: str) -> str:
+    """Create a file, or replace all of it."""
+    target = _writable(use.desk.views, path)
+    target.parent.mkdir(parents=True, exist_ok=True)
+    target.write_bytes(content.encode(errors="replace"))
+    return f"Wrote {path}."
+
+
+async def edit_file(use: Use, path: str, old: str, new: str) -> str:
+    """Replace `old`, which must occur exactly once in the file, with `new`."""
+    target = _writable(use.desk.views, path)
+    text = _read(target, path)
+    if "\r\n" in text and "\r" not in old + new and old.replace("\n", "\r\n") in text:
+        old, new = old.replace("\n", "\r\n"), new.replace("\n", "\r\n")
+    first = text.find(old)
+    if first < 0 or not old:
+        raise Refusal(f"`old` is not in {path}. Read the file, and copy the text exactly.")
+    if text.find(old, first + 1) >= 0:
+        raise Refusal(f"`old` occurs more than once in {path}. Include more of the lines around it.")
+    await use.begin()
+    target.write_bytes(text.replace(old, new).encode(errors="surrogateescape"))
+    return await use.keep(f"Edited {path}.")
+
+
+def _locate(desk: Desk, path: str) -> Path:
+    """A path that is not in the working folder may start with a source's name."""
+    target = desk.views.resolve(path)
+    first, _, rest = path.partition("/")
+    for source in desk.sources:
+        if source.name == first and not target.exists():
+            is_own = desk.source and source.id == desk.source.id
+            root = desk.views.cwd if is_own else folders.reading_copy(desk.machine.settings.home, source)
+            return desk.views.resolve(str(root / rest))
+    return target
+
+
+def _writable(views: Views, path: str) -> Path:
+    target = views.resolve(path, write=True)
+    if target.exists() and not target.is_file():
+        raise Refusal(f"{path} is not a regular file.")
+    return target
+
+
+def _read(target: Path, path: str) -> str:
+    if not target.is_file():
+        raise Refusal(f"There is no file at {path}. Give read_file a folder to list it.")
+    if target.stat().st_size > LARGEST_FILE:
+        raise Refusal(f"{path} is over {LARGEST_FILE // 2**20} MB: use search_files to find what you need in it.")
+    text = target.read_bytes().decode(errors="surrogateescape")
+    if "\0" in text:
+        raise Refusal(f"{path} is not a text file.")
+    return text
+
+
+def _page(lines: list[str], start_line: int) -> str:
+    first = last = max(start_line, 1) - 1
+    size = 0
+    while last < len(lines) and (last == first or size + len(lines[last]) <= LONGEST_PAGE):
+        size, last = size + len(lines[last]), last + 1
+    more = (
+        f"\n[Lines {first + 1}-{last} of {len(lines)}. Read on with start_line={last + 1}.]"
+        if last < len(lines)
+        else ""
+    )
+    return clip("".join(lines[first:last]), LONGEST_PAGE) + more

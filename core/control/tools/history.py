@@ -1,0 +1,68 @@
+"""Git status, diff and log. What each shows depends on who asks."""
+
+import shlex
+
+from core.base.system.clipping import clip
+from core.base.system.refusal import Refusal
+from core.base.system.runner import Command
+from core.control.tools.tool import Desk, Use
+from core.team import sources
+from core.team.sources import Source
+from core.work.delivery import changes, mirrors, uncommitted
+from core.work.delivery.clones import GIT
+from core.work.issues.docket import Issue
+
+LONGEST_OUTPUT = 30_000
+
+
+async def git_status(use: Use, source: str | None = None) -> str:
+    """List changed files: in the change that you build or review, or else those that the person has not committed."""
+    desk, chosen = use.desk, _repository(use.desk, source)
+    if desk.lease.role.kind == "builder":
+        return await _in_clone(desk, chosen, f"{GIT} status --short --branch")
+    if desk.lease.role.kind == "reviewer":
+        files = await changes.files(desk.machine.settings.home, chosen, (await _own_issue(desk, chosen)).commit)
+        return clip("\n".join(f"{file.path} +{file.added} -{file.removed}" for file in files), LONGEST_OUTPUT)
+    return clip(await uncommitted.status(chosen), LONGEST_OUTPUT)
+
+
+async def git_diff(use: Use, path: str = "", source: str | None = None) -> str:
+    """The diff of those files, or of one `path`."""
+    desk, chosen = use.desk, _repository(use.desk, source)
+    if desk.lease.role.kind == "builder":
+        base, scope = (await _own_issue(desk, chosen)).base, shlex.quote(path or ".")
+        # New files are staged in a copy of the index, so that they show and the builder's own staging stays as it is.
+        script = f"""cp .git/index .git/index.shown; export GIT_INDEX_FILE=.git/index.shown; {GIT} add --all
+            {GIT} diff --cached --no-ext-diff --no-textconv {base} -- {scope}; rm .git/index.shown"""
+        text = await _in_clone(desk, chosen, script)
+    elif desk.lease.role.kind == "reviewer":
+        text = await changes.patch(desk.machine.settings.home, chosen, (await _own_issue(desk, chosen)).commit, path)
+    else:
+        text = await uncommitted.diff(chosen, path)
+    return clip(text, LONGEST_OUTPUT) or "There are no changes."
+
+
+async def git_log(use: Use, path: str = "", source: str | None = None) -> str:
+    """The latest commits of the target branch, or those that touched `path`."""
+    mirror = mirrors.mirror_of(use.desk.machine.settings.home, _repository(use.desk, source))
+    log = await mirror.run("log", "-30", "--format=%h %as %an: %s", mirrors.TARGET, "--", *filter(None, [path]))
+    return clip(log, LONGEST_OUTPUT) or "No commit touched that path."
+
+
+def _repository(desk: Desk, name: str | None) -> Source:
+    source = desk.source if desk.source and not name else sources.choose(desk.sources, name)
+    if not source.branch:
+        raise Refusal(f"{source.name} is a plain folder, with no git history.")
+    return source
+
+
+async def _own_issue(desk: Desk, source: Source) -> Issue:
+    issue = await Issue.get(desk.lease.agent.issue)
+    if issue.source != source.id:
+        raise Refusal(f"Your issue changes nothing in {source.name}: leave out `source`.")
+    return issue
+
+
+async def _in_clone(desk: Desk, source: Source, script: str) -> str:
+    await _own_issue(desk, source)
+    return (await desk.machine.runner.run(Command(script, desk.views, seconds=60))).output

@@ -1,0 +1,56 @@
+"""Which tools each kind of role gets, and the one way in which they are called."""
+
+from collections.abc import Awaitable, Callable
+from functools import cache
+
+from core.base.engines.protocol import ToolCall, ToolResult
+from core.base.system.refusal import Refusal
+from core.control.tools import files, history, shell, team
+from core.control.tools.tool import Desk, Tool, Use
+from core.team import calls
+
+INTERRUPTED = (
+    "This call was interrupted before its result was stored, and it has not been run again. It may have done all, "
+    "part or none of its work: find out which before you repeat it."
+)
+
+Functions = tuple[Callable[..., Awaitable[str]], ...]
+
+_EVERYONE: Functions = (team.send_mail, team.ask_human)
+_GIT: Functions = (history.git_status, history.git_diff, history.git_log)
+_BY_KIND: dict[str, Functions] = {
+    "manager": (team.create_issue, team.spawn_agent, team.read_issues, team.cancel_issue),
+    "builder": (team.submit_work,),
+    "reviewer": (team.submit_review,),
+    "scout": (team.read_issues,),
+}
+_READING: Functions = (files.read_file, files.search_files)
+_WRITING: Functions = (files.write_file, files.edit_file, shell.run_command)
+
+
+@cache
+def offered(kind: str, *, outside: bool) -> dict[str, Tool]:
+    """An outside engine brings its own file and shell tools."""
+    ours = () if outside else _READING + (_WRITING if kind == "builder" else ())
+    return {function.__name__: Tool(function) for function in _BY_KIND[kind] + _EVERYONE + _GIT + ours}
+
+
+async def call_tool(
+    desk: Desk, tools: dict[str, Tool], call: ToolCall, unread_kinds: Callable[[], Awaitable[set[str]]]
+) -> ToolResult:
+    if earlier := await calls.find(desk.lease.agent.id, call.key):
+        return ToolResult(INTERRUPTED, failed=True) if earlier.result is None else ToolResult(earlier.result)
+    if "stop" in await unread_kinds():
+        return ToolResult("Not run: a person stopped you before this call.", failed=True)
+    if call.name not in tools:
+        return ToolResult(f"You have no tool called {call.name}. Yours are {', '.join(tools)}.", failed=True)
+    try:
+        return ToolResult(await tools[call.name].run(Use(desk, call.key, call.name, unread_kinds), call.arguments))
+    except Refusal as refusal:
+        return ToolResult(str(refusal), failed=True)
+    except ValueError as error:  # such as a NUL in a path or a command
+        return ToolResult(f"That cannot be done with those arguments: {error}.", failed=True)
+    except OSError as error:
+        if error.filename is None:
+            raise  # the database, not a file
+        return ToolResult(f"{error.strerror}: {error.filename}", failed=True)

@@ -1,0 +1,27 @@
+"""The built-in engine's shell tool."""
+
+from core.base.engines.protocol import Park
+from core.base.system.runner import Command
+from core.control.tools.tool import Use
+from core.team import permissions
+from core.work.delivery import checks
+
+LONGEST_OUTPUT = 16_000
+
+
+async def run_command(use: Use, command: str) -> str:
+    """Run a shell command in your clone. Each call is a new shell with no terminal, and whatever it leaves running
+    in the background is ended when it returns."""
+    desk, runner = use.desk, use.desk.machine.runner
+    # One transaction: a grant that is used up always has a call to show for it.
+    async with desk.lease.writing():
+        verdict = await permissions.for_command(desk.machine, desk.lease, command, sandboxed=runner.sandboxed)
+        if verdict.answer == "deny":
+            return await use.keep(f"The command was not run. {verdict.reason}")
+        if verdict.answer == "allow":
+            await use.begin()
+    if verdict.answer == "park":
+        raise Park
+    seconds = desk.machine.settings.command_seconds
+    outcome = await runner.run(Command(command, desk.views, seconds=seconds, env=checks.own_code_first(desk.views.cwd)))
+    return await use.keep(f"The command {checks.describe(outcome, seconds, LONGEST_OUTPUT)}")

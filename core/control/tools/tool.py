@@ -1,0 +1,91 @@
+"""What a tool is: a function whose signature and docstring are all that the model is told."""
+
+import inspect
+from collections.abc import Awaitable, Callable, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from pydantic import BaseModel, ConfigDict, ValidationError, create_model
+
+from core.base.engines.protocol import ToolSpec
+from core.base.system.machine import Machine
+from core.base.system.refusal import Refusal
+from core.base.system.views import Views
+from core.team import calls
+from core.team.leases import Lease
+from core.team.sources import Source
+from core.work.issues.docket import Issue
+
+
+@dataclass(frozen=True)
+class Desk:
+    """Where an agent works during one turn."""
+
+    machine: Machine
+    lease: Lease
+    issue: Issue | None
+    source: Source | None
+    """The one that relative paths are in."""
+    sources: list[Source]
+    views: Views
+
+
+@dataclass(frozen=True)
+class Use:
+    """One call of a tool."""
+
+    desk: Desk
+    key: str
+    tool: str
+    unread_kinds: Callable[[], Awaitable[set[str]]]
+    """The kinds of mail that have come for the agent, and that it has not been shown."""
+
+    async def begin(self) -> None:
+        """From here on the call is never made again: after a kill, it is reported as interrupted."""
+        async with self.desk.lease.writing():
+            await calls.write(self.desk.lease, self.key, self.tool, None)
+
+    async def keep(self, result: str) -> str:
+        """Store the result. Inside the transaction of the call's effect, that makes the effect happen once."""
+        await calls.write(self.desk.lease, self.key, self.tool, result)
+        return result
+
+
+@dataclass(frozen=True)
+class Tool:
+    function: Callable[..., Awaitable[str]]
+
+    @property
+    def name(self) -> str:
+        return self.function.__name__
+
+    @cached_property
+    def spec(self) -> ToolSpec:
+        schema = self._arguments.model_json_schema()
+        properties = {name: _plain(field) for name, field in schema["properties"].items()}
+        parameters = {"type": "object", "properties": properties, "required": schema.get("required", [])}
+        return ToolSpec(self.name, " ".join((self.function.__doc__ or "").split()), parameters)
+
+    async def run(self, use: Use, given: Mapping[str, Any] | str) -> str:
+        model = self._arguments
+        try:
+            arguments = model.model_validate_json(given) if isinstance(given, str) else model.model_validate(given)
+        except ValidationError as error:
+            problems = (f"{'.'.join(map(str, each['loc'])) or 'arguments'}: {each['msg']}" for each in error.errors())
+            raise Refusal(f"{self.name} was called wrongly ({'; '.join(problems)}). Mend the call.") from None
+        return await self.function(use, **dict(arguments))
+
+    @cached_property
+    def _arguments(self) -> type[BaseModel]:
+        _, *parameters = inspect.signature(self.function).parameters.values()
+        fields: dict[str, Any] = {
+            p.name: (p.annotation, ... if p.default is p.empty else p.default) for p in parameters
+        }
+        return create_model(self.name, __config__=ConfigDict(coerce_numbers_to_str=True), **fields)
+
+
+def _plain(field: dict[str, Any]) -> dict[str, Any]:
+    """Without titles, defaults and null alternatives, which cost tokens and confuse small models."""
+    kept = {key: value for key, value in field.items() if key not in ("title", "default", "anyOf")}
+    return {**field.get("anyOf", [{}])[0], **kept}

@@ -1,0 +1,93 @@
+"""An agent's desk and instructions. Instructions hold nothing that changes from turn to turn, so they stay cached."""
+
+import logging
+from dataclasses import dataclass
+from pathlib import Path
+
+import jinja2
+
+from core.base.system.clipping import clip
+from core.base.system.machine import Machine
+from core.base.system.refusal import Refusal
+from core.base.system.views import Views
+from core.control.tools.tool import Desk
+from core.team import sources
+from core.team.leases import Lease
+from core.team.org import Agent
+from core.team.sources import Source
+from core.team.workspaces import Workspace
+from core.work.delivery import folders, mirrors
+from core.work.issues.docket import Issue
+
+log = logging.getLogger(__name__)
+
+GUIDANCE_FILES = ("AGENTS.md", "CLAUDE.md")
+LONGEST_GUIDANCE = 100_000
+
+_prompts = jinja2.Environment(
+    loader=jinja2.FileSystemLoader(Path(__file__).with_name("prompts")),
+    undefined=jinja2.StrictUndefined,
+    trim_blocks=True,
+    auto_reload=False,
+)
+
+
+@dataclass(frozen=True)
+class _Place:
+    source: Source
+    folder: Path
+    guidance: list[tuple[str, str]]
+
+
+async def set_desk(machine: Machine, lease: Lease) -> Desk:
+    home, kind = machine.settings.home, lease.role.kind
+    present = await sources.of(lease.agent.workspace)
+    await refresh_sources(home, present)
+    issue = await Issue.get(lease.agent.issue) if lease.agent.issue else None
+    own = next((source for source in present if issue and source.id == issue.source), next(iter(present), None))
+    cwd = folders.checkout(home, issue, own, kind) if issue and own and kind in ("builder", "reviewer") else None
+    return Desk(
+        machine, lease, issue, own, present, folders.views(home, present, own=own, cwd=cwd, write=kind == "builder")
+    )
+
+
+async def refresh_sources(home: Path, present: list[Source]) -> None:
+    for source in present:
+        try:
+            if source.branch:
+                await mirrors.refresh_reading_copy(home, source)
+        except Refusal as refusal:  # a person is still owed an answer, from what was last seen
+            log.warning("%s", refusal)
+
+
+async def instructions(desk: Desk, workspace: Workspace) -> str:
+    agent, machine = desk.lease.agent, desk.machine
+    return _prompts.get_template(f"{desk.lease.role.kind}.md").render(
+        agent=agent,
+        workspace=workspace,
+        superior=(await Agent.get(agent.superior)).name if agent.superior else "",
+        source=desk.source,
+        places=[_place(desk, source) for source in desk.sources],
+        cwd=desk.views.cwd,
+        sandboxed=machine.runner.sandboxed,
+        asks_first=machine.settings.permissions == "ask"
+        or (machine.settings.permissions == "sandbox" and not machine.runner.sandboxed),
+    )
+
+
+def _place(desk: Desk, source: Source) -> _Place:
+    """Guidance comes from the target branch, so that a builder cannot rewrite its reviewer's instructions."""
+    copy = folders.reading_copy(desk.machine.settings.home, source)
+    texts = {_guidance(copy, name): name for name in reversed(GUIDANCE_FILES)}  # often one is a link to the other
+    is_own = desk.source is not None and source.id == desk.source.id
+    return _Place(
+        source, desk.views.cwd if is_own else copy, sorted((name, text) for text, name in texts.items() if text)
+    )
+
+
+def _guidance(folder: Path, name: str) -> str:
+    try:
+        path = Views(cwd=folder, home=folder, readable=(folder,)).resolve(name)
+        return clip(path.read_text("utf-8-sig", "replace").strip(), LONGEST_GUIDANCE) if path.is_file() else ""
+    except (Refusal, OSError):
+        return ""

@@ -1,0 +1,65 @@
+"""Keeps the whole team moving: turns, steps and merges, picked up from wherever the tables say they were."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
+from functools import partial
+
+from core.base.engines.catalogue import Engines
+from core.base.engines.protocol import EngineFailure
+from core.base.jobs import queue
+from core.base.jobs.lanes import Lanes
+from core.base.store.presence import Presence
+from core.base.system.machine import Machine
+from core.control.steps.advancing import advance
+from core.control.steps.merging import drain
+from core.control.turns import briefing
+from core.control.turns.slots import Slots
+from core.control.turns.turn import Stage, take_turn
+from core.team import gate, leases, mail, sources, workspaces
+from core.work.delivery.merges import MERGE_JOB
+from core.work.issues import docket
+
+SWEEP_SECONDS = 30
+
+
+@asynccontextmanager
+async def turn_lanes(machine: Machine, engines: Engines, presence: Presence) -> AsyncIterator[Lanes[int]]:
+    stage = Stage(machine, engines, presence, Slots(machine.settings.turns_at_once, lambda agent: lanes.nudge(agent)))
+    lanes: Lanes[int] = Lanes(partial(take_turn, stage))
+    async with lanes:
+        yield lanes
+
+
+async def run_crew(machine: Machine, engines: Engines, presence: Presence) -> None:
+    """Runs until it is cancelled. Only the one `up` of a database calls this."""
+    async with (
+        turn_lanes(machine, engines, presence) as turns,
+        Lanes(partial(advance, machine)) as steps,
+        Lanes(partial(drain, machine)) as merges,
+        asyncio.TaskGroup() as tasks,
+    ):
+        tasks.create_task(
+            queue.serve(presence, {mail.TURN_JOB: turns.nudge, docket.STEP_JOB: steps.nudge, MERGE_JOB: merges.nudge})
+        )
+        tasks.create_task(_warm_up(machine, engines))
+        for workspace in await workspaces.every():
+            async with workspaces.changing(workspace.id):
+                await gate.thaw_all(workspace.id)  # whatever was wrong with the model may have been mended
+        for issue in await docket.under_way():
+            steps.nudge(issue.id)
+        while True:
+            # Another process, such as `say`, may have died in a turn or have left mail behind.
+            abandoned = [turn.agent for turn in await leases.every_running() if turn.holder != presence.id]
+            for agent_id in abandoned + await mail.recipients_to_wake():
+                turns.nudge(agent_id)
+            await asyncio.sleep(SWEEP_SECONDS)
+            await queue.forget_finished()
+
+
+async def _warm_up(machine: Machine, engines: Engines) -> None:
+    """So that the first message finds everything loaded."""
+    for workspace in await workspaces.every():
+        await briefing.refresh_sources(machine.settings.home, await sources.of(workspace.id))
+    with suppress(EngineFailure):
+        await engines.get(machine.settings.engine)

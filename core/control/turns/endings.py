@@ -1,0 +1,92 @@
+"""The ways in which a turn ends. Each runs in the transaction that gives up the lease."""
+
+from core.base.engines.protocol import EngineFailure
+from core.base.system.clipping import clip
+from core.control.actions import delivering, staffing
+from core.control.turns.hosting import as_prompt
+from core.team import asks, calls, events, gate, leases, mail, permissions
+from core.team.leases import Lease, Outcome, Turn
+from core.team.org import Agent
+from core.work.issues import record
+from core.work.issues.docket import Issue
+
+LONGEST_RECAP = 100_000
+REMINDERS = {
+    "building": "You ended your turn without calling submit_work. Submit the change, or say why you cannot.",
+    "reviewing": "You ended your turn without a verdict. Call submit_review now.",
+}
+
+
+async def answered(lease: Lease, text: str) -> None:
+    agent, turn, kind, text = lease.agent, lease.turn, lease.role.kind, text.strip()
+    read = await mail.handled_in(turn.id)
+    await leases.end(turn, "answered")
+    await gate.thaw(agent)
+    if kind == "manager":
+        await _reply(lease, text, is_awaited=any(each.person for each in read))
+    elif kind == "scout":
+        if not await asks.open_for(agent):
+            await staffing.report(lease, text)
+    else:
+        await permissions.lapse_grants(agent.id)
+        if text:
+            await record.add(await Issue.get(agent.issue), text, agent.name)
+        await _mind(agent, text)
+    for sender in {each.from_agent for each in read if each.from_agent}:
+        await _mind(await Agent.get(sender), "")
+
+
+async def failed(lease: Lease, failure: EngineFailure, *, outside: bool) -> None:
+    await cut_short(lease.turn, "failed", "an error of the model's", recap=outside)
+    await gate.freeze(lease, failure)
+
+
+async def over_limit(lease: Lease, limit: int) -> None:
+    await leases.end(lease.turn, "held")
+    await gate.ask_to_go_on(lease, limit)
+
+
+async def cut_short(turn: Turn, outcome: Outcome, cause: str, *, recap: bool) -> None:
+    """Mail that no model has seen is still waiting. If the turn got further than that, a continuation joins it."""
+    await leases.end(turn, outcome)
+    read = await mail.handled_in(turn.id)
+    if not read:
+        return
+    body = f"Your last turn was interrupted by {cause}. Go on from where you were, without repeating what is done."
+    if recap:  # an outside engine's own transcript may lack its last moments
+        done = [f"{call.tool}: {call.result}" for call in await calls.made_in(turn)]
+        body += "\n\nYou were dealing with this mail:\n\n" + clip("\n\n".join(map(as_prompt, read)), LONGEST_RECAP)
+        body += "\n\nThese calls of yours took effect:\n" + "\n".join(done) if done else ""
+    person = next((each.person for each in read if each.person), None)
+    await mail.send(await Agent.get(turn.agent), "continuation", body, thread=turn.thread, person=person)
+
+
+async def _reply(lease: Lease, text: str, *, is_awaited: bool) -> None:
+    turn, name = lease.turn, lease.agent.name
+    if text:
+        await events.emit(turn.thread, "reply", text, author=name, turn=turn.id)
+    elif is_awaited and not await asks.open_for(lease.agent, "question"):
+        await events.emit(turn.thread, "notice", f"{name} read that and had nothing to say.", turn=turn.id)
+
+
+async def _mind(agent: Agent, last_words: str) -> None:
+    """A builder or reviewer with the move and nothing pending is reminded once, and then the issue is stuck."""
+    issue = await Issue.get(agent.issue) if agent.issue and not agent.retired else None
+    if issue is None or issue.status == "blocked" or issue.step not in REMINDERS:
+        return
+    if agent.id not in [each.id for each in await delivering.at_work_on(issue)] or await _has_something_pending(agent):
+        return
+    if issue.reminded:
+        await delivering.get_stuck(issue, f"{agent.name} stopped without handing anything in.", last_words)
+    else:
+        await issue.change(reminded=True)
+        await mail.send(agent, "note", REMINDERS[issue.step])
+
+
+async def _has_something_pending(agent: Agent) -> bool:
+    return bool(
+        await leases.running(agent.id)
+        or await mail.will_wake(agent.id)
+        or await asks.open_for(agent)
+        or await mail.awaits_an_answer(agent.id)
+    )

@@ -1,0 +1,73 @@
+"""What a running turn gives its engine, and how it stores what the engine yields."""
+
+import asyncio
+from contextlib import suppress
+
+from core.base.engines.protocol import Engine, Step, ToolCall, ToolResult, Verdict
+from core.base.store.presence import Presence
+from core.control.tools import offer
+from core.control.tools.tool import Desk
+from core.control.turns.slots import Slots
+from core.team import asks, gate, mail, memory, permissions, usage
+from core.team.mail import Mail
+
+
+class TurnHost:
+    def __init__(self, desk: Desk, engine_name: str, engine: Engine, presence: Presence, slots: Slots) -> None:
+        self._desk, self._lease, self._presence, self._slots = desk, desk.lease, presence, slots
+        self._engine_name, self._engine = engine_name, engine
+        self.tools = offer.offered(desk.lease.role.kind, outside=engine.outside)
+        self._shown: set[int] = set()
+        self._shown_since_request: set[int] = set()
+
+    async def read_mail(self) -> str:
+        unread = await self._unread()
+        self._shown |= {each.id for each in unread}
+        self._shown_since_request |= {each.id for each in unread}
+        return "\n\n".join(map(as_prompt, unread))
+
+    async def pass_gate(self) -> None:
+        await gate.pass_request(self._lease, self._desk.machine.settings.requests_per_turn)
+
+    async def call_tool(self, call: ToolCall) -> ToolResult:
+        return await offer.call_tool(self._desk, self.tools, call, self._unread_kinds)
+
+    async def permit(self, command: str) -> Verdict:
+        machine, agent = self._desk.machine, self._lease.agent
+        sandboxed = machine.runner.sandboxed or getattr(self._engine, "own_sandbox", False)
+        with self._presence.watch(asks.CLOSED) as closed:
+            verdict = await permissions.for_command(machine, self._lease, command, sandboxed=sandboxed)
+            if verdict.answer != "park":
+                return verdict
+            with suppress(TimeoutError):
+                async with self._slots.stepped_aside(agent.id), asyncio.timeout(machine.settings.ask_wait_seconds):
+                    while any(ask.subject == command for ask in await asks.open_for(agent, "permission")):
+                        await closed.get()
+        return await permissions.for_command(machine, self._lease, command, sandboxed=sandboxed)
+
+    async def store(self, step: Step) -> None:
+        """Call this inside `lease.writing()`."""
+        await memory.remember(self._lease.agent.id, self._engine_name, step.remember, fresh=step.fresh)
+        if step.usage:
+            await usage.record(self._lease, self._engine_name, step.usage)
+            await self.settle_mail()
+
+    async def settle_mail(self) -> None:
+        seen, self._shown_since_request = self._shown_since_request, set()
+        await mail.mark_handled(seen, self._lease.turn.id)
+
+    async def _unread(self) -> list[Mail]:
+        """A manager answers one thread a turn; anyone else takes all its mail."""
+        waiting = [each for each in await mail.waiting(self._lease.agent.id) if each.id not in self._shown]
+        is_manager = self._lease.role.kind == "manager"
+        return [each for each in waiting if not is_manager or each.thread == self._lease.turn.thread]
+
+    async def _unread_kinds(self) -> set[str]:
+        return {each.kind for each in await self._unread()}
+
+
+def as_prompt(each: Mail) -> str:
+    sender = (
+        f"{each.sender}, an agent" if each.from_agent else f"{each.sender}, a person" if each.sender else "pocketcrew"
+    )
+    return f"[From {sender}]\n{each.body}"

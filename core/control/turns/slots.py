@@ -1,0 +1,39 @@
+"""How many turns run at once."""
+
+import asyncio
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager
+
+
+class Slots:
+    def __init__(self, size: int, wake: Callable[[int], None]) -> None:
+        self._size, self._wake = size, wake
+        self._holders: set[int] = set()
+        self._turned_away: dict[int, None] = {}
+        self._freed = asyncio.Event()
+
+    def take(self, agent_id: int, *, for_person: bool) -> bool:
+        """A person is never kept waiting behind builders. An agent that is turned away is woken when a slot is free."""
+        if len(self._holders) >= self._size and not for_person:
+            self._turned_away[agent_id] = None
+            return False
+        self._holders.add(agent_id)
+        return True
+
+    def give_back(self, agent_id: int) -> None:
+        if agent_id in self._holders:
+            self._holders.remove(agent_id)
+            self._freed.set()
+            waiting, self._turned_away = self._turned_away, {}
+            for other in waiting:
+                self._wake(other)
+
+    @asynccontextmanager
+    async def stepped_aside(self, agent_id: int) -> AsyncIterator[None]:
+        """Waiting for a person holds no slot."""
+        self.give_back(agent_id)
+        yield
+        while len(self._holders - {agent_id}) >= self._size:
+            self._freed.clear()
+            await self._freed.wait()
+        self._holders.add(agent_id)

@@ -1,0 +1,150 @@
+"""One turn of one agent."""
+
+import asyncio
+import logging
+from contextlib import aclosing, suppress
+from dataclasses import dataclass
+
+from core.base.engines.catalogue import Engines, default_model
+from core.base.engines.protocol import Answer, Brief, EngineFailure, Parked, Step
+from core.base.store.database import OUTAGES
+from core.base.store.presence import Presence, is_present
+from core.base.system.logs import redact
+from core.base.system.machine import Machine
+from core.control.turns import briefing, endings
+from core.control.turns.hosting import TurnHost
+from core.control.turns.slots import Slots
+from core.team import gate, leases, mail, memory
+from core.team.leases import Lease, LeaseLost, Turn
+from core.team.org import Agent, Role
+from core.team.workspaces import Workspace, changing
+from core.work.issues.docket import Issue
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Stage:
+    """What the turns of one process share."""
+
+    machine: Machine
+    engines: Engines
+    presence: Presence
+    slots: Slots
+
+
+async def take_turn(stage: Stage, agent_id: int) -> float | None:
+    """Run the agent over its mail, if it has any and the gate lets it. Returns when to look again."""
+    agent = await Agent.get(agent_id)
+    try:
+        async with changing(agent.workspace) as workspace:
+            lease = await _take_lease(stage, workspace, agent := await Agent.get(agent_id))
+        if lease is None:
+            return gate.seconds_frozen(agent)
+        with suppress(LeaseLost):
+            await _until_revoked(stage, workspace, lease)
+        return 0
+    finally:
+        stage.slots.give_back(agent_id)
+
+
+async def _run(stage: Stage, workspace: Workspace, lease: Lease) -> None:
+    """The turn, whole: set the desk, brief the engine, store each step, and end."""
+    settings = stage.machine.settings
+    name = _engine_of(stage, lease.role)
+    engine = await stage.engines.get(name)
+    desk = await briefing.set_desk(stage.machine, lease)
+    host = TurnHost(desk, name, engine, stage.presence, stage.slots)
+    brief = Brief(
+        instructions=await briefing.instructions(desk, workspace),
+        model=lease.role.model or default_model(settings, name),
+        tools=[tool.spec for tool in host.tools.values()],
+        views=desk.views,
+        memory=await memory.recall(lease.agent.id, name),
+        host=host,
+    )
+    async with aclosing(engine.run(brief)) as engine_events:
+        async for event in engine_events:
+            async with lease.writing():
+                match event:
+                    case Step():
+                        await host.store(event)
+                    case Answer(text, step):
+                        await host.store(step)
+                        await host.settle_mail()
+                        await endings.answered(lease, text)
+                    case Parked():
+                        await leases.end(lease.turn, "parked")
+
+
+async def _take_lease(stage: Stage, workspace: Workspace, agent: Agent) -> Lease | None:
+    """A person's mail is answered first."""
+    if (turn := await leases.running(agent.id)) and not await _reap(stage, turn, agent):
+        return None
+    waking = [each for each in await mail.waiting(agent.id) if each.wakes]
+    first = next((each for each in waking if each.person), next(iter(waking), None))
+    if first is None or not await gate.lets_start(workspace, agent, for_person=bool(first.person)):
+        return None
+    issue = await Issue.get(agent.issue) if agent.issue else None
+    if issue and issue.builder == agent.id and issue.step == "preparing":
+        return None
+    if not stage.slots.take(agent.id, for_person=bool(first.person)):
+        return None
+    role = await Role.get(agent.role)
+    return await leases.take(agent, role, thread=first.thread, person=first.person, holder=stage.presence.id)
+
+
+async def _reap(stage: Stage, turn: Turn, agent: Agent) -> bool:
+    """End a turn that nobody is running. This process runs each agent in one lane, so that includes any of its own."""
+    if turn.holder != stage.presence.id and await is_present(turn.holder):
+        return False
+    await endings.cut_short(turn, "interrupted", "a restart", recap=_is_outside(stage, await Role.get(agent.role)))
+    return True
+
+
+async def _until_revoked(stage: Stage, workspace: Workspace, lease: Lease) -> None:
+    with stage.presence.watch(leases.REVOKED) as revoked:
+        running = asyncio.create_task(_run_to_an_end(stage, workspace, lease))
+        running.add_done_callback(lambda _: revoked.put_nowait(lease.turn.id))
+        try:
+            while await revoked.get() != lease.turn.id:
+                pass
+        finally:
+            running.cancel()
+            await asyncio.wait([running])
+        if not running.cancelled():
+            running.result()
+
+
+async def _run_to_an_end(stage: Stage, workspace: Workspace, lease: Lease) -> None:
+    settings, outside = stage.machine.settings, _is_outside(stage, lease.role)
+    try:
+        await _run(stage, workspace, lease)
+    except gate.OverLimit:
+        async with lease.writing():
+            await endings.over_limit(lease, settings.requests_per_turn)
+    except gate.Held:
+        async with lease.writing():
+            await endings.cut_short(lease.turn, "held", "a pause", recap=outside)
+    except EngineFailure as failure:
+        log.info("%s could not use its model.", lease.agent.name, exc_info=True)
+        async with lease.writing():
+            await endings.failed(
+                lease, EngineFailure(redact(str(failure), settings.secrets()), passing=failure.passing), outside=outside
+            )
+    except LeaseLost:
+        raise
+    except Exception as error:
+        # Counted as a failure, so that a fault of ours cannot turn into an endless run of paid requests.
+        log.exception("The turn of %s failed.", lease.agent.name)
+        message = f"The turn of {lease.agent.name} failed with {type(error).__name__}; pocketcrew.log has the details."
+        async with lease.writing():
+            await endings.failed(lease, EngineFailure(message, passing=isinstance(error, OUTAGES)), outside=outside)
+
+
+def _engine_of(stage: Stage, role: Role) -> str:
+    return role.engine or stage.machine.settings.engine
+
+
+def _is_outside(stage: Stage, role: Role) -> bool:
+    return _engine_of(stage, role) != "builtin"

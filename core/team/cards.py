@@ -1,0 +1,55 @@
+"""A card: an ask as data, to be drawn the same way everywhere. All of its text is plain text."""
+
+from dataclasses import dataclass
+
+from pydantic import TypeAdapter
+
+from core.base.system.refusal import Refusal
+
+
+@dataclass(frozen=True)
+class Option:
+    key: str
+    label: str
+    chosen: str = ""
+    """What the card says afterwards, as in "Allowed". An option without it shows something and decides nothing."""
+    needs_words: str = ""
+    """The question to put to whoever chooses it."""
+
+
+@dataclass(frozen=True)
+class Card:
+    title: str
+    options: tuple[Option, ...]
+    """The first is the yes."""
+    text: str = ""
+    code: str = ""
+    """Shown exactly, never reformatted."""
+    on_reply: Option | None = None
+    """What a typed reply to the card means."""
+
+    def option(self, choice: str) -> Option:
+        """By its label, key or number; "yes" is the first, and "reply" what a typed reply means."""
+        wanted = _simplified(choice)
+        names = [(option, (option.key, option.label)) for option in self.options]
+        numbers = [(option, (str(number),)) for number, option in enumerate(self.options, 1)]
+        words = [(self.options[0], ("yes",)), *([(self.on_reply, ("reply",))] if self.on_reply else [])]
+        for option, spellings in [*names, *numbers, *words]:
+            if wanted in map(_simplified, spellings):
+                return option
+        labels = ", ".join(option.label for option in self.options)
+        raise Refusal(f"{choice[:80]!r} is not one of this ask's answers: {labels}.")
+
+    def dump(self) -> str:
+        return _CARD.dump_json(self).decode()
+
+    @staticmethod
+    def load(text: str) -> "Card":
+        return _CARD.validate_json(text)
+
+
+def _simplified(text: str) -> str:
+    return " ".join(text.casefold().replace("_", " ").replace("-", " ").split()) or text
+
+
+_CARD = TypeAdapter(Card)

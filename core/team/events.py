@@ -1,0 +1,54 @@
+"""Events: everything that a person may see, written in the transaction that caused it."""
+
+from typing import Literal
+
+from piccolo.columns import BigInt, Boolean, Text
+
+from core.base.store.presence import signal
+from core.base.store.rows import Row, link, optional
+from core.team.threads import Thread
+
+TOPIC = "event"
+
+Kind = Literal[
+    "reply",  # an agent's Markdown
+    "notice",  # our own plain text
+    "progress",  # likewise, and not worth a sound
+    "trouble",  # likewise: why an answer is not coming yet
+    "ask",
+    "ask_closed",
+]
+
+
+class Event(Row):
+    thread = link(Thread)
+    kind = Text()
+    author = Text()
+    text = Text()
+    ask = optional(BigInt)
+    turn = optional(BigInt)
+    claimed = Boolean()
+
+    rules = (
+        "CREATE INDEX event_unclaimed ON event (id) WHERE NOT claimed",
+        "CREATE INDEX event_thread ON event (thread, id)",
+    )
+
+
+CLAIM = """
+    WITH taken AS (
+        UPDATE event SET claimed = true
+        WHERE id = ANY(ARRAY(SELECT id FROM event WHERE NOT claimed ORDER BY id LIMIT $1 FOR UPDATE)) RETURNING *
+    ) SELECT * FROM taken ORDER BY id"""
+
+
+async def emit(
+    thread: int, kind: Kind, text: str = "", *, author: str = "", ask: int | None = None, turn: int | None = None
+) -> None:
+    event = await Event.add(thread=thread, kind=kind, text=text, author=author, ask=ask, turn=turn)
+    await signal(TOPIC, event.id)
+
+
+async def claim(limit: int) -> list[Event]:
+    """Rows become visible out of id order, so the outbox claims them and keeps no cursor."""
+    return await Event.query(CLAIM, limit)

@@ -1,0 +1,82 @@
+"""Turn rows. An open row is its agent's lease: there is one at most, and each write of the turn checks it."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from dataclasses import dataclass
+from typing import Literal
+
+from piccolo.columns import BigInt, Text, Timestamptz
+
+from core.base.store.database import fetch_value
+from core.base.store.presence import signal
+from core.base.store.rows import Row, link, now, optional
+from core.team.org import Agent, Role
+from core.team.people import Person
+from core.team.threads import Thread
+from core.team.workspaces import Workspace, changing
+
+STARTED = "turn_started"
+REVOKED = "turn_revoked"
+
+Outcome = Literal["answered", "parked", "held", "failed", "interrupted", "stopped"]
+
+
+class Turn(Row):
+    agent = link(Agent)
+    thread = link(Thread)
+    person = link(Person, null=True)
+    """Who is waiting for this turn's answer, if anyone is."""
+    holder = BigInt()
+    """The presence of the process that runs it."""
+    ended = optional(Timestamptz)
+    outcome = Text()
+
+    rules = ("CREATE UNIQUE INDEX turn_one_at_a_time ON turn (agent) WHERE ended IS NULL",)
+
+
+class LeaseLost(Exception):
+    """The turn was stopped or taken for dead, and may write nothing more."""
+
+
+@dataclass(frozen=True)
+class Lease:
+    """An agent as an actor."""
+
+    turn: Turn
+    agent: Agent
+    role: Role
+
+    @asynccontextmanager
+    async def writing(self) -> AsyncIterator[Workspace]:
+        async with changing(self.agent.workspace) as workspace:
+            if not await fetch_value("SELECT ended IS NULL FROM turn WHERE id = $1", self.turn.id):
+                raise LeaseLost
+            yield workspace
+
+
+async def take(agent: Agent, role: Role, *, thread: int, person: int | None, holder: int) -> Lease:
+    turn = await Turn.add(agent=agent.id, thread=thread, person=person, holder=holder)
+    if person:
+        await signal(STARTED, turn.id)
+    return Lease(turn, agent, role)
+
+
+async def end(turn: Turn, outcome: Outcome) -> None:
+    await turn.change(ended=now(), outcome=outcome)
+
+
+async def revoke(agent_id: int) -> bool:
+    """End the agent's turn from outside it. Its process hears of that and ends the engine."""
+    turn = await running(agent_id)
+    if turn:
+        await end(turn, "stopped")
+        await signal(REVOKED, turn.id)
+    return turn is not None
+
+
+async def running(agent_id: int) -> Turn | None:
+    return next(iter(await Turn.query("SELECT * FROM turn WHERE agent = $1 AND ended IS NULL", agent_id)), None)
+
+
+async def every_running() -> list[Turn]:
+    return await Turn.query("SELECT * FROM turn WHERE ended IS NULL")

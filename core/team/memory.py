@@ -1,0 +1,37 @@
+"""What each engine keeps of an agent's conversation. Only that engine can read the entries."""
+
+from collections.abc import Sequence
+
+from piccolo.columns import Boolean, Text
+
+from core.base.store.database import fetch
+from core.base.store.rows import Row, link
+from core.team.org import Agent
+
+
+class MemoryEntry(Row):
+    agent = link(Agent)
+    engine = Text()
+    entry = Text()
+    superseded = Boolean()
+
+    rules = ("CREATE INDEX memory_entry_current ON memory_entry (agent, engine, id) WHERE NOT superseded",)
+
+
+CURRENT = "agent = $1 AND engine = $2 AND NOT superseded"
+APPEND = """
+    INSERT INTO memory_entry (agent, engine, entry)
+    SELECT $1, $2, entry FROM unnest($3::text[]) WITH ORDINALITY AS given (entry, place) ORDER BY place"""
+
+
+async def recall(agent_id: int, engine: str) -> list[str]:
+    return [
+        row[0] for row in await fetch(f"SELECT entry FROM memory_entry WHERE {CURRENT} ORDER BY id", agent_id, engine)
+    ]
+
+
+async def remember(agent_id: int, engine: str, entries: Sequence[str], *, fresh: bool) -> None:
+    if fresh:
+        await fetch(f"UPDATE memory_entry SET superseded = true WHERE {CURRENT}", agent_id, engine)
+    if entries:
+        await fetch(APPEND, agent_id, engine, list(entries))

@@ -1,0 +1,99 @@
+"""People, the identities by which platforms know them, and their role in each workspace."""
+
+from typing import Literal, get_args
+
+from piccolo.columns import Boolean, Text
+
+from core.base.store.database import fetch, transaction
+from core.base.store.rows import Row, link
+from core.base.system.refusal import Refusal
+from core.team.workspaces import Workspace
+
+Rank = Literal["viewer", "member", "approver", "owner"]
+RANKS: tuple[Rank, ...] = get_args(Rank)
+TERMINAL = "terminal"
+
+
+class Person(Row):
+    name = Text()
+    operator = Boolean()
+    """Whether they run this installation, and so own every workspace in it."""
+
+
+class Identity(Row):
+    person = link(Person)
+    platform = Text()
+    account = Text()
+    listed = Boolean()
+    """Whether the settings admitted it, so that it goes when they no longer list it."""
+
+    rules = ("CREATE UNIQUE INDEX identity_account ON identity (platform, account)",)
+
+
+class Membership(Row):
+    person = link(Person)
+    workspace = link(Workspace)
+    role = Text()
+
+    rules = (
+        "CREATE UNIQUE INDEX membership_once ON membership (person, workspace)",
+        "ALTER TABLE membership ADD CONSTRAINT known_role CHECK (role IN ('viewer', 'member', 'approver', 'owner'))",
+    )
+
+
+BY_IDENTITY = """
+    SELECT person.* FROM person JOIN identity ON identity.person = person.id WHERE platform = $1 AND account = $2"""
+OPERATORS_OWN_ALL = """
+    INSERT INTO membership (person, workspace, role)
+    SELECT person.id, workspace.id, 'owner' FROM person, workspace WHERE operator
+    ON CONFLICT (person, workspace) DO UPDATE SET role = 'owner'"""
+WORKSPACES_OF = """
+    SELECT workspace.* FROM workspace JOIN membership ON membership.workspace = workspace.id
+    WHERE person = $1 ORDER BY workspace.id"""
+
+
+async def identify(platform: str, account: str) -> Person | None:
+    return next(iter(await Person.query(BY_IDENTITY, platform, account)), None)
+
+
+async def admit_operator(platform: str, account: str, name: str, *, listed: bool = False) -> Person:
+    async with transaction():
+        await fetch("LOCK TABLE identity IN SHARE ROW EXCLUSIVE MODE")
+        person = await identify(platform, account)
+        if person is None:
+            person = await Person.add(name=name, operator=True)
+            await Identity.add(person=person.id, platform=platform, account=account, listed=listed)
+            await seat_operators()
+        return person
+
+
+async def at_terminal() -> Person:
+    """Whoever can run our commands can read the state folder, and so is an operator."""
+    return await identify(TERMINAL, "") or await admit_operator(TERMINAL, "", "the owner (at the terminal)")
+
+
+async def admit_only_listed(platform: str, accounts: list[str]) -> None:
+    """Make the operators whom the settings list on this platform exactly these."""
+    await fetch("DELETE FROM identity WHERE platform = $1 AND listed AND account <> ALL($2)", platform, accounts)
+    for account in accounts:
+        await admit_operator(platform, account, "the owner", listed=True)
+
+
+async def seat_operators() -> None:
+    await fetch(OPERATORS_OWN_ALL)
+
+
+async def accounts_on(platform: str) -> list[Identity]:
+    return await Identity.objects().where(Identity.platform == platform).order_by(Identity.id)
+
+
+async def workspaces_of(person: Person) -> list[Workspace]:
+    return await Workspace.query(WORKSPACES_OF, person.id)
+
+
+async def require(person: Person, workspace: Workspace, least: Rank) -> None:
+    seat = await Membership.objects().get((Membership.person == person.id) & (Membership.workspace == workspace.id))
+    if seat is None:
+        raise Refusal("You are not in that workspace: ask its owner.")
+    if seat.role not in RANKS[RANKS.index(least) :]:
+        raise Refusal(f"That takes the {least} role in {workspace.name}, and yours is {seat.role}: ask its owner.")

@@ -1,0 +1,93 @@
+"""Who may act, and which commands may run without a person's say."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+
+from core.base.engines.protocol import Verdict
+from core.base.store.database import fetch
+from core.base.system.machine import Machine
+from core.base.system.refusal import Refusal
+from core.team import asks, mail, people
+from core.team.asks import Ask
+from core.team.cards import Card, Option
+from core.team.leases import Lease
+from core.team.people import Person, Rank
+from core.team.sources import Source
+from core.team.workspaces import Workspace, changing
+
+LONGEST_COMMAND = 12_000  # a person has to read it on a phone
+FULL_RIGHTS = "There is no sandbox here, so this runs with your full rights."
+
+ALLOW, DENY = Option("allow", "Allow", "Allowed"), Option("deny", "Deny", "Denied")
+
+UNSPENT = "kind = 'permission' AND agent = $1 AND state = 'decided' AND NOT spent"
+
+
+@asynccontextmanager
+async def as_person(person: Person, workspace_id: int, least: Rank) -> AsyncIterator[Workspace]:
+    """The transaction in which a person acts, once their role has been checked."""
+    async with changing(workspace_id) as workspace:
+        await people.require(person, workspace, least)
+        yield workspace
+
+
+@asynccontextmanager
+async def as_agent(lease: Lease, *kinds: str) -> AsyncIterator[Workspace]:
+    """The transaction in which an agent acts, in its own workspace, once its kind and lease have been checked."""
+    if kinds and lease.role.kind not in kinds:
+        raise Refusal(f"Only a {' or a '.join(kinds)} may do that.")
+    async with lease.writing() as workspace:
+        yield workspace
+
+
+async def for_command(machine: Machine, lease: Lease, command: str, *, sandboxed: bool) -> Verdict:
+    """Allow a command, use up the answer that a person gave for it, or ask them and park."""
+    mode = machine.settings.permissions
+    if mode == "trust" or (mode == "sandbox" and sandboxed):
+        return Verdict("allow")
+    if len(command) > LONGEST_COMMAND:
+        return Verdict("deny", f"A person has to read each command, and the limit is {LONGEST_COMMAND:,} characters.")
+    agent = lease.agent
+    async with as_agent(lease, "builder"):
+        for ask in await Ask.query(f"SELECT * FROM ask WHERE {UNSPENT} AND subject = $2 LIMIT 1", agent.id, command):
+            await ask.change(spent=True)
+            await mail.mark_handled(
+                [each.id for each in await mail.waiting(agent.id) if each.ask == ask.id], lease.turn.id
+            )
+            return Verdict("allow" if ask.is_yes else "deny", ask.outcome)
+        where = "It runs in the sandbox, with no network." if sandboxed else FULL_RIGHTS
+        card = Card(f"{agent.name} wants to run a command", (ALLOW, DENY), where, code=command, on_reply=DENY)
+        await asks.raise_ask(
+            agent.workspace, agent.thread, "permission", card, subject=command, agent=agent.id, issue=agent.issue
+        )
+    return Verdict("park")
+
+
+async def lapse_grants(agent_id: int) -> None:
+    """A yes is for the step that the agent was taking, not for some later day."""
+    await fetch(f"UPDATE ask SET spent = true WHERE {UNSPENT}", agent_id)
+
+
+async def for_source_commands(machine: Machine, source: Source, thread: int) -> bool:
+    """Whether the source's set-up and check may run. With no sandbox an owner is asked, once for these commands."""
+    if machine.runner.sandboxed or machine.settings.permissions == "trust" or source.commands in ("", source.approved):
+        return True
+    async with changing(source.workspace):
+        if (await Source.get(source.id)).approved == source.commands:
+            return True
+        text = f"{FULL_RIGHTS} That includes the code that builders write. You are asked again only if they change."
+        card = Card(f"Run the commands of {source.name}?", (ALLOW, DENY), text, code=source.commands)
+        await asks.raise_ask(source.workspace, thread, "commands", card, subject=f"{source.id}\n{source.commands}")
+    return False
+
+
+def describe(machine: Machine) -> str:
+    """How commands run here, for people."""
+    if machine.settings.permissions == "trust":
+        return "Commands run with your full rights, with no sandbox and no asking (permissions = trust)."
+    if not machine.runner.sandboxed:
+        return (
+            f"No sandbox, so commands run with your full rights and each needs your approval. {machine.runner.problem}"
+        )
+    asking = ", and each needs your approval" if machine.settings.permissions == "ask" else ""
+    return f"Commands run in a sandbox{asking}."

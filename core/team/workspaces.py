@@ -1,0 +1,72 @@
+"""Workspaces. Everything belongs to one, and nothing crosses between them."""
+
+import re
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+
+from piccolo.columns import Boolean, Text
+
+from core.base.store.database import transaction
+from core.base.store.rows import Row
+from core.base.system.refusal import Refusal
+
+ACCENTS = ("#4f7cff", "#18a876", "#e8823a", "#a65cf0", "#e0527d", "#19a3c4")
+LONGEST_NAME = 60
+
+
+class Workspace(Row):
+    name = Text()
+    accent = Text()
+    paused = Boolean()
+
+    rules = ("CREATE UNIQUE INDEX workspace_name ON workspace (lower(name))",)
+
+
+@asynccontextmanager
+async def changing(workspace_id: int) -> AsyncIterator[Workspace]:
+    """A transaction that has the workspace to itself, so that no two acts interleave or deadlock. Keep it short."""
+    async with transaction():
+        (workspace,) = await Workspace.query("SELECT * FROM workspace WHERE id = $1 FOR NO KEY UPDATE", workspace_id)
+        yield workspace
+
+
+async def every() -> list[Workspace]:
+    return await Workspace.objects().order_by(Workspace.id)
+
+
+def choose(among: list[Workspace], name: str | None) -> Workspace:
+    """The workspace of that name, or the only one."""
+    matches = [each for each in among if name is None or each.name.casefold() == name.strip().casefold()]
+    if len(matches) == 1:
+        return matches[0]
+    if not among:
+        raise Refusal("There is no workspace yet: run `pocketcrew up FOLDER` on a repository.")
+    names = ", ".join(each.name for each in among)
+    if name is None:
+        raise Refusal(f"There are several workspaces: choose one of {names} with --workspace.")
+    raise Refusal(f"There is no workspace called {name}: choose one of {names}.")
+
+
+def valid_name(name: str) -> str:
+    name = " ".join(name.split())
+    if not re.fullmatch(rf"\w[\w .+-]{{0,{LONGEST_NAME - 1}}}", name):
+        raise Refusal(
+            f"{name[:80]!r} cannot be a name: use up to {LONGEST_NAME} letters, digits, spaces, dots and dashes, "
+            "starting with a letter or digit."
+        )
+    return name
+
+
+def name_from(text: str, taken: list[str]) -> str:
+    """A valid name close to `text`, and unlike those taken."""
+    stem = re.sub(r"[^\w .+-]+", "-", text).strip(" .+-")[: LONGEST_NAME - 5].strip() or "project"
+    used = {name.casefold() for name in taken}
+    candidates = (stem if count == 1 else f"{stem}-{count}" for count in range(1, len(used) + 2))
+    return next(name for name in candidates if name.casefold() not in used)
+
+
+def valid_accent(accent: str) -> str:
+    digits = accent.strip().lower().removeprefix("#")
+    if not re.fullmatch(r"[0-9a-f]{3}|[0-9a-f]{6}", digits):
+        raise Refusal(f"{accent[:40]!r} is not a colour: write it like #4f7cff.")
+    return "#" + (digits if len(digits) == 6 else "".join(digit * 2 for digit in digits))

@@ -1,0 +1,99 @@
+"""A builder's clone. Its .git is the builder's to change, so git runs there only as the builder's commands do."""
+
+import shlex
+from dataclasses import dataclass
+from pathlib import Path
+
+from core.base.system.git import GitFailure
+from core.base.system.machine import Machine
+from core.base.system.refusal import Refusal
+from core.base.system.runner import Command, Outcome
+from core.base.system.views import Views
+from core.team.sources import Source
+from core.work.delivery import folders, mirrors
+from core.work.issues.docket import Issue
+
+LARGEST_CHANGE = 100 * 2**20
+GIT = "git -c core.hooksPath=/dev/null -c core.fsmonitor=false -c commit.gpgSign=false -c core.quotePath=false"
+LEFT_BY_TOOLS = (
+    "__pycache__/",
+    "*.egg-info/",
+    ".pytest_cache/",
+    ".mypy_cache/",
+    ".ruff_cache/",
+    ".venv/",
+    "node_modules/",
+)
+
+# A builder's commands end before its next tool call, so a lock found by these scripts is a dead one.
+STAGE = f"set -e; rm -f .git/index.lock .git/HEAD.lock .git/refs/pocketcrew/*.lock; {GIT} add --all"
+EXCLUDE_WHAT_SETUP_MADE = rf"""
+    {GIT} ls-files --others --exclude-standard --directory | sed 's/[][*?\]/\\&/g; s,^,/,' > .git/made
+    cat .git/made >> .git/info/exclude; rm .git/made; {GIT} checkout --quiet -- ."""
+
+
+@dataclass(frozen=True)
+class Clone:
+    machine: Machine
+    issue: Issue
+    source: Source
+    sources: list[Source]
+
+    @property
+    def folder(self) -> Path:
+        return folders.checkout(self.machine.settings.home, self.issue, self.source, "builder")
+
+    @property
+    def branch(self) -> str:
+        return f"pocketcrew/issue-{self.issue.number}"
+
+    @property
+    def views(self) -> Views:
+        return folders.views(self.machine.settings.home, self.sources, own=self.source, cwd=self.folder, write=True)
+
+    async def create(self, base: str) -> None:
+        clone = await mirrors.check_out(self.machine.settings.home, self.source, base, self.folder, self.branch)
+        await clone.run("update-ref", f"refs/heads/{self.source.branch}", base)
+        (self.folder / ".git/info").mkdir(exist_ok=True)
+        (self.folder / ".git/info/exclude").write_text("\n".join(LEFT_BY_TOOLS) + "\n")
+
+    async def set_up(self, *, is_new: bool) -> Outcome:
+        """Run the source's set-up command, and keep what it leaves behind out of the builder's change."""
+        seconds = self.machine.settings.check_seconds
+        outcome = await self.machine.runner.run(Command(self.source.setup, self.views, network=True, seconds=seconds))
+        if is_new:  # later, the builder's own work could not be told from it
+            await self.machine.runner.run(Command(EXCLUDE_WHAT_SETUP_MADE, self.views))
+        return outcome
+
+    async def collect(self) -> str:
+        """Commit everything, and bring it to the mirror as a bundle. Returns its tree."""
+        bundle = self.folder.parent / "work.bundle"
+        script = f"""{STAGE}
+            {GIT} diff --cached --quiet || {GIT} commit --quiet --no-verify -m {shlex.quote(self.issue.title)} >&2
+            work=$({GIT} commit-tree "$({GIT} write-tree)" -p {self.issue.base} -m work)
+            {GIT} update-ref refs/pocketcrew/work "$work"
+            {GIT} bundle create --quiet - refs/pocketcrew/work ^{self.issue.base}"""
+        try:
+            await self._git(script, stdout_to=bundle)
+            if bundle.stat().st_size > LARGEST_CHANGE:
+                raise Refusal(f"The change is over {LARGEST_CHANGE // 2**20} MB: remove build output and large files.")
+            mirror = mirrors.mirror_of(self.machine.settings.home, self.source)
+            work = (await mirror.run("bundle", "unbundle", str(bundle))).split()[0]
+            return await mirror.run("rev-parse", "--verify", "--end-of-options", f"{work}^{{tree}}")
+        finally:
+            bundle.unlink(missing_ok=True)
+
+    async def move_onto(self, tip: str) -> None:
+        """Carry the work over to `tip`, leaving conflict markers where it must. Safe to repeat after a kill."""
+        carried = f"refs/pocketcrew/carried-to-{tip}"
+        await self._git(f"""{STAGE}
+            work=$({GIT} commit-tree "$({GIT} write-tree)" -p {self.issue.base} -m 'your change')
+            {GIT} rev-parse --quiet --verify {carried} || {GIT} update-ref {carried} "$work"
+            {GIT} reset --quiet --hard {tip}
+            {GIT} update-ref {shlex.quote(f"refs/heads/{self.source.branch}")} {tip}
+            {GIT} cherry-pick --no-commit {carried} || [ $? = 1 ]""")
+
+    async def _git(self, script: str, stdout_to: Path | None = None) -> None:
+        outcome = await self.machine.runner.run(Command(script, self.views, stdout_to=stdout_to))
+        if not outcome.ok:
+            raise GitFailure(f"git failed in the clone: {outcome.output.strip()[-600:]}")

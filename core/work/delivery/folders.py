@@ -1,0 +1,64 @@
+"""Where mirrors and checkouts lie in the state folder, and what each kind of work may see of them."""
+
+import asyncio
+import os
+import shutil
+from pathlib import Path
+
+from core.base.system.views import Views
+from core.team.sources import Source
+from core.work.issues.docket import Issue
+
+
+def mirror(home: Path, source: Source) -> Path:
+    return home / "mirrors" / f"{source.id}.git"
+
+
+def reading_copy(home: Path, source: Source) -> Path:
+    """A checkout of the target branch, which has none of the user's ignored files. A plain folder is read in place."""
+    return home / "sources" / str(source.id) / _leaf(source) if source.branch else source.folder
+
+
+def workspace_of(home: Path, issue: Issue) -> Path:
+    return home / "issues" / str(issue.id)
+
+
+def checkout(home: Path, issue: Issue, source: Source, purpose: str) -> Path:
+    return workspace_of(home, issue) / purpose / _leaf(source)
+
+
+def views(
+    home: Path, sources: list[Source], *, own: Source | None, cwd: Path | None = None, write: bool = False
+) -> Views:
+    """`cwd` stands in for the source `own`; the other sources are there to read."""
+    others = [reading_copy(home, source) for source in sources if not (cwd and own and source.id == own.id)]
+    mirrors = [mirror(home, source) for source in sources if source.branch]
+    if cwd is None:
+        cwd = reading_copy(home, own) if own else home / "sources" / "none"
+    return Views(
+        cwd=cwd,
+        home=home / "caches" / str(own.id if own else 0) / "agents",
+        readable=tuple(path for path in dict.fromkeys([*([] if write else [cwd]), *others, *mirrors]) if path.exists()),
+        writable=(cwd,) if write else (),
+        hidden=tuple(source.folder for source in sources if source.branch),
+    )
+
+
+async def remove(folder: Path) -> None:
+    await asyncio.to_thread(_remove, folder)
+
+
+def _remove(folder: Path) -> None:
+    shutil.rmtree(folder, ignore_errors=True)
+    if folder.exists():  # some tools leave read-only folders
+        folder.chmod(0o700)
+        for parent, children, _ in os.walk(folder):
+            for child in (Path(parent, name) for name in children):
+                if not child.is_symlink():
+                    child.chmod(0o700)
+        shutil.rmtree(folder)
+
+
+def _leaf(source: Source) -> str:
+    """Tools name packages and containers after the folder, and a space in its name breaks some."""
+    return source.name.replace(" ", "-")

@@ -1,0 +1,61 @@
+"""Looks at a folder that is to become a source."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from core.base.system.git import GitFailure, Repository
+from core.base.system.refusal import Refusal
+
+
+@dataclass(frozen=True)
+class Found:
+    folder: Path
+    branch: str
+    """Empty for a plain folder."""
+
+
+async def inspect(home: Path, folder: Path) -> Found:
+    folder = folder.expanduser().resolve()
+    if not folder.is_dir():
+        raise Refusal(f"There is no folder at {folder}: give the path of your repository.")
+    if folder.is_relative_to(home):
+        raise Refusal(f"{folder} is inside pocketcrew's state folder: give the path of your own repository.")
+    if top := await _repository_holding(folder):
+        return Found(top, await _target_branch(Repository(top, users_own=True)))
+    if home.is_relative_to(folder):
+        raise Refusal(
+            f"{folder} holds pocketcrew's state folder, which agents must not read: choose a project's folder."
+        )
+    return Found(folder, "")
+
+
+async def require_branch(folder: Path, branch: str) -> None:
+    if branch not in await _branches(Repository(folder, users_own=True)):
+        raise Refusal(f"{folder} has no branch called {branch}.")
+
+
+async def _repository_holding(folder: Path) -> Path | None:
+    """A folder that merely lies below a repository, as under one for dotfiles, is not part of it."""
+    repository = Repository(folder, users_own=True)
+    if (folder / ".git").exists():
+        await repository.run("rev-parse", "--git-dir")
+        return folder
+    try:
+        top = await repository.run("rev-parse", "--show-toplevel")
+    except GitFailure:
+        return None
+    return Path(top) if await repository.run("ls-files") else None
+
+
+async def _target_branch(repository: Repository) -> str:
+    branches = await _branches(repository)
+    if not branches:
+        raise Refusal(f"The repository at {repository.path} has no commit yet: make a first commit and try again.")
+    default = await repository.run("symbolic-ref", "--quiet", "refs/remotes/origin/HEAD", ok=(0, 1))
+    current = await repository.run("symbolic-ref", "--quiet", "HEAD", ok=(0, 1))
+    likely = (default.removeprefix("refs/remotes/origin/"), "main", "master", current.removeprefix("refs/heads/"))
+    return next((name for name in likely if name in branches), branches[0])
+
+
+async def _branches(repository: Repository) -> list[str]:
+    return (await repository.run("for-each-ref", "--format=%(refname:lstrip=2)", "refs/heads")).splitlines()

@@ -1,0 +1,118 @@
+"""The merge queue of each source. A row is the intent, stored before the user's branch is touched."""
+
+from dataclasses import dataclass
+
+from piccolo.columns import Text
+
+from core.base.jobs.queue import enqueue
+from core.base.store.database import fetch
+from core.base.store.rows import Row, link
+from core.base.system.machine import Machine
+from core.base.system.refusal import Refusal
+from core.team import permissions, sources
+from core.team.asks import Ask
+from core.team.sources import Source
+from core.team.workspaces import changing
+from core.work.delivery import changes, checks, landing, mirrors
+from core.work.delivery.changes import Conflict
+from core.work.issues.docket import Issue
+
+MERGE_JOB = "merge"
+
+
+class Merge(Row):
+    issue = link(Issue)
+    source = link(Source)
+    approval = link(Ask)
+    commit = Text()
+    candidate = Text()
+    """`commit` rebased on `onto`, with its checks passed."""
+    onto = Text()
+    state = Text(default="queued")
+    waiting_for = Text()
+
+    rules = (
+        "CREATE UNIQUE INDEX merge_once ON merge (issue) WHERE state <> 'void'",
+        "CREATE UNIQUE INDEX merge_one_per_approval ON merge (approval)",
+        "CREATE INDEX merge_queue ON merge (source) WHERE state IN ('queued', 'landing')",
+        "ALTER TABLE merge ADD CONSTRAINT known_state CHECK (state IN ('queued', 'landing', 'merged', 'void'))",
+    )
+
+
+@dataclass(frozen=True)
+class Landed:
+    commit: str
+
+
+@dataclass(frozen=True)
+class Waiting:
+    reason: str
+    """Empty when an ask already says why."""
+
+
+@dataclass(frozen=True)
+class FailedChecks:
+    report: str
+
+
+async def join_queue(issue: Issue, approval: Ask) -> None:
+    await Merge.add(issue=issue.id, source=issue.source, approval=approval.id, commit=approval.subject)
+    await enqueue(MERGE_JOB, issue.source)
+
+
+async def queue_of(source_id: int) -> list[Merge]:
+    return await Merge.query(
+        "SELECT * FROM merge WHERE source = $1 AND state IN ('queued', 'landing') ORDER BY id", source_id
+    )
+
+
+async def pending_for(issue: Issue) -> Merge | None:
+    return next((merge for merge in await queue_of(issue.source) if merge.issue == issue.id), None)
+
+
+async def void(issue: Issue) -> None:
+    """Take the issue out of the queue, unless it is too late for that."""
+    if merge := await pending_for(issue):
+        if merge.state == "landing":
+            raise Refusal(f"#{issue.number} is being merged at this moment. Further changes need a new issue.")
+        await merge.change(state="void")
+
+
+async def attempt(machine: Machine, merge: Merge, issue: Issue) -> Landed | Waiting | Conflict | FailedChecks | None:
+    """One try at landing. None says that things changed meanwhile, so the queue should be read again."""
+    home, source = machine.settings.home, await Source.get(merge.source)
+    tip = await mirrors.sync(home, source)
+    if merge.candidate and await mirrors.mirror_of(home, source).contains(tip, merge.candidate):
+        return Landed(merge.candidate)
+    await _shift(issue, merge, "landing", "queued")
+    paths = [file.path for file in await changes.files(home, source, merge.commit)]
+    if reason := await landing.obstacle(source, paths):
+        return Waiting(reason)
+    if merge.onto != tip:
+        return await _prepare(machine, merge, issue, source, tip)
+    if await _shift(issue, merge, "queued", "landing") and await landing.land(home, source, merge.candidate, tip):
+        return Landed(merge.candidate)
+    return None
+
+
+async def _prepare(
+    machine: Machine, merge: Merge, issue: Issue, source: Source, tip: str
+) -> Waiting | Conflict | FailedChecks | None:
+    """Make the commit that would land on `tip`, and check it unless that very commit has passed that very check."""
+    candidate = await changes.rebase(machine.settings.home, issue, source, merge.commit, tip)
+    if isinstance(candidate, Conflict):
+        return candidate
+    if source.check and (candidate, source.check) != (issue.commit, issue.checked_with):
+        if not await permissions.for_source_commands(machine, source, issue.thread):
+            return Waiting("")
+        if report := await checks.find_failure(machine, issue, source, await sources.of(source.workspace), candidate):
+            return FailedChecks(report)
+    await merge.change(candidate=candidate, onto=tip)
+    return None
+
+
+async def _shift(issue: Issue, merge: Merge, old: str, new: str) -> bool:
+    async with changing(issue.workspace):
+        return bool(
+            await fetch("UPDATE merge SET state = $3 WHERE id = $1 AND state = $2 RETURNING id", merge.id, old, new)
+        )

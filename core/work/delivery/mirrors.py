@@ -1,0 +1,102 @@
+"""Our mirror of each source, and the checkouts that borrow its objects. A mirror is never pruned."""
+
+import asyncio
+import shutil
+from collections import defaultdict
+from dataclasses import dataclass
+from pathlib import Path
+
+from core.base.system.git import GitFailure, Repository
+from core.base.system.refusal import Refusal
+from core.team.sources import Source
+from core.work.delivery import folders
+
+TARGET = "refs/pocketcrew/target"
+
+_locks: defaultdict[Path, asyncio.Lock] = defaultdict(asyncio.Lock)
+
+
+@dataclass(frozen=True)
+class _Seen:
+    """The files in which the user's branch is kept, and how they looked when the reading copy was last made."""
+
+    branch: str
+    files: tuple[Path, ...]
+    stamps: tuple[object, ...]
+
+
+_seen: dict[Path, _Seen] = {}
+
+
+def mirror_of(home: Path, source: Source) -> Repository:
+    return Repository(folders.mirror(home, source))
+
+
+def users_repository(source: Source) -> Repository:
+    if not (source.folder / ".git").exists():
+        raise Refusal(f"The repository of {source.name} is no longer at {source.path}: put it back there.")
+    return Repository(source.folder, users_own=True)
+
+
+async def sync(home: Path, source: Source) -> str:
+    """Bring the target branch into the mirror, and return its tip."""
+    mirror, theirs = mirror_of(home, source), users_repository(source)
+    async with _locks[mirror.path]:
+        if not (mirror.path / "refs" / "pocketcrew").is_dir():
+            await _init(mirror.path, await theirs.run("rev-parse", "--show-object-format"), "--bare")
+        for lock in (mirror.path / "shallow.lock", mirror.path / f"{TARGET}.lock"):
+            lock.unlink(missing_ok=True)  # only a killed fetch can have left it
+        if not await theirs.resolve(f"refs/heads/{source.branch}"):
+            raise Refusal(
+                f"{source.name} has no branch {source.branch}: choose one with `pocketcrew source set --branch`."
+            )
+        await fetch(mirror, source.folder, f"+refs/heads/{source.branch}:{TARGET}", "--update-shallow")
+        return await mirror.resolve(TARGET)
+
+
+async def fetch(into: Repository, origin: Path, refspec: str, *options: str) -> None:
+    quietly = ("--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules")
+    await into.run("fetch", *quietly, *options, str(origin), refspec)
+
+
+async def check_out(home: Path, source: Source, commit: str, folder: Path, branch: str = "") -> Repository:
+    """A new shared clone at `commit`. It has no remote, so there is nowhere to push to."""
+    await folders.remove(folder)
+    mirror = folders.mirror(home, source)
+    await _init(folder, "sha256" if len(commit) == 64 else "sha1")
+    (folder / ".git/objects/info/alternates").write_text(f"{mirror / 'objects'}\n")
+    if (mirror / "shallow").exists():
+        shutil.copy(mirror / "shallow", folder / ".git")
+    clone = Repository(folder)
+    await clone.run("checkout", "--quiet", "-B", branch or source.branch, commit)
+    return clone
+
+
+async def refresh_reading_copy(home: Path, source: Source) -> None:
+    """This runs before every turn, so it starts no process unless the user's branch has moved."""
+    folder = folders.reading_copy(home, source)
+    async with _locks[folder]:
+        seen = _seen.get(folder)
+        if seen and seen.branch == source.branch and _stamps(seen.files) == seen.stamps:
+            return
+        git_folder = source.folder / await users_repository(source).run("rev-parse", "--git-common-dir")
+        files = tuple(
+            git_folder / name for name in (f"refs/heads/{source.branch}", "packed-refs", "reftable/tables.list")
+        )
+        stamps = _stamps(files)
+        tip = await sync(home, source)
+        try:
+            await Repository(folder).run("checkout", "--quiet", "--force", "-B", source.branch, tip)
+        except GitFailure:
+            await check_out(home, source, tip, folder)
+        _seen[folder] = _Seen(source.branch, files, stamps)
+
+
+async def _init(folder: Path, object_format: str, *options: str) -> None:
+    folder.mkdir(parents=True, exist_ok=True)
+    await Repository(folder).run("init", "--quiet", "--template=", f"--object-format={object_format}", *options)
+
+
+def _stamps(files: tuple[Path, ...]) -> tuple[object, ...]:
+    stats = (file.stat() if file.exists() else None for file in files)
+    return tuple(stat and (stat.st_ino, stat.st_mtime_ns, stat.st_size) for stat in stats)
