@@ -1,0 +1,231 @@
+"""What every engine must do, shown on the built-in one and on the real `claude` program."""
+
+import psutil
+import pytest
+
+from core.base.store.database import fetch
+from core.base.system.settings import with_values
+from core.control.actions import pausing
+from core.team import asks, leases
+from core.team.leases import Turn
+from core.team.usage import ModelCall
+from core.work.delivery import folders
+from tests.conftest import MODEL_KEY
+from tests.fakes import scripts
+from tests.fakes.model import Call, Failure
+from tests.fakes.scripts import in_order, run, submit
+from tests.waiting import eventually
+
+COUNT = "echo ran >> count.txt"
+
+
+@pytest.fixture(params=["builtin", "claude"], autouse=True)
+def engine(request, crew, tmp_path, monkeypatch):
+    monkeypatch.setenv("ANTHROPIC_BASE_URL", crew.model.root)
+    monkeypatch.setenv("CLAUDE_CONFIG_DIR", str(tmp_path / "claude"))
+    crew.settings = with_values(crew.settings, {"engine": request.param, "claude_key": MODEL_KEY})
+    return request.param
+
+
+async def clone_of(crew):
+    return folders.checkout(crew.settings.home, await crew.issue(), crew.source, "builder")
+
+
+def runs_until_it_has_run(request):
+    """Like a real model, it asks for the command again when a turn ended before the command had a result."""
+    seen = "\n".join(request.texts("result"))
+    if "ubmitted" in seen:
+        return "Done."
+    return submit() if "finished" in seen else run(request, f"{COUNT}; echo finish''ed")
+
+
+def sleepers(marker):
+    return [each for each in psutil.process_iter(["cmdline"]) if each.info["cmdline"] == ["sleep", marker]]
+
+
+async def test_it_replies_remembers_and_reports_usage_for_each_request(crew):
+    crew.repository.commit({"AGENTS.md": "Always use tabs.", "CLAUDE.md": "Never use emoji."})
+    crew.cast.ceo = in_order(Call("read_issues", {}), "First answer", "Second answer")
+    await crew.start()
+    await crew.say("/one @README.md")
+    await crew.heard("First answer")
+    await crew.restart()
+    await crew.say("two")
+    await crew.heard("Second answer")
+    last = crew.requests("ceo")[-1]
+    assert "/one @README.md" in last.texts("user")[0]
+    assert (last.texts("result"), last.texts("assistant")) == (["There are no issues."], ["First answer"])
+    assert "Always use tabs." in last.system and "Never use emoji." in last.system
+    assert [(call.input_tokens, call.output_tokens) for call in await ModelCall.objects()] == [(100, 10)] * 3
+
+
+async def test_only_a_builder_has_tools_that_write_or_run(crew):
+    await crew.start()
+    await crew.to_card("alpha")
+    writing = {"write_file", "edit_file", "run_command", "Write", "Edit", "Bash", "NotebookEdit"}
+    assert len(writing & set(crew.requests("builder")[0].tools)) == 3
+    assert not writing & {*crew.requests("ceo")[0].tools, *crew.requests("reviewer")[0].tools}
+
+
+async def test_a_command_sees_no_secret_and_none_of_the_users_files(crew, monkeypatch):
+    monkeypatch.setenv("POCKETCREW_TELEGRAM_TOKEN", "123:telegram-secret")
+    crew.repository.write({".env": "ignored-secret"})
+    (crew.settings.home / "config.toml").write_text("# state-secret")
+    snooping = f"env; cat /proc/*/environ .env {crew.repository.path}/.env {crew.settings.home}/config.toml; cat README.md"
+    crew.cast.builder = in_order(lambda request: run(request, snooping))
+    await crew.start()
+    await crew.say("please add alpha")
+    output = await eventually(lambda: crew.requests("builder") and crew.results("builder"))
+    assert "# Shop" in output[0]
+    assert "secret" not in output[0]
+
+
+async def test_an_allowed_command_runs_once(crew):
+    crew.cast.builder = runs_until_it_has_run
+    await crew.start(permissions="ask")
+    await crew.say("please add alpha")
+    ask = await crew.ask("permission")
+    assert ask.card.code.startswith(COUNT) and not (await clone_of(crew) / "count.txt").exists()
+    await crew.answer(ask, "allow")
+    await crew.ask("merge")
+    assert (await clone_of(crew) / "count.txt").read_text() == "ran\n"
+
+
+async def test_a_yes_is_good_for_one_run_only(crew):
+    crew.cast.builder = lambda request: run(request, COUNT)
+    await crew.start(permissions="ask")
+    await crew.say("please add alpha")
+    first = await crew.answer(await crew.ask("permission"), "allow")
+    assert (await crew.ask("permission")).id != first.id
+    assert (await clone_of(crew) / "count.txt").read_text() == "ran\n"
+
+
+async def test_a_denied_command_does_not_run_and_the_agent_hears_why(crew):
+    crew.cast.builder = in_order(lambda request: run(request, COUNT))
+    await crew.start(permissions="ask")
+    await crew.say("please add alpha")
+    await crew.answer(await crew.ask("permission"), "reply", "use the file tools")
+    assert "use the file tools" in (await eventually(lambda: crew.results("builder")))[0]
+    assert not (await clone_of(crew) / "count.txt").exists()
+
+
+async def test_an_ask_outlasts_a_restart(crew):
+    crew.cast.builder = runs_until_it_has_run
+    await crew.start(permissions="ask")
+    await crew.say("please add alpha")
+    ask = await crew.ask("permission")
+    await crew.restart()
+    await crew.answer(ask, "allow")
+    await crew.ask("merge")
+    assert (await clone_of(crew) / "count.txt").read_text() == "ran\n"
+    assert len(await fetch("SELECT FROM ask WHERE kind = 'permission'")) == 1
+
+
+async def test_an_ask_left_open_ends_the_turn_and_its_answer_wakes_the_agent(crew):
+    crew.cast.builder = runs_until_it_has_run
+    await crew.start(permissions="ask", ask_wait_seconds="0.2")
+    await crew.say("please add alpha")
+    ask = await crew.ask("permission")
+    await eventually(lambda: Turn.exists().where(Turn.outcome == "parked"))
+    await crew.idle()
+    assert not [child for child in psutil.Process().children(recursive=True) if child.name() == "claude"]
+    await crew.answer(ask, "allow")
+    await crew.ask("merge")
+    assert (await clone_of(crew) / "count.txt").read_text() == "ran\n"
+
+
+async def test_waiting_for_a_person_holds_no_slot(crew):
+    crew.cast.builder = lambda r: run(r, COUNT) if scripts.wish_of(r) == "alpha" else scripts.builder(r)
+    await crew.start(permissions="ask", turns_at_once="1")
+    await crew.say("please add alpha")
+    await crew.ask("permission")
+    assert "beta.txt" in (await crew.to_card("beta")).card.text
+
+
+async def test_a_command_cut_off_by_a_restart_is_reported_and_not_run_again(crew):
+    marker = f"600.{crew.model.http.server_port}"
+    crew.cast.builder = in_order(lambda request: run(request, f"{COUNT}; sleep {marker}"), submit())
+    await crew.start()
+    await crew.say("please add alpha")
+    await eventually(lambda: sleepers(marker))
+    await crew.restart()
+    await crew.ask("merge")
+    assert "interrupted" in crew.results("builder")[0].lower()
+    assert (await clone_of(crew) / "count.txt").read_text() == "ran\n"
+    assert not sleepers(marker)
+
+
+async def test_stop_ends_the_turn_and_its_processes_and_the_agent_can_go_on(crew):
+    marker = f"601.{crew.model.http.server_port}"
+    crew.cast.builder = in_order(
+        lambda request: [run(request, f"{COUNT}; sleep {marker} & sleep {marker}"), run(request, COUNT)], submit()
+    )
+    await crew.start()
+    await crew.say("please add alpha")
+    await eventually(lambda: len(sleepers(marker)) == 2)
+    assert "builder-1" in await pausing.stop(crew.owner, crew.workspace, "builder-1")
+    await eventually(lambda: not sleepers(marker))
+    assert len(crew.requests("builder")) == 1
+    await crew.answer(await crew.ask("stuck"), "try again")
+    await crew.ask("merge")
+    assert (await clone_of(crew) / "count.txt").read_text() == "ran\n"
+
+
+async def test_a_model_that_calls_tools_for_ever_is_held_at_the_cap_until_a_person_says(crew):
+    crew.cast.ceo = lambda request: Call("read_issues", {})
+    await crew.start(requests_per_turn="3")
+    await crew.say("go")
+    ask = await crew.ask("limit")
+    await crew.idle()
+    assert len(crew.model.requests) == 3
+    crew.cast.ceo = lambda request: "Finished"
+    await crew.answer(ask, "continue")
+    await crew.heard("Finished")
+
+
+async def test_a_pause_holds_a_running_turn_before_its_next_request(crew, hold):
+    crew.cast.ceo = in_order(lambda request: hold.wait() and Call("read_issues", {}), "Finished")
+    await crew.start()
+    await crew.say("go")
+    await eventually(lambda: crew.model.requests)
+    await pausing.pause(crew.owner, crew.workspace)
+    hold.set()
+    await eventually(lambda: Turn.exists().where(Turn.outcome == "held"))
+    assert len(crew.model.requests) == 1
+    await pausing.resume(crew.owner, crew.workspace)
+    await crew.heard("Finished")
+
+
+async def test_mail_that_comes_during_a_turn_reaches_its_next_step(crew, hold):
+    crew.cast.ceo = in_order(lambda request: hold.wait() and Call("read_issues", {}), scripts.ceo)
+    await crew.start()
+    await crew.say("ping-1")
+    await eventually(lambda: crew.model.requests)
+    await crew.say("ping-2")
+    hold.set()
+    await crew.heard("ping-1 ping-2")
+    await crew.idle()
+    assert await Turn.count() == 1
+
+
+async def test_a_refused_key_is_one_sentence_and_the_message_waits(crew):
+    crew.model.key = "another key"
+    await crew.start()
+    await crew.say("ping-1")
+    trouble = await crew.heard("", kinds=["trouble"])
+    assert "key" in trouble.text and MODEL_KEY not in trouble.text and "\n" not in trouble.text
+    assert await leases.every_running() == [] == await asks.open_in(crew.workspace)
+    crew.model.key = MODEL_KEY
+    await pausing.resume(crew.owner, crew.workspace)
+    await crew.heard("ping-1")
+
+
+async def test_a_passing_fault_is_mended_without_troubling_anyone(crew):
+    def overloaded(request):
+        raise Failure(503, "Overloaded")
+
+    crew.cast.ceo = in_order(overloaded, scripts.ceo)
+    await crew.start()
+    await crew.say("ping-1")
+    await crew.heard("ping-1")
+    assert await crew.events("trouble") == []
