@@ -15,6 +15,7 @@ from tests.crew import ANN, Crew
 from tests.fakes.model import ModelServer
 from tests.fakes.scripts import Cast
 from tests.fakes.telegram import TelegramServer
+from tests.product import Product
 from tests.repositories import UserRepository
 
 MODEL_KEY = "sk-model-key-that-must-stay-secret"
@@ -115,3 +116,12 @@ async def chat(telegram, crew):
     telegram.open_chat(ANN)
     await people.admit_only_listed("telegram", [str(ANN)])
     return telegram
+
+
+@pytest.fixture
+def product(tmp_path):
+    product = Product(tmp_path)
+    yield product
+    product.close()
+    if product.process:
+        print(product.output)

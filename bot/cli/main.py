@@ -1,7 +1,6 @@
 """The `pocketcrew` command. Each command's module is imported only when it is wanted."""
 
 import importlib
-import os
 import sys
 
 import click
@@ -48,7 +47,7 @@ def cli() -> None:
 
 
 def main() -> None:
-    if os.name == "nt":
+    if sys.platform in ("win32", "cygwin"):
         sys.exit(WSL_STEPS)
     try:
         sys.exit(cli(prog_name="pocketcrew", standalone_mode=False))

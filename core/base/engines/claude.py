@@ -1,7 +1,7 @@
 """Real Claude Code as an engine: one `claude` process a turn, resuming the agent's conversation."""
 
 import sys
-from collections.abc import AsyncGenerator, Callable, Mapping
+from collections.abc import AsyncGenerator
 from contextlib import aclosing
 from dataclasses import replace
 from pathlib import Path
@@ -20,20 +20,12 @@ from core.base.system.settings import Settings
 class ClaudeEngine:
     outside = True
 
-    def __init__(
-        self,
-        settings: Settings,
-        runner: Runner,
-        switchboard: Switchboard,
-        command_env: Callable[[Path], Mapping[str, str]] = lambda cwd: {},
-    ) -> None:
-        """`command_env` gives what to add to the environment of a command that runs in a folder."""
+    def __init__(self, settings: Settings, runner: Runner, switchboard: Switchboard) -> None:
         self.own_sandbox = sys.platform == "darwin" and settings.permissions != "trust"
         """Whether commands run in Claude Code's sandbox, the runner having none."""
         self._settings = settings
         self._runner = runner
         self._switchboard = switchboard
-        self._command_env = command_env
 
     async def run(self, brief: Brief) -> AsyncGenerator[EngineEvent, None]:
         await brief.host.pass_gate()
@@ -52,7 +44,7 @@ class ClaudeEngine:
             raise EngineFailure(f"The folder {brief.views.cwd} is gone, so Claude Code cannot start.", passing=False)
         async with leashed(settings.home) as leash:
             scratch = leash.scratch()
-            shell = Shell(settings, self._runner, brief.views, scratch, self._command_env, own_sandbox=self.own_sandbox)
+            shell = Shell(settings, self._runner, brief.views, scratch, own_sandbox=self.own_sandbox)
             conversation = Conversation(brief, shell, resume=resume)
             with self._switchboard.connect(replace(brief, host=conversation.hooks)) as bearer:
                 launch = prepare_launch(program, settings, brief, scratch, self._switchboard.url, bearer)

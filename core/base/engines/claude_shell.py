@@ -4,7 +4,7 @@ import json
 import os
 import shlex
 import uuid
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -26,20 +26,10 @@ exit 1
 
 
 class Shell:
-    def __init__(
-        self,
-        settings: Settings,
-        runner: Runner,
-        views: Views,
-        scratch: Path,
-        env: Callable[[Path], Mapping[str, str]],
-        *,
-        own_sandbox: bool,
-    ) -> None:
+    def __init__(self, settings: Settings, runner: Runner, views: Views, scratch: Path, *, own_sandbox: bool) -> None:
         self._settings = settings
         self._runner = runner
         self._views = views
-        self._env = env
         self._own_sandbox = own_sandbox
         self._folder = scratch / uuid.uuid4().hex
 
@@ -68,8 +58,7 @@ class Shell:
     async def _replayed(self, arguments: Mapping[str, Any], script: Path) -> str:
         asked = float(arguments.get("timeout") or 0) / 1000
         seconds = min(asked, self._settings.command_seconds) if asked > 0 else self._settings.command_seconds
-        env = self._env(self._views.cwd)
-        outcome = await self._runner.run(Command(arguments["command"], self._views, seconds=seconds, env=env))
+        outcome = await self._runner.run(Command(arguments["command"], self._views, seconds=seconds))
         note = f"\nThe command was stopped after {seconds:g} seconds." if outcome.timed_out else ""
         script.with_suffix(".out").write_text(outcome.output + note, encoding="utf-8")
         return f'cat "$0.out"; exit {outcome.code}\n'
@@ -77,7 +66,6 @@ class Shell:
     def _handed_over(self, command: str) -> str:
         self._views.home.mkdir(parents=True, exist_ok=True)
         env = command_environment(self._views, network=False) | {"TMPDIR": str(self._views.home)}
-        env.update(self._env(self._views.cwd))
         argv = ["/usr/bin/env", "-i", *(f"{name}={value}" for name, value in env.items()), "/bin/bash", "-c", command]
         return f"cd {shlex.quote(str(self._views.cwd))} && exec {shlex.join(argv)} <{os.devnull}\n"
 

@@ -50,7 +50,7 @@ def command_environment(views: Views, *, network: bool) -> dict[str, str]:
         "PATH": _join([*own, *_outside(search_path(), views.hidden)]),
         "LD_LIBRARY_PATH": _join(_outside(libraries, views.hidden)),
     }
-    found = toolchain_variables() | (index_variables() if network else {}) | paths
+    found = toolchain_variables() | (index_variables() if network else _own_code_first(views.cwd)) | paths
     return base_environment() | _UNATTENDED | _GIT | {name: value for name, value in found.items() if value}
 
 
@@ -61,6 +61,12 @@ def base_environment() -> dict[str, str]:
     direct = "*" if "*" in hosts else ",".join(dict.fromkeys([*hosts, "localhost", "127.0.0.1", "::1"]))
     kept = {name: value for name, value in os.environ.items() if _KEPT.fullmatch(name)}
     return {"LANG": "C.UTF-8"} | kept | {"NO_PROXY": direct, "no_proxy": direct}
+
+
+def _own_code_first(folder: Path) -> dict[str, str]:
+    """Python would otherwise test a copy of the package that is installed elsewhere. Installers do not get this."""
+    has_src_layout = (folder / "src").is_dir() and not (folder / "src/__init__.py").exists()
+    return {"PYTHONPATH": _join([folder / "src", folder] if has_src_layout else [folder])}
 
 
 def _outside(entries: Iterable[Path], hidden: tuple[Path, ...]) -> list[Path]:

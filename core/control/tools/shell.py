@@ -23,5 +23,5 @@ async def run_command(use: Use, command: str) -> str:
     if verdict.answer == "park":
         raise Park
     seconds = desk.machine.settings.command_seconds
-    outcome = await runner.run(Command(command, desk.views, seconds=seconds, env=checks.own_code_first(desk.views.cwd)))
+    outcome = await runner.run(Command(command, desk.views, seconds=seconds))
     return await use.keep(f"The command {checks.describe(outcome, seconds, LONGEST_OUTPUT)}")

@@ -2,8 +2,6 @@
 
 import asyncio
 import dataclasses
-import os
-from pathlib import Path
 
 from core.base.system.clipping import clip
 from core.base.system.machine import Machine
@@ -26,7 +24,7 @@ async def find_failure(machine: Machine, issue: Issue, source: Source, sources: 
     views = dataclasses.replace(views, home=views.home.with_name("checks"))
     await mirrors.check_out(home, source, commit, folder)
     commands = [Command(source.setup, views, network=True, seconds=seconds)] if source.setup else []
-    commands.append(Command(source.check, views, seconds=seconds, env=own_code_first(folder)))
+    commands.append(Command(source.check, views, seconds=seconds))
     try:
         for command in commands:
             outcome = await machine.runner.run(command)
@@ -35,12 +33,6 @@ async def find_failure(machine: Machine, issue: Issue, source: Source, sources: 
         return ""
     finally:
         await asyncio.shield(folders.remove(folder.parent))
-
-
-def own_code_first(folder: Path) -> dict[str, str]:
-    """Python would otherwise import a copy of the package that is installed on the machine."""
-    has_src_layout = (folder / "src").is_dir() and not (folder / "src/__init__.py").exists()
-    return {"PYTHONPATH": os.pathsep.join(map(str, [folder / "src", folder] if has_src_layout else [folder]))}
 
 
 def describe(outcome: Outcome, seconds: float, limit: int) -> str:

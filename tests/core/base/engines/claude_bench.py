@@ -69,7 +69,7 @@ class Bench:
         self.host.mail += mail
         writable = (self.clone,) if builds else ()
         views = Views(self.clone, self.state / "home", (self.other,) if builds else (self.other, self.clone), writable)
-        engine = ClaudeEngine(Settings(home=self.state, **settings), self.runner, self.switchboard, python_path)
+        engine = ClaudeEngine(Settings(home=self.state, **settings), self.runner, self.switchboard)
         async with aclosing(engine.run(Brief(instructions, "", [SEND_MAIL], views, self.memory, self.host))) as events:
             async for event in events:
                 if isinstance(step := event.step if isinstance(event, Answer) else event, Step):
@@ -81,10 +81,6 @@ class Bench:
         if step.usage:
             self.usage.append(step.usage)
             self.host.log.append("usage")
-
-
-def python_path(cwd):
-    return {"PYTHONPATH": f"{cwd}/src"}
 
 
 def scratch_environment(folder):

@@ -86,7 +86,7 @@ async def test_a_command_runs_as_the_runner_runs_it(bench, use_sandbox):
     bench.play(calls)
     await bench.turn("go")
     env, secret, failed = bench.results
-    assert f"HOME={bench.state}/home" in env and f"PYTHONPATH={bench.clone}/src" in env
+    assert f"HOME={bench.state}/home" in env and f"PYTHONPATH={bench.clone}" in env
     assert not [word for word in (KEY, "ANTHROPIC", "BEARER", "CLAUDE") if word in env]
     assert ("hush" in secret) != bench.runner.sandboxed
     assert failed == "Exit code 3\nits bash"

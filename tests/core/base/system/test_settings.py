@@ -25,7 +25,12 @@ def config(tmp_path, monkeypatch):
 def test_the_file_as_people_save_it_gives_the_same_settings(config, text):
     config.write_bytes(text.encode())
     settings = load_settings()
-    assert (settings.model, settings.port, settings.permissions, settings.telegram_owners) == ("m", 9001, "ask", (1, 22))
+    assert (settings.model, settings.port, settings.permissions, settings.telegram_owners) == (
+        "m",
+        9001,
+        "ask",
+        (1, 22),
+    )
 
 
 def test_the_environment_wins_over_the_file(config, monkeypatch):
@@ -57,6 +62,11 @@ def test_saving_keeps_comments_and_makes_the_file_private(config):
     config.write_text("# mine\nPOCKETCREW_MODEL = 'old'\nport = 9001\nclaude_key = 'gone'\n")
     save_settings(config.parent, {"model": "new", "model_key": 'a"b', "claude_key": ""})
     settings = load_settings()
-    assert (settings.model, settings.port, revealed(settings.model_key), settings.claude_key) == ("new", 9001, 'a"b', None)
+    assert (settings.model, settings.port, revealed(settings.model_key), settings.claude_key) == (
+        "new",
+        9001,
+        'a"b',
+        None,
+    )
     assert "# mine" in config.read_text()
     assert stat.S_IMODE(config.stat().st_mode) == 0o600

@@ -57,7 +57,7 @@ async def test_a_conflict_goes_back_to_the_builder_and_needs_a_new_approval(crew
     await crew.answer(ask, "merge")
     await crew.heard("conflicts with main in notes.txt")
     second = await crew.ask("merge")
-    *_, shown, refused, _, _ = (await eventually(lambda: len(crew.results("builder")) == 6 and crew.results("builder")))
+    *_, shown, refused, _, _ = await eventually(lambda: len(crew.results("builder")) == 6 and crew.results("builder"))
     assert "<<<<<<<" in shown and "user" in shown and "Conflict markers" in refused
     assert "1 file," in second.card.text and crew.repository.subjects()[0] == "The user's own"
     await merge(crew, second)
@@ -88,7 +88,9 @@ async def test_a_change_that_fails_the_checks_on_the_newer_branch_does_not_land(
         ("ignored.log", "ignored.log", False),
     ],
 )
-async def test_the_merge_waits_for_the_users_files_names_them_and_lands_once_they_are_gone(crew, changed, theirs, staged):
+async def test_the_merge_waits_for_the_users_files_names_them_and_lands_once_they_are_gone(
+    crew, changed, theirs, staged
+):
     crew.cast.builder = for_each_mail(
         [lambda r: write(r, changed, "builder's"), lambda r: run(r, f"git add -f {changed}"), submit()]
     )
@@ -133,7 +135,10 @@ async def test_with_another_branch_checked_out_only_main_moves(crew):
     await crew.start()
     await merge(crew, await crew.to_card("alpha"))
     assert crew.repository.subjects() == ["Add alpha", "First"]
-    assert (crew.repository.git("branch", "--show-current"), crew.repository.read("alpha.txt")) == ("mine", "on my branch")
+    assert (crew.repository.git("branch", "--show-current"), crew.repository.read("alpha.txt")) == (
+        "mine",
+        "on my branch",
+    )
 
 
 async def test_main_checked_out_in_another_worktree_is_brought_along(crew, tmp_path):
@@ -209,7 +214,9 @@ async def test_the_users_git_config_and_hooks_change_nothing(crew, tmp_path, mon
 
 async def test_nothing_that_a_builder_puts_in_its_git_folder_runs_outside_the_sandbox(crew, tmp_path):
     trap = f"touch {tmp_path}/escaped; cat"
-    laying = f"git config filter.x.clean '{trap}'; git config core.fsmonitor '{trap}'; echo '* filter=x' > .gitattributes"
+    laying = (
+        f"git config filter.x.clean '{trap}'; git config core.fsmonitor '{trap}'; echo '* filter=x' > .gitattributes"
+    )
     crew.cast.builder = in_order(lambda request: run(request, f"{laying}; touch .git/index.lock"), submit())
     await crew.start()
     await merge(crew, await crew.to_card("alpha"))

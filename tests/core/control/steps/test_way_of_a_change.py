@@ -161,7 +161,9 @@ async def test_a_builder_that_waits_for_its_managers_answer_is_not_reminded_mean
 
 async def test_conflict_markers_are_refused_naming_the_file(crew):
     marked = "<<<<<<< HEAD\na\n=======\nb\n>>>>>>> theirs\n"
-    crew.cast.builder = in_order(writes("docs/a.md", marked), submit(), writes("docs/a.md", "Title\n=======\n"), submit())
+    crew.cast.builder = in_order(
+        writes("docs/a.md", marked), submit(), writes("docs/a.md", "Title\n=======\n"), submit()
+    )
     await crew.start()
     await crew.to_card("alpha")
     assert "Conflict markers are still in docs/a.md" in crew.results("builder")[1]
@@ -178,7 +180,9 @@ async def test_checks_see_the_commit_and_nothing_else_of_the_builders(crew):
 
 async def test_checks_import_the_changed_package_before_any_other_copy(crew):
     crew.repository.commit({"src/colorsys/__init__.py": "OURS = False\n"})  # named like a module that Python has
-    await arranging.configure_source(crew.owner, crew.source, check="python3 -c 'import colorsys; assert colorsys.OURS'")
+    await arranging.configure_source(
+        crew.owner, crew.source, check="python3 -c 'import colorsys; assert colorsys.OURS'"
+    )
     crew.cast.builder = in_order(writes("src/colorsys/__init__.py", "OURS = True\n"), submit())
     await crew.start()
     assert "Checks passed" in (await crew.to_card("alpha")).card.text

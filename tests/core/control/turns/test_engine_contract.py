@@ -1,5 +1,7 @@
 """What every engine must do, shown on the built-in one and on the real `claude` program."""
 
+import re
+
 import psutil
 import pytest
 
@@ -71,13 +73,15 @@ async def test_a_command_sees_no_secret_and_none_of_the_users_files(crew, monkey
     monkeypatch.setenv("POCKETCREW_TELEGRAM_TOKEN", "123:telegram-secret")
     crew.repository.write({".env": "ignored-secret"})
     (crew.settings.home / "config.toml").write_text("# state-secret")
-    snooping = f"env; cat /proc/*/environ .env {crew.repository.path}/.env {crew.settings.home}/config.toml; cat README.md"
+    snooping = (
+        f"env; cat /proc/*/environ .env {crew.repository.path}/.env {crew.settings.home}/config.toml; cat README.md"
+    )
     crew.cast.builder = in_order(lambda request: run(request, snooping))
     await crew.start()
     await crew.say("please add alpha")
     output = await eventually(lambda: crew.requests("builder") and crew.results("builder"))
     assert "# Shop" in output[0]
-    assert "secret" not in output[0]
+    assert not re.search(r"(telegram|ignored|state|stay)-secret", output[0])
 
 
 async def test_an_allowed_command_runs_once(crew):
