@@ -105,6 +105,7 @@ CREATE TABLE agent (
 );
 CREATE UNIQUE INDEX agent_name ON agent (workspace, lower(name));
 CREATE UNIQUE INDEX agent_one_ceo ON agent (workspace) WHERE superior IS NULL AND NOT retired;
+CREATE INDEX agent_failing ON agent (workspace) WHERE failure <> '';
 CREATE INDEX agent_issue ON agent (issue) WHERE NOT retired;
 
 CREATE TABLE event (
@@ -173,6 +174,7 @@ CREATE TABLE turn (
     outcome TEXT NOT NULL DEFAULT ''
 );
 CREATE UNIQUE INDEX turn_one_at_a_time ON turn (agent) WHERE ended IS NULL;
+CREATE INDEX turn_agent ON turn (agent, id);
 
 CREATE TABLE issue (
     id BIGSERIAL PRIMARY KEY,

@@ -88,6 +88,10 @@ class Product:
         assert done.returncode != 0 and done.stderr.count("\n") == 1, done.stdout + done.stderr
         return done.stderr
 
+    def port(self):
+        sockets = psutil.Process(self.process.pid).net_connections()
+        return next(each.laddr.port for each in sockets if each.status == psutil.CONN_LISTEN)
+
     def postgres(self):
         with suppress(FileNotFoundError, psutil.NoSuchProcess):
             process = psutil.Process(int((self.home / "postgres/data/postmaster.pid").read_text().split()[0]))

@@ -1,7 +1,6 @@
 """The inbox: an update is stored before the platform hears that it arrived, and is handled once, in order."""
 
 import json
-import logging
 from collections.abc import Sequence
 
 from piccolo.columns import Boolean, Text
@@ -10,9 +9,8 @@ from bot.chat.listening import Listener
 from bot.chat.platform import Pressed, RawUpdate, Said
 from core.base.store.database import OUTAGES, fetch, transaction
 from core.base.store.rows import Row
+from core.base.system.logs import explain
 from core.base.system.refusal import Refusal
-
-log = logging.getLogger(__name__)
 
 
 class Incoming(Row):
@@ -51,21 +49,14 @@ async def waiting(platform: str) -> list[Incoming]:
 
 async def handle(listener: Listener, row: Incoming, update: Said | Pressed | None) -> str:
     """Act on an update and mark it, in one transaction. Returns what a pressed button should say."""
-    kept = ""
     try:
         async with transaction():
             await row.change(handled=True, payload="")
             return await listener.hear(update) if update else ""
-    except Refusal as refusal:
-        problem = str(refusal)
     except OUTAGES:
         raise
-    except Exception:  # one bad update must not hold up those behind it
-        log.exception("An update could not be handled.")
-        problem, kept = (
-            "Something went wrong with that, and nothing was done. pocketcrew.log has the details.",
-            repr(update),
-        )
+    except Exception as error:  # one bad update must not hold up those behind it
+        problem, kept = explain(error), "" if isinstance(error, Refusal) else repr(update)
     async with transaction():
         await row.change(handled=True, payload=kept)
         if update:

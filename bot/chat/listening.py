@@ -62,6 +62,10 @@ class Listener:
             log.warning("Paired with %s.", show_invisible(sender.name))
             await self.tell(update.chat, f"Paired. This chat now steers your team.\n\n{typed.INTRODUCTION}")
             await relaying.seat_everyone(self._platform)
+        elif code:
+            await self.tell(
+                update.chat, "That link has been used or has expired. `pocketcrew up --pair` prints a new one."
+            )
         elif sender.id not in self._strangers and len(self._strangers) < 1000:
             self._strangers.add(sender.id)
             log.warning(
@@ -69,10 +73,6 @@ class Listener:
                 show_invisible(sender.name),
                 sender.id,
             )
-            if code:
-                await self.tell(
-                    update.chat, "That link has been used or has expired. `pocketcrew up` prints a new one."
-                )
 
     async def _message(self, person: Person, said: Said) -> None:
         place = await self._current_place(said.chat)

@@ -13,6 +13,7 @@ from bot.chat.platform import ChatClosed, Message, Platform, Rejected, TryLater
 from bot.chat.rich_text import plain
 from core.base.store.database import fetch
 from core.base.store.rows import Row, link
+from core.base.system.text import well_formed
 from core.team.asks import Ask
 
 log = logging.getLogger(__name__)
@@ -117,7 +118,4 @@ class Courier:
 
 
 def _encodable(message: Message) -> Message:
-    """A diff may hold bytes that are not UTF-8."""
-    return dataclasses.replace(
-        message, body=dataclasses.replace(message.body, text=message.body.text.encode(errors="replace").decode())
-    )
+    return dataclasses.replace(message, body=dataclasses.replace(message.body, text=well_formed(message.body.text)))

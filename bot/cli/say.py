@@ -15,7 +15,7 @@ from core.base.system.machine import start_machine
 from core.base.system.refusal import Refusal
 from core.control.actions import talking
 from core.control.turns.crew import turn_lanes
-from core.team import asks, events, leases, mail, threads
+from core.team import asks, events, mail, threads
 from core.team.events import Event
 from core.team.mail import Mail
 from core.team.org import Agent
@@ -75,8 +75,7 @@ async def _wait_for_answer(presence: Presence, sent: Mail, workspace_id: int, *,
 async def _is_owed_an_answer(sent: Mail, workspace_id: int) -> bool:
     """The mail, or its continuation, is still waiting or is in a turn that is running."""
     async with changing(workspace_id):  # so that a turn cannot end between the two looks
-        turn = await leases.running(sent.recipient)
-        in_hand = await mail.waiting(sent.recipient) + (await mail.handled_in(turn.id) if turn else [])
+        in_hand = await mail.in_hand(sent.recipient)
     return any(each.wakes and each.person == sent.person and each.id >= sent.id for each in in_hand)
 
 

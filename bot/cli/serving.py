@@ -71,7 +71,7 @@ async def _serve_until_outage(machine: Machine, cluster: Cluster, wishes: Wishes
                 await _run_parts(
                     machine, presence, listener, pair=bool(wishes and wishes.pair), switch_to=new_workspace
                 )
-    except* OUTAGES as outages:
+    except* (OSError, *OUTAGES) as outages:
         log.info("The connection to Postgres was lost.", exc_info=outages)
 
 
@@ -95,7 +95,7 @@ async def _run_parts(
 
 
 async def _arrange(machine: Machine, wishes: Wishes) -> int | None:
-    """Make or find the source, and say how things stand. Returns the workspace of a folder that was named."""
+    """Make or find the source, and say how things stand. Returns the workspace, if it is a new one."""
     person, settings, known = await people.at_terminal(), machine.settings, await workspaces.every()
     chosen = None
     if wishes.folder or not known:
@@ -103,7 +103,7 @@ async def _arrange(machine: Machine, wishes: Wishes) -> int | None:
         source = await arranging.adopt_folder(
             person, settings.home, folder, wishes.workspace, setup=wishes.setup, check=wishes.check
         )
-        chosen = source.workspace
+        chosen = None if source.workspace in [each.id for each in known] else source.workspace
     elif wishes.check is not None or wishes.setup is not None:
         source = sources.choose(await sources.of(workspaces.choose(known, wishes.workspace).id), None)
         await arranging.configure_source(person, source, setup=wishes.setup, check=wishes.check)

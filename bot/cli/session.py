@@ -61,7 +61,7 @@ def with_session(command: Callable[..., Awaitable[None]]) -> Callable[..., None]
             asyncio.run(in_store())
         except BrokenPipeError:
             raise
-        except OUTAGES as error:
+        except (OSError, *OUTAGES) as error:
             raise Refusal(f"That could not be finished ({error}): try again.") from None
         finally:
             cluster.leave()

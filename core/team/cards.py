@@ -1,10 +1,13 @@
 """A card: an ask as data, to be drawn the same way everywhere. All of its text is plain text."""
 
+import dataclasses
+import json
 from dataclasses import dataclass
 
 from pydantic import TypeAdapter
 
 from core.base.system.refusal import Refusal
+from core.base.system.text import well_formed
 
 
 @dataclass(frozen=True)
@@ -41,7 +44,7 @@ class Card:
         raise Refusal(f"{choice[:80]!r} is not one of this ask's answers: {labels}.")
 
     def dump(self) -> str:
-        return _CARD.dump_json(self).decode()
+        return well_formed(json.dumps(dataclasses.asdict(self), ensure_ascii=False))
 
     @staticmethod
     def load(text: str) -> "Card":

@@ -35,7 +35,7 @@ async def lets_start(workspace: Workspace, agent: Agent, *, for_person: bool) ->
 async def pass_request(lease: Lease, limit: int) -> None:
     if (await Workspace.get(lease.agent.workspace)).paused:
         raise Held
-    if await usage.requests_in(lease.turn.id) >= limit:
+    if await usage.requests_in_a_row(lease.agent.id) >= limit:
         raise OverLimit
 
 
@@ -56,10 +56,10 @@ async def freeze(lease: Lease, failure: EngineFailure) -> None:
     wait = RETRY_SECONDS[min(agent.failures, len(RETRY_SECONDS) - 1)]
     retry_at = now() + timedelta(seconds=wait) if failure.passing else None
     await agent.change(failure=str(failure), failures=agent.failures + 1, retry_at=retry_at)
-    others = (other for other in await org.active(agent.workspace) if other.id != agent.id)
+    others = (other for other in await org.failing(agent.workspace) if other.id != agent.id)
     is_old_news = not lease.turn.person and any(_was_told(other) and other.failure == agent.failure for other in others)
     if _was_told(agent) and not (was_told and failure.passing) and not is_old_news:
-        then = "and I keep trying" if failure.passing else "until your next message, /resume or a restart"
+        then = "and I keep trying" if failure.passing else "until your next message or a restart (/stop drops it)"
         await events.emit(lease.turn.thread, "trouble", f"{failure} Nothing is lost: the work waits, {then}.")
 
 
@@ -69,12 +69,10 @@ async def thaw(agent: Agent) -> None:
 
 
 async def thaw_all(workspace_id: int) -> None:
-    """Let everyone who has mail try again."""
-    has_mail = set(await mail.recipients_to_wake())
-    for agent in await org.active(workspace_id):
+    """A person has acted, or we have restarted, so whatever was wrong with the model may have been mended."""
+    for agent in await org.failing(workspace_id):
         await thaw(agent)
-        if agent.id in has_mail:
-            await mail.nudge(agent.id)
+        await mail.nudge(agent.id)
 
 
 def seconds_frozen(agent: Agent) -> float | None:

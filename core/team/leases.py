@@ -31,7 +31,10 @@ class Turn(Row):
     ended = optional(Timestamptz)
     outcome = Text()
 
-    rules = ("CREATE UNIQUE INDEX turn_one_at_a_time ON turn (agent) WHERE ended IS NULL",)
+    rules = (
+        "CREATE UNIQUE INDEX turn_one_at_a_time ON turn (agent) WHERE ended IS NULL",
+        "CREATE INDEX turn_agent ON turn (agent, id)",
+    )
 
 
 class LeaseLost(Exception):

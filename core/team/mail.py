@@ -9,6 +9,7 @@ from core.base.jobs.queue import enqueue
 from core.base.store.database import fetch, fetch_value
 from core.base.store.rows import Row, link, optional
 from core.base.system.refusal import Refusal
+from core.team import leases
 from core.team.leases import Turn
 from core.team.org import Agent
 from core.team.people import Person
@@ -103,6 +104,12 @@ async def mark_handled(ids: Collection[int], turn_id: int | None) -> None:
 
 async def handled_in(turn_id: int) -> list[Mail]:
     return await Mail.query("SELECT * FROM mail WHERE turn = $1 ORDER BY id", turn_id)
+
+
+async def in_hand(agent_id: int) -> list[Mail]:
+    """What its running turn has read, and what is waiting."""
+    turn = await leases.running(agent_id)
+    return (await handled_in(turn.id) if turn else []) + await waiting(agent_id)
 
 
 async def hush(agent_id: int) -> None:

@@ -44,6 +44,7 @@ class Agent(Row):
     rules = (
         "CREATE UNIQUE INDEX agent_name ON agent (workspace, lower(name))",
         "CREATE UNIQUE INDEX agent_one_ceo ON agent (workspace) WHERE superior IS NULL AND NOT retired",
+        "CREATE INDEX agent_failing ON agent (workspace) WHERE failure <> ''",
         "CREATE INDEX agent_issue ON agent (issue) WHERE NOT retired",
     )
 
@@ -77,6 +78,10 @@ async def ceo(workspace_id: int) -> Agent:
 
 async def active(workspace_id: int) -> list[Agent]:
     return await Agent.query("SELECT * FROM agent WHERE workspace = $1 AND NOT retired ORDER BY id", workspace_id)
+
+
+async def failing(workspace_id: int) -> list[Agent]:
+    return await Agent.query("SELECT * FROM agent WHERE workspace = $1 AND failure <> '' AND NOT retired", workspace_id)
 
 
 async def every(workspace_id: int) -> list[Agent]:

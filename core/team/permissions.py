@@ -7,6 +7,7 @@ from core.base.engines.protocol import Verdict
 from core.base.store.database import fetch
 from core.base.system.machine import Machine
 from core.base.system.refusal import Refusal
+from core.base.system.text import well_formed
 from core.team import asks, mail, people
 from core.team.asks import Ask
 from core.team.cards import Card, Option
@@ -41,22 +42,24 @@ async def as_agent(lease: Lease, *kinds: str) -> AsyncIterator[Workspace]:
 
 
 async def for_command(machine: Machine, lease: Lease, command: str, *, sandboxed: bool) -> Verdict:
-    """Allow a command, use up the answer that a person gave for it, or ask them and park."""
-    mode = machine.settings.permissions
-    if mode == "trust" or (mode == "sandbox" and sandboxed):
-        return Verdict("allow")
-    if len(command) > LONGEST_COMMAND:
-        return Verdict("deny", f"A person has to read each command, and the limit is {LONGEST_COMMAND:,} characters.")
-    agent = lease.agent
+    """Use up the answer that a person gave for a command, or allow it, or ask them and park."""
+    agent, mode = lease.agent, machine.settings.permissions
     async with as_agent(lease, "builder"):
+        # An answer counts even if, since a restart, nobody would be asked.
         for ask in await Ask.query(f"SELECT * FROM ask WHERE {UNSPENT} AND subject = $2 LIMIT 1", agent.id, command):
             await ask.change(spent=True)
-            await mail.mark_handled(
-                [each.id for each in await mail.waiting(agent.id) if each.ask == ask.id], lease.turn.id
-            )
+            decisions = [each.id for each in await mail.waiting(agent.id) if each.ask == ask.id]
+            await mail.mark_handled(decisions, lease.turn.id)
             return Verdict("allow" if ask.is_yes else "deny", ask.outcome)
+        if mode == "trust" or (mode == "sandbox" and sandboxed):
+            return Verdict("allow")
+        if len(command) > LONGEST_COMMAND or command != well_formed(command):
+            return Verdict(
+                "deny", f"A person has to read each command: plain text, {LONGEST_COMMAND:,} characters at most."
+            )
         where = "It runs in the sandbox, with no network." if sandboxed else FULL_RIGHTS
-        card = Card(f"{agent.name} wants to run a command", (ALLOW, DENY), where, code=command, on_reply=DENY)
+        text = f"{where} A reply to this card denies it, with your reason."
+        card = Card(f"{agent.name} wants to run a command", (ALLOW, DENY), text, code=command, on_reply=DENY)
         await asks.raise_ask(
             agent.workspace, agent.thread, "permission", card, subject=command, agent=agent.id, issue=agent.issue
         )

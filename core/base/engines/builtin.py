@@ -26,7 +26,10 @@ from core.base.engines.protocol import (
     ToolCall,
     Usage,
 )
+from core.base.system.clipping import clip
+from core.base.system.text import well_formed
 
+SHORTEST_CLIPPED = 4000
 FORGOTTEN = "[The earlier part of this conversation no longer fits, and was left out.]"
 
 
@@ -54,7 +57,7 @@ class BuiltinEngine:
                     yield Parked()
                     return
                 text = f"Error: {result.text}" if result.failed else result.text
-                history.append(ModelRequest([ToolReturnPart(call.tool_name, _sendable(text), call.tool_call_id)]))
+                history.append(ModelRequest([ToolReturnPart(call.tool_name, well_formed(text), call.tool_call_id)]))
                 yield Step(_dump(history[-1:]))
             stored = len(history)
             if mail := await brief.host.read_mail():
@@ -75,7 +78,7 @@ class BuiltinEngine:
             try:
                 response = await self._provider.request(brief, history)
             except TooLong:
-                if not _forget_older_half(history):
+                if not _shorten(history):
                     raise
                 forgot = True
                 continue
@@ -101,6 +104,18 @@ def _with_text(response: ModelResponse) -> ModelResponse:
     return response
 
 
+def _shorten(history: list[ModelMessage]) -> bool:
+    """Halve one mail or result that outweighs all the rest; else forget the older half; else halve the longest."""
+    parts = [part for message in history for part in message.parts if isinstance(part, UserPromptPart | ToolReturnPart)]
+    longest = max(parts, key=lambda part: len(str(part.content)))
+    size, total = len(str(longest.content)), sum(len(str(part.content)) for part in parts)
+    if (size <= SHORTEST_CLIPPED or size * 2 <= total) and _forget_older_half(history):
+        return True
+    if size > SHORTEST_CLIPPED:
+        longest.content = clip(str(longest.content), size // 2)
+    return size > SHORTEST_CLIPPED
+
+
 def _forget_older_half(history: list[ModelMessage]) -> bool:
     """Cut just before a response, so that no call is parted from its result. The last mail before the cut stays."""
     cuts = [index for index, message in enumerate(history) if isinstance(message, ModelResponse)][1:]
@@ -115,11 +130,6 @@ def _forget_older_half(history: list[ModelMessage]) -> bool:
 def _usage(brief: Brief, response: ModelResponse) -> Usage:
     used = response.usage
     return Usage(response.model_name or brief.model, used.input_tokens, used.output_tokens, used.cache_read_tokens)
-
-
-def _sendable(text: str) -> str:
-    """File names and output that are not UTF-8 come to us as lone surrogates, which JSON cannot carry."""
-    return text.encode(errors="replace").decode()
 
 
 def _dump(messages: list[ModelMessage]) -> list[str]:

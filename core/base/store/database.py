@@ -11,11 +11,18 @@ from piccolo.engine.postgres import PostgresEngine
 from piccolo.querystring import QueryString
 
 from core.base.system.refusal import Refusal
+from core.base.system.text import well_formed
 
 os.environ["PICCOLO_CONF"] = __name__
 
 POOL_SIZE = 4
-OUTAGES = (OSError, asyncpg.InterfaceError, asyncpg.PostgresConnectionError, asyncpg.OperatorInterventionError)
+OUTAGES = (
+    ConnectionError,
+    asyncpg.InterfaceError,
+    asyncpg.PostgresConnectionError,
+    asyncpg.OperatorInterventionError,
+    asyncpg.InsufficientResourcesError,
+)
 
 
 class StoreUnavailable(Refusal):
@@ -47,7 +54,7 @@ async def connected(address: dict[str, Any]) -> AsyncIterator[None]:
         pool = await asyncpg.create_pool(
             **address, min_size=1, max_size=POOL_SIZE, timeout=10, max_inactive_connection_lifetime=0, reset=_keep
         )
-    except (*OUTAGES, asyncpg.PostgresError, ValueError) as error:
+    except (OSError, asyncpg.InterfaceError, asyncpg.PostgresError, ValueError) as error:
         fix = "check POCKETCREW_DATABASE_URL" if "dsn" in address else "run `pocketcrew doctor`"
         raise StoreUnavailable(f"Postgres cannot be reached ({str(error) or 'no answer'}): {fix}.") from None
     DB.pool = pool
@@ -93,8 +100,7 @@ def _pool() -> "asyncpg.Pool[asyncpg.Record]":
 
 
 def _storable(value: object) -> object:
-    """Postgres takes neither NUL nor a lone surrogate, and people, models and commands produce both."""
-    return value.encode(errors="replace").decode().replace("\0", "\ufffd") if isinstance(value, str) else value
+    return well_formed(value) if isinstance(value, str) else value
 
 
 async def _keep(connection: object) -> None:

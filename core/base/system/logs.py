@@ -5,6 +5,7 @@ import sys
 from collections.abc import Iterable
 from logging.handlers import RotatingFileHandler
 
+from core.base.system.refusal import Refusal
 from core.base.system.settings import Settings
 
 SHORTEST_SECRET = 8  # local servers take keys such as "x" or "ollama", which are words too
@@ -40,3 +41,14 @@ def start_logging(settings: Settings) -> None:
     for package in ("bot", "core", "webview"):
         logging.getLogger(package).setLevel(logging.INFO)
         logging.getLogger(package).handlers = [terminal]
+
+
+def explain(error: Exception) -> str:
+    """A sentence for people. An error that was not written for them goes to the log."""
+    if isinstance(error, Refusal):
+        return str(error)
+    logging.getLogger(__name__).info("Something unexpected went wrong.", exc_info=error)
+    cause = (
+        f"{error.strerror}: {error.filename}" if isinstance(error, OSError) and error.filename else type(error).__name__
+    )
+    return f"Something went wrong ({cause}); pocketcrew.log in the state folder has the details."

@@ -11,7 +11,7 @@ from core.team.permissions import as_person
 from core.team.sources import Source
 from core.team.threads import Thread
 from core.team.workspaces import ACCENTS, Workspace
-from core.work.delivery import inspection
+from core.work.delivery import inspection, mirrors
 from core.work.delivery.detection import detect
 from core.work.issues import docket
 
@@ -61,12 +61,15 @@ async def configure_source(
         return source
     if branch:
         await inspection.require_branch(source.folder, branch)
+    tracked = frozenset(await mirrors.users_repository(source).names("ls-files", "-z"))
     async with as_person(person, source.workspace, "owner"):
         source = await Source.get(source.id)
+        if branch and branch != source.branch:
+            await _require_unused(source)  # their cards name the branch
         before = source.commands
         setup = source.setup if setup is None and source.setup_given else setup
         check = source.check if check is None and source.check_given else check
-        detected = detect(source.folder, check=check)
+        detected = detect(source.folder, check=check, tracked=tracked)
         await source.change(
             setup=detected.setup if setup is None else setup.strip(),
             check=detected.check if check is None else check.strip(),
@@ -81,10 +84,7 @@ async def configure_source(
 
 async def remove_source(person: Person, source: Source) -> None:
     async with as_person(person, source.workspace, "owner"):
-        if using := [
-            f"#{issue.number}" for issue in await docket.open_in(source.workspace) if issue.source == source.id
-        ]:
-            raise Refusal(f"{source.name} has open issues ({', '.join(using)}): finish or cancel them first.")
+        await _require_unused(source)
         await source.change(removed=True)
 
 
@@ -120,3 +120,8 @@ async def _unused_name(name: str, own_id: int = 0) -> str:
     if any(other.name.casefold() == name.casefold() and other.id != own_id for other in await workspaces.every()):
         raise Refusal(f"There is already a workspace called {name}.")
     return name
+
+
+async def _require_unused(source: Source) -> None:
+    if using := [f"#{issue.number}" for issue in await docket.open_in(source.workspace) if issue.source == source.id]:
+        raise Refusal(f"{source.name} has open issues ({', '.join(using)}): finish or cancel them first.")

@@ -97,12 +97,19 @@ async def at_work_on(issue: Issue) -> list[Agent]:
 
 
 async def finish(issue: Issue, source: Source, landed: str) -> None:
+    amendments = await _amendments_in_hand(issue)
     await docket.close(issue, "done", landed=landed)
     await _disband(issue, f"#{issue.number} is merged.")
     await record.add(issue, f"Merged into {source.branch} as {landed}.")
     await events.emit(issue.thread, "progress", f"✅ Merged into {source.branch} as {landed[:7]}: {issue.label}")
     news = f"{issue.label} is done, and merged into {source.branch}. The builder's summary:\n\n{issue.summary}"
+    if amendments:
+        news += f"\n\nIts builder had not finished with this, so the merge may lack it:\n\n{amendments}"
     await mail.send(await Agent.get(issue.manager), "report", news, thread=issue.thread)
+
+
+async def _amendments_in_hand(issue: Issue) -> str:
+    return "\n\n".join(each.body for each in await mail.in_hand(issue.builder) if each.kind == "message")
 
 
 async def cancel(issue: Issue, reason: str) -> None:
@@ -117,7 +124,16 @@ async def cancel(issue: Issue, reason: str) -> None:
 
 async def cancel_as_manager(lease: Lease, number: int, reason: str) -> None:
     async with as_agent(lease, "manager") as workspace:
-        await cancel(await docket.numbered(workspace.id, number), reason)
+        issue = await docket.numbered(workspace.id, number)
+        if issue.status == "blocked":
+            await require_a_person(lease, issue)
+        await cancel(issue, reason)
+
+
+async def require_a_person(lease: Lease, stuck: Issue) -> None:
+    """Only a person's word moves a stuck issue: a manager and a failing builder could wake each other all night."""
+    if not (lease.turn.person or any(each.person for each in await mail.handled_in(lease.turn.id))):
+        raise Refusal(f"#{stuck.number} is stuck, and waits for a person. Tell them what you advise.")
 
 
 async def cancel_as_person(person: Person, workspace_id: int, number: int) -> None:

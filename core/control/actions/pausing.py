@@ -1,7 +1,7 @@
 """Pause, which holds work until it is resumed, and stop, which ends what agents are doing."""
 
 from core.control.actions import delivering
-from core.team import asks, gate, leases, mail, org, permissions
+from core.team import asks, events, gate, leases, mail, org, permissions
 from core.team.org import Agent
 from core.team.people import Person
 from core.team.permissions import as_person
@@ -18,6 +18,8 @@ async def resume(person: Person, workspace_id: int) -> str:
     async with as_person(person, workspace_id, "approver") as workspace:
         await workspace.change(paused=False)
         await gate.thaw_all(workspace_id)
+        for agent_id in await mail.recipients_to_wake():
+            await mail.nudge(agent_id)
     return f"{workspace.name} is running."
 
 
@@ -40,9 +42,12 @@ async def halt(agent: Agent, person: Person) -> None:
     await leases.revoke(agent.id)
     await asks.withdraw(await asks.open_for(agent, "permission", "limit"), f"{person.name} stopped {agent.name}.")
     await permissions.lapse_grants(agent.id)
-    if agent.failure:  # the way out when it is a message itself that the model refuses
-        await mail.mark_handled([each.id for each in waiting if each.kind == "message"], None)
-        await gate.thaw(agent)
+    refused = [each for each in waiting if each.kind == "message"] if agent.failure and not agent.retry_at else []
+    if refused:  # the way out when it is a message itself that the model will not take
+        await mail.mark_handled([each.id for each in refused], None)
+        news = f"{agent.name} will not try again with the {len(refused)} waiting message(s). Send what you still want."
+        await events.emit(refused[0].thread, "notice", news)
+    await gate.thaw(agent)
     await mail.hush(agent.id)
     note = f"{person.name} stopped you. Do not go on with what came before this unless you are asked to."
     for thread in {turn.thread if turn else agent.thread, *(each.thread for each in waiting)}:
@@ -55,6 +60,7 @@ async def halt(agent: Agent, person: Person) -> None:
 
 
 async def _is_busy(agent: Agent) -> bool:
-    return bool(
-        await leases.running(agent.id) or await mail.will_wake(agent.id) or await asks.open_for(agent, "permission")
-    )
+    """A builder that waits for its manager's answer counts too: with the manager stopped, it would be reminded."""
+    if await leases.running(agent.id) or await mail.will_wake(agent.id) or await asks.open_for(agent, "permission"):
+        return True
+    return bool(agent.issue) and await mail.awaits_an_answer(agent.id)

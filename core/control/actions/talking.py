@@ -24,7 +24,7 @@ async def say(person: Person, thread: Thread, text: str) -> Mail:
         raise Refusal("The message is empty: write what you want done.")
     async with as_person(person, thread.workspace, "member") as workspace:
         ceo = await org.ceo(workspace.id)
-        await gate.thaw(ceo)
+        await gate.thaw_all(workspace.id)
         return await mail.send(ceo, "message", text, sender=person, thread=thread.id, person=person.id)
 
 
@@ -36,9 +36,7 @@ async def send_mail(lease: Lease, to: str, body: str) -> str:
             raise Refusal("You can write to your superior, your siblings and those beneath you, and not to yourself.")
         issue = await Issue.get(recipient.issue) if recipient.issue else None
         if issue and issue.status == "blocked":
-            # Otherwise a manager and a failing builder could wake each other all night.
-            if not lease.turn.person:
-                raise Refusal(f"#{issue.number} is stuck, and waits for a person. Tell them what you advise.")
+            await delivering.require_a_person(lease, issue)
             await delivering.try_again(issue, f"{lease.agent.name} has sent new directions")
         await mail.send(recipient, "message", body, sender=lease.agent, thread=lease.turn.thread)
     return recipient.name

@@ -4,9 +4,10 @@ from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager, suppress
 
 from core.base.jobs.queue import enqueue
+from core.base.store.database import OUTAGES
 from core.base.system.clipping import clip
+from core.base.system.logs import explain
 from core.base.system.machine import Machine
-from core.base.system.refusal import Refusal
 from core.control.actions import delivering
 from core.control.steps.merge_card import checks_line, merge_card
 from core.team import asks, events, mail, org, permissions, sources
@@ -33,10 +34,13 @@ async def advance(machine: Machine, issue_id: int) -> None:
     with suppress(_MovedOn):
         try:
             await step(await clone_of(machine, issue))
-        except Refusal as refusal:
+        except (_MovedOn, *OUTAGES):
+            raise
+        except Exception as error:
             async with _unless_moved(issue) as issue:
+                reason = explain(error)
                 await (
-                    _leave_untidied(issue, refusal) if issue.is_closed else delivering.get_stuck(issue, str(refusal))
+                    _leave_untidied(machine, issue, reason) if issue.is_closed else delivering.get_stuck(issue, reason)
                 )
 
 
@@ -69,10 +73,13 @@ async def _prepare(clone: Clone) -> None:
         note = f"In your clone, the set-up command `{source.setup}` {ending}"
     async with _unless_moved(issue) as issue:
         await docket.move(issue, "building", base=base, onto="")
+        builder = await Agent.get(issue.builder)
         if note:
             await record.add(issue, note)
-            await mail.send(await Agent.get(issue.builder), "note", note, wakes=False)
-        await mail.nudge(issue.builder)
+            await mail.send(builder, "note", note, wakes=False)
+        if not await mail.will_wake(builder.id):
+            await mail.send(builder, "note", "Your clone is ready. Go on with your issue, and submit the work.")
+        await mail.nudge(builder.id)
 
 
 async def _check(clone: Clone) -> None:
@@ -116,8 +123,9 @@ async def _queue_merge(clone: Clone) -> None:
 async def _tidy(clone: Clone) -> None:
     """Remove a closed issue's checkouts, once any work in them that did not land is safe on a branch."""
     home, issue, source, note = clone.machine.settings.home, clone.issue, clone.source, ""
+    has_more = False
     if issue.base and clone.folder.exists():
-        tree = await clone.collect()
+        tree, has_more = await clone.collect(), await clone.has_commits_aside()
         if tree != await changes.tree_of(home, source, issue.commit if issue.landed else issue.base):
             await changes.pin(clone, tree, issue.summary)
             command = f"git fetch '{folders.mirror(home, source)}' {clone.branch}:{clone.branch}"
@@ -125,15 +133,23 @@ async def _tidy(clone: Clone) -> None:
     async with _unless_moved(issue) as issue:
         await issue.change(base="")  # a repeat after a kill must not take a half-removed clone for new work
         if note:
-            await record.add(issue, note)
-            await events.emit(issue.thread, "progress", note)
+            await _tell(issue, note)
+        if has_more:
+            await _leave_untidied(clone.machine, issue, "It has commits on other branches, or in a stash.")
+            return
     await folders.remove(folders.workspace_of(home, issue))
     await issue.change(step="")
 
 
-async def _leave_untidied(issue: Issue, refusal: Refusal) -> None:
-    await record.add(issue, f"The builder's clone was left in the state folder, under issues/{issue.id}: {refusal}")
+async def _leave_untidied(machine: Machine, issue: Issue, reason: str) -> None:
+    folder = folders.workspace_of(machine.settings.home, issue)
+    await _tell(issue, f"The builder's clone of #{issue.number} is kept in {folder}. {reason}")
     await issue.change(step="")
+
+
+async def _tell(issue: Issue, note: str) -> None:
+    await record.add(issue, note)
+    await events.emit(issue.thread, "progress", note)
 
 
 STEPS: dict[str, Callable[[Clone], Awaitable[None]]] = {

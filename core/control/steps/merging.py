@@ -1,9 +1,11 @@
 """Works through one source's merge queue, and chooses what follows each outcome."""
 
+from core.base.store.database import OUTAGES
+from core.base.system.logs import explain
 from core.base.system.machine import Machine
-from core.base.system.refusal import Refusal
+from core.base.system.text import well_formed
 from core.control.actions import delivering
-from core.team import events
+from core.team import events, leases
 from core.team.sources import Source
 from core.team.workspaces import changing
 from core.work.delivery import merges, mirrors
@@ -13,6 +15,10 @@ from core.work.issues import docket, record
 from core.work.issues.docket import Issue
 
 LOOK_AGAIN_SECONDS = 2
+CONFLICT_ADVICE = (
+    "Text files now hold conflict markers: keep what both sides meant. A file that is binary, or that one side "
+    "deleted, has none and holds one side's version, so look at it too. Your own versions are in commit {commit}."
+)
 
 
 async def drain(machine: Machine, source_id: int) -> float | None:
@@ -32,8 +38,10 @@ async def _see_through(machine: Machine, merge_id: int) -> bool:
             return False
         try:
             outcome = await merges.attempt(machine, merge, issue)
-        except Refusal as refusal:
-            outcome = Waiting(f"{str(refusal).rstrip('.')}. Mend that")
+        except OUTAGES:
+            raise
+        except Exception as error:
+            outcome = Waiting(f"{explain(error).rstrip('.')}. Mend that")
         if outcome is not None:
             await _follow(machine, merge, issue, outcome)
             return isinstance(outcome, Waiting)
@@ -43,7 +51,7 @@ async def _follow(
     machine: Machine, merge: Merge, issue: Issue, outcome: Landed | Waiting | Conflict | FailedChecks
 ) -> None:
     source = await Source.get(merge.source)
-    if isinstance(outcome, Waiting) and outcome.reason in ("", merge.waiting_for):
+    if isinstance(outcome, Waiting) and well_formed(outcome.reason) in ("", merge.waiting_for):
         return
     tip = await mirrors.mirror_of(machine.settings.home, source).resolve(mirrors.TARGET)
     async with changing(issue.workspace):
@@ -62,15 +70,14 @@ async def _follow(
                 )
             case Conflict(paths):
                 problem = f"it conflicts with {source.branch} in {', '.join(paths[:20])}"
-                await _send_back(
-                    merge, issue, tip, problem, "Those files now hold conflict markers. Keep what both sides meant."
-                )
+                await _send_back(merge, issue, tip, problem, CONFLICT_ADVICE.format(commit=merge.commit[:12]))
             case FailedChecks(report):
                 await _send_back(merge, issue, tip, f"the checks fail on top of the latest {source.branch}", report)
 
 
 async def _send_back(merge: Merge, issue: Issue, tip: str, problem: str, detail: str) -> None:
     await merge.change(state="void")
+    await leases.revoke(issue.builder)  # its clone is about to be moved
     await docket.move(issue, "preparing", onto=tip)
     await delivering.tell_builder(
         issue, f"Your change was not merged: {problem}. Your clone has been moved onto that branch.\n\n{detail}"

@@ -16,13 +16,13 @@ INTERRUPTED = (
 
 Functions = tuple[Callable[..., Awaitable[str]], ...]
 
-_EVERYONE: Functions = (team.send_mail, team.ask_human)
+_EVERYONE: Functions = (team.read_issues, team.send_mail, team.ask_human)
 _GIT: Functions = (history.git_status, history.git_diff, history.git_log)
 _BY_KIND: dict[str, Functions] = {
-    "manager": (team.create_issue, team.spawn_agent, team.read_issues, team.cancel_issue),
+    "manager": (team.create_issue, team.spawn_agent, team.cancel_issue),
     "builder": (team.submit_work,),
     "reviewer": (team.submit_review,),
-    "scout": (team.read_issues,),
+    "scout": (),
 }
 _READING: Functions = (files.read_file, files.search_files)
 _WRITING: Functions = (files.write_file, files.edit_file, shell.run_command)

@@ -67,6 +67,7 @@ async def instructions(desk: Desk, workspace: Workspace) -> str:
         workspace=workspace,
         superior=(await Agent.get(agent.superior)).name if agent.superior else "",
         source=desk.source,
+        issue=desk.issue,
         places=[_place(desk, source) for source in desk.sources],
         cwd=desk.views.cwd,
         sandboxed=machine.runner.sandboxed,

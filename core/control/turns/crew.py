@@ -11,6 +11,7 @@ from core.base.jobs import queue
 from core.base.jobs.lanes import Lanes
 from core.base.store.presence import Presence
 from core.base.system.machine import Machine
+from core.control.actions import reminding
 from core.control.steps.advancing import advance
 from core.control.steps.merging import drain
 from core.control.turns import briefing
@@ -45,7 +46,7 @@ async def run_crew(machine: Machine, engines: Engines, presence: Presence) -> No
         tasks.create_task(_warm_up(machine, engines))
         for workspace in await workspaces.every():
             async with workspaces.changing(workspace.id):
-                await gate.thaw_all(workspace.id)  # whatever was wrong with the model may have been mended
+                await gate.thaw_all(workspace.id)
         for issue in await docket.under_way():
             steps.nudge(issue.id)
         while True:
@@ -55,6 +56,9 @@ async def run_crew(machine: Machine, engines: Engines, presence: Presence) -> No
                 turns.nudge(agent_id)
             await asyncio.sleep(SWEEP_SECONDS)
             await queue.forget_finished()
+            for workspace_id in {issue.workspace for issue in await docket.under_way()}:
+                async with workspaces.changing(workspace_id):
+                    await reminding.mind_issues(workspace_id)
 
 
 async def _warm_up(machine: Machine, engines: Engines) -> None:

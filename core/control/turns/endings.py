@@ -2,7 +2,7 @@
 
 from core.base.engines.protocol import EngineFailure
 from core.base.system.clipping import clip
-from core.control.actions import delivering, staffing
+from core.control.actions import reminding, staffing
 from core.control.turns.hosting import as_prompt
 from core.team import asks, calls, events, gate, leases, mail, permissions
 from core.team.leases import Lease, Outcome, Turn
@@ -11,17 +11,12 @@ from core.work.issues import record
 from core.work.issues.docket import Issue
 
 LONGEST_RECAP = 100_000
-REMINDERS = {
-    "building": "You ended your turn without calling submit_work. Submit the change, or say why you cannot.",
-    "reviewing": "You ended your turn without a verdict. Call submit_review now.",
-}
 
 
 async def answered(lease: Lease, text: str) -> None:
     agent, turn, kind, text = lease.agent, lease.turn, lease.role.kind, text.strip()
     read = await mail.handled_in(turn.id)
     await leases.end(turn, "answered")
-    await gate.thaw(agent)
     if kind == "manager":
         await _reply(lease, text, is_awaited=any(each.person for each in read))
     elif kind == "scout":
@@ -31,9 +26,8 @@ async def answered(lease: Lease, text: str) -> None:
         await permissions.lapse_grants(agent.id)
         if text:
             await record.add(await Issue.get(agent.issue), text, agent.name)
-        await _mind(agent, text)
-    for sender in {each.from_agent for each in read if each.from_agent}:
-        await _mind(await Agent.get(sender), "")
+    if agent.issue or any(each.from_agent or each.kind == "continuation" for each in read):
+        await reminding.mind_issues(agent.workspace)
 
 
 async def failed(lease: Lease, failure: EngineFailure, *, outside: bool) -> None:
@@ -67,26 +61,3 @@ async def _reply(lease: Lease, text: str, *, is_awaited: bool) -> None:
         await events.emit(turn.thread, "reply", text, author=name, turn=turn.id)
     elif is_awaited and not await asks.open_for(lease.agent, "question"):
         await events.emit(turn.thread, "notice", f"{name} read that and had nothing to say.", turn=turn.id)
-
-
-async def _mind(agent: Agent, last_words: str) -> None:
-    """A builder or reviewer with the move and nothing pending is reminded once, and then the issue is stuck."""
-    issue = await Issue.get(agent.issue) if agent.issue and not agent.retired else None
-    if issue is None or issue.status == "blocked" or issue.step not in REMINDERS:
-        return
-    if agent.id not in [each.id for each in await delivering.at_work_on(issue)] or await _has_something_pending(agent):
-        return
-    if issue.reminded:
-        await delivering.get_stuck(issue, f"{agent.name} stopped without handing anything in.", last_words)
-    else:
-        await issue.change(reminded=True)
-        await mail.send(agent, "note", REMINDERS[issue.step])
-
-
-async def _has_something_pending(agent: Agent) -> bool:
-    return bool(
-        await leases.running(agent.id)
-        or await mail.will_wake(agent.id)
-        or await asks.open_for(agent)
-        or await mail.awaits_an_answer(agent.id)
-    )

@@ -51,6 +51,7 @@ class TurnHost:
         if step.usage:
             await usage.record(self._lease, self._engine_name, step.usage)
             await self.settle_mail()
+            await gate.thaw(self._lease.agent)
 
     async def settle_mail(self) -> None:
         seen, self._shown_since_request = self._shown_since_request, set()

@@ -9,7 +9,7 @@ from core.base.engines.catalogue import Engines, default_model
 from core.base.engines.protocol import Answer, Brief, EngineFailure, Parked, Step
 from core.base.store.database import OUTAGES
 from core.base.store.presence import Presence, is_present
-from core.base.system.logs import redact
+from core.base.system.logs import explain, redact
 from core.base.system.machine import Machine
 from core.control.turns import briefing, endings
 from core.control.turns.hosting import TurnHost
@@ -136,10 +136,10 @@ async def _run_to_an_end(stage: Stage, workspace: Workspace, lease: Lease) -> No
         raise
     except Exception as error:
         # Counted as a failure, so that a fault of ours cannot turn into an endless run of paid requests.
-        log.exception("The turn of %s failed.", lease.agent.name)
-        message = f"The turn of {lease.agent.name} failed with {type(error).__name__}; pocketcrew.log has the details."
         async with lease.writing():
-            await endings.failed(lease, EngineFailure(message, passing=isinstance(error, OUTAGES)), outside=outside)
+            await endings.failed(
+                lease, EngineFailure(explain(error), passing=isinstance(error, OUTAGES)), outside=outside
+            )
 
 
 def _engine_of(stage: Stage, role: Role) -> str:

@@ -85,13 +85,18 @@ class Clone:
 
     async def move_onto(self, tip: str) -> None:
         """Carry the work over to `tip`, leaving conflict markers where it must. Safe to repeat after a kill."""
-        carried = f"refs/pocketcrew/carried-to-{tip}"
+        carried = f"refs/pocketcrew/carried-{self.issue.commit}-to-{tip}"
         await self._git(f"""{STAGE}
             work=$({GIT} commit-tree "$({GIT} write-tree)" -p {self.issue.base} -m 'your change')
             {GIT} rev-parse --quiet --verify {carried} || {GIT} update-ref {carried} "$work"
             {GIT} reset --quiet --hard {tip}
             {GIT} update-ref {shlex.quote(f"refs/heads/{self.source.branch}")} {tip}
             {GIT} cherry-pick --no-commit {carried} || [ $? = 1 ]""")
+
+    async def has_commits_aside(self) -> bool:
+        """Whether a stash or another branch holds commits that `collect` does not bring."""
+        script = f"{GIT} rev-list -1 --branches --glob='refs/stas[h]' --not HEAD {self.issue.base}"
+        return bool((await self.machine.runner.run(Command(script, self.views))).output)
 
     async def _git(self, script: str, stdout_to: Path | None = None) -> None:
         outcome = await self.machine.runner.run(Command(script, self.views, stdout_to=stdout_to))

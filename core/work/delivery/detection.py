@@ -21,8 +21,9 @@ class Commands:
     check: str
 
 
-def detect(folder: Path, *, check: str | None = None) -> Commands:
-    checkout = Checkout(folder)
+def detect(folder: Path, *, check: str | None = None, tracked: frozenset[str] | None = None) -> Commands:
+    """With `tracked`, only those files count: a clean checkout has no ignored lock file."""
+    checkout = Checkout(folder, tracked)
     others = [stack for stack in (node(checkout), cargo(checkout), go(checkout)) if stack]
     makefile = make(checkout)
     # Loose Python files beside another stack, or under a Makefile's tests, are not a project of their own.

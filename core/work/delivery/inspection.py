@@ -1,6 +1,7 @@
 """Looks at a folder that is to become a source."""
 
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 
 from core.base.system.git import GitFailure, Repository
@@ -26,6 +27,9 @@ async def inspect(home: Path, folder: Path) -> Found:
         raise Refusal(
             f"{folder} holds pocketcrew's state folder, which agents must not read: choose a project's folder."
         )
+    if inner := next(chain(folder.glob("*/.git"), folder.glob("*/*/.git")), None):
+        # As a plain folder, it would show their ignored files.
+        raise Refusal(f"{folder} is not a git repository but holds some: give one of those, such as {inner.parent}.")
     return Found(folder, "")
 
 

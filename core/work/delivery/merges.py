@@ -90,9 +90,13 @@ async def attempt(machine: Machine, merge: Merge, issue: Issue) -> Landed | Wait
         return Waiting(reason)
     if merge.onto != tip:
         return await _prepare(machine, merge, issue, source, tip)
-    if await _shift(issue, merge, "queued", "landing") and await landing.land(home, source, merge.candidate, tip):
-        return Landed(merge.candidate)
-    return None
+    if not await _shift(issue, merge, "queued", "landing"):
+        return None
+    try:
+        return Landed(merge.candidate) if await landing.land(home, source, merge.candidate, tip) else None
+    except Refusal:
+        await _shift(issue, merge, "landing", "queued")  # so that it can be cancelled while it waits
+        raise
 
 
 async def _prepare(

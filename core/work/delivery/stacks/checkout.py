@@ -1,6 +1,5 @@
 """Reading a repository's files, however they were saved. What cannot be read counts as empty."""
 
-import codecs
 import json
 import os
 import tomllib
@@ -25,8 +24,9 @@ class Stack:
 
 
 class Checkout:
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, tracked: frozenset[str] | None = None) -> None:
         self.folder = folder.resolve()
+        self._tracked = tracked
 
     def has(self, *names: str) -> bool:
         return any(map(self._file, names))
@@ -35,12 +35,10 @@ class Checkout:
         if not (path := self._file(name)):
             return ""
         try:
-            with path.open("rb") as file:
-                content = file.read(LONGEST_READ)
+            with path.open(encoding="utf-8-sig", errors="replace") as file:
+                return file.read(LONGEST_READ)
         except OSError:
             return ""
-        is_wide = content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))  # PowerShell's `pip freeze >`
-        return content.decode("utf-16" if is_wide else "utf-8-sig", errors="replace").replace("\r\n", "\n")
 
     def json(self, name: str) -> dict[str, Any]:
         return self._parsed(name, json.loads)
@@ -57,13 +55,16 @@ class Checkout:
             own = (name for name in folders if name not in NOT_THE_PROJECTS and not name.startswith("."))
             # Tests first, so that they are reached in a tree too large to walk.
             folders[:] = sorted(own, key=lambda name: (not name.startswith("test"), name))
-            yield from (Path(parent, name).relative_to(self.folder) for name in sorted(names))
+            yield from filter(self._counts, (Path(parent, name).relative_to(self.folder) for name in sorted(names)))
+
+    def _counts(self, path: Path) -> bool:
+        return self._tracked is None or str(path) in self._tracked
 
     def _file(self, name: str) -> Path | None:
         """A link out of the checkout leads nowhere in the sandbox, so it does here too."""
         try:
             path = (self.folder / name).resolve()
-            return path if path.is_relative_to(self.folder) and path.is_file() else None
+            return path if path.is_relative_to(self.folder) and path.is_file() and self._counts(Path(name)) else None
         except (OSError, RuntimeError):
             return None
 

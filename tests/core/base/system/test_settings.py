@@ -19,7 +19,8 @@ def config(tmp_path, monkeypatch):
     [
         CLEAN,
         "\ufeff" + CLEAN.replace("\n", "\r\n"),
-        '\n# mine\nPOCKETCREW_MODEL = " m "\nPort = "9001"\npermissions = "ASK"\ntelegram-owners = "1; 22"\nmodel_key = ""',
+        '\n# mine\nPOCKETCREW_MODEL = " m "\nPort = "9001"\n'
+        'permissions = "ASK"\ntelegram-owners = "1; 22"\nmodel_key = ""',
     ],
 )
 def test_the_file_as_people_save_it_gives_the_same_settings(config, text):

@@ -4,6 +4,7 @@ import asyncio
 
 import pytest
 
+from core.base.system.refusal import Refusal
 from core.control.actions import arranging
 from core.control.commands.status import status
 from core.team import asks
@@ -166,6 +167,7 @@ async def test_the_users_lock_is_never_cleared(crew):
     (lock := crew.repository.path / ".git/index.lock").touch()
     await crew.answer(ask, "merge")
     await crew.heard("index.lock")
+    assert lock.exists()
     lock.unlink()
     await crew.issue(status="done")
 
@@ -267,3 +269,45 @@ async def test_a_shallow_clone_with_another_default_branch_and_an_odd_path_works
     await merge(crew, await crew.to_card("alpha"))
     assert (tmp_path / "my shöp's/alpha.txt").read_text() == "alpha\n"
     assert await asks.open_in(crew.workspace) == []
+
+
+async def test_the_branch_cannot_be_changed_under_an_open_card(crew):
+    crew.repository.git("branch", "release")
+    await crew.start()
+    await crew.to_card("alpha")
+    with pytest.raises(Refusal, match="open issues"):
+        await arranging.configure_source(crew.owner, crew.source, branch="release")
+
+
+@pytest.mark.parametrize("conflicts", [False, True])
+async def test_a_tap_while_the_builder_is_on_an_amendment_loses_neither(crew, hold, conflicts):
+    await crew.start()
+    ask = await crew.to_card("alpha")
+    await crew.idle()
+    crew.cast.ceo = in_order(Call("send_mail", {"to": "builder-1", "body": "Add docs too."}))
+    crew.cast.builder = in_order(lambda request: hold.wait() and "Done.", *changes("alpha.txt", "with docs"))
+    await crew.say("and docs")
+    await eventually(lambda: "Add docs too." in crew.requests("builder")[-1].last.text)
+    if conflicts:
+        crew.repository.commit({"alpha.txt": "mine"})
+    await crew.answer(ask, "merge")
+    if conflicts:
+        await crew.ask("merge")
+        assert "Add docs too." in "".join(crew.requests("builder")[-1].texts("user"))
+    else:
+        await eventually(lambda: "may lack it:\n\nAdd docs too." in "".join(crew.requests("ceo")[-1].texts("user")))
+
+
+async def test_a_second_return_to_the_same_tip_keeps_the_builders_newer_work(crew):
+    await crew.start()
+    ask = await crew.to_card("alpha")
+    await crew.idle()
+    crew.repository.commit({"alpha.txt": "mine"})
+    crew.cast.builder = for_each_mail(changes("alpha.txt", "resolved"), [lambda request: run(request, "cat alpha.txt")])
+    await crew.answer(ask, "merge")
+    second = await crew.ask("merge")
+    await crew.idle()
+    await arranging.configure_source(crew.owner, crew.source, check="false")
+    await crew.answer(second, "merge")
+    await crew.ask("stuck")
+    assert crew.results("builder")[-1].endswith(":\nresolved")

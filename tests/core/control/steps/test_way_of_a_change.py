@@ -1,15 +1,18 @@
 """From a request to the merge card."""
 
+import os
 import re
 import shlex
 
+import pytest
+
 from core.base.store.database import fetch
-from core.control.actions import arranging, delivering
+from core.control.actions import arranging, delivering, pausing
 from core.team import asks, org
 from core.work.delivery import folders
 from core.work.issues import record
 from tests.fakes import scripts
-from tests.fakes.model import Call
+from tests.fakes.model import Call, Failure
 from tests.fakes.scripts import for_each_mail, in_order, run, submit, write
 from tests.waiting import eventually
 
@@ -286,3 +289,70 @@ async def test_a_repository_that_has_gone_makes_the_issue_stuck_until_it_is_back
     moved.rename(crew.repository.path)
     await crew.answer(ask, "try again")
     await crew.ask("merge")
+
+
+async def test_stopping_during_set_up_and_trying_again_starts_the_builder(crew):
+    await arranging.configure_source(crew.owner, crew.source, setup="until test -e ~/go; do sleep 0.05; done")
+    await crew.start()
+    await crew.say("please add alpha")
+    await crew.heard("Heard")
+    await pausing.stop(crew.owner, crew.workspace)
+    await crew.answer(await crew.ask("stuck"), "try again")
+    caches = crew.settings.home / f"caches/{crew.source.id}"
+    for home in (caches / "agents", caches / "checks"):
+        home.mkdir(parents=True, exist_ok=True)
+        (home / "go").touch()
+    await crew.ask("merge")
+
+
+async def test_a_builder_whose_manager_failed_and_never_answered_is_reminded(crew):
+    def fails_once(request):
+        raise Failure(500, "Oops")
+
+    def asks_first(request):
+        if any("without calling" in text for text in request.texts("user")):
+            return scripts.builder(request)
+        return "Asked." if request.texts("result") else Call("send_mail", {"to": "ceo", "body": "Which name?"})
+
+    troubled = in_order(Call("read_issues", {}), fails_once)
+    crew.cast.ceo = lambda request: (troubled if "Which name?" in str(request.entries) else scripts.ceo)(request)
+    crew.cast.builder = asks_first
+    await crew.start()
+    assert "alpha.txt" in (await crew.to_card("alpha")).card.text
+
+
+async def test_a_manager_cannot_cancel_a_stuck_issue_by_itself(crew):
+    def gives_up(request):
+        is_told = request.last.role == "user" and "is stuck" in request.last.text
+        return Call("cancel_issue", {"issue": 1, "reason": "Start afresh."}) if is_told else scripts.ceo(request)
+
+    crew.cast.ceo, crew.cast.builder = gives_up, in_order()
+    await crew.start()
+    await crew.say("please add alpha")
+    await crew.heard("is stuck")
+    assert "waits for a person" in crew.results("ceo")[-1] and (await crew.issue()).status == "blocked"
+
+
+@pytest.mark.parametrize("aside", ["git stash -u", "git switch -c side; git add .; git commit -m x; git switch -"])
+async def test_a_clone_with_commits_on_the_side_is_not_deleted(crew, aside):
+    crew.cast.builder = in_order(lambda request: run(request, f"echo x > half.txt; {aside}"))
+    await crew.start()
+    await crew.say("please add alpha")
+    await crew.answer(await crew.ask("stuck"), "drop it")
+    await crew.heard("clone of #1 is kept in")
+    assert folders.checkout(crew.settings.home, await crew.issue(step=""), crew.source, "builder").is_dir()
+
+
+async def test_a_file_name_that_is_not_utf8_gets_its_card_and_lands(crew):
+    crew.cast.builder = in_order(lambda request: run(request, r"echo x > $(printf 'caf\351')"), submit())
+    await crew.start()
+    await crew.answer(await crew.to_card("alpha"), "merge")
+    await crew.issue(status="done")
+    assert (crew.repository.path / os.fsdecode(b"caf\xe9")).exists()
+
+
+async def test_a_step_that_breaks_makes_the_issue_stuck_and_says_why(crew):
+    (crew.settings.home / "issues").write_text("a file where the folder should be")
+    await crew.start()
+    await crew.say("please add alpha")
+    assert "Not a directory" in (await crew.ask("stuck")).card.text

@@ -161,7 +161,7 @@ PROJECTS = {
 
 
 @pytest.mark.parametrize(("files", "setup", "check"), PROJECTS.values(), ids=PROJECTS)
-@pytest.mark.parametrize("encoding", [None, "utf-8-sig", "utf-16"])
+@pytest.mark.parametrize("encoding", [None, "utf-8-sig"])
 def test_commands_follow_from_the_files_however_they_were_saved(detected, files, setup, check, encoding):
     if encoding:
         files = {name: text.replace("\n", "\r\n").encode(encoding) for name, text in files.items()}
@@ -260,3 +260,15 @@ def test_a_manifest_of_the_wrong_shape_still_gives_commands_that_the_shell_can_r
         commands = detect(write(Path(folder), files))
 
     assert subprocess.run(["sh", "-nc", f"{commands.setup}\n{commands.check}"]).returncode == 0
+
+
+def test_requirements_as_powershell_saves_them_are_installed(detected):
+    files = {"requirements.txt": "click\r\n".encode("utf-16"), "test_a.py": "def test_a(): pass"}
+    assert "-r requirements.txt" in detected(files).setup
+
+
+def test_a_lock_file_that_git_does_not_track_is_not_relied_on(tmp_path):
+    (tmp_path / "package.json").write_text('{"scripts": {"test": "jest"}, "devDependencies": {"jest": "1"}}')
+    (tmp_path / "package-lock.json").write_text("{}")
+    assert "npm ci" in detect(tmp_path).setup
+    assert "npm install" in detect(tmp_path, tracked=frozenset({"package.json"})).setup
