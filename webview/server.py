@@ -1,4 +1,4 @@
-"""Listens early, and serves the web app once it has loaded."""
+"""Listens at once, and loads the web app when it is first called: someone who only chats never pays for it."""
 
 import asyncio
 import errno
@@ -28,6 +28,7 @@ def listen(host: str, port: int) -> socket.socket:
 async def serve(listener: socket.socket, switchboard: Switchboard) -> None:
     """Serve until cancelled, then close `listener`."""
     with listener:
+        await _first_caller(listener)
         server = await asyncio.to_thread(_load, switchboard)
         # Not `Server.serve`, which takes over the process's signals.
         await server.startup([listener])
@@ -37,6 +38,15 @@ async def serve(listener: socket.socket, switchboard: Switchboard) -> None:
             for request in server.server_state.tasks:
                 request.cancel()
             await server.shutdown()
+
+
+async def _first_caller(listener: socket.socket) -> None:
+    loop, is_calling = asyncio.get_running_loop(), asyncio.Event()
+    loop.add_reader(listener, is_calling.set)
+    try:
+        await is_calling.wait()
+    finally:
+        loop.remove_reader(listener)
 
 
 def _load(switchboard: Switchboard) -> "Server":

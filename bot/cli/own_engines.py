@@ -15,12 +15,9 @@ async def own_engines(machine: Machine) -> AsyncIterator[Engines]:
     """An outside engine reaches the team's tools over HTTP, so it gets a server on a free port."""
     with server.listen("127.0.0.1", 0) as listener:
         switchboard = Switchboard.at(listener)
-        serving = (
-            [asyncio.create_task(server.serve(listener, switchboard))] if machine.settings.engine != "builtin" else []
-        )
+        serving = asyncio.create_task(server.serve(listener, switchboard))
         try:
             yield Engines(machine, switchboard)
         finally:
-            for task in serving:
-                task.cancel()
-            await asyncio.gather(*serving, return_exceptions=True)
+            serving.cancel()
+            await asyncio.wait([serving])

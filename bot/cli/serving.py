@@ -11,7 +11,7 @@ from pathlib import Path
 from bot.cli import phone
 from bot.cli.screen import show, show_event
 from bot.cli.source import describe
-from core.base.engines.catalogue import Engines, describe_model, has_model
+from core.base.engines.catalogue import Engines, describe_model
 from core.base.engines.switchboard import Switchboard
 from core.base.store.cluster import Cluster
 from core.base.store.database import OUTAGES, StoreUnavailable
@@ -29,7 +29,6 @@ from webview import server
 log = logging.getLogger(__name__)
 
 RECONNECT_SECONDS = 2
-WEB_DELAY_SECONDS = 1
 
 
 @dataclass(frozen=True)
@@ -85,7 +84,7 @@ async def _run_parts(
             tasks.create_task(_echo_events(presence))
             tasks.create_task(phone.serve(machine.settings, presence, pair=pair, switch_to=switch_to))
             tasks.create_task(run_crew(machine, engines, presence))
-            tasks.create_task(_serve_web(machine.settings, engines, listener, switchboard))
+            tasks.create_task(server.serve(listener, switchboard))
             await presence.lost.wait()
             raise ConnectionError("Postgres closed the connection.")
     except ExceptionGroup as group:
@@ -114,14 +113,6 @@ async def _arrange(machine: Machine, wishes: Wishes) -> int | None:
     show(permissions.describe(machine))
     show(describe_model(settings))
     return chosen
-
-
-async def _serve_web(settings: Settings, engines: Engines, listener: socket.socket, switchboard: Switchboard) -> None:
-    """The built-in engine does not need the web server, so loading it must not slow the first answer."""
-    if settings.engine == "builtin" and has_model(settings):
-        await engines.get(settings.engine)
-        await asyncio.sleep(WEB_DELAY_SECONDS)
-    await server.serve(listener, switchboard)
 
 
 async def _echo_events(presence: Presence) -> None:

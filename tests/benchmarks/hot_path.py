@@ -58,13 +58,14 @@ def measure_product(folder, telegram, model):
             if number:
                 product.stop()
             launches.append(answer_time(telegram, f"launch-{number}", lambda: product.launch(repository.path)))
-        httpx.get(f"http://127.0.0.1:{product.port()}/healthz", trust_env=False, timeout=30)  # so that all is loaded
         answers = []
         for number in range(MESSAGES):
             time.sleep(QUIET_SECONDS)
             answers.append(answer_time(telegram, f"message-{number}"))
             if number + 1 == MEMORY_AFTER:
-                memory = megabytes(product)
+                memory = [megabytes(product)]
+        httpx.get(f"http://127.0.0.1:{product.port()}/healthz", trust_env=False, timeout=30)
+        memory.append(megabytes(product))
     finally:
         product.close()
     return answers, launches, memory
@@ -110,7 +111,8 @@ def main():
         ("message in to answer out, 90th percentile", slow * 1000, None, relay * 1000, "ms"),
         ("launch to first answer, median", statistics.median(launches[1:]), TARGETS["launch"], import_seconds, "s"),
         ("the very first launch, which makes the cluster", launches[0], None, import_seconds, "s"),
-        (f"memory after {MEMORY_AFTER} messages (PSS, with Postgres)", memory, TARGETS["memory"], import_size, "MB"),
+        (f"memory after {MEMORY_AFTER} messages (PSS, with Postgres)", memory[0], TARGETS["memory"], import_size, "MB"),
+        (f"after {MESSAGES}, and with the web server loaded", memory[1], None, import_size, "MB"),
     ]
     print(f"{psutil.cpu_count()} cores. Floors: three bare HTTP calls; a Python that only imports the libraries.")
     for name, value, target, floor, unit in rows:

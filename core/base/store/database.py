@@ -1,6 +1,5 @@
-"""The process's connection to Postgres, and its transactions. Piccolo finds its engine here, as `DB`."""
+"""The process's connection to Postgres, and its transactions."""
 
-import os
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
@@ -13,9 +12,7 @@ from piccolo.querystring import QueryString
 from core.base.system.refusal import Refusal
 from core.base.system.text import well_formed
 
-os.environ["PICCOLO_CONF"] = __name__
-
-POOL_SIZE = 4
+POOL_SIZE = 2  # transactions are short, and each connection costs 9 MB
 OUTAGES = (
     ConnectionError,
     asyncpg.InterfaceError,

@@ -3,11 +3,13 @@
 import contextlib
 import importlib
 import io
+import os
 import pkgutil
 
 import asyncpg
 
 import migrations
+from core.base.store import database
 from core.base.store.database import fetch, fetch_value, transaction
 from core.base.system.refusal import Refusal
 
@@ -29,6 +31,7 @@ async def migrate() -> None:
 
 
 async def _run_pending() -> None:
+    os.environ["PICCOLO_CONF"] = database.__name__  # where its migrations look for `DB`
     from piccolo.apps.migrations.tables import Migration
 
     async with transaction():

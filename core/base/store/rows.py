@@ -6,7 +6,7 @@ from typing import Any, ClassVar, Self, TypeVar
 from piccolo.columns import BigSerial, Column, ForeignKey, OnDelete, Timestamptz
 from piccolo.table import Table
 
-from core.base.store.database import fetch
+from core.base.store.database import DB, fetch
 
 T = TypeVar("T", bound=Table)
 
@@ -42,7 +42,7 @@ class Row(Table):
     def __init_subclass__(cls, **options: Any) -> None:
         # Piccolo binds a column to the first table that has it, so each table needs its own of these.
         cls.id, cls.created = BigSerial(primary_key=True), Timestamptz()
-        super().__init_subclass__(**options)
+        super().__init_subclass__(db=DB, **options)  # left to find the engine itself, Piccolo would load black
 
 
 def link(table: type[T] | str, *, null: bool = False) -> ForeignKey[T]:
