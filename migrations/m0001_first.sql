@@ -117,6 +117,7 @@ CREATE TABLE event (
     text TEXT NOT NULL DEFAULT '',
     ask BIGINT,
     turn BIGINT,
+    path TEXT NOT NULL DEFAULT '',
     claimed BOOLEAN NOT NULL DEFAULT false
 );
 CREATE INDEX event_unclaimed ON event (id) WHERE NOT claimed;
@@ -147,6 +148,8 @@ CREATE TABLE ask (
     fingerprint TEXT NOT NULL DEFAULT '',
     card_data TEXT NOT NULL DEFAULT '',
     token TEXT NOT NULL DEFAULT '',
+    urgent BOOLEAN NOT NULL DEFAULT false,
+    reminded BOOLEAN NOT NULL DEFAULT false,
     state TEXT NOT NULL DEFAULT 'open',
     choice TEXT NOT NULL DEFAULT '',
     words TEXT NOT NULL DEFAULT '',
@@ -251,6 +254,7 @@ CREATE TABLE mail (
     kind TEXT NOT NULL DEFAULT '',
     sender TEXT NOT NULL DEFAULT '',
     body TEXT NOT NULL DEFAULT '',
+    attachments TEXT NOT NULL DEFAULT '',
     from_agent BIGINT REFERENCES agent (id) ON DELETE RESTRICT ON UPDATE CASCADE,
     person BIGINT REFERENCES person (id) ON DELETE RESTRICT ON UPDATE CASCADE,
     ask BIGINT,

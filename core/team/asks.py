@@ -33,6 +33,9 @@ class Ask(Row):
     card_data = Text()
     token = Text()
     """Goes into its buttons, so that a card from another database cannot decide an ask that has the same id."""
+    urgent = Boolean()
+    """Whether it makes a sound in quiet hours too."""
+    reminded = Boolean()
     state = Text(default="open")
     choice = Text()
     words = Text()

@@ -15,7 +15,10 @@ Kind = Literal[
     "notice",  # our own plain text
     "progress",  # likewise, and not worth a sound
     "trouble",  # likewise: why an answer is not coming yet
+    "draft",  # what an agent has written so far of a slow reply
+    "file",  # the path of a file from an agent, with `text` as its caption
     "ask",
+    "ask_changed",  # its card has moved on, as to its next question
     "ask_closed",
 ]
 
@@ -27,6 +30,7 @@ class Event(Row):
     text = Text()
     ask = optional(BigInt)
     turn = optional(BigInt)
+    path = Text()
     claimed = Boolean()
 
     rules = (
@@ -43,9 +47,16 @@ CLAIM = """
 
 
 async def emit(
-    thread: int, kind: Kind, text: str = "", *, author: str = "", ask: int | None = None, turn: int | None = None
+    thread: int,
+    kind: Kind,
+    text: str = "",
+    *,
+    author: str = "",
+    ask: int | None = None,
+    turn: int | None = None,
+    path: str = "",
 ) -> None:
-    event = await Event.add(thread=thread, kind=kind, text=text, author=author, ask=ask, turn=turn)
+    event = await Event.add(thread=thread, kind=kind, text=text, author=author, ask=ask, turn=turn, path=path)
     await signal(TOPIC, event.id)
 
 

@@ -1,6 +1,7 @@
 """Mail: the only thing that wakes an agent. It waits until a model has seen it, so a turn that dies loses none."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
+from pathlib import Path
 from typing import Literal
 
 from piccolo.columns import BigInt, Boolean, Text
@@ -27,6 +28,8 @@ class Mail(Row):
     kind = Text()
     sender = Text()
     body = Text()
+    attachments = Text()
+    """Paths in the workspace's folder of files, one a line."""
     from_agent = link(Agent, null=True)
     person = link(Person, null=True)
     """Who is waiting for an answer to it."""
@@ -60,6 +63,7 @@ async def send(
     person: int | None = None,
     ask: int | None = None,
     wakes: bool = True,
+    attachments: Sequence[Path] = (),
 ) -> Mail:
     """With no sender, it is from pocketcrew itself."""
     if sender and len(body) > LONGEST_BODY:
@@ -69,6 +73,7 @@ async def send(
         thread=thread or recipient.thread,
         kind=kind,
         body=body,
+        attachments="\n".join(map(str, attachments)),
         sender=sender.name if sender else "",
         from_agent=sender.id if isinstance(sender, Agent) else None,
         person=person,

@@ -53,8 +53,13 @@ class Settings(BaseSettings):
         (), description="Owners' numeric Telegram ids, separated by commas."
     )
     telegram_api_url: str = Field("https://api.telegram.org", description="The root address of the Bot API server.")
+    discord_token: SecretStr | None = Field(None, description="The Discord bot's token.")
+    discord_owners: Annotated[tuple[int, ...], NoDecode, BeforeValidator(_split_ids)] = Field(
+        (), description="Owners' numeric Discord ids, separated by commas."
+    )
+    discord_api_url: str = Field("https://discord.com", description="The root address of Discord's API, or of a proxy.")
 
-    @field_validator("model_url", "telegram_api_url")
+    @field_validator("model_url", "telegram_api_url", "discord_api_url")
     @classmethod
     def _web_address(cls, value: str) -> str:
         if not re.match(r"https?://[^/\s]+\S*$", value):
