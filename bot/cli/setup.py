@@ -38,15 +38,20 @@ def setup() -> None:
     """Choose a model and connect Telegram, step by step."""
     settings = load_settings()
     start_logging(settings)
+    walk_through(settings)
+    show("3. Commands", bold=True)
+    show(permissions.describe(asyncio.run(start_machine(settings))))
+    show("\nNext: `pocketcrew up FOLDER` starts the team on your repository, and shows the code that pairs your phone.")
+
+
+def walk_through(settings: Settings) -> None:
     show("1. The model", bold=True)
     if not has_model(settings) or click.confirm(f"{describe_model(settings)} Change that?"):
         _keep(settings, _choose_model(settings))
     show("\n2. Telegram", bold=True)
     if not settings.telegram_token or click.confirm("A bot is set up. Use another one?"):
         _keep(settings, _choose_bot(settings))
-    show("\n3. Commands", bold=True)
-    show(permissions.describe(asyncio.run(start_machine(settings))))
-    show("\nNext: `pocketcrew up FOLDER` starts the team on your repository, and shows the code that pairs your phone.")
+    show()
 
 
 def _choose_model(settings: Settings) -> dict[str, str]:

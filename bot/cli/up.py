@@ -1,6 +1,7 @@
 """`up`. This file stays light, so that Postgres is starting while the rest is imported."""
 
 import asyncio
+import sys
 import threading
 from contextlib import suppress
 from pathlib import Path
@@ -11,7 +12,7 @@ from core.base.store.cluster import Cluster
 from core.base.system.imports import lasting_imports
 from core.base.system.logs import start_logging
 from core.base.system.refusal import Refusal
-from core.base.system.settings import load_settings
+from core.base.system.settings import Settings, load_settings
 
 
 @click.command()
@@ -23,10 +24,17 @@ from core.base.system.settings import load_settings
 def up(folder: Path | None, check: str | None, setup: str | None, workspace: str | None, pair: bool) -> None:
     """Run the team on the repository in FOLDER, until Ctrl-C.
 
-    The first run makes the workspace, its source and the starter team. Later runs need no FOLDER.
+    The first run makes the workspace, its source and the starter team. At a terminal, and with no model set,
+    it starts with `setup`. Later runs need no FOLDER.
     """
     settings = load_settings()
     start_logging(settings)
+    if _is_new_user(settings):
+        from bot.cli.setup import walk_through
+
+        walk_through(settings)
+        settings = load_settings()
+        start_logging(settings)
     cluster = Cluster(settings.home)
     head_start = threading.Thread(target=_try_to_join, args=[None if settings.database_url else cluster])
     head_start.start()
@@ -39,6 +47,11 @@ def up(folder: Path | None, check: str | None, setup: str | None, workspace: str
     finally:
         head_start.join()
         cluster.leave()
+
+
+def _is_new_user(settings: Settings) -> bool:
+    is_blank = settings.engine == "builtin" and not settings.model and not (settings.home / "config.toml").exists()
+    return is_blank and sys.stdin.isatty() and sys.stdout.isatty()
 
 
 def _try_to_join(cluster: Cluster | None) -> None:
