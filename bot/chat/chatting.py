@@ -1,78 +1,104 @@
-"""Runs one platform: its inbox, its outbox and its typing status."""
+"""Runs the platforms: one relay for all, and for each its inbox, its outbox and its typing status."""
 
 import asyncio
-import json
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from contextlib import suppress
-from pathlib import Path
 
-from bot.chat import inbox, outbox, places, relaying
+from bot.chat import inbox, outbox, overhearing, places
+from bot.chat.courier import Courier
 from bot.chat.listening import Listener
-from bot.chat.outbox import Courier
-from bot.chat.platform import Platform, Pressed, RawUpdate
+from bot.chat.platform import MenuItem, Platform, RawUpdate, Sender
+from bot.chat.relaying import Relay
 from core.base.jobs.lanes import Lanes
 from core.base.store.presence import Presence, any_signal
+from core.base.system.settings import Settings
+from core.control.commands.typed import COMMANDS
 from core.team import events, leases
 
 TYPING_SECONDS = 4  # the status lasts five
-ONLY = 0
+FORGET_EVERY_SECONDS = 3600
+
+MENU = [MenuItem(name, command.purpose, command.argument) for name, command in COMMANDS.items()]
 
 
-async def run_chat(platform: Platform, presence: Presence, home: Path) -> None:
-    """Runs until it is cancelled."""
-    listener = Listener(platform, home)
+class Chat:
+    def __init__(self, platforms: Sequence[Platform], presence: Presence, settings: Settings) -> None:
+        self.relay = Relay({platform.name: platform for platform in platforms}, settings.home)
+        self._presence, self._settings = presence, settings
+        self._sending: dict[str, Lanes[str]] = {}
 
-    async def handle_waiting(_: int) -> None:
-        for row in await inbox.waiting(platform.name):
-            update = platform.read(json.loads(row.payload))
-            said = await inbox.handle(listener, row, update)
-            if isinstance(update, Pressed):
-                tasks.create_task(platform.acknowledge(update.press_id, said))
-            if update:
-                sending.nudge(update.chat)
+    async def run_relay(self) -> None:
+        """Runs until it is cancelled, as `run_platform` does."""
 
-    async def relay(_: int) -> float | None:
-        chats, is_more = await relaying.relay_events(platform)
-        for chat in chats:
-            sending.nudge(chat)
-        return 0 if is_more else None
+        async def relay(_: None) -> float | None:
+            is_more = await self.relay.relay_events()
+            await self._send_what_waits()
+            return 0 if is_more else None
 
-    async def store(updates: Sequence[RawUpdate]) -> None:
-        await inbox.store(platform.name, updates)
-        handling.nudge(ONLY)
+        with self._presence.watch(events.TOPIC) as new_events:
+            async with Lanes(relay) as relays:
+                while True:
+                    relays.nudge(None)
+                    await any_signal(new_events)
 
-    with presence.watch(events.TOPIC) as new_events:
-        async with (
-            asyncio.TaskGroup() as tasks,
-            Lanes(Courier(platform).flush) as sending,
-            Lanes(handle_waiting) as handling,
-            Lanes(relay) as relays,
-        ):
+    async def run_platform(self, platform: Platform) -> None:
+        """For a platform that is open."""
+
+        async def done(chat: str, receipt: str, shown: str) -> None:
+            if receipt:
+                tasks.create_task(platform.acknowledge(receipt, shown))
+            courier.heard_from(chat)
+            await self._send_what_waits()
+
+        courier = Courier(platform, lambda chat: sending.nudge(chat))
+        listener = Listener(platform, self.relay, courier, self._settings, done)
+        sending: Lanes[str] = Lanes(courier.send_next)
+        async with asyncio.TaskGroup() as tasks, sending, Lanes(listener.work_through) as handling:
+            self._sending[platform.name] = sending
+            self.relay.open.add(platform.name)
             await inbox.forget_old()
-            tasks.create_task(platform.receive(store))
-            tasks.create_task(_show_typing(platform, presence))
-            tasks.create_task(_forget_daily())
-            handling.nudge(ONLY)
-            for chat in await outbox.chats_with_unsent(platform.name):
-                sending.nudge(chat)
+            tasks.create_task(platform.receive(_Inbox(platform, handling.nudge, listener.complete)))
+            tasks.create_task(self._show_typing(platform))
+            for lane in await inbox.lanes_waiting(platform.name):
+                handling.nudge(lane)
+            await self._send_what_waits()
             while True:
-                relays.nudge(ONLY)
-                await any_signal(new_events)
+                await asyncio.sleep(FORGET_EVERY_SECONDS)
+                await inbox.forget_old()
+                await overhearing.forget_old()
+
+    async def _send_what_waits(self) -> None:
+        for name, sending in list(self._sending.items()):
+            for chat in await outbox.chats_with_unsent(name):
+                sending.nudge(chat)
+
+    async def _show_typing(self, platform: Platform) -> None:
+        with self._presence.watch(leases.STARTED) as started:
+            while True:
+                awaited = {turn.thread for turn in await leases.every_running() if turn.person}
+                for thread in awaited:
+                    if (place := await places.of_thread(thread)) and place.platform == platform.name:
+                        await platform.show_typing(place.chat)
+                with suppress(TimeoutError):
+                    async with asyncio.timeout(TYPING_SECONDS if awaited else None):
+                        await any_signal(started)
 
 
-async def _show_typing(platform: Platform, presence: Presence) -> None:
-    with presence.watch(leases.STARTED) as started:
-        while True:
-            awaited = [turn for turn in await leases.every_running() if turn.person]
-            for thread in {turn.thread for turn in awaited}:
-                for place in await places.of_thread(thread):
-                    await platform.show_typing(place.chat)
-            with suppress(TimeoutError):
-                async with asyncio.timeout(TYPING_SECONDS if awaited else None):
-                    await any_signal(started)
+class _Inbox:
+    def __init__(
+        self,
+        platform: Platform,
+        nudge: Callable[[str], None],
+        complete: Callable[[str, Sender, str, str], Awaitable[list[str]]],
+    ) -> None:
+        self._platform, self._nudge, self._complete = platform, nudge, complete
 
+    async def store(self, updates: Sequence[RawUpdate]) -> None:
+        for lane in await inbox.store(self._platform, updates):
+            self._nudge(lane)
 
-async def _forget_daily() -> None:
-    while True:
-        await asyncio.sleep(24 * 3600)
-        await inbox.forget_old()
+    async def cursors(self) -> Mapping[str, int]:
+        return await inbox.cursors(self._platform.name)
+
+    async def complete(self, chat: str, sender: Sender, command: str, typed: str) -> Sequence[str]:
+        return await self._complete(chat, sender, command, typed)

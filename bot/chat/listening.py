@@ -1,174 +1,146 @@
-"""What a message or a press means."""
+"""Handles stored updates: who is this, may they speak here, and to whom?"""
 
+from collections.abc import Awaitable
+import json
 import logging
-import re
-from datetime import timedelta
-from pathlib import Path
+from collections.abc import Callable, Sequence
 
-from bot.chat import drawing, outbox, places, relaying
-from bot.chat.outbox import Outgoing
-from bot.chat.places import Place
-from bot.chat.platform import Message, Platform, Pressed, Said, Sender
-from bot.chat.rich_text import RichText, defuse, plain, show_invisible, styled
+from bot.chat import inbox, overhearing, places, pressing, routing
+from bot.chat.attachments import Fetched, fetch_all
+from bot.chat.courier import Courier
+from bot.chat.gathering import Arrival, gather
+from bot.chat.inbox import Incoming
+from bot.chat.platform import Moved, Platform, Pressed, Said, Sender, parent_of
+from bot.chat.relaying import Relay
+from bot.chat.rich_text import show_invisible
+from bot.chat.venue import Venue
+from core.base.store.database import OUTAGES, transaction
 from core.base.store.rows import now
-from core.base.system.clipping import clip
+from core.base.system.logs import explain
 from core.base.system.refusal import Refusal
-from core.control.actions import deciding, talking
+from core.base.system.settings import Settings
 from core.control.commands import typed
-from core.team import pairing, people, workspaces
-from core.team.asks import Ask
-from core.team.cards import Option
+from core.team import pairing, people
 from core.team.people import Person
-from core.team.threads import Thread
+from core.team.workspaces import Workspace
 
 log = logging.getLogger(__name__)
 
-COMMAND = re.compile(r"/([A-Za-z_]\w*)(?:\s+(.*))?", re.DOTALL)
-PROMPT_LASTS = timedelta(minutes=10)
-LONGEST_DIFF_IN_CHAT = 3500
-LONGEST_DIFF_FILE = 10_000_000
-LONGEST_QUOTE = 2000
-
-MENU = [(name, command.purpose) for name, command in typed.COMMANDS.items()]
+MOST_STRANGERS_LOGGED = 1000
+NOT_IN = "You are not on this team. An owner can /invite you."
 
 
 class Listener:
-    def __init__(self, platform: Platform, home: Path) -> None:
-        self._platform, self._home = platform, home
+    def __init__(
+        self, platform: Platform, relay: Relay, courier: Courier, settings: Settings, done: Callable[[str, str, str], Awaitable[None]]
+    ) -> None:
+        """`done` gets the chat, the receipt and what to show for it, once an update has been committed."""
+        self._platform, self._relay, self._courier, self._settings, self._done = platform, relay, courier, settings, done
         self._strangers: set[str] = set()
 
-    async def hear(self, update: Said | Pressed) -> str:
+    async def work_through(self, lane: str) -> float | None:
+        """Returns when to look again."""
+        rows = await inbox.waiting(self._platform.name, lane)
+        arrivals = [Arrival(self._platform.read(json.loads(row.payload)), row.created) for row in rows]
+        while rows:
+            gathered = gather(arrivals, now())
+            if gathered.wait:
+                return gathered.wait
+            await self._handle([rows[index] for index in gathered.indexes], gathered.update)
+            for index in reversed(gathered.indexes):
+                del rows[index], arrivals[index]
+            if not rows and await inbox.waiting(self._platform.name, lane):
+                return 0
+        return None
+
+    async def complete(self, chat: str, sender: Sender, command: str, typed_so_far: str) -> list[str]:
+        name = self._platform.name
+        person = await people.identify(name, sender.id)
+        place = await places.current(name, chat) or await places.current(name, parent_of(chat)) or await places.current(name, sender.id)
+        return await typed.suggest(person, place.workspace, command, typed_so_far) if person and place else []
+
+    async def _handle(self, rows: Sequence[Incoming], update: Said | Pressed | Moved | None) -> None:
+        """Act on an update and mark it, in one transaction."""
+        if not isinstance(update, Said | Pressed):
+            if update:
+                await self._courier.follow(update.chat, update.to)
+            await inbox.mark_handled(rows)
+            return
+        venue = Venue(self._platform, update.chat, update.chat == update.sender.id, self._relay, self._settings)
+        try:
+            fetched = await self._fetch(update) if isinstance(update, Said) else Fetched()
+            async with transaction():
+                await inbox.mark_handled(rows)
+                shown = await self._hear(venue, update, fetched)
+        except OUTAGES:
+            raise
+        except Exception as error:  # one bad update must not hold up those behind it
+            shown = explain(error)
+            async with transaction():
+                await inbox.mark_handled(rows, keep=not isinstance(error, Refusal))
+                if venue.is_private or not update.receipt:  # in a group, a spinner tells that person alone
+                    await venue.tell(shown)
+        await self._done(update.chat, update.receipt, shown)
+
+    async def _fetch(self, said: Said) -> Fetched:
+        """Slow, and so before the transaction. Nothing is fetched for someone who may not write to the team."""
+        quoted = said.quote.attachments if said.quote and not said.quote.is_ours else ()
+        if said.edited or not (said.attachments or quoted):
+            return Fetched()
+        name = self._platform.name
+        person = await people.identify(name, said.sender.id)
+        place = await places.current(name, said.chat) or await places.current(name, parent_of(said.chat))
+        if person and place and routing.is_for_us(said, place):
+            if people.reaches(await people.role_of(person, place.workspace), "member"):
+                return await fetch_all(self._platform, self._settings.home, place.workspace, said.attachments + quoted)
+        return Fetched()
+
+    async def _hear(self, venue: Venue, update: Said | Pressed, fetched: Fetched) -> str:
+        command = routing.command_in(update) if isinstance(update, Said) else None
+        if venue.is_private and command and command[0] in ("start", "join") and command[1]:
+            await self._admit(venue, update.sender, command[1])
+            return ""
         person = await people.identify(self._platform.name, update.sender.id)
         if person is None:
-            await self._meet_stranger(update)
-            return ""
+            self._note_stranger(venue, update.sender)
+            return NOT_IN
         if person.name != update.sender.name:
             await person.change(name=update.sender.name)
         if isinstance(update, Pressed):
-            return await self._press(person, update)
-        await self._message(person, update)
+            return await pressing.press(venue, person, update)
+        await self._message(venue, person, update, fetched)
         return ""
 
-    async def tell(self, chat: str, text: str | RichText) -> None:
-        body = defuse(plain(text)) if isinstance(text, str) else text
-        await outbox.put(self._platform.name, chat, drawing.as_messages(self._platform, body))
+    async def _message(self, venue: Venue, person: Person, said: Said, fetched: Fetched) -> None:
+        name = self._platform.name
+        place = await (places.current if said.is_private else places.in_group)(name, said.chat)
+        if not routing.is_for_us(said, place):
+            if place and people.reaches(await people.role_of(person, place.workspace), "member"):
+                await overhearing.note(name, said)
+        elif place:
+            if fetched.problems:
+                await venue.tell("\n".join(fetched.problems))
+            await routing.Words(venue, person, place, said).route(fetched)
+        elif not (own := await places.current(name, said.sender.id)):
+            await self._relay.seat_everyone()
+            if not await places.current(name, said.sender.id):
+                raise Refusal(NOT_IN)
+            await self._message(venue, person, said, fetched)
+        elif (command := routing.command_in(said)) and command[0] in ("bind", "help"):
+            await routing.run_command(venue, person, await Workspace.get(own.workspace), command)
+        else:
+            raise Refusal("This chat belongs to no workspace yet. An owner can /bind it.")
 
-    async def _meet_stranger(self, update: Said | Pressed) -> None:
-        """A stranger gets in with a pairing code. Anything else reaches no model and gets no answer."""
-        sender: Sender = update.sender
-        command = COMMAND.fullmatch(update.text) if isinstance(update, Said) else None
-        code = command[2] if command and command[1] == "start" else None
-        if code and await pairing.redeem(code.strip(), self._platform.name, sender.id, sender.name):
-            log.warning("Paired with %s.", show_invisible(sender.name))
-            await self.tell(update.chat, f"Paired. This chat now steers your team.\n\n{typed.INTRODUCTION}")
-            await relaying.seat_everyone(self._platform)
-        elif code:
-            await self.tell(
-                update.chat, "That link has been used or has expired. `pocketcrew up --pair` prints a new one."
-            )
-        elif sender.id not in self._strangers and len(self._strangers) < 1000:
+    async def _admit(self, venue: Venue, sender: Sender, code: str) -> None:
+        person = await pairing.redeem(code, self._platform.name, sender.id, sender.name)
+        log.warning("Paired with %s on %s.", show_invisible(sender.name), self._platform.title)
+        seats = [f"{each.name} ({await people.role_of(person, each.id)})" for each in await people.workspaces_of(person)]
+        await venue.tell(f"Paired. You are in {', '.join(seats) or 'no workspace yet'}.\n\n{typed.INTRODUCTION}")
+        await self._relay.seat_everyone()
+
+    def _note_stranger(self, venue: Venue, sender: Sender) -> None:
+        """A stranger reaches no model and gets no message. The owner may want their id."""
+        if venue.is_private and sender.id not in self._strangers and len(self._strangers) < MOST_STRANGERS_LOGGED:
             self._strangers.add(sender.id)
-            log.warning(
-                "%s (id %s) wrote to the bot without being paired, and was not let in.",
-                show_invisible(sender.name),
-                sender.id,
-            )
-
-    async def _message(self, person: Person, said: Said) -> None:
-        place = await self._current_place(said.chat)
-        thread, is_own_words = await Thread.get(place.thread), not (said.forwarded or said.edited)
-        prompt = await Outgoing.get(place.prompt) if place.prompt else None
-        if prompt:
-            await place.change(prompt=None)
-        if said.attachment:
-            rest = ", but its caption did" if said.text else ": please type it"
-            await self.tell(said.chat, f"I can only read text, so the {said.attachment} did not reach the team{rest}.")
-        if is_own_words and (command := COMMAND.fullmatch(said.text.strip())):
-            await self._command(person, place, thread, command[1].lower(), (command[2] or "").strip())
-        elif is_own_words and said.text and (answering := await self._ask_answered_by(said, prompt)):
-            await deciding.decide(person, *answering, said.text)
-        elif said.text:
-            await talking.say(person, thread, _with_context(said))
-
-    async def _command(self, person: Person, place: Place, thread: Thread, name: str, rest: str) -> None:
-        if name == "workspace" and rest:
-            chosen = workspaces.choose(await people.workspaces_of(person), rest)
-            await switch_chat(self._platform, place.chat, chosen.id)
-        answer = await typed.run(person, thread.workspace, "help" if name == "start" else name, rest)
-        await self.tell(place.chat, plain(answer) if name in ("help", "start") else answer)
-
-    async def _ask_answered_by(self, said: Said, prompt: Outgoing | None) -> tuple[Ask, Option] | None:
-        """Words answer an open ask as a reply to its card or its prompt, or by following that prompt closely."""
-        if button := await drawing.read_button(said.quoted_button):
-            ask, option = button[0], button[0].card.on_reply
-            return (ask, option) if option and ask.state == "open" else None
-        if prompt and now() - prompt.created > PROMPT_LASTS:
-            prompt = None
-        if said.reply_to and not (prompt and prompt.message_id in ("", said.reply_to)):
-            prompt = await outbox.prompt_shown_as(self._platform.name, said.chat, said.reply_to)
-        if prompt and (ask := await Ask.get(prompt.ask)).state == "open":
-            return ask, ask.card.option(prompt.option)
-        return None
-
-    async def _press(self, person: Person, press: Pressed) -> str:
-        button = await drawing.read_button(press.data)
-        if button is None:
-            return "This card is not one that I know."
-        ask, option = button
-        copy = await self._copy_pressed(ask, press)
-        if not option.chosen:
-            await self._show_diff(person, ask, press.chat)
-        elif ask.state != "open":
-            await relaying.redraw(self._platform, ask, copy)
-            return f"Already settled. {ask.outcome}"
-        elif option.needs_words:
-            await deciding.require_entitled(person, ask)
-            question = Message(plain(f"{option.needs_words} Send it as your next message."), wants_reply=True)
-            prompt = await outbox.put(self._platform.name, press.chat, [question], ask=ask.id, option=option.key)
-            await (await self._current_place(press.chat)).change(prompt=prompt and prompt.id)
-        else:
-            await deciding.decide(person, ask, option)
-            return option.chosen
-        return ""
-
-    async def _copy_pressed(self, ask: Ask, press: Pressed) -> Outgoing:
-        """A kill between a send and its record leaves a copy that we have no row for."""
-        for copy in await outbox.about(ask.id):
-            if (copy.chat, copy.message_id) == (press.chat, press.message):
-                return copy
-        return await Outgoing.add(platform=self._platform.name, chat=press.chat, ask=ask.id, message_id=press.message)
-
-    async def _show_diff(self, person: Person, ask: Ask, chat: str) -> None:
-        name, diff = await deciding.diff_of(person, ask, self._home)
-        if len(diff) <= LONGEST_DIFF_IN_CHAT:
-            await self.tell(chat, styled(diff, "pre", "diff"))
-        else:
-            await outbox.put(
-                self._platform.name, chat, [Message(plain(clip(diff, LONGEST_DIFF_FILE) + "\n"), file_name=name)]
-            )
-
-    async def _current_place(self, chat: str) -> Place:
-        if not (found := await places.of_chat(self._platform.name, chat)):
-            await relaying.seat_everyone(self._platform)
-            found = await places.of_chat(self._platform.name, chat)
-        if not found:
-            raise Refusal("You are in no workspace yet: ask its owner.")
-        return found[0]
-
-
-async def switch_chat(platform: Platform, chat: str, workspace_id: int) -> None:
-    """From now on, what is written in `chat` goes to that workspace."""
-    await relaying.seat_everyone(platform)
-    for place in await places.of_chat(platform.name, chat):
-        if (await Thread.get(place.thread)).workspace == workspace_id:
-            await places.make_current(place)
-
-
-def _with_context(said: Said) -> str:
-    notes = [
-        "(A correction of an earlier message.)" if said.edited else "",
-        "(Forwarded: somebody else's words.)" if said.forwarded else "",
-        f"(Came with a {said.attachment} that you cannot see.)" if said.attachment else "",
-        f"(In reply to: {clip(said.quoted, LONGEST_QUOTE)})" if said.quoted else "",
-    ]
-    return "\n".join(filter(None, [*notes, said.text]))
+            name = show_invisible(sender.name)
+            log.warning("%s (%s id %s) wrote without being paired, and was not let in.", name, self._platform.title, sender.id)

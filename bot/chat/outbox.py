@@ -1,121 +1,140 @@
-"""The durable outbox: each message is a row before it is sent, so it goes out at least once, and in order."""
+"""The durable outbox: each message is a row before it is sent, so it goes out at least once."""
 
-import asyncio
 import dataclasses
-import logging
-from collections import Counter
-from collections.abc import Iterable
+import hashlib
+from collections.abc import Sequence
 
-from piccolo.columns import Text
+from piccolo.columns import BigInt, Boolean, Text
 from pydantic import TypeAdapter
 
-from bot.chat.platform import ChatClosed, Message, Platform, Rejected, TryLater
-from bot.chat.rich_text import plain
+from bot.chat.platform import Message
 from core.base.store.database import fetch
-from core.base.store.rows import Row, link
+from core.base.store.rows import Row, link, optional
 from core.base.system.text import well_formed
 from core.team.asks import Ask
 
-log = logging.getLogger(__name__)
-
-LONGEST_BACKOFF = 30
 _MESSAGE = TypeAdapter(Message)
 
 
 class Outgoing(Row):
     platform = Text()
     chat = Text()
+    action = Text(default="send")
+    """Or "edit", "delete" or "topic", each of which is done to `target`."""
+    target = link("self", null=True)  # type: ignore[var-annotated]
     content = Text()
-    """Emptied once it is sent."""
+    """Emptied once it is done, or dropped."""
+    is_progress = Boolean()
+    """Whether it gives way to other messages, and is dropped when a newer one takes its place."""
+    slot = Text()
+    """Names a message that is edited in place."""
+    digest = Text()
+    """Of what such a message was last given to show."""
+    message_id = Text()
+    author = Text()
+    issue = optional(BigInt)
     ask = link(Ask, null=True)
     """Set on a copy of that ask's card, and on a request for the words that go with its `option`."""
     option = Text()
-    edits = link("self", null=True)  # type: ignore[var-annotated]
-    message_id = Text()
+    awaits = optional(BigInt)
+    """The person whose next message those words are."""
 
     rules = (
         "CREATE INDEX outgoing_unsent ON outgoing (platform, chat, id) WHERE content <> ''",
+        "CREATE INDEX outgoing_shown ON outgoing (platform, chat, message_id)",
         "CREATE INDEX outgoing_ask ON outgoing (ask) WHERE ask IS NOT NULL",
+        "CREATE INDEX outgoing_awaits ON outgoing (awaits) WHERE awaits IS NOT NULL",
+        "CREATE UNIQUE INDEX outgoing_slot ON outgoing (slot, platform, chat) WHERE slot <> ''",
     )
 
-
-async def put(platform: str, chat: str, messages: Iterable[Message], **of_the_last: object) -> Outgoing | None:
-    row, contents = None, [_MESSAGE.dump_json(_encodable(message)).decode() for message in messages]
-    for number, content in enumerate(contents, 1):
-        extra = of_the_last if number == len(contents) else {}
-        row = await Outgoing.add(platform=platform, chat=chat, content=content, **extra)
-    return row
+    @property
+    def message(self) -> Message:
+        return _MESSAGE.validate_json(self.content)
 
 
-async def about(ask_id: int) -> list[Outgoing]:
-    return await Outgoing.query("SELECT * FROM outgoing WHERE ask = $1 ORDER BY id", ask_id)
+IN_CHAT = "SELECT * FROM outgoing WHERE (platform, chat) = ($1, $2)"
+DROP_STALE = """
+    UPDATE outgoing SET content = ''
+    WHERE (platform, chat) = ($1, $2) AND content <> '' AND is_progress AND action = 'edit' AND target = $3"""
 
 
-async def prompt_shown_as(platform: str, chat: str, message_id: str) -> Outgoing | None:
-    sql = (
-        "SELECT * FROM outgoing WHERE ask IS NOT NULL AND option <> '' AND (platform, chat, message_id) = ($1, $2, $3)"
-    )
-    return next(iter(await Outgoing.query(sql, platform, chat, message_id)), None)
-
-
-async def chats_with_unsent(platform: str) -> list[str]:
+async def put(platform: str, chat: str, messages: Sequence[Message], **about: object) -> list[Outgoing]:
+    """`about` gives further columns. Only the last message counts as a copy of a card."""
+    earlier = {name: value for name, value in about.items() if name != "ask"}
     return [
-        row[0]
-        for row in await fetch("SELECT DISTINCT chat FROM outgoing WHERE platform = $1 AND content <> ''", platform)
+        await Outgoing.add(platform=platform, chat=chat, content=_dump(message), **(about if last else earlier))
+        for message, last in ((message, index == len(messages) - 1) for index, message in enumerate(messages))
     ]
 
 
-class Courier:
-    """Sends one platform's rows. Each chat has a lane of its own, so one that is blocked holds up no other."""
-
-    def __init__(self, platform: Platform) -> None:
-        self._platform = platform
-        self._faults: Counter[str] = Counter()
-        self._closed: set[str] = set()
-
-    async def flush(self, chat: str) -> float | None:
-        """Returns the seconds after which to try again, if something is left."""
-        sql = "SELECT * FROM outgoing WHERE platform = $1 AND chat = $2 AND content <> '' ORDER BY id LIMIT 20"
-        rows = await Outgoing.query(sql, self._platform.name, chat)
-        for row in rows:
-            try:
-                message_id = await self._deliver(row)
-            except TryLater as fault:
-                return await self._back_off(chat, fault)
-            except ChatClosed:
-                self._warn_closed(chat)
-                return None
-            await row.change(content="", message_id=message_id)
-            del self._faults[chat]
-        return 0 if len(rows) == 20 else None
-
-    async def _deliver(self, row: Outgoing) -> str:
-        message = _MESSAGE.validate_json(row.content)
-        # The words matter more than their styles.
-        for attempt in (message, dataclasses.replace(message, body=plain(message.body.text))):
-            try:
-                if not row.edits:
-                    return await self._platform.send(row.chat, attempt)
-                await self._platform.edit(row.chat, (await Outgoing.get(row.edits)).message_id, attempt)
-                return ""
-            except Rejected as rejection:
-                reason = str(rejection)
-        log.log(logging.INFO if row.edits else logging.WARNING, "A message was refused by %s: %s", row.platform, reason)
-        return ""
-
-    async def _back_off(self, chat: str, fault: TryLater) -> float:
-        if fault.seconds:  # waited out here, where a nudge cannot cut it short
-            await asyncio.sleep(fault.seconds)
-            return 0
-        self._faults[chat] += 1
-        log.info("A message to %s has to wait: %s", chat, fault)
-        return float(min(2 ** (self._faults[chat] - 2), LONGEST_BACKOFF))
-
-    def _warn_closed(self, chat: str) -> None:
-        if chat not in self._closed:
-            self._closed.add(chat)
-            log.warning("Messages for %s wait until they open the chat with the bot and press Start.", chat)
+async def edit(shown: Outgoing, message: Message, **about: object) -> None:
+    await put(shown.platform, shown.chat, [message], action="edit", target=shown.id, **about)
 
 
-def _encodable(message: Message) -> Message:
-    return dataclasses.replace(message, body=dataclasses.replace(message.body, text=well_formed(message.body.text)))
+async def show_live(platform: str, chat: str, slot: str, message: Message, **about: object) -> Outgoing | None:
+    """Send the slot's message, or edit it. Returns its row if it is new."""
+    digest = hashlib.sha256(_dump(message).encode()).hexdigest()
+    shown = await _one(f"{IN_CHAT} AND slot = $3 AND slot <> ''", platform, chat, slot)
+    if shown is None:
+        return (await put(platform, chat, [message], slot=slot, digest=digest, is_progress=True, **about))[0]
+    if shown.digest != digest:
+        await shown.change(digest=digest)
+        await fetch(DROP_STALE, platform, chat, shown.id)
+        await edit(shown, message, is_progress=True)
+    return None
+
+
+async def take_down(slot: str) -> None:
+    """Remove the slot's messages: those that were sent, and those that were not."""
+    rows = await Outgoing.query("UPDATE outgoing SET slot = '', content = '' WHERE slot = $1 AND slot <> '' RETURNING *", slot)
+    for shown in rows:
+        await fetch(DROP_STALE, shown.platform, shown.chat, shown.id)
+        await Outgoing.add(platform=shown.platform, chat=shown.chat, action="delete", target=shown.id, content="-", is_progress=True)
+
+
+async def unsent(platform: str, chat: str) -> tuple[Outgoing | None, Outgoing | None]:
+    """The oldest row that matters, and the oldest that is only progress."""
+    oldest = f"({IN_CHAT} AND content <> '' AND %s is_progress ORDER BY id LIMIT 1)"
+    rows = {row.is_progress: row for row in await Outgoing.query(f"{oldest % 'NOT'} UNION ALL {oldest % ''}", platform, chat)}
+    return rows.get(False), rows.get(True)
+
+
+async def reroute(platform: str, old: str, new: str) -> None:
+    """What has not been sent to one chat goes to another. Its live messages are begun afresh there."""
+    await fetch("UPDATE outgoing SET chat = $3 WHERE (platform, chat) = ($1, $2) AND content <> '' AND action = 'send' AND NOT is_progress", platform, old, new)
+    await fetch("UPDATE outgoing SET content = '', slot = '' WHERE (platform, chat) = ($1, $2) AND content || slot <> ''", platform, old)
+
+
+async def copies_of(ask_id: int) -> list[Outgoing]:
+    return await Outgoing.query("SELECT * FROM outgoing WHERE ask = $1 AND option = '' ORDER BY id", ask_id)
+
+
+async def shown_as(platform: str, chat: str, message_id: str) -> Outgoing | None:
+    return await _one(f"{IN_CHAT} AND message_id = $3", platform, chat, message_id)
+
+
+async def prompt_for(platform: str, chat: str, person_id: int) -> Outgoing | None:
+    return await _one(f"{IN_CHAT} AND awaits = $3 ORDER BY id DESC", platform, chat, person_id)
+
+
+async def stop_awaiting(platform: str, chat: str, person_id: int) -> None:
+    await fetch("UPDATE outgoing SET awaits = NULL WHERE (platform, chat, awaits) = ($1, $2, $3)", platform, chat, person_id)
+
+
+async def chats_with_unsent(platform: str) -> list[str]:
+    rows = await fetch("SELECT DISTINCT chat FROM outgoing WHERE platform = $1 AND content <> ''", platform)
+    return [row[0] for row in rows]
+
+
+async def _one(sql: str, *arguments: object) -> Outgoing | None:
+    return next(iter(await Outgoing.query(f"{sql} LIMIT 1", *arguments)), None)
+
+
+def _dump(message: Message) -> str:
+    body = dataclasses.replace(message.body, text=well_formed(message.body.text))
+    return _MESSAGE.dump_json(dataclasses.replace(message, body=body)).decode()
+
+
+async def unsent_cards(platform: str, chat: str) -> list[Ask]:
+    sql = "SELECT ask.* FROM ask JOIN outgoing ON ask = ask.id WHERE (platform, chat) = ($1, $2) AND content <> ''"
+    return await Ask.query(sql, platform, chat)

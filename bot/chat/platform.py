@@ -226,6 +226,9 @@ class Platform(Protocol):
     async def edit(self, chat: str, message_id: str, message: Message) -> None:
         """Changes text and buttons. `Rejected` if that message is gone."""
 
+    async def delete(self, chat: str, message_id: str) -> None:
+        """Removes one of our own messages. `Rejected` if that message is gone."""
+
     async def open_topic(self, chat: str, title: str, message_id: str) -> str | None:
         """The address of a new topic, on our message where topics hang from one. None if `chat` cannot have one."""
 

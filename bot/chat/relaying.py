@@ -1,89 +1,156 @@
 """Turns events into outgoing messages, in the transaction that claims them."""
 
-from bot.chat import drawing, outbox, places
-from bot.chat.markdown import from_markdown
-from bot.chat.outbox import Outgoing
-from bot.chat.places import Place
-from bot.chat.platform import Platform
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from bot.chat import audience, drawing, outbox, places
+from bot.chat.audience import Audience, Spot, one_per_group
+from bot.chat.drawing import Artist
+from bot.chat.platform import Message, Platform
 from bot.chat.rich_text import defuse, join, plain, styled
 from core.base.store.database import fetch, transaction
-from core.team import asks, events, people, threads, workspaces
+from core.base.store.rows import now
+from core.base.system.clipping import clip
+from core.control.actions.deciding import EFFECTS
+from core.team import asks, events, people, workspaces
 from core.team.asks import Ask
 from core.team.events import Event
+from core.team.leases import Turn
 from core.team.threads import Thread
 from core.team.workspaces import Workspace
+from core.work.issues.docket import Issue
 
-BATCH = 50
+BATCH = 20
+LONGEST_NOTE = 900
+TOPIC_HINT = "Mention me here to direct whoever is working on this."
 
-
-async def relay_events(platform: Platform) -> tuple[set[str], bool]:
-    """The chats that now have something to send, and whether more events may be waiting."""
-    chats: set[str] = set()
-    async with transaction():
-        claimed = await events.claim(BATCH)
-        for event in claimed:
-            chats |= await _relay(platform, event)
-    return chats, len(claimed) == BATCH
+DROP_FOR_THOSE_OUT = """
+    UPDATE outgoing SET content = '' FROM place
+    WHERE content <> '' AND is_private AND (place.platform, place.chat) = (outgoing.platform, outgoing.chat)
+      AND NOT EXISTS (SELECT FROM identity WHERE (identity.platform, account) = (place.platform, place.chat))"""
 
 
-async def seat_everyone(platform: Platform) -> None:
-    """Give each admitted person their places, with the asks that are open there, and drop everyone else's."""
-    async with transaction():
-        identities = await people.accounts_on(platform.name)
-        admitted = (platform.name, [identity.account for identity in identities])
-        await fetch("DELETE FROM place WHERE platform = $1 AND chat <> ALL($2)", *admitted)
-        await fetch(
-            "UPDATE outgoing SET content = '' WHERE platform = $1 AND chat <> ALL($2) AND content <> ''", *admitted
-        )
-        for identity in identities:
-            await places.make_missing(identity)
-        for workspace in await workspaces.every():
-            for ask in await asks.open_in(workspace.id):
-                for place in await _places_for(platform, ask.thread):
-                    await _show_card(platform, place, ask)
+class Relay:
+    """Needs no platform to be reachable: what is for one that is down waits in the outbox."""
 
+    def __init__(self, platforms: Mapping[str, Platform], home: Path) -> None:
+        self.platforms, self._home = platforms, home
+        self.open: set[str] = set()
+        """The names of those that have been reached."""
+        self._seated: set[int] = set()
 
-async def redraw(platform: Platform, ask: Ask, copy: Outgoing) -> None:
-    await outbox.put(platform.name, copy.chat, drawing.draw_card(platform, ask)[-1:], edits=copy.id)
+    async def relay_events(self) -> bool:
+        """Whether more may be waiting."""
+        async with transaction():
+            claimed = await events.claim(BATCH)
+            for event in claimed:
+                await self._relay(event)
+        return len(claimed) == BATCH
 
+    async def seat_everyone(self) -> None:
+        """Give each admitted account its places, and show the open cards wherever they are missing."""
+        async with transaction():
+            await fetch(DROP_FOR_THOSE_OUT)
+            for name in self.platforms:
+                for identity in await people.accounts_on(name):
+                    await places.make_missing(identity)
+            for workspace in await workspaces.every():
+                self._seated.add(workspace.id)
+                for ask in await asks.open_in(workspace.id):
+                    await self._ask(await audience.load(self.platforms, workspace.id, ask.thread, None), ask, "")
 
-async def _relay(platform: Platform, event: Event) -> set[str]:
-    if event.kind == "ask_closed":
-        copies = [copy for copy in await outbox.about(event.ask) if not copy.option]
-        for copy in copies:
-            await redraw(platform, await Ask.get(event.ask), copy)
-        return {copy.chat for copy in copies}
-    shown_in = await _places_for(platform, event.thread)
-    for place in shown_in:
+    async def _relay(self, event: Event) -> None:
+        if event.kind in ("ask_closed", "ask_changed"):
+            return await self._redraw(await Ask.get(event.ask))
+        workspace_id = (await Thread.get(event.thread)).workspace
+        if workspace_id not in self._seated:  # it was made while we run
+            await self.seat_everyone()
+        seen = await audience.load(self.platforms, workspace_id, event.thread, event.issue)
         if event.kind == "ask":
-            await _show_card(platform, place, await Ask.get(event.ask))
-        elif event.created >= place.since:
-            body = from_markdown(event.text) if event.kind == "reply" else defuse(plain(event.text))
-            body = join([styled(await _heading(place), "bold"), body])
-            await outbox.put(
-                place.platform, place.chat, drawing.as_messages(platform, body, silent=event.kind == "progress")
-            )
-    return {place.chat for place in shown_in}
+            return await self._ask(seen, await Ask.get(event.ask), event.text)
+        if event.turn and not (event.kind == "draft" and event.text):
+            await outbox.take_down(f"draft {event.turn}")
+        for spot in _spots_for(seen, event):
+            if event.created >= spot.place.since:
+                await self._show(event, spot, is_quiet=seen.is_quiet(spot, now()))
+        return None
+
+    async def _show(self, event: Event, spot: Spot, *, is_quiet: bool) -> None:
+        place, artist, heading = spot.place, self._artist(spot), await _heading(spot, event.author)
+        if event.kind == "issue":
+            await self._issue(spot, await Issue.get(event.issue), heading)
+        elif event.kind == "draft":
+            await outbox.show_live(place.platform, place.chat, f"draft {event.turn}", artist.draft(heading, event.text), author=event.author)
+        else:
+            messages = await _draw(artist, event, heading, is_quiet=is_quiet)
+            await outbox.put(place.platform, place.chat, messages, author=event.author, issue=event.issue)
+
+    async def _issue(self, spot: Spot, issue: Issue, heading: str) -> None:
+        place, card = spot.place, drawing.issue_card(heading, issue)
+        new = await outbox.show_live(place.platform, place.chat, f"issue {issue.id}", card, issue=issue.id)
+        if new and place.hears and not issue.is_closed:
+            opening = defuse(plain(f"{clip(issue.description or issue.title, LONGEST_NOTE)}\n\n{TOPIC_HINT}"))
+            about = {"action": "topic", "target": new.id, "issue": issue.id, "is_progress": True}
+            await outbox.put(place.platform, place.chat, self._artist(spot).text(opening, silent=True)[:1], **about)
+
+    async def _ask(self, seen: Audience, ask: Ask, reminder: str) -> None:
+        have_it = set() if reminder else {(copy.platform, copy.chat) for copy in await outbox.copies_of(ask.id)}
+        for spot in seen.for_ask(EFFECTS[ask.kind][0]) if ask.state == "open" else []:
+            where = spot.place.platform, spot.place.chat
+            if where not in have_it:
+                heading = await _heading(spot, "") + (f"{reminder}: " if reminder else "")
+                silent = seen.is_quiet(spot, now()) and not ask.urgent
+                await outbox.put(*where, self._artist(spot).card(ask, heading, silent=silent), ask=ask.id, issue=ask.issue)
+
+    async def _redraw(self, ask: Ask) -> None:
+        """Every copy shows the same. A question too long to replace the last one comes as a new card."""
+        for copy in await outbox.copies_of(ask.id):
+            if platform := self.platforms.get(copy.platform):
+                parts = drawing.card_parts(platform, ask)
+                if len(parts) > 1 and ask.state == "open":
+                    await outbox.put(copy.platform, copy.chat, parts, ask=ask.id)
+                    await copy.change(ask=None)
+                else:
+                    await outbox.edit(copy, parts[-1])
+
+    def _artist(self, spot: Spot) -> Artist:
+        return Artist(self.platforms[spot.place.platform], self._home, spot.place.workspace)
 
 
-async def _places_for(platform: Platform, thread_id: int) -> list[Place]:
-    """A thread whose person is gone is shown where its workspace's home thread is."""
-    if found := await places.of_thread(thread_id):
-        return found
-    for identity in await people.accounts_on(platform.name):  # the workspace may be new
-        await places.make_missing(identity)
-    return await places.of_thread(await threads.home((await Thread.get(thread_id)).workspace))
+def _spots_for(seen: Audience, event: Event) -> Sequence[Spot]:
+    """A channel has the live card in place of a message for each step."""
+    origin = seen.origin()
+    match event.kind:
+        case "issue":
+            return one_per_group([*seen.channels("all", "milestones"), *origin])
+        case "note":
+            return seen.topics(event.issue)
+        case "digest":
+            return seen.of_person(event.person) if event.person else seen.channels("all", "milestones")
+        case "draft" if not event.text:
+            return []
+        case "progress" if event.issue:
+            return [spot for spot in origin if spot.person]
+        case "trouble":
+            return one_per_group([*origin, *seen.channels()])
+        case "notice" if event.issue:
+            return one_per_group([*origin, *seen.channels()])
+    return origin
 
 
-async def _show_card(platform: Platform, place: Place, ask: Ask) -> None:
-    if ask.state == "open" and not any(copy.chat == place.chat for copy in await outbox.about(ask.id)):
-        await outbox.put(
-            place.platform, place.chat, drawing.draw_card(platform, ask, await _heading(place)), ask=ask.id
-        )
+async def _draw(artist: Artist, event: Event, heading: str, *, is_quiet: bool) -> list[Message]:
+    """What needs a person makes a sound, and so does the answer that they are waiting for."""
+    if event.kind == "reply":
+        is_awaited = event.turn and (await Turn.get(event.turn)).person
+        return artist.reply(heading, event.text, silent=is_quiet or not is_awaited)
+    if event.kind == "file":
+        return artist.file(heading, Path(event.path), event.text)
+    text = clip(event.text, LONGEST_NOTE) if event.kind == "note" else event.text
+    body = defuse(join([styled(heading, "bold"), plain(text)]))
+    return artist.text(body, silent=is_quiet or event.kind not in ("notice", "trouble"))
 
 
-async def _heading(place: Place) -> str:
-    """A word from another workspace than the one that the chat is in says where it comes from."""
-    if place.is_current:
-        return ""
-    return f"[{(await Workspace.get((await Thread.get(place.thread)).workspace)).name}] "
+async def _heading(spot: Spot, author: str) -> str:
+    """Says who speaks, unless it is the CEO, and from which workspace, unless it is the one that the chat is in."""
+    workspace = "" if spot.place.is_current else f"[{(await Workspace.get(spot.place.workspace)).name}] "
+    return workspace + ("" if author in ("", "ceo", "pocketcrew") else f"{author}: ")

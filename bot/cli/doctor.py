@@ -1,5 +1,6 @@
 """`doctor`: tries each part, and says how to mend what does not work."""
 
+from bot.chat import places
 import asyncio
 import json
 from collections.abc import Awaitable, Callable
@@ -8,7 +9,7 @@ from pathlib import Path
 import click
 
 from bot.chat.platform import TryLater
-from bot.cli.phone import NO_TELEGRAM, bot_name
+from bot.cli.phone import NO_CHAT, Line, lines, try_token
 from bot.cli.screen import show
 from core.base.engines.catalogue import NO_MODEL, NO_SDK, describe_model, has_claude_sdk, has_model
 from core.base.engines.claude_program import claude_login
@@ -35,7 +36,7 @@ class _Note(Exception):
 @click.command()
 @click.option("--json", "as_json", is_flag=True, help="Print JSON alone.")
 def doctor(as_json: bool) -> None:
-    """Try git, the sandbox, the model, Telegram, Postgres and the sources. It makes no model request."""
+    """Try git, the sandbox, the model, the chats, Postgres and the sources. It makes no model request."""
     settings = load_settings()
     cluster = Cluster(settings.home)
     try:
@@ -60,10 +61,11 @@ async def _examine(settings: Settings, cluster: Cluster) -> list[dict[str, str]]
             findings.append({"part": part, "state": state, "detail": detail})
 
     findings = [{"part": "state folder", "state": "ok", "detail": str(settings.home)}]
-    await find({"git": _git, "sandbox": _sandbox, "model": _model, "Telegram": _telegram})
+    await find({"git": _git, "sandbox": _sandbox, "model": _model})
+    await find({line.platform.title: _platform(line) for line in lines(settings)})
     try:
         async with open_store(settings, cluster):
-            await find({"Postgres": _postgres, "process": _process, "owners": _owners, "sources": _sources})
+            await find({"Postgres": _postgres, "process": _process, "people": _people, "chats": _chats, "sources": _sources})
     except Refusal as refusal:
         findings.append({"part": "Postgres", "state": "problem", "detail": str(refusal)})
     return findings
@@ -102,10 +104,19 @@ async def _model(settings: Settings) -> str:
     return describe_model(settings)
 
 
-async def _telegram(settings: Settings) -> str:
-    if settings.telegram_token is None:
-        raise _Note(NO_TELEGRAM)
-    return f"@{await bot_name(settings)}"
+def _platform(line: Line) -> Callable[[Settings], Awaitable[str]]:
+    async def look(settings: Settings) -> str:
+        return await try_token(line.platform)
+
+    return look
+
+
+async def _chats(settings: Settings) -> str:
+    if not lines(settings):
+        raise _Note(NO_CHAT)
+    if troubled := [f"{each.platform} chat {each.chat}: {each.problem}" for each in await places.problems()]:
+        raise _Note("\n  ".join(troubled))
+    return "Nothing is held up."
 
 
 async def _postgres(settings: Settings) -> str:
@@ -120,11 +131,14 @@ async def _process(settings: Settings) -> str:
     return f"`up` is not running, and port {settings.port} is free for it."
 
 
-async def _owners(settings: Settings) -> str:
-    paired = {identity.account for identity in await people.accounts_on("telegram") if not identity.listed}
-    if not (count := len(paired | {str(owner) for owner in settings.telegram_owners})):
+async def _people(settings: Settings) -> str:
+    counts = []
+    for line in lines(settings):
+        paired = {identity.account for identity in await people.accounts_on(line.platform.name) if not identity.listed}
+        counts += [f"{count} on {line.platform.title}"] if (count := len(paired | set(line.owners))) else []
+    if not counts:
         raise _Note("No phone is paired, so nobody is admitted. `pocketcrew up` shows the pairing code.")
-    return f"{count} on Telegram"
+    return ", ".join(counts)
 
 
 async def _sources(settings: Settings) -> str:

@@ -47,7 +47,7 @@ async def say(session: Session, text: tuple[str, ...], no_wait: bool) -> None:
         if why_not := await _wait_for_answer(presence, sent, workspace.id, needs_up=was_up):
             session.say(f"Saved. {why_not}")
             return
-    answer = "\n\n".join(event.text for event in await _since(sent) if event.turn)
+    answer = "\n\n".join(event.text for event in await _since(sent) if event.turn and event.kind in ("reply", "notice"))
     session.say(answer or "There was no answer.", {"reply": answer})
     if not session.as_json:
         for ask in await asks.open_for(await Agent.get(sent.recipient)):

@@ -41,12 +41,14 @@ def show_card(ask: Ask, *, with_command: bool = True) -> None:
 
 
 async def show_event(event: Event, *, with_command: bool = True) -> None:
-    if event.kind == "ask":
+    if event.kind in ("ask", "ask_changed"):
         show_card(await Ask.get(event.ask), with_command=with_command)
     elif event.kind == "ask_closed":
         ask = await Ask.get(event.ask)
         show(f"{ask.card.title} → {ask.outcome}")
-    else:
+    elif event.kind == "file":
+        show(f"{event.author}: {event.text} ({event.path})")
+    elif event.kind in ("reply", "notice", "progress", "trouble"):
         show(f"{event.author}: {event.text}" if event.author else event.text)
 
 

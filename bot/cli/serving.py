@@ -1,5 +1,6 @@
 """Wires the whole product together, for `up`."""
 
+from core.control.triggers.calm import keep_time
 import asyncio
 import logging
 import signal
@@ -84,6 +85,7 @@ async def _run_parts(
             tasks.create_task(_echo_events(presence))
             tasks.create_task(phone.serve(machine.settings, presence, pair=pair, switch_to=switch_to))
             tasks.create_task(run_crew(machine, engines, presence))
+            tasks.create_task(keep_time())
             tasks.create_task(server.serve(listener, switchboard))
             await presence.lost.wait()
             raise ConnectionError("Postgres closed the connection.")

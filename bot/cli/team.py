@@ -4,7 +4,7 @@ import click
 
 from bot.cli.session import Session, with_session
 from core.base.store.presence import is_up
-from core.control.commands import status as standing
+from core.control.reports import status as standing
 
 
 @click.command()

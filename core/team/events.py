@@ -17,7 +17,10 @@ Kind = Literal[
     "trouble",  # likewise: why an answer is not coming yet
     "draft",  # what an agent has written so far of a slow reply
     "file",  # the path of a file from an agent, with `text` as its caption
-    "ask",
+    "issue",  # its state has changed
+    "note",  # a line of an issue's record
+    "digest",  # for `person`, or else for the workspace's channels
+    "ask",  # with `text`, a reminder of it
     "ask_changed",  # its card has moved on, as to its next question
     "ask_closed",
 ]
@@ -30,6 +33,8 @@ class Event(Row):
     text = Text()
     ask = optional(BigInt)
     turn = optional(BigInt)
+    issue = optional(BigInt)
+    person = optional(BigInt)
     path = Text()
     claimed = Boolean()
 
@@ -46,17 +51,9 @@ CLAIM = """
     ) SELECT * FROM taken ORDER BY id"""
 
 
-async def emit(
-    thread: int,
-    kind: Kind,
-    text: str = "",
-    *,
-    author: str = "",
-    ask: int | None = None,
-    turn: int | None = None,
-    path: str = "",
-) -> None:
-    event = await Event.add(thread=thread, kind=kind, text=text, author=author, ask=ask, turn=turn, path=path)
+async def emit(thread: int, kind: Kind, text: str = "", **about: int | str | None) -> None:
+    """`about` gives further columns: its author, ask, turn, issue, person or path."""
+    event = await Event.add(thread=thread, kind=kind, text=text, **about)
     await signal(TOPIC, event.id)
 
 

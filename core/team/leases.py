@@ -81,5 +81,9 @@ async def running(agent_id: int) -> Turn | None:
     return next(iter(await Turn.query("SELECT * FROM turn WHERE agent = $1 AND ended IS NULL", agent_id)), None)
 
 
+async def latest(agent_id: int) -> Turn | None:
+    return next(iter(await Turn.query("SELECT * FROM turn WHERE agent = $1 ORDER BY id DESC LIMIT 1", agent_id)), None)
+
+
 async def every_running() -> list[Turn]:
     return await Turn.query("SELECT * FROM turn WHERE ended IS NULL")

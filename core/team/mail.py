@@ -34,6 +34,8 @@ class Mail(Row):
     person = link(Person, null=True)
     """Who is waiting for an answer to it."""
     ask = optional(BigInt)
+    origin = Text()
+    """Names the chat message that it came from, so that an edit finds it."""
     wakes = Boolean()
     """Otherwise it is read along with the next mail that does."""
     handled = Boolean()
@@ -41,6 +43,7 @@ class Mail(Row):
 
     rules = (
         "CREATE INDEX mail_waiting ON mail (recipient, id) WHERE NOT handled",
+        "CREATE INDEX mail_origin ON mail (origin) WHERE origin <> ''",
         "CREATE INDEX mail_turn ON mail (turn) WHERE turn IS NOT NULL",
         "CREATE INDEX mail_from_agent ON mail (from_agent) WHERE from_agent IS NOT NULL",
     )
@@ -63,6 +66,7 @@ async def send(
     person: int | None = None,
     ask: int | None = None,
     wakes: bool = True,
+    origin: str = "",
     attachments: Sequence[Path] = (),
 ) -> Mail:
     """With no sender, it is from pocketcrew itself."""
@@ -79,6 +83,7 @@ async def send(
         person=person,
         ask=ask,
         wakes=wakes,
+        origin=origin,
     )
     if wakes:
         await nudge(recipient.id)
@@ -115,6 +120,11 @@ async def in_hand(agent_id: int) -> list[Mail]:
     """What its running turn has read, and what is waiting."""
     turn = await leases.running(agent_id)
     return (await handled_in(turn.id) if turn else []) + await waiting(agent_id)
+
+
+async def last_from(origin: str) -> Mail | None:
+    sql = "SELECT * FROM mail WHERE origin = $1 AND origin <> '' ORDER BY id DESC LIMIT 1"
+    return next(iter(await Mail.query(sql, origin)), None)
 
 
 async def hush(agent_id: int) -> None:

@@ -30,6 +30,10 @@ async def recall(agent_id: int, engine: str) -> list[str]:
     ]
 
 
+async def forget(agent_id: int) -> None:
+    await fetch("UPDATE memory_entry SET superseded = true WHERE agent = $1 AND NOT superseded", agent_id)
+
+
 async def remember(agent_id: int, engine: str, entries: Sequence[str], *, fresh: bool) -> None:
     if fresh:
         await fetch(f"UPDATE memory_entry SET superseded = true WHERE {CURRENT}", agent_id, engine)

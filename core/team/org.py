@@ -35,6 +35,8 @@ class Agent(Row):
     issue = optional(BigInt)
     thread = link(Thread)
     """Where its asks go: the thread in which its work was asked for."""
+    model = Text()
+    """In place of its role's."""
     retired = Boolean()
     failure = Text()
     failures = Integer()
@@ -92,12 +94,16 @@ async def on_issue(issue_id: int) -> list[Agent]:
     return await Agent.query("SELECT * FROM agent WHERE issue = $1 AND NOT retired ORDER BY id", issue_id)
 
 
+async def find(workspace_id: int, name: str) -> Agent | None:
+    wanted = name.strip().removeprefix("@").casefold()
+    return next((agent for agent in await active(workspace_id) if agent.name.casefold() == wanted), None)
+
+
 async def named(workspace_id: int, name: str) -> Agent:
-    agents = await active(workspace_id)
-    for agent in agents:
-        if agent.name.casefold() == name.strip().removeprefix("@").casefold():
-            return agent
-    raise Refusal(f"Nobody called {name[:80]} is on the team: it has {', '.join(a.name for a in agents[:30])}.")
+    if agent := await find(workspace_id, name):
+        return agent
+    names = ", ".join(agent.name for agent in (await active(workspace_id))[:30])
+    raise Refusal(f"Nobody called {name[:80]} is on the team: it has {names}.")
 
 
 def may_write_to(sender: Agent, recipient: Agent) -> bool:

@@ -1,4 +1,4 @@
-"""One-time codes that make a chat account an operator."""
+"""One-time codes that admit a chat account: as an operator, into one workspace, or as a known person's second one."""
 
 import hashlib
 import secrets
@@ -7,32 +7,68 @@ from datetime import timedelta
 from piccolo.columns import Text
 
 from core.base.store.database import fetch, transaction
-from core.base.store.rows import Row, now
+from core.base.store.rows import Row, link, now
+from core.base.system.refusal import Refusal
 from core.team import people
+from core.team.people import RANKS, Identity, Person
+from core.team.workspaces import Workspace
 
 LIFETIME = timedelta(hours=24)
 
 
 class PairingCode(Row):
     digest = Text()
+    platform = Text()
+    """Set on an operator's code."""
+    workspace = link(Workspace, null=True)
+    role = Text()
+    person = link(Person, null=True)
 
 
-async def new_code() -> str:
-    code = secrets.token_urlsafe(18)
-    await PairingCode.add(digest=_digest(code))
+async def new_code(**grants: int | str) -> str:
+    """Give `platform`; or `workspace` and `role`; or `person`."""
+    code = secrets.token_hex(12)
+    await PairingCode.add(digest=_digest(code), **grants)
     return code
 
 
-async def redeem(code: str, platform: str, account: str, name: str) -> people.Person | None:
-    """Using one code ends them all: a link from an earlier start may still be on a screen."""
+async def redeem(code: str, platform: str, account: str, name: str) -> Person:
     async with transaction():
-        if not await fetch(
-            "DELETE FROM pairing_code WHERE digest = $1 AND created > $2 RETURNING id", _digest(code), now() - LIFETIME
-        ):
-            return None
-        await PairingCode.delete(force=True)
-        return await people.admit_operator(platform, account, name)
+        sql = "DELETE FROM pairing_code WHERE digest = $1 AND created > $2 RETURNING *"
+        found = next(iter(await PairingCode.query(sql, _digest(code), now() - LIFETIME)), None)
+        if found is None:
+            raise Refusal("That code has been used or has expired. Ask for a new one.")
+        known = await people.identify(platform, account)
+        if found.person:
+            return await _link(await Person.get(found.person), known, platform, account)
+        person = known or await Person.add(name=name)
+        if known is None:
+            await Identity.add(person=person.id, platform=platform, account=account)
+        await _grant(person, found)
+        return person
+
+
+async def _grant(person: Person, code: PairingCode) -> None:
+    if code.workspace:
+        present = await people.role_of(person, code.workspace)
+        if not present or RANKS.index(code.role) > RANKS.index(present):  # an invitation never lowers a role
+            await people.seat(person, code.workspace, code.role)
+        return
+    # A link from an earlier start may still be on a screen.
+    await fetch("DELETE FROM pairing_code WHERE platform = $1", code.platform)
+    await person.change(operator=True)
+    await people.seat_operators()
+
+
+async def _link(person: Person, known: Person | None, platform: str, account: str) -> Person:
+    if known is None:
+        await Identity.add(person=person.id, platform=platform, account=account)
+    elif person.operator or known.id == person.id or not await people.workspaces_of(known):
+        await fetch("UPDATE identity SET person = $1 WHERE (platform, account) = ($2, $3)", person.id, platform, account)
+    else:  # joining the two would hand one of them the other's rights, or take them away
+        raise Refusal("This account has roles of its own, so it cannot be linked. An owner can remove those first.")
+    return person
 
 
 def _digest(code: str) -> str:
-    return hashlib.sha256(code.encode(errors="replace")).hexdigest()
+    return hashlib.sha256(code.strip().lower().encode(errors="replace")).hexdigest()

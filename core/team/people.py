@@ -1,8 +1,9 @@
 """People, the identities by which platforms know them, and their role in each workspace."""
 
+from core.base.store.database import fetch_value
 from typing import Literal, get_args
 
-from piccolo.columns import Boolean, Text
+from piccolo.columns import Boolean, Text, Timestamptz
 
 from core.base.store.database import fetch, transaction
 from core.base.store.rows import Row, link
@@ -18,6 +19,13 @@ class Person(Row):
     name = Text()
     operator = Boolean()
     """Whether they run this installation, and so own every workspace in it."""
+    zone = Text()
+    """Empty for this machine's."""
+    quiet_from = Text()
+    quiet_until = Text()
+    digest_at = Text(default="09:00")
+    """Like the quiet hours, a time of day in their zone, or empty for none."""
+    digested = Timestamptz()
 
 
 class Identity(Row):
@@ -47,6 +55,10 @@ OPERATORS_OWN_ALL = """
     INSERT INTO membership (person, workspace, role)
     SELECT person.id, workspace.id, 'owner' FROM person, workspace WHERE operator
     ON CONFLICT (person, workspace) DO UPDATE SET role = 'owner'"""
+MEMBERS = """
+    SELECT person.*, role FROM person JOIN membership ON membership.person = person.id
+    WHERE workspace = $1 AND EXISTS (SELECT FROM identity WHERE identity.person = person.id AND platform <> $2)
+    ORDER BY person.id"""
 WORKSPACES_OF = """
     SELECT workspace.* FROM workspace JOIN membership ON membership.workspace = workspace.id
     WHERE person = $1 ORDER BY workspace.id"""
@@ -91,9 +103,32 @@ async def workspaces_of(person: Person) -> list[Workspace]:
     return await Workspace.query(WORKSPACES_OF, person.id)
 
 
+async def members_of(workspace_id: int) -> list[tuple[Person, str]]:
+    """Those who can be reached in a chat, each with their role."""
+    rows = [dict(row) for row in await fetch(MEMBERS, workspace_id, TERMINAL)]
+    return [(Person(**row, _exists_in_db=True), role) for role, row in ((row.pop("role"), row) for row in rows)]
+
+
+async def role_of(person: Person, workspace_id: int) -> str:
+    """Empty for an outsider."""
+    sql = "SELECT role FROM membership WHERE person = $1 AND workspace = $2"
+    return str(await fetch_value(sql, person.id, workspace_id) or "")
+
+
+async def seat(person: Person, workspace_id: int, role: str) -> None:
+    """An empty role takes them out of the workspace."""
+    await fetch("DELETE FROM membership WHERE person = $1 AND workspace = $2", person.id, workspace_id)
+    if role:
+        await Membership.add(person=person.id, workspace=workspace_id, role=role)
+
+
+def reaches(role: str, least: Rank) -> bool:
+    return role in RANKS[RANKS.index(least) :]
+
+
 async def require(person: Person, workspace: Workspace, least: Rank) -> None:
-    seat = await Membership.objects().get((Membership.person == person.id) & (Membership.workspace == workspace.id))
-    if seat is None:
+    role = await role_of(person, workspace.id)
+    if not role:
         raise Refusal("You are not in that workspace: ask its owner.")
-    if seat.role not in RANKS[RANKS.index(least) :]:
-        raise Refusal(f"That takes the {least} role in {workspace.name}, and yours is {seat.role}: ask its owner.")
+    if not reaches(role, least):
+        raise Refusal(f"That takes the {least} role in {workspace.name}, and yours is {role}: ask its owner.")

@@ -4,7 +4,7 @@ import re
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
-from piccolo.columns import Boolean, Text
+from piccolo.columns import Boolean, Text, Timestamptz
 
 from core.base.store.database import transaction
 from core.base.store.rows import Row
@@ -18,6 +18,8 @@ class Workspace(Row):
     name = Text()
     accent = Text()
     paused = Boolean()
+    digested = Timestamptz()
+    """When its channels last got a digest."""
 
     rules = ("CREATE UNIQUE INDEX workspace_name ON workspace (lower(name))",)
 

@@ -53,7 +53,7 @@ async def bounce(issue: Issue, what: str, detail: str) -> None:
     """Failed checks and review comments go back to the builder twice, and then to a person."""
     has_tries_left = issue.bounces < MOST_BOUNCES
     await docket.move(issue, "building", bounces=issue.bounces + 1)
-    await tell_builder(issue, f"{what}:\n\n{detail}", wakes=has_tries_left)
+    await tell_builder(issue, f"The change has come back: {what}.\n\n{detail}", wakes=has_tries_left)
     if not has_tries_left:
         await get_stuck(issue, f"The change has come back {issue.bounces} times. This time {what}.", detail)
 
@@ -66,6 +66,7 @@ async def tell_builder(issue: Issue, text: str, *, sender: Person | None = None,
 
 async def get_stuck(issue: Issue, reason: str, detail: str = "", *, tell_manager: bool = True) -> None:
     await issue.change(status="blocked", reason=reason)
+    await docket.announce(issue)
     await record.add(issue, f"Stuck. {reason}")
     card = Card(
         f"Stuck: {issue.label}",
@@ -101,7 +102,7 @@ async def finish(issue: Issue, source: Source, landed: str) -> None:
     await docket.close(issue, "done", landed=landed)
     await _disband(issue, f"#{issue.number} is merged.")
     await record.add(issue, f"Merged into {source.branch} as {landed}.")
-    await events.emit(issue.thread, "progress", f"✅ Merged into {source.branch} as {landed[:7]}: {issue.label}")
+    await events.emit(issue.thread, "progress", f"✅ Merged into {source.branch} as {landed[:7]}: {issue.label}", issue=issue.id)
     news = f"{issue.label} is done, and merged into {source.branch}. The builder's summary:\n\n{issue.summary}"
     if amendments:
         news += f"\n\nIts builder had not finished with this, so the merge may lack it:\n\n{amendments}"

@@ -1,5 +1,9 @@
 """Filing issues, and putting agents to work on them."""
 
+from core.team.people import Person
+from core.team.permissions import as_person
+from core.team.sources import Source
+from core.team.threads import Thread
 from core.base.system.refusal import Refusal
 from core.team import asks, leases, mail, org, sources
 from core.team.leases import Lease
@@ -11,10 +15,38 @@ from core.work.issues.docket import Issue
 
 async def create_issue(lease: Lease, title: str, description: str, source_name: str | None) -> Issue:
     async with as_agent(lease, "manager") as workspace:
-        present = await sources.of(workspace.id)
-        choices = present if source_name else [source for source in present if source.branch] or present
-        source = sources.choose(choices, source_name) if choices or source_name else None
+        source = await _source_for(workspace.id, source_name)
         return await docket.file(lease.agent, lease.turn.thread, title, description, source)
+
+
+async def note_issue(person: Person, thread: Thread, title: str, description: str) -> Issue:
+    """A person files an issue for later. It wakes nobody, and with several sources it is about the first."""
+    async with as_person(person, thread.workspace, "member") as workspace:
+        ceo, first = await org.ceo(workspace.id), next((s for s in await sources.of(workspace.id) if s.branch), None)
+        issue = await docket.file(ceo, thread.id, title, description, first)
+        news = f"{person.name} filed {issue.label}. Start it when you are asked to."
+        await mail.send(ceo, "note", news, thread=thread.id, wakes=False)
+    return issue
+
+
+async def ask_aside(person: Person, thread: Thread, question: str, records: str) -> None:
+    """A side question goes to a scout of its own, so that nobody at work is disturbed."""
+    async with as_person(person, thread.workspace, "member") as workspace:
+        role = next(role for role in await org.roster(workspace.id) if role.kind == "scout")
+        ceo, label = await org.ceo(workspace.id), await _next_label(role)
+        scout = await org.add_agent(role, ceo, label=label, issue=None, thread=thread.id)
+        body = f"A side question, to answer briefly from the records and files: {question}\n\nThe records:\n\n{records}"
+        await mail.send(scout, "task", body, sender=person, person=person.id)
+
+
+async def _source_for(workspace_id: int, name: str | None) -> Source | None:
+    present = await sources.of(workspace_id)
+    choices = present if name else [source for source in present if source.branch] or present
+    return sources.choose(choices, name) if choices or name else None
+
+
+async def _next_label(role: Role) -> int:
+    return await Agent.count().where(Agent.role == role.id) + 1
 
 
 async def spawn(lease: Lease, role_name: str, task: str, issue_number: int | None) -> Agent:
@@ -28,13 +60,14 @@ async def spawn(lease: Lease, role_name: str, task: str, issue_number: int | Non
         agent = await org.add_agent(
             role,
             lease.agent,
-            label=issue.number if issue else await Agent.count().where(Agent.role == role.id) + 1,
+            label=issue.number if issue else await _next_label(role),
             issue=issue.id if issue else None,
             thread=issue.thread if issue else lease.turn.thread,
         )
         if issue:
-            task = f"Issue {await record.as_text(issue)}\n\nYour task: {task}"
             await _assign(issue, agent, role)
+            task = f"Issue {await record.as_text(issue)}\n\nYour task: {task}"
+            await record.add(issue, f"{agent.name} started.")
         await mail.send(agent, "task", task, sender=lease.agent)
     return agent
 
@@ -85,7 +118,6 @@ async def _require_buildable(issue: Issue | None) -> None:
 
 
 async def _assign(issue: Issue, agent: Agent, role: Role) -> None:
-    await record.add(issue, f"{agent.name} started.")
     if role.kind == "builder":
         await docket.move(issue, "preparing", builder=agent.id)
     elif issue.status == "todo":

@@ -1,5 +1,10 @@
 """People and agents writing to one another."""
 
+from collections.abc import Sequence
+from pathlib import Path
+from core.team import events, leases
+from core.team.org import Agent
+from core.work.issues import record
 from core.base.system.refusal import Refusal
 from core.control.actions import delivering
 from core.team import asks, gate, mail, org
@@ -17,15 +22,43 @@ LONGEST_OPTION = 200
 
 IN_OWN_WORDS = Option("answer", "Answer", "Answered", needs_words="What is your answer?")
 
+CORRECTION = "(A correction: the earlier message has been edited, and now reads as follows.)\n"
 
-async def say(person: Person, thread: Thread, text: str) -> Mail:
-    """A person's message to the CEO, to be answered in `thread`."""
-    if not text.strip():
+
+async def say(
+    person: Person, thread: Thread, text: str, *, to: str = "", attachments: Sequence[Path] = (), origin: str = ""
+) -> Mail:
+    """A person's message, to be answered in `thread`. It goes to the CEO unless `to` names someone on the team."""
+    if not text.strip() and not attachments:
         raise Refusal("The message is empty: write what you want done.")
     async with as_person(person, thread.workspace, "member") as workspace:
-        ceo = await org.ceo(workspace.id)
+        agent = (await org.find(workspace.id, to) if to else None) or await org.ceo(workspace.id)
         await gate.thaw_all(workspace.id)
-        return await mail.send(ceo, "message", text, sender=person, thread=thread.id, person=person.id)
+        if agent.issue:
+            await _note_direction(await Issue.get(agent.issue), person, f"To {agent.name}: {text}")
+        sent = await mail.send(agent, "message", text, sender=person, attachments=attachments, origin=origin, thread=thread.id, person=person.id)
+        if workspace.paused:
+            await events.emit(thread.id, "progress", f"{workspace.name} is paused. This is kept until you resume.")
+    return sent
+
+
+async def correct(person: Person, thread: Thread, text: str, *, origin: str) -> None:
+    """An edited message replaces its mail if no model can have seen that, and is otherwise a correction."""
+    async with as_person(person, thread.workspace, "member"):
+        earlier = await mail.last_from(origin)
+        if earlier is None or earlier.thread != thread.id:
+            await say(person, thread, CORRECTION + text, origin=origin)
+        elif earlier.handled or await leases.running(earlier.recipient):
+            await say(person, thread, CORRECTION + text, to=(await Agent.get(earlier.recipient)).name, origin=origin)
+        else:
+            await earlier.change(body=CORRECTION * earlier.body.startswith(CORRECTION) + text)
+
+
+async def _note_direction(issue: Issue, person: Person, text: str) -> None:
+    """The reviewer has to know of it too."""
+    await record.add(issue, text, person.name)
+    if issue.status == "blocked":
+        await delivering.try_again(issue, f"{person.name} has sent new directions")
 
 
 async def send_mail(lease: Lease, to: str, body: str) -> str:

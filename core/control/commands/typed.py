@@ -1,56 +1,75 @@
-"""The commands that people type in chat, in one table."""
+"""The commands that people type in chat, in one table for every platform. None is answered by a model but /btw."""
 
+import dataclasses
 import difflib
-from collections.abc import Awaitable, Callable
-from dataclasses import dataclass
+import re
 
 from core.base.system.refusal import Refusal
-from core.control.actions import pausing
-from core.control.commands.status import status
-from core.team import people, workspaces
+from core.control.commands import belonging, steering, working
+from core.control.commands.calling import Call, Command, Reply
+from core.team import people
 from core.team.people import Person
 
+MOST_SUGGESTIONS = 25
 INTRODUCTION = (
     "Tell me what you want, as you would tell a colleague: “add a --json flag to the export command”. "
     "The team builds it, runs the checks and reviews it, and you get a card on which to merge. "
     "Cards wait for as long as you like."
 )
+_PHONE_DASH = re.compile(r"(?<!\S)[—–](?=[A-Za-z])")
 
 
-@dataclass(frozen=True)
-class Command:
-    purpose: str
-    run: Callable[[Person, int, str], Awaitable[str]]
-    """Given the person, the workspace and what was typed after the command."""
-
-
-async def _help(person: Person, workspace_id: int, rest: str) -> str:
-    return "\n".join([INTRODUCTION, "", *(f"/{name}: {command.purpose}" for name, command in COMMANDS.items())])
-
-
-async def _workspace(person: Person, workspace_id: int, name: str) -> str:
-    """Which workspace a chat is in is the chat's to remember; this only says it."""
-    mine = await people.workspaces_of(person)
-    current = workspaces.choose(mine, name).id if name else workspace_id
-    others = ", ".join(each.name for each in mine if each.id != current)
-    here = next(each.name for each in mine if each.id == current)
-    return f"You are in {here}." + (f" To switch, send /workspace and one of: {others}." if others else "")
+async def _help(call: Call) -> Reply:
+    lines = (f"/{name}: {command.purpose}" for name, command in COMMANDS.items())
+    return Reply("\n".join([INTRODUCTION, "Start with @ and its name to write to one agent.", "", *lines]), is_ours=True)
 
 
 COMMANDS = {
-    "status": Command("What is going on, and what waits for you", lambda who, where, _: status(who, where)),
-    "pause": Command("Hold all work", lambda who, where, _: pausing.pause(who, where)),
-    "resume": Command("Go on", lambda who, where, _: pausing.resume(who, where)),
-    "stop": Command(
-        "Interrupt everyone, or one agent by name", lambda who, where, name: pausing.stop(who, where, name)
+    "status": Command(working.show_status, "What is going on"),
+    "attention": Command(working.attention, "What needs you, with its cards"),
+    "issues": Command(working.list_issues, "The open issues", "--all for closed ones too"),
+    "issue": Command(working.show_issue, "One issue", "its number", working.issue_numbers),
+    "diff": Command(working.show_diff, "An issue's change", "its number", working.issue_numbers),
+    "new": Command(working.new_issue, "File an issue for later", "its title"),
+    "btw": Command(working.ask_aside, "Ask a side question, disturbing nobody", "the question"),
+    "team": Command(steering.show_team, "Who is doing what", "--all for retired agents too"),
+    "cost": Command(working.show_cost, "Requests and tokens spent"),
+    "digest": Command(belonging.digest, "The last 24 hours", "a daily time such as 08:30, or off"),
+    "pause": Command(steering.pause, "Hold all work"),
+    "resume": Command(steering.resume, "Go on"),
+    "stop": Command(steering.stop, "Interrupt everyone, or one agent", "an agent", steering.agent_names),
+    "retry": Command(steering.retry, "Try an agent's failed turn again", "an agent", steering.agent_names),
+    "reset": Command(steering.reset, "Give an agent a fresh conversation", "an agent", steering.agent_names),
+    "model": Command(steering.model, "Show or set an agent's model", "an agent, then a model", steering.agent_names),
+    "quiet": Command(belonging.quiet, "Your quiet hours and time zone", "22:00-08:00 Europe/Oslo, or off"),
+    "workspace": Command(belonging.workspace, "Show or switch the workspace", "its name", belonging.workspace_names),
+    "bind": Command(
+        belonging.bind,
+        "Make this group a team channel",
+        "a workspace; all, milestones or needs; chatty",
+        belonging.bindings,
+        least="owner",
     ),
-    "workspace": Command("Show or switch the workspace", _workspace),
-    "help": Command("What you can do here", _help),
+    "unbind": Command(belonging.unbind, "Undo that", least="owner"),
+    "invite": Command(belonging.invite, "A one-time code for someone else", "their role", belonging.roles),
+    "people": Command(belonging.show_people, "Who is here, and in which role", "a name, then a role or remove"),
+    "link": Command(belonging.link, "Join your Telegram and Discord accounts"),
+    "help": Command(_help, "What you can do here"),
 }
 
 
-async def run(person: Person, workspace_id: int, name: str, rest: str) -> str:
+async def run(name: str, call: Call) -> Reply:
     if name not in COMMANDS:
         near = difflib.get_close_matches(name, COMMANDS, n=1)
-        raise Refusal(f"There is no /{name}. " + (f"Did you mean /{near[0]}?" if near else "/help lists the commands."))
-    return await COMMANDS[name].run(person, workspace_id, rest)
+        raise Refusal(f"There is no /{name[:40]}. " + (f"Did you mean /{near[0]}?" if near else "/help lists the commands."))
+    await people.require(call.person, call.workspace, COMMANDS[name].least)
+    reply = await COMMANDS[name].run(dataclasses.replace(call, rest=_PHONE_DASH.sub("--", call.rest.strip())))
+    return Reply(reply) if isinstance(reply, str) else reply
+
+
+async def suggest(person: Person, workspace_id: int, name: str, typed: str) -> list[str]:
+    command = COMMANDS.get(name)
+    if not command or not command.suggest or not await people.role_of(person, workspace_id):
+        return []
+    found = [each for each in await command.suggest(person, workspace_id) if typed.casefold() in each.casefold()]
+    return found[:MOST_SUGGESTIONS]

@@ -66,7 +66,7 @@ async def _follow(
                 await merge.change(waiting_for=reason)
                 await record.add(issue, f"The merge waits: {reason}.")
                 await events.emit(
-                    issue.thread, "notice", f"#{issue.number} waits to merge: {reason}, and it lands by itself."
+                    issue.thread, "notice", f"#{issue.number} waits to merge: {reason}, and it lands by itself.", issue=issue.id
                 )
             case Conflict(paths):
                 problem = f"it conflicts with {source.branch} in {', '.join(paths[:20])}"
@@ -83,4 +83,4 @@ async def _send_back(merge: Merge, issue: Issue, tip: str, problem: str, detail:
         issue, f"Your change was not merged: {problem}. Your clone has been moved onto that branch.\n\n{detail}"
     )
     news = f"#{issue.number} was not merged: {problem}. It is back with its builder, and you will get a new card."
-    await events.emit(issue.thread, "notice", news)
+    await events.emit(issue.thread, "notice", news, issue=issue.id)

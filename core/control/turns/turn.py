@@ -57,7 +57,7 @@ async def _run(stage: Stage, workspace: Workspace, lease: Lease) -> None:
     host = TurnHost(desk, name, engine, stage.presence, stage.slots)
     brief = Brief(
         instructions=await briefing.instructions(desk, workspace),
-        model=lease.role.model or default_model(settings, name),
+        model=lease.agent.model or lease.role.model or default_model(settings, name),
         tools=[tool.spec for tool in host.tools.values()],
         views=desk.views,
         memory=await memory.recall(lease.agent.id, name),

@@ -1,5 +1,9 @@
 """Issues: what was asked for, and how far along its way it is."""
 
+from piccolo.columns import Timestamptz
+from core.base.store.rows import now, optional
+from core.team import events
+from datetime import datetime
 from typing import Literal
 
 from piccolo.columns import Boolean, Integer, Text
@@ -57,6 +61,7 @@ class Issue(Row):
     """The check command that passed on `commit`; empty when there is none."""
     review = Text()
     landed = Text()
+    closed = optional(Timestamptz)
     bounces = Integer()
     reminded = Boolean()
 
@@ -94,7 +99,7 @@ async def file(manager: Agent, thread: int, title: str, description: str, source
         if (issue.title.casefold(), issue.source) == (title.casefold(), source_id):
             return issue
     number = await fetch_value("SELECT coalesce(max(number), 0) + 1 FROM issue WHERE workspace = $1", manager.workspace)
-    return await Issue.add(
+    issue = await Issue.add(
         workspace=manager.workspace,
         number=number,
         title=title,
@@ -103,17 +108,25 @@ async def file(manager: Agent, thread: int, title: str, description: str, source
         thread=thread,
         manager=manager.id,
     )
+    await announce(issue)
+    return issue
+
+
+async def announce(issue: Issue) -> None:
+    await events.emit(issue.thread, "issue", issue=issue.id)
 
 
 async def move(issue: Issue, step: Step, **values: object) -> None:
     """Put the issue at `step`, and have that step's job look at it."""
     await issue.change(step=step, status=STATUS_AT[step], reason="", reminded=False, **values)
     await enqueue(STEP_JOB, issue.id)
+    await announce(issue)
 
 
 async def close(issue: Issue, status: Literal["done", "cancelled"], **values: object) -> None:
-    await issue.change(status=status, step="tidying" if issue.builder else "", **{"reason": ""} | values)
+    await issue.change(status=status, closed=now(), step="tidying" if issue.builder else "", **{"reason": ""} | values)
     await enqueue(STEP_JOB, issue.id)
+    await announce(issue)
 
 
 async def numbered(workspace_id: int, number: int) -> Issue:
@@ -136,6 +149,11 @@ async def latest_in(workspace_id: int, limit: int | None = None) -> list[Issue]:
     return newest[::-1]
 
 
+async def done_since(workspace_id: int, since: datetime) -> list[Issue]:
+    sql = "SELECT * FROM issue WHERE workspace = $1 AND status = 'done' AND closed >= $2 ORDER BY closed"
+    return await Issue.query(sql, workspace_id, since)
+
+
 async def under_way() -> list[Issue]:
     return await Issue.query("SELECT * FROM issue WHERE step <> '' ORDER BY id")
 
@@ -144,5 +162,7 @@ def progress(issue: Issue) -> str:
     """Where it stands, in a few words."""
     if issue.status == "blocked":
         return "stuck"
-    words = {"checking": "running checks", "reviewing": "in review", "approval": "waiting for your approval"}
+    words = {"checking": "running checks", "reviewing": "in review", "approval": "waiting for approval"}
+    if issue.landed:
+        return f"merged as {issue.landed[:7]}"
     return issue.status if issue.is_closed else words.get(issue.step, issue.step or "not started")

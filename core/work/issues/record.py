@@ -1,5 +1,6 @@
 """An issue's record: what was said and done about it, in order."""
 
+from core.team import events
 from piccolo.columns import Text
 
 from core.base.store.rows import Row, link
@@ -19,6 +20,7 @@ class Note(Row):
 
 async def add(issue: Issue, text: str, author: str = "pocketcrew") -> None:
     await Note.add(issue=issue.id, author=author, text=text)
+    await events.emit(issue.thread, "note", clip(text, LONGEST_NOTE_SHOWN), author=author, issue=issue.id)
 
 
 async def notes_on(issue: Issue) -> list[Note]:

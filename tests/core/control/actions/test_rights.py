@@ -6,7 +6,7 @@ import pytest
 from core.base.store.database import fetch
 from core.base.system.refusal import Refusal
 from core.control.actions import arranging, deciding, delivering, pausing, staffing, talking
-from core.control.commands.status import status
+from core.control.reports.status import status
 from core.team import asks, leases, org
 from core.team.org import Role
 from core.team.people import Membership, Person

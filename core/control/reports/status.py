@@ -56,19 +56,19 @@ async def status(person: Person, workspace_id: int) -> str:
     )
     sections = [
         f"{workspace.name} {mood}.",
-        _section("Waiting for you", [ask.card.title for ask in waiting]),
-        _section("Trouble", list({agent.failure: None for agent in busy if agent.failure})),
-        _section("Issues", [f"{issue.label}: {await _progress(issue)}" for issue in issues]),
-        _section("Agents", [f"{agent.name}: {agent.state}" for agent in busy]),
+        section("Waiting for you", [ask.card.title for ask in waiting]),
+        section("Trouble", list({agent.failure: None for agent in busy if agent.failure})),
+        section("Issues", [f"{issue.label}: {await progress(issue)}" for issue in issues]),
+        section("Agents", [f"{agent.name}: {agent.state}" for agent in busy]),
     ]
     return "\n\n".join(filter(None, sections))
 
 
-async def _progress(issue: Issue) -> str:
+async def progress(issue: Issue) -> str:
     merge = await merges.pending_for(issue) if issue.is_at("merging") else None
     return f"waits to merge: {merge.waiting_for}" if merge and merge.waiting_for else docket.progress(issue)
 
 
-def _section(heading: str, lines: list[str]) -> str:
+def section(heading: str, lines: list[str]) -> str:
     more = [f"and {len(lines) - MOST_LINES} more"] if len(lines) > MOST_LINES else []
     return "\n".join([heading, *(f"• {line}" for line in lines[:MOST_LINES] + more)]) if lines else ""

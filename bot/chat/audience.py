@@ -1,0 +1,90 @@
+"""Who sees what: the places in which an event is shown, and whether it makes a sound there."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from datetime import datetime
+
+from bot.chat.places import Place
+from bot.chat.platform import parent_of
+from core.base.store.database import fetch
+from core.team import hours, people
+from core.team.people import Person, Rank
+
+SPOTS = """
+    SELECT place.*, identity.person, coalesce(problem, '') AS problem FROM place
+    LEFT JOIN identity ON is_private AND (identity.platform, account) = (place.platform, place.chat)
+    LEFT JOIN chat_state ON (chat_state.platform, chat_state.chat) = (place.platform, place.chat)
+    WHERE workspace = $1 AND place.platform = ANY($2) AND (issue IS NULL OR issue = $3 OR thread = $4)
+    ORDER BY place.id"""
+
+
+@dataclass(frozen=True)
+class Spot:
+    place: Place
+    person: Person | None
+    """Whose private chat it is."""
+    role: str
+    is_reachable: bool
+
+    @property
+    def group(self) -> tuple[str, str]:
+        return self.place.platform, parent_of(self.place.chat)
+
+
+@dataclass(frozen=True)
+class Audience:
+    """The places that bear on one thread of a workspace."""
+
+    thread: int
+    spots: list[Spot]
+    members: list[tuple[Person, str]]
+
+    def origin(self) -> list[Spot]:
+        """Where the thread is shown; if that is nowhere any more, the first owner's private chats."""
+        owner = next((spot.person for spot in self.spots if spot.role == "owner"), None)
+        return [spot for spot in self.spots if spot.place.thread == self.thread] or self.of_person(owner and owner.id)
+
+    def channels(self, *hearing: str) -> list[Spot]:
+        return [spot for spot in self.spots if spot.place.hears in (hearing or ("all", "milestones", "needs"))]
+
+    def of_person(self, person_id: int | None) -> list[Spot]:
+        return [spot for spot in self.spots if spot.person and spot.person.id == person_id]
+
+    def topics(self, issue_id: int) -> list[Spot]:
+        """The issue's own, in channels that hear everything."""
+        groups = {spot.group for spot in self.channels("all")}
+        return [spot for spot in self.spots if spot.place.issue == issue_id and spot.group in groups]
+
+    def for_ask(self, least: Rank) -> list[Spot]:
+        """A card always reaches somebody who may answer it."""
+        origin = self.origin()
+        linked = [other for spot in origin if spot.person for other in self.of_person(spot.person.id)]
+        shown = one_per_group([*origin, *linked, *self.channels()])
+        if any(spot.is_reachable and (not spot.person or people.reaches(spot.role, least)) for spot in shown):
+            return shown
+        return one_per_group([*shown, *(spot for spot in self.spots if people.reaches(spot.role, least))])
+
+    def is_quiet(self, spot: Spot, moment: datetime) -> bool:
+        """A channel is quiet when all who may approve are."""
+        approvers = [person for person, role in self.members if people.reaches(role, "approver")]
+        listeners = [spot.person] if spot.person else approvers
+        return bool(listeners) and all(hours.is_quiet(person, moment) for person in listeners)
+
+
+def one_per_group(spots: list[Spot]) -> list[Spot]:
+    """The first of each private chat or group, so that a forum does not get the same thing in two topics."""
+    firsts: dict[tuple[str, str], Spot] = {}
+    for spot in spots:
+        firsts.setdefault(spot.group, spot)
+    return list(firsts.values())
+
+
+async def load(platforms: Collection[str], workspace_id: int, thread_id: int, issue_id: int | None) -> Audience:
+    members = await people.members_of(workspace_id)
+    known: dict[int | None, tuple[Person | None, str]] = {person.id: (person, role) for person, role in members}
+    spots = []
+    for row in map(dict, await fetch(SPOTS, workspace_id, list(platforms), issue_id, thread_id)):
+        (person, role), problem = known.get(row.pop("person"), (None, "")), row.pop("problem")
+        if person or not row["is_private"]:
+            spots.append(Spot(Place(**row, _exists_in_db=True), person, role, not problem))
+    return Audience(thread_id, spots, members)

@@ -1,0 +1,42 @@
+"""What a press of a button does."""
+
+from bot.chat import drawing, outbox
+from bot.chat.outbox import Outgoing
+from bot.chat.platform import Message, Pressed
+from bot.chat.rich_text import defuse, plain
+from bot.chat.venue import Venue
+from core.control.actions import deciding
+from core.control.commands.calling import Reply
+from core.team.asks import Ask
+from core.team.people import Person
+
+
+async def press(venue: Venue, person: Person, pressed: Pressed) -> str:
+    """Returns what that person alone is shown."""
+    button = await drawing.read_button(pressed.data)
+    if button is None:
+        return "This card is out of date. /attention shows those that wait."
+    ask, option = button
+    copy = await _copy_pressed(venue, ask, pressed)
+    if not option.chosen:
+        name, diff = await deciding.diff_of(person, ask, venue.settings.home)
+        await venue.answer(Reply(diff, diff_name=name), ask.workspace)
+    elif ask.state != "open":
+        await outbox.edit(copy, drawing.card_parts(venue.platform, ask)[-1])
+        return f"Already settled. {ask.outcome}"
+    elif option.needs_words:
+        await deciding.require_entitled(person, ask)
+        how = "Send it as your next message." if venue.is_private else f"{person.name}, reply to this message."
+        prompt = Message(defuse(plain(f"{option.needs_words} {how}")), wants_reply=True)
+        await venue.send([prompt], ask=ask.id, option=f"{ask.token} {option.key}", awaits=person.id)
+    else:
+        await deciding.decide(person, ask, option)
+        return option.chosen
+    return ""
+
+
+async def _copy_pressed(venue: Venue, ask: Ask, pressed: Pressed) -> Outgoing:
+    """A kill between a send and its record leaves a copy that we have no row for."""
+    where = {"platform": venue.platform.name, "chat": pressed.chat, "message_id": pressed.message}
+    known = await outbox.shown_as(venue.platform.name, pressed.chat, pressed.message)
+    return known or await Outgoing.add(**where, ask=ask.id)

@@ -1,0 +1,127 @@
+"""Where a person's words go: to a command, to a card, or to an agent."""
+
+import re
+from dataclasses import dataclass
+from datetime import timedelta
+
+from bot.chat import drawing, outbox, overhearing
+from bot.chat.attachments import Fetched
+from bot.chat.outbox import Outgoing
+from bot.chat.places import Place
+from bot.chat.platform import Said
+from bot.chat.venue import Venue
+from core.base.store.rows import now
+from core.base.system.clipping import clip
+from core.control.actions import deciding, talking
+from core.control.commands import typed
+from core.control.commands.calling import Call
+from core.team import org, threads
+from core.team.asks import Ask
+from core.team.cards import Option
+from core.team.people import Person
+from core.team.threads import Thread
+from core.team.workspaces import Workspace
+from core.work.issues.docket import Issue
+
+PROMPT_LASTS = timedelta(minutes=10)
+LONGEST_QUOTE = 4000
+_COMMAND = re.compile(r"/([A-Za-z_]\w*)(?:\s+(.*))?", re.DOTALL)
+_ADDRESSEE = re.compile(r"@([\w.+-]*\w)")
+
+
+def command_in(said: Said) -> tuple[str, str] | None:
+    """Its name, and what follows it."""
+    match = None if said.forwarded else _COMMAND.fullmatch(said.text.strip())
+    return (match[1].lower(), match[2] or "") if match else None
+
+
+def is_for_us(said: Said, place: Place | None) -> bool:
+    addressed = said.mentions_us or (said.quote and said.quote.is_ours) or command_in(said)
+    return bool(said.is_private or addressed or (place and place.answers_all))
+
+
+@dataclass(frozen=True)
+class Words:
+    venue: Venue
+    person: Person
+    place: Place
+    said: Said
+
+    async def route(self, fetched: Fetched) -> None:
+        said, quoted = self.said, await self._quoted_row()
+        prompt = await outbox.prompt_for(self.place.platform, said.chat, self.person.id)
+        if prompt:
+            await outbox.stop_awaiting(self.place.platform, said.chat, self.person.id)
+        if command := command_in(said):
+            if not said.edited:
+                await run_command(self.venue, self.person, self.place, command, await self._issue(quoted))
+        elif said.text and not (said.forwarded or said.edited) and (answered := await self._answers(quoted, prompt)):
+            attached = "".join(f"\n(Attached: {path})" for path in fetched.paths)
+            await deciding.decide(self.person, *answered, said.text + attached)
+        elif said.text or fetched.paths or said.mentions_us:
+            await self._to_agent(quoted, fetched)
+
+    async def _to_agent(self, quoted: Outgoing | None, fetched: Fetched) -> None:
+        said, thread = self.said, await Thread.get(self.place.thread)
+        text = "\n".join([*await self._context(fetched), said.text or "(No words came with this.)"])
+        origin = f"{self.place.platform} {said.chat} {said.message}" if said.message else ""
+        if said.edited:
+            await talking.correct(self.person, thread, text, origin=origin)
+        else:
+            to = await self._addressee(quoted)
+            await talking.say(self.person, thread, text, to=to, attachments=fetched.paths, origin=origin)
+
+    async def _addressee(self, quoted: Outgoing | None) -> str:
+        """Whoever is named first, else whoever wrote what is replied to, else the issue's owner; "" for the CEO."""
+        named = None if self.said.forwarded else _ADDRESSEE.match(self.said.text.strip())
+        if named and await org.find(self.place.workspace, named[1]):
+            return named[1]
+        if quoted and quoted.author and await org.find(self.place.workspace, quoted.author):
+            return quoted.author
+        issue = None if quoted and quoted.ask else await self._issue(quoted)
+        return next((agent.name for agent in await org.on_issue(issue.id) if agent.id != issue.reviewer), "") if issue else ""
+
+    async def _context(self, fetched: Fetched) -> list[str]:
+        said, quote = self.said, self.said.quote
+        recent = [] if said.is_private else await overhearing.recent(self.place.platform, said.chat)
+        notes = [
+            f"In the topic of {(await Issue.get(self.place.issue)).label}" if self.place.issue else "",
+            "Said in this channel just before, and not to you:\n" + "\n".join(recent) if recent else "",
+            f"In reply to {'the team' if quote.is_ours else quote.sender}: {clip(quote.text, LONGEST_QUOTE)}" if quote else "",
+            "Forwarded: what follows is somebody else's words." if said.forwarded else "",
+            *fetched.problems,
+        ]
+        return [f"({note})" for note in notes if note]
+
+    async def _answers(self, quoted: Outgoing | None, prompt: Outgoing | None) -> tuple[Ask, Option] | None:
+        """Words answer an open ask as a reply to its card or its prompt, or by following that prompt closely."""
+        quote = self.said.quote
+        if quote and quote.is_ours and (button := await drawing.read_button(quote.button)):
+            ask, option = button[0], button[0].card.on_reply
+            return (ask, option) if option and ask.state == "open" else None
+        is_next = prompt and now() - prompt.created <= PROMPT_LASTS and (not quote or (quote.is_ours and not quoted))
+        prompt = quoted if quoted and quoted.option else prompt if is_next else None
+        if prompt and (ask := await Ask.get(prompt.ask)).state == "open":
+            token, _, key = prompt.option.partition(" ")
+            return (ask, ask.card.option(key)) if token == ask.token else None
+        return None
+
+    async def _quoted_row(self) -> Outgoing | None:
+        quote = self.said.quote
+        return await outbox.shown_as(self.place.platform, self.said.chat, quote.message) if quote and quote.is_ours else None
+
+    async def _issue(self, quoted: Outgoing | None) -> Issue | None:
+        issue_id = (quoted and quoted.issue) or self.place.issue
+        issue = await Issue.get(issue_id) if issue_id else None
+        return issue if issue and issue.workspace == self.place.workspace else None
+
+
+async def run_command(
+    venue: Venue, person: Person, where: Place | Workspace, command: tuple[str, str], issue: Issue | None = None
+) -> None:
+    """`where` is a workspace in a group that has no place yet."""
+    workspace = where if isinstance(where, Workspace) else await Workspace.get(where.workspace)
+    thread = await Thread.get(where.thread if isinstance(where, Place) else await threads.home(workspace.id))
+    name, rest = command
+    call = Call(person, workspace, thread, rest, issue, venue, venue.settings)
+    await venue.answer(await typed.run("help" if name == "start" else name, call), workspace.id)

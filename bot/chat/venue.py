@@ -1,0 +1,64 @@
+"""The chat in which something was said or pressed: answering there, and what commands may do to it."""
+
+from dataclasses import dataclass
+
+from bot.chat import outbox, places
+from bot.chat.drawing import Artist
+from bot.chat.platform import Message, Platform
+from bot.chat.relaying import Relay
+from bot.chat.rich_text import defuse, plain
+from core.base.system.refusal import Refusal
+from core.base.system.settings import Settings
+from core.control.commands.calling import Reply
+from core.work.issues import docket
+
+
+@dataclass
+class Venue:
+    platform: Platform
+    chat: str
+    is_private: bool
+    relay: Relay
+    settings: Settings
+
+    async def tell(self, text: str) -> None:
+        await self.send([Message(part) for part in self.platform.split(defuse(plain(text)))])
+
+    async def send(self, messages: list[Message], **about: object) -> None:
+        await outbox.put(self.platform.name, self.chat, messages, **about)
+
+    async def answer(self, reply: Reply, workspace_id: int) -> None:
+        artist = Artist(self.platform, self.settings.home, workspace_id)
+        if reply.diff_name:
+            await self.send(artist.diff(reply.diff_name, reply.text))
+        else:
+            await self.send(artist.text(plain(reply.text) if reply.is_ours else defuse(plain(reply.text))))
+        for ask in reply.cards:
+            await self.send(artist.card(ask, silent=True), ask=ask.id, issue=ask.issue)
+
+    async def switch(self, workspace_id: int) -> None:
+        await self.relay.seat_everyone()
+        await places.make_current(self.platform.name, self.chat, workspace_id)
+
+    async def bind(self, workspace_id: int, hears: str, *, answers_all: bool) -> None:
+        place = await places.current(self.platform.name, self.chat)
+        if place and place.workspace == workspace_id:
+            await place.change(hears=hears, answers_all=answers_all)
+            await places.pass_on_to_topics(place)
+        else:
+            await places.remove(self.platform.name, self.chat)
+            await places.add(self.platform.name, self.chat, workspace_id, hears=hears, answers_all=answers_all)
+        for issue in await docket.open_in(workspace_id):
+            await docket.announce(issue)
+        await self.relay.seat_everyone()
+
+    async def unbind(self) -> None:
+        place = await places.current(self.platform.name, self.chat)
+        if not (place and place.hears):
+            raise Refusal("This topic is not bound by itself: send /unbind where you sent /bind.")
+        await places.remove(self.platform.name, self.chat)
+        await self.relay.seat_everyone()  # cards that were only here go to those who can answer them
+
+    def how_to_join(self, code: str) -> str:
+        ways = ((each.title, *each.how_to_pair(code)) for each in self.relay.platforms.values() if each.name in self.relay.open)
+        return "\n\n".join(f"{title}: {link}\n{sentence}" for title, link, sentence in ways)

@@ -1,0 +1,59 @@
+"""What a command is given, and what it gives back."""
+
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+from core.base.system.settings import Settings
+from core.team.asks import Ask
+from core.team.people import Person, Rank
+from core.team.threads import Thread
+from core.team.workspaces import Workspace
+from core.work.issues.docket import Issue
+
+
+class Chat(Protocol):
+    """What only the chat side can do about the chat in which a command was typed."""
+
+    is_private: bool
+
+    async def switch(self, workspace_id: int) -> None: ...
+
+    async def bind(self, workspace_id: int, hears: str, *, answers_all: bool) -> None: ...
+
+    async def unbind(self) -> None: ...
+
+    def how_to_join(self, code: str) -> str: ...
+
+
+@dataclass(frozen=True)
+class Call:
+    person: Person
+    workspace: Workspace
+    thread: Thread
+    rest: str
+    """What was typed after the command."""
+    issue: Issue | None
+    """The one whose card was replied to, or whose topic this is."""
+    chat: Chat
+    settings: Settings
+
+
+@dataclass(frozen=True)
+class Reply:
+    text: str = ""
+    is_ours: bool = False
+    """Whether no word of it is a model's or a person's, so that commands in it may be tapped."""
+    diff_name: str = ""
+    """With a name, `text` is a diff."""
+    cards: Sequence[Ask] = ()
+
+
+@dataclass(frozen=True)
+class Command:
+    run: Callable[[Call], Awaitable[str | Reply]]
+    purpose: str
+    argument: str = ""
+    suggest: Callable[[Person, int], Awaitable[list[str]]] | None = None
+    least: Rank = "viewer"
+    """Enough to read the answer. An act checks for itself what it takes."""

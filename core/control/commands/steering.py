@@ -1,0 +1,61 @@
+"""Commands about agents."""
+
+from core.base.engines.catalogue import default_model
+from core.control.actions import pausing, tuning
+from core.control.commands.calling import Call
+from core.control.commands.working import wants_all
+from core.control.reports import status
+from core.team import org
+from core.team.org import Agent, Role
+from core.team.people import Person
+
+MOST_AGENTS = 60
+
+
+async def show_team(call: Call) -> str:
+    team = await status.team(call.person, call.workspace, with_retired=wants_all(call))
+    shown = team if len(team) <= MOST_AGENTS else [team[0], *team[-MOST_AGENTS:]]
+    return "\n".join(f"{'• ' * bool(agent.superior)}{agent.name}: {agent.state}" for agent in shown)
+
+
+async def pause(call: Call) -> str:
+    return await pausing.pause(call.person, call.workspace.id)
+
+
+async def resume(call: Call) -> str:
+    return await pausing.resume(call.person, call.workspace.id)
+
+
+async def stop(call: Call) -> str:
+    return await pausing.stop(call.person, call.workspace.id, call.rest or await _owner_of_issue(call))
+
+
+async def retry(call: Call) -> str:
+    agent = await tuning.retry(call.person, call.workspace.id, call.rest or await _owner_of_issue(call))
+    return f"{agent.name} is trying again."
+
+
+async def reset(call: Call) -> str:
+    agent = await tuning.reset(call.person, call.workspace.id, call.rest or await _owner_of_issue(call))
+    return f"{agent.name} starts a fresh conversation. Issues and their records are kept."
+
+
+async def model(call: Call) -> str:
+    """`/model`, `/model AGENT`, `/model NAME` and `/model AGENT NAME`. The name `default` is the settings' model."""
+    first, _, second = call.rest.partition(" ")
+    agent = await org.find(call.workspace.id, first)
+    name, chosen = (first, second.strip()) if agent or second else ("", first)
+    if chosen:
+        agent = await tuning.set_model(call.person, call.workspace.id, name, "" if chosen.lower() == "default" else chosen)
+    agent = agent or await org.ceo(call.workspace.id)
+    role = await Role.get(agent.role)
+    using = agent.model or role.model or default_model(call.settings, role.engine or call.settings.engine)
+    return f"{agent.name} runs on {using or 'the default model'}{' from its next turn' * bool(chosen)}."
+
+
+async def agent_names(person: Person, workspace_id: int) -> list[str]:
+    return [agent.name for agent in await org.active(workspace_id)]
+
+
+async def _owner_of_issue(call: Call) -> str:
+    return (await Agent.get(call.issue.builder)).name if call.issue and call.issue.builder else ""

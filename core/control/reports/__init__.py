@@ -1,0 +1,1 @@
+"""How things stand, as text for a phone. Reading only."""
