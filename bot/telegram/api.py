@@ -5,13 +5,16 @@ import json
 import logging
 import re
 import ssl
+from collections.abc import AsyncGenerator
 from typing import Any
+from urllib.parse import quote
 
 import httpx
 from telegram import Bot
 from telegram.error import TelegramError
 from telegram.request import HTTPXRequest
 
+from bot.telegram.fields import at, id_at
 from core.base.system.network import is_loopback, ssl_context
 from core.base.system.refusal import Refusal
 
@@ -22,10 +25,11 @@ _NOT_THE_API = "the answer did not come from a Bot API server"
 class Failure(Exception):
     """`status` is Telegram's HTTP status, or 0 when no answer came."""
 
-    def __init__(self, status: int, description: str, retry_after: float | None = None) -> None:
+    def __init__(self, status: int, description: str, retry_after: float | None = None, moved_to: str = "") -> None:
         super().__init__(description)
         self.status = status
         self.retry_after = retry_after
+        self.moved_to = moved_to
 
 
 class Api:
@@ -33,6 +37,7 @@ class Api:
         for name in ("httpx", "telegram.Bot"):
             logging.getLogger(name).addFilter(_hide_token)
         self._secret = token.partition(":")[2]
+        self._files = f"{url}/file/bot{token}"
         self._connections = _connect(url)
         self._bot = Bot(token, f"{url}/bot", request=self._connections, get_updates_request=self._connections)
 
@@ -44,17 +49,40 @@ class Api:
                 # The library strips the underscore. Without it, it warns that it has a method of that name,
                 # which would parse the reply into objects and fail on one that it does not understand.
                 return await self._bot.do_api_request(f"{method}_", parameters)
-        except _Answered as answer:
-            status, description, retry_after = answer.status, answer.description, answer.retry_after
-        except TimeoutError:
-            status, description, retry_after = 0, f"no answer in {seconds:g} seconds", None
-        except TelegramError as error:
-            status, description, retry_after = 0, error.message.removeprefix("httpx.").rstrip(": ."), None
+        except (TimeoutError, TelegramError) as error:
+            failure = self._failure(error, f"no answer in {seconds:g} seconds")
         # Raised out here so that it has no link to the library's exceptions, which hold the address.
-        raise Failure(status, description.replace(self._secret, "<token>"), retry_after)
+        raise failure
+
+    async def stream(self, file_path: str) -> AsyncGenerator[bytes]:
+        """The content at a path that getFile gave, or a `Failure`."""
+        await self._connections.initialize()
+        try:
+            async with self._connections.client.stream("GET", f"{self._files}/{quote(file_path)}") as response:
+                if response.status_code != 200:
+                    raise _Answered(response.status_code, await response.aread())
+                async for chunk in response.aiter_bytes():
+                    yield chunk
+            return
+        except (httpx.HTTPError, _Answered) as error:
+            failure = self._failure(error, f"the download broke off ({type(error).__name__})")
+        raise failure
+
+    def has_token(self, text: str) -> bool:
+        return self._secret in text
 
     async def close(self) -> None:
         await self._connections.shutdown()
+
+    def _failure(self, error: Exception, otherwise: str) -> Failure:
+        if isinstance(error, _Answered):
+            return Failure(error.status, self._hidden(error.description), error.retry_after, error.moved_to)
+        if isinstance(error, TelegramError):
+            return Failure(0, self._hidden(error.message.removeprefix("httpx.").rstrip(": .")))
+        return Failure(0, otherwise)
+
+    def _hidden(self, text: str) -> str:
+        return text.replace(self._secret, "<token>")
 
 
 class _Answered(TelegramError):
@@ -63,8 +91,8 @@ class _Answered(TelegramError):
     def __init__(self, status: int, payload: bytes) -> None:
         super().__init__(str(status))
         body = _read_object(payload)
-        parameters = body.get("parameters")
-        seconds = parameters.get("retry_after") if isinstance(parameters, dict) else None
+        seconds = at(body, "parameters", "retry_after")
+        self.moved_to = id_at(body, "parameters", "migrate_to_chat_id")
         # A proxy's own 403 page must not pass for a person who blocked the bot.
         self.status = status if "description" in body or status == 413 else 0
         self.description = str(body.get("description") or f"HTTP {status}, and {_NOT_THE_API}")
@@ -73,6 +101,11 @@ class _Answered(TelegramError):
 
 class _Connections(HTTPXRequest):
     """Keeps the HTTP status, which the library's exceptions blur: 401 with 404, and 413 with 500."""
+
+    @property
+    def client(self) -> httpx.AsyncClient:
+        """The library reads a download whole into memory, so we stream with its client."""
+        return self._client
 
     async def do_request(self, *args: Any, **kwargs: Any) -> tuple[int, bytes]:
         status, payload = await super().do_request(*args, **kwargs)

@@ -18,6 +18,12 @@ def scrub(text: str) -> str:
     return _UNSTORABLE.sub("\ufffd", text)
 
 
+def shorten(text: str, limit: int) -> str:
+    """At most `limit` UTF-16 units."""
+    units = scrub(text).encode("utf-16-le")
+    return scrub(text) if len(units) <= limit * 2 else units[: limit * 2 - 2].decode("utf-16-le", "ignore") + "…"
+
+
 def to_entities(rich: RichText) -> list[dict[str, Any]]:
     """Entities that nest as Telegram demands: each layer is cut at the edges of the layers outside it."""
     spans = [span for span in flatten(rich) if span.style != "link" or is_linkable(span.detail)]

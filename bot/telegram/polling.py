@@ -11,6 +11,7 @@ from typing import Any, NoReturn
 from bot.chat.platform import RawUpdate
 from bot.telegram.api import Api, Failure
 from bot.telegram.entities import scrub
+from bot.telegram.words import Identity
 from core.base.system.refusal import Refusal
 
 log = logging.getLogger(__name__)
@@ -37,9 +38,9 @@ class Pace:
 
 
 class Poller:
-    def __init__(self, api: Api, bot_id: str, pace: Pace) -> None:
+    def __init__(self, api: Api, us: Identity, pace: Pace) -> None:
         self._api = api
-        self._bot_id = bot_id
+        self._us = us
         self._pace = pace
         self._last_seen: dict[str, float] = {}
 
@@ -48,9 +49,15 @@ class Poller:
         while True:
             updates = await self._next_updates(offset)
             if updates:
-                await store([RawUpdate(f"{self._bot_id}:{each['update_id']}", _scrubbed(each)) for each in updates])
+                await store([self._raw(update) for update in updates])
             # An offset is dropped once it has been heard: after a quiet week, ids may start again below it.
             offset = max(update["update_id"] for update in updates) + 1 if updates else None
+
+    def _raw(self, update: dict[str, Any]) -> RawUpdate:
+        # With the name, a mention can be read after a restart, before Telegram has been reached again.
+        return RawUpdate(
+            f"{self._us.id}:{update['update_id']}", _scrubbed(update) | {"bot_username": self._us.username}
+        )
 
     async def _next_updates(self, offset: int | None) -> list[dict[str, Any]]:
         wait = self._pace.first_wait

@@ -1,119 +1,110 @@
-"""Reading raw updates. Any field may be missing or of another type: a stored update must never raise."""
+"""Raw updates as what people said and pressed."""
 
 import re
-from typing import Any
 
-from bot.chat.platform import Pressed, Said, Sender
-from bot.telegram.entities import scrub
+from bot.chat.platform import Moved, Pressed, Quote, Said, Sender, Update
+from bot.chat.rich_text import utf16_length
+from bot.telegram.attachments import read_attachments
+from bot.telegram.fields import at, id_at, text_at
+from bot.telegram.words import Identity, read_words
 
-_ANONYMOUS_ADMIN = "1087968824"
-# An animation also has `document`, and a venue `location`, so the order matters.
-_ATTACHMENTS = {
-    "voice": "voice note",
-    "video_note": "video note",
-    "live_photo": "photo",
-    "photo": "photo",
-    "animation": "animation",
-    "video": "video",
-    "audio": "audio file",
-    "document": "file",
-    "sticker": "sticker",
-    "venue": "place",
-    "location": "location",
-    "contact": "contact",
-    "poll": "poll",
-    "checklist": "checklist",
-    "dice": "dice",
-    "story": "story",
-    "paid_media": "paid media",
-    "rich_message": "rich message",
-}
+# Who seems to write for an anonymous admin, for a person posting as a channel, and for a linked channel.
+_STAND_INS = ("1087968824", "136817688", "777000")
+_ADDRESSED_COMMAND = re.compile(r"(/\w+)@(\w+)", re.ASCII)
+# Telegram Desktop cuts a paste at the best break past half of the 4,096 limit, and then trims the part.
+_SHORTEST_CUT = 2000
 
 
-def read_update(payload: object, username: str) -> Said | Pressed | None:
-    if query := _get(payload, "callback_query"):
+def read_update(payload: object, us: Identity) -> Update | None:
+    if query := at(payload, "callback_query"):
         return _read_press(query)
-    if message := _get(payload, "edited_message"):
-        said = _read_message(message, username, edited=True)
+    if message := at(payload, "edited_message"):
+        said = _read_message(message, us, edited=True)
         return said if said and said.text else None  # a live location is edited every few seconds
-    return _read_message(_get(payload, "message"), username, edited=False)
+    message = at(payload, "message")
+    if (to := id_at(message, "migrate_to_chat_id")) and (chat := _address(message)):
+        return Moved(chat, to)
+    return _read_message(message, us, edited=False)
 
 
 def _read_press(query: object) -> Pressed | None:
-    message = _get(query, "message")
-    chat, sender = _private_chat(message), _person(query)
-    press_id, message_id, data = _text(query, "id"), _number(message, "message_id"), _text(query, "data")
-    if not (chat and sender and press_id and message_id and data):
+    message = at(query, "message")
+    chat, sender = _address(message), _person(query)
+    receipt, message_id, data = text_at(query, "id"), id_at(message, "message_id"), text_at(query, "data")
+    if not (chat and sender and receipt and message_id and data):
         return None
-    return Pressed(chat, sender, press_id, message_id, data)
+    return Pressed(chat, sender, receipt, message_id, data)
 
 
-def _read_message(message: object, username: str, edited: bool) -> Said | None:
-    chat, sender = _private_chat(message), _person(message)
-    text = re.sub(rf"^(/\w+)@{re.escape(username)}\b", r"\1", _words(message), flags=re.IGNORECASE)
-    attachment = next((name for key, name in _ATTACHMENTS.items() if _get(message, key) is not None), "")
-    if not (chat and sender and (text or attachment)):
+def _read_message(message: object, us: Identity, edited: bool) -> Said | None:
+    chat, sender, message_id = _address(message), _person(message), id_at(message, "message_id")
+    # A message made through another bot's inline mode has that bot's words.
+    forwarded = any(at(message, key) is not None for key in ("forward_origin", "forward_date", "via_bot"))
+    text, mentions_us = read_words(message, None if forwarded else us)
+    if not forwarded and (command := _ADDRESSED_COMMAND.match(text)):
+        if command[2].lower() != us.username.lower():
+            return None
+        text, mentions_us = command[1] + text[command.end() :], True
+    attachments = read_attachments(message)
+    if not (chat and sender and message_id and (text or attachments or mentions_us)):
         return None
-    replied = _get(message, "reply_to_message")
-    # A message made through another bot's inline mode has that bot's words and buttons.
-    ours = _get(replied, "from", "is_bot") is True
     return Said(
         chat,
         sender,
+        message_id,
         text,
+        mentions_us=mentions_us,
         edited=edited,
-        forwarded=any(_get(message, key) is not None for key in ("forward_origin", "forward_date", "via_bot")),
-        attachment=attachment,
-        reply_to=_number(replied, "message_id"),
-        quoted=_words(replied),
-        quoted_button=_text(replied, "reply_markup", "inline_keyboard", 0, 0, "callback_data") if ours else "",
+        forwarded=forwarded,
+        attachments=attachments,
+        album=text_at(message, "media_group_id"),
+        may_continue=not edited and utf16_length(text_at(message, "text")) >= _SHORTEST_CUT,
+        quote=_quote(message, us) or _quote_from_elsewhere(message),
     )
 
 
-def _private_chat(message: object) -> str:
-    return _number(message, "chat", "id") if _get(message, "chat", "type") == "private" else ""
+def _quote(message: object, us: Identity) -> Quote | None:
+    replied = at(message, "reply_to_message")
+    # In a topic, whatever replies to nothing is given as a reply to the topic's creation.
+    if not (message_id := id_at(replied, "message_id")) or at(replied, "forum_topic_created") is not None:
+        return None
+    is_ours = id_at(replied, "from", "id") == us.id
+    return Quote(
+        message_id,
+        sender=text_at(replied, "sender_chat", "title") or _name(at(replied, "from")),
+        text=read_words(replied)[0],
+        is_ours=is_ours,
+        button=text_at(replied, "reply_markup", "inline_keyboard", 0, 0, "callback_data") if is_ours else "",
+        attachments=read_attachments(replied),
+    )
+
+
+def _quote_from_elsewhere(message: object) -> Quote | None:
+    """It has no id: that of another chat's message could be taken for one of this chat's."""
+    replied = at(message, "external_reply")
+    text, attachments = text_at(message, "quote", "text"), read_attachments(replied)
+    if not (replied and (text or attachments)):
+        return None
+    return Quote("", _name(at(replied, "origin", "sender_user")), text, attachments=attachments)
+
+
+def _address(message: object) -> str:
+    kind, chat = at(message, "chat", "type"), id_at(message, "chat", "id")
+    if not chat or kind not in ("private", "group", "supergroup"):
+        return ""
+    # A mere chain of replies has a thread id too.
+    topic = id_at(message, "message_thread_id") if kind == "supergroup" and at(message, "is_topic_message") else ""
+    return f"{chat}/{topic}" if topic else chat
 
 
 def _person(source: object) -> Sender | None:
-    user = _get(source, "from")
-    user_id = _number(user, "id")
-    if user_id in ("", _ANONYMOUS_ADMIN) or _get(user, "is_bot"):
+    user = at(source, "from")
+    user_id = id_at(user, "id")
+    if not user_id or user_id in _STAND_INS or at(user, "is_bot") or at(source, "sender_chat") is not None:
         return None
-    name = f"{_text(user, 'first_name')} {_text(user, 'last_name')}".strip()
-    return Sender(user_id, name or _text(user, "username") or user_id)
+    return Sender(user_id, _name(user))
 
 
-def _words(message: object) -> str:
-    """The text or caption, with the address of each link written after its label."""
-    key, entities_key = ("text", "entities") if _text(message, "text") else ("caption", "caption_entities")
-    units = _text(message, key).encode("utf-16-le")
-    for end, address in sorted(_hidden_links(_get(message, entities_key)), reverse=True):
-        units = units[: end * 2] + f" ({address})".encode("utf-16-le") + units[end * 2 :]
-    return units.decode("utf-16-le", "replace")
-
-
-def _hidden_links(entities: object) -> list[tuple[int, str]]:
-    return [
-        (int(_number(entity, "offset") or 0) + int(_number(entity, "length") or 0), _text(entity, "url"))
-        for entity in (entities if isinstance(entities, list) else [])
-        if _get(entity, "type") == "text_link" and _text(entity, "url")
-    ]
-
-
-def _get(value: Any, *path: str | int) -> Any:
-    try:
-        for step in path:
-            value = value[step]
-    except (LookupError, TypeError):
-        return None
-    return value
-
-
-def _text(value: object, *path: str | int) -> str:
-    found = _get(value, *path)
-    return scrub(found) if isinstance(found, str) else ""
-
-
-def _number(value: object, *path: str | int) -> str:
-    found = _get(value, *path)
-    return str(found) if type(found) is int else ""
+def _name(user: object) -> str:
+    name = f"{text_at(user, 'first_name')} {text_at(user, 'last_name')}".strip()
+    return name or text_at(user, "username") or id_at(user, "id")

@@ -43,23 +43,28 @@ class _Handler(BaseHTTPRequestHandler):
             raise ConnectionError
         path, _, query = self.path.partition("?")
         try:
+            if match := re.fullmatch(r"/file/bot([^/]+)/(.+)", unquote(path)):
+                self.reply(200, "application/octet-stream", self.server.fake.serve_file(*match.groups()))
+                return
             if not (match := re.fullmatch(r"/bot([^/]+)/(\w+)", unquote(path))):
                 raise Refused(404, "Not Found")
             parameters = _read_form(query.encode()) | _read_body(self.headers.get("Content-Type", ""), body)
             self.answer(200, {"ok": True, "result": self.server.fake.handle(*match.groups(), parameters)})
         except Refused as refusal:
-            if refusal.status == 400:
+            if refusal.mistake:
                 self.server.fake.refused.append(refusal.description)
-            extra = {"parameters": {"retry_after": refusal.retry_after}} if refusal.retry_after else {}
+            extra = {"parameters": refusal.parameters} if refusal.parameters else {}
             error = {"ok": False, "error_code": refusal.status, "description": refusal.description}
             self.answer(refusal.status, error | extra)
 
     do_GET = do_POST
 
     def answer(self, status, body):
-        data = json.dumps(body).encode()
+        self.reply(status, "application/json", json.dumps(body).encode())
+
+    def reply(self, status, content_type, data):
         self.send_response(status)
-        self.send_header("Content-Type", "application/json")
+        self.send_header("Content-Type", content_type)
         self.send_header("Content-Length", str(len(data)))
         self.end_headers()
         self.wfile.write(data)

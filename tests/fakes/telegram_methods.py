@@ -2,89 +2,70 @@
 
 import itertools
 import re
-import threading
 import time
 from collections import defaultdict, deque
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from typing import ClassVar
 
 from tests.fakes import telegram_rules as rules
+from tests.fakes.telegram_chats import Sent
+from tests.fakes.telegram_files import Files, check_photo
 from tests.fakes.telegram_http import Upload
-from tests.fakes.telegram_rules import Refused, bad
+from tests.fakes.telegram_parameters import METHOD_NAMES, check_parameters
+from tests.fakes.telegram_queue import UpdateQueue
+from tests.fakes.telegram_rules import Refused, bad, unlucky
 
 ACTIONS = {"typing", "choose_sticker", "find_location", "record_video", "record_voice", "record_video_note"} | {
     f"upload_{kind}" for kind in ("photo", "video", "voice", "document", "video_note")
 }
-ONLY_IF_ASKED_FOR = {"chat_member", "message_reaction", "message_reaction_count"}
+SENDS = {"sendMessage", "sendPhoto", "sendDocument"}
 NOT_MODIFIED = (
     "message is not modified: specified new message content and reply markup are exactly the same "
     "as a current content and reply markup of the message"
 )
 
 
-@dataclass(frozen=True)
-class Sent:
-    """One of the bot's messages at one moment. A file's `text` is its caption."""
-
-    id: int
-    chat: int
-    text: str
-    entities: list
-    markup: dict = field(repr=False)
-    silent: bool
-    previews: bool = field(repr=False)
-    at: float = field(repr=False)
-    file_name: str = ""
-    file: bytes = field(default=b"", repr=False)
-
-    @property
-    def rows(self):
-        return self.markup.get("inline_keyboard", [])
-
-    @property
-    def buttons(self):
-        return [button["text"] for row in self.rows for button in row]
-
-    @property
-    def force_reply(self):
-        return bool(self.markup.get("force_reply"))
-
-    @property
-    def tappable(self):
-        return rules.tappable(self.text, self.entities)
-
-
-class BotApi:
+class BotApi(UpdateQueue):
     document_limit = 50 * 1024 * 1024
     press_seconds = 150
 
     def __init__(self, token, username):
+        super().__init__()
         self.token, self.username = token, username
         self.me = {"id": int(token.partition(":")[0]), "is_bot": True, "first_name": "Crew", "username": username}
-        self.webhook = ""
+        self.privacy, self.floods, self.files = False, 0, Files()
         self.acknowledged, self.actions, self.commands, self.refused, self.calls = {}, [], [], [], []
-        self._changed = threading.Condition()
-        self._closed = False
-        self._chats, self._blocked, self._presses = defaultdict(dict), set(), {}
-        self._pending, self._confirmed, self._again, self._allowed = [], [], [], []
+        self._chats, self._presses, self._deleted = {}, {}, set()
         self._faults = defaultdict(deque)
         self._message_ids = itertools.count(1)
-        self._poll = None
+        self._flood_control = None
 
     def handle(self, token, method, parameters):
         with self._changed:
-            if self._closed:
-                raise ConnectionError
-            if token != self.token:
-                raise Refused(401, "Unauthorized") if re.fullmatch(r"\d+:.+", token) else Refused(404, "Not Found")
-            if method.lower() not in self.METHODS:
+            self._let_in(token)
+            if not (method := METHOD_NAMES.get(method.lower())):
                 raise Refused(404, "Not Found")
             self.calls.append(method)
             self._fail_if_told(method.lower())
+            if method in SENDS:
+                self._fail_if_told("send")
+            check_parameters(method, parameters)
             try:
-                return self.METHODS[method.lower()](self, parameters)
+                return self.METHODS[method](self, parameters)
             finally:
                 self._changed.notify_all()
+
+    def serve_file(self, token, path):
+        with self._changed:
+            self._let_in(token)
+            self._fail_if_told("download")
+            return self.files.content(path)
+
+    def _let_in(self, token):
+        if self._closed:
+            raise ConnectionError
+        if token != self.token:
+            raise Refused(401, "Unauthorized") if re.fullmatch(r"\d+:.+", token) else Refused(404, "Not Found")
 
     def _fail_if_told(self, method):
         if self._faults[method]:
@@ -93,89 +74,80 @@ class BotApi:
             self._changed.wait_for(lambda: self._closed)
             raise ConnectionError
 
-    def _get_updates(self, parameters):
-        if self.webhook:
-            raise Refused(
-                409,
-                "Conflict: can't use getUpdates method while webhook is active; "
-                "use deleteWebhook to delete the webhook first",
-            )
-        if "allowed_updates" in parameters:
-            self._allowed = rules.parsed(parameters["allowed_updates"], list, "allowed_updates")
-        self._confirm(int(parameters.get("offset", 0)))
-        self._poll = this = object()
-        self._changed.notify_all()
-        self._changed.wait_for(
-            lambda: self._pending or self._again or self._closed or self._poll is not this,
-            timeout=int(parameters.get("timeout", 0)),
-        )
-        if self._closed:
-            raise ConnectionError
-        if self._poll is not this:
-            rival = "other getUpdates request; make sure that only one bot instance is running"
-            raise Refused(409, f"Conflict: terminated by {'setWebhook request' if self.webhook else rival}")
-        self._pending, self._again = self._again + self._pending, []
-        return self._pending[: min(max(int(parameters.get("limit", 100)), 1), 100)]
-
-    def _confirm(self, offset):
-        kept = self._pending[offset:] if offset < 0 else [u for u in self._pending if u["update_id"] >= offset]
-        self._confirmed += self._pending[: len(self._pending) - len(kept)]
-        self._pending = kept
-
-    def _is_allowed(self, update):
-        kinds = update.keys() - {"update_id"}
-        return bool(kinds & set(self._allowed)) if self._allowed else not kinds & ONLY_IF_ASKED_FOR
-
-    def _set_webhook(self, parameters):
-        self.webhook = parameters.get("url", "")
-        if self.webhook:
-            self._poll = None
-        return True
+    def _get_me(self, _):
+        return self.me | {"can_join_groups": True, "can_read_all_group_messages": not self.privacy}
 
     def _send_message(self, parameters):
-        text, entities = rules.read_text(parameters.get("text"), parameters.get("entities"))
+        text, entities = rules.read_text(parameters["text"], parameters.get("entities"))
         return self._deliver(parameters, text, entities)
 
-    def _send_document(self, parameters):
-        if not isinstance(file := parameters.get("document"), Upload):
-            raise bad("there is no document in the request")
+    def _send_file(self, parameters, kind):
+        if not isinstance(file := parameters[kind], Upload):
+            raise bad(f"there is no {kind} in the request")
         if len(file.content) > self.document_limit:
             raise Refused(413, "Request Entity Too Large")
         if not file.content:
             raise bad("file must be non-empty")
+        if kind == "photo":
+            check_photo(file.content)
         text, entities = rules.read_caption(parameters.get("caption"), parameters.get("caption_entities"))
-        return self._deliver(parameters, text, entities, file_name=file.name, file=file.content)
+        media = self.files.photo(file.content) if kind == "photo" else self.files.document(file.name, file.content)
+        return self._deliver(parameters, text, entities, file_name=file.name, file=file.content, media=media)
 
-    def _deliver(self, parameters, text, entities, **file):
+    def _deliver(self, parameters, text, entities, **more):
         markup, chat = rules.read_markup(parameters.get("reply_markup")), self._chat(parameters)
+        more["topic"] = chat.topic_in(parameters)
         silent = str(parameters.get("disable_notification")).lower() in ("true", "1")
         previews = not rules.parsed(parameters.get("link_preview_options"), dict, "link preview").get("is_disabled")
-        sent = Sent(next(self._message_ids), chat, text, entities, markup, silent, previews, time.monotonic(), **file)
-        self._chats[chat][sent.id] = sent
-        return self._as_json(sent)
+        self._count(chat)
+        number = next(self._message_ids)
+        chat.sent[number] = Sent(number, chat.id, text, entities, markup, silent, previews, time.monotonic(), **more)
+        return self._as_json(chat.sent[number])
 
     def _edit_text(self, parameters):
         text, entities = rules.read_text(parameters.get("text"), parameters.get("entities"))
+        if self._to_edit(parameters).media:
+            raise unlucky("there is no text in the message to edit")
+        return self._edit(parameters, text=text, entities=entities)
+
+    def _edit_caption(self, parameters):
+        text, entities = rules.read_caption(parameters.get("caption"), parameters.get("caption_entities"))
+        if not self._to_edit(parameters).media:
+            raise bad("there is no caption in the message to edit")
         return self._edit(parameters, text=text, entities=entities)
 
     def _edit(self, parameters, **changes):
-        markup, chat = rules.read_markup(parameters.get("reply_markup")), self._chat(parameters)
-        number = str(parameters.get("message_id"))
-        if not (old := number.isdecimal() and self._chats[chat].get(int(number))):
-            raise bad("message to edit not found")
+        markup, old = rules.read_markup(parameters.get("reply_markup")), self._to_edit(parameters)
         if markup and "inline_keyboard" not in markup:
             raise bad("inline keyboard expected")
         if old.force_reply:
             raise bad("message can't be edited")
-        if changes and old.file_name:
-            raise bad("there is no text in the message to edit")
         if (new := replace(old, markup=markup, **changes)) == old:
             raise bad(NOT_MODIFIED)
-        self._chats[chat][new.id] = new
+        self._count(self._chats[new.chat])
+        self._chats[new.chat].sent[new.id] = new
         return self._as_json(new)
 
+    def _to_edit(self, parameters):
+        chat, number = self._chat(parameters), str(parameters.get("message_id"))
+        if not (old := number.isdecimal() and chat.sent.get(int(number))):
+            raise (unlucky if number in self._deleted else bad)("message to edit not found")
+        return old
+
+    def _create_topic(self, parameters):
+        chat, name = self._chat(parameters), parameters["name"].strip()
+        if not chat.is_forum:
+            raise unlucky("the chat is not a forum")
+        if not chat.is_admin:
+            raise unlucky("not enough rights to create a topic")
+        if not 0 < len(name) <= 128:
+            raise bad("a topic's name must have 1-128 characters")
+        self._count(chat)
+        created = chat.add_topic(next(self._message_ids), self.me, name)
+        return {"message_thread_id": created["message_id"]} | created["forum_topic_created"]
+
     def _answer_press(self, parameters):
-        query, text = parameters.get("callback_query_id"), parameters.get("text", "")
+        query, text = parameters["callback_query_id"], parameters.get("text", "")
         if rules.units(text) > 200:
             raise bad("MESSAGE_TOO_LONG")
         if query not in self._presses or time.monotonic() - self._presses.pop(query) > self.press_seconds:
@@ -184,47 +156,57 @@ class BotApi:
         return True
 
     def _send_action(self, parameters):
-        if parameters.get("action") not in ACTIONS:
+        if parameters["action"] not in ACTIONS:
             raise bad("wrong parameter action in request")
-        self.actions.append((self._chat(parameters), parameters["action"]))
+        chat = self._chat(parameters)
+        address = f"{chat.id}/{topic}" if (topic := chat.topic_in(parameters)) else str(chat.id)
+        self.actions.append((chat.id if chat.type == "private" else address, parameters["action"]))
         return True
 
     def _set_commands(self, parameters):
-        self.commands = [(c["command"], c["description"]) for c in rules.read_commands(parameters.get("commands"))]
+        self.commands = [(c["command"], c["description"]) for c in rules.read_commands(parameters["commands"])]
         return True
 
     def _chat(self, parameters):
-        if not (chat := str(parameters.get("chat_id", ""))):
+        if not (number := str(parameters.get("chat_id", ""))):
             raise bad("chat_id is empty")
-        if not chat.isdecimal():
-            raise bad("chat not found")
-        if int(chat) in self._blocked:
-            raise Refused(403, "Forbidden: bot was blocked by the user")
-        if int(chat) not in self._chats:
-            raise Refused(403, "Forbidden: bot can't initiate conversation with a user")
-        return int(chat)
+        if not (chat := re.fullmatch(r"-?\d+", number) and self._chats.get(int(number))):
+            unopened = Refused(403, "Forbidden: bot can't initiate conversation with a user")
+            raise unopened if number.isdecimal() else bad("chat not found")
+        chat.check_open()
+        return chat
+
+    def _count(self, chat):
+        try:
+            if self._flood_control:
+                self._flood_control.admit(chat)
+        except Refused:
+            self.floods += 1
+            raise
 
     def _as_json(self, sent):
-        chat = {"id": sent.chat, "type": "private"}
-        message = {"message_id": sent.id, "from": self.me, "chat": chat, "date": int(time.time())}
-        if sent.file_name:
-            document = {"file_id": f"file{sent.id}", "file_unique_id": f"u{sent.id}", "file_name": sent.file_name}
-            content = {"document": document, "caption": sent.text, "caption_entities": sent.entities}
+        if sent.media:
+            content = sent.media | {"caption": sent.text, "caption_entities": sent.entities}
         else:
             content = {"text": sent.text, "entities": sent.entities}
         content["reply_markup"] = sent.markup if sent.rows else None
-        return message | {key: value for key, value in content.items() if value}
+        envelope = self._chats[sent.chat].envelope(sent.id, self.me, sent.topic)
+        return envelope | {key: value for key, value in content.items() if value}
 
     METHODS: ClassVar = {
-        "getme": lambda self, _: self.me,
-        "getupdates": _get_updates,
-        "setwebhook": _set_webhook,
-        "deletewebhook": lambda self, _: self._set_webhook({}),
-        "sendmessage": _send_message,
-        "senddocument": _send_document,
-        "editmessagetext": _edit_text,
-        "editmessagereplymarkup": _edit,
-        "answercallbackquery": _answer_press,
-        "sendchataction": _send_action,
-        "setmycommands": _set_commands,
+        "getMe": _get_me,
+        "getUpdates": UpdateQueue._get_updates,
+        "setWebhook": UpdateQueue._set_webhook,
+        "deleteWebhook": lambda self, _: self._set_webhook({}),
+        "sendMessage": _send_message,
+        "sendPhoto": lambda self, parameters: self._send_file(parameters, "photo"),
+        "sendDocument": lambda self, parameters: self._send_file(parameters, "document"),
+        "editMessageText": _edit_text,
+        "editMessageCaption": _edit_caption,
+        "editMessageReplyMarkup": _edit,
+        "createForumTopic": _create_topic,
+        "getFile": lambda self, parameters: self.files.locate(parameters["file_id"], self.token),
+        "answerCallbackQuery": _answer_press,
+        "sendChatAction": _send_action,
+        "setMyCommands": _set_commands,
     }

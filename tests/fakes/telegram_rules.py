@@ -19,13 +19,20 @@ BLANK = re.compile("[ \t\n\xa0\u1680\u180e\u2000-\u200f\u202f\u205f\u2800\u3000\
 
 
 class Refused(Exception):
-    def __init__(self, status, description, retry_after=None):
+    """`mistake` is false where a faultless bot could have got the same answer."""
+
+    def __init__(self, status, description, mistake=True, **parameters):
         super().__init__(description)
-        self.status, self.description, self.retry_after = status, description, retry_after
+        self.status, self.description, self.mistake = status, description, mistake and status == 400
+        self.parameters = {name: value for name, value in parameters.items() if value}
 
 
 def bad(description):
     return Refused(400, f"Bad Request: {description}")
+
+
+def unlucky(description, **parameters):
+    return Refused(400, f"Bad Request: {description}", mistake=False, **parameters)
 
 
 def units(text):
@@ -95,13 +102,20 @@ def read_commands(value):
 def tappable(text, entities):
     """The commands and mentions that Telegram would find by itself in a message."""
     solid = [entity for entity in entities if entity["type"] in CODE | {"text_link"}]
+    return [
+        covered(text, found)
+        for found in tappable_entities(text)
+        if not any(entity["offset"] < _end(found) and found["offset"] < _end(entity) for entity in solid)
+    ]
+
+
+def tappable_entities(text):
     command = r"(?<![\w/<>])/[A-Za-z0-9_]{1,64}+(?:@[A-Za-z0-9_]{3,32}+|(?!@))(?![\w/<>])"
-    found = []
-    for match in re.finditer(command + r"|(?<!\w)@[A-Za-z0-9_]{2,32}(?!\w)", text):
-        start, end = units(text[: match.start()]), units(text[: match.end()])
-        if not any(entity["offset"] < end and start < _end(entity) for entity in solid):
-            found.append(match[0])
-    return found
+    kinds = {"/": "bot_command", "@": "mention"}
+    return [
+        {"type": kinds[match[0][0]], "offset": units(text[: match.start()]), "length": len(match[0])}
+        for match in re.finditer(command + r"|(?<!\w)@[A-Za-z0-9_]{2,32}(?!\w)", text)
+    ]
 
 
 def _check_button(button):

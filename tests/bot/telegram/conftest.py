@@ -18,3 +18,8 @@ async def adapter(server):
     await adapter.open()
     yield adapter
     await adapter.close()
+
+
+@pytest.fixture
+def heard(server, adapter):
+    return lambda: adapter.read(server.unconfirmed()[-1])

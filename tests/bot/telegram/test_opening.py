@@ -4,7 +4,7 @@ import ssl
 
 import pytest
 
-from bot.chat.platform import Message, TryLater
+from bot.chat.platform import MenuItem, Message, TryLater
 from bot.chat.rich_text import plain
 from bot.telegram.adapter import Telegram
 from core.base.system.refusal import Refusal
@@ -19,15 +19,16 @@ def chain(error):
 
 
 async def test_opening_learns_the_name_and_sets_the_menu(server, adapter):
-    await adapter.open([("status", "What is going on")])
-    assert adapter.pairing_link("a-1") == f"https://t.me/{server.username}?start=a-1"
+    await adapter.open([MenuItem("status", "What is going on")])
+    assert adapter.handle() == f"@{server.username}"
+    assert adapter.how_to_pair("a-1")[0] == f"https://t.me/{server.username}?start=a-1"
     assert await eventually(lambda: server.commands) == [("status", "What is going on")]
 
 
 async def test_a_menu_that_hangs_delays_nothing(server, adapter):
     server.hang_next("setMyCommands")
     async with asyncio.timeout(4):
-        await adapter.open([("status", "What is going on")])
+        await adapter.open([MenuItem("status", "What is going on")])
         await eventually(lambda: "setMyCommands" in server.calls)
         await adapter.close()
     assert server.commands == []

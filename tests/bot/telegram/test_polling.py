@@ -1,5 +1,6 @@
 import asyncio
 from contextlib import asynccontextmanager
+from types import SimpleNamespace as Inbox
 
 import httpx
 import pytest
@@ -22,7 +23,7 @@ async def receiving(server, pace=QUICK):
         stored.extend(updates)
 
     adapter = Telegram(server.token, server.url, pace)
-    task = asyncio.create_task(adapter.receive(store))
+    task = asyncio.create_task(adapter.receive(Inbox(store=store)))
     try:
         yield stored
         assert not task.done()
@@ -42,7 +43,7 @@ async def test_an_update_is_confirmed_only_once_it_is_stored(server, adapter):
 
     server.say(7, "hello")
     with pytest.raises(OSError, match="disk full"):
-        await adapter.receive(broken_store)
+        await adapter.receive(Inbox(store=broken_store))
     assert len(server.unconfirmed()) == 1
     async with receiving(server) as stored:
         await eventually(lambda: not server.unconfirmed())
@@ -113,7 +114,7 @@ async def test_polling_goes_on_when_the_connection_drops(caplog):
 
 async def test_polling_outlives_an_attempt_to_open_that_fails(server, adapter):
     stored = asyncio.Queue()
-    polling = asyncio.create_task(adapter.receive(stored.put))
+    polling = asyncio.create_task(adapter.receive(Inbox(store=stored.put)))
     await eventually(lambda: "getUpdates" in server.calls)
     server.fail_next("getMe", 502)
     with pytest.raises(TryLater):
@@ -124,10 +125,21 @@ async def test_polling_outlives_an_attempt_to_open_that_fails(server, adapter):
     await asyncio.wait([polling])
 
 
+async def test_a_stored_mention_is_read_before_telegram_is_reached_again(server, adapter):
+    stored = asyncio.Queue()
+    polling = asyncio.create_task(adapter.receive(Inbox(store=stored.put)))
+    await asyncio.to_thread(server.wait_until_connected)
+    server.command(7, "/stop", chat=server.new_group())
+    (update,) = await stored.get()
+    polling.cancel()
+    await asyncio.wait([polling])
+    assert Telegram(server.token, server.url).read(update.payload).text == "/stop"
+
+
 async def test_a_revoked_token_ends_polling_with_a_refusal(server, adapter):
     async def store(updates):
         server.token = "7000000001:another"
 
     server.say(7, "hello")
     with pytest.raises(Refusal, match="no longer accepts"):
-        await adapter.receive(store)
+        await adapter.receive(Inbox(store=store))

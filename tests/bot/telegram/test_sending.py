@@ -7,8 +7,7 @@ from hypothesis import strategies as st
 
 from bot.chat.markdown import from_markdown
 from bot.chat.platform import Button, ChatClosed, Message, Rejected, TryLater
-from bot.chat.rich_text import RichText, Span, Style, is_invisible, plain
-from bot.chat.splitting import split
+from bot.chat.rich_text import RichText, Span, Style, defuse, is_invisible, join, plain
 from bot.telegram.adapter import Telegram
 from tests.bot.chat.markdown_samples import markdown, seeded, words
 from tests.fakes.telegram_rules import covered
@@ -22,9 +21,9 @@ def deliver(server):
     """Splits and sends, from a test that cannot be async because Hypothesis calls it."""
     adapter = Telegram(server.token, server.url)
 
-    def deliver(rich, limit=adapter.text_limit):
+    def deliver(rich, reserve=0):
         before = len(server.messages(7))
-        for part in split(rich, limit, adapter.span_limit):
+        for part in adapter.split(rich, reserve):
             runner.run(adapter.send("7", Message(part)))
         return server.messages(7)[before:]
 
@@ -38,10 +37,10 @@ def visible(text):
 
 
 @seeded(150)
-@given(source=markdown, limit=st.sampled_from([120, 4096]))
-def test_any_markdown_is_accepted_whole_and_inert(deliver, source, limit):
+@given(source=markdown, reserve=st.sampled_from([1988, 0]))
+def test_any_markdown_is_accepted_whole_and_inert(deliver, source, reserve):
     rich = from_markdown(source)
-    sent = deliver(rich, limit)
+    sent = deliver(rich, reserve)
     text = "".join(message.text for message in sent)
     details = [entity.get("url") or entity.get("language", "") for message in sent for entity in message.entities]
     assert visible(text) == visible(rich.text)
@@ -79,12 +78,21 @@ async def test_short_buttons_share_a_row_and_long_ones_do_not(server, adapter):
     assert (sent.buttons, [len(row) for row in sent.rows]) == (labels, [2, 1, 3, 1])
 
 
-async def test_a_message_can_be_silent_want_a_reply_or_be_a_file(server, adapter):
+async def test_a_message_can_be_silent_or_want_a_reply(server, adapter):
     await adapter.send("7", Message(plain("a\0\ud83d"), wants_reply=True))
-    await adapter.send("7", Message(plain("+é\r\n" * 5000), silent=True, file_name="é.diff"))
-    question, file = server.messages(7)
+    await adapter.send("7", Message(plain("b"), silent=True))
+    question, quiet = server.messages(7)
     assert (question.text, question.force_reply, question.silent) == ("a\ufffd\ufffd", True, False)
-    assert (file.file_name, file.file, file.silent) == ("é.diff", "+é\r\n".encode() * 5000, True)
+    assert (quiet.force_reply, quiet.silent) == (False, True)
+
+
+@pytest.mark.parametrize("addition", ["😀" * 60, " /a" * 20])
+@pytest.mark.parametrize("body", ["x" * 9000, "/go " * 300])
+async def test_a_part_has_room_for_what_was_reserved(server, adapter, body, addition):
+    part = adapter.split(defuse(plain(body)), reserve=60)[0]
+    await adapter.send("7", Message(join([part, defuse(plain(addition))])))
+    (sent,) = server.messages(7)
+    assert sent.text.endswith(addition) and not sent.tappable
 
 
 async def test_an_edit_removes_buttons_and_is_safe_to_repeat(server, adapter):
@@ -106,7 +114,7 @@ async def test_each_failure_has_its_meaning(server, adapter, status, meaning):
 
 
 async def test_a_rate_limit_says_how_long_to_wait(server, adapter):
-    server.fail_next("sendMessage", 429, retry_after=12)
+    server.fail_next_send(429, retry_after=12)
     with pytest.raises(TryLater) as caught:
         await adapter.send("7", HELLO)
     assert caught.value.seconds == 12

@@ -2,15 +2,10 @@ import copy
 
 import pytest
 
-from bot.chat.platform import Button, Message, Pressed, Said, Sender
+from bot.chat.platform import Attachment, Button, Message, Moved, Pressed, Quote, Said, Sender
 from bot.chat.rich_text import plain
 
 ANN = Sender("7", "Ann")
-
-
-@pytest.fixture
-def heard(server, adapter):
-    return lambda: adapter.read(server.unconfirmed()[-1])
 
 
 @pytest.fixture
@@ -21,23 +16,23 @@ async def card(server, adapter):
 
 def test_a_message_and_its_edit_are_read(server, heard):
     message = server.say(7, "helo")
-    assert heard() == Said("7", ANN, "helo")
+    assert heard() == Said("7", ANN, "1", "helo")
     server.edit(message, "hello")
-    assert heard() == Said("7", ANN, "hello", edited=True)
+    assert heard() == Said("7", ANN, "1", "hello", edited=True)
 
 
 def test_a_press_and_a_reply_name_their_card(server, heard, card):
     press = server.press(7, card, "No")
     assert heard() == Pressed("7", ANN, press, str(card.id), "ask:2")
     server.say(7, "why?", reply_to=card)
-    assert heard() == Said("7", ANN, "why?", reply_to=str(card.id), quoted="Merge?", quoted_button="ask:1")
+    assert heard() == Said("7", ANN, "2", "why?", quote=Quote(str(card.id), "Crew", "Merge?", True, "ask:1"))
 
 
 def test_another_bots_words_and_buttons_are_not_the_persons_or_ours(server, heard, card):
     inline = server.say(7, "/stop", via_bot={"id": 9, "is_bot": True}, reply_markup=card.markup)
     assert heard().forwarded
     server.say(7, "ok", reply_to=inline)
-    assert heard().quoted_button == ""
+    assert (heard().quote.button, heard().quote.is_ours) == ("", False)
     server.say(7, "/stop", forward_origin={"type": "hidden_user"})
     assert heard().forwarded
 
@@ -45,14 +40,53 @@ def test_another_bots_words_and_buttons_are_not_the_persons_or_ours(server, hear
 def test_a_caption_is_text_and_hidden_addresses_are_shown(server, heard):
     link = {"type": "text_link", "offset": 3, "length": 4, "url": "https://example.com/bug"}
     server.say(7, None, photo=[{}], caption="😀 this one", caption_entities=[link])
-    assert heard() == Said("7", ANN, "😀 this (https://example.com/bug) one", attachment="photo")
+    assert heard() == Said("7", ANN, "1", "😀 this (https://example.com/bug) one", attachments=(Attachment("photo"),))
 
 
 def test_only_our_own_name_is_taken_off_a_command(server, heard):
     server.say(7, f"/stop@{server.username.upper()} now")
     assert heard().text == "/stop now"
     server.say(7, f"/stop@{server.username}2")
-    assert heard().text == f"/stop@{server.username}2"
+    assert heard() is None
+
+
+@pytest.mark.parametrize(
+    ("typed", "text", "mentions_us"),
+    [
+        ("@crew_test_bot, fix that", "fix that", True),
+        ("😀 ask @Crew_Test_Bot and @builder @crew_test_bot", "😀 ask and @builder", True),
+        ("@crew_test_bot /status", "/status", True),
+        ("@crew_test_bot", "", True),
+        ("@crew_test_bot2 or me@crew_test_bot", "@crew_test_bot2 or me@crew_test_bot", False),
+    ],
+)
+def test_only_a_mention_of_us_is_taken_out(server, heard, typed, text, mentions_us):
+    server.say(7, typed, chat=server.new_group())
+    assert (heard().text, heard().mentions_us) == (text, mentions_us)
+
+
+def test_a_mention_in_code_or_in_a_forward_is_not_one(server, heard):
+    server.say(7, "@crew_test_bot", entities=[{"type": "code", "offset": 0, "length": 14}])
+    assert (heard().text, heard().mentions_us) == ("@crew_test_bot", False)
+    server.say(7, "go", mention=True, forwarded=True)
+    assert (heard().text, heard().mentions_us) == ("@crew_test_bot go", False)
+
+
+def test_a_mention_by_display_name_counts(server, heard):
+    server.say(7, "Crew go", entities=[{"type": "text_mention", "offset": 0, "length": 4, "user": server.me}])
+    assert (heard().text, heard().mentions_us) == ("go", True)
+
+
+def test_words_quoted_from_another_chat_come_without_an_id(server, heard):
+    origin = {"type": "user", "date": 1, "sender_user": {"id": 8, "is_bot": False, "first_name": "Bob"}}
+    server.say(7, "fix", external_reply={"origin": origin, "message_id": 1}, quote={"text": "it broke", "position": 0})
+    assert heard().quote == Quote("", "Bob", "it broke")
+
+
+@pytest.mark.parametrize(("text", "cut"), [("x" * 1500, False), ("x" * 2049, True), ("😀" * 1025, True)], ids=range(3))
+def test_only_a_long_message_may_continue(server, heard, text, cut):
+    server.say(7, text)
+    assert heard().may_continue is cut
 
 
 @pytest.mark.parametrize(
@@ -60,10 +94,11 @@ def test_only_our_own_name_is_taken_off_a_command(server, heard):
     [
         {"from": {"id": 8, "is_bot": True}},
         {"from": {"id": 1087968824, "is_bot": False}},
-        {"chat": {"id": -5, "type": "supergroup"}},
+        {"sender_chat": {"id": -5, "type": "channel"}},
+        {"chat": {"id": -5, "type": "channel"}},
     ],
 )
-def test_bots_groups_and_anonymous_admins_are_not_listened_to(server, heard, fields):
+def test_bots_channels_and_anonymous_admins_are_not_listened_to(server, heard, fields):
     server.say(7, "hello", **fields)
     assert heard() is None
 
@@ -81,5 +116,7 @@ def damaged(value):
 def test_no_damage_to_an_update_makes_reading_raise(server, adapter, card):
     server.say(7, "😀", reply_to=card, entities=[{"type": "text_link", "offset": 0, "length": 2, "url": "u"}])
     server.press(7, card, "Yes")
+    server.say(7, "see", mention=True, files=[("a.png", b"a")], chat=server.new_topic(server.new_group(topics=True)))
+    server.migrate(server.new_group())
     kinds = {type(adapter.read(payload)) for update in server.unconfirmed() for payload in damaged(update)}
-    assert kinds == {Said, Pressed, type(None)}
+    assert kinds == {Said, Pressed, Moved, type(None)}

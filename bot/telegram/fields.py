@@ -1,0 +1,34 @@
+"""Fields of a raw update. Any may be missing or of another type: a stored update must never raise."""
+
+from typing import Any
+
+from bot.telegram.entities import scrub
+
+
+def at(value: Any, *path: str | int) -> Any:
+    try:
+        for step in path:
+            value = value[step]
+    except (LookupError, TypeError):
+        return None
+    return value
+
+
+def text_at(value: object, *path: str | int) -> str:
+    found = at(value, *path)
+    return scrub(found) if isinstance(found, str) else ""
+
+
+def id_at(value: object, *path: str | int) -> str:
+    found = at(value, *path)
+    return str(found) if type(found) is int else ""
+
+
+def count_at(value: object, *path: str | int) -> int:
+    found = at(value, *path)
+    return max(found, 0) if type(found) is int else 0
+
+
+def list_at(value: object, *path: str | int) -> list[object]:
+    found = at(value, *path)
+    return found if isinstance(found, list) else []
