@@ -18,6 +18,8 @@ def entity(kind, offset, length, **more):
     ("parameters", "reason"),
     [
         ({"text": ""}, "text is empty"),
+        ({"message_thread_id": 1}, "thread not found"),
+        ({"thread_id": 1}, "not known"),
         ({"text": " \u200b\n"}, "non-empty"),
         ({"text": "😀" * 2049}, "too long"),
         ({"entities": [entity("bold", 0, 7)]}, "after the end"),
@@ -47,6 +49,10 @@ def test_only_an_offset_confirms_and_unwanted_kinds_are_dropped(server, call):
     server.edit(update["message"], "two")
     assert call("getUpdates")["result"] == [update]
     assert call("getUpdates", offset=update["update_id"] + 1)["result"] == server.unconfirmed() == []
+
+
+def test_a_missing_parameter_is_refused(call):
+    assert "required" in call("getFile")["description"]
 
 
 def test_an_unknown_method_is_not_found(call):

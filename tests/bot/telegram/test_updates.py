@@ -99,7 +99,7 @@ def test_only_a_long_message_may_continue(server, heard, text, cut):
     ],
 )
 def test_bots_channels_and_anonymous_admins_are_not_listened_to(server, heard, fields):
-    server.say(7, "hello", **fields)
+    server.push({"message": server.say(7, "hello") | fields})
     assert heard() is None
 
 
