@@ -19,7 +19,7 @@ _UPLOAD_SECONDS = 120
 # Telegram gives all of these the status 400, so only its words tell them apart.
 _TOPIC_GONE = ("thread not found", "topic_deleted", "topic_closed")
 _CHAT_CLOSED = ("chat not found", "rights to send", "chat_write_forbidden", "chat_restricted", "chat was deactivated")
-_NO_TOPICS = ("not a forum", "forum_missing", "not enough rights", "chat_admin_required")
+_NO_TOPICS = ("not a forum", "forum_missing", "forums_disabled", "not enough rights", "chat_admin_required")
 
 
 def place(chat: str) -> dict[str, Any]:
