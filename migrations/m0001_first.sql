@@ -89,6 +89,17 @@ CREATE TABLE membership (
 CREATE UNIQUE INDEX membership_once ON membership (person, workspace);
 ALTER TABLE membership ADD CONSTRAINT known_role CHECK (role IN ('viewer', 'member', 'approver', 'owner'));
 
+CREATE TABLE rule (
+    id BIGSERIAL PRIMARY KEY,
+    created TIMESTAMPTZ NOT NULL DEFAULT current_timestamp,
+    workspace BIGINT NOT NULL REFERENCES workspace (id) ON DELETE RESTRICT ON UPDATE CASCADE,
+    command TEXT NOT NULL DEFAULT '',
+    digest TEXT NOT NULL DEFAULT '',
+    sandboxed BOOLEAN NOT NULL DEFAULT false,
+    allowed_by BIGINT NOT NULL REFERENCES person (id) ON DELETE RESTRICT ON UPDATE CASCADE
+);
+CREATE UNIQUE INDEX rule_once ON rule (workspace, digest);
+
 CREATE TABLE agent (
     id BIGSERIAL PRIMARY KEY,
     created TIMESTAMPTZ NOT NULL DEFAULT current_timestamp,
@@ -122,6 +133,7 @@ CREATE TABLE event (
 );
 CREATE INDEX event_unclaimed ON event (id) WHERE NOT claimed;
 CREATE INDEX event_thread ON event (thread, id);
+CREATE INDEX event_draft ON event (turn) WHERE kind = 'draft';
 
 CREATE TABLE place (
     id BIGSERIAL PRIMARY KEY,
@@ -149,6 +161,7 @@ CREATE TABLE ask (
     card_data TEXT NOT NULL DEFAULT '',
     token TEXT NOT NULL DEFAULT '',
     urgent BOOLEAN NOT NULL DEFAULT false,
+    sandboxed BOOLEAN NOT NULL DEFAULT false,
     reminded BOOLEAN NOT NULL DEFAULT false,
     state TEXT NOT NULL DEFAULT 'open',
     choice TEXT NOT NULL DEFAULT '',
@@ -174,7 +187,8 @@ CREATE TABLE turn (
     person BIGINT REFERENCES person (id) ON DELETE RESTRICT ON UPDATE CASCADE,
     holder BIGINT NOT NULL DEFAULT 0,
     ended TIMESTAMPTZ,
-    outcome TEXT NOT NULL DEFAULT ''
+    outcome TEXT NOT NULL DEFAULT '',
+    drafted BOOLEAN NOT NULL DEFAULT false
 );
 CREATE UNIQUE INDEX turn_one_at_a_time ON turn (agent) WHERE ended IS NULL;
 CREATE INDEX turn_agent ON turn (agent, id);

@@ -35,6 +35,8 @@ class Ask(Row):
     """Goes into its buttons, so that a card from another database cannot decide an ask that has the same id."""
     urgent = Boolean()
     """Whether it makes a sound in quiet hours too."""
+    sandboxed = Boolean()
+    """Whether a permission's card said that the command runs in the sandbox."""
     reminded = Boolean()
     state = Text(default="open")
     choice = Text()
@@ -61,7 +63,8 @@ class Ask(Row):
 
     @property
     def is_yes(self) -> bool:
-        return self.choice == self.card.options[0].key
+        first, *others = self.card.options
+        return self.choice in (first.key, *(option.key for option in others if option.also_yes))
 
 
 async def raise_ask(
@@ -73,6 +76,8 @@ async def raise_ask(
     subject: str = "",
     agent: int | None = None,
     issue: int | None = None,
+    urgent: bool = False,
+    sandboxed: bool = False,
 ) -> Ask:
     """Asking what is already being asked gives the ask that is open."""
     fingerprint = hashlib.sha256(ascii((kind, agent, issue, subject)).encode()).hexdigest()
@@ -89,9 +94,17 @@ async def raise_ask(
         fingerprint=fingerprint,
         card_data=card.dump(),
         token=secrets.token_hex(4),
+        urgent=urgent,
+        sandboxed=sandboxed,
     )
     await events.emit(thread, "ask", ask=ask.id)
     return ask
+
+
+async def redraw(ask: Ask, card: Card, *, asks_anew: bool) -> None:
+    """It stays open. When it asks something new, the buttons that are already out must not answer that."""
+    await ask.change(card_data=card.dump(), token=secrets.token_hex(4) if asks_anew else ask.token)
+    await events.emit(ask.thread, "ask_changed", ask=ask.id)
 
 
 async def decide(ask: Ask, person: Person, option: Option, words: str) -> None:

@@ -9,6 +9,8 @@ from pydantic import TypeAdapter
 from core.base.system.refusal import Refusal
 from core.base.system.text import well_formed
 
+TICKED, UNTICKED = "☑", "☐"
+
 
 @dataclass(frozen=True)
 class Option:
@@ -18,6 +20,32 @@ class Option:
     """What the card says afterwards, as in "Allowed". An option without it shows something and decides nothing."""
     needs_words: str = ""
     """The question to put to whoever chooses it."""
+    also_yes: bool = False
+
+
+@dataclass(frozen=True)
+class Question:
+    text: str
+    options: tuple[str, ...] = ()
+    multiple: bool = False
+
+
+@dataclass(frozen=True)
+class Form:
+    """What a question card asks, and how far the answering has come."""
+
+    asker: str
+    questions: tuple[Question, ...]
+    answers: tuple[str, ...] = ()
+    ticked: tuple[str, ...] = ()
+
+    @property
+    def is_complete(self) -> bool:
+        return len(self.answers) == len(self.questions)
+
+    @property
+    def current(self) -> Question:
+        return self.questions[len(self.answers)]
 
 
 @dataclass(frozen=True)
@@ -30,6 +58,7 @@ class Card:
     """Shown exactly, never reformatted."""
     on_reply: Option | None = None
     """What a typed reply to the card means."""
+    form: Form | None = None
 
     def option(self, choice: str) -> Option:
         """By its label, key or number; "yes" is the first, and "reply" what a typed reply means."""
@@ -52,7 +81,7 @@ class Card:
 
 
 def _simplified(text: str) -> str:
-    return " ".join(text.casefold().replace("_", " ").replace("-", " ").split()) or text
+    return " ".join(text.lstrip(TICKED + UNTICKED).casefold().replace("_", " ").replace("-", " ").split()) or text
 
 
 _CARD = TypeAdapter(Card)

@@ -36,6 +36,7 @@ class Event(Row):
     rules = (
         "CREATE INDEX event_unclaimed ON event (id) WHERE NOT claimed",
         "CREATE INDEX event_thread ON event (thread, id)",
+        "CREATE INDEX event_draft ON event (turn) WHERE kind = 'draft'",
     )
 
 

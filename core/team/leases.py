@@ -5,11 +5,12 @@ from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from typing import Literal
 
-from piccolo.columns import BigInt, Text, Timestamptz
+from piccolo.columns import BigInt, Boolean, Text, Timestamptz
 
 from core.base.store.database import fetch_value
 from core.base.store.presence import signal
 from core.base.store.rows import Row, link, now, optional
+from core.team import drafts
 from core.team.org import Agent, Role
 from core.team.people import Person
 from core.team.threads import Thread
@@ -30,6 +31,7 @@ class Turn(Row):
     """The presence of the process that runs it."""
     ended = optional(Timestamptz)
     outcome = Text()
+    drafted = Boolean()
 
     rules = (
         "CREATE UNIQUE INDEX turn_one_at_a_time ON turn (agent) WHERE ended IS NULL",
@@ -64,8 +66,18 @@ async def take(agent: Agent, role: Role, *, thread: int, person: int | None, hol
     return Lease(turn, agent, role)
 
 
-async def end(turn: Turn, outcome: Outcome) -> None:
+async def draft(lease: Lease, text: str) -> None:
+    async with lease.writing():
+        if not lease.turn.drafted:
+            await lease.turn.change(drafted=True)
+        await drafts.replace(lease.turn.thread, lease.turn.id, lease.agent.name, text)
+
+
+async def end(turn: Turn, outcome: Outcome, *, replied: bool = False) -> None:
+    """`replied` says that a reply in the turn's thread takes the place of its draft."""
     await turn.change(ended=now(), outcome=outcome)
+    if turn.drafted:
+        await drafts.close(turn.thread, turn.id, replied=replied)
 
 
 async def revoke(agent_id: int) -> bool:

@@ -8,18 +8,20 @@ from core.base.store.database import fetch
 from core.base.system.machine import Machine
 from core.base.system.refusal import Refusal
 from core.base.system.text import well_formed
-from core.team import asks, mail, people
+from core.team import asks, mail, people, rules
 from core.team.asks import Ask
 from core.team.cards import Card, Option
 from core.team.leases import Lease
+from core.team.org import Agent
 from core.team.people import Person, Rank
 from core.team.sources import Source
 from core.team.workspaces import Workspace, changing
 
-LONGEST_COMMAND = 12_000  # a person has to read it on a phone
+LONGEST_COMMAND = 100_000
 FULL_RIGHTS = "There is no sandbox here, so this runs with your full rights."
 
 ALLOW, DENY = Option("allow", "Allow", "Allowed"), Option("deny", "Deny", "Denied")
+ALWAYS = Option("always", "Always allow this", "Always allowed", also_yes=True)
 
 UNSPENT = "kind = 'permission' AND agent = $1 AND state = 'decided' AND NOT spent"
 
@@ -46,24 +48,48 @@ async def for_command(machine: Machine, lease: Lease, command: str, *, sandboxed
     agent, mode = lease.agent, machine.settings.permissions
     async with as_agent(lease, "builder"):
         # An answer counts even if, since a restart, nobody would be asked.
-        for ask in await Ask.query(f"SELECT * FROM ask WHERE {UNSPENT} AND subject = $2 LIMIT 1", agent.id, command):
-            await ask.change(spent=True)
-            decisions = [each.id for each in await mail.waiting(agent.id) if each.ask == ask.id]
-            await mail.mark_handled(decisions, lease.turn.id)
-            return Verdict("allow" if ask.is_yes else "deny", ask.outcome)
+        if answer := await _spend_answer(lease, command, sandboxed=sandboxed):
+            return answer
         if mode == "trust" or (mode == "sandbox" and sandboxed):
             return Verdict("allow")
         if len(command) > LONGEST_COMMAND or command != well_formed(command):
             return Verdict(
                 "deny", f"A person has to read each command: plain text, {LONGEST_COMMAND:,} characters at most."
             )
-        where = "It runs in the sandbox, with no network." if sandboxed else FULL_RIGHTS
-        text = f"{where} A reply to this card denies it, with your reason."
-        card = Card(f"{agent.name} wants to run a command", (ALLOW, DENY), text, code=command, on_reply=DENY)
-        await asks.raise_ask(
-            agent.workspace, agent.thread, "permission", card, subject=command, agent=agent.id, issue=agent.issue
-        )
+        if await rules.cover(agent.workspace, command, sandboxed=sandboxed):
+            moot = [ask for ask in await asks.open_for(agent, "permission") if ask.subject == command]
+            await asks.withdraw(moot, "this command is now always allowed.")
+            return Verdict("allow")
+        await _ask_to_run(agent, command, sandboxed=sandboxed)
     return Verdict("park")
+
+
+async def _spend_answer(lease: Lease, command: str, *, sandboxed: bool) -> Verdict | None:
+    agent = lease.agent
+    for ask in await Ask.query(f"SELECT * FROM ask WHERE {UNSPENT} AND subject = $2 ORDER BY id", agent.id, command):
+        await ask.change(spent=True)
+        await mail.mark_handled([each.id for each in await mail.waiting(agent.id) if each.ask == ask.id], lease.turn.id)
+        if not ask.is_yes:
+            return Verdict("deny", ask.outcome)
+        if sandboxed or not ask.sandboxed:  # the sandbox may have gone since the card promised it
+            return Verdict("allow", ask.outcome)
+    return None
+
+
+async def _ask_to_run(agent: Agent, command: str, *, sandboxed: bool) -> None:
+    where = "It runs in the sandbox, with no network." if sandboxed else FULL_RIGHTS
+    text = f"{where} A reply to this card denies it, with your reason."
+    card = Card(f"{agent.name} wants to run a command", (ALLOW, ALWAYS, DENY), text, code=command, on_reply=DENY)
+    await asks.raise_ask(
+        agent.workspace,
+        agent.thread,
+        "permission",
+        card,
+        subject=command,
+        agent=agent.id,
+        issue=agent.issue,
+        sandboxed=sandboxed,
+    )
 
 
 async def lapse_grants(agent_id: int) -> None:

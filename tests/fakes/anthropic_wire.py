@@ -2,9 +2,10 @@
 
 import json
 import re
+import threading
 import uuid
 
-from tests.fakes.model import Call, Entry, Failure, Request
+from tests.fakes.model import PAUSE, Call, Entry, Failure, Request, Thought, decode_image
 
 REMINDER = re.compile(r"\s*<system-reminder>(.*?)</system-reminder>\s*", re.DOTALL)
 MID_TURN = re.compile(r"sent a new message while you were working:\n(.*?)\n\nThis is how Claude Code", re.DOTALL)
@@ -30,7 +31,8 @@ def read(body):
                 entries += _mail(text)
         if expected & set(unanswered):
             raise Failure(400, "`tool_use` ids were found without `tool_result` blocks immediately after")
-    return Request(_text(body.get("system", "")), entries, [_short(t["name"]) for t in body.get("tools", [])], body)
+    tools = [_short(tool["name"]) for tool in body.get("tools", [])]
+    return Request(_text(body.get("system", "")), entries, tools, body, list(_images(body["messages"])))
 
 
 def write(request, replies):
@@ -38,8 +40,16 @@ def write(request, replies):
     message = {"id": f"msg_{uuid.uuid4().hex}", "type": "message", "role": "assistant", "content": []}
     usage = {"input_tokens": 100, "output_tokens": 1}
     events = [{"type": "message_start", "message": message | {"model": request.body["model"], "usage": usage}}]
-    for index, reply in enumerate(replies):
-        if isinstance(reply, Call):
+    index = -1
+    for reply in replies:
+        if isinstance(reply, threading.Event):
+            events.append(None)
+            continue
+        index += 1
+        if isinstance(reply, Thought):
+            block = {"type": "thinking", "thinking": "", "signature": "signed"}
+            delta = {"type": "thinking_delta", "thinking": reply.text}
+        elif isinstance(reply, Call):
             name = full_names.get(reply.name, reply.name)
             block = {"type": "tool_use", "id": f"toolu_{uuid.uuid4().hex}", "name": name, "input": {}}
             delta = {"type": "input_json_delta", "partial_json": json.dumps(reply.arguments)}
@@ -51,7 +61,16 @@ def write(request, replies):
     reason = "tool_use" if any(isinstance(reply, Call) for reply in replies) else "end_turn"
     events.append({"type": "message_delta", "delta": {"stop_reason": reason}, "usage": {"output_tokens": 10}})
     events.append({"type": "message_stop"})
-    return "text/event-stream", "".join(f"event: {event['type']}\ndata: {json.dumps(event)}\n\n" for event in events)
+    lines = [f"event: {event['type']}\ndata: {json.dumps(event)}\n\n" if event else PAUSE for event in events]
+    return "text/event-stream", "".join(lines)
+
+
+def _images(blocks):
+    for block in blocks:
+        if block.get("type") == "image":
+            yield decode_image(block["source"]["data"], block["source"]["media_type"])
+        elif isinstance(block.get("content"), list):
+            yield from _images(block["content"])
 
 
 def _mail(text):

@@ -1,9 +1,20 @@
 """A scripted model on loopback. One script serves both the OpenAI and the Anthropic wire format."""
 
+import base64
+import io
 import json
 import threading
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import PIL.Image
+
+PAUSE = ": pause\n\n"
+
+
+@dataclass
+class Thought:
+    text: str
 
 
 @dataclass
@@ -27,6 +38,7 @@ class Request:
     entries: list[Entry]
     tools: list[str]
     body: dict = field(repr=False)
+    images: list = field(default_factory=list)
 
     @property
     def last(self):
@@ -44,8 +56,19 @@ class Failure(Exception):
         self.status = status
 
 
+def decode_image(data, media_type):
+    """Refuses what providers refuse."""
+    image = PIL.Image.open(io.BytesIO(base64.b64decode(data)))
+    if len(data) > 5 * 2**20 or max(image.size) > 8000 or image.get_format_mimetype() != media_type:
+        raise Failure(400, "The image is too large, or not of the type that was declared")
+    return image
+
+
 class ModelServer:
-    """`script(request)` returns the final text, a `Call` or a list of them. It may block."""
+    """`script(request)` returns the final text, a `Call` or a list of them. It may block.
+
+    The list may also hold a `Thought`, and a `threading.Event` at which the stream stalls until it is set.
+    """
 
     def __init__(self, script=lambda request: "ok", key=None, port=0):
         from tests.fakes import anthropic_wire, openai_wire
@@ -111,7 +134,9 @@ class _Handler(BaseHTTPRequestHandler):
             reply = fake.script(request)
         except Failure as failure:
             return self.fail(failure.status, str(failure))
-        return self.answer(200, *wire.write(request, reply if isinstance(reply, list) else [reply]))
+        replies = reply if isinstance(reply, list) else [reply]
+        stalls = [each for each in replies if isinstance(each, threading.Event)]
+        return self.answer(200, *wire.write(request, replies), stalls)
 
     def is_authorised(self):
         given = self.headers.get("x-api-key") or self.headers.get("Authorization", "").removeprefix("Bearer ")
@@ -125,10 +150,14 @@ class _Handler(BaseHTTPRequestHandler):
         error = {"type": "error", "error": {"type": kind or "api_error", "message": message}}
         self.answer(status, "application/json", json.dumps(error))
 
-    def answer(self, status, content_type, text):
+    def answer(self, status, content_type, text, stalls=()):
         data = text.encode()
         self.send_response(status)
         self.send_header("Content-Type", content_type)
         self.send_header("Content-Length", str(len(data)))
         self.end_headers()
+        for stall in stalls:
+            head, pause, data = data.partition(PAUSE.encode())
+            self.wfile.write(head + pause)
+            stall.wait()
         self.wfile.write(data)

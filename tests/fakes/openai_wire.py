@@ -3,7 +3,7 @@
 import json
 import re
 
-from tests.fakes.model import Call, Entry, Failure, Request
+from tests.fakes.model import PAUSE, Call, Entry, Failure, Request, Thought, decode_image
 
 
 def read(body):
@@ -31,11 +31,11 @@ def read(body):
             unanswered[call["id"]] = call["function"]["name"]
             entries.append(Entry("call", call["function"]["arguments"], call["function"]["name"]))
     _require_answers(unanswered)
-    return Request("\n".join(system), entries, tools, body)
+    return Request("\n".join(system), entries, tools, body, list(_images(body)))
 
 
 def write(request, replies):
-    deltas = [{"role": "assistant", "content": "".join(reply for reply in replies if isinstance(reply, str))}]
+    deltas = [{"role": "assistant", "content": ""}, *(_delta(each) for each in replies if not isinstance(each, Call))]
     calls = [reply for reply in replies if isinstance(reply, Call)]
     for index, call in enumerate(calls):
         arguments = call.arguments if isinstance(call.arguments, str) else json.dumps(call.arguments)
@@ -43,12 +43,29 @@ def write(request, replies):
         head = {"id": f"call_{index}", "type": "function", "function": {"name": call.name, "arguments": ""}}
         deltas.append({"tool_calls": [{"index": index, **head}]})
         deltas.append({"tool_calls": [{"index": index, "function": {"arguments": arguments}}]})
-    chunks = [{"choices": [{"index": 0, "delta": delta, "finish_reason": None}]} for delta in deltas]
+    chunks = [{"choices": [{"index": 0, "delta": delta, "finish_reason": None}]} if delta else None for delta in deltas]
     chunks.append({"choices": [{"index": 0, "delta": {}, "finish_reason": "tool_calls" if calls else "stop"}]})
     if request.body.get("stream_options", {}).get("include_usage"):
         chunks.append({"choices": [], "usage": {"prompt_tokens": 100, "completion_tokens": 10, "total_tokens": 110}})
     common = {"id": "chatcmpl-1", "object": "chat.completion.chunk", "created": 1, "model": request.body["model"]}
-    return "text/event-stream", "".join(f"data: {json.dumps(common | c)}\n\n" for c in chunks) + "data: [DONE]\n\n"
+    lines = [f"data: {json.dumps(common | chunk)}\n\n" if chunk else PAUSE for chunk in chunks]
+    return "text/event-stream", "".join(lines) + "data: [DONE]\n\n"
+
+
+def _delta(reply):
+    if isinstance(reply, Thought):
+        return {"reasoning_content": reply.text}
+    return {"content": reply} if isinstance(reply, str) else None
+
+
+def _images(body):
+    for message in body["messages"]:
+        for part in message["content"] if isinstance(message.get("content"), list) else []:
+            if part["type"] == "image_url":
+                if message["role"] != "user":
+                    raise Failure(400, "Image URLs are only allowed for messages with role 'user'")
+                media_type, _, data = part["image_url"]["url"].removeprefix("data:").partition(";base64,")
+                yield decode_image(data, media_type)
 
 
 def _require_answers(unanswered):
@@ -57,4 +74,4 @@ def _require_answers(unanswered):
 
 
 def _text(content):
-    return "".join(part["text"] for part in content) if isinstance(content, list) else content or ""
+    return "".join(part.get("text", "") for part in content) if isinstance(content, list) else content or ""

@@ -21,6 +21,12 @@ def write(request, path, content):
     return Call("Write", {"file_path": f"{folder}/{path}", "content": content})
 
 
+def read(request, path):
+    if "read_file" in request.tools:
+        return Call("read_file", {"path": str(path)})
+    return Call("Read", {"file_path": str(path)})
+
+
 def run(request, command):
     return Call("run_command" if "run_command" in request.tools else "Bash", {"command": command})
 

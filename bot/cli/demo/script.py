@@ -1,6 +1,6 @@
 """The demo's repository, and the lines that its model has learnt by heart."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import AsyncGenerator, Iterator, Sequence
 
 from pydantic_ai.messages import ModelMessage, ModelResponse, TextPart, ToolCallPart
 
@@ -75,6 +75,6 @@ class ScriptedModel:
             tool: iter(said) for tool, said in _lines().items()
         }
 
-    async def request(self, brief: Brief, history: Sequence[ModelMessage]) -> ModelResponse:
+    async def stream(self, brief: Brief, history: Sequence[ModelMessage]) -> AsyncGenerator[ModelResponse, None]:
         lines = next(self._parts[tool.name] for tool in brief.tools if tool.name in self._parts)
-        return ModelResponse([next(lines, TextPart("The script has no more lines."))], model_name="scripted")
+        yield ModelResponse([next(lines, TextPart("The script has no more lines."))], model_name="scripted")

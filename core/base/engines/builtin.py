@@ -2,6 +2,7 @@
 
 import uuid
 from collections.abc import AsyncGenerator, Sequence
+from contextlib import aclosing
 from typing import Protocol
 
 from pydantic_ai.messages import (
@@ -15,11 +16,15 @@ from pydantic_ai.messages import (
     UserPromptPart,
 )
 
+from core.base.engines import activity, images
+from core.base.engines.gallery import Gallery
 from core.base.engines.protocol import (
     Answer,
     Brief,
+    Draft,
     EngineEvent,
     EngineFailure,
+    Image,
     Park,
     Parked,
     Step,
@@ -38,7 +43,8 @@ class TooLong(EngineFailure):
 
 
 class Provider(Protocol):
-    async def request(self, brief: Brief, history: Sequence[ModelMessage]) -> ModelResponse: ...
+    def stream(self, brief: Brief, history: Sequence[ModelMessage]) -> AsyncGenerator[Draft | ModelResponse, None]:
+        """One request: any drafts, and then the response."""
 
 
 class BuiltinEngine:
@@ -49,8 +55,12 @@ class BuiltinEngine:
 
     async def run(self, brief: Brief) -> AsyncGenerator[EngineEvent, None]:
         history = ModelMessagesTypeAdapter.validate_json(f"[{','.join(brief.memory)}]")
+        gallery, has_spoken = Gallery(), False
         while True:
+            seen: list[Image] = []
             for key, call in _unanswered(history):
+                if not has_spoken:
+                    yield Draft(activity.describe(call.tool_name, call.args or {}))
                 try:
                     result = await brief.host.call_tool(ToolCall(key, call.tool_name, call.args or {}))
                 except Park:
@@ -58,35 +68,52 @@ class BuiltinEngine:
                     return
                 text = f"Error: {result.text}" if result.failed else result.text
                 history.append(ModelRequest([ToolReturnPart(call.tool_name, well_formed(text), call.tool_call_id)]))
+                seen += result.images
                 yield Step(_dump(history[-1:]))
-            stored = len(history)
-            if mail := await brief.host.read_mail():
-                history.append(ModelRequest([UserPromptPart(mail)]))
-            response, forgot = await self._request(brief, history)
-            history.append(response)
-            step = Step(_dump(history if forgot else history[stored:]), _usage(brief, response), fresh=forgot)
-            if not response.tool_calls:
-                yield Answer(response.text or "", step)
+            async with aclosing(self._respond(brief, history, gallery, seen)) as events:
+                async for event in events:
+                    yield event
+            if isinstance(event, Answer):
                 return
-            yield step
+            has_spoken = any(isinstance(part, TextPart) and part.content.strip() for part in history[-1].parts)
 
-    async def _request(self, brief: Brief, history: list[ModelMessage]) -> tuple[ModelResponse, bool]:
-        """The model's response, and whether `history` had to be shortened to get it."""
-        forgot = False
+    async def _respond(
+        self, brief: Brief, history: list[ModelMessage], gallery: Gallery, seen: list[Image]
+    ) -> AsyncGenerator[EngineEvent, None]:
+        """Add new mail and the model's response to `history`, asking again with less while that may help."""
+        stored, forgot = len(history), False
+        if (mail := await brief.host.read_mail()).text:
+            history.append(ModelRequest([UserPromptPart(mail.text)]))
+        if shown := [*seen, *mail.images]:  # after the last result, since nothing may come between results
+            gallery.hang(history[-1], shown)
         while True:
             await brief.host.pass_gate()
             try:
-                response = await self._provider.request(brief, history)
-            except TooLong:
-                if not _shorten(history):
-                    raise
-                forgot = True
-                continue
-            # Call ids cannot name a call: many local servers use the same ones in every response.
-            response.metadata = {"key": uuid.uuid4().hex}
-            if not response.text and not response.tool_calls:
-                return _with_text(response), forgot
-            return response, forgot
+                async with aclosing(self._provider.stream(brief, gallery.illustrate(history))) as stream:
+                    async for item in stream:
+                        if isinstance(item, Draft):
+                            yield item
+                        else:
+                            response = _ready_to_store(item)
+                break
+            except EngineFailure as failure:
+                forgot |= _lighten(history, gallery, failure, has_forgotten=forgot)
+        history.append(response)
+        step = Step(_dump(history if forgot else history[stored:]), _usage(brief, response), fresh=forgot)
+        yield step if response.tool_calls else Answer(response.text or "", step)
+
+
+def _lighten(history: list[ModelMessage], gallery: Gallery, failure: EngineFailure, *, has_forgotten: bool) -> bool:
+    """Make the next request more acceptable, or raise `failure`. Returns whether `history` was shortened.
+
+    If forgetting once was not enough, the images go before any more of the conversation does.
+    """
+    if isinstance(failure, TooLong) and not (gallery and has_forgotten) and _shorten(history):
+        return True
+    if not gallery or not images.may_have_caused(failure):
+        raise failure
+    gallery.take_down(history)
+    return False
 
 
 def _unanswered(history: list[ModelMessage]) -> list[tuple[str, ToolCallPart]]:
@@ -98,9 +125,12 @@ def _unanswered(history: list[ModelMessage]) -> list[tuple[str, ToolCallPart]]:
     return []
 
 
-def _with_text(response: ModelResponse) -> ModelResponse:
-    """Servers refuse a conversation in which the assistant said nothing at all."""
-    response.parts = [*response.parts, TextPart(" ")]
+def _ready_to_store(response: ModelResponse) -> ModelResponse:
+    # Call ids cannot name a call: many local servers use the same ones in every response.
+    response.metadata = {"key": uuid.uuid4().hex}
+    # Servers refuse a conversation in which the assistant said nothing at all.
+    if not response.text and not response.tool_calls:
+        response.parts = [*response.parts, TextPart(" ")]
     return response
 
 

@@ -9,13 +9,26 @@ from dataclasses import replace
 
 from claude_agent_sdk import ClaudeSDKClient
 
+from core.base.engines import claude_images, images
+from core.base.engines.claude_drafts import Drafts
 from core.base.engines.claude_failures import explain_exit, explain_result, secrets_in
 from core.base.engines.claude_hooks import Hooks
 from core.base.engines.claude_launch import Launch
 from core.base.engines.claude_process import ClaudeProcess, Exited, Frame
 from core.base.engines.claude_shell import Shell
 from core.base.engines.claude_usage import Meter
-from core.base.engines.protocol import Answer, Brief, EngineEvent, EngineFailure, Park, Parked, Step, Usage
+from core.base.engines.protocol import (
+    Answer,
+    Brief,
+    Draft,
+    EngineEvent,
+    EngineFailure,
+    Park,
+    Parked,
+    Prompt,
+    Step,
+    Usage,
+)
 from core.base.system.clipping import clip
 from core.base.system.leash import Leash
 
@@ -31,17 +44,26 @@ class Vanished(Exception):
     """The stored conversation cannot be resumed. No mail has been read."""
 
 
+class ImagesRefused(Exception):
+    """The request failed, perhaps over its images. They have been taken out of the session, which can be resumed."""
+
+    def __init__(self, session: str) -> None:
+        self.session = session
+
+
 class Conversation:
     """Its memory is the commands whose results the model has not seen yet, and then the session's id."""
 
-    def __init__(self, brief: Brief, shell: Shell, *, resume: bool) -> None:
+    def __init__(self, brief: Brief, shell: Shell, *, resume: bool, note: str = "") -> None:
         self.hooks = Hooks(brief, shell, self._catch_up, self._say, self._note_command)
         self._brief = brief
         self._resume = resume
         self._session = brief.memory[-1] if resume else str(uuid.uuid4())
         self._unseen = list(brief.memory[:-1])
         self._inbox: asyncio.Queue[Frame | Step | Exited] = asyncio.Queue()
+        self._note = note
         self._meter = Meter()
+        self._drafts = Drafts()
         self._between_requests = asyncio.Event()
         self._held: Usage | None = None
         self._client = ClaudeSDKClient()
@@ -62,9 +84,10 @@ class Conversation:
                         yield step
                 self._inbox.task_done()
             await process.finish()
+        had_images = await self.hooks.transcript.drop_images()
         if isinstance(item, Exited):
             raise self.hooks.ending or explain_exit(str(item), self._secrets, started=True)
-        for event in self._conclude(item):
+        for event in self._conclude(item, had_images=had_images):
             yield event
 
     @contextlib.asynccontextmanager
@@ -94,12 +117,14 @@ class Conversation:
             reason = next((item for item in said if isinstance(item, Exited)), failure)
             raise explain_exit(str(reason), self._secrets, started=False)
 
-    async def _prompt(self) -> str:
+    async def _prompt(self) -> Prompt:
         notes = [_LOST] if self._brief.memory and not self._resume else []
         notes += [_INTERRUPTED + command for command in self._unseen]
-        return "\n\n".join([*notes, await self._brief.host.read_mail() or "Go on from where you were."])
+        mail = await self._brief.host.read_mail()
+        parts = [self._note, *notes, mail.text or "Go on from where you were."]
+        return replace(mail, text="\n\n".join(filter(None, parts)))
 
-    async def _follow(self, frame: Frame) -> AsyncIterator[Step]:
+    async def _follow(self, frame: Frame) -> AsyncIterator[Step | Draft]:
         if frame.get("subtype") == "init":
             _require_team_tools(frame)
             yield self._step()
@@ -109,6 +134,8 @@ class Conversation:
             usage, self._held = self._held, None
             yield self._step(usage)
             await self._brief.host.pass_gate()
+        if draft := self._drafts.read(frame):
+            yield draft
         if reply:
             self._unseen.clear()
             if reply.calls_tools:
@@ -118,7 +145,7 @@ class Conversation:
                 self._held = reply.usage
         (self._between_requests.clear if self._meter.streaming else self._between_requests.set)()
 
-    def _conclude(self, result: Frame) -> Iterator[EngineEvent]:
+    def _conclude(self, result: Frame, *, had_images: bool) -> Iterator[EngineEvent]:
         self._unseen.clear()
         step = self._step(self._held)
         if not self.hooks.ending and not result["is_error"]:
@@ -127,7 +154,10 @@ class Conversation:
         yield step
         if not isinstance(self.hooks.ending, Park):
             text = "; ".join(map(str, result.get("errors") or [])) or result.get("result") or ""
-            raise self.hooks.ending or explain_result(text, result.get("api_error_status"), self._secrets)
+            failure = explain_result(text, result.get("api_error_status"), self._secrets)
+            if not self.hooks.ending and had_images and images.may_have_caused(failure):
+                raise ImagesRefused(self._session)
+            raise self.hooks.ending or failure
         yield Parked()
 
     def _step(self, usage: Usage | None = None) -> Step:
@@ -140,8 +170,8 @@ class Conversation:
         with contextlib.suppress(TimeoutError):
             await asyncio.wait_for(self._between_requests.wait(), 120)
 
-    async def _say(self, text: str) -> None:
-        await self._client.query(text)
+    async def _say(self, prompt: Prompt) -> None:
+        await self._client.query(claude_images.as_messages(prompt) if prompt.images else prompt.text)
 
     async def _note_command(self, command: str) -> None:
         """Stored before it runs: on resuming, Claude Code may drop a call that has no result."""

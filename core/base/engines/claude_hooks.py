@@ -16,9 +16,10 @@ from claude_agent_sdk import (
 
 from core.base.engines.claude_files import confine
 from core.base.engines.claude_launch import TEAM_PREFIX
+from core.base.engines.claude_questions import ASKING, as_our_call
 from core.base.engines.claude_shell import Shell
 from core.base.engines.claude_transcript import Transcript
-from core.base.engines.protocol import Brief, Park, ToolCall, ToolResult, Verdict
+from core.base.engines.protocol import Brief, Park, Prompt, ToolCall, ToolResult, Verdict
 from core.base.system.refusal import Refusal
 
 _T = TypeVar("_T")
@@ -38,7 +39,7 @@ class Hooks:
         brief: Brief,
         shell: Shell,
         catch_up: Callable[[], Awaitable[None]],
-        say: Callable[[str], Awaitable[None]],
+        say: Callable[[Prompt], Awaitable[None]],
         note_command: Callable[[str], Awaitable[None]],
     ) -> None:
         self.ending: Exception | None = None
@@ -66,7 +67,7 @@ class Hooks:
         async with self._one_at_a_time:
             return
 
-    async def read_mail(self) -> str:
+    async def read_mail(self) -> Prompt:
         return await self._ask(self._brief.host.read_mail())
 
     async def pass_gate(self) -> None:
@@ -113,6 +114,8 @@ class Hooks:
     async def _admit(self, tool: str, arguments: dict[str, Any]) -> dict[str, Any]:
         if tool.startswith(TEAM_PREFIX):
             return arguments
+        if tool == ASKING:  # it would hold the process open until the answer came, so ours runs in its place
+            raise Refusal((await self.call_tool(as_our_call(arguments))).text)
         if tool != "Bash" or not self._brief.views.writable:
             return confine(self._brief.views, tool, arguments)
         verdict = await self.permit(arguments["command"])
@@ -129,7 +132,7 @@ class Hooks:
             if not self.ending:
                 await self.pass_gate()
                 # As a message of its own: Claude Code would cut a hook's context short.
-                if mail := await self.read_mail():
+                if (mail := await self.read_mail()).text:
                     await self._say(mail)
         except Exception as error:
             self.ending = self.ending or error

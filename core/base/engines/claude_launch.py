@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from core.base.engines.claude_program import claude_environment
+from core.base.engines.claude_questions import ASKING, OURS
 from core.base.engines.protocol import Brief
 from core.base.system.settings import Settings
 
@@ -53,10 +54,11 @@ def prepare_launch(program: Path, settings: Settings, brief: Brief, scratch: Pat
     builds = bool(brief.views.writable)
     instructions.write_text(brief.instructions + (_BASH_NOTE if builds else ""), encoding="utf-8", errors="replace")
     team = {"type": "http", "url": url, "headers": {"Authorization": "Bearer ${TEAM_BEARER}"}, "alwaysLoad": True}
+    tools = [*_READING, *(_BUILDING if builds else ()), *(ASKING for tool in brief.tools if tool.name == OURS)]
     argv = [
         str(program),
         *_FLAGS,
-        f"--tools={','.join(_READING + _BUILDING if builds else _READING)}",
+        f"--tools={','.join(tools)}",
         f"--{'append-' if builds else ''}system-prompt-file={instructions}",
         f"--mcp-config={json.dumps({'mcpServers': {'team': team}})}",
         *(f"--add-dir={view}" for view in brief.views.readable + brief.views.writable if view.is_dir()),

@@ -4,6 +4,8 @@ import asyncio
 import contextlib
 from pathlib import Path
 
+from core.base.engines import claude_images
+
 
 class Transcript:
     def __init__(self) -> None:
@@ -20,6 +22,13 @@ class Transcript:
             async with asyncio.timeout(2):
                 while self._path and not self._holds(self._path, message_id):
                     await asyncio.sleep(0.01)
+
+    async def drop_images(self) -> bool:
+        """Only once the process has gone. Returns whether there were any."""
+        try:
+            return self._path is not None and await asyncio.to_thread(claude_images.drop_from, self._path)
+        except OSError:
+            return False
 
     def _holds(self, path: Path, message_id: str) -> bool:
         try:

@@ -1,13 +1,21 @@
 """The built-in engine's way to any server that speaks OpenAI's chat completions."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import AsyncGenerator, Sequence
 from functools import cache
 
 import httpx2
 import openai
 from pydantic_ai.exceptions import AgentRunError, ModelHTTPError
-from pydantic_ai.messages import InstructionPart, ModelMessage, ModelResponse
+from pydantic_ai.messages import (
+    InstructionPart,
+    ModelMessage,
+    ModelResponse,
+    PartDeltaEvent,
+    PartStartEvent,
+    TextPart,
+    TextPartDelta,
+)
 from pydantic_ai.models import ModelRequestParameters
 from pydantic_ai.models.openai import OpenAIChatModel
 from pydantic_ai.providers.openai import OpenAIProvider
@@ -15,7 +23,7 @@ from pydantic_ai.tools import ToolDefinition
 
 from core.base.engines.builtin import TooLong
 from core.base.engines.model_server import explain_status, shown_address
-from core.base.engines.protocol import Brief, EngineFailure
+from core.base.engines.protocol import Brief, Draft, EngineFailure
 from core.base.system.network import is_loopback, ssl_context
 
 SILENT_SECONDS = 600  # a local model can think that long before its first token
@@ -35,7 +43,9 @@ class OpenAICompatible:
         provider = OpenAIProvider(openai_client=client)
         self.model = cache(lambda name: OpenAIChatModel(name, provider=provider))
 
-    async def request(self, brief: Brief, history: Sequence[ModelMessage]) -> ModelResponse:
+    async def stream(
+        self, brief: Brief, history: Sequence[ModelMessage]
+    ) -> AsyncGenerator[Draft | ModelResponse, None]:
         tools = [
             ToolDefinition(
                 name=tool.name, description=tool.description, parameters_json_schema=tool.parameters, strict=False
@@ -47,8 +57,10 @@ class OpenAICompatible:
         )
         try:
             async with self.model(brief.model).request_stream(list(history), None, parameters) as stream:
-                async for _ in stream:
-                    pass
+                text = ""
+                async for event in stream:
+                    if written := _text_in(event):
+                        yield Draft(text := text + written)
             response: ModelResponse = stream.get()
         except ModelHTTPError as error:
             failure = explain_status(self._url, self._key, error.status_code, error.body)
@@ -59,4 +71,11 @@ class OpenAICompatible:
             raise EngineFailure(
                 f"The model at {shown_address(self._url)} cannot be reached, or broke off its answer.", passing=True
             ) from error
-        return response
+        yield response
+
+
+def _text_in(event: object) -> str:
+    match event:
+        case PartStartEvent(part=TextPart(content=text)) | PartDeltaEvent(delta=TextPartDelta(content_delta=text)):
+            return text
+    return ""

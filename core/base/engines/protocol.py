@@ -1,7 +1,7 @@
-"""What an engine is given, and the three kinds of event that it yields."""
+"""What an engine is given, and the four kinds of event that it yields."""
 
 from collections.abc import AsyncGenerator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Literal, Protocol
 
 from core.base.system.refusal import Refusal
@@ -24,9 +24,24 @@ class ToolCall:
 
 
 @dataclass(frozen=True)
+class Image:
+    """Shown to the model during this turn only."""
+
+    data: bytes = field(repr=False)
+    media_type: str
+
+
+@dataclass(frozen=True)
+class Prompt:
+    text: str = ""
+    images: Sequence[Image] = ()
+
+
+@dataclass(frozen=True)
 class ToolResult:
     text: str
     failed: bool = False
+    images: Sequence[Image] = ()
 
 
 @dataclass(frozen=True)
@@ -42,8 +57,8 @@ class Park(Exception):
 class Host(Protocol):
     """What an engine may ask of the turn that runs it. Whatever these raise, `Park` aside, ends the turn."""
 
-    async def read_mail(self) -> str:
-        """The mail that this turn has not read yet, as a prompt; empty when there is none."""
+    async def read_mail(self) -> Prompt:
+        """The mail that this turn has not read yet. Its text is empty when there is none."""
 
     async def pass_gate(self) -> None:
         """Return if one more model request may be made."""
@@ -100,7 +115,14 @@ class Parked:
     """The turn ends, to go on when an ask is answered."""
 
 
-EngineEvent = Step | Answer | Parked
+@dataclass(frozen=True)
+class Draft:
+    """The text so far of the response being written, without thinking; or, if it has none, what its tool is doing."""
+
+    text: str
+
+
+EngineEvent = Draft | Step | Answer | Parked
 
 
 class EngineFailure(Refusal):

@@ -3,7 +3,7 @@
 from contextlib import aclosing, suppress
 from pathlib import Path
 
-from core.base.engines.protocol import Brief, Engine, Step, ToolCall, ToolResult, ToolSpec, Verdict
+from core.base.engines.protocol import Brief, Engine, Prompt, Step, ToolCall, ToolResult, ToolSpec, Verdict
 from core.base.system.views import Views
 
 PING = ToolSpec("ping", "Shows that tools work.", {"type": "object", "properties": {}})
@@ -14,9 +14,9 @@ class _Host:
         self._mail = "Call the ping tool."
         self.was_pinged = False
 
-    async def read_mail(self) -> str:
+    async def read_mail(self) -> Prompt:
         mail, self._mail = self._mail, ""
-        return mail
+        return Prompt(mail)
 
     async def pass_gate(self) -> None:
         if self.was_pinged:

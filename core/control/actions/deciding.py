@@ -5,12 +5,12 @@ from pathlib import Path
 
 from core.base.system.refusal import Refusal
 from core.control.actions import delivering, pausing
-from core.team import asks, mail, org, people
+from core.team import asks, mail, org, people, questions, rules
 from core.team.asks import Ask
-from core.team.cards import Option
+from core.team.cards import Form, Option
 from core.team.org import Agent, Role
 from core.team.people import Person, Rank
-from core.team.permissions import as_person
+from core.team.permissions import ALWAYS, as_person
 from core.team.sources import Source
 from core.team.workspaces import Workspace
 from core.work.delivery import changes, merges
@@ -21,19 +21,37 @@ LONGEST_WORDS = 100_000
 
 
 async def decide(person: Person, ask: Ask, option: Option, words: str = "") -> Ask:
+    """The ask comes back still open if the option only ticked a box or led to its next question."""
     least, effect = EFFECTS[ask.kind]
-    words = words.strip()
-    async with as_person(person, ask.workspace, least):
+    words, shown = words.strip(), ask.token
+    async with as_person(person, ask.workspace, "owner" if option == ALWAYS else least):
         ask = await Ask.get(ask.id)
         asks.require_open(ask)
-        if not option.chosen or option not in (*ask.card.options, ask.card.on_reply):
-            raise Refusal(f"{option.label} does not answer this ask.")
-        if option.needs_words and not words:
-            raise Refusal(f"{option.needs_words} Say it along with your answer.")
-        if len(words) > LONGEST_WORDS:
-            raise Refusal(f"An answer takes at most {LONGEST_WORDS:,} characters.")
+        if ask.token != shown:
+            raise Refusal("That question has been answered, and the card has moved on to the next.")
+        _require_an_answer(ask, option, words)
+        if (form := ask.card.form) and not (form := questions.after(form, option.key, words)).is_complete:
+            return await _move_on(ask, form, option)
         await asks.decide(ask, person, option, words)
         await effect(ask, person)
+    return ask
+
+
+def _require_an_answer(ask: Ask, option: Option, words: str) -> None:
+    if not option.chosen or option not in (*ask.card.options, ask.card.on_reply):
+        raise Refusal(f"{option.label} does not answer this ask.")
+    if option.needs_words and not words:
+        raise Refusal(f"{option.needs_words} Say it along with your answer.")
+    if len(words) > LONGEST_WORDS:
+        raise Refusal(f"An answer takes at most {LONGEST_WORDS:,} characters.")
+
+
+async def _move_on(ask: Ask, form: Form, option: Option) -> Ask:
+    is_next = ask.card.form is not None and form.answers != ask.card.form.answers
+    await asks.redraw(ask, card := questions.card_for(form), asks_anew=is_next)
+    # For whoever chose, and not stored: an open ask has no outcome.
+    buttons = "  ".join(f"[{each.label}]" for each in card.options)
+    ask.outcome = f"{option.chosen}. {card.title}: {form.current.text}\n{buttons}"
     return ask
 
 
@@ -50,28 +68,28 @@ async def diff_of(person: Person, ask: Ask, home: Path) -> tuple[str, str]:
 
 
 async def _permission(ask: Ask, person: Person) -> None:
-    then = (
-        "Run exactly that command again: it is allowed once."
-        if ask.is_yes
-        else "Do not try it again; go on without it."
-    )
+    then = "Do not try it again; go on without it."
+    if ask.choice == ALWAYS.key:
+        await rules.add(ask.workspace, ask.subject, person, sandboxed=ask.sandboxed)
+        then = "Run exactly that command again: it is allowed from now on."
+    elif ask.is_yes:
+        then = "Run exactly that command again: it is allowed once."
     body = f"You asked to run:\n\n{ask.subject}\n\n{ask.outcome}. {then}"
     await mail.send(await Agent.get(ask.agent), "decision", body, ask=ask.id)
 
 
 async def _question(ask: Ask, person: Person) -> None:
+    assert ask.card.form
     agent = await Agent.get(ask.agent)
-    chosen = [option.label for option in ask.card.options if option.key == ask.choice and not option.needs_words]
-    answer = "\n".join(filter(None, [*chosen, ask.words]))
+    answers = questions.answered(questions.after(ask.card.form, ask.choice, ask.words))
     expects_reply = (await Role.get(agent.role)).kind == "manager"
-    body = f"You asked: {ask.subject}\n\nAnswer: {answer}"
+    body = "\n\n".join(f"You asked: {question.text}\n\nAnswer: {answer}" for question, answer in answers)
     await mail.send(
         agent, "decision", body, sender=person, thread=ask.thread, person=person.id if expects_reply else None
     )
     if ask.issue:
-        await record.add(
-            await Issue.get(ask.issue), f"{agent.name} asked: {ask.subject}\nAnswer: {answer}", person.name
-        )
+        note = "\n".join(f"{agent.name} asked: {question.text}\nAnswer: {answer}" for question, answer in answers)
+        await record.add(await Issue.get(ask.issue), note, person.name)
 
 
 async def _limit(ask: Ask, person: Person) -> None:

@@ -2,20 +2,13 @@
 
 from core.base.system.refusal import Refusal
 from core.control.actions import delivering
-from core.team import asks, gate, mail, org
-from core.team.cards import Card, Option
+from core.team import gate, mail, org
 from core.team.leases import Lease
 from core.team.mail import Mail
 from core.team.people import Person
 from core.team.permissions import as_agent, as_person
 from core.team.threads import Thread
 from core.work.issues.docket import Issue
-
-LONGEST_QUESTION = 3000
-MOST_OPTIONS = 8
-LONGEST_OPTION = 200
-
-IN_OWN_WORDS = Option("answer", "Answer", "Answered", needs_words="What is your answer?")
 
 
 async def say(person: Person, thread: Thread, text: str) -> Mail:
@@ -40,18 +33,3 @@ async def send_mail(lease: Lease, to: str, body: str) -> str:
             await delivering.try_again(issue, f"{lease.agent.name} has sent new directions")
         await mail.send(recipient, "message", body, sender=lease.agent, thread=lease.turn.thread)
     return recipient.name
-
-
-async def ask_human(lease: Lease, question: str, labels: list[str]) -> None:
-    labels = list(dict.fromkeys(filter(None, (" ".join(label.split()) for label in labels))))
-    if not 0 < len(question.strip()) <= LONGEST_QUESTION:
-        raise Refusal(f"A question takes 1 to {LONGEST_QUESTION:,} characters: it is read on a phone.")
-    if len(labels) > MOST_OPTIONS or any(len(label) > LONGEST_OPTION for label in labels):
-        raise Refusal(f"Give at most {MOST_OPTIONS} options, of at most {LONGEST_OPTION} characters each.")
-    agent = lease.agent
-    options = tuple(Option(f"option {n}", label, f"“{label}” chosen") for n, label in enumerate(labels, 1))
-    card = Card(f"{agent.name} asks", options or (IN_OWN_WORDS,), question.strip(), on_reply=IN_OWN_WORDS)
-    async with as_agent(lease):
-        await asks.raise_ask(
-            agent.workspace, lease.turn.thread, "question", card, subject=question, agent=agent.id, issue=agent.issue
-        )

@@ -4,6 +4,7 @@ import asyncio
 import shlex
 from pathlib import Path
 
+from core.base.engines import images
 from core.base.system.clipping import clip
 from core.base.system.refusal import Refusal
 from core.base.system.runner import Command
@@ -18,11 +19,17 @@ MOST_MATCHES = 200
 
 
 async def read_file(use: Use, path: str, start_line: int = 1) -> str:
-    """Read a text file, a page at a time, or list a folder."""
-    target = _locate(use.desk, path)
+    """Read a text file, a page at a time, look at an image, or list a folder."""
+    target = locate(use.desk, path)
     if target.is_dir():
         names = sorted(child.name + "/" * child.is_dir() for child in target.iterdir() if child.name != ".git")
         return _page([f"{name}\n" for name in names], start_line) or "The folder is empty."
+    if target.is_file() and images.is_image(target):
+        try:
+            use.images.append(await images.load(target))
+        except images.Unshowable as reason:
+            raise Refusal(f"{path} cannot be shown: {reason}.") from None
+        return f"{path} is an image, shown below in this turn only."
     text = await asyncio.to_thread(_read, target, path)
     return _page(text.splitlines(keepends=True), start_line) or "There is nothing there: the file is empty or shorter."
 
@@ -30,7 +37,7 @@ async def read_file(use: Use, path: str, start_line: int = 1) -> str:
 async def search_files(use: Use, pattern: str, path: str = ".") -> str:
     """Find the lines that match a regular expression, under `path`."""
     desk = use.desk
-    target = _locate(desk, path)
+    target = locate(desk, path)
     if not target.exists():
         raise Refusal(f"There is nothing at {path}.")
     folder, name = (target, ".") if target.is_dir() else (target.parent, target.name)
@@ -67,7 +74,7 @@ async def edit_file(use: Use, path: str, old: str, new: str) -> str:
     return await use.keep(f"Edited {path}.")
 
 
-def _locate(desk: Desk, path: str) -> Path:
+def locate(desk: Desk, path: str) -> Path:
     """A path that is not in the working folder may start with a source's name."""
     target = desk.views.resolve(path)
     first, _, rest = path.partition("/")

@@ -5,7 +5,7 @@ from functools import cache
 
 from core.base.engines.protocol import ToolCall, ToolResult
 from core.base.system.refusal import Refusal
-from core.control.tools import files, history, shell, team
+from core.control.tools import files, history, sending, shell, team
 from core.control.tools.tool import Desk, Tool, Use
 from core.team import calls
 
@@ -16,7 +16,8 @@ INTERRUPTED = (
 
 Functions = tuple[Callable[..., Awaitable[str]], ...]
 
-_EVERYONE: Functions = (team.read_issues, team.send_mail, team.ask_human)
+_EVERYONE: Functions = (team.read_issues, sending.send_file)
+_TALKING: Functions = (team.send_mail, team.ask_human)
 _GIT: Functions = (history.git_status, history.git_diff, history.git_log)
 _BY_KIND: dict[str, Functions] = {
     "manager": (team.create_issue, team.spawn_agent, team.cancel_issue),
@@ -29,10 +30,11 @@ _WRITING: Functions = (files.write_file, files.edit_file, shell.run_command)
 
 
 @cache
-def offered(kind: str, *, outside: bool) -> dict[str, Tool]:
+def offered(kind: str, *, outside: bool, aside: bool = False) -> dict[str, Tool]:
     """An outside engine brings its own file and shell tools."""
     ours = () if outside else _READING + (_WRITING if kind == "builder" else ())
-    return {function.__name__: Tool(function) for function in _BY_KIND[kind] + _EVERYONE + _GIT + ours}
+    talking = () if aside else _TALKING
+    return {function.__name__: Tool(function) for function in _BY_KIND[kind] + _EVERYONE + talking + _GIT + ours}
 
 
 async def call_tool(
@@ -44,8 +46,9 @@ async def call_tool(
         return ToolResult("Not run: a person stopped you before this call.", failed=True)
     if call.name not in tools:
         return ToolResult(f"You have no tool called {call.name}. Yours are {', '.join(tools)}.", failed=True)
+    use = Use(desk, call.key, call.name, unread_kinds)
     try:
-        return ToolResult(await tools[call.name].run(Use(desk, call.key, call.name, unread_kinds), call.arguments))
+        return ToolResult(await tools[call.name].run(use, call.arguments), images=use.images)
     except Refusal as refusal:
         return ToolResult(str(refusal), failed=True)
     except ValueError as error:  # such as a NUL in a path or a command

@@ -2,13 +2,14 @@
 
 from typing import Annotated, Literal
 
-from pydantic import BeforeValidator
+from pydantic import BaseModel, BeforeValidator, ConfigDict
 
 from core.base.system.clipping import clip
 from core.base.system.refusal import Refusal
-from core.control.actions import delivering, staffing, talking
+from core.control.actions import asking, delivering, staffing, talking
 from core.control.steps.advancing import clone_of
 from core.control.tools.tool import Use
+from core.team.cards import Question
 from core.work.delivery import changes
 from core.work.issues import docket, record
 from core.work.issues.docket import Issue
@@ -18,6 +19,14 @@ LONGEST_RECORD = 30_000
 
 Number = Annotated[int, BeforeValidator(lambda value: value.strip().lstrip("#") if isinstance(value, str) else value)]
 OptionalNumber = Annotated[Number | None, BeforeValidator(lambda value: value or None)]
+
+
+class FurtherQuestion(BaseModel):
+    model_config = ConfigDict(coerce_numbers_to_str=True)
+
+    question: str
+    options: list[str] | None = None
+    multiple: bool | None = None
 
 
 async def create_issue(use: Use, title: str, description: str, source: str | None = None) -> str:
@@ -63,10 +72,21 @@ async def send_mail(use: Use, to: str, body: str) -> str:
         return await use.keep(f"Sent to {await talking.send_mail(use.desk.lease, to, body)}.")
 
 
-async def ask_human(use: Use, question: str, options: list[str] | None = None) -> str:
-    """Put a question to the person, with a button for each short option. Their answer comes later, as mail."""
+async def ask_human(
+    use: Use,
+    question: str,
+    options: list[str] | None = None,
+    multiple: bool | None = None,
+    urgent: bool | None = None,
+    more: list[FurtherQuestion] | None = None,
+) -> str:
+    """Put a question to the person, with a button for each short option; they can always answer in their own words.
+    `multiple` lets them tick several. `more` adds up to three questions to the card. `urgent` wakes them at night:
+    only for harm that cannot wait. Their answers come later, as one mail."""
+    given = [FurtherQuestion(question=question, options=options, multiple=multiple), *(more or [])]
+    asked = [Question(each.question, tuple(each.options or ()), bool(each.multiple)) for each in given]
     async with use.desk.lease.writing():
-        await talking.ask_human(use.desk.lease, question, options or [])
+        await asking.ask_human(use.desk.lease, asked, urgent=bool(urgent))
         return await use.keep("They have the question. End your turn without repeating it; the answer will wake you.")
 
 

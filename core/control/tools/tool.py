@@ -2,13 +2,13 @@
 
 import inspect
 from collections.abc import Awaitable, Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
 from pydantic import BaseModel, ConfigDict, ValidationError, create_model
 
-from core.base.engines.protocol import ToolSpec
+from core.base.engines.protocol import Image, ToolSpec
 from core.base.system.machine import Machine
 from core.base.system.refusal import Refusal
 from core.base.system.views import Views
@@ -29,6 +29,8 @@ class Desk:
     """The one that relative paths are in."""
     sources: list[Source]
     views: Views
+    is_aside: bool = False
+    """Whether it answers a person's side question, and so must disturb nobody."""
 
 
 @dataclass(frozen=True)
@@ -40,6 +42,8 @@ class Use:
     tool: str
     unread_kinds: Callable[[], Awaitable[set[str]]]
     """The kinds of mail that have come for the agent, and that it has not been shown."""
+    images: list[Image] = field(default_factory=list)
+    """What the tool shows along with its result."""
 
     async def begin(self) -> None:
         """From here on the call is never made again: after a kill, it is reported as interrupted."""
@@ -63,8 +67,7 @@ class Tool:
     @cached_property
     def spec(self) -> ToolSpec:
         schema = self._arguments.model_json_schema()
-        properties = {name: _plain(field) for name, field in schema["properties"].items()}
-        parameters = {"type": "object", "properties": properties, "required": schema.get("required", [])}
+        parameters = {"required": []} | _plain(schema, schema.pop("$defs", {}))
         return ToolSpec(self.name, " ".join((self.function.__doc__ or "").split()), parameters)
 
     async def run(self, use: Use, given: Mapping[str, Any] | str) -> str:
@@ -85,7 +88,13 @@ class Tool:
         return create_model(self.name, __config__=ConfigDict(coerce_numbers_to_str=True), **fields)
 
 
-def _plain(field: dict[str, Any]) -> dict[str, Any]:
-    """Without titles, defaults and null alternatives, which cost tokens and confuse small models."""
-    kept = {key: value for key, value in field.items() if key not in ("title", "default", "anyOf")}
-    return {**field.get("anyOf", [{}])[0], **kept}
+def _plain(schema: dict[str, Any], definitions: dict[str, Any]) -> dict[str, Any]:
+    """Without titles, defaults, references and null alternatives, which cost tokens and confuse small models."""
+    if "$ref" in schema:
+        return _plain(definitions[schema["$ref"].rpartition("/")[2]], definitions)
+    kept = {key: value for key, value in schema.items() if key not in ("title", "default", "anyOf")}
+    if "items" in kept:
+        kept["items"] = _plain(kept["items"], definitions)
+    if "properties" in kept:
+        kept["properties"] = {name: _plain(each, definitions) for name, each in kept["properties"].items()}
+    return (_plain(schema["anyOf"][0], definitions) if "anyOf" in schema else {}) | kept

@@ -1,7 +1,7 @@
 """An agent's desk and instructions. Instructions hold nothing that changes from turn to turn, so they stay cached."""
 
 import logging
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import jinja2
@@ -11,7 +11,8 @@ from core.base.system.machine import Machine
 from core.base.system.refusal import Refusal
 from core.base.system.views import Views
 from core.control.tools.tool import Desk
-from core.team import sources
+from core.control.turns import audience
+from core.team import files, sources
 from core.team.leases import Lease
 from core.team.org import Agent
 from core.team.sources import Source
@@ -46,9 +47,16 @@ async def set_desk(machine: Machine, lease: Lease) -> Desk:
     issue = await Issue.get(lease.agent.issue) if lease.agent.issue else None
     own = next((source for source in present if issue and source.id == issue.source), next(iter(present), None))
     cwd = folders.checkout(home, issue, own, kind) if issue and own and kind in ("builder", "reviewer") else None
-    return Desk(
-        machine, lease, issue, own, present, folders.views(home, present, own=own, cwd=cwd, write=kind == "builder")
-    )
+    views = folders.views(home, present, own=own, cwd=cwd, write=kind == "builder")
+    views = replace(views, readable=(*views.readable, _sent_files(home, lease.agent.workspace)))
+    return Desk(machine, lease, issue, own, present, views, is_aside=await audience.side_question(lease) is not None)
+
+
+def _sent_files(home: Path, workspace_id: int) -> Path:
+    """Made now, because an engine's views are fixed when it starts and the first file may come in mid-turn."""
+    folder = files.folder_of(home, workspace_id)
+    folder.mkdir(parents=True, exist_ok=True)
+    return folder.resolve()
 
 
 async def refresh_sources(home: Path, present: list[Source]) -> None:
@@ -70,6 +78,7 @@ async def instructions(desk: Desk, workspace: Workspace) -> str:
         issue=desk.issue,
         places=[_place(desk, source) for source in desk.sources],
         cwd=desk.views.cwd,
+        is_aside=desk.is_aside,
         sandboxed=machine.runner.sandboxed,
         asks_first=machine.settings.permissions == "ask"
         or (machine.settings.permissions == "sandbox" and not machine.runner.sandboxed),

@@ -3,10 +3,11 @@
 import asyncio
 from contextlib import suppress
 
-from core.base.engines.protocol import Engine, Step, ToolCall, ToolResult, Verdict
+from core.base.engines.protocol import Engine, Prompt, Step, ToolCall, ToolResult, Verdict
 from core.base.store.presence import Presence
 from core.control.tools import offer
 from core.control.tools.tool import Desk
+from core.control.turns import reading
 from core.control.turns.slots import Slots
 from core.team import asks, gate, mail, memory, permissions, usage
 from core.team.mail import Mail
@@ -16,15 +17,16 @@ class TurnHost:
     def __init__(self, desk: Desk, engine_name: str, engine: Engine, presence: Presence, slots: Slots) -> None:
         self._desk, self._lease, self._presence, self._slots = desk, desk.lease, presence, slots
         self._engine_name, self._engine = engine_name, engine
-        self.tools = offer.offered(desk.lease.role.kind, outside=engine.outside)
+        self.tools = offer.offered(desk.lease.role.kind, outside=engine.outside, aside=desk.is_aside)
         self._shown: set[int] = set()
         self._shown_since_request: set[int] = set()
 
-    async def read_mail(self) -> str:
+    async def read_mail(self) -> Prompt:
         unread = await self._unread()
+        prompt = await reading.as_prompt(unread, self._desk.views)
         self._shown |= {each.id for each in unread}
         self._shown_since_request |= {each.id for each in unread}
-        return "\n\n".join(map(as_prompt, unread))
+        return prompt
 
     async def pass_gate(self) -> None:
         await gate.pass_request(self._lease, self._desk.machine.settings.requests_per_turn)
@@ -65,10 +67,3 @@ class TurnHost:
 
     async def _unread_kinds(self) -> set[str]:
         return {each.kind for each in await self._unread()}
-
-
-def as_prompt(each: Mail) -> str:
-    sender = (
-        f"{each.sender}, an agent" if each.from_agent else f"{each.sender}, a person" if each.sender else "pocketcrew"
-    )
-    return f"[From {sender}]\n{each.body}"

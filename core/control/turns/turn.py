@@ -6,12 +6,13 @@ from contextlib import aclosing, suppress
 from dataclasses import dataclass
 
 from core.base.engines.catalogue import Engines, default_model
-from core.base.engines.protocol import Answer, Brief, EngineFailure, Parked, Step
+from core.base.engines.protocol import Answer, Brief, Draft, EngineFailure, Parked, Step
 from core.base.store.database import OUTAGES
 from core.base.store.presence import Presence, is_present
 from core.base.system.logs import explain, redact
 from core.base.system.machine import Machine
 from core.control.turns import briefing, endings
+from core.control.turns.drafting import drafting
 from core.control.turns.hosting import TurnHost
 from core.control.turns.slots import Slots
 from core.team import gate, leases, mail, memory
@@ -63,18 +64,25 @@ async def _run(stage: Stage, workspace: Workspace, lease: Lease) -> None:
         memory=await memory.recall(lease.agent.id, name),
         host=host,
     )
-    async with aclosing(engine.run(brief)) as engine_events:
+    async with drafting(lease) as drafter, aclosing(engine.run(brief)) as engine_events:
         async for event in engine_events:
-            async with lease.writing():
-                match event:
-                    case Step():
-                        await host.store(event)
-                    case Answer(text, step):
-                        await host.store(step)
-                        await host.settle_mail()
-                        await endings.answered(lease, text)
-                    case Parked():
-                        await leases.end(lease.turn, "parked")
+            if isinstance(event, Draft):
+                drafter.note(event.text)
+            else:
+                await _record(lease, host, event)
+
+
+async def _record(lease: Lease, host: TurnHost, event: Step | Answer | Parked) -> None:
+    async with lease.writing():
+        match event:
+            case Step():
+                await host.store(event)
+            case Answer(text, step):
+                await host.store(step)
+                await host.settle_mail()
+                await endings.answered(lease, text)
+            case Parked():
+                await leases.end(lease.turn, "parked")
 
 
 async def _take_lease(stage: Stage, workspace: Workspace, agent: Agent) -> Lease | None:

@@ -10,7 +10,7 @@ import psutil
 import pytest
 
 from core.base.engines.claude import ClaudeEngine
-from core.base.engines.protocol import Answer, Brief, Step, ToolResult, ToolSpec, Verdict
+from core.base.engines.protocol import Answer, Brief, Prompt, Step, ToolResult, ToolSpec, Verdict
 from core.base.engines.switchboard import Switchboard
 from core.base.system.leash import MARK
 from core.base.system.runner import Runner
@@ -31,7 +31,7 @@ class StandInHost:
 
     async def read_mail(self):
         self.log.append("mail")
-        return self.mail.pop(0) if self.mail else ""
+        return Prompt(self.mail.pop(0) if self.mail else "")
 
     async def pass_gate(self):
         self.log.append("gate")

@@ -1,21 +1,24 @@
 """What every engine must do, shown on the built-in one and on the real `claude` program."""
 
 import re
+from pathlib import Path
 
+import PIL.Image
 import psutil
 import pytest
 
 from core.base.store.database import fetch
 from core.base.system.settings import with_values
 from core.control.actions import pausing
-from core.team import asks, leases
+from core.team import asks, files, leases, mail
 from core.team.leases import Turn
 from core.team.usage import ModelCall
+from core.team.workspaces import changing
 from core.work.delivery import folders
 from tests.conftest import MODEL_KEY
 from tests.fakes import scripts
-from tests.fakes.model import Call, Failure
-from tests.fakes.scripts import in_order, run, submit
+from tests.fakes.model import Call, Failure, Thought
+from tests.fakes.scripts import in_order, read, run, submit
 from tests.waiting import eventually
 
 COUNT = "echo ran >> count.txt"
@@ -43,6 +46,18 @@ def runs_until_it_has_run(request):
 
 def sleepers(marker):
     return [each for each in psutil.process_iter(["cmdline"]) if each.info["cmdline"] == ["sleep", marker]]
+
+
+def photo(crew, size=(40, 30), workspace=None):
+    path = files.new_path(crew.settings.home, workspace or crew.workspace, "photo.jpg")
+    PIL.Image.new("RGB", size, "red").save(path)
+    return path
+
+
+async def send(crew, text, *attachments):
+    async with changing(crew.workspace):
+        ceo = await crew.agent("ceo")
+        await mail.send(ceo, "message", text, sender=crew.owner, person=crew.owner.id, attachments=attachments)
 
 
 async def test_it_replies_remembers_and_reports_usage_for_each_request(crew):
@@ -233,3 +248,127 @@ async def test_a_passing_fault_is_mended_without_troubling_anyone(crew):
     await crew.say("ping-1")
     await crew.heard("ping-1")
     assert await crew.events("trouble") == []
+
+
+async def test_an_album_is_shown_shrunk_in_its_turn_and_weighs_on_no_later_one(crew):
+    album = [photo(crew), photo(crew, (30, 40)), photo(crew, (9000, 900))]
+    crew.cast.ceo = in_order(Call("read_issues", {}), "Three photos", "Still here")
+    await crew.start()
+    await send(crew, "look", *album)
+    await crew.heard("Three photos")
+    await crew.say("and now?")
+    await crew.heard("Still here")
+    first, second, later = crew.requests("ceo")
+    assert [image.size for image in first.images] == [(40, 30), (30, 40), (1568, 157)]
+    assert (len(second.images), later.images, later.texts("assistant")) == (3, [], ["Three photos"])
+    assert all(str(path) in "".join(later.texts("user")) for path in album)
+
+
+async def test_a_first_file_that_comes_in_mid_turn_is_shown_and_can_be_read(crew, hold):
+    crew.cast.ceo = in_order(lambda r: hold.wait() and Call("read_issues", {}), lambda r: read(r, notes), "Read it")
+    await crew.start()
+    await crew.say("wait for it")
+    await eventually(lambda: crew.model.requests)
+    (notes := files.new_path(crew.settings.home, crew.workspace, "notes.txt")).write_text("buy milk")
+    await send(crew, "here", notes, photo(crew))
+    hold.set()
+    await crew.heard("Read it")
+    assert len(crew.requests("ceo")[1].images) == 1 and "buy milk" in crew.results("ceo")[-1]
+    await crew.say("ping")
+    await crew.heard("Done.")
+    assert crew.requests("ceo")[-1].images == []
+
+
+async def test_a_builder_can_look_at_its_workspaces_images_and_no_others(crew):
+    ours, theirs = photo(crew, (9000, 900)), photo(crew, workspace=crew.workspace + 1)
+    crew.cast.builder = in_order(lambda r: [read(r, ours), read(r, theirs), run(r, f"ls {ours} {theirs}; rm {ours}")])
+    await crew.start()
+    await crew.say("please add alpha")
+    await eventually(lambda: len(crew.requests("builder")) > 1)
+    request = crew.requests("builder")[1]
+    assert [image.width // image.height for image in request.images] in ([9], [10])
+    assert f"{theirs}': No such file" in request.texts("result")[2] and ours.exists()
+
+
+async def test_a_model_that_refuses_images_gets_the_turn_again_without_them(crew):
+    def blind(request):
+        if request.images:
+            raise Failure(400, "This model takes text only")
+        return "Cannot see"
+
+    crew.cast.ceo = blind
+    await crew.start()
+    await send(crew, "what is this?", photo(crew))
+    await crew.heard("Cannot see")
+    said = "".join(crew.requests("ceo")[-1].texts("user"))
+    assert "what is this?" in said and "did not accept the images" in said
+    assert await Turn.count() == 1 and await crew.events("trouble") == []
+
+
+async def test_a_file_is_sent_once_as_a_copy_and_only_from_the_agents_views(crew):
+    crew.cast.ceo = in_order(
+        [Call("send_file", {"path": path, "caption": "Here"}) for path in ("README.md", f"{crew.repository.path}/.env")]
+    )
+    crew.repository.write({".env": "secret"})
+    await crew.start()
+    await crew.say("send me the readme")
+    await crew.heard("Done.")
+    (sent,) = await crew.events("file")
+    assert (sent.thread, sent.author, sent.text) == (crew.home.id, "ceo", "Here")
+    assert Path(sent.path).is_relative_to(files.folder_of(crew.settings.home, crew.workspace))
+    assert "# Shop" in Path(sent.path).read_text() and "outside the folders" in crew.results("ceo")[1]
+
+
+async def test_a_slow_answer_appears_as_it_is_written_without_its_thinking(crew, hold):
+    crew.cast.ceo = in_order([Thought("Let me think."), "It was ", "a dark", hold, " night."])
+    await crew.start()
+    await crew.say("a story")
+    draft = await crew.heard("a dark", kinds=["draft"])
+    hold.set()
+    reply = await crew.heard("night.")
+    assert (draft.text, draft.author, draft.turn) == ("It was a dark", "ceo", reply.turn)
+    assert await crew.events("draft") == []
+
+
+async def test_a_slow_turn_says_what_it_is_doing_and_takes_that_back_when_stopped(crew, hold):
+    notes = photo(crew).with_name("notes.txt")
+    notes.write_text("buy milk")
+    crew.cast.ceo = in_order(lambda request: read(request, notes), lambda request: hold.wait() and "Late")
+    await crew.start()
+    await crew.say("read it")
+    draft = await crew.heard("Reading notes.txt…", kinds=["draft"])
+    await pausing.stop(crew.owner, crew.workspace)
+    assert [(each.text, each.author, each.turn) for each in await crew.events("draft")] == [("", "ceo", draft.turn)]
+
+
+async def test_the_engines_own_way_to_ask_is_a_card_whose_answers_come_as_mail(crew, engine):
+    asked = [("Which colour?", ["Red", "Blue"], False), ("Which sizes?", ["S", "M"], True)]
+    ours = [{"question": text, "options": labels, "multiple": multiple} for text, labels, multiple in asked]
+    own = [
+        {"question": text, "header": "Shirt", "multiSelect": multiple}
+        | {"options": [{"label": label, "description": f"means {label}"} for label in labels]}
+        for text, labels, multiple in asked
+    ]
+    calls = {
+        "builtin": Call("ask_human", ours[0] | {"more": ours[1:]}),
+        "claude": Call("AskUserQuestion", {"questions": own}),
+    }
+    crew.cast.ceo = in_order(calls[engine], "Asked", "Noted")
+    await crew.start()
+    await crew.say("a shirt")
+    await crew.heard("Asked")
+    assert "They have the question" in crew.results("ceo")[0]
+    for choice in ("blue", "s", "m", "done"):
+        await crew.answer(await crew.ask("question"), choice)
+    await crew.heard("Noted")
+    assert re.search(r"colour.*Answer: Blue.*sizes.*Answer: S\nM", crew.requests("ceo")[-1].last.text, re.DOTALL)
+
+
+async def test_a_command_that_is_always_allowed_is_not_asked_about_again(crew):
+    crew.cast.builder = in_order(*[lambda request: run(request, COUNT)] * 2, submit())
+    await crew.start(permissions="ask")
+    await crew.say("please add alpha")
+    await crew.answer(await crew.ask("permission"), "always")
+    await crew.ask("merge")
+    assert (await clone_of(crew) / "count.txt").read_text() == "ran\nran\n"
+    assert len(await fetch("SELECT FROM ask WHERE kind = 'permission'")) == 1

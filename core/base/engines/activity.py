@@ -1,0 +1,35 @@
+"""What to show in place of a draft while a tool runs."""
+
+import json
+from collections.abc import Mapping
+from pathlib import PurePath
+from typing import Any
+
+_ON_A_FILE = {
+    **dict.fromkeys(("read_file", "Read"), "Reading"),
+    **dict.fromkeys(("write_file", "Write"), "Writing"),
+    **dict.fromkeys(("edit_file", "Edit"), "Editing"),
+    "send_file": "Sending",
+}
+_OTHERS = {
+    **dict.fromkeys(("search_files", "Grep", "Glob"), "Searching"),
+    **dict.fromkeys(("run_command", "Bash"), "Running a command"),
+    **dict.fromkeys(("git_status", "git_diff", "git_log"), "Looking at git"),
+    "read_issues": "Reading the issues",
+    "create_issue": "Filing an issue",
+    "spawn_agent": "Starting an agent",
+}
+
+
+def describe(tool: str, arguments: Mapping[str, Any] | str) -> str:
+    if tool in _ON_A_FILE:
+        return f"{_ON_A_FILE[tool]} {_file_name(arguments) or 'a file'}…"
+    return f"{_OTHERS.get(tool, 'Working')}…"
+
+
+def _file_name(arguments: Mapping[str, Any] | str) -> str:
+    try:
+        given = json.loads(arguments) if isinstance(arguments, str) else arguments
+        return PurePath(given.get("path") or given["file_path"]).name[:80]
+    except (ValueError, KeyError, TypeError, AttributeError):
+        return ""

@@ -1,0 +1,42 @@
+"""Agents putting questions to people."""
+
+from collections.abc import Sequence
+
+from core.base.system.refusal import Refusal
+from core.team import asks, questions
+from core.team.cards import Form, Question
+from core.team.leases import Lease
+from core.team.permissions import as_agent
+
+MOST_QUESTIONS = 4
+LONGEST_QUESTION = 3000
+MOST_OPTIONS = 8
+LONGEST_OPTION = 200
+
+
+async def ask_human(lease: Lease, asked: Sequence[Question], *, urgent: bool = False) -> None:
+    if not 0 < len(asked) <= MOST_QUESTIONS:
+        raise Refusal(f"A card takes 1 to {MOST_QUESTIONS} questions: ask the most important ones.")
+    agent = lease.agent
+    form = Form(agent.name, tuple(map(_tidied, asked)))
+    async with as_agent(lease):
+        await asks.raise_ask(
+            agent.workspace,
+            lease.turn.thread,
+            "question",
+            questions.card_for(form),
+            subject="\n\n".join(question.text for question in form.questions),
+            agent=agent.id,
+            issue=agent.issue,
+            urgent=urgent,
+        )
+
+
+def _tidied(question: Question) -> Question:
+    text = question.text.strip()
+    labels = tuple(dict.fromkeys(filter(None, (" ".join(label.split()) for label in question.options))))
+    if not 0 < len(text) <= LONGEST_QUESTION:
+        raise Refusal(f"A question takes 1 to {LONGEST_QUESTION:,} characters: it is read on a phone.")
+    if len(labels) > MOST_OPTIONS or any(len(label) > LONGEST_OPTION for label in labels):
+        raise Refusal(f"Give at most {MOST_OPTIONS} options, of at most {LONGEST_OPTION} characters each.")
+    return Question(text, labels, multiple=question.multiple and bool(labels))

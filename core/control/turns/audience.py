@@ -1,0 +1,25 @@
+"""Which people an agent other than a manager owes an answer."""
+
+from core.base.store.database import fetch
+from core.team.leases import Lease
+from core.team.mail import Mail
+
+# A turn that was parked or cut short passes its debts on to the next.
+ADDRESSED_IN = """
+    SELECT mail.thread FROM turn JOIN mail ON mail.turn = turn.id
+    WHERE turn.agent = $1 AND mail.person IS NOT NULL AND turn.id > (
+        SELECT coalesce(max(id), 0) FROM turn WHERE agent = $1 AND outcome IN ('answered', 'stopped')
+    ) GROUP BY mail.thread ORDER BY min(mail.id)"""
+SIDE_QUESTION = "SELECT * FROM mail WHERE recipient = $1 AND kind = 'task' AND person IS NOT NULL LIMIT 1"
+
+
+async def threads_owed(lease: Lease) -> list[int]:
+    """Call this before the turn ends."""
+    return [row[0] for row in await fetch(ADDRESSED_IN, lease.agent.id)]
+
+
+async def side_question(lease: Lease) -> Mail | None:
+    """A scout's task, if a person gave it rather than its superior."""
+    if lease.role.kind != "scout":
+        return None
+    return next(iter(await Mail.query(SIDE_QUESTION, lease.agent.id)), None)

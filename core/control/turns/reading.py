@@ -1,0 +1,33 @@
+"""Mail as a model reads it."""
+
+from core.base.engines import images
+from core.base.engines.images import Unshowable
+from core.base.engines.protocol import Image, Prompt
+from core.base.system.refusal import Refusal
+from core.base.system.views import Views
+from core.team.mail import Mail
+
+
+def as_text(each: Mail) -> str:
+    sender = (
+        f"{each.sender}, an agent" if each.from_agent else f"{each.sender}, a person" if each.sender else "pocketcrew"
+    )
+    return "\n".join([f"[From {sender}]", each.body, *(f"[Attached: {path}]" for path in _attachments(each))])
+
+
+async def as_prompt(unread: list[Mail], views: Views) -> Prompt:
+    shown: list[Image] = []
+    notes = []
+    for path in (path for each in unread for path in _attachments(each)):
+        try:
+            if images.is_image(target := views.resolve(path)):
+                if len(shown) == images.MOST_AT_ONCE:
+                    raise Unshowable("too many came at once, so read the file if you need it")
+                shown.append(await images.load(target))
+        except Refusal as refusal:
+            notes.append(f"[{path} is not shown: {refusal}]")
+    return Prompt("\n\n".join([*map(as_text, unread), *notes]), shown)
+
+
+def _attachments(each: Mail) -> list[str]:
+    return [path for path in each.attachments.split("\n") if path]
