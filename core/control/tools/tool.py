@@ -67,7 +67,7 @@ class Tool:
     @cached_property
     def spec(self) -> ToolSpec:
         schema = self._arguments.model_json_schema()
-        parameters = {"required": []} | _plain(schema, schema.pop("$defs", {}))
+        parameters: dict[str, Any] = {"required": []} | _plain(schema, schema.pop("$defs", {}))
         return ToolSpec(self.name, " ".join((self.function.__doc__ or "").split()), parameters)
 
     async def run(self, use: Use, given: Mapping[str, Any] | str) -> str:
