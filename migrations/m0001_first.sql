@@ -3,7 +3,8 @@ CREATE TABLE workspace (
     created TIMESTAMPTZ NOT NULL DEFAULT current_timestamp,
     name TEXT NOT NULL DEFAULT '',
     accent TEXT NOT NULL DEFAULT '',
-    paused BOOLEAN NOT NULL DEFAULT false
+    paused BOOLEAN NOT NULL DEFAULT false,
+    digested TIMESTAMPTZ NOT NULL DEFAULT current_timestamp
 );
 CREATE UNIQUE INDEX workspace_name ON workspace (lower(name));
 
@@ -11,26 +12,46 @@ CREATE TABLE person (
     id BIGSERIAL PRIMARY KEY,
     created TIMESTAMPTZ NOT NULL DEFAULT current_timestamp,
     name TEXT NOT NULL DEFAULT '',
-    operator BOOLEAN NOT NULL DEFAULT false
+    operator BOOLEAN NOT NULL DEFAULT false,
+    zone TEXT NOT NULL DEFAULT '',
+    quiet_from TEXT NOT NULL DEFAULT '',
+    quiet_until TEXT NOT NULL DEFAULT '',
+    digest_at TEXT NOT NULL DEFAULT '09:00',
+    digested TIMESTAMPTZ NOT NULL DEFAULT current_timestamp
 );
+
+CREATE TABLE chat_state (
+    id BIGSERIAL PRIMARY KEY,
+    created TIMESTAMPTZ NOT NULL DEFAULT current_timestamp,
+    platform TEXT NOT NULL DEFAULT '',
+    chat TEXT NOT NULL DEFAULT '',
+    position BIGINT NOT NULL DEFAULT 0,
+    problem TEXT NOT NULL DEFAULT ''
+);
+CREATE UNIQUE INDEX chat_state_once ON chat_state (platform, chat);
 
 CREATE TABLE incoming (
     id BIGSERIAL PRIMARY KEY,
     created TIMESTAMPTZ NOT NULL DEFAULT current_timestamp,
     platform TEXT NOT NULL DEFAULT '',
     key TEXT NOT NULL DEFAULT '',
+    lane TEXT NOT NULL DEFAULT '',
     payload TEXT NOT NULL DEFAULT '',
     handled BOOLEAN NOT NULL DEFAULT false
 );
 CREATE UNIQUE INDEX incoming_once ON incoming (platform, key);
-CREATE INDEX incoming_waiting ON incoming (platform, id) WHERE NOT handled;
+CREATE INDEX incoming_waiting ON incoming (platform, lane, id) WHERE NOT handled;
 CREATE INDEX incoming_age ON incoming (created) WHERE handled;
 
-CREATE TABLE pairing_code (
+CREATE TABLE overheard (
     id BIGSERIAL PRIMARY KEY,
     created TIMESTAMPTZ NOT NULL DEFAULT current_timestamp,
-    digest TEXT NOT NULL DEFAULT ''
+    platform TEXT NOT NULL DEFAULT '',
+    chat TEXT NOT NULL DEFAULT '',
+    message TEXT NOT NULL DEFAULT '',
+    line TEXT NOT NULL DEFAULT ''
 );
+CREATE INDEX overheard_in ON overheard (platform, chat, id);
 
 CREATE TABLE role (
     id BIGSERIAL PRIMARY KEY,
@@ -89,6 +110,16 @@ CREATE TABLE membership (
 CREATE UNIQUE INDEX membership_once ON membership (person, workspace);
 ALTER TABLE membership ADD CONSTRAINT known_role CHECK (role IN ('viewer', 'member', 'approver', 'owner'));
 
+CREATE TABLE pairing_code (
+    id BIGSERIAL PRIMARY KEY,
+    created TIMESTAMPTZ NOT NULL DEFAULT current_timestamp,
+    digest TEXT NOT NULL DEFAULT '',
+    platform TEXT NOT NULL DEFAULT '',
+    workspace BIGINT REFERENCES workspace (id) ON DELETE RESTRICT ON UPDATE CASCADE,
+    role TEXT NOT NULL DEFAULT '',
+    person BIGINT REFERENCES person (id) ON DELETE RESTRICT ON UPDATE CASCADE
+);
+
 CREATE TABLE rule (
     id BIGSERIAL PRIMARY KEY,
     created TIMESTAMPTZ NOT NULL DEFAULT current_timestamp,
@@ -109,6 +140,7 @@ CREATE TABLE agent (
     superior BIGINT REFERENCES agent (id) ON DELETE RESTRICT ON UPDATE CASCADE,
     issue BIGINT,
     thread BIGINT NOT NULL REFERENCES thread (id) ON DELETE RESTRICT ON UPDATE CASCADE,
+    model TEXT NOT NULL DEFAULT '',
     retired BOOLEAN NOT NULL DEFAULT false,
     failure TEXT NOT NULL DEFAULT '',
     failures INTEGER NOT NULL DEFAULT 0,
@@ -128,6 +160,8 @@ CREATE TABLE event (
     text TEXT NOT NULL DEFAULT '',
     ask BIGINT,
     turn BIGINT,
+    issue BIGINT,
+    person BIGINT,
     path TEXT NOT NULL DEFAULT '',
     claimed BOOLEAN NOT NULL DEFAULT false
 );
@@ -140,13 +174,19 @@ CREATE TABLE place (
     created TIMESTAMPTZ NOT NULL DEFAULT current_timestamp,
     platform TEXT NOT NULL DEFAULT '',
     chat TEXT NOT NULL DEFAULT '',
+    workspace BIGINT NOT NULL REFERENCES workspace (id) ON DELETE RESTRICT ON UPDATE CASCADE,
     thread BIGINT NOT NULL REFERENCES thread (id) ON DELETE RESTRICT ON UPDATE CASCADE,
     since TIMESTAMPTZ NOT NULL DEFAULT current_timestamp,
+    is_private BOOLEAN NOT NULL DEFAULT false,
     is_current BOOLEAN NOT NULL DEFAULT false,
-    prompt BIGINT
+    hears TEXT NOT NULL DEFAULT '',
+    answers_all BOOLEAN NOT NULL DEFAULT false,
+    issue BIGINT
 );
-CREATE UNIQUE INDEX place_of_thread ON place (thread, platform);
+CREATE UNIQUE INDEX place_of_thread ON place (thread);
+CREATE UNIQUE INDEX place_in_chat ON place (platform, chat, workspace);
 CREATE UNIQUE INDEX place_one_current ON place (platform, chat) WHERE is_current;
+CREATE INDEX place_of_issue ON place (workspace, issue);
 
 CREATE TABLE ask (
     id BIGSERIAL PRIMARY KEY,
@@ -215,6 +255,7 @@ CREATE TABLE issue (
     checked_with TEXT NOT NULL DEFAULT '',
     review TEXT NOT NULL DEFAULT '',
     landed TEXT NOT NULL DEFAULT '',
+    closed TIMESTAMPTZ,
     bounces INTEGER NOT NULL DEFAULT 0,
     reminded BOOLEAN NOT NULL DEFAULT false
 );
@@ -240,14 +281,24 @@ CREATE TABLE outgoing (
     created TIMESTAMPTZ NOT NULL DEFAULT current_timestamp,
     platform TEXT NOT NULL DEFAULT '',
     chat TEXT NOT NULL DEFAULT '',
+    action TEXT NOT NULL DEFAULT 'send',
+    target BIGINT REFERENCES outgoing (id) ON DELETE RESTRICT ON UPDATE CASCADE,
     content TEXT NOT NULL DEFAULT '',
+    is_progress BOOLEAN NOT NULL DEFAULT false,
+    slot TEXT NOT NULL DEFAULT '',
+    digest TEXT NOT NULL DEFAULT '',
+    message_id TEXT NOT NULL DEFAULT '',
+    author TEXT NOT NULL DEFAULT '',
+    issue BIGINT,
     ask BIGINT REFERENCES ask (id) ON DELETE RESTRICT ON UPDATE CASCADE,
     option TEXT NOT NULL DEFAULT '',
-    edits BIGINT REFERENCES outgoing (id) ON DELETE RESTRICT ON UPDATE CASCADE,
-    message_id TEXT NOT NULL DEFAULT ''
+    awaits BIGINT
 );
 CREATE INDEX outgoing_unsent ON outgoing (platform, chat, id) WHERE content <> '';
+CREATE INDEX outgoing_shown ON outgoing (platform, chat, message_id);
 CREATE INDEX outgoing_ask ON outgoing (ask) WHERE ask IS NOT NULL;
+CREATE INDEX outgoing_awaits ON outgoing (awaits) WHERE awaits IS NOT NULL;
+CREATE UNIQUE INDEX outgoing_slot ON outgoing (slot, platform, chat) WHERE slot <> '';
 
 CREATE TABLE call (
     id BIGSERIAL PRIMARY KEY,
@@ -272,11 +323,13 @@ CREATE TABLE mail (
     from_agent BIGINT REFERENCES agent (id) ON DELETE RESTRICT ON UPDATE CASCADE,
     person BIGINT REFERENCES person (id) ON DELETE RESTRICT ON UPDATE CASCADE,
     ask BIGINT,
+    origin TEXT NOT NULL DEFAULT '',
     wakes BOOLEAN NOT NULL DEFAULT false,
     handled BOOLEAN NOT NULL DEFAULT false,
     turn BIGINT REFERENCES turn (id) ON DELETE RESTRICT ON UPDATE CASCADE
 );
 CREATE INDEX mail_waiting ON mail (recipient, id) WHERE NOT handled;
+CREATE INDEX mail_origin ON mail (origin) WHERE origin <> '';
 CREATE INDEX mail_turn ON mail (turn) WHERE turn IS NOT NULL;
 CREATE INDEX mail_from_agent ON mail (from_agent) WHERE from_agent IS NOT NULL;
 
@@ -291,6 +344,7 @@ CREATE TABLE model_call (
     cached_tokens BIGINT NOT NULL DEFAULT 0
 );
 CREATE INDEX model_call_turn ON model_call (turn);
+CREATE INDEX model_call_time ON model_call (created);
 
 CREATE TABLE merge (
     id BIGSERIAL PRIMARY KEY,

@@ -12,6 +12,7 @@ from core.base.store.migrating import migrate
 from core.base.system.settings import Settings
 from core.team import people
 from tests.crew import ANN, Crew
+from tests.fakes.discord import DiscordServer
 from tests.fakes.model import ModelServer
 from tests.fakes.scripts import Cast
 from tests.fakes.telegram import TelegramServer
@@ -110,12 +111,30 @@ async def crew(store, model, repository, tmp_path):
 
 
 @pytest.fixture
+def discord():
+    with DiscordServer() as server:
+        yield server
+    assert server.refused == []
+
+
+async def with_ann_as_owner(crew, name, server):
+    crew.connect(name, server)
+    server.open_chat(ANN)
+    await people.admit_only_listed(name, [str(ANN)])
+    return server
+
+
+@pytest.fixture
 async def chat(telegram, crew):
-    """Telegram, with Ann as the crew's listed owner."""
-    crew.telegram = telegram
-    telegram.open_chat(ANN)
-    await people.admit_only_listed("telegram", [str(ANN)])
-    return telegram
+    return await with_ann_as_owner(crew, "telegram", telegram)
+
+
+@pytest.fixture(params=["telegram", "discord"])
+async def either(request, telegram, discord, crew):
+    """Each platform in turn, with Ann as the crew's listed owner."""
+    server = await with_ann_as_owner(crew, request.param, request.getfixturevalue(request.param))
+    server.name = request.param
+    return server
 
 
 @pytest.fixture
@@ -125,3 +144,10 @@ def product(tmp_path):
     product.close()
     if product.process:
         print(product.output)
+
+
+@pytest.fixture
+def unpaced(monkeypatch):
+    """For tests that are not about rates, against servers that do not enforce them."""
+    for adapter in ("bot.telegram.adapter.Telegram", "bot.discord.adapter.Discord"):
+        monkeypatch.setattr(f"{adapter}.rates", lambda self, chat: ())

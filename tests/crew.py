@@ -3,10 +3,9 @@
 import asyncio
 from contextlib import AsyncExitStack
 
-from bot.chat import relaying
-from bot.chat.chatting import run_chat
+from bot.chat.chatting import MENU, Chat
 from bot.cli.own_engines import own_engines
-from bot.telegram.adapter import Telegram
+from bot.cli.phone import lines
 from core.base.store.presence import be_present
 from core.base.system.machine import Machine, start_machine
 from core.base.system.runner import Runner
@@ -32,7 +31,7 @@ class Crew:
         self.settings, self.model, self.repository = settings, model, repository
         self.cast = model.script
         self.has_sandbox = True
-        self.telegram = None
+        self.servers = {}
         self._running = AsyncExitStack()
 
     async def arrange(self):
@@ -50,12 +49,24 @@ class Crew:
         self.presence = await self._running.enter_async_context(be_present())
         engines = await self._running.enter_async_context(own_engines(self.machine))
         self._run(run_crew(self.machine, engines, self.presence))
-        if self.telegram:
-            platform = Telegram(self.telegram.token, self.telegram.url)
+        if self.servers:
+            await self._start_chat()
+
+    def connect(self, name, server):
+        self.servers[name] = server
+        self.settings = with_values(self.settings, {f"{name}_token": server.token, f"{name}_api_url": server.url})
+
+    async def _start_chat(self):
+        platforms = [line.platform for line in lines(self.settings)]
+        chat = Chat(platforms, self.presence, self.settings)
+        await chat.relay.seat_everyone()
+        self._run(chat.run_relay())
+        for platform in platforms:
             self._running.push_async_callback(platform.close)
-            await platform.open()
-            await relaying.seat_everyone(platform)
-            self._run(run_chat(platform, self.presence, self.settings.home))
+            await platform.open(MENU)
+            self._run(chat.run_platform(platform))
+        if "discord" in self.servers:  # unlike Telegram, it keeps no press or slash command for later
+            await asyncio.to_thread(self.servers["discord"].wait_until_connected)
 
     async def stop(self):
         """As abrupt as a kill: nothing is written on the way out."""

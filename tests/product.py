@@ -34,6 +34,9 @@ class Product:
     def use_telegram(self, telegram, owners=str(ANN)):
         self.settings |= {"TELEGRAM_TOKEN": telegram.token, "TELEGRAM_API_URL": telegram.url, "TELEGRAM_OWNERS": owners}
 
+    def use_discord(self, discord, owners=str(ANN)):
+        self.settings |= {"DISCORD_TOKEN": discord.token, "DISCORD_API_URL": discord.url, "DISCORD_OWNERS": owners}
+
     def environment(self):
         return os.environ | self.env | {f"POCKETCREW_{name}": value for name, value in self.settings.items()}
 

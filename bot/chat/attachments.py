@@ -30,7 +30,9 @@ async def fetch_all(platform: Platform, home: Path, workspace_id: int, attachmen
                 f"{what} is {each.size / 2**20:.0f} MB, and I can take {platform.download_limit / 2**20:.0f} MB on "
                 f"{platform.title}, so it did not reach the team. Send a smaller one, or put it in a source."
             )
-        elif problem := await _download(platform, each, path := files.new_path(home, workspace_id, each.name or each.kind)):
+        elif problem := await _download(
+            platform, each, path := files.new_path(home, workspace_id, each.name or each.kind)
+        ):
             path.unlink(missing_ok=True)
             fetched.problems.append(f"{what} could not be fetched ({problem.rstrip('.')}): please send it again.")
         else:

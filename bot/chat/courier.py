@@ -12,8 +12,7 @@ from bot.chat.pacing import Pacer
 from bot.chat.platform import ChatClosed, ChatMoved, Platform, Rejected, TopicGone, TryLater, parent_of
 from bot.chat.rich_text import plain
 from core.base.store.database import transaction
-from core.team import events
-from core.team.asks import Ask
+from core.team import asks, events
 from core.work.issues.docket import Issue
 
 log = logging.getLogger(__name__)
@@ -49,7 +48,9 @@ class Courier:
         except ChatClosed as fault:
             await self._closed(row, str(fault))
         except TopicGone:
-            await self._reroute(chat, parent_of(chat), "the topic was deleted or closed, so its messages go to the group")
+            await self._reroute(
+                chat, parent_of(chat), "the topic was deleted or closed, so its messages go to the group"
+            )
         except ChatMoved as moved:
             await self.follow(chat, moved.to)
         else:
@@ -57,16 +58,22 @@ class Courier:
         return 0
 
     async def follow(self, old: str, new: str) -> None:
+        """Cards in the old chat can no longer be changed, so those that are open are shown in the new one."""
         async with transaction():
             await places.move(self._platform.name, parent_of(old), new)
             await self._reroute(old, new, f"the group has moved to {new}, and its messages go there")
+            if place := await places.current(self._platform.name, new):
+                for ask in await asks.open_in(place.workspace):
+                    await events.emit(ask.thread, "ask", ask=ask.id)
 
     async def _choose(self, chat: str) -> tuple[Outgoing | None, float]:
         """Messages go in order. Progress keeps its place only while there is room to spare."""
         message, progress = await outbox.unsent(self._platform.name, chat)
         rates = self._platform.rates(chat)
         progress_wait = self._pacer.wait(chat, rates, spare=1)
-        if progress and (message is None or (progress.id < message.id and not progress_wait and not self._faults[chat])):
+        if progress and (
+            message is None or (progress.id < message.id and not progress_wait and not self._faults[chat])
+        ):
             return progress, progress_wait
         return message, self._pacer.wait(chat, rates) if message else 0
 
@@ -79,7 +86,9 @@ class Courier:
             if target.message_id and target.chat == row.chat:
                 await self._act_on(target, row)
         except Rejected as rejection:
-            log.log(logging.INFO if target else logging.WARNING, "%s refused a message: %s", self._platform.title, rejection)
+            log.log(
+                logging.INFO if target else logging.WARNING, "%s refused a message: %s", self._platform.title, rejection
+            )
             if target and row.action == "edit":
                 await target.change(slot="")  # someone deleted it, so the next change is posted anew
         await row.change(content="")
@@ -98,7 +107,9 @@ class Courier:
             await self._platform.edit(row.chat, target.message_id, row.message)
         elif row.action == "delete":
             await self._platform.delete(row.chat, target.message_id)
-        elif topic := await self._platform.open_topic(row.chat, (issue := await Issue.get(row.issue)).label, target.message_id):
+        elif topic := await self._platform.open_topic(
+            row.chat, (issue := await Issue.get(row.issue)).label, target.message_id
+        ):
             async with transaction():
                 await places.remove(row.platform, topic)  # someone may have been quick to write in it
                 await places.add(row.platform, topic, issue.workspace, issue=issue.id)
@@ -123,8 +134,15 @@ class Courier:
         self._healthy.discard(row.chat)
         self._closed_until[row.chat] = time.monotonic() + CLOSED_RETRY_SECONDS
         async with transaction():
-            if await places.set_problem(row.platform, row.chat, f"its messages wait until the bot may write there ({reason})"):
-                log.warning("Messages for %s chat %s wait until the bot may write there: %s", self._platform.title, row.chat, reason)
+            if await places.set_problem(
+                row.platform, row.chat, f"its messages wait until the bot may write there ({reason})"
+            ):
+                log.warning(
+                    "Messages for %s chat %s wait until the bot may write there: %s",
+                    self._platform.title,
+                    row.chat,
+                    reason,
+                )
                 for ask in await outbox.unsent_cards(row.platform, row.chat):
                     await events.emit(ask.thread, "ask", ask=ask.id)
 

@@ -83,7 +83,9 @@ def card_parts(platform: Platform, ask: Ask, heading: str = "") -> list[Message]
         pieces.append(styled(code[:LONGEST_CODE_ON_CARD], "pre"))
     if len(code) > LONGEST_CODE_ON_CARD:
         pieces.append(_bold(f"That is only the start. All {len(code):,} characters are in the file above."))
-    *first, last = (Message(part, silent=True) for part in platform.split(defuse(join(pieces, "\n\n")), LONGEST_OUTCOME + 3))
+    *first, last = (
+        Message(part, silent=True) for part in platform.split(defuse(join(pieces, "\n\n")), LONGEST_OUTCOME + 3)
+    )
     if ask.state == "open":
         buttons = (Button(option.label, f"{ask.id}:{ask.token}:{index}") for index, option in enumerate(card.options))
         return [*first, dataclasses.replace(last, buttons=tuple(buttons))]

@@ -65,7 +65,10 @@ async def waiting(platform: str, lane: str) -> list[Incoming]:
 
 
 async def lanes_waiting(platform: str) -> list[str]:
-    return [row[0] for row in await fetch("SELECT DISTINCT lane FROM incoming WHERE platform = $1 AND NOT handled", platform)]
+    return [
+        row[0]
+        for row in await fetch("SELECT DISTINCT lane FROM incoming WHERE platform = $1 AND NOT handled", platform)
+    ]
 
 
 async def mark_handled(rows: Sequence[Incoming], *, keep: bool = False) -> None:

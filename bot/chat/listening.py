@@ -1,15 +1,15 @@
 """Handles stored updates: who is this, may they speak here, and to whom?"""
 
-from collections.abc import Awaitable
 import json
 import logging
-from collections.abc import Callable, Sequence
+from collections.abc import Awaitable, Callable, Sequence
 
 from bot.chat import inbox, overhearing, places, pressing, routing
 from bot.chat.attachments import Fetched, fetch_all
 from bot.chat.courier import Courier
 from bot.chat.gathering import Arrival, gather
 from bot.chat.inbox import Incoming
+from bot.chat.places import Place
 from bot.chat.platform import Moved, Platform, Pressed, Said, Sender, parent_of
 from bot.chat.relaying import Relay
 from bot.chat.rich_text import show_invisible
@@ -32,10 +32,21 @@ NOT_IN = "You are not on this team. An owner can /invite you."
 
 class Listener:
     def __init__(
-        self, platform: Platform, relay: Relay, courier: Courier, settings: Settings, done: Callable[[str, str, str], Awaitable[None]]
+        self,
+        platform: Platform,
+        relay: Relay,
+        courier: Courier,
+        settings: Settings,
+        done: Callable[[str, str, str], Awaitable[None]],
     ) -> None:
         """`done` gets the chat, the receipt and what to show for it, once an update has been committed."""
-        self._platform, self._relay, self._courier, self._settings, self._done = platform, relay, courier, settings, done
+        self._platform, self._relay, self._courier, self._settings, self._done = (
+            platform,
+            relay,
+            courier,
+            settings,
+            done,
+        )
         self._strangers: set[str] = set()
 
     async def work_through(self, lane: str) -> float | None:
@@ -56,7 +67,11 @@ class Listener:
     async def complete(self, chat: str, sender: Sender, command: str, typed_so_far: str) -> list[str]:
         name = self._platform.name
         person = await people.identify(name, sender.id)
-        place = await places.current(name, chat) or await places.current(name, parent_of(chat)) or await places.current(name, sender.id)
+        place = (
+            await places.current(name, chat)
+            or await places.current(name, parent_of(chat))
+            or await places.current(name, sender.id)
+        )
         return await typed.suggest(person, place.workspace, command, typed_so_far) if person and place else []
 
     async def _handle(self, rows: Sequence[Incoming], update: Said | Pressed | Moved | None) -> None:
@@ -90,9 +105,8 @@ class Listener:
         name = self._platform.name
         person = await people.identify(name, said.sender.id)
         place = await places.current(name, said.chat) or await places.current(name, parent_of(said.chat))
-        if person and place and routing.is_for_us(said, place):
-            if people.reaches(await people.role_of(person, place.workspace), "member"):
-                return await fetch_all(self._platform, self._settings.home, place.workspace, said.attachments + quoted)
+        if person and place and routing.is_for_us(said, place) and await _is_member(person, place):
+            return await fetch_all(self._platform, self._settings.home, place.workspace, said.attachments + quoted)
         return Fetched()
 
     async def _hear(self, venue: Venue, update: Said | Pressed, fetched: Fetched) -> str:
@@ -115,8 +129,10 @@ class Listener:
         name = self._platform.name
         place = await (places.current if said.is_private else places.in_group)(name, said.chat)
         if not routing.is_for_us(said, place):
-            if place and people.reaches(await people.role_of(person, place.workspace), "member"):
+            if place and await _is_member(person, place):
                 await overhearing.note(name, said)
+        elif place and not (routing.is_for_us(said, None) or await _is_member(person, place)):
+            return  # in a chatty channel, onlookers' chatter is not refused line by line
         elif place:
             if fetched.problems:
                 await venue.tell("\n".join(fetched.problems))
@@ -134,7 +150,9 @@ class Listener:
     async def _admit(self, venue: Venue, sender: Sender, code: str) -> None:
         person = await pairing.redeem(code, self._platform.name, sender.id, sender.name)
         log.warning("Paired with %s on %s.", show_invisible(sender.name), self._platform.title)
-        seats = [f"{each.name} ({await people.role_of(person, each.id)})" for each in await people.workspaces_of(person)]
+        seats = [
+            f"{each.name} ({await people.role_of(person, each.id)})" for each in await people.workspaces_of(person)
+        ]
         await venue.tell(f"Paired. You are in {', '.join(seats) or 'no workspace yet'}.\n\n{typed.INTRODUCTION}")
         await self._relay.seat_everyone()
 
@@ -143,4 +161,10 @@ class Listener:
         if venue.is_private and sender.id not in self._strangers and len(self._strangers) < MOST_STRANGERS_LOGGED:
             self._strangers.add(sender.id)
             name = show_invisible(sender.name)
-            log.warning("%s (%s id %s) wrote without being paired, and was not let in.", name, self._platform.title, sender.id)
+            log.warning(
+                "%s (%s id %s) wrote without being paired, and was not let in.", name, self._platform.title, sender.id
+            )
+
+
+async def _is_member(person: Person, place: Place) -> bool:
+    return people.reaches(await people.role_of(person, place.workspace), "member")

@@ -86,23 +86,39 @@ async def show_live(platform: str, chat: str, slot: str, message: Message, **abo
 
 async def take_down(slot: str) -> None:
     """Remove the slot's messages: those that were sent, and those that were not."""
-    rows = await Outgoing.query("UPDATE outgoing SET slot = '', content = '' WHERE slot = $1 AND slot <> '' RETURNING *", slot)
+    rows = await Outgoing.query(
+        "UPDATE outgoing SET slot = '', content = '' WHERE slot = $1 AND slot <> '' RETURNING *", slot
+    )
     for shown in rows:
         await fetch(DROP_STALE, shown.platform, shown.chat, shown.id)
-        await Outgoing.add(platform=shown.platform, chat=shown.chat, action="delete", target=shown.id, content="-", is_progress=True)
+        await Outgoing.add(
+            platform=shown.platform, chat=shown.chat, action="delete", target=shown.id, content="-", is_progress=True
+        )
 
 
 async def unsent(platform: str, chat: str) -> tuple[Outgoing | None, Outgoing | None]:
     """The oldest row that matters, and the oldest that is only progress."""
     oldest = f"({IN_CHAT} AND content <> '' AND %s is_progress ORDER BY id LIMIT 1)"
-    rows = {row.is_progress: row for row in await Outgoing.query(f"{oldest % 'NOT'} UNION ALL {oldest % ''}", platform, chat)}
+    rows = {
+        row.is_progress: row
+        for row in await Outgoing.query(f"{oldest % 'NOT'} UNION ALL {oldest % ''}", platform, chat)
+    }
     return rows.get(False), rows.get(True)
 
 
 async def reroute(platform: str, old: str, new: str) -> None:
     """What has not been sent to one chat goes to another. Its live messages are begun afresh there."""
-    await fetch("UPDATE outgoing SET chat = $3 WHERE (platform, chat) = ($1, $2) AND content <> '' AND action = 'send' AND NOT is_progress", platform, old, new)
-    await fetch("UPDATE outgoing SET content = '', slot = '' WHERE (platform, chat) = ($1, $2) AND content || slot <> ''", platform, old)
+    await fetch(
+        "UPDATE outgoing SET chat = $3 WHERE (platform, chat) = ($1, $2) AND content <> '' AND action = 'send' AND NOT is_progress",
+        platform,
+        old,
+        new,
+    )
+    await fetch(
+        "UPDATE outgoing SET content = '', slot = '' WHERE (platform, chat) = ($1, $2) AND content || slot <> ''",
+        platform,
+        old,
+    )
 
 
 async def copies_of(ask_id: int) -> list[Outgoing]:
@@ -118,7 +134,9 @@ async def prompt_for(platform: str, chat: str, person_id: int) -> Outgoing | Non
 
 
 async def stop_awaiting(platform: str, chat: str, person_id: int) -> None:
-    await fetch("UPDATE outgoing SET awaits = NULL WHERE (platform, chat, awaits) = ($1, $2, $3)", platform, chat, person_id)
+    await fetch(
+        "UPDATE outgoing SET awaits = NULL WHERE (platform, chat, awaits) = ($1, $2, $3)", platform, chat, person_id
+    )
 
 
 async def chats_with_unsent(platform: str) -> list[str]:

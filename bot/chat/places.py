@@ -77,12 +77,19 @@ async def in_group(platform: str, chat: str) -> Place | None:
 
 async def add(platform: str, chat: str, workspace_id: int, **values: object) -> Place:
     thread = await Thread.add(workspace=workspace_id)
-    return await Place.add(platform=platform, chat=chat, workspace=workspace_id, thread=thread.id, is_current=True, **values)
+    return await Place.add(
+        platform=platform, chat=chat, workspace=workspace_id, thread=thread.id, is_current=True, **values
+    )
 
 
 async def make_current(platform: str, chat: str, workspace_id: int) -> None:
     await fetch("UPDATE place SET is_current = false WHERE (platform, chat) = ($1, $2)", platform, chat)
-    await fetch("UPDATE place SET is_current = true WHERE (platform, chat, workspace) = ($1, $2, $3)", platform, chat, workspace_id)
+    await fetch(
+        "UPDATE place SET is_current = true WHERE (platform, chat, workspace) = ($1, $2, $3)",
+        platform,
+        chat,
+        workspace_id,
+    )
 
 
 async def switch_all_to(workspace_id: int) -> None:
@@ -98,7 +105,9 @@ async def make_missing(identity: Identity) -> None:
     for workspace in await people.workspaces_of(person):
         if workspace.id not in covered:
             home = await threads.home(workspace.id)
-            thread = home if person.operator and not await of_thread(home) else (await Thread.add(workspace=workspace.id)).id
+            thread = (
+                home if person.operator and not await of_thread(home) else (await Thread.add(workspace=workspace.id)).id
+            )
             where = {"platform": identity.platform, "chat": identity.account, "workspace": workspace.id}
             await Place.add(**where, thread=thread, is_private=True, since=identity.created)
     if (first := await current(identity.platform, identity.account)) and not first.is_current:

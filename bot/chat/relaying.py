@@ -80,7 +80,13 @@ class Relay:
         if event.kind == "issue":
             await self._issue(spot, await Issue.get(event.issue), heading)
         elif event.kind == "draft":
-            await outbox.show_live(place.platform, place.chat, f"draft {event.turn}", artist.draft(heading, event.text), author=event.author)
+            await outbox.show_live(
+                place.platform,
+                place.chat,
+                f"draft {event.turn}",
+                artist.draft(heading, event.text),
+                author=event.author,
+            )
         else:
             messages = await _draw(artist, event, heading, is_quiet=is_quiet)
             await outbox.put(place.platform, place.chat, messages, author=event.author, issue=event.issue)
@@ -100,7 +106,9 @@ class Relay:
             if where not in have_it:
                 heading = await _heading(spot, "") + (f"{reminder}: " if reminder else "")
                 silent = seen.is_quiet(spot, now()) and not ask.urgent
-                await outbox.put(*where, self._artist(spot).card(ask, heading, silent=silent), ask=ask.id, issue=ask.issue)
+                await outbox.put(
+                    *where, self._artist(spot).card(ask, heading, silent=silent), ask=ask.id, issue=ask.issue
+                )
 
     async def _redraw(self, ask: Ask) -> None:
         """Every copy shows the same. A question too long to replace the last one comes as a new card."""

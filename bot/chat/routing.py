@@ -79,7 +79,11 @@ class Words:
         if quoted and quoted.author and await org.find(self.place.workspace, quoted.author):
             return quoted.author
         issue = None if quoted and quoted.ask else await self._issue(quoted)
-        return next((agent.name for agent in await org.on_issue(issue.id) if agent.id != issue.reviewer), "") if issue else ""
+        return (
+            next((agent.name for agent in await org.on_issue(issue.id) if agent.id != issue.reviewer), "")
+            if issue
+            else ""
+        )
 
     async def _context(self, fetched: Fetched) -> list[str]:
         said, quote = self.said, self.said.quote
@@ -87,7 +91,9 @@ class Words:
         notes = [
             f"In the topic of {(await Issue.get(self.place.issue)).label}" if self.place.issue else "",
             "Said in this channel just before, and not to you:\n" + "\n".join(recent) if recent else "",
-            f"In reply to {'the team' if quote.is_ours else quote.sender}: {clip(quote.text, LONGEST_QUOTE)}" if quote else "",
+            f"In reply to {'the team' if quote.is_ours else quote.sender}: {clip(quote.text, LONGEST_QUOTE)}"
+            if quote
+            else "",
             "Forwarded: what follows is somebody else's words." if said.forwarded else "",
             *fetched.problems,
         ]
@@ -108,7 +114,11 @@ class Words:
 
     async def _quoted_row(self) -> Outgoing | None:
         quote = self.said.quote
-        return await outbox.shown_as(self.place.platform, self.said.chat, quote.message) if quote and quote.is_ours else None
+        return (
+            await outbox.shown_as(self.place.platform, self.said.chat, quote.message)
+            if quote and quote.is_ours
+            else None
+        )
 
     async def _issue(self, quoted: Outgoing | None) -> Issue | None:
         issue_id = (quoted and quoted.issue) or self.place.issue

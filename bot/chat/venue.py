@@ -60,5 +60,9 @@ class Venue:
         await self.relay.seat_everyone()  # cards that were only here go to those who can answer them
 
     def how_to_join(self, code: str) -> str:
-        ways = ((each.title, *each.how_to_pair(code)) for each in self.relay.platforms.values() if each.name in self.relay.open)
+        ways = (
+            (each.title, *each.how_to_pair(code))
+            for each in self.relay.platforms.values()
+            if each.name in self.relay.open
+        )
         return "\n\n".join(f"{title}: {link}\n{sentence}" for title, link, sentence in ways)

@@ -1,6 +1,5 @@
 """`doctor`: tries each part, and says how to mend what does not work."""
 
-from bot.chat import places
 import asyncio
 import json
 from collections.abc import Awaitable, Callable
@@ -8,6 +7,7 @@ from pathlib import Path
 
 import click
 
+from bot.chat import places
 from bot.chat.platform import TryLater
 from bot.cli.phone import NO_CHAT, Line, lines, try_token
 from bot.cli.screen import show
@@ -65,7 +65,9 @@ async def _examine(settings: Settings, cluster: Cluster) -> list[dict[str, str]]
     await find({line.platform.title: _platform(line) for line in lines(settings)})
     try:
         async with open_store(settings, cluster):
-            await find({"Postgres": _postgres, "process": _process, "people": _people, "chats": _chats, "sources": _sources})
+            await find(
+                {"Postgres": _postgres, "process": _process, "people": _people, "chats": _chats, "sources": _sources}
+            )
     except Refusal as refusal:
         findings.append({"part": "Postgres", "state": "problem", "detail": str(refusal)})
     return findings

@@ -1,6 +1,5 @@
 """Wires the whole product together, for `up`."""
 
-from core.control.triggers.calm import keep_time
 import asyncio
 import logging
 import signal
@@ -22,6 +21,7 @@ from core.base.system.machine import Machine, start_machine
 from core.base.system.refusal import Refusal
 from core.base.system.settings import Settings
 from core.control.actions import arranging
+from core.control.triggers.calm import keep_time
 from core.control.turns.crew import run_crew
 from core.team import events, people, permissions, sources, workspaces
 from core.team.events import Event
@@ -120,9 +120,10 @@ async def _arrange(machine: Machine, wishes: Wishes) -> int | None:
 async def _echo_events(presence: Presence) -> None:
     with presence.watch(events.TOPIC) as new_events:
         while True:
-            event = await Event.get(await new_events.get())
-            with suppress(BrokenPipeError):
-                await show_event(event)
+            # A draft may be gone by now.
+            for event in await Event.objects().where(Event.id == await new_events.get()):
+                with suppress(BrokenPipeError):
+                    await show_event(event)
 
 
 def _first(error: BaseException) -> BaseException:

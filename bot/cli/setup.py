@@ -11,8 +11,11 @@ import click
 
 from bot.chat.platform import TryLater
 from bot.cli.own_engines import own_engines
-from bot.cli.phone import bot_name
+from bot.cli.phone import try_token
 from bot.cli.screen import show
+from bot.cli.setup_discord import choose_discord
+from bot.cli.setup_pairing import pair_now
+from bot.telegram.adapter import Telegram
 from core.base.engines.catalogue import default_model, describe_model, has_model
 from core.base.engines.discovery import Way, find_ways
 from core.base.engines.model_server import list_models
@@ -35,22 +38,27 @@ BOTFATHER = """Your team talks to you through a Telegram bot of your own. To mak
 
 @click.command()
 def setup() -> None:
-    """Choose a model and connect Telegram, step by step."""
+    """Choose a model and connect Telegram or Discord, step by step."""
     settings = load_settings()
     start_logging(settings)
     walk_through(settings)
-    show("3. Commands", bold=True)
+    pair_now(load_settings())
+    show("4. Commands", bold=True)
     show(permissions.describe(asyncio.run(start_machine(settings))))
-    show("\nNext: `pocketcrew up FOLDER` starts the team on your repository, and shows the code that pairs your phone.")
+    show("\nNext: `pocketcrew up FOLDER` starts the team on your repository, and pairs any phone that is not yet.")
 
 
 def walk_through(settings: Settings) -> None:
     show("1. The model", bold=True)
     if not has_model(settings) or click.confirm(f"{describe_model(settings)} Change that?"):
         _keep(settings, _choose_model(settings))
-    show("\n2. Telegram", bold=True)
+    show("\n2. Telegram (skip it if you only use Discord)", bold=True)
     if not settings.telegram_token or click.confirm("A bot is set up. Use another one?"):
         _keep(settings, _choose_bot(settings))
+    show("\n3. Discord", bold=True)
+    question = "A bot is set up. Use another one?" if settings.discord_token else "Connect Discord?"
+    if click.confirm(question):
+        _keep(settings, choose_discord(settings))
     show()
 
 
@@ -113,11 +121,11 @@ def _choose_bot(settings: Settings) -> dict[str, str]:
     show(BOTFATHER)
     while token := _secret("The token (Enter to skip)", default=""):
         try:
-            name = asyncio.run(bot_name(with_values(settings, {"telegram_token": token})))
+            name = asyncio.run(try_token(Telegram(token, settings.telegram_api_url)))
         except (Refusal, TryLater) as fault:
             show(f"That did not work. {fault}")
         else:
-            show(f"It works: your bot is @{name}.")
+            show(f"It works: your bot is {name}.")
             return {"telegram_token": token}
     return {}
 

@@ -127,6 +127,12 @@ class Discord:
         async with self._channel(chat) as channel_id:
             await sending.edit(self._open.api, channel_id, message_id, message)
 
+    async def delete(self, chat: str, message_id: str) -> None:
+        async with self._channel(chat) as channel_id:
+            await self._open.api.call(
+                Route("DELETE", "/channels/{channel_id}/messages/{id}", channel_id=channel_id, id=message_id)
+            )
+
     async def open_topic(self, chat: str, title: str, message_id: str) -> str | None:
         if is_direct(chat) or is_thread(chat):
             return None

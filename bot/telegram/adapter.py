@@ -98,6 +98,9 @@ class Telegram:
     async def edit(self, chat: str, message_id: str, message: Message) -> None:
         await sending.edit(self._api, chat, message_id, message)
 
+    async def delete(self, chat: str, message_id: str) -> None:
+        await sending.delete(self._api, chat, message_id)
+
     async def open_topic(self, chat: str, title: str, message_id: str) -> str | None:
         return await sending.open_topic(self._api, chat, title)
 

@@ -49,6 +49,13 @@ async def edit(api: Api, chat: str, message_id: str, message: Message) -> None:
             raise _meaning(failure, chat) from None
 
 
+async def delete(api: Api, chat: str, message_id: str) -> None:
+    try:
+        await api.call("deleteMessage", {"chat_id": parent_of(chat), "message_id": message_id})
+    except Failure as failure:
+        raise _meaning(failure, chat) from None
+
+
 async def open_topic(api: Api, chat: str, title: str) -> str | None:
     if not _is_group(chat) or chat != parent_of(chat):
         return None

@@ -46,5 +46,7 @@ def read_zone(text: str) -> str:
     found = [name for name in names if name.casefold() == wanted]
     found += [name for name in names if name.casefold().endswith(f"/{wanted}") and not name.startswith("Etc/")]
     if not found:
-        raise Refusal(f"{text.strip()[:40]!r} is not a time zone that I know: write it like Europe/Oslo, or as a big city.")
+        raise Refusal(
+            f"{text.strip()[:40]!r} is not a time zone that I know: write it like Europe/Oslo, or as a big city."
+        )
     return found[0]

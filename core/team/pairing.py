@@ -64,7 +64,9 @@ async def _link(person: Person, known: Person | None, platform: str, account: st
     if known is None:
         await Identity.add(person=person.id, platform=platform, account=account)
     elif person.operator or known.id == person.id or not await people.workspaces_of(known):
-        await fetch("UPDATE identity SET person = $1 WHERE (platform, account) = ($2, $3)", person.id, platform, account)
+        await fetch(
+            "UPDATE identity SET person = $1 WHERE (platform, account) = ($2, $3)", person.id, platform, account
+        )
     else:  # joining the two would hand one of them the other's rights, or take them away
         raise Refusal("This account has roles of its own, so it cannot be linked. An owner can remove those first.")
     return person

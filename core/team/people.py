@@ -1,11 +1,10 @@
 """People, the identities by which platforms know them, and their role in each workspace."""
 
-from core.base.store.database import fetch_value
 from typing import Literal, get_args
 
 from piccolo.columns import Boolean, Text, Timestamptz
 
-from core.base.store.database import fetch, transaction
+from core.base.store.database import fetch, fetch_value, transaction
 from core.base.store.rows import Row, link
 from core.base.system.refusal import Refusal
 from core.team.workspaces import Workspace

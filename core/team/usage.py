@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass
 from datetime import datetime
-from core.base.store.database import fetch
+
 from piccolo.columns import BigInt, Text
 
 from core.base.engines.protocol import Usage
-from core.base.store.database import fetch_value
+from core.base.store.database import fetch, fetch_value
 from core.base.store.rows import Row, link
 from core.team.leases import Lease, Turn
 
@@ -19,7 +19,10 @@ class ModelCall(Row):
     output_tokens = BigInt()
     cached_tokens = BigInt()
 
-    rules = ("CREATE INDEX model_call_turn ON model_call (turn)", "CREATE INDEX model_call_time ON model_call (created)")
+    rules = (
+        "CREATE INDEX model_call_turn ON model_call (turn)",
+        "CREATE INDEX model_call_time ON model_call (created)",
+    )
 
 
 @dataclass(frozen=True)

@@ -193,6 +193,14 @@ async def test_an_edit_changes_text_and_buttons(server, platform):
         await platform.edit(ANN, str(int(card) + 1000), CARD)
 
 
+async def test_a_message_can_be_deleted_once(server, platform):
+    draft = await platform.send(ANN, Message(plain("A draft")), "draft")
+    await platform.delete(ANN, draft)
+    assert server.messages(ANN) == []
+    with pytest.raises(Rejected):
+        await platform.delete(ANN, draft)
+
+
 async def test_a_long_text_arrives_whole_with_room_for_a_name(server, platform):
     lines = [f"item_{number} = a * b  # <@&{number}> @everyone" for number in range(300)]
     parts = platform.split(from_markdown("```python\n" + "\n".join(lines) + "\n```"), reserve=40)

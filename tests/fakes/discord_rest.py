@@ -26,6 +26,7 @@ ROUTES = {
     r"POST /channels/(\d+)/messages": "send",
     r"GET /channels/(\d+)/messages/(\d+)": "message",
     r"PATCH /channels/(\d+)/messages/(\d+)": "edit",
+    r"DELETE /channels/(\d+)/messages/(\d+)": "delete",
     r"POST /channels/(\d+)/messages/(\d+)/threads": "open_thread",
     r"POST /interactions/(\d+)/([^/]+)/callback": "callback",
     f"POST /webhooks/{APPLICATION_ID}/([^/]+)": "follow_up",
@@ -138,6 +139,12 @@ class Rest(Gateway):
         self._show(channel, message, _may_ping(body))
         self._announce("MESSAGE_UPDATE", message)
         return message
+
+    def _do_delete(self, channel_id, message_id, body):
+        channel = self._visible(channel_id)
+        if _message_in(channel, message_id)["author"] != self.me:
+            raise Refused(403, 50013, "Missing Permissions")
+        del channel.history[message_id], channel.shown[message_id]
 
     def _do_open_thread(self, channel_id, message_id, body):
         channel = self._visible(channel_id)

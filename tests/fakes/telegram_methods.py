@@ -128,6 +128,12 @@ class BotApi(UpdateQueue):
         self._chats[new.chat].sent[new.id] = new
         return self._as_json(new)
 
+    def _delete(self, parameters):
+        if not self._chat(parameters).sent.pop(int(parameters["message_id"]), None):
+            raise unlucky("message to delete not found")
+        self._deleted.add(str(parameters["message_id"]))
+        return True
+
     def _to_edit(self, parameters):
         chat, number = self._chat(parameters), str(parameters.get("message_id"))
         if not (old := number.isdecimal() and chat.sent.get(int(number))):
@@ -201,6 +207,7 @@ class BotApi(UpdateQueue):
         "sendMessage": _send_message,
         "sendPhoto": lambda self, parameters: self._send_file(parameters, "photo"),
         "sendDocument": lambda self, parameters: self._send_file(parameters, "document"),
+        "deleteMessage": _delete,
         "editMessageText": _edit_text,
         "editMessageCaption": _edit_caption,
         "editMessageReplyMarkup": _edit,

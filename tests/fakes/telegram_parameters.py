@@ -20,6 +20,7 @@ PARAMETERS = {
     "editMessageText": (set(), _EDIT | {"text", "entities", "link_preview_options"}),
     "editMessageCaption": (set(), _EDIT | _CAPTION),
     "editMessageReplyMarkup": (set(), _EDIT),
+    "deleteMessage": ({"chat_id", "message_id"}, set()),
     "createForumTopic": ({"chat_id", "name"}, set()),
     "getFile": ({"file_id"}, set()),
     "answerCallbackQuery": ({"callback_query_id"}, {"text"}),

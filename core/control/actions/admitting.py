@@ -18,7 +18,9 @@ async def set_role(person: Person, workspace_id: int, name: str, role: str) -> P
         members = [member for member, _ in await people.members_of(workspace_id)]
         found = [each for each in members if name.casefold() in (each.name.casefold(), str(each.id))]
         if len(found) != 1:
-            raise Refusal(f"{'Several people are' if found else 'Nobody here is'} called {name}: use their number from /people.")
+            raise Refusal(
+                f"{'Several people are' if found else 'Nobody here is'} called {name}: use their number from /people."
+            )
         if found[0].operator:
             raise Refusal(f"{found[0].name} runs this installation, and so owns every workspace.")
         await people.seat(found[0], workspace_id, role and _known(role))

@@ -102,7 +102,9 @@ async def finish(issue: Issue, source: Source, landed: str) -> None:
     await docket.close(issue, "done", landed=landed)
     await _disband(issue, f"#{issue.number} is merged.")
     await record.add(issue, f"Merged into {source.branch} as {landed}.")
-    await events.emit(issue.thread, "progress", f"✅ Merged into {source.branch} as {landed[:7]}: {issue.label}", issue=issue.id)
+    await events.emit(
+        issue.thread, "progress", f"✅ Merged into {source.branch} as {landed[:7]}: {issue.label}", issue=issue.id
+    )
     news = f"{issue.label} is done, and merged into {source.branch}. The builder's summary:\n\n{issue.summary}"
     if amendments:
         news += f"\n\nIts builder had not finished with this, so the merge may lack it:\n\n{amendments}"

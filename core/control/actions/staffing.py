@@ -1,14 +1,13 @@
 """Filing issues, and putting agents to work on them."""
 
-from core.team.people import Person
-from core.team.permissions import as_person
-from core.team.sources import Source
-from core.team.threads import Thread
 from core.base.system.refusal import Refusal
 from core.team import asks, leases, mail, org, sources
 from core.team.leases import Lease
 from core.team.org import Agent, Role
-from core.team.permissions import as_agent
+from core.team.people import Person
+from core.team.permissions import as_agent, as_person
+from core.team.sources import Source
+from core.team.threads import Thread
 from core.work.issues import docket, record
 from core.work.issues.docket import Issue
 

@@ -2,17 +2,17 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from core.team import events, leases
-from core.team.org import Agent
-from core.work.issues import record
+
 from core.base.system.refusal import Refusal
 from core.control.actions import delivering
-from core.team import gate, mail, org
+from core.team import events, gate, leases, mail, org
 from core.team.leases import Lease
 from core.team.mail import Mail
+from core.team.org import Agent
 from core.team.people import Person
 from core.team.permissions import as_agent, as_person
 from core.team.threads import Thread
+from core.work.issues import record
 from core.work.issues.docket import Issue
 
 CORRECTION = "(A correction: the earlier message has been edited, and now reads as follows.)\n"
@@ -29,7 +29,16 @@ async def say(
         await gate.thaw_all(workspace.id)
         if agent.issue:
             await _note_direction(await Issue.get(agent.issue), person, f"To {agent.name}: {text}")
-        sent = await mail.send(agent, "message", text, sender=person, attachments=attachments, origin=origin, thread=thread.id, person=person.id)
+        sent = await mail.send(
+            agent,
+            "message",
+            text,
+            sender=person,
+            attachments=attachments,
+            origin=origin,
+            thread=thread.id,
+            person=person.id,
+        )
         if workspace.paused:
             await events.emit(thread.id, "progress", f"{workspace.name} is paused. This is kept until you resume.")
     return sent

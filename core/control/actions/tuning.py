@@ -23,7 +23,13 @@ async def retry(person: Person, workspace_id: int, name: str) -> Agent:
         if agent.issue and (issue := await Issue.get(agent.issue)).status == "blocked":
             await delivering.try_again(issue, f"{person.name} said to try again")
         if not await mail.will_wake(agent.id):
-            await mail.send(agent, "continuation", f"{person.name} asks you to go on after all.", thread=turn.thread, person=turn.person)
+            await mail.send(
+                agent,
+                "continuation",
+                f"{person.name} asks you to go on after all.",
+                thread=turn.thread,
+                person=turn.person,
+            )
         await mail.nudge(agent.id)
     return agent
 

@@ -83,7 +83,9 @@ async def show_people(call: Call) -> str:
         if not name:
             raise Refusal(f"Write a name, then {', '.join(RANKS)} or remove.")
         await admitting.set_role(call.person, call.workspace.id, name.strip(), "" if role.lower() == "remove" else role)
-    return "\n".join(f"{person.id}. {person.name}: {role}" for person, role in await people.members_of(call.workspace.id))
+    return "\n".join(
+        f"{person.id}. {person.name}: {role}" for person, role in await people.members_of(call.workspace.id)
+    )
 
 
 async def quiet(call: Call) -> str:
@@ -106,10 +108,17 @@ async def quiet(call: Call) -> str:
 async def digest(call: Call) -> str:
     """`/digest` now, `/digest 08:30` daily, or `/digest off`."""
     if not call.rest:
-        return await spending.digest(call.workspace.id, now()) or "Nothing happened in the last 24 hours, and nothing waits."
+        return (
+            await spending.digest(call.workspace.id, now())
+            or "Nothing happened in the last 24 hours, and nothing waits."
+        )
     time = "" if call.rest.lower() == "off" else hours.read_time(call.rest)
     await call.person.change(digest_at=time, digested=now())
-    return f"Your digest comes at {time}, on days with something to tell. {_clock(call.person)}" if time else "No daily digest."
+    return (
+        f"Your digest comes at {time}, on days with something to tell. {_clock(call.person)}"
+        if time
+        else "No daily digest."
+    )
 
 
 async def workspace_names(person: Person, workspace_id: int) -> list[str]:

@@ -1,11 +1,15 @@
 """Commands about agents."""
 
+import re
+
 from core.base.engines.catalogue import default_model
-from core.control.actions import pausing, tuning
+from core.base.system.clipping import clip
+from core.base.system.refusal import Refusal
+from core.control.actions import allowing, pausing, tuning
 from core.control.commands.calling import Call
 from core.control.commands.working import wants_all
 from core.control.reports import status
-from core.team import org
+from core.team import org, rules
 from core.team.org import Agent, Role
 from core.team.people import Person
 
@@ -46,11 +50,24 @@ async def model(call: Call) -> str:
     agent = await org.find(call.workspace.id, first)
     name, chosen = (first, second.strip()) if agent or second else ("", first)
     if chosen:
-        agent = await tuning.set_model(call.person, call.workspace.id, name, "" if chosen.lower() == "default" else chosen)
+        agent = await tuning.set_model(
+            call.person, call.workspace.id, name, "" if chosen.lower() == "default" else chosen
+        )
     agent = agent or await org.ceo(call.workspace.id)
     role = await Role.get(agent.role)
     using = agent.model or role.model or default_model(call.settings, role.engine or call.settings.engine)
     return f"{agent.name} runs on {using or 'the default model'}{' from its next turn' * bool(chosen)}."
+
+
+async def allowed(call: Call) -> str:
+    """`/allowed`, and `/allowed forget N`."""
+    if call.rest:
+        if not (match := re.fullmatch(r"forget\s+([0-9]{1,18})", call.rest, re.IGNORECASE)):
+            raise Refusal("To take one back, send /allowed forget and its number.")
+        return await allowing.forget_rule(call.person, call.workspace.id, int(match[1]))
+    found = await rules.of(call.workspace.id)
+    lines = [f"{rule.id}. {clip(rule.command, 200)}{'' if rule.sandboxed else ' (with full rights)'}" for rule in found]
+    return "\n".join(lines) or "No command is always allowed."
 
 
 async def agent_names(person: Person, workspace_id: int) -> list[str]:

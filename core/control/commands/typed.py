@@ -21,7 +21,9 @@ _PHONE_DASH = re.compile(r"(?<!\S)[—–](?=[A-Za-z])")
 
 async def _help(call: Call) -> Reply:
     lines = (f"/{name}: {command.purpose}" for name, command in COMMANDS.items())
-    return Reply("\n".join([INTRODUCTION, "Start with @ and its name to write to one agent.", "", *lines]), is_ours=True)
+    return Reply(
+        "\n".join([INTRODUCTION, "Start with @ and its name to write to one agent.", "", *lines]), is_ours=True
+    )
 
 
 COMMANDS = {
@@ -41,6 +43,7 @@ COMMANDS = {
     "retry": Command(steering.retry, "Try an agent's failed turn again", "an agent", steering.agent_names),
     "reset": Command(steering.reset, "Give an agent a fresh conversation", "an agent", steering.agent_names),
     "model": Command(steering.model, "Show or set an agent's model", "an agent, then a model", steering.agent_names),
+    "allowed": Command(steering.allowed, "Commands that are always allowed", "forget, and a number"),
     "quiet": Command(belonging.quiet, "Your quiet hours and time zone", "22:00-08:00 Europe/Oslo, or off"),
     "workspace": Command(belonging.workspace, "Show or switch the workspace", "its name", belonging.workspace_names),
     "bind": Command(
@@ -61,7 +64,9 @@ COMMANDS = {
 async def run(name: str, call: Call) -> Reply:
     if name not in COMMANDS:
         near = difflib.get_close_matches(name, COMMANDS, n=1)
-        raise Refusal(f"There is no /{name[:40]}. " + (f"Did you mean /{near[0]}?" if near else "/help lists the commands."))
+        raise Refusal(
+            f"There is no /{name[:40]}. " + (f"Did you mean /{near[0]}?" if near else "/help lists the commands.")
+        )
     await people.require(call.person, call.workspace, COMMANDS[name].least)
     reply = await COMMANDS[name].run(dataclasses.replace(call, rest=_PHONE_DASH.sub("--", call.rest.strip())))
     return Reply(reply) if isinstance(reply, str) else reply

@@ -27,7 +27,9 @@ async def show_status(call: Call) -> str:
 
 async def list_issues(call: Call) -> str:
     with_closed = wants_all(call)
-    listed = await (docket.latest_in(call.workspace.id, MOST_ISSUES) if with_closed else docket.open_in(call.workspace.id))
+    listed = await (
+        docket.latest_in(call.workspace.id, MOST_ISSUES) if with_closed else docket.open_in(call.workspace.id)
+    )
     lines = [f"{issue.label}: {await status.progress(issue)}" for issue in listed[-MOST_ISSUES:]]
     earlier = [f"{len(listed) - MOST_ISSUES} earlier ones are left out."] if len(listed) > MOST_ISSUES else []
     return "\n".join(earlier + lines) or f"There are no {'' if with_closed else 'open '}issues."

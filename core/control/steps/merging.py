@@ -66,7 +66,10 @@ async def _follow(
                 await merge.change(waiting_for=reason)
                 await record.add(issue, f"The merge waits: {reason}.")
                 await events.emit(
-                    issue.thread, "notice", f"#{issue.number} waits to merge: {reason}, and it lands by itself.", issue=issue.id
+                    issue.thread,
+                    "notice",
+                    f"#{issue.number} waits to merge: {reason}, and it lands by itself.",
+                    issue=issue.id,
                 )
             case Conflict(paths):
                 problem = f"it conflicts with {source.branch} in {', '.join(paths[:20])}"

@@ -21,7 +21,9 @@ async def keep_time() -> None:
     from apscheduler.schedulers.asyncio import AsyncIOScheduler
 
     scheduler = AsyncIOScheduler(timezone="UTC")
-    scheduler.add_job(tick, "interval", seconds=TICK_SECONDS, next_run_time=now(), coalesce=True, misfire_grace_time=None)
+    scheduler.add_job(
+        tick, "interval", seconds=TICK_SECONDS, next_run_time=now(), coalesce=True, misfire_grace_time=None
+    )
     scheduler.start()
     try:
         await asyncio.Future()
@@ -62,7 +64,9 @@ async def _send_digests(workspace: Workspace, members: list[tuple[Person, str]],
         readers.append(None)
     if readers and (text := await digest(workspace.id, moment)):
         for reader in readers:
-            await events.emit(await threads.home(workspace.id), "digest", f"The day in {workspace.name}\n\n{text}", person=reader)
+            await events.emit(
+                await threads.home(workspace.id), "digest", f"The day in {workspace.name}\n\n{text}", person=reader
+            )
     return due
 
 

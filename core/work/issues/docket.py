@@ -1,17 +1,15 @@
 """Issues: what was asked for, and how far along its way it is."""
 
-from piccolo.columns import Timestamptz
-from core.base.store.rows import now, optional
-from core.team import events
 from datetime import datetime
 from typing import Literal
 
-from piccolo.columns import Boolean, Integer, Text
+from piccolo.columns import Boolean, Integer, Text, Timestamptz
 
 from core.base.jobs.queue import enqueue
 from core.base.store.database import fetch_value
-from core.base.store.rows import Row, link
+from core.base.store.rows import Row, link, now, optional
 from core.base.system.refusal import Refusal
+from core.team import events
 from core.team.org import Agent
 from core.team.sources import Source
 from core.team.threads import Thread

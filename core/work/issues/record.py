@@ -1,10 +1,10 @@
 """An issue's record: what was said and done about it, in order."""
 
-from core.team import events
 from piccolo.columns import Text
 
 from core.base.store.rows import Row, link
 from core.base.system.clipping import clip
+from core.team import events
 from core.work.issues.docket import Issue, progress
 
 LONGEST_NOTE_SHOWN = 4000

@@ -12,6 +12,7 @@ from core.control.actions import arranging
 from core.team import asks, pairing, people, threads
 from core.team.mail import Mail
 from core.team.threads import Thread
+from tests.bot.chat.watching import button, settled
 from tests.crew import ANN
 from tests.fakes import scripts
 from tests.fakes.model import Call
@@ -20,6 +21,8 @@ from tests.waiting import eventually
 
 BOB = 777
 
+pytestmark = pytest.mark.usefixtures("unpaced")
+
 
 @pytest.fixture
 def sees(chat):
@@ -27,22 +30,6 @@ def sees(chat):
         return await asyncio.to_thread(chat.wait_for, who, wanted)
 
     return sees
-
-
-def button(label):
-    return lambda message: label in message.buttons
-
-
-async def settled(chat):
-    """Until every update is handled and everything that it caused in the chat is sent."""
-    await eventually(lambda: not chat.unconfirmed())
-    unfinished = """SELECT FROM incoming WHERE NOT handled UNION ALL SELECT FROM event WHERE NOT claimed
-                    UNION ALL SELECT FROM outgoing WHERE content <> ''"""
-
-    async def is_settled():
-        return not await fetch(unfinished)
-
-    await eventually(is_settled)
 
 
 async def test_a_reply_is_rendered_split_and_cannot_be_tapped_as_a_command(crew, chat, sees):
@@ -107,15 +94,15 @@ async def test_with_no_owner_only_a_fresh_code_admits_and_only_once(crew, chat, 
     await people.admit_only_listed("telegram", [])
     await crew.start()
     await crew.to_card("alpha")
-    old = await pairing.new_code()
+    old = await pairing.new_code(platform="telegram")
     await fetch("UPDATE pairing_code SET created = created - interval '25 hours'")
-    code = await pairing.new_code()
+    code = await pairing.new_code(platform="telegram")
     chat.say(ANN, "hello?")
     chat.say(ANN, f"/start {old}")
     await sees("used or has expired")
     chat.say(BOB, f"/start {code}", name="Bob")
-    chat.say(ANN, f"/start {code}")
     await sees(button("Merge"), BOB)
+    chat.say(ANN, f"/start {code}")
     await settled(chat)
     assert [identity.account for identity in await people.accounts_on("telegram")] == [str(BOB)]
     assert len(chat.messages(BOB)) == 2, "a welcome and the open card, and no earlier replies"
@@ -268,7 +255,7 @@ async def test_a_card_from_another_database_decides_nothing(crew, chat, sees):
     card = await sees(button("Merge"))
     await fetch("UPDATE ask SET token = 'another'")
     press = chat.press(ANN, card, "Merge")
-    assert "not one that I know" in await eventually(lambda: chat.acknowledged.get(press))
+    assert "out of date" in await eventually(lambda: chat.acknowledged.get(press))
     assert len(await asks.open_in(crew.workspace)) == 1
 
 
@@ -327,9 +314,9 @@ async def test_an_edit_and_a_caption_reach_the_ceo_and_what_cannot_is_said(crew,
     chat.edit(message, "ping-2")
     await sees("ping-2")
     assert "correction" in crew.requests("ceo")[-1].last.text
-    chat.say(ANN, None, photo=[{"file_id": "a", "file_unique_id": "a", "width": 1, "height": 1}], caption="ping-3")
+    chat.say(ANN, None, voice={"file_id": "a", "file_unique_id": "a", "duration": 1}, caption="ping-3")
     await sees("Heard ping-3")
-    await sees("the photo did not reach the team, but its caption did")
+    await sees("The voice note did not reach the team")
 
 
 async def test_a_second_workspace_says_its_name_and_can_be_switched_to(crew, chat, sees):

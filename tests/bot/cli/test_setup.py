@@ -1,4 +1,8 @@
+import json
 import logging
+import re
+import subprocess
+from subprocess import PIPE
 
 import pytest
 from click.testing import CliRunner
@@ -7,6 +11,7 @@ from bot.cli.main import cli
 from core.base.engines import discovery
 from core.base.system.settings import load_settings, revealed
 from tests.fakes.model import Call, ModelServer
+from tests.product import PROGRAM
 
 
 @pytest.fixture(autouse=True)
@@ -25,7 +30,8 @@ def pings(request):
 
 
 def setup(*answers):
-    result = CliRunner().invoke(cli, ["setup"], input="".join(f"{answer}\n" for answer in answers))
+    """Whatever is asked after `answers` is declined."""
+    result = CliRunner().invoke(cli, ["setup"], input="".join(f"{answer}\n" for answer in (*answers, "n", "n")))
     assert result.exit_code == 0, result.output
     return result.output
 
@@ -62,3 +68,20 @@ def test_it_finds_claude_code_and_keys(model, monkeypatch):
     output = setup(1, "")
     assert "1. Claude Code, on an API key" in output and "2. OpenRouter" in output and "it calls tools" in output
     assert load_settings().engine == "claude"
+
+
+def test_it_walks_through_discord_up_to_the_pairing(product, discord, model):
+    product.settings["DISCORD_API_URL"] = discord.url
+    product.env["PYTHONUNBUFFERED"] = "1"
+    product.use_model(model)
+    with subprocess.Popen([PROGRAM, "setup"], env=product.environment(), stdin=PIPE, stdout=PIPE, text=True) as process:
+        process.stdin.write(f"n\n\ny\n{discord.token}\ny\n")  # keep the model, skip Telegram, connect Discord, pair
+        process.stdin.close()
+        code = next(found[1] for line in process.stdout if (found := re.search(r"/start (\w+)", line)))
+        discord.wait_until_connected()
+        discord.say(7, f"/start {code}")
+        assert "is paired" in process.stdout.read()
+    assert process.returncode == 0 and discord.wait_for(7, "Paired")
+    assert {"part": "people", "state": "ok", "detail": "1 on Discord"} in json.loads(
+        product.run("doctor", "--json").stdout
+    )
