@@ -63,7 +63,7 @@ class Api:
         return _checked(answer)
 
     async def fetch_file(self, url: str, seconds: float) -> bytes:
-        return await self._within(seconds, self.client.http.get_from_cdn(url))
+        return await self._within(seconds, self.client.http.get_from_cdn(url), is_file=True)
 
     async def close(self) -> None:
         await self.client.close()
@@ -77,7 +77,7 @@ class Api:
             self.client.http._global_over.set()  # if it was waiting out a global limit, nothing else would end that
             raise
 
-    async def _within(self, seconds: float, request: Awaitable[T]) -> T:
+    async def _within(self, seconds: float, request: Awaitable[T], is_file: bool = False) -> T:
         try:
             async with asyncio.timeout(seconds):
                 return await request
@@ -86,7 +86,7 @@ class Api:
         except discord.RateLimited as limit:
             failure = Failure("too many requests", 429, retry_after=limit.retry_after)
         except discord.HTTPException as error:
-            failure = _answered(error)
+            failure = Failure(error.text, error.status) if is_file else _answered(error)
         except TimeoutError:
             failure = Failure(f"no answer in {seconds:g} seconds")
         except (aiohttp.ClientError, OSError, ValueError) as error:
@@ -102,7 +102,7 @@ def _checked(answer: Any) -> Any:
 
 
 def _answered(error: discord.HTTPException) -> Failure:
-    if error.code or error.status in (401, 404, 413):
+    if error.code or error.status in (401, 413):
         return Failure(error.text or f"HTTP {error.status}", error.status, error.code)
     # A proxy's own 403 page must not pass for a person who blocked the bot.
     wait = error.response.headers.get("Retry-After", "")
