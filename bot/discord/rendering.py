@@ -126,8 +126,10 @@ def _emphasised(text: str, marks: tuple[str, ...]) -> str:
     if not (words := text.strip()):
         return text
     before, _, after = text.partition(words)
-    opening = "".join(mark for mark in marks if mark != "~~" or not words.endswith("~"))  # ~~ ignores escapes
+    opening = "".join(marks)
     escaped = _LINE_MARKUP.sub(r"\1\2\\", _MARKUP.sub(r"\\\g<0>", words))
+    if "~~" in marks and words.endswith("~"):  # the search for the closing ~~ ignores escapes
+        escaped += _APART
     return f"{before}{opening}{escaped}{opening[::-1]}{after}"
 
 

@@ -60,6 +60,10 @@ def test_backticks_stay_inside_code(style, code):
     assert as_read(render(styled(code, style))) == (code, [(style, code, "")])
 
 
+def test_struck_text_may_end_in_a_tilde():
+    assert as_read(render(styled("cd ~", "strike"))) == ("cd ~", [("strike", "cd ~", "")])
+
+
 def test_a_cut_code_block_is_whole_in_each_part():
     code = "\n".join(f"    total += line_{number}" for number in range(250))
     parts = [as_read(render(part)) for part in split(from_markdown(f"```python\n{code}\n```"))]
