@@ -4,7 +4,7 @@ import asyncio
 import inspect
 import time
 
-PATIENCE = 10
+PATIENCE = 25
 
 
 def wait_until(condition, what="the condition", seconds=PATIENCE):

@@ -41,8 +41,8 @@ class Audience:
 
     def origin(self) -> list[Spot]:
         """Where the thread is shown; if that is nowhere any more, the first owner's private chats."""
-        owner = next((spot.person for spot in self.spots if spot.role == "owner"), None)
-        return [spot for spot in self.spots if spot.place.thread == self.thread] or self.of_person(owner and owner.id)
+        owner = next((spot.person.id for spot in self.spots if spot.person and spot.role == "owner"), None)
+        return [spot for spot in self.spots if spot.place.thread == self.thread] or self.of_person(owner)
 
     def channels(self, *hearing: str) -> list[Spot]:
         return [spot for spot in self.spots if spot.place.hears in (hearing or ("all", "milestones", "needs"))]

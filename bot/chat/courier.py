@@ -138,7 +138,7 @@ class Courier:
                 row.platform, row.chat, f"its messages wait until the bot may write there ({reason})"
             ):
                 log.warning(
-                    "Messages for %s chat %s wait until the bot may write there: %s",
+                    "Messages for %s chat %s wait until the bot may write there, as after a first message to it: %s",
                     self._platform.title,
                     row.chat,
                     reason,

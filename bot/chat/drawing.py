@@ -49,8 +49,8 @@ class Artist:
 
     def file(self, heading: str, path: Path, caption: str) -> list[Message]:
         if not path.is_file() or path.stat().st_size > self.platform.upload_limit:
-            limit = f"{self.platform.upload_limit // 10**6} MB"
-            words = f"{heading}{caption}\n{path.name} cannot be sent on {self.platform.title} (its limit is {limit}). It is at {path}."
+            limit = f"{self.platform.title} takes {self.platform.upload_limit // 10**6} MB"
+            words = f"{heading}{caption}\nThe file cannot be sent, since {limit}. It is at {path}."
             return self.text(defuse(plain(words)), silent=True)
         body = defuse(join([_bold(heading), plain(caption)]))
         if len(body.text) <= LONGEST_HEAD // 2:

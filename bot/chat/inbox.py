@@ -43,7 +43,7 @@ CURSORS = """
     SELECT DISTINCT chat, coalesce(position, 0) FROM place LEFT JOIN chat_state USING (platform, chat)
     WHERE platform = $1 AND issue IS NULL
     UNION SELECT chat, position FROM chat_state WHERE platform = $1 AND position > 0
-        AND chat IN (SELECT chat FROM place JOIN issue ON issue.id = place.issue WHERE platform = $1 AND closed IS NULL)"""
+        AND chat IN (SELECT chat FROM place JOIN issue ON issue.id = place.issue WHERE closed IS NULL)"""
 
 
 async def store(platform: Platform, updates: Sequence[RawUpdate]) -> set[str]:

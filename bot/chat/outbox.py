@@ -108,17 +108,9 @@ async def unsent(platform: str, chat: str) -> tuple[Outgoing | None, Outgoing | 
 
 async def reroute(platform: str, old: str, new: str) -> None:
     """What has not been sent to one chat goes to another. Its live messages are begun afresh there."""
-    await fetch(
-        "UPDATE outgoing SET chat = $3 WHERE (platform, chat) = ($1, $2) AND content <> '' AND action = 'send' AND NOT is_progress",
-        platform,
-        old,
-        new,
-    )
-    await fetch(
-        "UPDATE outgoing SET content = '', slot = '' WHERE (platform, chat) = ($1, $2) AND content || slot <> ''",
-        platform,
-        old,
-    )
+    there, matters = "(platform, chat) = ($1, $2)", "content <> '' AND action = 'send' AND NOT is_progress"
+    await fetch(f"UPDATE outgoing SET chat = $3 WHERE {there} AND {matters}", platform, old, new)
+    await fetch(f"UPDATE outgoing SET content = '', slot = '' WHERE {there} AND content || slot <> ''", platform, old)
 
 
 async def copies_of(ask_id: int) -> list[Outgoing]:

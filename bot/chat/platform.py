@@ -203,6 +203,9 @@ class Platform(Protocol):
     def how_to_pair(self, code: str) -> tuple[str, str]:
         """A link to open, and a sentence on what to do with it so that we get "/start CODE" in a private chat."""
 
+    def group_advice(self) -> str:
+        """What an owner has yet to do for the bot to hear a group; empty if nothing."""
+
     async def receive(self, inbox: Inbox) -> None:
         """Hand updates to the inbox for ever. A fault that only a person can mend is a `Refusal`."""
 

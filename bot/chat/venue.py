@@ -40,7 +40,7 @@ class Venue:
         await self.relay.seat_everyone()
         await places.make_current(self.platform.name, self.chat, workspace_id)
 
-    async def bind(self, workspace_id: int, hears: str, *, answers_all: bool) -> None:
+    async def bind(self, workspace_id: int, hears: str, *, answers_all: bool) -> str:
         place = await places.current(self.platform.name, self.chat)
         if place and place.workspace == workspace_id:
             await place.change(hears=hears, answers_all=answers_all)
@@ -51,6 +51,7 @@ class Venue:
         for issue in await docket.open_in(workspace_id):
             await docket.announce(issue)
         await self.relay.seat_everyone()
+        return self.platform.group_advice()
 
     async def unbind(self) -> None:
         place = await places.current(self.platform.name, self.chat)

@@ -80,6 +80,9 @@ class Discord:
     def handle(self) -> str:
         return f"@{self.username}"
 
+    def group_advice(self) -> str:
+        return ""  # a missing intent is told at the terminal, where it can be mended
+
     def how_to_pair(self, code: str) -> tuple[str, str]:
         advice = f"Add the bot to a server of yours, then send {self.handle()} this direct message: /start {code}"
         return self.invite_link(), advice

@@ -49,7 +49,7 @@ class Receiver:
                 await self._catch_up.run(only_behind=kind == "gap")
                 self._retry_at = time.monotonic() + GAP_RETRY_SECONDS
             elif kind == "interaction":
-                await self._inbox.store([self._recorder.interaction(event)])
+                await self._inbox.store([self._minding_gaps(self._recorder.interaction(event))])
             elif update := await self._record(kind, event):
                 await self._inbox.store([update])
 
@@ -87,6 +87,9 @@ class Receiver:
         chat = await self._channels.chat_of(message)
         if kind == "edit":
             return await self._recorder.edit(chat, message)
-        update = await self._recorder.message(chat, message)
-        # The cursor must not pass a gap that is yet to be filled.
-        return replace(update, cursor=None) if parent_of(chat) in self._catch_up.behind else update
+        return self._minding_gaps(await self._recorder.message(chat, message))
+
+    def _minding_gaps(self, update: RawUpdate) -> RawUpdate:
+        """The cursor must not pass a gap that is yet to be filled."""
+        is_behind = update.cursor and parent_of(update.cursor[0]) in self._catch_up.behind
+        return replace(update, cursor=None) if is_behind else update

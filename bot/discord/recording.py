@@ -39,8 +39,10 @@ class Recorder:
         return RawUpdate(f"{self._bot_id}:{message['id']}:{message['edited_timestamp']}", payload)
 
     def interaction(self, interaction: dict[str, Any]) -> RawUpdate:
-        payload = {"kind": "interaction", "chat": chat_of_interaction(interaction), "event": _scrubbed(interaction)}
-        return RawUpdate(f"{self._bot_id}:{interaction['id']}", payload)
+        """It has a cursor too, so that what a channel said before its /bind is never caught up on."""
+        chat = chat_of_interaction(interaction)
+        payload = {"kind": "interaction", "chat": chat, "event": _scrubbed(interaction)}
+        return RawUpdate(f"{self._bot_id}:{interaction['id']}", payload, (chat, int(interaction["id"])))
 
     async def _payload(self, kind: str, chat: str, message: dict[str, Any]) -> dict[str, Any]:
         roles = await self._mentioned_roles(message)

@@ -67,6 +67,13 @@ class Telegram:
     def handle(self) -> str:
         return f"@{self.username}"
 
+    def group_advice(self) -> str:
+        return (
+            ""
+            if self.reads_all_messages
+            else "Make me an admin here, if I am not: until then Telegram hides mentions from me."
+        )
+
     def how_to_pair(self, code: str) -> tuple[str, str]:
         """Telegram passes on a code of up to 64 letters, digits, `_` and `-`, as `/start CODE`."""
         link = f"https://t.me/{self.username}?start={quote(code, safe='')}"

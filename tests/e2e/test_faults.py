@@ -114,3 +114,34 @@ def test_native_windows_gets_the_steps_for_wsl(monkeypatch):
     monkeypatch.setattr(main, "sys", type("Windows", (), {"platform": "win32", "exit": staticmethod(main.sys.exit)}))
     with pytest.raises(SystemExit, match="wsl --install"):
         main.main()
+
+
+@pytest.mark.parametrize("fault", ["TOKEN", "API_URL"])
+@pytest.mark.parametrize("broken", ["telegram", "discord"])
+def test_one_platform_that_is_down_or_refuses_harms_not_the_other(
+    product, telegram, discord, model, repository, broken, fault
+):
+    product.use_model(model)
+    product.use_telegram(telegram)
+    product.use_discord(discord)
+    product.settings[f"{broken.upper()}_{fault}"] = {
+        "TOKEN": "123:wrong",
+        "API_URL": f"http://127.0.0.1:{free_port()}",
+    }[fault]
+    working = discord if broken == "telegram" else telegram
+    product.up(repository.path)
+    working.say(ANN, "ping-1")
+    working.wait_for(ANN, "Heard ping-1")
+    product.printed(f"without {broken.title()}" if fault == "TOKEN" else "I keep trying")
+    assert product.process.poll() is None and "Traceback" not in product.output
+
+
+def test_doctor_shows_a_chat_that_has_blocked_the_bot(product, telegram, model, repository):
+    product.use_model(model)
+    product.use_telegram(telegram)
+    telegram.open_chat(ANN)
+    telegram.block(ANN)
+    product.up(repository.path)
+    product.ok("say", "ping-1")
+    product.printed("wait until the bot may write there")
+    assert f"telegram chat {ANN}: its messages wait" in product.ok("doctor")

@@ -108,3 +108,30 @@ def test_the_demo_needs_no_key_says_that_it_is_scripted_and_leaves_nothing(produ
         assert step in output
     assert re.search(r"\w{7} Add a --json flag to export\n  \w{7} Export rows", output)
     assert not product.home.exists() and list(scratch.iterdir()) == []
+
+
+def test_the_same_run_passes_on_discord_from_a_team_channel_and_across_a_kill(product, discord, model, repository):
+    product.use_model(model)
+    product.use_discord(discord, owners="")
+    product.up(repository.path, "--check", CHECK)
+    discord.wait_until_connected()
+    discord.say(ANN, re.search(r"/start \w+", product.output)[0])
+    discord.wait_for(ANN, "Paired")
+    channel = discord.new_group(topics=True)
+    discord.command(ANN, "/bind all", chat=channel)
+    discord.wait_for(channel, "now belongs to shop")
+
+    product.kill()
+    discord.say(ANN, "please add alpha", chat=channel, mention=True)
+    product.up()
+    card = discord.wait_for(channel, has_button("Merge"))
+    discord.press(ANN, card, "Diff")
+    discord.wait_for(channel, "+alpha")
+    discord.press(ANN, card, "Merge")
+    discord.wait_for(channel, "#1 Add alpha is done")
+    assert (repository.subjects(), repository.read("alpha.txt")) == (["Add alpha", "First"], "alpha\n")
+    assert discord.wait_for(channel, "Approved by Ann").buttons == []
+    discord.wait_for(*discord.topics(channel), "Merged into main")
+    assert product.stop() == 0
+    shown = product.output + (product.home / "pocketcrew.log").read_text()
+    assert discord.token not in shown and "Traceback" not in shown

@@ -144,7 +144,7 @@ class Rest(Gateway):
         channel = self._visible(channel_id)
         if _message_in(channel, message_id)["author"] != self.me:
             raise Refused(403, 50013, "Missing Permissions")
-        del channel.history[message_id], channel.shown[message_id]
+        del channel.history[message_id], channel.sent[message_id]
 
     def _do_open_thread(self, channel_id, message_id, body):
         channel = self._visible(channel_id)

@@ -45,7 +45,7 @@ async def _source_for(workspace_id: int, name: str | None) -> Source | None:
 
 
 async def _next_label(role: Role) -> int:
-    return await Agent.count().where(Agent.role == role.id) + 1
+    return int(await Agent.count().where(Agent.role == role.id)) + 1
 
 
 async def spawn(lease: Lease, role_name: str, task: str, issue_number: int | None) -> Agent:

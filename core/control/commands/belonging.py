@@ -44,11 +44,11 @@ async def bind(call: Call) -> str:
     chosen = workspaces.choose(await people.workspaces_of(call.person), name) if name else call.workspace
     answers_all = ANSWERS_ALL in map(str.lower, words)
     await people.require(call.person, chosen, "owner")
-    await call.chat.bind(chosen.id, hears, answers_all=answers_all)
+    advice = await call.chat.bind(chosen.id, hears, answers_all=answers_all)
     return (
         f"This chat now belongs to {chosen.name}, and everyone in it can read what is posted. It hears {HEARS[hears]}. "
-        f"I answer {'every message of a member' if answers_all else 'a mention, a reply to me or a command'}.\n\n"
-        f"To change that, /bind again with all, milestones or needs, and with {ANSWERS_ALL} to have me answer everything."
+        f"I answer {'every message of a member' if answers_all else 'a mention, a reply to me or a command'}. {advice}"
+        f"\n\nTo change that, /bind again with all, milestones or needs. Add {ANSWERS_ALL} and I answer everything."
     )
 
 

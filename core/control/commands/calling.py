@@ -19,7 +19,8 @@ class Chat(Protocol):
 
     async def switch(self, workspace_id: int) -> None: ...
 
-    async def bind(self, workspace_id: int, hears: str, *, answers_all: bool) -> None: ...
+    async def bind(self, workspace_id: int, hears: str, *, answers_all: bool) -> str:
+        """Returns any advice."""
 
     async def unbind(self) -> None: ...
 

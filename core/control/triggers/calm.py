@@ -13,11 +13,12 @@ from core.team.workspaces import Workspace
 
 REMIND_AFTER = timedelta(hours=4)
 TICK_SECONDS = 60
+FIRST_TICK_SECONDS = 5  # nothing here is worth slowing the first answer for
 
 
 async def keep_time() -> None:
     """Runs until it is cancelled. What is due is read from the tables, so downtime only delays it."""
-    await asyncio.sleep(5)  # nothing here is worth slowing the first answer for
+    await asyncio.sleep(FIRST_TICK_SECONDS)
     from apscheduler.schedulers.asyncio import AsyncIOScheduler
 
     scheduler = AsyncIOScheduler(timezone="UTC")

@@ -157,7 +157,7 @@ async def test_a_message_that_came_during_a_turn_is_answered_after_a_restart(cre
 async def test_dying_while_handling_an_update_holds_up_nothing(crew, chat, sees, monkeypatch):
     is_handling = asyncio.Event()
 
-    async def hangs(*arguments):
+    async def hangs(*arguments, **options):
         is_handling.set()
         await asyncio.Future()
 
@@ -166,7 +166,7 @@ async def test_dying_while_handling_an_update_holds_up_nothing(crew, chat, sees,
         await crew.start()
         chat.say(ANN, "ping-1")
         chat.say(ANN, "/status")
-        await is_handling.wait()
+        await eventually(is_handling.is_set)
         await crew.stop()
     await crew.start()
     await sees("Heard ping-1")
@@ -208,7 +208,7 @@ async def test_what_could_not_reach_a_blocked_chat_arrives_once_it_is_open(crew,
     chat.block(ANN)
     await crew.start()
     await crew.say("ping-1")
-    await eventually(lambda: "press Start" in caplog.text)
+    await eventually(lambda: "may write there" in caplog.text)
     chat.say(ANN, "/start")
     await sees("/status")
     assert chat.messages(ANN)[0].text == "Heard ping-1"
@@ -280,7 +280,7 @@ async def test_words_in_reply_to_a_merge_card_approve_nothing(crew, chat, sees):
     await crew.to_card("alpha")
     chat.say(ANN, "yes, merge. ping-1", reply_to=await sees(button("Merge")))
     await sees("Heard ping-1")
-    assert "In reply to: Merge #1" in crew.requests("ceo")[-1].last.text
+    assert "In reply to the team: Merge #1" in crew.requests("ceo")[-1].last.text
     assert len(await asks.open_in(crew.workspace)) == 1
 
 

@@ -198,7 +198,7 @@ async def test_an_album_is_one_turn_with_every_photo_and_a_document_can_be_read(
     assert str(request.body).count("data:image/") == 3
 
     def reads(request):
-        return Call("read_file", {"path": re.search(r"/\S+/passwd", request.last.text)[0]})
+        return Call("read_file", {"path": re.search(r"/\S+/files/1/\w+/[\w.]+passwd", request.last.text)[0]})
 
     crew.cast.ceo = in_order(reads, lambda request: f"It says {request.last.text}")
     either.say(ANN, "see", files=[("../../etc/passwd", b"hello")])
@@ -404,3 +404,14 @@ async def test_a_members_link_cannot_take_over_an_owners_account(crew, chat):
     chat.say(ANN, re.search(r"/start \w+", (await seen(chat, BOB, "becomes you")).text)[0])
     await seen(chat, ANN, "cannot be linked")
     assert [role for _, role in await people.members_of(crew.workspace)] == ["owner", "member"]
+
+
+async def test_what_a_discord_channel_said_before_it_was_bound_is_not_caught_up_on(crew, discord):
+    await with_ann_as_owner(crew, "discord", discord)
+    discord.say(ANN, "ping-1", chat=(group := discord.new_group()))
+    await crew.start()
+    discord.command(ANN, "/bind chatty", chat=group)
+    await seen(discord, group, "now belongs")
+    await crew.restart()
+    discord.say(ANN, "ping-2", chat=group)
+    assert (await seen(discord, group, "Heard")).text == "Heard ping-2"

@@ -237,7 +237,7 @@ async def test_a_restart_between_the_landing_and_its_record_merges_nothing_twice
     monkeypatch.setattr(landing, "land", lands_and_hangs)
     await crew.start()
     await crew.answer(await crew.to_card("alpha"), "merge")
-    await has_landed.wait()
+    await eventually(has_landed.is_set)
     await crew.stop()
     crew.repository.commit({"alpha.txt": "changed since"})
     await crew.start()
