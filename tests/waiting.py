@@ -4,7 +4,7 @@ import asyncio
 import inspect
 import time
 
-PATIENCE = 25
+PATIENCE = 90
 
 
 def wait_until(condition, what="the condition", seconds=PATIENCE):

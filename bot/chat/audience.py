@@ -7,8 +7,10 @@ from datetime import datetime
 from bot.chat.places import Place
 from bot.chat.platform import parent_of
 from core.base.store.database import fetch
+from core.control.actions.deciding import EFFECTS
 from core.team import hours, people
-from core.team.people import Person, Rank
+from core.team.asks import Ask
+from core.team.people import Person
 
 SPOTS = """
     SELECT place.*, identity.person, coalesce(problem, '') AS problem FROM place
@@ -55,11 +57,12 @@ class Audience:
         groups = {spot.group for spot in self.channels("all")}
         return [spot for spot in self.spots if spot.place.issue == issue_id and spot.group in groups]
 
-    def for_ask(self, least: Rank) -> list[Spot]:
-        """A card always reaches somebody who may answer it."""
-        origin = self.origin()
+    def for_ask(self, ask: Ask) -> list[Spot]:
+        """A card always reaches somebody who may answer it. A question in a conversation stays in it."""
+        origin, least = self.origin(), EFFECTS[ask.kind][0]
+        channels = [] if ask.kind == "question" and not ask.issue else self.channels()
         linked = [other for spot in origin if spot.person for other in self.of_person(spot.person.id)]
-        shown = one_per_group([*origin, *linked, *self.channels()])
+        shown = one_per_group([*origin, *linked, *channels])
         if any(spot.is_reachable and (not spot.person or people.reaches(spot.role, least)) for spot in shown):
             return shown
         return one_per_group([*shown, *(spot for spot in self.spots if people.reaches(spot.role, least))])

@@ -11,7 +11,6 @@ from bot.chat.rich_text import defuse, join, plain, styled
 from core.base.store.database import fetch, transaction
 from core.base.store.rows import now
 from core.base.system.clipping import clip
-from core.control.actions.deciding import EFFECTS
 from core.team import asks, events, people, workspaces
 from core.team.asks import Ask
 from core.team.events import Event
@@ -101,7 +100,7 @@ class Relay:
 
     async def _ask(self, seen: Audience, ask: Ask, reminder: str) -> None:
         have_it = set() if reminder else {(copy.platform, copy.chat) for copy in await outbox.copies_of(ask.id)}
-        for spot in seen.for_ask(EFFECTS[ask.kind][0]) if ask.state == "open" else []:
+        for spot in seen.for_ask(ask) if ask.state == "open" else []:
             where = spot.place.platform, spot.place.chat
             if where not in have_it:
                 heading = await _heading(spot, "") + (f"{reminder}: " if reminder else "")

@@ -84,7 +84,9 @@ class Discord:
         return ""  # a missing intent is told at the terminal, where it can be mended
 
     def how_to_pair(self, code: str) -> tuple[str, str]:
-        advice = f"Add the bot to a server of yours, then send {self.handle()} this direct message: /start {code}"
+        advice = (
+            f"Send {self.handle()} this direct message (the link adds it to a server, if you share none): /start {code}"
+        )
         return self.invite_link(), advice
 
     def invite_link(self) -> str:

@@ -16,6 +16,7 @@ POOL_SIZE = 2  # transactions are short, and each connection costs 9 MB
 OUTAGES = (
     ConnectionError,
     asyncpg.InterfaceError,
+    asyncpg.InternalClientError,  # what a connection raises when the server's last words came between two queries
     asyncpg.PostgresConnectionError,
     asyncpg.OperatorInterventionError,
     asyncpg.InsufficientResourcesError,

@@ -124,7 +124,7 @@ async def _merge(ask: Ask, person: Person) -> None:
         await merges.join_queue(issue, ask)
     else:
         await docket.move(issue, "building")
-        await delivering.tell_builder(issue, f"{person.name} asks for changes:\n\n{ask.words}", sender=person)
+        await delivering.tell_builder(issue, f"Changes requested:\n\n{ask.words}", sender=person)
 
 
 async def _stuck(ask: Ask, person: Person) -> None:

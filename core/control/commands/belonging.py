@@ -17,8 +17,8 @@ HEARS = {
 }
 ANSWERS_ALL = "chatty"
 RIGHTS = {
-    "viewer": "read",
-    "member": "ask for work, and not approve it",
+    "viewer": "only read",
+    "member": "ask for work, but not approve it",
     "approver": "ask for work and approve it",
     "owner": "do everything, and admit others",
 }
@@ -64,8 +64,8 @@ async def invite(call: Call) -> str:
     role = call.rest.lower() or "member"
     code = await admitting.invite(call.person, call.workspace.id, role)
     return (
-        f"Pass this to one person. It works once, within 24 hours, and lets them {RIGHTS[role]} in "
-        f"{call.workspace.name}.\n\n{call.chat.how_to_join(code)}\n\n"
+        f"Pass this to one person. It works once, within 24 hours, and makes them {role} of "
+        f"{call.workspace.name}: they can {RIGHTS[role]}.\n\n{call.chat.how_to_join(code)}\n\n"
         "Whoever can talk to an agent may learn what it knows: all of the workspace's sources and conversations."
     )
 

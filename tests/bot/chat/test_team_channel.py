@@ -415,3 +415,12 @@ async def test_what_a_discord_channel_said_before_it_was_bound_is_not_caught_up_
     await crew.restart()
     discord.say(ANN, "ping-2", chat=group)
     assert (await seen(discord, group, "Heard")).text == "Heard ping-2"
+
+
+async def test_a_question_in_a_private_conversation_stays_out_of_the_channel(crew, chat):
+    group = await bound(crew, chat, "all")
+    crew.cast.ceo = in_order(Call("ask_human", {"question": "Which salary?", "options": ["High"]}))
+    chat.say(ANN, "hello")
+    await seen(chat, ANN, "Which salary?")
+    await settled(chat)
+    assert len(chat.messages(group)) == 1
