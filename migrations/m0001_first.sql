@@ -13,6 +13,7 @@ CREATE TABLE person (
     created TIMESTAMPTZ NOT NULL DEFAULT current_timestamp,
     name TEXT NOT NULL DEFAULT '',
     operator BOOLEAN NOT NULL DEFAULT false,
+    paired BOOLEAN NOT NULL DEFAULT false,
     zone TEXT NOT NULL DEFAULT '',
     quiet_from TEXT NOT NULL DEFAULT '',
     quiet_until TEXT NOT NULL DEFAULT '',
@@ -26,7 +27,8 @@ CREATE TABLE chat_state (
     platform TEXT NOT NULL DEFAULT '',
     chat TEXT NOT NULL DEFAULT '',
     position BIGINT NOT NULL DEFAULT 0,
-    problem TEXT NOT NULL DEFAULT ''
+    problem TEXT NOT NULL DEFAULT '',
+    mended TIMESTAMPTZ
 );
 CREATE UNIQUE INDEX chat_state_once ON chat_state (platform, chat);
 
@@ -117,6 +119,7 @@ CREATE TABLE pairing_code (
     platform TEXT NOT NULL DEFAULT '',
     workspace BIGINT REFERENCES workspace (id) ON DELETE RESTRICT ON UPDATE CASCADE,
     role TEXT NOT NULL DEFAULT '',
+    inviter BIGINT REFERENCES person (id) ON DELETE RESTRICT ON UPDATE CASCADE,
     person BIGINT REFERENCES person (id) ON DELETE RESTRICT ON UPDATE CASCADE
 );
 
@@ -181,7 +184,8 @@ CREATE TABLE place (
     is_current BOOLEAN NOT NULL DEFAULT false,
     hears TEXT NOT NULL DEFAULT '',
     answers_all BOOLEAN NOT NULL DEFAULT false,
-    issue BIGINT
+    issue BIGINT,
+    is_gone BOOLEAN NOT NULL DEFAULT false
 );
 CREATE UNIQUE INDEX place_of_thread ON place (thread);
 CREATE UNIQUE INDEX place_in_chat ON place (platform, chat, workspace);
@@ -288,6 +292,7 @@ CREATE TABLE outgoing (
     slot TEXT NOT NULL DEFAULT '',
     digest TEXT NOT NULL DEFAULT '',
     message_id TEXT NOT NULL DEFAULT '',
+    workspace BIGINT,
     author TEXT NOT NULL DEFAULT '',
     issue BIGINT,
     ask BIGINT REFERENCES ask (id) ON DELETE RESTRICT ON UPDATE CASCADE,

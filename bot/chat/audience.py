@@ -40,11 +40,15 @@ class Audience:
     thread: int
     spots: list[Spot]
     members: list[tuple[Person, str]]
+    lost_group: tuple[str, str] | None
+    """The group of the thread's topic, if that topic is gone."""
 
     def origin(self) -> list[Spot]:
-        """Where the thread is shown; if that is nowhere any more, the first owner's private chats."""
+        """Where the thread is shown. Failing that, the channel around its topic, or the first owner's private chats."""
         owner = next((spot.person.id for spot in self.spots if spot.person and spot.role == "owner"), None)
-        return [spot for spot in self.spots if spot.place.thread == self.thread] or self.of_person(owner)
+        own = [spot for spot in self.spots if spot.place.thread == self.thread]
+        around = [spot for spot in self.channels() if (spot.place.platform, spot.place.chat) == self.lost_group]
+        return own or around or self.of_person(owner)
 
     def channels(self, *hearing: str) -> list[Spot]:
         return [spot for spot in self.spots if spot.place.hears in (hearing or ("all", "milestones", "needs"))]
@@ -57,15 +61,21 @@ class Audience:
         groups = {spot.group for spot in self.channels("all")}
         return [spot for spot in self.spots if spot.place.issue == issue_id and spot.group in groups]
 
-    def for_ask(self, ask: Ask) -> list[Spot]:
-        """A card always reaches somebody who may answer it. A question in a conversation stays in it."""
+    def for_ask(self, ask: Ask, heard_at: datetime | None = None) -> list[Spot]:
+        """A card always reaches somebody who may answer it; a reminder, somebody who will hear it at that time."""
         origin, least = self.origin(), EFFECTS[ask.kind][0]
-        channels = [] if ask.kind == "question" and not ask.issue else self.channels()
+        channels = [] if ask.kind == "question" and not ask.issue else self.channels()  # a conversation is private
         linked = [other for spot in origin if spot.person for other in self.of_person(spot.person.id)]
         shown = one_per_group([*origin, *linked, *channels])
-        if any(spot.is_reachable and (not spot.person or people.reaches(spot.role, least)) for spot in shown):
+        useful = [
+            spot
+            for spot in self.spots
+            if (not spot.person or people.reaches(spot.role, least))
+            and not (heard_at and self.is_quiet(spot, heard_at))
+        ]
+        if any(spot.is_reachable and spot in useful for spot in shown):
             return shown
-        return one_per_group([*shown, *(spot for spot in self.spots if people.reaches(spot.role, least))])
+        return one_per_group([*shown, *(spot for spot in useful if spot.person)])
 
     def is_quiet(self, spot: Spot, moment: datetime) -> bool:
         """A channel is quiet when all who may approve are."""
@@ -75,19 +85,26 @@ class Audience:
 
 
 def one_per_group(spots: list[Spot]) -> list[Spot]:
-    """The first of each private chat or group, so that a forum does not get the same thing in two topics."""
-    firsts: dict[tuple[str, str], Spot] = {}
+    """A forum does not get the same thing twice, unless several of its topics were each bound to hear it."""
+    kept: list[Spot] = []
     for spot in spots:
-        firsts.setdefault(spot.group, spot)
-    return list(firsts.values())
+        rivals = [other for other in kept if other.group == spot.group]
+        if spot not in kept and all(spot.place.hears and other.place.hears for other in rivals):
+            kept.append(spot)
+    return kept
 
 
-async def load(platforms: Collection[str], workspace_id: int, thread_id: int, issue_id: int | None) -> Audience:
+async def load(
+    platforms: Collection[str], workspace_id: int, thread_id: int, issue_id: int | None, down: Collection[str] = ()
+) -> Audience:
     members = await people.members_of(workspace_id)
     known: dict[int | None, tuple[Person | None, str]] = {person.id: (person, role) for person, role in members}
-    spots = []
+    spots, lost_group = [], None
     for row in map(dict, await fetch(SPOTS, workspace_id, list(platforms), issue_id, thread_id)):
         (person, role), problem = known.get(row.pop("person"), (None, "")), row.pop("problem")
-        if person or not row["is_private"]:
-            spots.append(Spot(Place(**row, _exists_in_db=True), person, role, not problem))
-    return Audience(thread_id, spots, members)
+        spot = Spot(Place(**row, _exists_in_db=True), person, role, not problem and row["platform"] not in down)
+        if spot.place.is_gone:
+            lost_group = spot.group if spot.place.thread == thread_id else lost_group
+        elif person or not spot.place.is_private:
+            spots.append(spot)
+    return Audience(thread_id, spots, members, lost_group)

@@ -51,11 +51,12 @@ class Chat:
             await self._send_what_waits()
 
         courier = Courier(platform, lambda chat: sending.nudge(chat))
-        listener = Listener(platform, self.relay, courier, self._settings, done)
+        listener = Listener(platform, self.relay, self._settings, done)
         sending: Lanes[str] = Lanes(courier.send_next)
         async with asyncio.TaskGroup() as tasks, sending, Lanes(listener.work_through) as handling:
             self._sending[platform.name] = sending
             self.relay.open.add(platform.name)
+            self.relay.down.discard(platform.name)
             await inbox.forget_old()
             tasks.create_task(platform.receive(_Inbox(platform, handling.nudge, listener.complete)))
             tasks.create_task(self._show_typing(platform))
@@ -66,6 +67,13 @@ class Chat:
                 await asyncio.sleep(FORGET_EVERY_SECONDS)
                 await inbox.forget_old()
                 await overhearing.forget_old()
+
+    async def go_round(self, platform: Platform) -> None:
+        """The platform is down, so cards that only it would show go to people elsewhere too."""
+        if platform.name not in self.relay.down:
+            self.relay.down.add(platform.name)
+            await self.relay.seat_everyone()
+            await self._send_what_waits()
 
     async def _send_what_waits(self) -> None:
         for name, sending in list(self._sending.items()):

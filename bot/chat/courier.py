@@ -6,18 +6,18 @@ import time
 from collections import Counter
 from collections.abc import Callable
 
-from bot.chat import outbox, places
+from bot.chat import detours, outbox, places
 from bot.chat.outbox import Outgoing
 from bot.chat.pacing import Pacer
-from bot.chat.platform import ChatClosed, ChatMoved, Platform, Rejected, TopicGone, TryLater, parent_of
+from bot.chat.platform import ChatClosed, ChatMoved, Platform, Rejected, TopicGone, TryLater
 from bot.chat.rich_text import plain
 from core.base.store.database import transaction
-from core.team import asks, events
 from core.work.issues.docket import Issue
 
 log = logging.getLogger(__name__)
 
 LONGEST_BACKOFF = 30
+PATIENT_TRIES = 3
 CLOSED_RETRY_SECONDS = 120
 
 
@@ -44,27 +44,18 @@ class Courier:
         try:
             await self._deliver(row)
         except TryLater as fault:
-            return self._back_off(chat, fault)
+            await self._back_off(chat, fault)
         except ChatClosed as fault:
-            await self._closed(row, str(fault))
+            self._closed_until[chat] = time.monotonic() + CLOSED_RETRY_SECONDS
+            await self._unreachable(chat, str(fault))
         except TopicGone:
-            await self._reroute(
-                chat, parent_of(chat), "the topic was deleted or closed, so its messages go to the group"
-            )
+            self._nudge(await detours.topic_gone(self._platform.name, chat))
         except ChatMoved as moved:
-            await self.follow(chat, moved.to)
+            await detours.moved(self._platform.name, chat, moved.to)
+            self._nudge(moved.to)
         else:
             await self._succeeded(chat)
         return 0
-
-    async def follow(self, old: str, new: str) -> None:
-        """Cards in the old chat can no longer be changed, so those that are open are shown in the new one."""
-        async with transaction():
-            await places.move(self._platform.name, parent_of(old), new)
-            await self._reroute(old, new, f"the group has moved to {new}, and its messages go there")
-            if place := await places.current(self._platform.name, new):
-                for ask in await asks.open_in(place.workspace):
-                    await events.emit(ask.thread, "ask", ask=ask.id)
 
     async def _choose(self, chat: str) -> tuple[Outgoing | None, float]:
         """Messages go in order. Progress keeps its place only while there is room to spare."""
@@ -117,38 +108,19 @@ class Courier:
                 await row.change(content="")
             self._nudge(topic)
 
-    def _back_off(self, chat: str, fault: TryLater) -> float:
+    async def _back_off(self, chat: str, fault: TryLater) -> None:
         self._faults[chat] += 1
         log.info("A message to %s has to wait: %s", chat, fault)
         self._pacer.hold(chat, fault.seconds or min(2 ** min(self._faults[chat] - 2, 8), LONGEST_BACKOFF))
-        return 0
+        if self._faults[chat] >= PATIENT_TRIES and not fault.seconds:
+            await self._unreachable(chat, f"{self._platform.title} cannot be reached")
+
+    async def _unreachable(self, chat: str, reason: str) -> None:
+        self._healthy.discard(chat)
+        await detours.unreachable(self._platform.name, chat, reason)
 
     async def _succeeded(self, chat: str) -> None:
         del self._faults[chat]
         if chat not in self._healthy:
             self._healthy.add(chat)
             await places.set_problem(self._platform.name, chat, "")
-
-    async def _closed(self, row: Outgoing, reason: str) -> None:
-        """Its messages wait. A card among them goes to somebody else as well."""
-        self._healthy.discard(row.chat)
-        self._closed_until[row.chat] = time.monotonic() + CLOSED_RETRY_SECONDS
-        async with transaction():
-            if await places.set_problem(
-                row.platform, row.chat, f"its messages wait until the bot may write there ({reason})"
-            ):
-                log.warning(
-                    "Messages for %s chat %s wait until the bot may write there, as after a first message to it: %s",
-                    self._platform.title,
-                    row.chat,
-                    reason,
-                )
-                for ask in await outbox.unsent_cards(row.platform, row.chat):
-                    await events.emit(ask.thread, "ask", ask=ask.id)
-
-    async def _reroute(self, old: str, new: str, why: str) -> None:
-        async with transaction():
-            await places.remove(self._platform.name, old)
-            await outbox.reroute(self._platform.name, old, new)
-            await places.set_problem(self._platform.name, old, why)
-        self._nudge(new)

@@ -38,7 +38,9 @@ class Artist:
 
     def reply(self, heading: str, markdown: str, *, silent: bool) -> list[Message]:
         if len(markdown) <= LONGEST_REPLY:
-            return self.text(join([_bold(heading), from_markdown(markdown)]), silent=silent)
+            rendered = from_markdown(markdown)
+            body = rendered if rendered.text.strip() else defuse(plain(show_invisible(markdown)))
+            return self.text(join([_bold(heading), body]), silent=silent)
         head = markdown[:LONGEST_HEAD].rpartition("\n")[0].strip() or markdown[:LONGEST_HEAD]
         body = join([_bold(heading), from_markdown(head), plain("\n\nAll of it is in the file below.")])
         return [*self.text(body, silent=silent), self._as_file("reply.md", markdown)]

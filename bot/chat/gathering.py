@@ -1,6 +1,7 @@
 """Joins what a person sent as one thing and the platform delivers as several: an album, or a long paste."""
 
 import dataclasses
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
@@ -8,6 +9,7 @@ from datetime import datetime, timedelta
 from bot.chat.platform import Said, Update
 
 PATIENCE = timedelta(seconds=1.5)
+_COMMAND = re.compile(r"/[A-Za-z]+(\s|$)")
 
 
 @dataclass(frozen=True)
@@ -45,7 +47,9 @@ def gather(arrivals: Sequence[Arrival], moment: datetime) -> Gathered:
 def _belongs(whole: Said, part: Said, gap: timedelta) -> bool:
     if whole.album or part.edited:
         return part.album == whole.album and not part.edited
-    return gap <= PATIENCE and part.forwarded == whole.forwarded and not part.attachments and not part.receipt
+    # After downtime all that waited arrives at once, so closeness alone does not show that it was one paste.
+    is_its_own = part.attachments or part.receipt or part.quote not in (None, whole.quote) or _COMMAND.match(part.text)
+    return gap <= PATIENCE and part.forwarded == whole.forwarded and not is_its_own
 
 
 def _joined(whole: Said, part: Said) -> Said:

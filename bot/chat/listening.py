@@ -4,9 +4,8 @@ import json
 import logging
 from collections.abc import Awaitable, Callable, Sequence
 
-from bot.chat import inbox, overhearing, places, pressing, routing
+from bot.chat import detours, inbox, outbox, overhearing, places, pressing, routing
 from bot.chat.attachments import Fetched, fetch_all
-from bot.chat.courier import Courier
 from bot.chat.gathering import Arrival, gather
 from bot.chat.inbox import Incoming
 from bot.chat.places import Place
@@ -32,21 +31,10 @@ NOT_IN = "You are not on this team. An owner can /invite you."
 
 class Listener:
     def __init__(
-        self,
-        platform: Platform,
-        relay: Relay,
-        courier: Courier,
-        settings: Settings,
-        done: Callable[[str, str, str], Awaitable[None]],
+        self, platform: Platform, relay: Relay, settings: Settings, done: Callable[[str, str, str], Awaitable[None]]
     ) -> None:
         """`done` gets the chat, the receipt and what to show for it, once an update has been committed."""
-        self._platform, self._relay, self._courier, self._settings, self._done = (
-            platform,
-            relay,
-            courier,
-            settings,
-            done,
-        )
+        self._platform, self._relay, self._settings, self._done = platform, relay, settings, done
         self._strangers: set[str] = set()
 
     async def work_through(self, lane: str) -> float | None:
@@ -78,7 +66,7 @@ class Listener:
         """Act on an update and mark it, in one transaction."""
         if not isinstance(update, Said | Pressed):
             if update:
-                await self._courier.follow(update.chat, update.to)
+                await detours.moved(self._platform.name, update.chat, update.to)
             await inbox.mark_handled(rows)
             return
         venue = Venue(self._platform, update.chat, update.chat == update.sender.id, self._relay, self._settings)
@@ -104,7 +92,7 @@ class Listener:
             return Fetched()
         name = self._platform.name
         person = await people.identify(name, said.sender.id)
-        place = await places.current(name, said.chat) or await places.current(name, parent_of(said.chat))
+        place = await self._place_of(said) if person else None
         if person and place and routing.is_for_us(said, place) and await _is_member(person, place):
             return await fetch_all(self._platform, self._settings.home, place.workspace, said.attachments + quoted)
         return Fetched()
@@ -127,7 +115,7 @@ class Listener:
 
     async def _message(self, venue: Venue, person: Person, said: Said, fetched: Fetched) -> None:
         name = self._platform.name
-        place = await (places.current if said.is_private else places.in_group)(name, said.chat)
+        place = await self._place_of(said)
         if not routing.is_for_us(said, place):
             if place and await _is_member(person, place):
                 await overhearing.note(name, said)
@@ -142,10 +130,24 @@ class Listener:
             if not await places.current(name, said.sender.id):
                 raise Refusal(NOT_IN)
             await self._message(venue, person, said, fetched)
+        elif said.is_private:
+            raise Refusal("You are no longer in the workspace that you are replying to.")
         elif (command := routing.command_in(said)) and command[0] in ("bind", "help"):
             await routing.run_command(venue, person, await Workspace.get(own.workspace), command)
         else:
             raise Refusal("This chat belongs to no workspace yet. An owner can /bind it.")
+
+    async def _place_of(self, said: Said) -> Place | None:
+        """In a private chat, a reply belongs to the workspace that it answers, whichever is the current one."""
+        name = self._platform.name
+        if not said.is_private:
+            return await places.in_group(name, said.chat)
+        quoted = (
+            await outbox.shown_as(name, said.chat, said.quote.message) if said.quote and said.quote.is_ours else None
+        )
+        if quoted and quoted.workspace:
+            return await places.of_workspace(name, said.chat, quoted.workspace)
+        return await places.current(name, said.chat)
 
     async def _admit(self, venue: Venue, sender: Sender, code: str) -> None:
         person = await pairing.redeem(code, self._platform.name, sender.id, sender.name)

@@ -31,6 +31,7 @@ class Outgoing(Row):
     digest = Text()
     """Of what such a message was last given to show."""
     message_id = Text()
+    workspace = optional(BigInt)
     author = Text()
     issue = optional(BigInt)
     ask = link(Ask, null=True)
@@ -107,7 +108,7 @@ async def unsent(platform: str, chat: str) -> tuple[Outgoing | None, Outgoing | 
 
 
 async def reroute(platform: str, old: str, new: str) -> None:
-    """What has not been sent to one chat goes to another. Its live messages are begun afresh there."""
+    """What matters and has not been sent to one chat goes to another. Live messages are begun afresh there."""
     there, matters = "(platform, chat) = ($1, $2)", "content <> '' AND action = 'send' AND NOT is_progress"
     await fetch(f"UPDATE outgoing SET chat = $3 WHERE {there} AND {matters}", platform, old, new)
     await fetch(f"UPDATE outgoing SET content = '', slot = '' WHERE {there} AND content || slot <> ''", platform, old)

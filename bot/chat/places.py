@@ -4,7 +4,7 @@ from piccolo.columns import BigInt, Boolean, Text, Timestamptz
 
 from bot.chat.platform import parent_of
 from core.base.store.database import fetch
-from core.base.store.rows import Row, link, optional
+from core.base.store.rows import Row, link, now, optional
 from core.team import people, threads
 from core.team.people import Identity, Person
 from core.team.threads import Thread
@@ -26,6 +26,8 @@ class Place(Row):
     answers_all = Boolean()
     issue = optional(BigInt)
     """Set on an issue's own topic."""
+    is_gone = Boolean()
+    """Whether it is a topic that was deleted or closed."""
 
     rules = (
         "CREATE UNIQUE INDEX place_of_thread ON place (thread)",
@@ -42,6 +44,8 @@ class ChatState(Row):
     """How far we have read, on a platform that replays nothing."""
     problem = Text()
     """Why nothing can be sent there."""
+    mended = optional(Timestamptz)
+    """When we found a way round that. It is shown for a week more."""
 
     rules = ("CREATE UNIQUE INDEX chat_state_once ON chat_state (platform, chat)",)
 
@@ -54,13 +58,20 @@ OF_CHAT = """
     WHERE (place.platform, chat) = ($1, $2) AND (NOT is_private OR role IS NOT NULL)
     ORDER BY is_current DESC, place.id"""
 SET_PROBLEM = """
-    INSERT INTO chat_state (platform, chat, problem) VALUES ($1, $2, $3)
-    ON CONFLICT (platform, chat) DO UPDATE SET problem = $3 WHERE chat_state.problem <> $3 RETURNING id"""
+    INSERT INTO chat_state (platform, chat, problem, mended) VALUES ($1, $2, $3, $4)
+    ON CONFLICT (platform, chat) DO UPDATE SET problem = $3, mended = $4 WHERE chat_state.problem <> $3 RETURNING id"""
+PROBLEMS = "SELECT * FROM chat_state WHERE problem <> '' AND coalesce(mended > now() - interval '7 days', true)"
 INSIDE = "platform = $1 AND split_part(chat, '/', 1) = $2"
 
 
 async def current(platform: str, chat: str) -> Place | None:
     return next(iter(await Place.query(OF_CHAT, platform, chat)), None)
+
+
+async def of_workspace(platform: str, chat: str, workspace_id: int) -> Place | None:
+    return next(
+        (place for place in await Place.query(OF_CHAT, platform, chat) if place.workspace == workspace_id), None
+    )
 
 
 async def of_thread(thread_id: int) -> Place | None:
@@ -72,6 +83,8 @@ async def in_group(platform: str, chat: str) -> Place | None:
     place = await current(platform, chat)
     if place is None and (channel := await current(platform, parent_of(chat))):
         return await add(platform, chat, channel.workspace, answers_all=channel.answers_all)
+    if place and place.is_gone:  # it has been opened again
+        await place.change(is_gone=False)
     return place
 
 
@@ -129,10 +142,10 @@ async def move(platform: str, old: str, new: str) -> None:
         await fetch(f"UPDATE place SET chat = $3 || substr(chat, length($2) + 1) WHERE {INSIDE}", platform, old, new)
 
 
-async def set_problem(platform: str, chat: str, problem: str) -> bool:
+async def set_problem(platform: str, chat: str, problem: str, *, is_mended: bool = False) -> bool:
     """Whether that is news."""
-    return bool(await fetch(SET_PROBLEM, platform, chat, problem))
+    return bool(await fetch(SET_PROBLEM, platform, chat, problem, now() if is_mended else None))
 
 
 async def problems() -> list[ChatState]:
-    return await ChatState.query("SELECT * FROM chat_state WHERE problem <> '' ORDER BY id")
+    return await ChatState.query(f"{PROBLEMS} ORDER BY id")

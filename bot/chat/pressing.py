@@ -7,8 +7,10 @@ from bot.chat.rich_text import defuse, plain
 from bot.chat.venue import Venue
 from core.control.actions import deciding
 from core.control.commands.calling import Reply
+from core.team import people
 from core.team.asks import Ask
 from core.team.people import Person
+from core.team.workspaces import Workspace
 
 
 async def press(venue: Venue, person: Person, pressed: Pressed) -> str:
@@ -17,6 +19,7 @@ async def press(venue: Venue, person: Person, pressed: Pressed) -> str:
     if button is None:
         return "This card is out of date. /attention shows those that wait."
     ask, option = button
+    await people.require(person, await Workspace.get(ask.workspace), "viewer")
     copy = await _copy_pressed(venue, ask, pressed)
     if not option.chosen:
         name, diff = await deciding.diff_of(person, ask, venue.settings.home)

@@ -8,9 +8,10 @@ from bot.chat.audience import Audience, Spot, one_per_group
 from bot.chat.drawing import Artist
 from bot.chat.platform import Message, Platform
 from bot.chat.rich_text import defuse, join, plain, styled
-from core.base.store.database import fetch, transaction
+from core.base.store.database import OUTAGES, fetch, transaction
 from core.base.store.rows import now
 from core.base.system.clipping import clip
+from core.base.system.logs import explain
 from core.team import asks, events, people, workspaces
 from core.team.asks import Ask
 from core.team.events import Event
@@ -36,15 +37,40 @@ class Relay:
         self.platforms, self._home = platforms, home
         self.open: set[str] = set()
         """The names of those that have been reached."""
+        self.down: set[str] = set()
+        """And of those that were tried in vain."""
         self._seated: set[int] = set()
 
     async def relay_events(self) -> bool:
-        """Whether more may be waiting."""
+        """Whether more may be waiting. An event that cannot be shown holds up none behind it."""
+        try:
+            return await self._relay_batch(BATCH) == BATCH
+        except OUTAGES:
+            raise
+        except Exception:
+            return await self._relay_or_pass_one()
+
+    async def _relay_batch(self, size: int) -> int:
         async with transaction():
-            claimed = await events.claim(BATCH)
+            claimed = await events.claim(size)
             for event in claimed:
                 await self._relay(event)
-        return len(claimed) == BATCH
+        return len(claimed)
+
+    async def _relay_or_pass_one(self) -> bool:
+        try:
+            await self._relay_batch(1)
+        except OUTAGES:
+            raise
+        except Exception as error:
+            news = f"A message could not be shown here. {explain(error)}"
+            async with transaction():
+                for event in await events.claim(1):
+                    if event.kind != "trouble":
+                        await events.emit(
+                            event.thread, "trouble", f"{news}\n\n{clip(event.text, LONGEST_NOTE)}".strip()
+                        )
+        return True
 
     async def seat_everyone(self) -> None:
         """Give each admitted account its places, and show the open cards wherever they are missing."""
@@ -56,7 +82,9 @@ class Relay:
             for workspace in await workspaces.every():
                 self._seated.add(workspace.id)
                 for ask in await asks.open_in(workspace.id):
-                    await self._ask(await audience.load(self.platforms, workspace.id, ask.thread, None), ask, "")
+                    await self._ask(
+                        await audience.load(self.platforms, workspace.id, ask.thread, None, self.down), ask, ""
+                    )
 
     async def _relay(self, event: Event) -> None:
         if event.kind in ("ask_closed", "ask_changed"):
@@ -64,7 +92,7 @@ class Relay:
         workspace_id = (await Thread.get(event.thread)).workspace
         if workspace_id not in self._seated:  # it was made while we run
             await self.seat_everyone()
-        seen = await audience.load(self.platforms, workspace_id, event.thread, event.issue)
+        seen = await audience.load(self.platforms, workspace_id, event.thread, event.issue, self.down)
         if event.kind == "ask":
             return await self._ask(seen, await Ask.get(event.ask), event.text)
         if event.turn and not (event.kind == "draft" and event.text):
@@ -88,11 +116,15 @@ class Relay:
             )
         else:
             messages = await _draw(artist, event, heading, is_quiet=is_quiet)
-            await outbox.put(place.platform, place.chat, messages, author=event.author, issue=event.issue)
+            await outbox.put(
+                place.platform, place.chat, messages, author=event.author, issue=event.issue, workspace=place.workspace
+            )
 
     async def _issue(self, spot: Spot, issue: Issue, heading: str) -> None:
         place, card = spot.place, drawing.issue_card(heading, issue)
-        new = await outbox.show_live(place.platform, place.chat, f"issue {issue.id}", card, issue=issue.id)
+        new = await outbox.show_live(
+            place.platform, place.chat, f"issue {issue.id}", card, issue=issue.id, workspace=place.workspace
+        )
         if new and place.hears and not issue.is_closed:
             opening = defuse(plain(f"{clip(issue.description or issue.title, LONGEST_NOTE)}\n\n{TOPIC_HINT}"))
             about = {"action": "topic", "target": new.id, "issue": issue.id, "is_progress": True}
@@ -100,19 +132,24 @@ class Relay:
 
     async def _ask(self, seen: Audience, ask: Ask, reminder: str) -> None:
         have_it = set() if reminder else {(copy.platform, copy.chat) for copy in await outbox.copies_of(ask.id)}
-        for spot in seen.for_ask(ask) if ask.state == "open" else []:
+        for spot in seen.for_ask(ask, now() if reminder else None) if ask.state == "open" else []:
             where = spot.place.platform, spot.place.chat
             if where not in have_it:
                 heading = await _heading(spot, "") + (f"{reminder}: " if reminder else "")
                 silent = seen.is_quiet(spot, now()) and not ask.urgent
                 await outbox.put(
-                    *where, self._artist(spot).card(ask, heading, silent=silent), ask=ask.id, issue=ask.issue
+                    *where,
+                    self._artist(spot).card(ask, heading, silent=silent),
+                    ask=ask.id,
+                    issue=ask.issue,
+                    workspace=ask.workspace,
                 )
 
     async def _redraw(self, ask: Ask) -> None:
         """Every copy shows the same. A question too long to replace the last one comes as a new card."""
         for copy in await outbox.copies_of(ask.id):
-            if platform := self.platforms.get(copy.platform):
+            platform = self.platforms.get(copy.platform)
+            if platform and await places.of_workspace(copy.platform, copy.chat, ask.workspace):  # not for one who left
                 parts = drawing.card_parts(platform, ask)
                 if len(parts) > 1 and ask.state == "open":
                     await outbox.put(copy.platform, copy.chat, parts, ask=ask.id)

@@ -1,8 +1,10 @@
 """Where a person's words go: to a command, to a card, or to an agent."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import timedelta
+from pathlib import Path
 
 from bot.chat import drawing, outbox, overhearing
 from bot.chat.attachments import Fetched
@@ -12,10 +14,11 @@ from bot.chat.platform import Said
 from bot.chat.venue import Venue
 from core.base.store.rows import now
 from core.base.system.clipping import clip
+from core.base.system.refusal import Refusal
 from core.control.actions import deciding, talking
 from core.control.commands import typed
 from core.control.commands.calling import Call
-from core.team import org, threads
+from core.team import files, org, threads
 from core.team.asks import Ask
 from core.team.cards import Option
 from core.team.people import Person
@@ -49,15 +52,12 @@ class Words:
 
     async def route(self, fetched: Fetched) -> None:
         said, quoted = self.said, await self._quoted_row()
-        prompt = await outbox.prompt_for(self.place.platform, said.chat, self.person.id)
-        if prompt:
-            await outbox.stop_awaiting(self.place.platform, said.chat, self.person.id)
         if command := command_in(said):
-            if not said.edited:
-                await run_command(self.venue, self.person, self.place, command, await self._issue(quoted))
-        elif said.text and not (said.forwarded or said.edited) and (answered := await self._answers(quoted, prompt)):
-            attached = "".join(f"\n(Attached: {path})" for path in fetched.paths)
-            await deciding.decide(self.person, *answered, said.text + attached)
+            if said.edited:
+                raise Refusal("An edited command is not run: send it again.")
+            await run_command(self.venue, self.person, self.place, command, await self._issue(quoted), fetched.paths)
+        elif said.text and not (said.forwarded or said.edited) and (answered := await self._answers(quoted)):
+            await deciding.decide(self.person, *answered, said.text + files.mention(fetched.paths))
         elif said.text or fetched.paths or said.mentions_us:
             await self._to_agent(quoted, fetched)
 
@@ -73,17 +73,17 @@ class Words:
 
     async def _addressee(self, quoted: Outgoing | None) -> str:
         """Whoever is named first, else whoever wrote what is replied to, else the issue's owner; "" for the CEO."""
-        named = None if self.said.forwarded else _ADDRESSEE.match(self.said.text.strip())
-        if named and await org.find(self.place.workspace, named[1]):
-            return named[1]
+        if named := await self._named():
+            return named
         if quoted and quoted.author and await org.find(self.place.workspace, quoted.author):
             return quoted.author
-        issue = None if quoted and quoted.ask else await self._issue(quoted)
-        return (
-            next((agent.name for agent in await org.on_issue(issue.id) if agent.id != issue.reviewer), "")
-            if issue
-            else ""
-        )
+        if not (quoted and quoted.ask) and (issue := await self._issue(quoted)):
+            return next((agent.name for agent in await org.on_issue(issue.id) if agent.id != issue.reviewer), "")
+        return ""
+
+    async def _named(self) -> str:
+        named = None if self.said.forwarded else _ADDRESSEE.match(self.said.text.strip())
+        return named[1] if named and await org.find(self.place.workspace, named[1]) else ""
 
     async def _context(self, fetched: Fetched) -> list[str]:
         said, quote = self.said, self.said.quote
@@ -99,9 +99,13 @@ class Words:
         ]
         return [f"({note})" for note in notes if note]
 
-    async def _answers(self, quoted: Outgoing | None, prompt: Outgoing | None) -> tuple[Ask, Option] | None:
+    async def _answers(self, quoted: Outgoing | None) -> tuple[Ask, Option] | None:
         """Words answer an open ask as a reply to its card or its prompt, or by following that prompt closely."""
-        quote = self.said.quote
+        quote, where = self.said.quote, (self.place.platform, self.said.chat, self.person.id)
+        if prompt := await outbox.prompt_for(*where):
+            await outbox.stop_awaiting(*where)
+        if await self._named():
+            return None
         if quote and quote.is_ours and (button := await drawing.read_button(quote.button)):
             ask, option = button[0], button[0].card.on_reply
             return (ask, option) if option and ask.state == "open" else None
@@ -127,11 +131,16 @@ class Words:
 
 
 async def run_command(
-    venue: Venue, person: Person, where: Place | Workspace, command: tuple[str, str], issue: Issue | None = None
+    venue: Venue,
+    person: Person,
+    where: Place | Workspace,
+    command: tuple[str, str],
+    issue: Issue | None = None,
+    attachments: Sequence[Path] = (),
 ) -> None:
     """`where` is a workspace in a group that has no place yet."""
     workspace = where if isinstance(where, Workspace) else await Workspace.get(where.workspace)
     thread = await Thread.get(where.thread if isinstance(where, Place) else await threads.home(workspace.id))
     name, rest = command
-    call = Call(person, workspace, thread, rest, issue, venue, venue.settings)
+    call = Call(person, workspace, thread, rest, issue, venue, venue.settings, attachments)
     await venue.answer(await typed.run("help" if name == "start" else name, call), workspace.id)

@@ -34,7 +34,7 @@ class Venue:
         else:
             await self.send(artist.text(plain(reply.text) if reply.is_ours else defuse(plain(reply.text))))
         for ask in reply.cards:
-            await self.send(artist.card(ask, silent=True), ask=ask.id, issue=ask.issue)
+            await self.send(artist.card(ask, silent=True), ask=ask.id, issue=ask.issue, workspace=workspace_id)
 
     async def switch(self, workspace_id: int) -> None:
         await self.relay.seat_everyone()

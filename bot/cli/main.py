@@ -20,6 +20,7 @@ MODULES = {
     "agent": "team",
     "issue": "issue",
     "ask": "ask",
+    "people": "people",
     "workspace": "workspace",
     "source": "source",
 }

@@ -57,7 +57,7 @@ async def serve(settings: Settings, presence: Presence, *, pair: bool, switch_to
 
     async def run(platform: Platform) -> None:
         try:
-            await _open(platform)
+            await _open(platform, chat)
             await _announce(platform, pair=pair)
             await chat.run_platform(platform)
         except* Refusal as refusals:
@@ -65,6 +65,7 @@ async def serve(settings: Settings, presence: Presence, *, pair: bool, switch_to
             if not working:
                 raise
             log.warning("%s I go on without %s.", refusals.exceptions[0], platform.title)
+            await chat.go_round(platform)
         finally:
             await platform.close()
 
@@ -83,13 +84,15 @@ async def try_token(platform: Platform) -> str:
         await platform.close()
 
 
-async def show_pairing(platform: Platform) -> None:
+async def show_pairing(platform: Platform) -> str:
+    """Returns the code."""
     import segno
 
-    link, sentence = platform.how_to_pair(await pairing.new_code(platform=platform.name))
+    link, sentence = platform.how_to_pair(code := await pairing.new_code(platform=platform.name))
     show(f"\nPair your phone on {platform.title}. This works once, and whoever uses it is an owner.")
     segno.make(link, error="l").terminal(compact=True, border=2)
     show(f"{link}\n{sentence}\n")
+    return code
 
 
 async def _seat(chat: Chat, configured: list[Line], switch_to: int | None) -> None:
@@ -101,7 +104,7 @@ async def _seat(chat: Chat, configured: list[Line], switch_to: int | None) -> No
             await places.switch_all_to(switch_to)
 
 
-async def _open(platform: Platform) -> None:
+async def _open(platform: Platform, chat: Chat) -> None:
     """A laptop may well start before its network does."""
     pause = 0.5
     while True:
@@ -109,6 +112,7 @@ async def _open(platform: Platform) -> None:
             return await platform.open(MENU)
         except TryLater as fault:
             log.log(logging.INFO if pause > 0.5 else logging.WARNING, "%s. I keep trying.", str(fault).rstrip("."))
+            await chat.go_round(platform)
             await asyncio.sleep(fault.seconds or pause)
         pause = min(pause * 2, LONGEST_BACKOFF)
 

@@ -14,7 +14,7 @@ from core.base.store.opening import open_store
 from core.base.store.presence import be_present
 from core.base.system.refusal import Refusal
 from core.base.system.settings import Settings
-from core.team import people
+from core.team import pairing
 
 LOOK_AGAIN_SECONDS = 0.2
 LAST_WORDS_SECONDS = 5
@@ -41,20 +41,19 @@ async def _pair(settings: Settings, cluster: Cluster, platform: Platform) -> Non
             raise Refusal("`up` is running: stop it, and start it again with --pair.")
         try:
             await platform.open(MENU)
-            known = len(await people.accounts_on(platform.name))
-            await show_pairing(platform)
+            code = await show_pairing(platform)
             show("Waiting for your message. Ctrl-C skips this.")
             async with asyncio.TaskGroup() as tasks:
                 chatting = tasks.create_task(Chat([platform], presence, settings).run_platform(platform))
-                await _until_paired(platform, known)
+                await _until_paired(platform, code)
                 chatting.cancel()
         finally:
             await platform.close()
     show("Your phone is paired.\n")
 
 
-async def _until_paired(platform: Platform, known: int) -> None:
-    while len(await people.accounts_on(platform.name)) == known:
+async def _until_paired(platform: Platform, code: str) -> None:
+    while await pairing.is_unused(code):
         await asyncio.sleep(LOOK_AGAIN_SECONDS)
     for _ in range(int(LAST_WORDS_SECONDS / LOOK_AGAIN_SECONDS)):  # so that the welcome goes out
         if not await outbox.chats_with_unsent(platform.name):

@@ -2,6 +2,7 @@
 
 import re
 import secrets
+from collections.abc import Sequence
 from pathlib import Path
 
 from core.base.system.text import well_formed
@@ -19,3 +20,8 @@ def new_path(home: Path, workspace_id: int, name: str) -> Path:
     folder = folder_of(home, workspace_id) / secrets.token_hex(4)
     folder.mkdir(parents=True)
     return folder / (safe or "file")
+
+
+def mention(paths: Sequence[Path]) -> str:
+    """For a text that has no attachments of its own: agents can read the paths."""
+    return "".join(f"\n(Attached: {path})" for path in paths)

@@ -22,11 +22,12 @@ class PairingCode(Row):
     """Set on an operator's code."""
     workspace = link(Workspace, null=True)
     role = Text()
+    inviter = link(Person, null=True)
     person = link(Person, null=True)
 
 
 async def new_code(**grants: int | str) -> str:
-    """Give `platform`; or `workspace` and `role`; or `person`."""
+    """Give `platform`; or `workspace`, `role` and `inviter`; or `person`."""
     code = secrets.token_hex(12)
     await PairingCode.add(digest=_digest(code), **grants)
     return code
@@ -36,7 +37,7 @@ async def redeem(code: str, platform: str, account: str, name: str) -> Person:
     async with transaction():
         sql = "DELETE FROM pairing_code WHERE digest = $1 AND created > $2 RETURNING *"
         found = next(iter(await PairingCode.query(sql, _digest(code), now() - LIFETIME)), None)
-        if found is None:
+        if found is None or not await _still_stands(found):
             raise Refusal("That code has been used or has expired. Ask for a new one.")
         known = await people.identify(platform, account)
         if found.person:
@@ -48,6 +49,15 @@ async def redeem(code: str, platform: str, account: str, name: str) -> Person:
         return person
 
 
+async def _still_stands(code: PairingCode) -> bool:
+    """Or an owner who is removed could come back on an invitation of their own."""
+    return not code.inviter or await people.role_of(await Person.get(code.inviter), code.workspace) == "owner"
+
+
+async def is_unused(code: str) -> bool:
+    return bool(await PairingCode.exists().where(PairingCode.digest == _digest(code)))
+
+
 async def _grant(person: Person, code: PairingCode) -> None:
     if code.workspace:
         present = await people.role_of(person, code.workspace)
@@ -56,7 +66,7 @@ async def _grant(person: Person, code: PairingCode) -> None:
         return
     # A link from an earlier start may still be on a screen.
     await fetch("DELETE FROM pairing_code WHERE platform = $1", code.platform)
-    await person.change(operator=True)
+    await person.change(operator=True, paired=True)
     await people.seat_operators()
 
 

@@ -18,6 +18,8 @@ class Person(Row):
     name = Text()
     operator = Boolean()
     """Whether they run this installation, and so own every workspace in it."""
+    paired = Boolean()
+    """Whether that is by a pairing code, and so not only for as long as the settings list them."""
     zone = Text()
     """Empty for this machine's."""
     quiet_from = Text()
@@ -85,9 +87,27 @@ async def at_terminal() -> Person:
 
 async def admit_only_listed(platform: str, accounts: list[str]) -> None:
     """Make the operators whom the settings list on this platform exactly these."""
-    await fetch("DELETE FROM identity WHERE platform = $1 AND listed AND account <> ALL($2)", platform, accounts)
-    for account in accounts:
-        await admit_operator(platform, account, "the owner", listed=True)
+    async with transaction():
+        sql = "DELETE FROM identity WHERE platform = $1 AND listed AND account <> ALL($2) RETURNING person"
+        for (person_id,) in await fetch(sql, platform, accounts):
+            person = await Person.get(person_id)
+            if not (person.paired or await is_listed(person)):  # with them go the accounts that they linked
+                await depose(person)
+        for account in accounts:
+            person = await admit_operator(platform, account, "the owner", listed=True)
+            if not person.paired:
+                await fetch("UPDATE identity SET listed = true WHERE (platform, account) = ($1, $2)", platform, account)
+                await person.change(operator=True)
+        await seat_operators()
+
+
+async def is_listed(person: Person) -> bool:
+    return bool(await Identity.exists().where((Identity.person == person.id) & Identity.listed.eq(True)))
+
+
+async def depose(person: Person) -> None:
+    await person.change(operator=False, paired=False)
+    await fetch("DELETE FROM membership WHERE person = $1", person.id)
 
 
 async def seat_operators() -> None:

@@ -4,7 +4,7 @@ from core.base.jobs.queue import enqueue
 from core.base.system.clipping import clip
 from core.base.system.refusal import Refusal
 from core.control.actions import staffing
-from core.team import asks, events, mail, org
+from core.team import asks, events, mail, org, people
 from core.team.cards import Card, Option
 from core.team.leases import Lease
 from core.team.org import Agent
@@ -134,9 +134,11 @@ async def cancel_as_manager(lease: Lease, number: int, reason: str) -> None:
 
 
 async def require_a_person(lease: Lease, stuck: Issue) -> None:
-    """Only a person's word moves a stuck issue: a manager and a failing builder could wake each other all night."""
-    if not (lease.turn.person or any(each.person for each in await mail.handled_in(lease.turn.id))):
-        raise Refusal(f"#{stuck.number} is stuck, and waits for a person. Tell them what you advise.")
+    """Only an approver's word moves a stuck issue: a manager and a failing builder could wake each other all night."""
+    for person_id in filter(None, {lease.turn.person, *(each.person for each in await mail.handled_in(lease.turn.id))}):
+        if people.reaches(await people.role_of(await Person.get(person_id), stuck.workspace), "approver"):
+            return
+    raise Refusal(f"#{stuck.number} is stuck, and waits for a person who may approve. Say what you advise.")
 
 
 async def cancel_as_person(person: Person, workspace_id: int, number: int) -> None:

@@ -28,23 +28,13 @@ async def note_issue(person: Person, thread: Thread, title: str, description: st
     return issue
 
 
-async def ask_aside(person: Person, thread: Thread, question: str, records: str) -> None:
-    """A side question goes to a scout of its own, so that nobody at work is disturbed."""
-    async with as_person(person, thread.workspace, "member") as workspace:
-        role = next(role for role in await org.roster(workspace.id) if role.kind == "scout")
-        ceo, label = await org.ceo(workspace.id), await _next_label(role)
-        scout = await org.add_agent(role, ceo, label=label, issue=None, thread=thread.id)
-        body = f"A side question, to answer briefly from the records and files: {question}\n\nThe records:\n\n{records}"
-        await mail.send(scout, "task", body, sender=person, person=person.id)
-
-
 async def _source_for(workspace_id: int, name: str | None) -> Source | None:
     present = await sources.of(workspace_id)
     choices = present if name else [source for source in present if source.branch] or present
     return sources.choose(choices, name) if choices or name else None
 
 
-async def _next_label(role: Role) -> int:
+async def next_label(role: Role) -> int:
     return int(await Agent.count().where(Agent.role == role.id)) + 1
 
 
@@ -59,7 +49,7 @@ async def spawn(lease: Lease, role_name: str, task: str, issue_number: int | Non
         agent = await org.add_agent(
             role,
             lease.agent,
-            label=issue.number if issue else await _next_label(role),
+            label=issue.number if issue else await next_label(role),
             issue=issue.id if issue else None,
             thread=issue.thread if issue else lease.turn.thread,
         )

@@ -4,14 +4,15 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from core.base.system.refusal import Refusal
-from core.control.actions import delivering
-from core.team import events, gate, leases, mail, org
+from core.control.actions import delivering, staffing
+from core.team import asks, events, gate, leases, mail, org, people
 from core.team.leases import Lease
 from core.team.mail import Mail
 from core.team.org import Agent
 from core.team.people import Person
 from core.team.permissions import as_agent, as_person
 from core.team.threads import Thread
+from core.team.workspaces import Workspace
 from core.work.issues import record
 from core.work.issues.docket import Issue
 
@@ -28,7 +29,7 @@ async def say(
         agent = (await org.find(workspace.id, to) if to else None) or await org.ceo(workspace.id)
         await gate.thaw_all(workspace.id)
         if agent.issue:
-            await _note_direction(await Issue.get(agent.issue), person, f"To {agent.name}: {text}")
+            await _note_direction(workspace, await Issue.get(agent.issue), person, f"To {agent.name}: {text}")
         sent = await mail.send(
             agent,
             "message",
@@ -39,8 +40,7 @@ async def say(
             thread=thread.id,
             person=person.id,
         )
-        if workspace.paused:
-            await events.emit(thread.id, "progress", f"{workspace.name} is paused. This is kept until you resume.")
+        await _tell_if_held(workspace, agent, thread)
     return sent
 
 
@@ -56,10 +56,29 @@ async def correct(person: Person, thread: Thread, text: str, *, origin: str) -> 
             await earlier.change(body=CORRECTION * earlier.body.startswith(CORRECTION) + text)
 
 
-async def _note_direction(issue: Issue, person: Person, text: str) -> None:
+async def ask_aside(person: Person, thread: Thread, question: str, records: str, attachments: Sequence[Path]) -> None:
+    """A side question goes to a scout of its own, so that nobody at work is disturbed."""
+    async with as_person(person, thread.workspace, "member") as workspace:
+        role = next(role for role in await org.roster(workspace.id) if role.kind == "scout")
+        ceo, label = await org.ceo(workspace.id), await staffing.next_label(role)
+        scout = await org.add_agent(role, ceo, label=label, issue=None, thread=thread.id)
+        body = f"A side question, to answer briefly from the records and files: {question}\n\nThe records:\n\n{records}"
+        await mail.send(scout, "task", body, sender=person, person=person.id, attachments=attachments)
+        await _tell_if_held(workspace, scout, thread)
+
+
+async def _tell_if_held(workspace: Workspace, agent: Agent, thread: Thread) -> None:
+    if workspace.paused:
+        await events.emit(thread.id, "progress", f"{workspace.name} is paused. This is kept until you resume.")
+    elif agent.issue and await asks.open_for(agent, "permission"):
+        await events.emit(thread.id, "progress", f"{agent.name} reads this once its card has been answered.")
+
+
+async def _note_direction(workspace: Workspace, issue: Issue, person: Person, text: str) -> None:
     """The reviewer has to know of it too."""
     await record.add(issue, text, person.name)
     if issue.status == "blocked":
+        await people.require(person, workspace, "approver")
         await delivering.try_again(issue, f"{person.name} has sent new directions")
 
 

@@ -82,7 +82,7 @@ async def show_people(call: Call) -> str:
         name, _, role = call.rest.rpartition(" ")
         if not name:
             raise Refusal(f"Write a name, then {', '.join(RANKS)} or remove.")
-        await admitting.set_role(call.person, call.workspace.id, name.strip(), "" if role.lower() == "remove" else role)
+        await admitting.set_role(call.person, call.workspace.id, name.strip(), role)
     return "\n".join(
         f"{person.id}. {person.name}: {role}" for person, role in await people.members_of(call.workspace.id)
     )

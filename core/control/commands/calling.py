@@ -2,6 +2,7 @@
 
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Protocol
 
 from core.base.system.settings import Settings
@@ -38,6 +39,7 @@ class Call:
     """The one whose card was replied to, or whose topic this is."""
     chat: Chat
     settings: Settings
+    attachments: Sequence[Path] = ()
 
 
 @dataclass(frozen=True)

@@ -5,12 +5,12 @@ import re
 from core.base.engines.catalogue import default_model
 from core.base.system.clipping import clip
 from core.base.system.refusal import Refusal
-from core.control.actions import allowing, pausing, tuning
+from core.control.actions import allowing, delivering, pausing, tuning
 from core.control.commands.calling import Call
 from core.control.commands.working import wants_all
 from core.control.reports import status
 from core.team import org, rules
-from core.team.org import Agent, Role
+from core.team.org import Role
 from core.team.people import Person
 
 MOST_AGENTS = 60
@@ -45,18 +45,15 @@ async def reset(call: Call) -> str:
 
 
 async def model(call: Call) -> str:
-    """`/model`, `/model AGENT`, `/model NAME` and `/model AGENT NAME`. The name `default` is the settings' model."""
-    first, _, second = call.rest.partition(" ")
-    agent = await org.find(call.workspace.id, first)
-    name, chosen = (first, second.strip()) if agent or second else ("", first)
+    """`/model`, `/model AGENT` and `/model AGENT NAME`. The name `default` is the settings' model."""
+    name, _, chosen = (part.strip() for part in call.rest.partition(" "))
     if chosen:
-        agent = await tuning.set_model(
-            call.person, call.workspace.id, name, "" if chosen.lower() == "default" else chosen
-        )
-    agent = agent or await org.ceo(call.workspace.id)
+        await tuning.set_model(call.person, call.workspace.id, name, "" if chosen.lower() == "default" else chosen)
+    agent = await (org.named(call.workspace.id, name) if name else org.ceo(call.workspace.id))
     role = await Role.get(agent.role)
     using = agent.model or role.model or default_model(call.settings, role.engine or call.settings.engine)
-    return f"{agent.name} runs on {using or 'the default model'}{' from its next turn' * bool(chosen)}."
+    then = " from its next turn." if chosen else f". To change that, send /model {agent.name} and the model's name."
+    return f"{agent.name} runs on {using or 'the default model'}{then}"
 
 
 async def allowed(call: Call) -> str:
@@ -75,4 +72,9 @@ async def agent_names(person: Person, workspace_id: int) -> list[str]:
 
 
 async def _owner_of_issue(call: Call) -> str:
-    return (await Agent.get(call.issue.builder)).name if call.issue and call.issue.builder else ""
+    """In an issue's context a command is about whoever has the move there, and never about everyone."""
+    if call.issue is None:
+        return ""
+    for agent in await delivering.at_work_on(call.issue) or await org.on_issue(call.issue.id):
+        return agent.name
+    raise Refusal(f"Nobody is on #{call.issue.number}. Name an agent after the command.")

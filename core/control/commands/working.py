@@ -5,10 +5,10 @@ import re
 from core.base.store.rows import now
 from core.base.system.clipping import clip
 from core.base.system.refusal import Refusal
-from core.control.actions import staffing
+from core.control.actions import staffing, talking
 from core.control.commands.calling import Call, Reply
 from core.control.reports import spending, status
-from core.team import asks, org
+from core.team import asks, files, org
 from core.team.people import Person
 from core.team.sources import Source
 from core.work.delivery import changes
@@ -46,7 +46,9 @@ async def new_issue(call: Call) -> str:
     title, _, description = call.rest.partition("\n")
     if not title:
         raise Refusal("Write the title after /new, and any detail on the lines below it.")
-    issue = await staffing.note_issue(call.person, call.thread, title, description.strip())
+    issue = await staffing.note_issue(
+        call.person, call.thread, title, description.strip() + files.mention(call.attachments)
+    )
     return f"Filed #{issue.number}. Say “start #{issue.number}” when you want it built."
 
 
@@ -76,7 +78,9 @@ async def ask_aside(call: Call) -> Reply:
     about = [call.issue] if call.issue else await docket.open_in(call.workspace.id)
     records = [await show_status(call), *[await record.as_text(issue) for issue in about[-MOST_CARDS:]]]
     question = f"{call.rest} (asked about {call.issue.label})" if call.issue else call.rest
-    await staffing.ask_aside(call.person, call.thread, question, clip("\n\n".join(records), LONGEST_RECORDS))
+    await talking.ask_aside(
+        call.person, call.thread, question, clip("\n\n".join(records), LONGEST_RECORDS), call.attachments
+    )
     return Reply()
 
 

@@ -44,6 +44,7 @@ async def test_the_team_is_run_from_the_phone_with_no_model_call(crew, either, a
         ("/diff 2", "Nothing has been submitted"),
         ("/workspace", "You are in shop"),
         ("/model builder-1", "builder-1 runs on scripted"),
+        ("/model builder", "Nobody called builder"),
         ("/retry", "nothing to retry"),
         ("/isues", "Did you mean /issues?"),
         ("/bind", "in the group"),
@@ -84,7 +85,7 @@ async def test_retry_reset_and_model_act_on_an_agent(crew, either, answer_to):
     await seen(either, ANN, "Heard ping-1")
 
     crew.cast.ceo = only_the_big_one
-    assert "ceo runs on big from its next turn" in await answer_to("/model big")
+    assert "ceo runs on big from its next turn" in await answer_to("/model ceo big")
     assert "fresh conversation" in await answer_to("/reset ceo")
     either.say(ANN, "ping-2")
     await seen(either, ANN, "Heard ping-2")

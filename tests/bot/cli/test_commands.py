@@ -87,3 +87,9 @@ def test_doctor_tries_each_part_without_a_model_request(shop, model, telegram):
     done = shop.run("doctor")
     assert (done.returncode, done.stderr) == (1, "Not working: model, Telegram.\n")
     assert "refused the key" in done.stdout and "a-wrong" not in done.stdout
+
+
+def test_people_are_listed_and_an_unknown_one_is_refused(shop):
+    assert shop.json("people", "list") == []
+    assert "Nobody here is called Bob" in shop.refusal("people", "set", "Bob", "remove")
+    assert "not a role" in shop.refusal("people", "set", "Bob", "boss")

@@ -1,0 +1,30 @@
+"""`people`, for when no phone can do it: above all, when one is lost."""
+
+import click
+
+from bot.cli.session import Session, with_session
+from core.control.actions import admitting
+from core.team import people as directory
+
+
+@click.group()
+def people() -> None:
+    """Those who are admitted to a workspace."""
+
+
+@people.command("list")
+@with_session
+async def list_people(session: Session) -> None:
+    """List the people and their roles."""
+    members = await directory.members_of((await session.workspace()).id)
+    session.table([{"number": each.id, "name": each.name, "role": role} for each, role in members], "Nobody is paired.")
+
+
+@people.command("set")
+@click.argument("name")
+@click.argument("role")
+@with_session
+async def set_role(session: Session, name: str, role: str) -> None:
+    """Give the person with that NAME or number a ROLE: viewer, member, approver, owner, or `remove`."""
+    changed = await admitting.set_role(session.person, (await session.workspace()).id, name, role)
+    session.say(f"{changed.name}: {'removed' if role.lower() == admitting.REMOVE else role.lower()}.")
