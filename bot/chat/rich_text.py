@@ -6,6 +6,8 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import Literal
 
+from core.base.system.text import well_formed
+
 Style = Literal["bold", "italic", "strike", "code", "pre", "link", "quote"]
 
 # Telegram deletes these before it looks for commands, so they cannot be allowed to hide one.
@@ -67,6 +69,12 @@ def join(pieces: Iterable[RichText], separator: str = "") -> RichText:
 
 def utf16_length(text: str) -> int:
     return len(text.encode("utf-16-le", "surrogatepass")) // 2
+
+
+def shorten(text: str, limit: int) -> str:
+    """At most `limit` UTF-16 units."""
+    units = well_formed(text).encode("utf-16-le")
+    return well_formed(text) if len(units) <= limit * 2 else units[: limit * 2 - 2].decode("utf-16-le", "ignore") + "…"
 
 
 def is_linkable(address: str) -> bool:

@@ -7,8 +7,8 @@ import discord
 from discord.http import Route
 
 from bot.chat.platform import MenuItem
+from bot.chat.rich_text import shorten
 from bot.discord.api import Api
-from bot.discord.rendering import shorten
 
 CONTENT_INTENT_OFF = (
     "Discord shows the bot only direct messages and mentions, until you switch on Message Content Intent "

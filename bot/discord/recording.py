@@ -7,10 +7,10 @@ from typing import Any
 
 from discord.http import Route
 
+from bot.chat.fields import storable
 from bot.chat.platform import RawUpdate
 from bot.discord.api import Api, Failure
 from bot.discord.channels import Channels
-from bot.discord.rendering import scrub
 from bot.discord.updates import chat_of_interaction
 
 _CHANNEL_MENTION = re.compile(r"<#([0-9]+)>")
@@ -41,7 +41,7 @@ class Recorder:
     def interaction(self, interaction: dict[str, Any]) -> RawUpdate:
         """It has a cursor too, so that what a channel said before its /bind is never caught up on."""
         chat = chat_of_interaction(interaction)
-        payload = {"kind": "interaction", "chat": chat, "event": _scrubbed(interaction)}
+        payload = {"kind": "interaction", "chat": chat, "event": storable(interaction)}
         return RawUpdate(f"{self._bot_id}:{interaction['id']}", payload, (chat, int(interaction["id"])))
 
     async def _payload(self, kind: str, chat: str, message: dict[str, Any]) -> dict[str, Any]:
@@ -54,7 +54,7 @@ class Recorder:
             "names": {role["id"]: role["name"] for role in roles} | await self._channel_names(message),
             "event": message,
         }
-        return dict(_scrubbed(payload))
+        return dict(storable(payload))
 
     async def _mentioned_roles(self, message: dict[str, Any]) -> list[dict[str, Any]]:
         # A role that may not be pinged is missing from `mention_roles`, so the text decides.
@@ -77,12 +77,3 @@ class Recorder:
                 if message.get("guild_id") and channel.get("guild_id") == message["guild_id"]:
                     names[channel_id] = channel["name"]
         return names
-
-
-def _scrubbed(value: Any) -> Any:
-    """An update that could not be stored would come again at each catch-up, ahead of all the others."""
-    if isinstance(value, dict):
-        return {scrub(key): _scrubbed(item) for key, item in value.items()}
-    if isinstance(value, list):
-        return [_scrubbed(item) for item in value]
-    return scrub(value) if isinstance(value, str) else value

@@ -12,6 +12,7 @@ from urllib.parse import quote
 
 from bot.chat import splitting
 from bot.chat.rich_text import RichText, Span, flatten, is_linkable, utf16_length
+from core.base.system.text import well_formed
 
 TEXT_LIMIT = 2000
 _LONGEST_LINK = 500
@@ -28,7 +29,6 @@ _LANGUAGE = re.compile(r"[A-Za-z0-9_+#.-]{1,32}")
 # Discord does not mask a link whose label has an emoji or looks like an address, and may show its escapes.
 _SIMPLE_LABEL = re.compile(r"(?:[^\W_]|[ ,'#-])+")
 _CODE_OR_ESCAPE = re.compile(r"\\([^0-9A-Za-z\s])|```.+?```|``.+?``|`.+?`", re.DOTALL)
-_UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 _EMPHASIS = {"strike": "~~", "bold": "**", "italic": "*"}
 
 Look = tuple[Span | None, tuple[str, ...]]
@@ -36,7 +36,7 @@ Look = tuple[Span | None, tuple[str, ...]]
 
 
 def render(rich: RichText) -> str:
-    text = scrub(rich.text).rstrip()
+    text = well_formed(rich.text).rstrip()
     spans = [span for span in flatten(rich) if span.style != "link" or is_linkable(span.detail)]
     blocks = []
     for start, end, is_quoted in _blocks(text, spans):
@@ -59,16 +59,6 @@ def split(rich: RichText, reserve: int = 0) -> list[RichText]:
 
 def unescape(content: str) -> str:
     return _CODE_OR_ESCAPE.sub(lambda match: match[1] or match[0], content).replace(_APART, "")
-
-
-def scrub(text: str) -> str:
-    """Without what UTF-8 or Postgres cannot hold. One character replaces one, so spans stay right."""
-    return _UNSTORABLE.sub("\ufffd", text)
-
-
-def shorten(text: str, limit: int) -> str:
-    units = scrub(text).encode("utf-16-le")
-    return scrub(text) if len(units) <= 2 * limit else units[: 2 * limit - 2].decode("utf-16-le", "ignore") + "…"
 
 
 def _blocks(text: str, spans: list[Span]) -> Iterator[tuple[int, int, bool]]:

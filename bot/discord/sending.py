@@ -10,10 +10,10 @@ import discord
 from discord.http import Route
 
 from bot.chat.platform import Button, ChatClosed, File, Message, Rejected, TopicGone, TryLater
-from bot.chat.rich_text import plain, utf16_length
+from bot.chat.rich_text import plain, shorten, utf16_length
 from bot.discord.api import Api, Failure
 from bot.discord.channels import is_thread
-from bot.discord.rendering import TEXT_LIMIT, render, shorten
+from bot.discord.rendering import TEXT_LIMIT, render
 
 UPLOAD_LIMIT = 10 * 1024 * 1024
 NO_MENTIONS = discord.AllowedMentions.none().to_dict()

@@ -8,13 +8,13 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
+from bot.chat.fields import text_at
 from bot.chat.platform import Attachment, Inbox, MenuItem, Message, Rate, TryLater, Update, parent_of
-from bot.chat.rich_text import RichText
+from bot.chat.rich_text import RichText, shorten
 from bot.chat.splitting import split
 from bot.telegram import downloading, sending
 from bot.telegram.api import Api, Failure
-from bot.telegram.entities import ENTITY_LIMIT, shorten
-from bot.telegram.fields import text_at
+from bot.telegram.entities import ENTITY_LIMIT
 from bot.telegram.polling import Pace, Poller
 from bot.telegram.updates import read_update
 from bot.telegram.words import Identity

@@ -5,9 +5,9 @@ from collections.abc import AsyncGenerator
 from contextlib import aclosing
 from pathlib import Path
 
+from bot.chat.fields import text_at
 from bot.chat.platform import Attachment, Rejected, TryLater
 from bot.telegram.api import Api, Failure
-from bot.telegram.fields import text_at
 
 DOWNLOAD_LIMIT = 20 * 1024 * 1024
 _SECONDS = 120

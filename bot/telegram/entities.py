@@ -1,27 +1,15 @@
 """Rich text as Telegram's text and entities."""
 
-import re
 from itertools import groupby, pairwise
 from typing import Any
 
 from bot.chat.rich_text import RichText, Span, flatten, is_linkable, utf16_length
+from core.base.system.text import well_formed
 
 ENTITY_LIMIT = 100
 _TYPES = {"strike": "strikethrough", "link": "text_link", "quote": "blockquote"}
-_UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 
 Layers = tuple[Span | None, ...]
-
-
-def scrub(text: str) -> str:
-    """Without what UTF-8 or Postgres cannot hold. One character replaces one, so offsets stay right."""
-    return _UNSTORABLE.sub("\ufffd", text)
-
-
-def shorten(text: str, limit: int) -> str:
-    """At most `limit` UTF-16 units."""
-    units = scrub(text).encode("utf-16-le")
-    return scrub(text) if len(units) <= limit * 2 else units[: limit * 2 - 2].decode("utf-16-le", "ignore") + "…"
 
 
 def to_entities(rich: RichText) -> list[dict[str, Any]]:
@@ -62,5 +50,5 @@ def _entity(text: str, span: Span) -> dict[str, Any]:
     if span.style == "link":
         entity["url"] = span.detail
     elif span.style == "pre" and span.detail:
-        entity["language"] = scrub(span.detail)
+        entity["language"] = well_formed(span.detail)
     return entity

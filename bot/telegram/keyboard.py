@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from bot.chat.platform import Button
-from bot.telegram.entities import scrub
+from core.base.system.text import well_formed
 
 _ROW_CHARACTERS = 30
 _ROW_BUTTONS = 3
@@ -17,7 +17,7 @@ def inline_keyboard(buttons: Sequence[Button]) -> dict[str, Any]:
             rows[-1].append(button)
         else:
             rows.append([button])
-    return {"inline_keyboard": [[{"text": scrub(b.label), "callback_data": b.data} for b in row] for row in rows]}
+    return {"inline_keyboard": [[{"text": well_formed(b.label), "callback_data": b.data} for b in row] for row in rows]}
 
 
 def _fits(row: list[Button]) -> bool:

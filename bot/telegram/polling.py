@@ -8,9 +8,9 @@ from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, NoReturn
 
+from bot.chat.fields import storable
 from bot.chat.platform import RawUpdate
 from bot.telegram.api import Api, Failure
-from bot.telegram.entities import scrub
 from bot.telegram.words import Identity
 from core.base.system.refusal import Refusal
 
@@ -55,9 +55,7 @@ class Poller:
 
     def _raw(self, update: dict[str, Any]) -> RawUpdate:
         # With the name, a mention can be read after a restart, before Telegram has been reached again.
-        return RawUpdate(
-            f"{self._us.id}:{update['update_id']}", _scrubbed(update) | {"bot_username": self._us.username}
-        )
+        return RawUpdate(f"{self._us.id}:{update['update_id']}", storable(update) | {"bot_username": self._us.username})
 
     async def _next_updates(self, offset: int | None) -> list[dict[str, Any]]:
         wait = self._pace.first_wait
@@ -84,12 +82,3 @@ class Poller:
         if now - self._last_seen.get(fault, -math.inf) > self._pace.calm:
             log.warning(_ADVICE[fault].format(reason=failure))
         self._last_seen[fault] = now
-
-
-def _scrubbed(value: Any) -> Any:
-    """An update that could not be stored would come again for ever, ahead of all the others."""
-    if isinstance(value, dict):
-        return {scrub(key): _scrubbed(item) for key, item in value.items()}
-    if isinstance(value, list):
-        return [_scrubbed(item) for item in value]
-    return scrub(value) if isinstance(value, str) else value

@@ -7,9 +7,11 @@ from typing import Any
 from telegram import InputFile
 
 from bot.chat.platform import ChatClosed, ChatMoved, File, Message, Rejected, TopicGone, TryLater, parent_of
+from bot.chat.rich_text import shorten
 from bot.telegram.api import Api, Failure
-from bot.telegram.entities import scrub, shorten, to_entities
+from bot.telegram.entities import to_entities
 from bot.telegram.keyboard import inline_keyboard
+from core.base.system.text import well_formed
 
 UPLOAD_LIMIT = 50 * 1000 * 1000
 _PHOTO_LIMIT = 10 * 1000 * 1000
@@ -82,7 +84,7 @@ async def _edit_text(api: Api, parameters: dict[str, Any]) -> bool:
 
 async def _upload(api: Api, parameters: dict[str, Any], file: File) -> Any:
     content = await asyncio.to_thread(_read, file)
-    upload = InputFile(content, filename=scrub(file.name))
+    upload = InputFile(content, filename=well_formed(file.name))
     if PurePath(file.name).suffix.lower() in _PHOTO_SUFFIXES and len(content) <= _PHOTO_LIMIT:
         try:
             return await api.call("sendPhoto", parameters | {"photo": upload}, _UPLOAD_SECONDS)
@@ -111,14 +113,14 @@ def _markup(chat: str, message: Message) -> dict[str, Any] | None:
 
 def _text(message: Message) -> dict[str, Any]:
     return {
-        "text": scrub(message.body.text),
+        "text": well_formed(message.body.text),
         "entities": to_entities(message.body) or None,
         "link_preview_options": {"is_disabled": True},
     }
 
 
 def _caption(message: Message) -> dict[str, Any]:
-    return {"caption": scrub(message.body.text) or None, "caption_entities": to_entities(message.body) or None}
+    return {"caption": well_formed(message.body.text) or None, "caption_entities": to_entities(message.body) or None}
 
 
 def _is_group(chat: str) -> bool:

@@ -2,10 +2,10 @@
 
 import re
 
+from bot.chat.fields import at, id_at, text_at
 from bot.chat.platform import Moved, Pressed, Quote, Said, Sender, Update
 from bot.chat.rich_text import utf16_length
 from bot.telegram.attachments import read_attachments
-from bot.telegram.fields import at, id_at, text_at
 from bot.telegram.words import Identity, read_words
 
 # Who seems to write for an anonymous admin, for a person posting as a channel, and for a linked channel.

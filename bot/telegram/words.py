@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from bot.telegram.fields import at, count_at, id_at, list_at, text_at
+from bot.chat.fields import at, count_at, id_at, list_at, text_at
 
 
 @dataclass(frozen=True)

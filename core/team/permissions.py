@@ -3,6 +3,7 @@
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
+from core.base.engines.claude_program import has_own_sandbox
 from core.base.engines.protocol import Verdict
 from core.base.store.database import fetch
 from core.base.system.machine import Machine
@@ -110,10 +111,17 @@ async def for_source_commands(machine: Machine, source: Source, thread: int) -> 
     return False
 
 
+def is_sandboxed(machine: Machine, engine: str) -> bool:
+    """Whether the commands of an agent on that engine run in a sandbox."""
+    return machine.runner.sandboxed or (engine == "claude" and has_own_sandbox(machine.settings))
+
+
 def describe(machine: Machine) -> str:
     """How commands run here, for people."""
     if machine.settings.permissions == "trust":
         return "Commands run with your full rights, with no sandbox and no asking (permissions = trust)."
+    if not machine.runner.sandboxed and is_sandboxed(machine, machine.settings.engine):
+        return "Agents' commands run in Claude Code's sandbox. Set-up and checks have none, and are approved once."
     if not machine.runner.sandboxed:
         return (
             f"No sandbox, so commands run with your full rights and each needs your approval. {machine.runner.problem}"

@@ -24,7 +24,7 @@ from tests.repositories import UserRepository
 LAUNCHES = 5
 MESSAGES = 30
 MEMORY_AFTER = 12
-QUIET_SECONDS = 0.3
+QUIET_SECONDS = 1.1  # or the outbox would pace the answers to one a second
 LIBRARIES = "asyncpg, litestar, pgqueuer, piccolo.table, pydantic_ai.models.openai, telegram, uvicorn"
 FLOOR = f"import {LIBRARIES}, psutil; print(psutil.Process().memory_full_info().pss)"
 TARGETS = {"answer": 55, "launch": 2.4, "memory": 180}
@@ -76,7 +76,7 @@ async def measure_bare_relay(telegram, model):
     bot, times, offset = f"{telegram.url}/bot{telegram.token}", [], 0
     async with httpx.AsyncClient(trust_env=False) as client:
         for number in range(MESSAGES):
-            await asyncio.sleep(QUIET_SECONDS / 10)
+            await asyncio.sleep(QUIET_SECONDS / 4)
             started = time.monotonic()
             telegram.say(ANN, f"bare-{number}")
             (update,) = (await client.post(f"{bot}/getUpdates", json={"offset": offset})).json()["result"]

@@ -1,6 +1,5 @@
 """Real Claude Code as an engine: one `claude` process a turn, resuming the agent's conversation."""
 
-import sys
 from collections.abc import AsyncGenerator
 from contextlib import aclosing
 from dataclasses import replace
@@ -9,7 +8,7 @@ from pathlib import Path
 from core.base.engines import images
 from core.base.engines.claude_conversation import Conversation, ImagesRefused, Vanished
 from core.base.engines.claude_launch import prepare_launch
-from core.base.engines.claude_program import find_claude
+from core.base.engines.claude_program import find_claude, has_own_sandbox
 from core.base.engines.claude_shell import Shell
 from core.base.engines.protocol import Brief, EngineEvent, EngineFailure
 from core.base.engines.switchboard import Switchboard
@@ -22,8 +21,6 @@ class ClaudeEngine:
     outside = True
 
     def __init__(self, settings: Settings, runner: Runner, switchboard: Switchboard) -> None:
-        self.own_sandbox = sys.platform == "darwin" and settings.permissions != "trust"
-        """Whether commands run in Claude Code's sandbox, the runner having none."""
         self._settings = settings
         self._runner = runner
         self._switchboard = switchboard
@@ -49,7 +46,7 @@ class ClaudeEngine:
             raise EngineFailure(f"The folder {brief.views.cwd} is gone, so Claude Code cannot start.", passing=False)
         async with leashed(settings.home) as leash:
             scratch = leash.scratch()
-            shell = Shell(settings, self._runner, brief.views, scratch, own_sandbox=self.own_sandbox)
+            shell = Shell(settings, self._runner, brief.views, scratch, own_sandbox=has_own_sandbox(settings))
             conversation = Conversation(brief, shell, resume=resume, note=note)
             with self._switchboard.connect(replace(brief, host=conversation.hooks)) as bearer:
                 launch = prepare_launch(program, settings, brief, scratch, self._switchboard.url, bearer)

@@ -6,6 +6,7 @@ import json
 import os
 import re
 import shutil
+import sys
 from pathlib import Path
 
 from core.base.system.environment import base_environment
@@ -79,3 +80,8 @@ async def _auth_status(settings: Settings) -> dict[str, object]:
     except (TimeoutError, ValueError):
         return {}
     return status if isinstance(status, dict) else {}
+
+
+def has_own_sandbox(settings: Settings) -> bool:
+    """Whether commands run in Claude Code's sandbox, the runner having none."""
+    return sys.platform == "darwin" and settings.permissions != "trust"

@@ -12,12 +12,12 @@ from core.base.system.refusal import Refusal
 from core.base.system.views import Views
 from core.control.tools.tool import Desk
 from core.control.turns import audience
-from core.team import files, sources
+from core.team import files, permissions, sources
 from core.team.leases import Lease
 from core.team.org import Agent
 from core.team.sources import Source
 from core.team.workspaces import Workspace
-from core.work.delivery import folders, mirrors
+from core.work.delivery import clones, folders, mirrors
 from core.work.issues.docket import Issue
 
 log = logging.getLogger(__name__)
@@ -48,6 +48,8 @@ async def set_desk(machine: Machine, lease: Lease) -> Desk:
     own = next((source for source in present if issue and source.id == issue.source), next(iter(present), None))
     cwd = folders.checkout(home, issue, own, kind) if issue and own and kind in ("builder", "reviewer") else None
     views = folders.views(home, present, own=own, cwd=cwd, write=kind == "builder")
+    if cwd and kind == "builder":
+        clones.clear_dead_lock(cwd)
     views = replace(views, readable=(*views.readable, _sent_files(home, lease.agent.workspace)))
     return Desk(machine, lease, issue, own, present, views, is_aside=await audience.side_question(lease) is not None)
 
@@ -68,8 +70,9 @@ async def refresh_sources(home: Path, present: list[Source]) -> None:
             log.warning("%s", refusal)
 
 
-async def instructions(desk: Desk, workspace: Workspace) -> str:
-    agent, machine = desk.lease.agent, desk.machine
+async def instructions(desk: Desk, workspace: Workspace, engine: str) -> str:
+    agent, mode = desk.lease.agent, desk.machine.settings.permissions
+    sandboxed = permissions.is_sandboxed(desk.machine, engine)
     return _prompts.get_template(f"{desk.lease.role.kind}.md").render(
         agent=agent,
         workspace=workspace,
@@ -79,9 +82,8 @@ async def instructions(desk: Desk, workspace: Workspace) -> str:
         places=[_place(desk, source) for source in desk.sources],
         cwd=desk.views.cwd,
         is_aside=desk.is_aside,
-        sandboxed=machine.runner.sandboxed,
-        asks_first=machine.settings.permissions == "ask"
-        or (machine.settings.permissions == "sandbox" and not machine.runner.sandboxed),
+        sandboxed=sandboxed,
+        asks_first=mode == "ask" or (mode == "sandbox" and not sandboxed),
     )
 
 

@@ -16,7 +16,7 @@ from core.team.mail import Mail
 class TurnHost:
     def __init__(self, desk: Desk, engine_name: str, engine: Engine, presence: Presence, slots: Slots) -> None:
         self._desk, self._lease, self._presence, self._slots = desk, desk.lease, presence, slots
-        self._engine_name, self._engine = engine_name, engine
+        self._engine_name = engine_name
         self.tools = offer.offered(desk.lease.role.kind, outside=engine.outside, aside=desk.is_aside)
         self._shown: set[int] = set()
         self._shown_since_request: set[int] = set()
@@ -36,7 +36,7 @@ class TurnHost:
 
     async def permit(self, command: str) -> Verdict:
         machine, agent = self._desk.machine, self._lease.agent
-        sandboxed = machine.runner.sandboxed or getattr(self._engine, "own_sandbox", False)
+        sandboxed = permissions.is_sandboxed(machine, self._engine_name)
         with self._presence.watch(asks.CLOSED) as closed:
             verdict = await permissions.for_command(machine, self._lease, command, sandboxed=sandboxed)
             if verdict.answer != "park":

@@ -57,7 +57,7 @@ async def _run(stage: Stage, workspace: Workspace, lease: Lease) -> None:
     desk = await briefing.set_desk(stage.machine, lease)
     host = TurnHost(desk, name, engine, stage.presence, stage.slots)
     brief = Brief(
-        instructions=await briefing.instructions(desk, workspace),
+        instructions=await briefing.instructions(desk, workspace, name),
         model=lease.agent.model or lease.role.model or default_model(settings, name),
         tools=[tool.spec for tool in host.tools.values()],
         views=desk.views,

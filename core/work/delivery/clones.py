@@ -1,6 +1,7 @@
 """A builder's clone. Its .git is the builder's to change, so git runs there only as the builder's commands do."""
 
 import shlex
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -102,3 +103,10 @@ class Clone:
         outcome = await self.machine.runner.run(Command(script, self.views, stdout_to=stdout_to))
         if not outcome.ok:
             raise GitFailure(f"git failed in the clone: {outcome.output.strip()[-600:]}")
+
+
+def clear_dead_lock(folder: Path) -> None:
+    """Between a builder's turns none of its commands runs. Its .git may be a link, and that is not followed."""
+    if not (folder / ".git").is_symlink():
+        with suppress(OSError):
+            (folder / ".git/index.lock").unlink()

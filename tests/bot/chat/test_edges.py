@@ -12,8 +12,7 @@ from core.control.actions import admitting, arranging, pausing
 from core.control.triggers import calm
 from core.team import asks, org, pairing, people
 from core.team.mail import Mail
-from tests.bot.chat.test_team_channel import BOB, bound, invited, picture
-from tests.bot.chat.watching import button, seen, settled
+from tests.bot.chat.watching import BOB, bound, button, invited, picture, seen, settled
 from tests.conftest import with_ann_as_owner
 from tests.crew import ANN
 from tests.fakes.model import Call

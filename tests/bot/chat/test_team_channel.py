@@ -1,16 +1,14 @@
 """Groups, people and routing, on each platform."""
 
-import io
 import re
 
 import pytest
-from PIL import Image
 
 from bot.chat import places
 from core.base.store.database import fetch
-from core.team import asks, people
+from core.team import asks, events, people
 from core.team.mail import Mail
-from tests.bot.chat.watching import button, seen, settled
+from tests.bot.chat.watching import BOB, EVE, bound, button, invited, picture, seen, settled
 from tests.conftest import with_ann_as_owner
 from tests.crew import ANN
 from tests.fakes import scripts
@@ -18,31 +16,7 @@ from tests.fakes.model import Call
 from tests.fakes.scripts import in_order, run
 from tests.waiting import eventually
 
-BOB, EVE = 777, 666
-
 pytestmark = pytest.mark.usefixtures("unpaced")
-
-
-async def bound(crew, server, how="", topics=False):
-    await crew.start()
-    group = server.new_group(topics=topics)
-    server.command(ANN, f"/bind {how}".strip(), chat=group)
-    await seen(server, group, "now belongs to shop")
-    return group
-
-
-async def invited(server, role, who=BOB, name="Bob"):
-    known = {message.id for message in server.messages(ANN)}
-    server.command(ANN, f"/invite {role}")
-    invitation = await seen(server, ANN, lambda message: "/start" in message.text and message.id not in known)
-    server.say(who, re.search(r"/start \w+", invitation.text)[0], name=name)
-    await seen(server, who, f"You are in shop ({role})")
-    return invitation
-
-
-def picture(width=20):
-    Image.new("RGB", (width, 20), "red").save(data := io.BytesIO(), "PNG")
-    return data.getvalue()
 
 
 async def test_a_channel_has_one_live_card_an_issue_and_every_copy_of_an_ask_shows_who_decided(crew, either):
@@ -298,7 +272,7 @@ async def test_a_side_question_is_answered_from_the_records_and_disturbs_nobody(
     assert "Reads well." in request.last.text
 
 
-async def test_a_slow_answer_shows_a_draft_and_arrives_although_the_draft_hits_a_429(crew, either, hold):
+async def test_a_slow_answer_shows_a_draft_that_is_gone_once_the_answer_has_come(crew, either, hold):
     reading = Call("read_file", {"path": "README.md"})
     crew.cast.ceo = in_order(["Let me look.", reading], lambda request: hold.wait() and "It is a shop.")
     await crew.start()
@@ -424,3 +398,16 @@ async def test_a_question_in_a_private_conversation_stays_out_of_the_channel(cre
     await seen(chat, ANN, "Which salary?")
     await settled(chat)
     assert len(chat.messages(group)) == 1
+
+
+async def test_progress_that_runs_into_a_429_is_dropped_and_the_answer_arrives(crew, chat):
+    await crew.start()
+    await events.emit(crew.home.id, "draft", "Let me", turn=7)
+    await seen(chat, ANN, "Let me")
+    chat.fail_next("editMessageText", 429, retry_after=1, times=100)
+    await events.emit(crew.home.id, "draft", "Let me look", turn=7)
+    await eventually(lambda: "editMessageText" in chat.calls)
+    await events.emit(crew.home.id, "draft", "", turn=7)
+    await events.emit(crew.home.id, "reply", "It is a shop.")
+    await settled(chat)
+    assert [message.text for message in chat.messages(ANN)] == ["It is a shop."]

@@ -1,10 +1,16 @@
-"""Watching a loopback chat platform from an async test."""
+"""Watching and setting up a loopback chat platform from an async test."""
 
 import asyncio
+import io
+import re
+
+from PIL import Image
 
 from core.base.store.database import fetch
+from tests.crew import ANN
 from tests.waiting import eventually
 
+BOB, EVE = 777, 666
 UNFINISHED = """
     SELECT FROM incoming WHERE NOT handled UNION ALL SELECT FROM event WHERE NOT claimed
     UNION ALL SELECT FROM outgoing WHERE content <> ''"""
@@ -26,3 +32,25 @@ async def settled(telegram=None):
         return not await fetch(UNFINISHED)
 
     await eventually(is_settled)
+
+
+async def bound(crew, server, how="", topics=False):
+    await crew.start()
+    group = server.new_group(topics=topics)
+    server.command(ANN, f"/bind {how}".strip(), chat=group)
+    await seen(server, group, "now belongs to shop")
+    return group
+
+
+async def invited(server, role, who=BOB, name="Bob"):
+    known = {message.id for message in server.messages(ANN)}
+    server.command(ANN, f"/invite {role}")
+    invitation = await seen(server, ANN, lambda message: "/start" in message.text and message.id not in known)
+    server.say(who, re.search(r"/start \w+", invitation.text)[0], name=name)
+    await seen(server, who, f"You are in shop ({role})")
+    return invitation
+
+
+def picture(width=20):
+    Image.new("RGB", (width, 20), "red").save(data := io.BytesIO(), "PNG")
+    return data.getvalue()

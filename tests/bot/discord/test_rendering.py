@@ -9,7 +9,8 @@ from hypothesis import strategies as st
 from bot.chat.markdown import from_markdown
 from bot.chat.platform import Message
 from bot.chat.rich_text import RichText, Span, plain, styled, utf16_length
-from bot.discord.rendering import render, scrub, split
+from bot.discord.rendering import render, split
+from core.base.system.text import well_formed
 from tests.bot.chat.markdown_samples import MARKUP, seeded
 from tests.bot.discord.conftest import ANN
 from tests.fakes.discord_markdown import as_read
@@ -19,7 +20,7 @@ STYLES = ["bold", "italic", "strike", "code", "pre", "quote"]
 
 
 def visible(text):
-    return re.sub(r"[\s\u200b]", "", scrub(text))
+    return re.sub(r"[\s\u200b]", "", well_formed(text))
 
 
 def holds_in_order(seen, written):

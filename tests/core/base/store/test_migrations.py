@@ -58,4 +58,4 @@ async def test_a_database_that_has_other_tables_of_our_names_is_refused_and_left
 
 async def test_text_that_postgres_cannot_hold_is_stored_with_a_stand_in(store):
     person = await Person.add(name="a\0b\ud800c {} $1 '; --")
-    assert (await Person.get(person.id)).name == "a\ufffdb?c {} $1 '; --"
+    assert (await Person.get(person.id)).name == "a\ufffdb\ufffdc {} $1 '; --"

@@ -195,3 +195,11 @@ async def test_the_reviewer_reads_the_submitted_commit(results_of):
         "reviewer", call("read_file", path="alpha.txt"), call("git_status"), call("git_diff")
     )
     assert (text, files) == ("alpha\n", "alpha.txt +1 -0") and "+alpha" in diff
+
+
+async def test_a_lock_that_a_killed_git_left_in_the_clone_is_gone_by_the_next_turn(crew):
+    staging = call("run_command", command="touch a.txt; git add a.txt")
+    crew.cast.builder = in_order(call("run_command", command="touch .git/index.lock"), "Stopped.", staging, submit())
+    await crew.start()
+    await crew.to_card("alpha")
+    assert "exited with code 0" in crew.results("builder")[1]

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from bot.telegram.entities import scrub
+from core.base.system.text import well_formed
 
 
 def at(value: Any, *path: str | int) -> Any:
@@ -16,7 +16,7 @@ def at(value: Any, *path: str | int) -> Any:
 
 def text_at(value: object, *path: str | int) -> str:
     found = at(value, *path)
-    return scrub(found) if isinstance(found, str) else ""
+    return well_formed(found) if isinstance(found, str) else ""
 
 
 def id_at(value: object, *path: str | int) -> str:
@@ -29,6 +29,15 @@ def count_at(value: object, *path: str | int) -> int:
     return max(found, 0) if type(found) is int else 0
 
 
-def list_at(value: object, *path: str | int) -> list[object]:
+def list_at(value: object, *path: str | int) -> list[Any]:
     found = at(value, *path)
     return found if isinstance(found, list) else []
+
+
+def storable(value: Any) -> Any:
+    """An update that could not be stored would come again for ever, ahead of all the others."""
+    if isinstance(value, dict):
+        return {well_formed(key): storable(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [storable(item) for item in value]
+    return well_formed(value) if isinstance(value, str) else value
