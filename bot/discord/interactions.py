@@ -14,6 +14,7 @@ from bot.discord.api import Api, Failure
 from bot.discord.rendering import render
 from bot.discord.sending import NO_MENTIONS, NO_PREVIEWS
 from bot.discord.updates import PRESS, argument_of, chat_of_interaction, sender_of_interaction
+from core.base.system.text import well_formed
 
 log = logging.getLogger(__name__)
 
@@ -69,7 +70,7 @@ class Interactions:
         except Exception:
             log.info("No suggestions for a Discord command.", exc_info=True)
         # One that is too long is left out, since cut short it would be another argument.
-        choices = [{"name": each, "value": each} for each in map(scrub, suggestions) if 0 < len(each) <= 100]
+        choices = [{"name": each, "value": each} for each in map(well_formed, suggestions) if 0 < len(each) <= 100]
         await self._answer(interaction, {"type": _CHOICES, "data": {"choices": choices[:25]}})
 
     async def _answer(self, interaction: dict[str, Any], answer: dict[str, Any]) -> None:
