@@ -14,6 +14,7 @@ from bot.cli.screen import show
 from core.base.engines.catalogue import NO_MODEL, NO_SDK, describe_model, has_claude_sdk, has_model
 from core.base.engines.claude_program import claude_login
 from core.base.engines.model_server import list_models
+from core.base.store.binaries import installed_binaries
 from core.base.store.cluster import Cluster
 from core.base.store.database import fetch_value
 from core.base.store.opening import open_store
@@ -123,7 +124,8 @@ async def _chats(settings: Settings) -> str:
 
 async def _postgres(settings: Settings) -> str:
     version = str(await fetch_value("SHOW server_version")).split()[0]
-    return f"{version}, {'outside' if settings.database_url else 'embedded'}"
+    where = "outside" if settings.database_url else f"embedded, from {installed_binaries(settings.home)}"
+    return f"{version}, {where}"
 
 
 async def _process(settings: Settings) -> str:
