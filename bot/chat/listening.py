@@ -142,9 +142,7 @@ class Listener:
         name = self._platform.name
         if not said.is_private:
             return await places.in_group(name, said.chat)
-        quoted = (
-            await outbox.shown_as(name, said.chat, said.quote.message) if said.quote and said.quote.is_ours else None
-        )
+        quoted = await outbox.quoted_in(name, said)
         if quoted and quoted.workspace:
             return await places.of_workspace(name, said.chat, quoted.workspace)
         return await places.current(name, said.chat)

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from piccolo.columns import BigInt, Boolean, Text
 from pydantic import TypeAdapter
 
-from bot.chat.platform import Message
+from bot.chat.platform import Message, Said
 from core.base.store.database import fetch
 from core.base.store.rows import Row, link, optional
 from core.base.system.text import well_formed
@@ -75,7 +75,7 @@ async def edit(shown: Outgoing, message: Message, **about: object) -> None:
 async def show_live(platform: str, chat: str, slot: str, message: Message, **about: object) -> Outgoing | None:
     """Send the slot's message, or edit it. Returns its row if it is new."""
     digest = hashlib.sha256(_dump(message).encode()).hexdigest()
-    shown = await _one(f"{IN_CHAT} AND slot = $3 AND slot <> ''", platform, chat, slot)
+    shown = await Outgoing.first(f"{IN_CHAT} AND slot = $3 AND slot <> ''", platform, chat, slot)
     if shown is None:
         return (await put(platform, chat, [message], slot=slot, digest=digest, is_progress=True, **about))[0]
     if shown.digest != digest:
@@ -119,11 +119,16 @@ async def copies_of(ask_id: int) -> list[Outgoing]:
 
 
 async def shown_as(platform: str, chat: str, message_id: str) -> Outgoing | None:
-    return await _one(f"{IN_CHAT} AND message_id = $3", platform, chat, message_id)
+    return await Outgoing.first(f"{IN_CHAT} AND message_id = $3", platform, chat, message_id)
+
+
+async def quoted_in(platform: str, said: Said) -> Outgoing | None:
+    """The message of ours that `said` replies to."""
+    return await shown_as(platform, said.chat, said.quote.message) if said.quote and said.quote.is_ours else None
 
 
 async def prompt_for(platform: str, chat: str, person_id: int) -> Outgoing | None:
-    return await _one(f"{IN_CHAT} AND awaits = $3 ORDER BY id DESC", platform, chat, person_id)
+    return await Outgoing.first(f"{IN_CHAT} AND awaits = $3 ORDER BY id DESC", platform, chat, person_id)
 
 
 async def stop_awaiting(platform: str, chat: str, person_id: int) -> None:
@@ -135,10 +140,6 @@ async def stop_awaiting(platform: str, chat: str, person_id: int) -> None:
 async def chats_with_unsent(platform: str) -> list[str]:
     rows = await fetch("SELECT DISTINCT chat FROM outgoing WHERE platform = $1 AND content <> ''", platform)
     return [row[0] for row in rows]
-
-
-async def _one(sql: str, *arguments: object) -> Outgoing | None:
-    return next(iter(await Outgoing.query(f"{sql} LIMIT 1", *arguments)), None)
 
 
 def _dump(message: Message) -> str:

@@ -65,7 +65,7 @@ INSIDE = "platform = $1 AND split_part(chat, '/', 1) = $2"
 
 
 async def current(platform: str, chat: str) -> Place | None:
-    return next(iter(await Place.query(OF_CHAT, platform, chat)), None)
+    return await Place.first(OF_CHAT, platform, chat)
 
 
 async def of_workspace(platform: str, chat: str, workspace_id: int) -> Place | None:
@@ -75,7 +75,7 @@ async def of_workspace(platform: str, chat: str, workspace_id: int) -> Place | N
 
 
 async def of_thread(thread_id: int) -> Place | None:
-    return next(iter(await Place.query("SELECT * FROM place WHERE thread = $1", thread_id)), None)
+    return await Place.first("SELECT * FROM place WHERE thread = $1", thread_id)
 
 
 async def in_group(platform: str, chat: str) -> Place | None:

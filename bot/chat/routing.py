@@ -51,7 +51,7 @@ class Words:
     said: Said
 
     async def route(self, fetched: Fetched) -> None:
-        said, quoted = self.said, await self._quoted_row()
+        said, quoted = self.said, await outbox.quoted_in(self.place.platform, self.said)
         if command := command_in(said):
             if said.edited:
                 raise Refusal("An edited command is not run: send it again.")
@@ -115,14 +115,6 @@ class Words:
             token, _, key = prompt.option.partition(" ")
             return (ask, ask.card.option(key)) if token == ask.token else None
         return None
-
-    async def _quoted_row(self) -> Outgoing | None:
-        quote = self.said.quote
-        return (
-            await outbox.shown_as(self.place.platform, self.said.chat, quote.message)
-            if quote and quote.is_ours
-            else None
-        )
 
     async def _issue(self, quoted: Outgoing | None) -> Issue | None:
         issue_id = (quoted and quoted.issue) or self.place.issue

@@ -124,7 +124,7 @@ async def withdraw(asks: list[Ask], why: str) -> None:
 
 
 async def find(ask_id: int) -> Ask | None:
-    return next(iter(await Ask.query("SELECT * FROM ask WHERE id = $1", ask_id)), None) if abs(ask_id) < 2**63 else None
+    return await Ask.first("SELECT * FROM ask WHERE id = $1", ask_id) if abs(ask_id) < 2**63 else None
 
 
 async def open_in(workspace_id: int) -> list[Ask]:

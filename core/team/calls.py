@@ -25,7 +25,7 @@ WRITE = """
 
 
 async def find(agent_id: int, key: str) -> Call | None:
-    return next(iter(await Call.query("SELECT * FROM call WHERE agent = $1 AND key = $2", agent_id, key)), None)
+    return await Call.first("SELECT * FROM call WHERE agent = $1 AND key = $2", agent_id, key)
 
 
 async def write(lease: Lease, key: str, tool: str, result: str | None) -> None:

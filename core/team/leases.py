@@ -90,11 +90,11 @@ async def revoke(agent_id: int) -> bool:
 
 
 async def running(agent_id: int) -> Turn | None:
-    return next(iter(await Turn.query("SELECT * FROM turn WHERE agent = $1 AND ended IS NULL", agent_id)), None)
+    return await Turn.first("SELECT * FROM turn WHERE agent = $1 AND ended IS NULL", agent_id)
 
 
 async def latest(agent_id: int) -> Turn | None:
-    return next(iter(await Turn.query("SELECT * FROM turn WHERE agent = $1 ORDER BY id DESC LIMIT 1", agent_id)), None)
+    return await Turn.first("SELECT * FROM turn WHERE agent = $1 ORDER BY id DESC LIMIT 1", agent_id)
 
 
 async def every_running() -> list[Turn]:

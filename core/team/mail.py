@@ -124,7 +124,7 @@ async def in_hand(agent_id: int) -> list[Mail]:
 
 async def last_from(origin: str) -> Mail | None:
     sql = "SELECT * FROM mail WHERE origin = $1 AND origin <> '' ORDER BY id DESC LIMIT 1"
-    return next(iter(await Mail.query(sql, origin)), None)
+    return await Mail.first(sql, origin)
 
 
 async def hush(agent_id: int) -> None:

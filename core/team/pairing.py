@@ -36,7 +36,7 @@ async def new_code(**grants: int | str) -> str:
 async def redeem(code: str, platform: str, account: str, name: str) -> Person:
     async with transaction():
         sql = "DELETE FROM pairing_code WHERE digest = $1 AND created > $2 RETURNING *"
-        found = next(iter(await PairingCode.query(sql, _digest(code), now() - LIFETIME)), None)
+        found = await PairingCode.first(sql, _digest(code), now() - LIFETIME)
         if found is None or not await _still_stands(found):
             raise Refusal("That code has been used or has expired. Ask for a new one.")
         known = await people.identify(platform, account)

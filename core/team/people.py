@@ -66,7 +66,7 @@ WORKSPACES_OF = """
 
 
 async def identify(platform: str, account: str) -> Person | None:
-    return next(iter(await Person.query(BY_IDENTITY, platform, account)), None)
+    return await Person.first(BY_IDENTITY, platform, account)
 
 
 async def admit_operator(platform: str, account: str, name: str, *, listed: bool = False) -> Person:

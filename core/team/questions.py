@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from core.base.system.clipping import one_line
 from core.team.cards import TICKED, UNTICKED, Card, Form, Option, Question
 
 LONGEST_RECALLED = 150
@@ -53,5 +54,4 @@ def _key(number: int) -> str:
 
 
 def _short(text: str) -> str:
-    line = " ".join(text.replace("\n", " · ").split())
-    return line if len(line) <= LONGEST_RECALLED else line[: LONGEST_RECALLED - 1] + "…"
+    return one_line(text.replace("\n", " · "), LONGEST_RECALLED)

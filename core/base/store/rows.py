@@ -28,6 +28,10 @@ class Row(Table):
         return [cls(**row, _exists_in_db=True) for row in await fetch(sql, *arguments)]
 
     @classmethod
+    async def first(cls, sql: str, *arguments: object) -> Self | None:
+        return next(iter(await cls.query(sql, *arguments)), None)
+
+    @classmethod
     async def add(cls, **values: Any) -> Self:
         row = cls(**values)
         await row.save()

@@ -38,3 +38,8 @@ def _join(head: str, tail: str, length: int, limit: int) -> str:
 
 def _note(count: int) -> str:
     return f"\n[... {count:,} characters left out ...]\n"
+
+
+def one_line(text: str, limit: int) -> str:
+    line = " ".join(text.split())
+    return line if len(line) <= limit else line[: limit - 1] + "…"

@@ -1,5 +1,6 @@
 """The card on which a person approves a merge."""
 
+from core.base.system.clipping import one_line
 from core.team.cards import Card, Option
 from core.team.sources import Source
 from core.work.delivery.changes import FileChange
@@ -25,24 +26,21 @@ def merge_card(issue: Issue, source: Source, files: list[FileChange]) -> Card:
         *([f"• and {len(files) - MOST_FILES_SHOWN} more"] if len(files) > MOST_FILES_SHOWN else []),
         "",
         f"{'✅' if issue.checked_with else '⚠️'} {checks_line(issue)}",
-        f"✅ Reviewer approved{': ' if issue.review.strip() else '.'}{_brief(issue.review, LONGEST_VERDICT)}",
+        f"✅ Reviewer approved{': ' if issue.review.strip() else '.'}{one_line(issue.review, LONGEST_VERDICT)}",
         "",
-        f"Builder: {_brief(issue.summary, LONGEST_SUMMARY)}",
+        f"Builder: {one_line(issue.summary, LONGEST_SUMMARY)}",
     ]
     return Card(f"Merge {issue.label}?", OPTIONS, "\n".join(lines))
 
 
 def checks_line(issue: Issue) -> str:
     return (
-        f"Checks passed: {_brief(issue.checked_with, 200)}" if issue.checked_with else "This repository has no checks."
+        f"Checks passed: {one_line(issue.checked_with, 200)}"
+        if issue.checked_with
+        else "This repository has no checks."
     )
 
 
 def _count(files: list[FileChange]) -> str:
     added, removed = sum(file.added for file in files), sum(file.removed for file in files)
     return f"{len(files)} file{'s' * (len(files) != 1)}, +{added} −{removed}"
-
-
-def _brief(text: str, limit: int) -> str:
-    line = " ".join(text.split())
-    return line if len(line) <= limit else line[: limit - 1] + "…"

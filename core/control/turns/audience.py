@@ -22,4 +22,4 @@ async def side_question(lease: Lease) -> Mail | None:
     """A scout's task, if a person gave it rather than its superior."""
     if lease.role.kind != "scout":
         return None
-    return next(iter(await Mail.query(SIDE_QUESTION, lease.agent.id)), None)
+    return await Mail.first(SIDE_QUESTION, lease.agent.id)
