@@ -9,6 +9,7 @@ import asyncpg
 from piccolo.engine.postgres import PostgresEngine
 from piccolo.querystring import QueryString
 
+from core.base.system import slow_work
 from core.base.system.refusal import Refusal
 from core.base.system.text import well_formed
 
@@ -79,20 +80,21 @@ async def connected(address: dict[str, Any], session: str = "") -> AsyncIterator
 @asynccontextmanager
 async def transaction() -> AsyncIterator[Any]:
     """One transaction, which an inner one joins. Unlike Piccolo's, it frees its connection when a commit fails."""
-    if current := DB.current_transaction.get():
+    if current := _current():
         yield current.connection
         return
     async with _pool().acquire() as connection, connection.transaction():
         token = DB.current_transaction.set(_Transaction(connection))  # type: ignore[arg-type]
         try:
-            yield connection
+            with slow_work.banned():
+                yield connection
         finally:
             DB.current_transaction.reset(token)
 
 
 async def fetch(query: str, *arguments: object) -> list[asyncpg.Record]:
     """Named SQL, for what the ORM cannot say. It runs in the current transaction, if there is one."""
-    current = DB.current_transaction.get()
+    current = _current()
     rows: list[asyncpg.Record] = await (current.connection if current else _pool()).fetch(
         query, *map(_storable, arguments)
     )
@@ -102,6 +104,11 @@ async def fetch(query: str, *arguments: object) -> list[asyncpg.Record]:
 async def fetch_value(query: str, *arguments: object) -> Any:
     rows = await fetch(query, *arguments)
     return rows[0][0] if rows else None
+
+
+def _current() -> Any:
+    """A task that has outlived the transaction in which it was started must not use that connection."""
+    return DB.current_transaction.get() if slow_work.is_in_transaction() else None
 
 
 def _pool() -> "asyncpg.Pool[asyncpg.Record]":

@@ -25,6 +25,7 @@ from core.base.system.sandbox import Sandbox
 from core.base.system.sandbox_advice import explain_absence, explain_failure
 from core.base.system.seatbelt import Seatbelt
 from core.base.system.self_test import PASSED, escape_attempt
+from core.base.system.slow_work import require_no_transaction
 from core.base.system.views import Views
 
 OUTPUT_LIMIT = 30_000
@@ -98,6 +99,7 @@ class Runner:
 
     async def run(self, command: Command) -> Outcome:
         """Run `command`. Whatever it started ends with it, also when this is cancelled."""
+        require_no_transaction("The runner")
         if not (self._sandbox and command.hosts):
             return await self._run(command, Hatch(ports=command.ports))
         async with self._sandbox.hatch(gateway := Gateway(command.hosts), command.ports) as hatch:
