@@ -26,5 +26,19 @@ async def list_people(session: Session) -> None:
 @with_session
 async def set_role(session: Session, name: str, role: str) -> None:
     """Give the person with that NAME or number a ROLE: viewer, member, approver, owner, or `remove`."""
-    changed = await admitting.set_role(session.person, (await session.workspace()).id, name, role)
-    session.say(f"{changed.name}: {'removed' if role.lower() == admitting.REMOVE else role.lower()}.")
+    changed = await admitting.set_role(session.person, (await session.workspace()).id, name, role, at_terminal=True)
+    news = (
+        admitting.removal_in_words(changed) if role.lower() == admitting.REMOVE else f"{changed.name}: {role.lower()}."
+    )
+    if changed.id == session.person.id:
+        news += f" The terminal now acts as {(await directory.at_terminal()).name}."
+    session.say(news)
+
+
+@people.command()
+@click.argument("name", default="")
+@with_session
+async def terminal(session: Session, name: str) -> None:
+    """Show as whom the terminal acts, or have it act as the owner with that NAME or number."""
+    person = await admitting.give_terminal_to(name) if name else session.person
+    session.say(f"The terminal acts as {person.name}.", {"number": person.id, "name": person.name})

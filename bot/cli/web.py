@@ -40,9 +40,9 @@ def publish() -> None:
 @web.command("sign-out")
 @with_session
 async def sign_out(session: Session) -> None:
-    """End every session that `web link` has opened. In chat, `/web off` ends a person's own."""
+    """End your sessions on every device, as `/web off` does in chat."""
     await keys.sign_out_everywhere(session.person)
-    session.say("Signed out everywhere. API tokens still work.")
+    session.say(f"Signed out everywhere, as {session.person.name}. API tokens still work.")
 
 
 @web.group()
@@ -62,7 +62,7 @@ async def create(session: Session, name: str) -> None:
 @token.command("list")
 @with_session
 async def list_tokens(session: Session) -> None:
-    """List the tokens that were made at the terminal."""
+    """List your tokens."""
     tokens = [key for key in await keys.of(session.person) if key.kind == "token"]
     session.table([{"number": key.id, "name": key.name, "used": f"{key.used:%Y-%m-%d}"} for key in tokens], "None.")
 

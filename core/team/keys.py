@@ -7,11 +7,11 @@ from typing import Literal
 
 from piccolo.columns import Text, Timestamptz
 
-from core.base.store.database import fetch
+from core.base.store.database import fetch, transaction
 from core.base.store.rows import Row, link, now
 from core.base.system.clipping import one_line
 from core.base.system.refusal import Refusal
-from core.team.people import Person
+from core.team.people import NotAllowed, Person, is_admitted
 
 Kind = Literal["link", "session", "token"]
 LINK_MINUTES = 10
@@ -46,8 +46,11 @@ async def issue(person: Person, kind: Kind, name: str = "") -> str:
     if kind == "token" and sum(key.kind == "token" for key in await of(person)) >= MOST_TOKENS:
         raise Refusal(f"You have {MOST_TOKENS} tokens already: revoke one first.")
     await fetch(f"DELETE FROM web_key WHERE NOT {IS_LIVE}")
-    secret = "pct_" * (kind == "token") + secrets.token_hex(24)
-    await WebKey.add(person=person.id, kind=kind, digest=_digest(secret), name=name)
+    secret = ("pct_" if kind == "token" else "") + secrets.token_hex(24)
+    async with transaction():
+        if not await is_admitted(person):
+            raise NotAllowed("You are in no workspace: ask an owner for an invitation.")
+        await WebKey.add(person=person.id, kind=kind, digest=_digest(secret), name=name)
     return secret
 
 

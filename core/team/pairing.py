@@ -9,7 +9,7 @@ from piccolo.columns import Text
 from core.base.store.database import fetch, transaction
 from core.base.store.rows import Row, link, now
 from core.base.system.refusal import Refusal
-from core.team import people
+from core.team import people, person_merge
 from core.team.people import RANKS, Identity, Person
 from core.team.workspaces import Workspace
 
@@ -39,18 +39,21 @@ async def redeem(code: str, platform: str, account: str, name: str) -> Person:
         found = await PairingCode.first(sql, _digest(code), now() - LIFETIME)
         if found is None or not await _still_stands(found):
             raise Refusal("That code has been used or has expired. Ask for a new one.")
-        known = await people.identify(platform, account)
         if found.person:
-            return await _link(await Person.get(found.person), known, platform, account)
-        person = known or await Person.add(name=name)
-        if known is None:
-            await Identity.add(person=person.id, platform=platform, account=account)
-        await _grant(person, found)
+            return await _link(await Person.get(found.person), platform, account)
+        if found.workspace:
+            return await _join(found, platform, account, name)
+        # A link from an earlier start may still be on a screen.
+        await fetch("DELETE FROM pairing_code WHERE platform = $1", found.platform)
+        person = await people.admit_operator(platform, account, name)
+        await person.change(operator=True, paired=True)
+        await people.seat_operators()
+        await people.at_terminal()
         return person
 
 
 async def _still_stands(code: PairingCode) -> bool:
-    """Or an owner who is removed could come back on an invitation of their own."""
+    """Or an owner who is demoted could come back on an invitation of their own."""
     return not code.inviter or await people.role_of(await Person.get(code.inviter), code.workspace) == "owner"
 
 
@@ -58,25 +61,27 @@ async def is_unused(code: str) -> bool:
     return bool(await PairingCode.exists().where(PairingCode.digest == _digest(code)))
 
 
-async def _grant(person: Person, code: PairingCode) -> None:
-    if code.workspace:
-        present = await people.role_of(person, code.workspace)
-        if not present or RANKS.index(code.role) > RANKS.index(present):  # an invitation never lowers a role
-            await people.seat(person, code.workspace, code.role)
-        return
-    # A link from an earlier start may still be on a screen.
-    await fetch("DELETE FROM pairing_code WHERE platform = $1", code.platform)
-    await person.change(operator=True, paired=True)
-    await people.seat_operators()
+async def _join(invitation: PairingCode, platform: str, account: str, name: str) -> Person:
+    person = await people.returning(platform, account)
+    if person is None:
+        person = await Person.add(name=name)
+        await Identity.add(person=person.id, platform=platform, account=account)
+    present = await people.role_of(person, invitation.workspace)
+    if not present or RANKS.index(invitation.role) > RANKS.index(present):  # an invitation never lowers a role
+        await people.seat(person, invitation.workspace, invitation.role)
+    return person
 
 
-async def _link(person: Person, known: Person | None, platform: str, account: str) -> Person:
+async def _link(person: Person, platform: str, account: str) -> Person:
+    known = await people.identify(platform, account)
     if known is None:
         await Identity.add(person=person.id, platform=platform, account=account)
     elif person.operator or known.id == person.id or not await people.workspaces_of(known):
         await fetch(
             "UPDATE identity SET person = $1 WHERE (platform, account) = ($2, $3)", person.id, platform, account
         )
+        if not await people.is_in_a_chat(known):
+            await person_merge.merge(known.id, person.id)
     else:  # joining the two would hand one of them the other's rights, or take them away
         raise Refusal("This account has roles of its own, so it cannot be linked. An owner can remove those first.")
     return person

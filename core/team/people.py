@@ -5,13 +5,15 @@ from typing import Literal, get_args
 from piccolo.columns import Boolean, Text, Timestamptz
 
 from core.base.store.database import fetch, fetch_value, transaction
-from core.base.store.rows import Row, link
+from core.base.store.rows import Row, link, now
 from core.base.system.refusal import Refusal
+from core.team import person_merge
 from core.team.workspaces import Workspace
 
 Rank = Literal["viewer", "member", "approver", "owner"]
 RANKS: tuple[Rank, ...] = get_args(Rank)
 TERMINAL = "terminal"
+UNPAIRED = "the owner (at the terminal)"
 
 
 class NotAllowed(Refusal):
@@ -60,10 +62,18 @@ OPERATORS_OWN_ALL = """
     INSERT INTO membership (person, workspace, role)
     SELECT person.id, workspace.id, 'owner' FROM person, workspace WHERE operator
     ON CONFLICT (person, workspace) DO UPDATE SET role = 'owner'"""
-MEMBERS = """
+IS_IN_A_CHAT = f"EXISTS (SELECT FROM identity WHERE identity.person = person.id AND platform <> '{TERMINAL}')"
+MEMBERS = f"""
     SELECT person.*, role FROM person JOIN membership ON membership.person = person.id
-    WHERE workspace = $1 AND EXISTS (SELECT FROM identity WHERE identity.person = person.id AND platform <> $2)
-    ORDER BY person.id"""
+    WHERE workspace = $1 AND {IS_IN_A_CHAT} ORDER BY person.id"""
+OPERATORS = f"SELECT * FROM person WHERE operator AND {IS_IN_A_CHAT} ORDER BY id"
+SEAT = """
+    INSERT INTO membership (person, workspace, role) VALUES ($1, $2, $3)
+    ON CONFLICT (person, workspace) DO UPDATE SET role = $3"""
+GIVE_TERMINAL = f"""
+    INSERT INTO identity (person, platform, account) VALUES ($1, '{TERMINAL}', '')
+    ON CONFLICT (platform, account) DO UPDATE SET person = $1"""
+LOCK_IDENTITIES = "LOCK TABLE identity IN SHARE ROW EXCLUSIVE MODE"
 WORKSPACES_OF = """
     SELECT workspace.* FROM workspace JOIN membership ON membership.workspace = workspace.id
     WHERE person = $1 ORDER BY workspace.id"""
@@ -74,19 +84,57 @@ async def identify(platform: str, account: str) -> Person | None:
 
 
 async def admit_operator(platform: str, account: str, name: str, *, listed: bool = False) -> Person:
+    """The first account to be admitted is taken for that of whoever has been at the terminal."""
     async with transaction():
-        await fetch("LOCK TABLE identity IN SHARE ROW EXCLUSIVE MODE")
-        person = await identify(platform, account)
-        if person is None:
+        await fetch(LOCK_IDENTITIES)
+        if known := await returning(platform, account):
+            return known
+        person = await identify(TERMINAL, "")
+        if person and not await is_in_a_chat(person):
+            await person.change(name=name, digested=now())
+        else:
             person = await Person.add(name=name, operator=True)
-            await Identity.add(person=person.id, platform=platform, account=account, listed=listed)
-            await seat_operators()
+        await Identity.add(person=person.id, platform=platform, account=account, listed=listed)
+        await seat_operators()
         return person
 
 
+async def returning(platform: str, account: str) -> Person | None:
+    """Whose account this is, as it is admitted. One who was out has only this one: another may be on a lost phone."""
+    person = await identify(platform, account)
+    if person and not await is_admitted(person):
+        sql = "DELETE FROM identity WHERE person = $1 AND (platform, account) <> ($2, $3)"
+        await fetch(sql, person.id, platform, account)
+    return person
+
+
 async def at_terminal() -> Person:
-    """Whoever can run our commands can read the state folder, and so is an operator."""
-    return await identify(TERMINAL, "") or await admit_operator(TERMINAL, "", "the owner (at the terminal)")
+    """The operator as whom our commands act: the first, unless another was given the terminal.
+
+    Until one has paired it is a person with no chat account, who is merged into the first operator to have one.
+    """
+    person = await identify(TERMINAL, "")
+    if person and (await is_in_a_chat(person) or not await operators()):
+        return person
+    async with transaction():
+        await fetch(LOCK_IDENTITIES)
+        person, first = await identify(TERMINAL, ""), await Person.first(OPERATORS)
+        if first is None:
+            return await admit_operator(TERMINAL, "", UNPAIRED)
+        if person is None:
+            await give_terminal_to(first)
+        elif not await is_in_a_chat(person):
+            await person_merge.merge(person.id, first.id)
+    return await at_terminal()
+
+
+async def give_terminal_to(operator: Person) -> None:
+    await fetch(GIVE_TERMINAL, operator.id)
+
+
+async def operators() -> list[Person]:
+    """Those who can be reached in a chat, the first first."""
+    return await Person.query(OPERATORS)
 
 
 async def admit_only_listed(platform: str, accounts: list[str]) -> None:
@@ -95,7 +143,8 @@ async def admit_only_listed(platform: str, accounts: list[str]) -> None:
         sql = "DELETE FROM identity WHERE platform = $1 AND listed AND account <> ALL($2) RETURNING person"
         for (person_id,) in await fetch(sql, platform, accounts):
             person = await Person.get(person_id)
-            if not (person.paired or await is_listed(person)):  # with them go the accounts that they linked
+            stays = await is_listed(person) or (person.paired and await is_in_a_chat(person))
+            if not stays:  # with them go the accounts that they linked
                 await depose(person)
         for account in accounts:
             person = await admit_operator(platform, account, "the owner", listed=True)
@@ -103,6 +152,17 @@ async def admit_only_listed(platform: str, accounts: list[str]) -> None:
                 await fetch("UPDATE identity SET listed = true WHERE (platform, account) = ($1, $2)", platform, account)
                 await person.change(operator=True)
         await seat_operators()
+        await at_terminal()
+
+
+async def is_in_a_chat(person: Person) -> bool:
+    return bool(await fetch_value(f"SELECT {IS_IN_A_CHAT} FROM person WHERE id = $1", person.id))
+
+
+async def is_admitted(person: Person) -> bool:
+    """In a transaction the answer lasts: a removal waits for its end."""
+    roles = await fetch("SELECT FROM membership WHERE person = $1 FOR KEY SHARE", person.id)
+    return bool(roles or await fetch_value("SELECT operator FROM person WHERE id = $1", person.id))
 
 
 async def is_listed(person: Person) -> bool:
@@ -112,6 +172,14 @@ async def is_listed(person: Person) -> bool:
 async def depose(person: Person) -> None:
     await person.change(operator=False, paired=False)
     await fetch("DELETE FROM membership WHERE person = $1", person.id)
+    await fetch("DELETE FROM identity WHERE person = $1 AND platform = $2", person.id, TERMINAL)
+    await _end_keys_and_codes(person)
+
+
+async def _end_keys_and_codes(person: Person) -> None:
+    """All of them, since a key is good in each workspace of its person, and would be again after an invitation."""
+    await fetch("DELETE FROM web_key WHERE person = $1", person.id)
+    await fetch("DELETE FROM pairing_code WHERE $1 IN (person, inviter)", person.id)
 
 
 async def seat_operators() -> None:
@@ -128,7 +196,7 @@ async def workspaces_of(person: Person) -> list[Workspace]:
 
 async def members_of(workspace_id: int) -> list[tuple[Person, str]]:
     """Those who can be reached in a chat, each with their role."""
-    rows = [dict(row) for row in await fetch(MEMBERS, workspace_id, TERMINAL)]
+    rows = [dict(row) for row in await fetch(MEMBERS, workspace_id)]
     return [(Person(**row, _exists_in_db=True), role) for role, row in ((row.pop("role"), row) for row in rows)]
 
 
@@ -139,10 +207,12 @@ async def role_of(person: Person, workspace_id: int) -> str:
 
 
 async def seat(person: Person, workspace_id: int, role: str) -> None:
-    """An empty role takes them out of the workspace."""
-    await fetch("DELETE FROM membership WHERE person = $1 AND workspace = $2", person.id, workspace_id)
+    """An empty role takes them out of the workspace, and ends their sessions and tokens."""
     if role:
-        await Membership.add(person=person.id, workspace=workspace_id, role=role)
+        await fetch(SEAT, person.id, workspace_id, role)
+        return
+    await fetch("DELETE FROM membership WHERE person = $1 AND workspace = $2", person.id, workspace_id)
+    await _end_keys_and_codes(person)
 
 
 def reaches(role: str, least: Rank) -> bool:

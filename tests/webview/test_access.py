@@ -191,7 +191,7 @@ async def test_losing_a_role_ends_an_open_stream(web, crew, office):
         assert await anext(events) == "event: changed"
         await office.command(f"/people {bob.id} remove")
         assert [line async for line in events] in ([], ["event: changed"])
-    assert (await client.get(f"{web.base}/team")).status_code == 403
+    assert (await client.get(f"{web.base}/team")).status_code == 401
 
 
 @pytest.mark.parametrize(

@@ -92,7 +92,7 @@ async def set_rank(request: Visit, number: FromPath[int], data: JSONBody[Rank]) 
 
 @delete("/people/{number:int}")
 async def remove_person(request: Visit, number: FromPath[int]) -> Done:
-    return Done(f"Removed {(await admitting.set_role(*request.within, str(number), admitting.REMOVE)).name}.")
+    return Done(admitting.removal_in_words(await admitting.set_role(*request.within, str(number), admitting.REMOVE)))
 
 
 @post("/invitations")

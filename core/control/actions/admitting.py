@@ -1,5 +1,6 @@
 """Who is in a workspace, and in which role."""
 
+from core.base.store.database import transaction
 from core.base.system.refusal import Refusal
 from core.team import asks, events, pairing, people
 from core.team.people import RANKS, Person
@@ -14,26 +15,51 @@ async def invite(person: Person, workspace_id: int, role: str) -> str:
         return await pairing.new_code(workspace=workspace_id, role=_known(role), inviter=person.id)
 
 
-async def set_role(person: Person, workspace_id: int, name: str, role: str) -> Person:
-    """`name` may also be the number that `/people` shows, and `role` may be "remove"."""
+async def set_role(person: Person, workspace_id: int, name: str, role: str, *, at_terminal: bool = False) -> Person:
+    """`name` may also be the number that `/people` shows, and `role` may be "remove".
+
+    Only at the terminal does an operator remove themselves, as when their phone is lost.
+    """
     role = "" if role.lower() == REMOVE else _known(role)
     async with as_person(person, workspace_id, "owner"):
-        members = [member for member, _ in await people.members_of(workspace_id)]
-        found = [each for each in members if name.casefold() in (each.name.casefold(), str(each.id))]
-        if len(found) != 1:
-            raise Refusal(f"{'Several people are' if found else 'Nobody here is'} called {name}: use their number.")
-        if found[0].operator:
-            await _depose(found[0], by=person)
-        await people.seat(found[0], workspace_id, role)
+        member = _called(name, [each for each, _ in await people.members_of(workspace_id)])
+        if member is None:
+            raise Refusal(f"Nobody here is called {name}: use their number.")
+        if member.operator:
+            await _depose(member, is_allowed=at_terminal or (person.operator and person.id != member.id))
+        await people.seat(member, workspace_id, role)
         for ask in await asks.open_in(workspace_id):  # who may answer has changed, and so may where they are shown
             await events.emit(ask.thread, "ask", ask=ask.id)
-    return found[0]
+    return member
 
 
-async def _depose(operator: Person, *, by: Person) -> None:
+def removal_in_words(person: Person) -> str:
+    return f"Removed {person.name}. Their sessions and API tokens have ended."
+
+
+async def give_terminal_to(name: str) -> Person:
+    """What the terminal has made so far stays with the owner as whom it acted."""
+    async with transaction():
+        operators = await people.operators()
+        chosen = _called(name, operators)
+        if chosen is None:
+            names = ", ".join(each.name for each in operators) or "nobody has paired yet"
+            raise Refusal(f"The terminal acts as one of those who run this installation: {names}.")
+        await people.give_terminal_to(chosen)
+    return chosen
+
+
+def _called(name: str, among: list[Person]) -> Person | None:
+    found = [each for each in among if name.casefold() in (each.name.casefold(), str(each.id))]
+    if len(found) > 1:
+        raise Refusal(f"Several people are called {name}: use their number.")
+    return found[0] if found else None
+
+
+async def _depose(operator: Person, *, is_allowed: bool) -> None:
     if await people.is_listed(operator):
         raise Refusal(f"{operator.name} is an owner by the settings: take their id off that list, and restart.")
-    if not by.operator or by.id == operator.id:
+    if not is_allowed:
         raise Refusal(f"{operator.name} runs this installation: `pocketcrew people set` at its terminal changes that.")
     await people.depose(operator)
 

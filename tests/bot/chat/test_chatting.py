@@ -92,6 +92,7 @@ async def test_a_stranger_reaches_nothing_and_leaves_nothing_behind(crew, chat, 
 
 async def test_with_no_owner_only_a_fresh_code_admits_and_only_once(crew, chat, sees):
     await people.admit_only_listed("telegram", [])
+    crew.owner = await people.at_terminal()
     await crew.start()
     await crew.to_card("alpha")
     old = await pairing.new_code(platform="telegram")
@@ -234,7 +235,7 @@ async def test_a_press_after_a_decision_elsewhere_shows_what_really_happened(cre
     assert "echo ⟨U+202E⟩gnp.exe *a* `b`" in card.text
     await crew.answer(await crew.ask("permission"), "allow")
     press = chat.press(ANN, card, "Deny")
-    assert "Allowed by the owner (at the terminal)" in await eventually(lambda: chat.acknowledged.get(press))
+    assert "Allowed by the owner" in await eventually(lambda: chat.acknowledged.get(press))
     shown = await sees("Allowed by the owner")
     assert (shown.id, shown.buttons) == (card.id, [])
 

@@ -48,7 +48,7 @@ async def test_the_list_of_owners_promotes_and_revokes_linked_accounts_too(crew)
 
 async def test_a_lost_phone_is_removed_at_the_terminal(crew):
     await pairing.redeem(await pairing.new_code(platform="telegram"), "telegram", "7", "Ann")
-    await admitting.set_role(crew.owner, crew.workspace, "ann", "remove")
+    await admitting.set_role(crew.owner, crew.workspace, "ann", "remove", at_terminal=True)
     await arranging.create_workspace(crew.owner, "blog")
     assert await people.workspaces_of(await people.identify("telegram", "7")) == []
 

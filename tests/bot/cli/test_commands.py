@@ -96,6 +96,8 @@ def test_people_are_listed_and_an_unknown_one_is_refused(shop):
     assert shop.json("people", "list") == []
     assert "Nobody here is called Bob" in shop.refusal("people", "set", "Bob", "remove")
     assert "not a role" in shop.refusal("people", "set", "Bob", "boss")
+    assert shop.json("people", "terminal") == {"number": 1, "name": "the owner (at the terminal)"}
+    assert "nobody has paired yet" in shop.refusal("people", "terminal", "Bob")
 
 
 def test_the_wiki_from_the_terminal_with_an_index_that_was_killed(shop, repository, tmp_path):
