@@ -17,6 +17,7 @@ from bot.chat.voice_notes import Ear, recordings_in
 from core.base.speech.transcriber import Transcriber
 from core.base.store.database import OUTAGES, transaction
 from core.base.store.rows import now
+from core.base.store.slow_parts import in_one_transaction
 from core.base.system.logs import explain
 from core.base.system.refusal import Refusal
 from core.base.system.settings import Settings
@@ -75,7 +76,7 @@ class Listener:
         return await typed.suggest(person, place.workspace, command, typed_so_far) if person and place else []
 
     async def _handle(self, rows: Sequence[Incoming], update: Said | Pressed | Moved | None) -> None:
-        """Act on an update and mark it, in one transaction."""
+        """Act on an update and mark it, in one transaction. Slow parts of the act run before that one."""
         if not isinstance(update, Said | Pressed):
             if update:
                 await detours.moved(self._platform.name, update.chat, update.to)
@@ -83,11 +84,14 @@ class Listener:
             return
         venue = Venue(self._platform, update.chat, update.chat == update.sender.id, self._relay, self._settings)
         fetched = Fetched()
+
+        async def act() -> str:
+            await inbox.mark_handled(rows)
+            return await self._hear(venue, update, fetched)
+
         try:
             fetched = await self._fetch(update) if isinstance(update, Said) else fetched
-            async with transaction():
-                await inbox.mark_handled(rows)
-                shown = await self._hear(venue, update, fetched)
+            shown = await in_one_transaction(act)
         except OUTAGES:
             raise
         except Exception as error:  # one bad update must not hold up those behind it

@@ -81,9 +81,10 @@ async def list_sources(session: Session) -> None:
 async def add_source(session: Session, folder: str, name: str | None, **given: Any) -> None:
     """Add a git repository by its folder or address, or a plain folder. Commands that are not given are detected."""
     workspace, found = await session.workspace(), await inspection.locate(session.settings.home, folder)
+    survey = await arranging.take_survey(found, given["branch"])
     async with transaction():
         added = await arranging.add_source(session.person, workspace.id, found, name)
-        added = await arranging.configure_source(session.person, added, **given)
+        added = await arranging.configure_source(session.person, added, survey=survey, **given)
     session.say(*await _shown(added))
 
 

@@ -13,6 +13,7 @@ import discord
 from discord.http import Route
 
 from core.base.system.network import is_loopback, ssl_context
+from core.base.system.slow_work import require_no_transaction
 
 T = TypeVar("T")
 
@@ -59,6 +60,7 @@ class Api:
         return dict(_checked(await self._within(10, self.client.http.static_login(self._token))))
 
     async def call(self, route: Route, seconds: float = 20, **options: Any) -> Any:
+        require_no_transaction("Discord")
         answer = await self._within(seconds, self.client.http.request(route, **options))
         return _checked(answer)
 

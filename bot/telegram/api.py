@@ -17,6 +17,7 @@ from telegram.request import HTTPXRequest
 from bot.chat.fields import at, id_at
 from core.base.system.network import is_loopback, ssl_context
 from core.base.system.refusal import Refusal
+from core.base.system.slow_work import require_no_transaction
 
 _TOKEN_IN_ADDRESS = re.compile(r"(/bot\d+(?::|%3A))[\w-]+")
 _NOT_THE_API = "the answer did not come from a Bot API server"
@@ -43,6 +44,7 @@ class Api:
 
     async def call(self, method: str, parameters: dict[str, Any], seconds: float = 20) -> Any:
         """The method's result, within `seconds`, or a `Failure`."""
+        require_no_transaction("Telegram")
         await self._connections.initialize()  # does nothing unless they were closed
         try:
             async with asyncio.timeout(seconds):

@@ -4,6 +4,7 @@ It follows docs.github.com/en/rest: its paging, conditional requests, rate limit
 null at first. Pages are two items long, so that everything is paged.
 """
 
+import asyncio
 import hashlib
 import itertools
 import json
@@ -30,6 +31,9 @@ class Refused(Exception):
 
 class GitHubServer:
     def __init__(self, folder, users):
+        self.answering = asyncio.Event()
+        """Clear it, and requests hang."""
+        self.answering.set()
         """`users` is the user's repository, which gets this as its origin."""
         self.bare, self.folder = folder / "github.git", folder
         users.git("clone", "--quiet", "--bare", ".", self.bare)
@@ -109,6 +113,7 @@ class GitHubServer:
 
     async def _serve(self, request):
         self.requests.append(f"{request.method} {request.path}")
+        await self.answering.wait()
         if time.time() < self._quiet_until or not request.headers.get("User-Agent"):
             self.violations.append(request.path)
         try:

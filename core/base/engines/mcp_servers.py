@@ -16,6 +16,7 @@ from core.base.system.clipping import one_line
 from core.base.system.leash import leashed
 from core.base.system.network import is_loopback, ssl_context
 from core.base.system.refusal import Refusal
+from core.base.system.slow_work import require_no_transaction
 
 if TYPE_CHECKING:
     from mcp import Client
@@ -73,6 +74,7 @@ class Connection:
 
     @asynccontextmanager
     async def _client(self, seconds: float) -> AsyncIterator["Client"]:
+        require_no_transaction("An MCP server")
         try:
             async with asyncio.timeout(seconds):
                 if self._keeping is None or self._keeping.done():

@@ -9,6 +9,7 @@ from core.base.engines.protocol import Account, BadLogin, EngineFailure, UsageLi
 from core.base.engines.providers import provider_of
 from core.base.system.logs import redact
 from core.base.system.network import is_loopback, ssl_context
+from core.base.system.slow_work import require_no_transaction
 
 NO_MODEL = (
     "No model is set: run `pocketcrew setup`, or set POCKETCREW_MODEL, POCKETCREW_MODEL_URL and "
@@ -23,6 +24,7 @@ def client_options(url: str) -> dict[str, Any]:
 
 async def ask(account: Account, url: str, body: dict[str, Any] | None = None, *, seconds: float = 10) -> Any:
     """The JSON at one of the server's addresses. With a body, it is a POST."""
+    require_no_transaction("A model server")
     headers = {"Authorization": f"Bearer {account.key}"} if account.key else {}
     if provider_of(account) == "anthropic":
         headers = {"x-api-key": account.key, "anthropic-version": "2023-06-01"}

@@ -13,6 +13,7 @@ from core.base.system.clipping import one_line
 from core.base.system.network import is_loopback, ssl_context
 from core.base.system.refusal import Refusal
 from core.base.system.settings import Settings
+from core.base.system.slow_work import require_no_transaction
 
 if TYPE_CHECKING:
     import httpx
@@ -79,6 +80,7 @@ class GitHub:
     async def _send(self, method: str, path: str, *, is_kept: bool = True, **parts: Any) -> "httpx.Response":
         import httpx
 
+        require_no_transaction("GitHub")
         is_whole = path.startswith(("/", "http://", "https://"))
         address = path if is_whole else f"/repos/{self.repository}/{path}".rstrip("/")
         request, shared = self._http.build_request(method, address, **parts), self._shared

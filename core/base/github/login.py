@@ -6,6 +6,7 @@ import shutil
 from core.base.github.names import host_of
 from core.base.system.refusal import Refusal
 from core.base.system.settings import Settings, revealed
+from core.base.system.slow_work import require_no_transaction
 
 OFF = "none"
 HOW = "run `gh auth login`, or set POCKETCREW_GITHUB_TOKEN and restart"
@@ -24,6 +25,7 @@ async def token(settings: Settings) -> str:
 
 
 async def _of_gh(host: str) -> str:
+    require_no_transaction("gh")
     if not (program := shutil.which("gh")):
         return ""
     quiet = {"stdin": asyncio.subprocess.DEVNULL, "stderr": asyncio.subprocess.DEVNULL}

@@ -16,6 +16,7 @@ from core.base.hub import wire
 from core.base.hub.wire import Attachment, Away, News, Profile, Rejected, Roster, Sending, Shape
 from core.base.store.rows import now
 from core.base.system.clipping import one_line
+from core.base.system.slow_work import require_no_transaction
 
 S = TypeVar("S", bound=Shape)
 
@@ -84,6 +85,7 @@ class Client:
         self, method: str, route: str, take: Callable[[bytes], object], largest: int, request: Mapping[str, Any]
     ) -> None:
         """A hub that has forgotten us answers 401, and takes the same address and secret again."""
+        require_no_transaction("A hub")
         for may_register in (route != "register", False):
             try:
                 async with (

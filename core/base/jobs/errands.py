@@ -14,6 +14,7 @@ from core.base.store.database import OUTAGES, fetch, fetch_value, transaction
 from core.base.store.rows import Row
 from core.base.system.logs import explain
 from core.base.system.refusal import Refusal
+from core.base.system.slow_work import require_no_transaction
 
 ERRAND_JOB = "errand"
 PART = 4 * 2**20
@@ -46,6 +47,7 @@ class ErrandPart(Row):
 
 async def ask(name: str, *, sending: Path | None = None, into: Path | None = None, **arguments: object) -> Any:
     """It waits for as long as `up` is away, and raises the `Refusal` that the handler raised."""
+    require_no_transaction("The main machine")
     async with transaction():
         errand = await Errand.add(name=name, arguments=json.dumps(arguments), wants_file=into is not None)
         if sending:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from core.base.search import bags, workers
 from core.base.search.model import Model
+from core.base.system.slow_work import require_no_transaction
 from core.base.system.worker import Worker
 
 TOPIC = "unembedded"
@@ -39,6 +40,7 @@ class Backlog:
 
 async def count(texts: list[list[str]]) -> list[bytes]:
     """A bag for each. A thread would hold the interpreter's lock against chat, so much text goes to a process."""
+    require_no_transaction("The indexer")
     if sum(len(text) for fields in texts for text in fields) <= LITTLE_TEXT:
         return await asyncio.to_thread(lambda: [bags.pack(fields) for fields in texts])
     return [b64decode(bag) for bag in await workers.counter().ask({"do": "count", "texts": texts})]

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from core.base.system.refusal import Refusal
+from core.base.system.slow_work import require_no_transaction
 
 _ALWAYS = (
     "core.hooksPath=/dev/null",
@@ -46,6 +47,7 @@ class Repository:
         self, *arguments: str, stdin: str | bytes = "", env: Mapping[str, str] = {}, ok: tuple[int, ...] = (0,)
     ) -> str:
         """Git's output, less its last newline."""
+        require_no_transaction("Git")
         options = [word for setting in _ALWAYS for word in ("-c", setting)]
         try:
             process = await asyncio.create_subprocess_exec(

@@ -12,6 +12,8 @@ from collections.abc import AsyncIterator, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import IO, Any
 
+from core.base.system.slow_work import require_no_transaction
+
 MARK = "CREW_LEASH"
 """Inherited by every descendant, so that one which left the process group can still be found."""
 
@@ -50,6 +52,7 @@ class Leash:
         return folder
 
     async def spawn(self, argv: Sequence[str], env: Mapping[str, str], **options: Any) -> asyncio.subprocess.Process:
+        require_no_transaction("A program")
         marked = {**env, **self.mark}
         self._process = await asyncio.create_subprocess_exec(
             "/bin/sh", "-c", _LAUNCH, self._record, *argv, env=marked, start_new_session=True, **options

@@ -5,6 +5,7 @@ import re
 
 from core.base.system.network import ssl_context
 from core.base.system.refusal import Refusal
+from core.base.system.slow_work import require_no_transaction
 
 LARGEST = 3 * 2**20
 SECONDS = 45
@@ -16,6 +17,7 @@ async def download(url: str, proxy: str) -> tuple[str, str]:
     """Its media type and its body. Each redirect goes through the proxy too."""
     import httpx
 
+    require_no_transaction("A web page")
     if len(url) > LONGEST_ADDRESS or not re.match(r"https?://", url):
         raise Refusal(
             f"Give an address that starts with http:// or https://, of {LONGEST_ADDRESS:,} characters at most."

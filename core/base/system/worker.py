@@ -19,6 +19,7 @@ from typing import IO, Any, Self
 
 from core.base.system import priority
 from core.base.system.refusal import Refusal
+from core.base.system.slow_work import require_no_transaction
 from core.base.system.telemetry import OPT_OUTS
 
 log = logging.getLogger(__name__)
@@ -55,6 +56,7 @@ class Worker:
         patience: float | None = None,
     ) -> Any:
         """`patience` is the seconds that it may go without a report or the answer."""
+        require_no_transaction(self._title)
         async with self._turn:
             self._stop_idling()
             try:

@@ -1,9 +1,11 @@
 """Making workspaces, and giving them sources."""
 
+from dataclasses import dataclass
 from pathlib import Path
 
 from core.base.store.database import fetch, transaction
 from core.base.system.clipping import one_line
+from core.base.system.git import Repository
 from core.base.system.hosts import valid_rule
 from core.base.system.refusal import Refusal
 from core.control.actions import delivering, previewing
@@ -18,6 +20,14 @@ from core.team.workspaces import ACCENTS, Workspace
 from core.work.delivery import blame, inspection, mirrors, remotes
 from core.work.delivery.detection import detect
 from core.work.issues import docket, record
+
+
+@dataclass(frozen=True)
+class Survey:
+    """What git says of a source's folder."""
+
+    tracked: frozenset[str] | None
+    remote: str
 
 
 async def create_workspace(person: Person, name: str, accent: str | None = None) -> Workspace:
@@ -59,10 +69,23 @@ async def add_source(person: Person, workspace_id: int, found: inspection.Found,
         )
 
 
+async def take_survey(of: Source | inspection.Found, new_branch: str | None = None) -> Survey:
+    if new_branch and not of.branch:
+        raise Refusal(f"{of.folder} is not a git repository, so it has no branch.")
+    if not of.branch:
+        return Survey(None, "")
+    if new_branch:
+        await inspection.require_branch(of.folder, new_branch)
+    repository = mirrors.users_repository(of) if isinstance(of, Source) else Repository(of.folder, users_own=True)
+    tracked = await repository.names("ls-files", "-z")
+    return Survey(frozenset(tracked), await remotes.usual(of.folder, new_branch or of.branch))
+
+
 async def configure_source(
     person: Person,
     source: Source,
     *,
+    survey: Survey | None = None,
     setup: str | None = None,
     check: str | None = None,
     branch: str | None = None,
@@ -73,16 +96,12 @@ async def configure_source(
     """Set what is given, and detect afresh each command that no person has set.
 
     `environment` is as for `Environment.changed`, and `hosts` replaces those that are allowed for the source.
+    Inside a transaction, pass the `survey` that was taken before it.
     """
     for command in map(str, (setup, check, environment.get("teardown"))):
         if len(command) > previewing.LONGEST_COMMAND or "\0" in command:
             raise Refusal(f"A command is plain text, of {previewing.LONGEST_COMMAND:,} characters at most.")
-    if branch and not source.branch:
-        raise Refusal(f"{source.path} is not a git repository, so it has no branch.")
-    if branch:
-        await inspection.require_branch(source.folder, branch)
-    tracked = frozenset(await mirrors.users_repository(source).names("ls-files", "-z")) if source.branch else None
-    remote = await remotes.usual(source.folder, branch or source.branch) if source.branch else ""
+    survey = survey or await take_survey(source, branch)
     async with as_person(person, source.workspace, "owner"):
         source = await Source.get(source.id)
         if branch and branch != source.branch:
@@ -91,14 +110,14 @@ async def configure_source(
         await previewing.set_command(person, source, preview)
         setup = source.setup if setup is None and source.setup_given else setup
         check = source.check if check is None and source.check_given else check
-        detected = detect(source.folder, check=check, tracked=tracked)
+        detected = detect(source.folder, check=check, tracked=survey.tracked)
         await source.change(
             setup=detected.setup if setup is None else setup.strip(),
             check=detected.check if check is None else check.strip(),
             setup_given=setup is not None,
             check_given=check is not None,
             branch=branch or source.branch,
-            remote=remote,
+            remote=survey.remote,
             environment_data=source.environment.changed(environment).dump(),
         )
         if hosts is not None:
@@ -125,17 +144,18 @@ async def adopt_folder(
 ) -> Source:
     """The source at `folder`. A new one joins the named workspace, or else gets a workspace of its own."""
     found = await inspection.inspect(home, folder)
+    known = await workspaces.every()
+    named = [each for each in known if workspace_name is None or each.name.casefold() == workspace_name.casefold()]
+    source = next(iter([s for each in named for s in await sources.of(each.id) if s.folder == found.folder]), None)
+    survey = await take_survey(source if source and source.branch else found)
     async with transaction():
-        known = await workspaces.every()
-        named = [each for each in known if workspace_name is None or each.name.casefold() == workspace_name.casefold()]
-        source = next(iter([s for each in named for s in await sources.of(each.id) if s.folder == found.folder]), None)
         if source is None:
             name = workspace_name or workspaces.name_from(found.folder.name, [each.name for each in known])
             workspace = named[0] if workspace_name and named else await create_workspace(person, name)
             source = await add_source(person, workspace.id, found)
         elif found.branch and not source.branch:  # the plain folder has become a repository
             await source.change(branch=found.branch)
-        return await configure_source(person, source, setup=setup, check=check)
+        return await configure_source(person, source, survey=survey, setup=setup, check=check)
 
 
 async def base_decided(ask: Ask, person: Person) -> None:

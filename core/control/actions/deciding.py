@@ -1,8 +1,10 @@
 """Deciding an ask. `EFFECTS` says what each kind's answer does, in the transaction that decides it."""
 
 from collections.abc import Awaitable, Callable
+from functools import partial
 from pathlib import Path
 
+from core.base.store.slow_parts import in_one_transaction, outside
 from core.base.system.refusal import Refusal
 from core.control.actions import (
     aiming,
@@ -40,6 +42,10 @@ LONGEST_WORDS = 100_000
 
 async def decide(person: Person, ask: Ask, option: Option, words: str = "") -> Ask:
     """The ask comes back still open if the option only ticked a box or led to its next question."""
+    return await in_one_transaction(partial(_decide, person, ask, option, words))
+
+
+async def _decide(person: Person, ask: Ask, option: Option, words: str) -> Ask:
     least, effect = EFFECTS[ask.kind]
     words, shown = words.strip(), ask.token
     async with as_person(person, ask.workspace, "owner" if option in (ALWAYS, reach.FOR_SOURCE) else least):
@@ -82,7 +88,7 @@ async def diff_of(person: Person, ask: Ask, home: Path) -> tuple[str, str]:
     """A file name, and the change that a merge card is about."""
     await people.require(person, await Workspace.get(ask.workspace), "viewer")
     issue = await Issue.get(ask.issue)
-    return f"issue-{issue.number}.diff", await changes.patch(home, await Source.get(issue.source), ask.subject)
+    return f"issue-{issue.number}.diff", await outside(changes.patch, home, await Source.get(issue.source), ask.subject)
 
 
 async def _permission(ask: Ask, person: Person) -> None:

@@ -1,5 +1,6 @@
 """Searches a workspace's knowledge, for a person or an agent."""
 
+from core.base.store.slow_parts import outside
 from core.base.system.refusal import Refusal
 from core.base.system.settings import Settings
 from core.knowledge.index import searching
@@ -13,7 +14,7 @@ from core.team.workspaces import Workspace
 
 async def for_person(settings: Settings, person: Person, workspace: Workspace, text: str, limit: int) -> Found:
     await people.require(person, workspace, "viewer")
-    return await _search(settings, workspace.id, text, limit)
+    return await outside(_search, settings, workspace.id, text, limit)
 
 
 async def for_agent(settings: Settings, lease: Lease, text: str, limit: int) -> Found:

@@ -1,6 +1,7 @@
 """Carrying out a heartbeat or a routine, once. All that it does is send mail or file an issue."""
 
 from core.base.store.rows import now
+from core.base.store.slow_parts import outside
 from core.base.system.clipping import one_line
 from core.base.system.refusal import Refusal
 from core.base.system.settings import Settings
@@ -25,7 +26,7 @@ BEAT = (
 
 async def run_now(person: Person, workspace_id: int, number: int, settings: Settings) -> Schedule:
     """Whether or not anything has changed."""
-    heads = await changes_since.heads(workspace_id)
+    heads = await outside(changes_since.heads, workspace_id)
     async with as_person(person, workspace_id, "approver"):
         schedule = await schedules.numbered(workspace_id, number)
         if schedule.hook:

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from core.base.store.slow_parts import outside
 from core.base.system.refusal import Refusal
 from core.control.actions import talking
 from core.knowledge import skills
@@ -18,7 +19,7 @@ async def offered(person: Person, workspace: Workspace, home: Path) -> list[Skil
     found = [Skill(each.name, each.description, each.steps) for each in await skills.of(workspace.id)]
     for source in await sources.of(workspace.id):
         if source.branch:
-            await mirrors.refresh_reading_copy(home, source)
+            await outside(mirrors.refresh_reading_copy, home, source)
         for each in own_skills.in_folder(folders.reading_copy(home, source)):
             found.append(Skill(each.name, each.description, each.steps, f"{each.path} in {source.name}"))
     return found

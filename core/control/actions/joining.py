@@ -4,10 +4,12 @@ import getpass
 import re
 import secrets
 from contextlib import suppress
+from functools import partial
 from typing import TYPE_CHECKING
 
 from core.base.hub import wire
 from core.base.hub.wire import Listed, Profile, Rejected
+from core.base.store.slow_parts import after_commit, outside
 from core.base.system.clipping import one_line
 from core.base.system.logs import keep_out
 from core.base.system.refusal import Refusal
@@ -44,6 +46,16 @@ async def join(person: Person, workspace: Workspace, address: str, name: str = "
     url = _url(address)
     if (present := await outsiders.hub_of(workspace.id)) and present.url != url:
         raise Refusal(f"{workspace.name} is at the hub {present.url}, and can be at one only: leave that first.")
+    hub = await outside(_registered, workspace, url, name, about)
+    async with as_person(person, workspace.id, "owner"):
+        hub.joined, hub.problem = True, ""
+        await hub.save()
+        await outsiders.nudge(hub.id)
+    return hub
+
+
+async def _registered(workspace: Workspace, url: str, name: str, about: str) -> HubLink:
+    """The link as the hub now knows it. It is not stored yet."""
     sql = "SELECT * FROM hub_link WHERE workspace = $1 AND url = $2"
     hub = await HubLink.first(sql, workspace.id, url) or HubLink(workspace=workspace.id, url=url)
     hub.name, hub.blurb = one_line(name, 48) or hub.name or workspace.name, one_line(about, 200) or hub.blurb
@@ -51,10 +63,6 @@ async def join(person: Person, workspace: Workspace, address: str, name: str = "
         hub.secret = secrets.token_hex(16)
         hub.slug = f"{_part(hub.name, 'team')}.{_part(_user(), 'user')}.{wire.fingerprint(hub.secret)[:6]}"
     await _register(hub)
-    async with as_person(person, workspace.id, "owner"):
-        hub.joined, hub.problem = True, ""
-        await hub.save()
-        await outsiders.nudge(hub.id)
     return hub
 
 
@@ -63,10 +71,14 @@ async def leave(person: Person, workspace_id: int) -> HubLink:
     async with as_person(person, workspace_id, "owner"):
         await (hub := await outsiders.require_hub(workspace_id)).change(joined=False)
         await asks.withdraw(await open_asks(hub), f"{person.name} left the hub.")
+    await after_commit(partial(_unregister, hub))
+    return hub
+
+
+async def _unregister(hub: HubLink) -> None:
     with suppress(Refusal):
         async with client(hub) as calls:
             await calls.unregister()
-    return hub
 
 
 async def roster(hub: HubLink) -> list[Listed]:
@@ -81,7 +93,7 @@ async def address_of(hub: HubLink, given: str, *, ask_hub: bool = True) -> str:
     known = await outsiders.contacts(hub)
     found = _matching([each.slug for each in known if each.standing == "allowed" or each.slug == wanted], wanted)
     if not found and ask_hub:
-        found = _matching([each.slug for each in known] + [each.slug for each in await roster(hub)], wanted)
+        found = _matching([each.slug for each in known] + [each.slug for each in await outside(roster, hub)], wanted)
     if len(found) > 1:
         raise Refusal(f"{wanted} could be any of {', '.join(found[:10])}: give the whole address.")
     if not found:

@@ -5,6 +5,7 @@ from typing import Any, Literal
 
 from core.base.github import names, pull_requests
 from core.base.github.client import GitHub
+from core.base.store.slow_parts import outside
 from core.base.system.clipping import one_line
 from core.base.system.refusal import Refusal
 from core.base.system.settings import Settings
@@ -58,11 +59,16 @@ async def link(
     """By default an issue is built and a pull request reviewed. It starts at once, unless `assignee` is nobody."""
     async with as_actor(actor, thread.workspace, "member", "manager"):
         item = names.item_in(address)
-    for source in await sources.of(thread.workspace) if item.host == names.host_of(settings.github_api_url) else []:
+    return await file(
+        actor, thread, settings, await outside(_look_up, thread.workspace, settings, item, want), assignee
+    )
+
+
+async def _look_up(workspace_id: int, settings: Settings, item: names.Item, want: Want | None) -> Read:
+    for source in await sources.of(workspace_id) if item.host == names.host_of(settings.github_api_url) else []:
         if (await pulls.repository_of(settings, source)).lower() == item.repository.lower():
             async with await pulls.github_of(settings, source) as github:
-                found = await read(github, source, await github.get(f"issues/{item.number}"), want)
-            return await file(actor, thread, settings, found, assignee)
+                return await read(github, source, await github.get(f"issues/{item.number}"), want)
     raise Refusal(f"No source of this workspace is {item.host}/{item.repository}: an owner can add it.")
 
 

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from core.base.jobs import cron
 from core.base.store.database import fetch
 from core.base.store.rows import now
+from core.base.store.slow_parts import outside
 from core.base.system.refusal import Refusal
 from core.control.actions import changes_since
 from core.team import asks, chart, events, hours, org, schedules
@@ -52,7 +53,7 @@ class Made:
 
 async def add(person: Person, thread: Thread, order: Order, secret: str = "") -> Made:
     """A webhook lets the outside start work, so only an owner makes one."""
-    heads = await changes_since.heads(thread.workspace)
+    heads = await outside(changes_since.heads, thread.workspace)
     async with as_person(person, thread.workspace, "owner" if order.hook else "approver"):
         values = vars(await _checked(thread.workspace, order))
         moment = now()

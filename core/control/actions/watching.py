@@ -7,6 +7,7 @@ from typing import Any
 
 from core.base.store.presence import signal
 from core.base.store.rows import now
+from core.base.store.slow_parts import outside
 from core.base.system import probes
 from core.base.system.machine import Machine
 from core.base.system.refusal import Refusal
@@ -52,7 +53,7 @@ async def set_for_person(person: Person, thread: Thread, watch: Watch, settings:
 
 
 async def set_for_agent(machine: Machine, lease: Lease, watch: Watch) -> Watchdog | None:
-    """None when an owner has been asked."""
+    """None when an owner has been asked. Call this through `in_one_transaction`."""
     agent, thread = lease.agent, await Thread.get(lease.turn.thread)
     dog = _draft(watch, thread, agent=agent.id, issue=agent.issue, is_own=True, sandboxed=machine.runner.sandboxed)
     async with as_agent(lease):
@@ -111,7 +112,7 @@ def _draft(watch: Watch, thread: Thread, **owner: Any) -> Watchdog:
 async def _with_first_look(settings: Settings, dog: Watchdog) -> Watchdog:
     """So that what cannot be watched is refused now, and nothing that happens from now is missed."""
     if dog.kind != "command":
-        dog.state = json.dumps((await sensing.look_without_running(settings, dog)).state)
+        dog.state = json.dumps((await outside(sensing.look_without_running, settings, dog)).state)
     return dog
 
 

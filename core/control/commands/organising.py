@@ -2,6 +2,7 @@
 
 import re
 
+from core.base.store.slow_parts import outside
 from core.base.system.clipping import clip
 from core.base.system.refusal import Refusal
 from core.control.actions import hiring, mailing, managing, proposing, talking
@@ -29,7 +30,8 @@ async def hire(call: Call) -> Reply | str:
     person, workspace = call.person, call.workspace.id
     if not (match := _HIRE.fullmatch(" ".join(call.rest.split()))):
         before = {ask.id for ask in await asks.open_in(workspace)}
-        ask = await proposing.propose_team(person, call.thread, await proposing.fitting_roles(workspace), call.settings)
+        roles = await outside(proposing.fitting_roles, workspace)
+        ask = await proposing.propose_team(person, call.thread, roles, call.settings)
         return Reply(cards=[ask] if ask.id in before else [])  # a new card comes by itself
     what, name, under = match[1], match[2] or "", match[3] or ""
     if not name and org.called([agent for agent in await org.every(workspace) if agent.retired], what):

@@ -1,5 +1,6 @@
 """/kb: where the answer to a question is, with no model call."""
 
+from core.base.store.slow_parts import outside
 from core.base.system.clipping import one_line
 from core.base.system.refusal import Refusal
 from core.control.actions import finding
@@ -18,17 +19,20 @@ async def search(call: Call) -> Reply:
         raise Refusal("Write the question after /kb, as in: /kb how do refunds work")
     found = await finding.for_person(call.settings, call.person, call.workspace, call.rest, MOST_HITS)
     present = {source.id: source for source in await sources.of(call.workspace.id)}
-    remotes = {
-        each: await forges.remote_of(present[each]) for each in present.keys() & {hit.source for hit in found.hits}
-    }
+    with_hits = [source for source in present.values() if any(hit.source == source.id for hit in found.hits)]
+    remotes = await outside(_remotes_of, with_hits)
     text, links = "" if found.hits else "Nothing matches: try other words.\n\n", []
     for hit in found.hits:
         source = present.get(hit.source or 0)
         label = _label(hit, source, among=len(present))
-        if source and (address := forges.address(remotes[source.id], source.branch, hit.path, hit.line)):
+        if source and (address := forges.address(remotes.get(source.id, ""), source.branch, hit.path, hit.line)):
             links.append((len(text), len(text) + len(label), address))
         text += f"{label}\n{one_line(hit.snippet, LONGEST_SNIPPET)}".rstrip() + "\n\n"
     return Reply((text + found.note).rstrip(), links=links)
+
+
+async def _remotes_of(present: list[Source]) -> dict[int, str]:
+    return {source.id: await forges.remote_of(source) for source in present}
 
 
 def _label(hit: Hit, source: Source | None, among: int) -> str:

@@ -3,6 +3,7 @@
 import re
 from pathlib import Path
 
+from core.base.store.slow_parts import outside
 from core.base.system.clipping import clip, one_line
 from core.base.system.refusal import Refusal
 from core.control.actions import filing, noting, talking
@@ -44,7 +45,7 @@ async def list_issues(call: Call) -> str:
 
 
 async def _find_issues(call: Call) -> str:
-    found = await similar.similar(call.settings, call.workspace.id, call.rest, MOST_FOUND)
+    found = await outside(similar.similar, call.settings, call.workspace.id, call.rest, MOST_FOUND)
     lines = [f"{each.issue.label}: {docket.progress(each.issue)}" for each in found.issues]
     return "\n\n".join(filter(None, ["\n".join(lines) or "No issue is like that.", found.note]))
 
@@ -84,7 +85,7 @@ async def new_issue(call: Call) -> str:
     draft = Issue(
         id=0, workspace=call.workspace.id, title=valid_title(title), description=description, _ignore_missing=True
     )
-    near = await duplicates.neighbours(call.settings, draft)  # first, since filing keeps the workspace locked
+    near = await outside(duplicates.neighbours, call.settings, draft)
     filed = await filing.file(call.person, call.thread, title, description.strip() + files.mention(call.attachments))
     issue = filed.issue
     if not filed.is_new:
@@ -103,7 +104,7 @@ async def show_diff(call: Call) -> Reply:
     issue = await _meant(call)
     if not issue.commit:
         raise Refusal(f"Nothing has been submitted for #{issue.number} yet.")
-    diff = await changes.patch(call.settings.home, await Source.get(issue.source), issue.commit)
+    diff = await outside(changes.patch, call.settings.home, await Source.get(issue.source), issue.commit)
     return Reply(diff, diff_name=f"issue-{issue.number}.diff")
 
 

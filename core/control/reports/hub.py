@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from core.base.hub.wire import Listed
+from core.base.store.slow_parts import outside
 from core.base.system.clipping import one_line
 from core.base.system.refusal import Refusal
 from core.control.actions import corresponding, joining
@@ -20,7 +21,7 @@ IN_WORDS = {
 async def status(hub: HubLink) -> dict[str, Any]:
     """With everyone whom the hub lists or the owner has ruled on. The hub may be away."""
     try:
-        listed, problem = {each.slug: each for each in await joining.roster(hub)}, ""
+        listed, problem = {each.slug: each for each in await outside(joining.roster, hub)}, ""
     except Refusal as refusal:
         listed, problem = {}, str(refusal)
     standings = {each.slug: each.standing for each in await outsiders.contacts(hub)}

@@ -9,6 +9,7 @@ from core.base.engines import accounts, checking, signing_in
 from core.base.engines.model_server import list_models, shown_address
 from core.base.engines.protocol import Account
 from core.base.engines.providers import provider_of
+from core.base.store.slow_parts import outside
 from core.base.system.refusal import Refusal
 from core.base.system.settings import ENGINES, Settings
 from core.team import account_choice, conversations, org, outages, people
@@ -88,12 +89,15 @@ async def offered(settings: Settings, name: str) -> list[str]:
     account = accounts.named(settings, name)
     if not (server := account if account.url else checking.at_its_maker(account)):
         raise Refusal(f"{account.name} has no list of models: give a name that its program takes.")
-    return sorted(await list_models(server))
+    return sorted(await outside(list_models, server))
 
 
 async def advice(settings: Settings, agent: Agent) -> str:
     """What is wrong with its model, such as too small a window, if its server says so within moments."""
-    account = account_choice.chosen(settings, await Role.get(agent.role), agent)
+    return await outside(_warning_about, account_choice.chosen(settings, await Role.get(agent.role), agent))
+
+
+async def _warning_about(account: Account) -> str:
     with suppress(TimeoutError):
         try:
             return (

@@ -1,7 +1,9 @@
 """Tools for what is to happen later: a watchdog, a heartbeat, a goal."""
 
+from functools import partial
 from typing import Annotated, Literal
 
+from core.base.store.slow_parts import in_one_transaction
 from core.base.system.refusal import Refusal
 from core.control.actions import aiming, scheduling, watching
 from core.control.actions.aiming import Aim
@@ -26,18 +28,20 @@ async def watch(
     `pattern`, a process ends, or on the event commit, filed, merged, closed or stuck ("merged 3"). With
     `silent_minutes`, when that does not happen."""
     desk = use.desk
-    async with desk.lease.writing():
-        if kind == "remove":
-            if not target.strip().isdecimal() or len(target) > 18:
-                raise Refusal("To remove a watchdog, give its number as `target`.")
-            await watching.remove(desk.lease, desk.workspace, int(target))
-            return await use.keep("Removed.")
+    if kind != "remove":
         wanted = Watch(kind, target, pattern or "", silent_minutes or 0, note or "", bool(repeat))
-        dog = await watching.set_for_agent(desk.machine, desk.lease, wanted)
-        news = (
-            f"Watchdog {dog.id} waits for {dog.waits_for}" if dog else "That takes an owner's yes, and they have a card"
-        )
-        return await use.keep(f"{news}. Do not poll: end your turn, and it will wake you.")
+        return await in_one_transaction(partial(_set_watchdog, use, wanted))
+    if not target.strip().isdecimal() or len(target) > 18:
+        raise Refusal("To remove a watchdog, give its number as `target`.")
+    async with desk.lease.writing():
+        await watching.remove(desk.lease, desk.workspace, int(target))
+        return await use.keep("Removed.")
+
+
+async def _set_watchdog(use: Use, wanted: Watch) -> str:
+    dog = await watching.set_for_agent(use.desk.machine, use.desk.lease, wanted)
+    news = f"Watchdog {dog.id} waits for {dog.waits_for}" if dog else "That takes an owner's yes, and they have a card"
+    return await use.keep(f"{news}. Do not poll: end your turn, and it will wake you.")
 
 
 async def propose_schedule(use: Use, cron: str, task: str, who: OptionalText = None, always: bool | None = None) -> str:

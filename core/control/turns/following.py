@@ -7,6 +7,7 @@ from contextlib import aclosing, asynccontextmanager
 from core.base.engines.activity import Activity
 from core.base.engines.logins import Logins
 from core.base.engines.protocol import Answer, Brief, Draft, Engine, EngineFailure, Parked, Step
+from core.base.system.slow_work import require_no_transaction
 from core.control.tools.tool import Desk
 from core.control.turns import afar, compaction, endings
 from core.control.turns.drafting import drafting
@@ -20,6 +21,7 @@ from core.team.leases import Lease
 async def follow(
     desk: Desk, host: TurnHost, engine: Engine, logins: Logins, brief: Brief, conversation: Conversation
 ) -> None:
+    require_no_transaction("An engine")
     lease, has_answered = desk.lease, False
     async with (
         _unless_silent(brief, desk.machine.settings.silent_seconds),

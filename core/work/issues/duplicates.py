@@ -4,7 +4,7 @@ from core.base.search.queries import LONGEST_QUESTION
 from core.base.store.database import fetch
 from core.base.system.settings import Settings
 from core.base.system.worker import WorkerDied
-from core.work.issues import indexing, wording
+from core.work.issues import wording
 from core.work.issues.docket import IS_OPEN, Issue
 from core.work.issues.similar import Likeness, similar
 
@@ -13,17 +13,19 @@ CANDIDATES = 30
 NEAR_IN_MEANING = 0.65
 NEAR_IN_WORDS = 0.6
 
-SAME_TITLE = f"""
-    SELECT issue.* FROM indexed_issue JOIN issue ON issue.id = indexed_issue.issue
-    WHERE indexed_issue.workspace = $1 AND key = $2 AND source IS NOT DISTINCT FROM $3 AND {IS_OPEN}
-    ORDER BY number LIMIT {CANDIDATES}"""
+SAME_OR_NOT_INDEXED = f"""
+    SELECT issue.id, title, key FROM indexed_issue JOIN issue ON issue.id = indexed_issue.issue
+    WHERE indexed_issue.workspace = $1 AND key IN ($2, '') AND source IS NOT DISTINCT FROM $3 AND {IS_OPEN}
+    ORDER BY number"""
 ANOTHER_OPEN = f"SELECT FROM issue WHERE workspace = $1 AND id <> $2 AND {IS_OPEN} LIMIT 1"
 
 
 async def repeated(workspace_id: int, source_id: int | None, title: str, description: str) -> Issue | None:
     """The open issue of that source that says the same, if any. It goes by words, and may run in a transaction."""
-    await indexing.catch_up(workspace_id)
-    for issue in await Issue.query(SAME_TITLE, workspace_id, wording.key(title), source_id):
+    key = wording.key(title)
+    rows = await fetch(SAME_OR_NOT_INDEXED, workspace_id, key, source_id)
+    for issue_id in [row["id"] for row in rows if (row["key"] or wording.key(row["title"])) == key][:CANDIDATES]:
+        issue = await Issue.get(issue_id)
         if not wording.are_at_odds(title, description[:LONGEST_QUESTION], issue.description[:LONGEST_QUESTION]):
             return issue
     return None

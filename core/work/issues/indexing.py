@@ -49,8 +49,9 @@ TEXTS = """
     FROM issue JOIN indexed_issue ON indexed_issue.issue = issue.id WHERE issue.id = ANY($1)"""
 STORE_WORDS = """
     UPDATE indexed_issue SET key = made.key, bag = made.bag, vectors = '', stamp = '', revision = DEFAULT
-    FROM unnest($1::bigint[], $2::text[], $3::bytea[]) AS made (issue, key, bag)
-    WHERE indexed_issue.issue = made.issue"""
+    FROM unnest($1::bigint[], $2::text[], $3::bytea[], $4::text[], $5::text[]) AS made (issue, key, bag, title, text)
+        JOIN issue ON (issue.id, issue.title, left(description, $6)) = (made.issue, made.title, made.text)
+    WHERE indexed_issue.issue = made.issue AND indexed_issue.key = ''"""
 STORE_VECTORS = """
     UPDATE indexed_issue SET vectors = made.vectors, stamp = $4, revision = DEFAULT
     FROM unnest($1::bigint[], $2::bigint[], $3::bytea[]) AS made (issue, revision, vectors)
@@ -61,21 +62,23 @@ CHANGES = """
 
 
 async def catch_up(workspace_id: int) -> None:
-    """Index the words of new and changed issues, in the caller's transaction if any. Every look-up does so first."""
+    """Index the words of new and changed issues. Every look-up does so first."""
     waiting = [row[0] for row in await fetch(WAITING, workspace_id)]
     for start in range(0, len(waiting), AT_ONCE):
-        async with changing(workspace_id):
-            await _index_words(waiting[start : start + AT_ONCE])
-            await signal(making.TOPIC, workspace_id)
+        await _index_words(workspace_id, waiting[start : start + AT_ONCE])
 
 
-async def _index_words(ids: list[int]) -> None:
+async def _index_words(workspace_id: int, ids: list[int]) -> None:
+    """An issue whose words change meanwhile goes on waiting."""
     rows = await fetch(TEXTS, ids, LONGEST_QUESTION)
     bags, keys = await asyncio.gather(
         making.count([[f"{row['title']}\n{row['description']}", row["title"]] for row in rows]),
         asyncio.to_thread(lambda: [wording.key(row["title"]) for row in rows]),
     )
-    await fetch(STORE_WORDS, [row["id"] for row in rows], keys, bags)
+    read, titles, texts = ([row[column] for row in rows] for column in ("id", "title", "description"))
+    async with changing(workspace_id):
+        await fetch(STORE_WORDS, read, keys, bags, titles, texts, LONGEST_QUESTION)
+        await signal(making.TOPIC, workspace_id)
 
 
 async def changes(workspace_id: int, after: int, limit: int) -> list[Entry]:

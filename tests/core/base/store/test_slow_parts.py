@@ -4,12 +4,22 @@ import asyncio
 
 import pytest
 
+from core.base.engines import model_server
+from core.base.engines.protocol import Account
+from core.base.github import client as github
+from core.base.hub.client import Client
+from core.base.hub.wire import Profile
+from core.base.search import workers
 from core.base.store.database import fetch, fetch_value, transaction
 from core.base.store.slow_parts import after_commit, in_one_transaction, outside
+from core.base.system import web_pages
+from core.base.system.git import Repository
 from core.base.system.refusal import Refusal
 from core.base.system.runner import Command, Runner
+from core.base.system.settings import Settings, with_values
 from core.base.system.slow_work import InsideTransaction, require_no_transaction
 from core.base.system.views import Views
+from tests.fakes.serving import served
 
 pytestmark = pytest.mark.usefixtures("store")
 
@@ -27,6 +37,24 @@ async def test_the_runner_refuses_a_transaction(tmp_path):
         async with transaction():
             await Runner(tmp_path).run(command)
     assert not (tmp_path / "ran").exists()
+
+
+@pytest.mark.parametrize("kind", ["git", "page", "model", "search", "hub", "github"])
+async def test_git_http_search_and_models_refuse_a_transaction(kind, tmp_path):
+    async with served([]) as url:
+        settings = with_values(Settings(home=tmp_path), {"github_token": "token", "github_api_url": url})
+        async with github.connected(settings, "a/b") as client, Client(url, Profile(slug="a.b.c"), "secret") as hub:
+            call = {
+                "git": lambda: Repository(tmp_path).run("version"),
+                "page": lambda: web_pages.download(url, url),
+                "model": lambda: model_server.list_models(Account("a", "builtin", url=url)),
+                "search": lambda: workers.searcher().ask({}),
+                "hub": hub.roster,
+                "github": client.get,
+            }[kind]
+            with pytest.raises(InsideTransaction):
+                async with transaction():
+                    await call()
 
 
 async def test_a_task_is_held_to_the_transaction_that_started_it_only_while_that_lasts():

@@ -34,7 +34,7 @@ async def test_issues_are_ranked_by_words_as_they_come_and_change_and_in_their_w
     assert await titles(crew, "crash") == []
     async with transaction():
         issues = [await add(crew.workspace, title) for title in TITLES]
-        await indexing.catch_up(crew.workspace)
+    await indexing.catch_up(crew.workspace)
     folder = UserRepository(tmp_path / "other").path
     other = await arranging.adopt_folder(crew.owner, crew.settings.home, folder, None, setup="", check="")
     await add(other.workspace, "Crash when exporting")
