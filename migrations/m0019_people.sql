@@ -7,3 +7,13 @@ WITH shut_out AS (
     DELETE FROM pairing_code WHERE coalesce(person, inviter) IN (SELECT id FROM shut_out)
 )
 DELETE FROM web_key WHERE person IN (SELECT id FROM shut_out);
+
+-- A raise that is in force stays so. An open card is for the one unit that it names.
+ALTER TABLE spell ADD COLUMN times_data TEXT NOT NULL DEFAULT '';
+UPDATE spell SET times_data = json_build_object('usd', times, 'tokens', times, 'turns', times, 'minutes', times)::text
+    WHERE times > 1;
+UPDATE ask SET subject = subject || ' ' || json_build_object(
+        coalesce(substring(card_data FROM 'Raise allows [^$]*? (token|turn|minute)s? more') || 's', 'usd'), times + 1
+    )::text
+    FROM spell WHERE kind = 'budget' AND state = 'open' AND subject = spell.id::text;
+ALTER TABLE spell DROP COLUMN times;

@@ -7,9 +7,11 @@ import pytest
 from core.base.store import dumps
 from core.base.store.database import connected, fetch, transaction
 from core.base.store.migrating import migrate, migration_names
+from core.control.actions import deciding
 from core.control.actions.restoring import restore
-from core.control.reports import conversation
-from core.team import keys, letters, people, voices
+from core.control.reports import conversation, limits
+from core.team import asks, keys, letters, parking, people, voices
+from core.team.cards import Card
 from tests.core.control.actions.test_backups import machine_at
 
 RELEASED = [name for name in migration_names() if name < "m0019"]
@@ -34,7 +36,9 @@ STORED = """
     INSERT INTO bookmark (workspace, person, letter) VALUES (1, 1, 2), (1, 3, 1);
     INSERT INTO schedule (workspace, thread, person, cron) VALUES (1, 2, 1, '0 9 * * *');
     INSERT INTO ask (workspace, thread, kind, state, decided_by) VALUES (1, 2, 'stuck', 'decided', 1);
-    INSERT INTO pairing_code (digest, person) VALUES ('of Eve', 5), ('of Carl', 4);"""
+    INSERT INTO pairing_code (digest, person) VALUES ('of Eve', 5), ('of Carl', 4);
+    INSERT INTO budget (workspace, per, usd, tokens) VALUES (1, 'day', 20, 1610);
+    INSERT INTO spell (budget, key, times, parked, created) VALUES (1, '2031-01-08', 2, true, '2031-01-08');"""
 KEYS = {"of the terminal": 1, "of nobody": 2, "of Ann": 3, "of Carl": 4, "of Eve": 5}
 
 
@@ -42,6 +46,10 @@ async def store_as_released():
     await migrate(only=RELEASED)
     async with transaction() as connection:
         await connection.execute(STORED)
+    card = Card("Spent", (parking.RAISE, parking.LEAVE), "The work is parked. Raise allows 1,610 tokens more today.")
+    await fetch(
+        "INSERT INTO ask (workspace, thread, kind, subject, card_data) VALUES (1, 1, 'budget', '1', $1)", card.dump()
+    )
     sql = "INSERT INTO web_key (person, kind, name, digest) VALUES ($1, $2, $3, $4)"
     for name, person in KEYS.items():
         for kind in ("token", "session"):
@@ -83,3 +91,10 @@ async def test_only_the_tokens_of_those_who_are_in_go_on_working(upgraded):
         "of Carl": 4,
     }
     assert [row[0] for row in await fetch("SELECT digest FROM pairing_code")] == ["of Carl"]
+
+
+async def test_an_earlier_raise_stays_and_an_open_card_raises_what_it_names(upgraded, clock):
+    clock.set("2031-01-08 12:00")
+    (ask,) = await asks.open_in(1)
+    await deciding.decide(await people.at_terminal(), ask, parking.RAISE)
+    assert [each.raised_to for each in await limits.of(1)] == [{"usd": 40, "tokens": 3 * 1610}]

@@ -58,7 +58,8 @@ class Words:
             if said.edited:
                 raise Refusal("An edited command is not run: send it again.")
             command = command[0], f"{command[1]}\n{fetched.transcript}"
-            await run_command(self.venue, self.person, self.place, command, await self._issue(quoted), fetched.paths)
+            issue, agent = await self._issue(quoted), await self._agent(quoted)
+            await run_command(self.venue, self.person, self.place, command, issue, fetched.paths, agent)
         elif (fetched.is_all_unheard and not said.text) or await self._is_spoken_command(quoted, fetched):
             return
         elif words and not (said.forwarded or said.edited) and (answered := await self._answers(quoted)):
@@ -128,6 +129,17 @@ class Words:
             return (ask, ask.card.option(key)) if token == ask.token else None
         return None
 
+    async def _agent(self, quoted: Outgoing | None) -> str:
+        """Whose message or card a command replies to. The CEO speaks for the whole team, and so is left out."""
+        if quoted is None:
+            return ""
+        asker = (await Ask.get(quoted.ask)).agent if quoted.ask else None
+        name = (await Agent.get(asker)).name if asker else quoted.author
+        if name in ("", "pocketcrew", (await org.ceo(self.place.workspace)).name):
+            return ""
+        is_about_the_issue = quoted.issue and not await org.find(self.place.workspace, name)
+        return "" if is_about_the_issue else name
+
     async def _issue(self, quoted: Outgoing | None) -> Issue | None:
         issue_id = (quoted and quoted.issue) or self.place.issue
         issue = await Issue.get(issue_id) if issue_id else None
@@ -147,9 +159,10 @@ async def run_command(
     command: tuple[str, str],
     issue: Issue | None = None,
     attachments: Sequence[Path] = (),
+    agent: str = "",
 ) -> None:
     name, rest = command
-    call = await _call(venue, person, where, rest, issue, attachments)
+    call = replace(await _call(venue, person, where, rest, issue, attachments), agent=agent)
     reply = await typed.run("help" if name == "start" else name, call)
     if reply.is_secret and not venue.is_private:
         account = next(each for each in await people.accounts_on(venue.platform.name) if each.person == person.id)

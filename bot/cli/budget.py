@@ -64,10 +64,11 @@ async def price(session: Session, model: str, tokens_in: str, tokens_out: str, c
 
 
 @budget.command("raise")
+@click.argument("which", default="")
 @with_session
-async def raise_budget(session: Session) -> None:
-    """Let parked work go on, with as much again as its budget, this once."""
-    await budgeting.raise_spent(session.person, (await session.workspace()).id)
+async def raise_budget(session: Session, which: str) -> None:
+    """Let parked work go on, with as much again of what is spent, this once. WHICH is one of several, or `all`."""
+    await budgeting.raise_spent(session.person, (await session.workspace()).id, which)
     await _show(session)
 
 

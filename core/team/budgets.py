@@ -1,11 +1,12 @@
 """Budgets, and how much of each is used."""
 
+import json
 import math
 from dataclasses import dataclass
 from datetime import datetime, time, timedelta, tzinfo
 from typing import Literal, get_args
 
-from piccolo.columns import BigInt, Boolean, DoublePrecision, Integer, Text, Timestamptz
+from piccolo.columns import BigInt, Boolean, DoublePrecision, Text, Timestamptz
 
 from core.base.store.database import fetch
 from core.base.store.rows import Row, link, now, optional
@@ -47,8 +48,7 @@ class Spell(Row):
 
     budget = link(Budget)
     key = Text()
-    times = Integer(default=1)
-    """The limits are this many times the budget's, after a raise."""
+    times_data = Text()
     warned = Boolean()
     parked = Boolean()
     until = optional(Timestamptz)
@@ -57,6 +57,11 @@ class Spell(Row):
     """The latest mail whose sender has heard that it is parked."""
 
     rules = ("CREATE UNIQUE INDEX spell_once ON spell (budget, key)",)
+
+    @property
+    def times(self) -> dict[Unit, int]:
+        """For each unit that has been raised, how many times the budget's limit is allowed."""
+        return dict(json.loads(self.times_data or "{}"))
 
 
 @dataclass(frozen=True)
@@ -143,8 +148,8 @@ async def standing(binding: Binding, budget: Budget, issue_id: int | None, *, bu
         since, ends = period(budget.per, now().astimezone(binding.zone))
         key, issue_id = since.date().isoformat(), budget.issue
     spell = next((each for each in binding.spells if (each.budget, each.key) == (budget.id, key)), None)
-    spell = spell or Spell.of({"id": None, "budget": budget.id, "key": key, "times": 1, "warned": False})
-    limits = {unit: most * spell.times for unit, most in binding.limits_of(budget).items()}
+    spell = spell or Spell.of({"id": None, "budget": budget.id, "key": key, "times_data": "", "warned": False})
+    limits = {unit: most * spell.times.get(unit, 1) for unit, most in binding.limits_of(budget).items()}
     tally = await usage.tally(budget.workspace, since, agent=budget.agent, issue=issue_id, but=but)
     return Standing(budget, limits, tally, spell, issue_id, ends)
 

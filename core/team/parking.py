@@ -1,12 +1,16 @@
 """What people hear of a budget: one warning, and then one card behind which the work is parked."""
 
+import json
 import math
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from datetime import timedelta
 
 from core.base.store.database import fetch_value
 from core.base.store.rows import now
 from core.base.system.refusal import Refusal
 from core.team import amounts, asks, budgets, events, hours, mail, threads
+from core.team.amounts import Unit
 from core.team.budgets import Binding, Budget, Spell, Standing
 from core.team.cards import Card, Option
 from core.team.mail import Mail
@@ -22,6 +26,17 @@ RAISE, LEAVE = Option("raise", "Raise", "Raised"), Option("leave", "Leave paused
 AFRESH = "the budget has started afresh."
 IS_CLOSED = "SELECT closed IS NOT NULL FROM issue WHERE id = $1"
 PARKED = "SELECT spell.* FROM spell JOIN budget ON budget.id = spell.budget WHERE workspace = $1 AND parked"
+
+
+@dataclass(frozen=True)
+class Offer:
+    """What Raise would allow: more of each unit that is spent, and of no other."""
+
+    spell: Spell
+    whose: str
+    times: dict[Unit, int]
+    allows: str
+    """As "$5 more today"."""
 
 
 async def holds(agent: Agent, first: Mail, issue_id: int | None) -> bool:
@@ -51,24 +66,34 @@ async def warn(standing: Standing) -> None:
             await events.emit(await threads.home(workspace_id), "notice", news)
 
 
-async def raise_once(spell: Spell) -> None:
-    """By as much again as the budget, for this period or issue only."""
+async def offers_in(workspace_id: int) -> list[Offer]:
+    """One for each budget behind which work is parked, or each issue of such a budget."""
+    offers = []
+    for spell in await parked_in(workspace_id):
+        budget = await Budget.get(spell.budget)
+        issue_id = int(spell.key) if budget.per == "issue" else budget.issue
+        binding = await budgets.bearing_on(workspace_id, budget.agent, issue_id)
+        offers.append(await _offer(spell, await budgets.standing(binding, budget, issue_id)))
+    return offers
+
+
+async def raise_to(spell: Spell, times: Mapping[Unit, int]) -> None:
+    """For this period or issue only."""
     budget = await Budget.get(spell.budget)
-    issue_id = int(spell.key) if budget.per == "issue" else budget.issue
-    present = await budgets.standing(
-        await budgets.bearing_on(budget.workspace, budget.agent, issue_id), budget, issue_id
-    )
-    if present.spell.id == spell.id and present.limits:
-        if not all(present.limits.values()):
-            raise Refusal("That limit is 0, so there is nothing to raise it by: set another with /budget.")
-        times = min(max(spell.times, math.floor(present.share(present.tightest) * spell.times)) + 1, MOST_TIMES)
-        await spell.change(times=times, warned=False)
+    if any(budget.limits[unit] == 0 for unit in times):
+        raise Refusal("That limit is 0, so there is nothing to raise it by: set another with /budget.")
+    await spell.change(times_data=json.dumps({**spell.times, **times}), warned=False)
     await release(budget.workspace, spell, "the budget was raised.")
+
+
+async def raise_as_shown(ask: asks.Ask) -> None:
+    spell_id, _, times = ask.subject.partition(" ")
+    await raise_to(await Spell.get(int(spell_id)), json.loads(times))
 
 
 async def release(workspace_id: int, spell: Spell, why: str) -> None:
     await spell.change(parked=False, until=None, told=0)
-    await asks.withdraw(await _cards(workspace_id, spell), why)
+    await asks.withdraw(await cards_of(workspace_id, spell), why)
     for agent_id in await mail.recipients_to_wake():
         await mail.nudge(agent_id)
 
@@ -101,19 +126,35 @@ async def _park(binding: Binding, standing: Standing, agent: Agent, first: Mail)
         return
     until = standing.ends + MORNING if standing.ends else None
     await spell.change(parked=True, until=until, told=max(spell.told, latest.id if latest else 0))
-    thread, unit = (latest or first).thread, standing.tightest
-    for ask in await _cards(agent.workspace, spell):
+    thread = (latest or first).thread
+    for ask in await cards_of(agent.workspace, spell):
         await events.emit(thread, "ask", "Your message is kept until this is answered", ask=ask.id)
         return
-    when = PERIODS.get(standing.budget.per, "on it")
-    text = f"The work is parked, and nothing is lost. Raise allows {amounts.shown(unit, standing.budget.limits[unit])}"
-    text += f" more {when}." + (f" Otherwise it goes on {hours.when(until, binding.zone)}." if until else "")
+    offer = await _offer(spell, replace(standing, spell=spell))
+    text = f"The work is parked, and nothing is lost. Raise allows {offer.allows}."
+    if until:
+        text += f" Otherwise it goes on {hours.when(until, binding.zone)}."
     card = Card(await _spending(standing), (RAISE, LEAVE), text)
-    await asks.raise_ask(agent.workspace, thread, "budget", card, subject=str(spell.id))
+    await asks.raise_ask(agent.workspace, thread, "budget", card, subject=f"{spell.id} {json.dumps(offer.times)}")
 
 
-async def _cards(workspace_id: int, spell: Spell) -> list[asks.Ask]:
-    return [ask for ask in await asks.open_in(workspace_id) if (ask.kind, ask.subject) == ("budget", str(spell.id))]
+async def _offer(spell: Spell, present: Standing) -> Offer:
+    """As much again as the budget, or several times that if the last request went so far past it."""
+    budget, times, more = present.budget, {}, []
+    is_current = present.spell.id == spell.id
+    for unit in present.limits:
+        if is_current and present.share(unit) >= 1:
+            most, so_far = budget.limits[unit], spell.times.get(unit, 1)
+            used_up = math.floor(min(present.tally.used[unit] / most, MOST_TIMES)) if most else 0
+            times[unit] = max(so_far, used_up) + 1
+            more.append(amounts.shown(unit, most * (times[unit] - so_far)))
+    allows = f"{' and '.join(more)} more {PERIODS.get(budget.per, 'on it')}" if more else "the work to go on now"
+    return Offer(spell, await whose(budget, present.issue), times, allows)
+
+
+async def cards_of(workspace_id: int, spell: Spell) -> list[asks.Ask]:
+    waiting = [ask for ask in await asks.open_in(workspace_id) if ask.kind == "budget"]
+    return [ask for ask in waiting if ask.subject.startswith(f"{spell.id} ")]
 
 
 async def _spending(standing: Standing) -> str:

@@ -24,7 +24,7 @@ class Said(Body):
     text: str = ""
     """It may be a command, such as /status, or start with @ and an agent's name."""
     to: str = ""
-    """An agent; empty for the CEO."""
+    """An agent; empty for the CEO. A command that names no agent, such as /stop, is then about that one."""
     attachments: tuple[str, ...] = ()
     spoken: bool = False
 
@@ -78,6 +78,7 @@ async def say(request: Visit, data: JSONBody[Said]) -> Answer:
         browser,
         request.settings,
         attached(request, data.attachments),
+        data.to,
     )
     if name in obeying.NEVER_ALOUD:
         require_session(request.key)

@@ -1,5 +1,7 @@
 """The ledger, and the budgets."""
 
+from typing import Literal
+
 from litestar import Router, get, put
 from litestar.params import FromQuery, JSONBody
 
@@ -24,6 +26,13 @@ class Limits(Body):
     tokens: Amount = None
     turns: Amount = None
     minutes: Amount = None
+
+
+class Raise(Body):
+    number: int | Literal["all"] | None = None
+    """Which, if several budgets are spent. The refusal lists them."""
+    allows: str = ""
+    """What Raise was shown to allow, so that it allows nothing else."""
 
 
 class Share(Body):
@@ -66,9 +75,11 @@ async def set_budget(request: Visit, data: JSONBody[Limits]) -> Done:
 
 
 @post("/budgets/raise")
-async def raise_spent(request: Visit) -> Done:
+async def raise_spent(request: Visit, data: JSONBody[Raise | None] = None) -> Done:
     """Let the work that is parked behind a spent budget go on."""
-    await budgeting.raise_spent(*request.within)
+    wanted = data or Raise()
+    which = "" if wanted.number is None else str(wanted.number)
+    await budgeting.raise_spent(*request.within, which, shown=wanted.allows)
     return Done("Raised. The work goes on.")
 
 

@@ -53,7 +53,7 @@ async def budgets(request: Visit) -> Page:
     return await page(
         request,
         "spending/budgets.html",
-        budgets=await limits.of(request.workspace.id),
+        budgets=await limits.with_offers(request.workspace.id),
         plans=await limits.plan_use(),
         agents=[agent.name for agent in await org.active(request.workspace.id) if agent.permanent],
         pers=PERS,

@@ -8,7 +8,8 @@ from core.base.system.refusal import Refusal
 from core.team import amounts, budgets, mail, org, parking
 from core.team.amounts import Unit
 from core.team.asks import Ask
-from core.team.budgets import PERS, Budget, Per, Spell
+from core.team.budgets import PERS, Budget, Per
+from core.team.parking import Offer
 from core.team.people import Person
 from core.team.permissions import as_person
 from core.work.issues import docket
@@ -49,18 +50,34 @@ async def set_plan_share(person: Person, workspace_id: int, percent: int) -> Non
             await mail.nudge(agent_id)
 
 
-async def raise_spent(person: Person, workspace_id: int) -> None:
-    """What Raise does, for after "Leave paused"."""
+async def raise_spent(person: Person, workspace_id: int, which: str = "", *, shown: str = "") -> None:
+    """What Raise does, for after "Leave paused".
+
+    `which` is an offer's number or "all", and may be empty if there is but one. `shown` is what it was said to allow.
+    """
     async with as_person(person, workspace_id, "owner"):
-        if not (parked := await parking.parked_in(workspace_id)):
-            raise Refusal("No work is parked behind a budget. To change one, give the new limit.")
-        for spell in parked:
-            await parking.raise_once(spell)
+        for offer in _chosen(await parking.offers_in(workspace_id), which.lower()):
+            if shown and shown != offer.allows:
+                raise Refusal(f"Nothing was raised, since Raise now allows {offer.allows}. Press it again for that.")
+            await parking.raise_to(offer.spell, offer.times)
 
 
 async def decided(ask: Ask, person: Person) -> None:
     if ask.is_yes:
-        await parking.raise_once(await Spell.get(int(ask.subject)))
+        await parking.raise_as_shown(ask)
+
+
+def _chosen(offers: list[Offer], which: str) -> list[Offer]:
+    if not offers:
+        raise Refusal("No work is parked behind a budget. To change one, give the new limit.")
+    if which in ("all", "--all") or (not which and len(offers) == 1):
+        return offers
+    named = [offer for offer in offers if str(offer.spell.id) == which]
+    if named:
+        return named
+    fault = f"No work is parked behind a budget numbered {which[:20]}" if which else "Several budgets are spent"
+    choices = ", ".join(f"{offer.spell.id} for {offer.whose} ({offer.allows})" for offer in offers)
+    raise Refusal(f"{fault}. After `raise`, write {choices}, or all.")
 
 
 def _require_sense(scope: Scope, limits: Mapping[Unit, float | None]) -> None:

@@ -40,6 +40,8 @@ class Call:
     chat: Chat
     settings: Settings
     attachments: Sequence[Path] = ()
+    agent: str = ""
+    """The one at whose desk it was typed, or whose message it replies to."""
 
 
 @dataclass(frozen=True)

@@ -5,6 +5,7 @@ from core.base.engines.catalogue import title_of
 from core.base.system.refusal import Refusal
 from core.control.actions import rostering, tuning
 from core.control.actions.tuning import Tuning
+from core.control.commands import steering
 from core.control.commands.calling import Call, Reply
 from core.control.reports import models
 from core.control.reports.models import AccountState, Running
@@ -19,6 +20,8 @@ LONGEST_BUTTON = 64  # bytes of data, on Telegram
 async def model(call: Call) -> Reply:
     """After the agent comes nothing, `list` and a word, or any of an account, a model, an effort and a percentage."""
     name, *words = call.rest.split() or [""]
+    if (call.agent or call.issue) and not await steering.is_an_agent(call, name):
+        name, words = await steering.agent_at_hand(call), call.rest.split()
     agent = await (org.named(call.workspace.id, name) if name else org.ceo(call.workspace.id))
     if words[:1] == ["list"]:
         await people.require(call.person, call.workspace, "owner")

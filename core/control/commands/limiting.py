@@ -38,8 +38,8 @@ async def budget(call: Call) -> str:
     person, workspace_id, said = call.person, call.workspace.id, call.rest.lower()
     if said.split()[:1] in (["price"], ["prices"]):
         return await _price(call, said.split()[1:])
-    if said == "raise":
-        await budgeting.raise_spent(person, workspace_id)
+    if raising := re.fullmatch(r"raise(?:\s+([0-9]+|all|--all))?", said):
+        await budgeting.raise_spent(person, workspace_id, raising[1] or "")
     elif share := re.fullmatch(r"(?:share\s+([0-9]{1,3})\s*%?|([0-9]{1,3})\s*%)", said):
         await budgeting.set_plan_share(person, workspace_id, int(share[1] or share[2]))
     elif said:

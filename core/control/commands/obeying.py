@@ -24,6 +24,8 @@ async def obey(call: Call, spoken: Spoken, origin: str = "") -> Reply | None:
     await people.require(call.person, call.workspace, "viewer")
     if spoken.name in ("pause", "resume") and spoken.argument:  # with nobody's name, these would act on everyone
         await org.named(call.workspace.id, spoken.argument)
+    if spoken.name in ("pause", "resume"):  # "pause everything" means that in an issue's topic too
+        call = dataclasses.replace(call, issue=None)
     if spoken.name not in VERDICTS:
         return await typed.run(spoken.name, dataclasses.replace(call, rest=spoken.argument))
     is_about_a_card = spoken.name in ("approve", "deny")

@@ -4,6 +4,7 @@ import re
 
 from core.base.system.refusal import Refusal
 from core.control.actions import allowing
+from core.control.commands import steering
 from core.control.commands.calling import Call
 from core.control.reports import permitted
 from core.team import modes, org
@@ -32,10 +33,10 @@ async def deny(call: Call) -> str:
 
 
 async def mode(call: Call) -> str:
-    """`/mode`, `/mode AGENT` and `/mode AGENT MODE`. With no agent, a mode is the CEO's, and so everyone's."""
+    """`/mode`, `/mode AGENT` and `/mode AGENT MODE`. With none at hand, it is the CEO's, and so everyone's."""
     *names, last = call.rest.split() or [""]
     is_change = last.lower() in (*modes.MODES, "default") or len(names) == 1
-    name = " ".join(names) if is_change else call.rest
+    name = (" ".join(names) if is_change else call.rest) or await steering.agent_at_hand(call)
     if is_change:
         name = (await allowing.set_mode(call.person, call.workspace.id, name, last, call.settings)).name
     lines = await permitted.mode_lines(call.workspace.id, call.settings)

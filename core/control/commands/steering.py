@@ -31,8 +31,8 @@ async def show_team(call: Call) -> str:
 async def pause(call: Call) -> str:
     if call.rest.lower() in EVERYWHERE:
         return await pausing.pause_all(call.person)
-    if await _names_an_agent(call):
-        agent = await managing.change(call.person, call.workspace.id, call.rest, Change(paused=True))
+    if name := await _named_or_at_hand(call):
+        agent = await managing.change(call.person, call.workspace.id, name, Change(paused=True))
         return f"{agent.name} is paused, and its mail is kept. /resume {agent.name} lets it go on."
     return await pausing.pause(call.person, call.workspace.id)
 
@@ -40,28 +40,30 @@ async def pause(call: Call) -> str:
 async def resume(call: Call) -> str:
     if call.rest.lower() in EVERYWHERE:
         return await pausing.resume_all(call.person)
-    if await _names_an_agent(call):
-        agent = await managing.change(call.person, call.workspace.id, call.rest, Change(paused=False))
+    if name := await _named_or_at_hand(call):
+        agent = await managing.change(call.person, call.workspace.id, name, Change(paused=False))
         return f"{agent.name} is no longer paused." + f" {call.workspace.name} still is." * call.workspace.paused
     return await pausing.resume(call.person, call.workspace.id)
 
 
 async def stop(call: Call) -> str:
-    return await pausing.stop(call.person, call.workspace.id, call.rest or await _owner_of_issue(call))
+    if call.rest.lower() in EVERYWHERE:
+        return await pausing.stop(call.person, call.workspace.id)
+    return await pausing.stop(call.person, call.workspace.id, call.rest or await agent_at_hand(call))
 
 
 async def retry(call: Call) -> str:
-    agent = await tuning.retry(call.person, call.workspace.id, call.rest or await _owner_of_issue(call))
+    agent = await tuning.retry(call.person, call.workspace.id, call.rest or await agent_at_hand(call))
     return f"{agent.name} is trying again."
 
 
 async def reset(call: Call) -> str:
-    agent = await tuning.reset(call.person, call.workspace.id, call.rest or await _owner_of_issue(call))
+    agent = await tuning.reset(call.person, call.workspace.id, call.rest or await agent_at_hand(call))
     return f"{agent.name} starts a fresh conversation. Issues and their records are kept."
 
 
 async def compact(call: Call) -> str:
-    agent = await tuning.compact(call.person, call.workspace.id, call.rest or await _owner_of_issue(call))
+    agent = await tuning.compact(call.person, call.workspace.id, call.rest or await agent_at_hand(call))
     return f"{agent.name} starts a fresh conversation, with a summary of this one."
 
 
@@ -69,19 +71,27 @@ async def agent_names(person: Person, workspace_id: int) -> list[str]:
     return [agent.name for agent in await org.active(workspace_id)]
 
 
-async def _names_an_agent(call: Call) -> bool:
-    """Other words are a remark, but a slip in a name must not act on everyone."""
+async def is_an_agent(call: Call, words: str) -> bool:
+    """Refuses what is nearly an agent's name, since a slip in one must not act on somebody else."""
     names = [org.slug(agent.name) for agent in await org.active(call.workspace.id)]
-    near = difflib.get_close_matches(org.slug(call.rest[:80]), names, n=1, cutoff=0.7)
-    if near and near[0] != org.slug(call.rest):
-        raise Refusal(f"Nobody is called {call.rest[:80]}. Did you mean {near[0]}?")
+    near = difflib.get_close_matches(org.slug(words[:80]), names, n=1, cutoff=0.7)
+    if near and near[0] != org.slug(words):
+        raise Refusal(f"Nobody is called {words[:80]}. Did you mean {near[0]}?")
     return bool(near)
 
 
-async def _owner_of_issue(call: Call) -> str:
-    """In an issue's context a command is about whoever has the move there, and never about everyone."""
-    if call.issue is None:
-        return ""
+async def agent_at_hand(call: Call) -> str:
+    """Whom a command that names nobody is about: the agent that is addressed, or whoever has the move in the issue.
+
+    Empty outside such a context, where the command has its own default.
+    """
+    if call.agent or call.issue is None:
+        return call.agent
     for agent in await delivering.at_work_on(call.issue) or await docket.staff_of(call.issue):
         return agent.name
     raise Refusal(f"Nobody is on #{call.issue.number}. Name an agent after the command.")
+
+
+async def _named_or_at_hand(call: Call) -> str:
+    """Words that are no name are a remark."""
+    return call.rest if await is_an_agent(call, call.rest) else await agent_at_hand(call)

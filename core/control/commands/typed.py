@@ -80,7 +80,7 @@ _EVERY_DAY = {
         steering.pause, "Hold all work, or one agent", "an agent, or --all for every workspace", steering.agent_names
     ),
     "resume": Command(steering.resume, "Go on after a pause", "an agent, or --all", steering.agent_names),
-    "stop": Command(steering.stop, "Interrupt everyone, or one agent", "an agent", steering.agent_names),
+    "stop": Command(steering.stop, "Interrupt everyone, or one agent", "an agent, or all", steering.agent_names),
     "help": Command(_help, "What you can do here", "a topic, a command, or all", _topics),
 }
 _WORK = {

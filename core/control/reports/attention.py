@@ -99,8 +99,7 @@ async def _held(workspace_id: int) -> list[Need]:
 
 async def _parked(workspace_id: int) -> list[Need]:
     """Work that was left paused behind a budget. Until then it is there as its card."""
-    asked = {ask.subject for ask in await asks.open_in(workspace_id) if ask.kind == "budget"}
-    left = [spell for spell in await parking.parked_in(workspace_id) if str(spell.id) not in asked]
+    left = [spell for spell in await parking.parked_in(workspace_id) if not await parking.cards_of(workspace_id, spell)]
     return [
         Need("parked", s.created, "Work is parked behind a budget. `/budget raise` lets it go on.") for s in left[:1]
     ]

@@ -8,6 +8,7 @@ from core.team import amounts, budgets, hours, parking, windows
 from core.team.amounts import Amounts
 from core.team.budgets import Budget
 from core.team.org import Agent
+from core.team.parking import Offer
 from core.team.workspaces import Workspace
 from core.work.issues.docket import Issue
 
@@ -43,9 +44,17 @@ class PlanUse:
 
 
 async def of(workspace_id: int) -> list[Limit]:
-    parked = {spell.budget for spell in await parking.parked_in(workspace_id)}
-    present = await budgets.of(workspace_id)
-    return [await _limit(each, each.id in parked) for each in present if not await _is_over(each)]
+    return [limit for limit, _ in await with_offers(workspace_id)]
+
+
+async def with_offers(workspace_id: int) -> list[tuple[Limit, list[Offer]]]:
+    """Each with what Raise would allow, where work is parked behind it."""
+    offers, found = await parking.offers_in(workspace_id), []
+    for budget in await budgets.of(workspace_id):
+        own = [offer for offer in offers if offer.spell.budget == budget.id]
+        if not await _is_over(budget):
+            found.append((await _limit(budget, bool(own)), own))
+    return found
 
 
 async def plan_use() -> list[PlanUse]:
@@ -113,5 +122,5 @@ async def _limit(budget: Budget, is_parked: bool) -> Limit:
         return Limit(budget.per, agent, number, budget.limits, None, None, 0, None, is_parked, title)
     binding = await budgets.bearing_on(budget.workspace, budget.agent, budget.issue)
     now = await budgets.standing(binding, budget, budget.issue)
-    raised, used = now.limits if now.spell.times > 1 else None, {unit: now.tally.used[unit] for unit in budget.limits}
+    raised, used = now.limits if now.spell.times else None, {unit: now.tally.used[unit] for unit in budget.limits}
     return Limit(budget.per, agent, number, budget.limits, raised, used, now.tally.unpriced, now.ends, is_parked, title)
