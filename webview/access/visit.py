@@ -4,6 +4,7 @@ from typing import Any
 
 from litestar import Request
 
+from core.base.system.refusal import Refusal
 from core.base.system.settings import Settings
 from core.team import people
 from core.team.keys import WebKey
@@ -41,6 +42,13 @@ class Visit(Request[Any, Any, Any]):
     def within(self) -> tuple[Person, int]:
         """How most acts begin."""
         return self.person, self.workspace.id
+
+    async def json(self) -> Any:
+        """Litestar reads every JSON body through this."""
+        try:
+            return await super().json()
+        except RecursionError:
+            raise Refusal("That JSON is nested too deep.") from None
 
     def may(self, least: Rank) -> bool:
         """For what to show. An act checks for itself."""

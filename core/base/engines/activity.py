@@ -39,5 +39,5 @@ def _file_name(arguments: Mapping[str, Any] | str) -> str:
     try:
         given = json.loads(arguments) if isinstance(arguments, str) else arguments
         return PurePath(given.get("path") or given["file_path"]).name[:80]
-    except (ValueError, KeyError, TypeError, AttributeError):
+    except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
         return ""

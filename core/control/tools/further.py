@@ -27,7 +27,10 @@ class FurtherTool:
     connection: Connection
 
     async def run(self, use: Use, given: Mapping[str, Any] | str) -> str:
-        arguments = json.loads(given or "{}") if isinstance(given, str) else given
+        try:
+            arguments = json.loads(given or "{}") if isinstance(given, str) else given
+        except (ValueError, RecursionError):
+            arguments = None
         if not isinstance(arguments, Mapping):
             raise Refusal(f"{self.spec.name} takes its arguments as an object. Mend the call.")
         await use.begin()
