@@ -54,3 +54,13 @@ async def test_work_under_way_goes_on_and_the_roster_is_filled_up(new_database, 
         assert [issue.step for issue in await docket.open_in(1)] == ["reviewing", "researching"]
         assert (await duplicates.repeated(1, 1, "add Alpha", "")).number == 1
         assert (await hiring.hire(owner, 1, Hire("Tech Lead"))).credits == 100
+
+
+async def test_a_follow_up_that_was_in_hand_holds_its_issue(new_database):
+    async with connected(await new_database("template0")):
+        await migrate(only=["m0001_first"])
+        async with transaction() as connection:
+            await connection.execute(FIRST_RELEASE)
+            await connection.execute("INSERT INTO mail (recipient, thread, kind, wakes) VALUES (2, 1, 'message', true)")
+        await migrate()
+        assert [bool(issue.follow_up) for issue in await docket.open_in(1)] == [True, False]

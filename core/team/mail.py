@@ -10,7 +10,7 @@ from core.base.jobs.queue import enqueue
 from core.base.store.database import fetch, fetch_value
 from core.base.store.rows import Row, link, optional
 from core.base.system.refusal import Refusal
-from core.team import leases
+from core.team import follow_ups, leases
 from core.team.leases import Turn
 from core.team.org import Agent
 from core.team.people import Person
@@ -130,7 +130,15 @@ async def send(
     )
     if wakes:
         await nudge(recipient.id, recipient.worker if recipient.placed else None)
+        await note_follow_up(recipient, mail)
     return mail
+
+
+async def note_follow_up(recipient: Agent, mail: Mail) -> None:
+    """For mail that wakes. A continuation brings nothing new, so a restart takes no card away."""
+    if mail.issue and mail.kind != "continuation":
+        asks_for_nothing = not mail.sender or mail.kind == "question" or (mail.kind == "answer" and mail.from_agent)
+        await follow_ups.begin(recipient, mail.issue, "question" if asks_for_nothing else "wish")
 
 
 async def nudge(agent_id: int, worker_id: int | None = None) -> None:

@@ -18,7 +18,7 @@ from core.team.permissions import as_agent, as_person
 from core.team.sources import Source
 from core.work.delivery import checks, merges
 from core.work.issues import docket, links, plans, record
-from core.work.issues.docket import STATUS_AT, Issue
+from core.work.issues.docket import Issue
 
 MOST_BOUNCES = 2
 LONGEST_DETAIL_ON_CARD = 1200
@@ -45,9 +45,8 @@ async def submit_work(lease: Lease, commit: str, summary: str, *, base: str) -> 
             await asks.open_about(issue.workspace, issue.id, "merge", "stuck", "host"), "there is new work."
         )
         await record.add(issue, f"Submitted {commit[:10]}: {summary}", lease.agent.name)
-        await docket.move(
-            issue, "checking", commit=commit, summary=summary, checked_with="", review="", card_lines=[], broken_base=""
-        )
+        await issue.change(checked_with="", review="", card_lines=[], broken_base="", follow_up="")
+        await docket.move(issue, "checking", commit=commit, summary=summary)
 
 
 async def request_review(issue: Issue, check: str, patch: str) -> None:
@@ -158,7 +157,7 @@ async def try_again(issue: Issue, why: str) -> None:
     if is_orphan or not issue.step:
         await _start_anew(issue)
     else:
-        await docket.move(issue, next(step for step in STATUS_AT if step == issue.step), bounces=0)
+        await docket.move(issue, docket.step_of(issue), bounces=0)
 
 
 async def go_on(stuck: Issue, sender: Person | Agent, advice: str) -> None:
@@ -198,6 +197,11 @@ async def finish(issue: Issue, source: Source, landed: str, *, pushed: bool = Fa
     merged = f"Merged into {source.destination}{' and pushed' * pushed} as"
     await record.add(issue, f"{merged} {landed}.")
     await events.emit(issue.thread, "progress", f"✅ {merged} {landed[:7]}: {issue.label}", issue=issue.id)
+    if issue.follow_up == "wish":
+        too_late = (
+            f"#{issue.number} was already being merged when its builder got a follow-up, so the merge lacks that."
+        )
+        await events.emit(issue.thread, "notice", too_late, issue=issue.id)
     news = f"{issue.label} is done, and merged into {source.destination}. The builder's summary:\n\n{issue.summary}"
     if amendments:
         news += f"\n\nIts builder had not finished with this, so the merge may lack it:\n\n{amendments}"

@@ -1,5 +1,6 @@
 """Pause, which holds work until it is resumed, and stop, which ends what agents are doing."""
 
+from core.base.jobs.queue import enqueue
 from core.base.store.database import transaction
 from core.base.system.refusal import Refusal
 from core.control.actions import autopilot, delivering
@@ -107,6 +108,8 @@ async def halt(agent: Agent, person: Person) -> None:
     for thread in {turn.thread if turn else agent.thread, *(each.thread for each in waiting)}:
         await mail.send(agent, "stop", note, thread=thread, wakes=False)
     for issue in await docket.where(agent.workspace, "step <> '' AND status <> 'blocked'"):
+        if issue.waits_for_follow_up and issue.builder == agent.id:
+            await enqueue(docket.STEP_JOB, issue.id)
         if agent.id in [each.id for each in await delivering.at_work_on(issue, preparing_too=True)]:
             if issue.id != agent.issue:
                 await mail.send(agent, "stop", note, wakes=False, issue=issue.id)

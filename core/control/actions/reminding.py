@@ -1,5 +1,6 @@
 """No issue is left with nobody moving it: an agent that has the move and has stalled is reminded once."""
 
+from core.base.jobs.queue import enqueue
 from core.control.actions import autopilot, delivering, dispatching, noting, planning
 from core.team import asks, chart, leases, mail, watchdogs
 from core.team.org import Agent, Role
@@ -19,6 +20,8 @@ WITH_A_MANAGER = f"""
 
 async def mind_issues(workspace_id: int) -> None:
     for issue in await docket.where(workspace_id, "step <> '' AND status <> 'blocked'"):
+        if issue.waits_for_follow_up:
+            await enqueue(docket.STEP_JOB, issue.id)
         for agent in await delivering.at_work_on(issue) if issue.step in REMINDERS else []:
             if not await _has_something_pending(agent, issue):
                 await _remind(issue, agent)

@@ -74,6 +74,8 @@ async def decided(ask: Ask, person: Person) -> None:
     issue = await Issue.get(ask.issue)
     if not (issue.is_at("approval") or issue.is_at("published")) or issue.commit != ask.subject:
         raise Refusal(f"#{issue.number} has changed since this card was made, so nothing was done.")
+    if issue.follow_up:
+        raise Refusal(f"The builder of #{issue.number} is working on a follow-up, so nothing was done.")
     if not ask.is_yes:
         await docket.move(issue, "building", returned_by=sorted({*issue.returned_by, "person"}))
         await delivering.tell_builder(issue, f"Changes requested:\n\n{ask.words}", sender=person)

@@ -18,6 +18,8 @@ async def foremost(workspace_id: int, limit: int) -> tuple[list[Issue], int]:
 
 
 async def progress(issue: Issue) -> str:
+    if issue.waits_for_follow_up:
+        return docket.progress(issue)
     if issue.is_at("published") and (pull := await pulls.of(issue)):
         return pull.url + f" waits for {pull.waiting_for}" * bool(pull.waiting_for)
     merge = await merges.pending_for(issue) if issue.is_at("merging") else None

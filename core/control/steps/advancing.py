@@ -11,7 +11,7 @@ from core.base.system.clipping import clip
 from core.base.system.logs import explain
 from core.base.system.machine import Machine
 from core.control.actions import delivering, trusting
-from core.control.steps import approving, github_outages, polling, publishing
+from core.control.steps import approving, follow_up_step, github_outages, polling, publishing
 from core.control.steps.moves import MovedOn, unless_moved
 from core.control.steps.receiving import receive
 from core.team import events, mail, permissions
@@ -35,7 +35,7 @@ CLONE_IS_READY = "Your clone is ready. Go on with your issue, and submit the wor
 async def advance(machine: Machine, issue_id: int) -> float | None:
     """Returns when to look again."""
     issue = await Issue.get(issue_id)
-    step = STEPS.get(issue.step)
+    step = follow_up_step.follow if issue.waits_for_follow_up else STEPS.get(issue.step)
     if step is None or issue.status == "blocked" or (await Workspace.get(issue.workspace)).paused:
         return None
     with suppress(MovedOn):

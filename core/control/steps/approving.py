@@ -4,7 +4,7 @@ from contextlib import suppress
 
 from core.base.system.refusal import Refusal
 from core.control.actions import vouching
-from core.control.steps import merge_card
+from core.control.steps import follow_up_step, merge_card
 from core.control.steps.moves import unless_moved
 from core.team import asks, events
 from core.team.cards import Card
@@ -22,6 +22,8 @@ async def seek_approval(clone: Clone) -> None:
     pull = await pulls.of(clone.issue)
     login = await _login(clone) if clone.source.lands_on_remote and not (pull and pull.number) else ""
     async with unless_moved(clone.issue) as issue:
+        if issue.follow_up:
+            return
         source = await Source.get(issue.source)
         await issue.change(
             domain=issue.domain if pull and pull.allowed else domains.of_change(file.path for file in files)
@@ -44,7 +46,7 @@ async def seek_approval(clone: Clone) -> None:
 
 
 async def show(issue: Issue, card: Card) -> None:
-    if not await asks.open_about(issue.workspace, issue.id, "merge"):
+    if not issue.follow_up and not await asks.open_about(issue.workspace, issue.id, "merge"):
         for path in await screenshots.of(issue):
             await events.emit(issue.thread, "file", f"From {issue.label}", path=str(path), issue=issue.id)
         await asks.raise_ask(issue.workspace, issue.thread, "merge", card, subject=issue.commit, issue=issue.id)
@@ -55,6 +57,8 @@ async def _reason_to_ask(issue: Issue, source: Source, files: list[FileChange]) 
         return f"it changes a protected path, {protected[0][:200]!r}"
     if not issue.checked_with:
         return "no check has passed on it"
+    if follow_up_step.UNCHANGED in issue.card_lines:
+        return "a follow-up left it as it was"
     if "person" in issue.returned_by:
         return "you asked for changes to it"
     return "" if await vouching.is_vouched_for(issue) else "it was not begun and steered by approvers alone"

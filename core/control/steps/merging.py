@@ -35,7 +35,7 @@ async def _see_through(machine: Machine, merge_id: int) -> bool:
         issue = await Issue.get(merge.issue)
         if merge.state == "void" or not issue.is_at("merging") or (await Workspace.get(issue.workspace)).paused:
             return False
-        if await _is_outdated(merge, issue):
+        if (issue.follow_up and merge.state == "queued") or await _is_outdated(merge, issue):
             return False
         try:
             outcome = await merges.attempt(machine, merge, issue)

@@ -196,6 +196,9 @@ async def _merge(clone: Clone, github: GitHub, pull: Pull) -> None:
         await pull.change(waiting_for="")
     allowed = await github.get()
     method = next((method for method, name in METHODS.items() if allowed.get(name)), "squash")
+    async with unless_moved(clone.issue) as issue:
+        if issue.follow_up:
+            return
     try:
         await github.change("PUT", f"pulls/{pull.number}/merge", sha=pull.head, merge_method=method)
     except Rejected as rejected:

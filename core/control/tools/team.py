@@ -89,6 +89,8 @@ async def submit_work(use: Use, summary: str, learned: str | None = None, subjec
         raise Refusal(delivering.CLONE_IS_MOVING)
     await hooking.before_submitting(desk, issue.base)
     tree = await clone.collect()
+    if issue.step != "building" and await changes.is_submitted(clone, tree):
+        return "Exactly this work has been submitted already. End your turn."
     if tree == await changes.tree_of(home, clone.source, issue.base):
         async with desk.lease.writing():
             if await shipping.answer_without_a_change(desk.lease, summary):
@@ -96,8 +98,6 @@ async def submit_work(use: Use, summary: str, learned: str | None = None, subjec
                     "Nothing has changed, so your summary is passed on as your answer. End your turn."
                 )
     await changes.require_fit(home, clone.source, issue.base, tree)
-    if issue.step != "building" and tree == await changes.tree_of(home, clone.source, issue.commit):
-        return "Exactly this work has been submitted already. End your turn."
     try:
         commit = await changes.pin(clone, tree, summary, subject or "")
     except SigningFailure as failure:

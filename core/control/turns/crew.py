@@ -21,7 +21,7 @@ from core.control.turns import absences, briefing, errand_desk
 from core.control.turns.shift import Shift
 from core.control.turns.slots import Slots
 from core.control.turns.turn import Stage, take_turn
-from core.team import gate, leases, mail, sources, workspaces
+from core.team import follow_ups, gate, leases, mail, sources, workspaces
 from core.work.delivery.merges import MERGE_JOB
 from core.work.issues import docket
 
@@ -49,6 +49,7 @@ async def run_crew(machine: Machine, engines: Engines, presence: Presence, shift
         asyncio.TaskGroup() as tasks,
     ):
         nudges |= {mail.TURN_JOB: turns.nudge, docket.STEP_JOB: steps.nudge, MERGE_JOB: merges.nudge}
+        nudges |= {follow_ups.FOLLOW_UP_JOB: steps.nudge}
         tasks.create_task(queue.serve(presence, nudges | {errands.ERRAND_JOB: for_workers.nudge}))
         tasks.create_task(warm_up(machine, engines))
         tasks.create_task(keep_polling(machine.settings))

@@ -63,6 +63,13 @@ async def tree_of(home: Path, source: Source, commit: str) -> str:
     return await mirrors.mirror_of(home, source).resolve(f"{commit}^{{tree}}") if commit else ""
 
 
+async def is_submitted(clone: Clone, tree: str) -> bool:
+    """Once work is pushed, it is the clone's base, and the issue's commit follows what others push."""
+    home, issue = clone.machine.settings.home, clone.issue
+    commits = [issue.commit, issue.base] if issue.step == "published" else [issue.commit]
+    return tree in [await tree_of(home, clone.source, each) for each in commits]
+
+
 async def require_fit(home: Path, source: Source, base: str, tree: str) -> None:
     if tree == await tree_of(home, source, base):
         raise Refusal("Nothing has changed in your clone, so there is nothing to submit. Make the change first.")

@@ -147,6 +147,8 @@ async def _or_no_push(merge: Merge, issue: Issue, work: Awaitable[bool]) -> bool
 
 async def _shift(issue: Issue, merge: Merge, old: str, new: str) -> bool:
     async with changing(issue.workspace):
+        if new == "landing" and (await Issue.get(issue.id)).follow_up:
+            return False
         return bool(
             await fetch("UPDATE merge SET state = $3 WHERE id = $1 AND state = $2 RETURNING id", merge.id, old, new)
         )

@@ -11,7 +11,7 @@ from core.base.store.rows import Row, link, now, optional
 from core.base.system.refusal import Refusal
 from core.knowledge.memory import closing
 from core.knowledge.memory.closing import Closed
-from core.team import events
+from core.team import events, follow_ups, mail
 from core.team.org import Agent
 from core.team.people import Person
 from core.team.sources import Source
@@ -103,6 +103,8 @@ class Issue(Row):
     """The check command that passed on `commit`; empty when there is none."""
     card_lines = Array(Text())
     """What else its merge card says of `commit`, in our own words. New work empties it."""
+    follow_up = Text()
+    """A `follow_ups.Kind`, from mail that wakes its builder after `commit` until it submits or has changed nothing."""
     broken_base = Text()
     """The commit of the target branch whose own failure it waits for a person to look at."""
     mends_base = Boolean()
@@ -166,6 +168,11 @@ class Issue(Row):
         return bool(self.builder or self.base or self.commit)
 
     @property
+    def waits_for_follow_up(self) -> bool:
+        """Checks and review go on meanwhile."""
+        return bool(self.follow_up) and self.step in follow_ups.WAITING_STEPS
+
+    @property
     def urgency(self) -> tuple[int, int]:
         """Sorts what to do first to the front."""
         return -PRIORITIES.index(self.priority), self.number
@@ -224,9 +231,24 @@ async def revise(issue: Issue) -> None:
 
 async def move(issue: Issue, step: Step, **values: object) -> None:
     """Put the issue at `step`, and have that step's job look at it."""
+    if step not in follow_ups.SUBMITTED_STEPS:
+        values["follow_up"] = ""
     await issue.change(step=step, status=STATUS_AT[step], reason="", reminded=False, **values)
+    if step in ("checking", "published") and issue.has_builder:
+        await _note_unread_mail(issue)
     await enqueue(STEP_JOB, issue.id)
     await announce(issue)
+
+
+async def _note_unread_mail(issue: Issue) -> None:
+    """What its builder had not read when the work was handed in is a follow-up too."""
+    for unread in await mail.waiting(issue.builder):
+        if unread.wakes and unread.issue == issue.id:
+            await mail.note_follow_up(await Agent.get(issue.builder), unread)
+
+
+def step_of(issue: Issue) -> Step:
+    return next(step for step in STATUS_AT if step == issue.step)
 
 
 async def close(issue: Issue, status: Literal["done", "cancelled"], **values: object) -> None:
@@ -303,6 +325,8 @@ def progress(issue: Issue) -> str:
         return "stuck" if issue.is_stuck else issue.status
     if issue.step == "taken":
         return f"taken over by {issue.taken_by}"
+    if issue.waits_for_follow_up:
+        return "its builder is on a follow-up"
     if issue.plan == "wanted":
         return "no plan approved yet"
     if issue.parts:

@@ -279,25 +279,6 @@ async def test_the_branch_cannot_be_changed_under_an_open_card(crew):
         await arranging.configure_source(crew.owner, crew.source, branch="release")
 
 
-@pytest.mark.parametrize("conflicts", [False, True])
-async def test_a_tap_while_the_builder_is_on_an_amendment_loses_neither(crew, hold, conflicts):
-    await crew.start()
-    ask = await crew.to_card("alpha")
-    await crew.idle()
-    crew.cast.ceo = in_order(Call("send_mail", {"to": "builder-1", "body": "Add docs too."}))
-    crew.cast.builder = in_order(lambda request: hold.wait() and "Done.", *changes("alpha.txt", "with docs"))
-    await crew.say("and docs")
-    await eventually(lambda: "Add docs too." in crew.requests("builder")[-1].last.text)
-    if conflicts:
-        crew.repository.commit({"alpha.txt": "mine"})
-    await crew.answer(ask, "merge")
-    if conflicts:
-        await crew.ask("merge")
-        assert "Add docs too." in "".join(crew.requests("builder")[-1].texts("user"))
-    else:
-        await eventually(lambda: "may lack it:\n\nAdd docs too." in "".join(crew.requests("ceo")[-1].texts("user")))
-
-
 async def test_a_second_return_to_the_same_tip_keeps_the_builders_newer_work(crew):
     await crew.start()
     ask = await crew.to_card("alpha")

@@ -124,7 +124,7 @@ async def test_new_work_withdraws_the_card_for_the_old(crew):
     crew.cast.builder = in_order(writes("more.txt", "more"), submit())
     await crew.say("more")
     await crew.ask("merge", "more.txt")
-    assert (await asks.find(old.id)).outcome == "Withdrawn: there is new work."
+    assert (await asks.find(old.id)).outcome.startswith("Withdrawn: builder-1 is working on a follow-up.")
 
 
 async def test_work_with_no_change_is_refused_and_the_builder_is_reminded_once(crew):

@@ -355,3 +355,18 @@ async def test_an_agents_watchdogs_look_where_they_can_see_and_end_with_their_ma
     await patrol(crew.machine, folder.id)
     await requests_of(crew, "scout", 3)
     assert "The machine that it watched on has gone." in crew.requests("scout")[2].last.text
+
+
+async def test_a_follow_up_on_a_worker_is_judged_by_that_workers_clone(crew, add_worker):
+    await add_worker("attic")
+    await place(crew, builder="attic")
+    await crew.start()
+    old = await crew.to_card("alpha")
+    await crew.idle()
+    crew.cast.builder = in_order("It is right.")
+    await talking.say(crew.owner, crew.home, "Is it right?", to="builder-1")
+    assert (await crew.ask("merge", "changed nothing")).subject == old.subject
+    crew.cast.builder = in_order(lambda request: write(request, "more.txt", "more"), "Done.", submit())
+    await talking.say(crew.owner, crew.home, "Add more.", to="builder-1")
+    await crew.ask("merge", "more.txt")
+    assert "changes that you have not submitted" in "".join(crew.requests("builder")[-1].texts("user"))

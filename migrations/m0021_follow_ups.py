@@ -1,0 +1,9 @@
+"""Whether an issue's builder has a follow-up to what it submitted."""
+
+from piccolo.apps.migrations.auto.migration_manager import MigrationManager
+
+from core.base.store import sql_migration
+
+
+async def forwards() -> MigrationManager:
+    return sql_migration.beside(__file__)
