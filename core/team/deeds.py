@@ -47,6 +47,12 @@ async def latest_in(turn_ids: Collection[int], limit: int) -> list[Deed]:
     )[::-1]
 
 
+async def arguments_on(issue_id: int, tools: Collection[str]) -> list[str]:
+    """Of each call of those tools that was made for the issue."""
+    sql = "SELECT arguments FROM deed JOIN turn ON turn.id = deed.turn WHERE turn.issue = $1 AND tool = ANY($2)"
+    return [row["arguments"] for row in await fetch(sql, issue_id, list(tools))]
+
+
 def _readable(arguments: Mapping[str, Any] | str) -> str:
     """A line for each, with text as it is and not escaped."""
     try:

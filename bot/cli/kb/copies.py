@@ -43,9 +43,7 @@ async def import_notes(session: Session, place: Path, replace: bool) -> None:
     await follow(session)
     lines = [f"Pages written: {done.written:,}. Already there: {done.unchanged:,}."]
     lines += [f"Skipped {path}. {why}" for path, why in done.skipped.items()]
-    lines += [
-        f"{path} has bytes that are not UTF-8, shown as �: save it as UTF-8 and use --replace." for path in done.damaged
-    ]
+    lines += [f"{path} has damaged characters, shown as �: mend it and use --replace." for path in done.damaged]
     session.say("\n".join(lines), dataclasses.asdict(done))
 
 

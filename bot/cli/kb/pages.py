@@ -52,11 +52,12 @@ async def show(session: Session, title: str, revision: int | None) -> None:
 @with_session
 async def write(session: Session, title: str, file: BinaryIO, append: bool, revision: int | None) -> None:
     """Write a page from FILE, or from standard input. A generated page keeps its generated part below your text."""
-    if skipping.is_binary(data := file.read()) or not skipping.is_utf8(data):
-        raise Refusal("That is not UTF-8 text: save it as UTF-8.")
+    text = skipping.decoded(file.read())
+    if text is None:
+        raise Refusal("That is not text: save it as Markdown or plain text.")
     if append and revision is not None:
         raise Refusal("--append adds to whatever is there, so it takes no --revision.")
-    who, text = (session.person, (await session.workspace()).id), skipping.decoded(data)
+    who = session.person, (await session.workspace()).id
     await _saved(
         session, await (writing.append(*who, title, text) if append else writing.save(*who, title, text, revision))
     )

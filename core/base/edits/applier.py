@@ -43,11 +43,10 @@ def apply(text: str, read: Read) -> list[Change]:
     return [change for file in files.opened.values() if file.edits and (change := _change(file)).after != file.data]
 
 
-def replace_lines(path: str, data: bytes, old: str, new: str) -> bytes:
+def replace_lines(path: str, document: Document, old: str, new: str) -> Document:
     """One edit of whole lines, for a caller that has its two sides apart."""
-    document = Document.of(data)
     edit = Edit(tuple(blocks.split(old)), tuple(blocks.split(new)))
-    return _edited(_File(path, data, document, document), [edit])[1].as_bytes()
+    return _edited(_File(path, document.file.data, document, document), [edit])[1]
 
 
 class _Files:

@@ -14,6 +14,7 @@ from claude_agent_sdk import (
     ToolPermissionContext,
 )
 
+from core.base.engines import claude_text
 from core.base.engines.claude_files import confine
 from core.base.engines.claude_launch import ASKING, TEAM_PREFIX
 from core.base.engines.claude_shell import Shell
@@ -57,6 +58,7 @@ class Hooks:
         hooks: dict[Any, Any] = {
             "UserPromptSubmit": self._on_prompt,
             "PreToolUse": self._before_tool,
+            "PostToolUse": self._after_tool,
             "PostToolBatch": self._before_request,
         }
         matchers = {name: [HookMatcher(None, [hook], _PATIENCE, on_failure="block")] for name, hook in hooks.items()}
@@ -117,7 +119,7 @@ class Hooks:
         if tool == ASKING:  # it would hold the process open until the answer came, so ours runs in its place
             raise Refusal((await self.call_tool(as_our_call(arguments.get("questions")))).text)
         if tool != "Bash" or not self._brief.views.writable:
-            return confine(self._brief.views, tool, arguments)
+            return await claude_text.fitted(self._brief, tool, confine(self._brief.views, tool, arguments))
         verdict = await self.permit(arguments["command"])
         if verdict.answer == "park":
             raise Park
@@ -126,6 +128,10 @@ class Hooks:
         await self._note_command(arguments["command"])
         with self._brief.silence.excused():
             return await self._shell.run(arguments)
+
+    async def _after_tool(self, event: dict[str, Any], *_: object) -> dict[str, Any]:
+        said = await claude_text.afterword(self._brief, event["tool_name"], event["tool_input"], event["tool_response"])
+        return {"hookSpecificOutput": {"hookEventName": "PostToolUse", **said}} if said else {}
 
     async def _before_request(self, *_: object) -> dict[str, Any]:
         await self._catch_up()

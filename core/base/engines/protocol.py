@@ -137,6 +137,10 @@ class Brief:
     """Every event and every call of the host breaks it. The engine tells it of other signs of life, and of commands."""
     summary: Callable[[int], Awaitable[str]] | None = None
     """Our records of the conversation in at most that many characters, for an engine that must forget in mid-turn."""
+    warn_of_write: Callable[[Path], Awaitable[str]] | None = None
+    """What to tell a model that has written that file with the engine's own tool, if anything."""
+    search_other_encodings: Callable[[str, str], Awaitable[str]] | None = None
+    """A pattern's matches under a path, in the files that the engine's own search cannot read."""
 
 
 @dataclass(frozen=True)

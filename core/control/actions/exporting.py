@@ -27,7 +27,7 @@ class Imported:
     skipped: dict[str, str] = field(default_factory=dict)
     """Why, by path."""
     damaged: list[str] = field(default_factory=list)
-    """Those that were written although some of their bytes are not UTF-8."""
+    """Those that were written although some of their characters are lost."""
 
 
 async def keep_vault(person: Person, workspace: Workspace, home: Path, folder: Path) -> Outlet:

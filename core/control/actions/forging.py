@@ -19,7 +19,7 @@ from core.team import gate, permissions, usage
 from core.team.leases import Lease
 from core.team.permissions import as_agent
 from core.team.sources import Source
-from core.work.delivery import checks
+from core.work.delivery import checks, ignored_files
 from core.work.forge import local_model, pipeline, runs, savings
 from core.work.forge.local_model import LocalModel, TooLong
 from core.work.forge.pipeline import Attempt
@@ -87,7 +87,7 @@ async def run(bench: Bench, local: LocalModel, plan: Plan) -> str:
     else:
         outcome = "local"
         result = f"The local model made the change, and {_passed(bench)}. Read it, and mend what is not as you meant."
-        result += f"\n\n{await asyncio.to_thread(_diff, attempt)}"
+        result += f"{await _warnings(bench, attempt)}\n\n{await asyncio.to_thread(_diff, attempt)}"
     written = "".join(target.path + target.intent for target in plan.targets)
     estimate = await savings.estimate(lease.agent.id, written, result, used.output_tokens * (outcome == "local"))
     async with as_agent(lease, "builder"):
@@ -117,11 +117,12 @@ async def take_over(bench: Bench, blocks: str) -> str:
         raise Refusal("The checks cannot run until a person allows them. Use your own tools.")
     await bench.begin()
     attempt = await pipeline.attempt(bench.views.cwd, blocks, bench.check)
+    warnings = await _warnings(bench, attempt)
     async with as_agent(lease, "builder"):
         seconds = earlier.seconds + time.monotonic() - began
         await earlier.change(outcome="failed" if attempt.failed_at else "escalated", seconds=seconds)
         if not attempt.failed_at:
-            return await bench.keep(f"Your edits are made, and {_passed(bench)}.")
+            return await bench.keep(f"Your edits are made, and {_passed(bench)}.{warnings}")
         detail = well_formed(clip(attempt.reason, LONGEST_REPORT))
         cause = one_line(detail.partition("\n")[0].rstrip(":."), 300)
         reason = f"The local model's edits failed, and then {lease.agent.name}'s did: {cause}."
@@ -149,6 +150,12 @@ async def _try_locally(bench: Bench, local: LocalModel, plan: Plan) -> tuple[Att
         return Attempt("model", "Its answer was cut off, at the limit of its length or time."), reply.usage
     await bench.begin()
     return await pipeline.attempt(bench.views.cwd, reply.text, bench.check, plan), reply.usage
+
+
+async def _warnings(bench: Bench, attempt: Attempt) -> str:
+    written = (bench.views.cwd / change.path for change in attempt.changes)
+    found = [await ignored_files.warning_about(bench.machine, bench.views, path) for path in written]
+    return "".join(f" {warning}" for warning in found if warning)
 
 
 def _passed(bench: Bench) -> str:

@@ -1,24 +1,25 @@
-"""File tools for the built-in engine, confined to the agent's views."""
+"""File tools, confined to the agent's views. A file keeps its encoding, its BOM and its line ends."""
 
 import asyncio
-import re
-import shlex
-from pathlib import Path, PurePosixPath
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
 
+from core.base.edits import documents
+from core.base.edits.documents import Document
+from core.base.edits.folder import LARGEST_FILE
 from core.base.engines import images, sizes
 from core.base.system.clipping import clip
 from core.base.system.refusal import Refusal
-from core.base.system.runner import Command
+from core.base.system.text import well_formed
+from core.base.system.text_files import NotText
 from core.base.system.views import Views
-from core.control.tools import forging
+from core.control.tools import file_search, forging
 from core.control.tools.tool import Desk, Use
-from core.work.delivery import folders
-from core.work.delivery.clones import GIT
+from core.work.delivery import folders, ignored_files
 
-LARGEST_FILE = 20 * 2**20
 LONGEST_PAGE = 24_000
-MOST_MATCHES = 200
-_HIT = re.compile(r"[^:]+:[0-9]+:")
+UNCHANGED = "Nothing changed in {}. A file keeps its encoding, BOM and line ends: only a command converts one."
 
 
 async def read_file(use: Use, path: str, start_line: int = 1) -> str:
@@ -33,7 +34,7 @@ async def read_file(use: Use, path: str, start_line: int = 1) -> str:
         except images.Unshowable as reason:
             raise Refusal(f"{path} cannot be shown: {reason}.") from None
         return f"{path} is an image, shown below in this turn only."
-    text = await asyncio.to_thread(_read, target, path)
+    text = well_formed((await asyncio.to_thread(_read, target, path)).file.text)
     return (
         _page(text.splitlines(keepends=True), start_line, longest)
         or "There is nothing there: the file is empty or shorter."
@@ -42,50 +43,46 @@ async def read_file(use: Use, path: str, start_line: int = 1) -> str:
 
 async def search_files(use: Use, pattern: str, path: str = ".") -> str:
     """Find the lines that match a regular expression, under `path`."""
-    desk = use.desk
-    target = locate(desk, path)
+    target = locate(use.desk, path)
     if not target.exists():
         raise Refusal(f"There is nothing at {path}.")
-    folder, name = (target, ".") if target.is_dir() else (target.parent, target.name)
-    script = f"""cd {shlex.quote(str(folder))} || exit
-        scope=--no-index; [ "$({GIT} rev-parse --is-inside-work-tree 2>/dev/null)" = true ] && scope=--untracked
-        {GIT} grep $scope --exclude-standard -I -n -P -e {shlex.quote(pattern)} -- {shlex.quote(name)} |
-            cut -c -300 | head -n {MOST_MATCHES + 1}"""
-    found = (await desk.machine.runner.run(Command(script, desk.views, seconds=60))).output.splitlines()
-    # Each hit is named as read_file takes it.
-    given = PurePosixPath(path) if target.is_dir() else PurePosixPath(path).parent
-    lines = [f"{given}/{line}" if given.parts and _HIT.match(line) else line for line in found]
-    more = ["[There are more: narrow the pattern or the path.]"] if len(lines) > MOST_MATCHES else []
-    return "\n".join(lines[:MOST_MATCHES] + more) or "Nothing matches."
+    return await file_search.matches(use.desk, pattern, target, path) or "Nothing matches."
 
 
 async def write_file(use: Use, path: str, content: str) -> str:
     """Create a file, or replace all of it."""
     await forging.require_its_try(use.desk)
     target = _writable(use.desk.views, path)
+    before = await asyncio.to_thread(documents.content_at, target)
+    with _naming(path):
+        after = await asyncio.to_thread(documents.overwritten, before, content.encode(errors="replace").decode())
     target.parent.mkdir(parents=True, exist_ok=True)
-    target.write_bytes(content.encode(errors="replace"))
-    return f"Wrote {path}."
+    target.write_bytes(after)
+    is_undone = after == before and after != content.encode(errors="replace")
+    return await _with_warning(use.desk, target, UNCHANGED.format(path) if is_undone else f"Wrote {path}.")
 
 
 async def edit_file(use: Use, path: str, old: str, new: str) -> str:
     """Replace `old`, which must occur exactly once in the file, with `new`."""
     await forging.require_its_try(use.desk)
     target = _writable(use.desk.views, path)
-    text = _read(target, path)
-    if "\r\n" in text and "\r" not in old + new and old.replace("\n", "\r\n") in text:
-        old, new = old.replace("\n", "\r\n"), new.replace("\n", "\r\n")
+    document = await asyncio.to_thread(_read, target, path)
+    text, old, new = document.text, document.plain(old), document.plain(new)
     first = text.find(old)
     if old and first >= 0 and text.find(old, first + 1) >= 0:
         raise Refusal(f"`old` occurs more than once in {path}. Include more of the lines around it.")
     if old and first >= 0:
-        edited, note = text.replace(old, new).encode(errors="surrogateescape"), ""
+        edited, note = await asyncio.to_thread(document.rewritten, text.replace(old, new)), ""
     else:
-        edited = await asyncio.to_thread(_loosely_edited, path, text.encode(errors="surrogateescape"), old, new)
+        edited = await asyncio.to_thread(_loosely_edited, path, document, old, new)
         note = " `old` differed from it in spacing or a slip, and `new` was fitted to the file."
+    with _naming(path):
+        after = await asyncio.to_thread(edited.as_bytes)
+    if after == document.file.data:
+        return UNCHANGED.format(path)
     await use.begin()
-    target.write_bytes(edited)
-    return await use.keep(f"Edited {path}.{note}")
+    target.write_bytes(after)
+    return await use.keep(await _with_warning(use.desk, target, f"Edited {path}.{note}"))
 
 
 def locate(desk: Desk, path: str) -> Path:
@@ -100,13 +97,25 @@ def locate(desk: Desk, path: str) -> Path:
     return target
 
 
-def _loosely_edited(path: str, data: bytes, old: str, new: str) -> bytes:
+async def _with_warning(desk: Desk, target: Path, result: str) -> str:
+    return f"{result} {await ignored_files.warning_about(desk.machine, desk.views, target)}".rstrip()
+
+
+@contextmanager
+def _naming(path: str) -> Iterator[None]:
+    try:
+        yield
+    except Refusal as refusal:
+        raise Refusal(f"{path} was not changed. {refusal}") from None
+
+
+def _loosely_edited(path: str, document: Document, old: str, new: str) -> Document:
     from core.base.edits import applier
 
     if not old.strip():
         raise Refusal(f"`old` is not in {path}. Read the file, and copy the text exactly.")
     try:
-        return applier.replace_lines(path, data, old, new)
+        return applier.replace_lines(path, document, old, new)
     except Refusal as refusal:
         raise Refusal(f"`old` is not in {path} as you wrote it. {refusal}") from None
 
@@ -118,15 +127,15 @@ def _writable(views: Views, path: str) -> Path:
     return target
 
 
-def _read(target: Path, path: str) -> str:
+def _read(target: Path, path: str) -> Document:
     if not target.is_file():
         raise Refusal(f"There is no file at {path}. Give read_file a folder to list it.")
     if target.stat().st_size > LARGEST_FILE:
         raise Refusal(f"{path} is over {LARGEST_FILE // 2**20} MB: use search_files to find what you need in it.")
-    text = target.read_bytes().decode(errors="surrogateescape")
-    if "\0" in text:
-        raise Refusal(f"{path} is not a text file.")
-    return text
+    try:
+        return Document.of(target.read_bytes())
+    except NotText:
+        raise Refusal(f"{path} is not a text file.") from None
 
 
 def _page(lines: list[str], start_line: int, longest: int) -> str:

@@ -2,9 +2,11 @@
 
 import shlex
 
+from core.base.system import raw_output, text_files
 from core.base.system.clipping import clip
 from core.base.system.refusal import Refusal
 from core.base.system.runner import Command
+from core.base.system.text import well_formed
 from core.control.tools.tool import Desk, Use
 from core.team import sources
 from core.team.sources import Source
@@ -34,12 +36,13 @@ async def git_diff(use: Use, path: str = "", source: str | None = None) -> str:
         # New files are staged in a copy of the index, so that they show and the builder's own staging stays as it is.
         script = f"""cp .git/index .git/index.shown; export GIT_INDEX_FILE=.git/index.shown; {GIT} add --all
             {GIT} diff --cached --no-ext-diff --no-textconv {base} -- {scope}; rm .git/index.shown"""
-        text = await _in_clone(desk, chosen, script)
+        printed = await raw_output.run(desk.machine.runner, Command(script, desk.views, seconds=60))
+        text = text_files.readable_patch(printed.stdout) + printed.stderr
     elif desk.kind == "reviewer":
         text = await changes.patch(desk.machine.settings.home, chosen, (await _own_issue(desk, chosen)).commit, path)
     else:
-        text = await uncommitted.diff(_in_git(chosen), path)
-    return clip(text, LONGEST_OUTPUT) or "There are no changes."
+        text = text_files.readable_patch(await uncommitted.diff(_in_git(chosen), path))
+    return clip(well_formed(text), LONGEST_OUTPUT) or "There are no changes."
 
 
 async def git_log(use: Use, path: str = "", source: str | None = None) -> str:

@@ -54,8 +54,10 @@ _WRITING: Functions = (files.write_file, files.edit_file, shell.run_command)
 def offered(
     kind: str, *, outside: bool, aside: bool = False, is_ceo: bool = False, forges: bool = False
 ) -> dict[str, Tool]:
-    """`outside` is for an engine that brings its own file and shell tools."""
-    ours = () if outside else _READING + (_WRITING if kind == "builder" else ())
+    """`outside` is for an engine that brings its own file and shell tools. Those cannot edit every encoding."""
+    ours = () if outside else _READING
+    if kind == "builder":
+        ours += (files.edit_file,) if outside else _WRITING
     talking = () if aside else _TALKING
     ours += knowing.BY_KIND[kind] + (forging.forge, forging.forge_take_over) * forges
     return {

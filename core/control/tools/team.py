@@ -10,7 +10,7 @@ from core.control.actions import asking, corresponding, delivering, mailing, rem
 from core.control.actions.mailing import Post
 from core.control.reports import correspondence
 from core.control.steps.advancing import clone_of
-from core.control.tools import hooking
+from core.control.tools import hooking, ignored_work
 from core.control.tools.arguments import LOOSELY, Number, OptionalNumber, Paths
 from core.control.tools.sending import keep_copies
 from core.control.tools.tool import Use
@@ -79,14 +79,18 @@ async def ask_human(
         return await use.keep(f"{who}. End your turn without repeating it; the answer will wake you.")
 
 
-async def submit_work(use: Use, summary: str, learned: str | None = None, subject: str | None = None) -> str:
+async def submit_work(
+    use: Use, summary: str, learned: str | None = None, subject: str | None = None, include: Paths = None
+) -> str:
     """Hand in everything in your clone for checks and review. `summary` says in one to three sentences what the
     whole change does: it is the commit's body, and what the person reads before merging. `learned` is for lasting,
-    unobvious facts about this repository, one a line. `subject` replaces the issue's title in the commit."""
+    unobvious facts about this repository, one a line. `subject` replaces the issue's title in the commit. `include`
+    names files of yours that git ignores."""
     desk, home = use.desk, use.desk.machine.settings.home
     clone = await clone_of(desk.machine, issue := await Issue.get(desk.lease.agent.issue))
     if issue.step == "preparing":
         raise Refusal(delivering.CLONE_IS_MOVING)
+    left_out = await ignored_work.settle(desk, include or [])
     await hooking.before_submitting(desk, issue.base)
     tree = await clone.collect()
     if issue.step != "building" and await changes.is_submitted(clone, tree):
@@ -107,7 +111,8 @@ async def submit_work(use: Use, summary: str, learned: str | None = None, subjec
     async with desk.lease.writing():
         await delivering.submit_work(desk.lease, commit, summary, base=issue.base)
         await remembering.note_learned(desk.lease, learned)
-        return await use.keep(f"Submitted as {commit[:10]}. End your turn; you will get mail if anything must change.")
+        result = f"Submitted as {commit[:10]}. End your turn; you will get mail if anything must change."
+        return await use.keep(result + left_out)
 
 
 async def submit_review(

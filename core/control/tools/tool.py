@@ -85,13 +85,16 @@ class Tool:
         return ToolSpec(self.name, " ".join((self.function.__doc__ or "").split()), parameters)
 
     async def run(self, use: Use, given: Mapping[str, Any] | str) -> str:
+        return await self.function(use, **self.read(given))
+
+    def read(self, given: Mapping[str, Any] | str) -> dict[str, Any]:
         model = self._arguments
         try:
             arguments = model.model_validate_json(given) if isinstance(given, str) else model.model_validate(given)
         except ValidationError as error:
             problems = (f"{'.'.join(map(str, each['loc'])) or 'arguments'}: {each['msg']}" for each in error.errors())
             raise Refusal(f"{self.name} was called wrongly ({'; '.join(problems)}). Mend the call.") from None
-        return await self.function(use, **dict(arguments))
+        return dict(arguments)
 
     @cached_property
     def _arguments(self) -> type[BaseModel]:

@@ -10,6 +10,7 @@ from core.base.jobs import errands
 from core.base.system.machine import Machine
 from core.base.system.refusal import Refusal
 from core.control.steps.advancing import clone_of
+from core.control.tools import ignored_work
 from core.control.tools.tool import Desk, Tool, Use
 from core.team import mail
 from core.team.leases import Lease
@@ -28,11 +29,13 @@ COMMIT = re.compile(r"\b[0-9a-f]{40}(?:[0-9a-f]{24})?\b")
 @dataclass(frozen=True)
 class ToolAtMain(Tool):
     async def run(self, use: Use, given: Mapping[str, Any] | str) -> str:
+        left_out = ""
         if self.name == "submit_work" and (clone := await _borrowed(use.desk)):
+            left_out = await ignored_work.settle(use.desk, self.read(given)["include"] or [])  # only this copy has them
             await clone.require_clean_submodules()
             await borrowing.store(clone, use.desk.lease, anyway=True)
         call = {"tool": self.name, "key": use.key, "given": given}
-        return str(await at_main("tool", use.desk, **call))
+        return str(await at_main("tool", use.desk, **call)) + left_out
 
 
 def tools_for(desk: Desk, tools: Mapping[str, Tool]) -> Mapping[str, Tool]:

@@ -14,6 +14,7 @@ from core.base.system.refusal import Refusal
 from core.base.system.views import Views
 from core.control.tools.tool import Desk
 from core.control.turns import audience
+from core.knowledge.reading import skipping
 from core.team import files, modes, org, outsiders, sources
 from core.team.leases import Lease
 from core.team.sources import Source
@@ -119,7 +120,7 @@ def _place(desk: Desk, source: Source) -> _Place:
 def _guidance(folder: Path, name: str, longest: int) -> str:
     try:
         path = Views(cwd=folder, home=folder, readable=(folder,)).resolve(name)
-        text = path.read_text("utf-8-sig", "replace").strip() if path.is_file() else ""
+        text = (skipping.decoded(path.read_bytes()) or "").strip() if path.is_file() else ""
     except (Refusal, OSError):
         return ""
     return clip(text, longest) + "\n[The file has the rest.]" * (len(text) > longest)

@@ -5,12 +5,14 @@ from functools import partial
 
 from core.base.engines.protocol import Account, Brief
 from core.base.engines.windows import Served
+from core.control.tools import file_search
 from core.control.tools.tool import Desk
 from core.control.turns import briefing, choosing, compaction, priming, summary
 from core.control.turns.hosting import TurnHost
 from core.team import conversations, memory
 from core.team.conversations import Conversation, Ending
 from core.team.workspaces import Workspace
+from core.work.delivery import ignored_files
 
 
 async def prepare(
@@ -32,6 +34,8 @@ async def prepare(
         window=served.window,
         silence=host.silence,
         summary=partial(summary.of, desk),
+        warn_of_write=partial(ignored_files.warning_about, desk.machine, desk.views),
+        search_other_encodings=partial(file_search.matches_in_other_encodings, desk),
     )
     if last:
         ending = ending or compaction.ending_for(last, brief, lease.agent.compact_at, lapsed=lapsed)

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from core.base.system.refusal import Refusal
 from core.base.system.text import well_formed
+from core.base.system.text_files import NotText
 from core.knowledge.export.outlet import digest
 from core.knowledge.reading import skipping, trees
 from core.knowledge.reading.trees import File, Folder
@@ -39,22 +40,27 @@ async def read(place: Path, exported: set[str]) -> AsyncIterator[Note]:
     for batch in trees.in_batches(files):
         for file, data in zip(batch, await folder.contents(batch), strict=True):
             if data is None or digest(data) not in exported:
-                problem = _problem(data)
-                text = (
-                    ""
-                    if problem or not data
-                    else markup.with_wikilinks(skipping.decoded(data), file.path, title_of.get)
-                )
-                yield Note(file.path, title_of[file.path], text, problem, not skipping.is_utf8(data or b""))
+                yield _note(file.path, data, title_of)
 
 
-def _problem(data: bytes | None) -> str:
+def _note(path: str, data: bytes | None, title_of: dict[str, str]) -> Note:
+    try:
+        text = _text_of(data)
+    except Refusal as refusal:
+        return Note(path, title_of[path], problem=str(refusal))
+    return Note(path, title_of[path], markup.with_wikilinks(text, path, title_of.get), has_stray_bytes="\ufffd" in text)
+
+
+def _text_of(data: bytes | None) -> str:
     if data is None:
-        return "It cannot be read."
+        raise Refusal("It cannot be read.")
     if len(data) > skipping.LARGEST_FILE:
-        return f"It is larger than {skipping.LARGEST_FILE:,} bytes: split it."
-    if skipping.is_binary(data):
-        return "It is not UTF-8 text: save it as UTF-8."
-    if skipping.has_private_key(text := skipping.decoded(data)):
-        return "It holds a private key."
-    return "" if text.strip() else "It is empty."
+        raise Refusal(f"It is larger than {skipping.LARGEST_FILE:,} bytes: split it.")
+    text = skipping.decoded(data)
+    if text is None:
+        raise NotText
+    if skipping.has_private_key(text):
+        raise Refusal("It holds a private key.")
+    if not text.strip():
+        raise Refusal("It is empty.")
+    return text

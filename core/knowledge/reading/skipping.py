@@ -2,7 +2,9 @@
 
 import re
 
+from core.base.system import text_files
 from core.base.system.text import well_formed
+from core.base.system.text_files import NotText
 
 LARGEST_FILE = 500_000
 LONGEST_PATH = 400
@@ -42,7 +44,6 @@ _PRIVATE_KEY = re.compile(
     r"-----BEGIN [A-Z0-9 ]{0,20}PRIVATE KEY( BLOCK)?-----(?s:.){0,300}?[A-Za-z0-9+/]{40}|PuTTY-User-Key-File-\d: "
     r"|AGE-SECRET-KEY-1[A-Z0-9]{58}"
 )
-_CONTROL_BYTES = bytes(set(range(32)) - set(b"\t\n\r\f\x1b"))
 _DOC_NAME = re.compile(r".*\.(md|markdown|mdx|rst|adoc)|(readme|changelog|changes|contributing|install)(\.txt)?")
 
 
@@ -64,28 +65,22 @@ def is_doc(path: str) -> bool:
     return bool(_DOC_NAME.fullmatch(path.rpartition("/")[2].lower()))
 
 
-def is_binary(data: bytes) -> bool:
-    """A few stray bytes do not make a file binary."""
-    head = data[:_HEAD]
-    return len(head) - len(head.translate(None, _CONTROL_BYTES)) > max(3, len(head) // 25)
-
-
-def is_utf8(data: bytes) -> bool:
-    return data.decode(errors="ignore").encode() == data
-
-
 def has_private_key(text: str) -> bool:
     return ("KEY" in text or "PuTTY" in text) and bool(_PRIVATE_KEY.search(text))  # the first test is much quicker
 
 
-def decoded(data: bytes) -> str:
-    return well_formed(data.decode("utf-8-sig", "replace")).replace("\r\n", "\n").replace("\r", "\n")
+def decoded(data: bytes) -> str | None:
+    """Fit to be stored, with plain newlines. None for a binary file."""
+    try:
+        return well_formed(text_files.decode(data).text).replace("\r\n", "\n").replace("\r", "\n")
+    except NotText:
+        return None
 
 
 def text_of(path: str, data: bytes) -> str | None:
     """None for a file whose content shows it to be oversized, binary, generated or secret."""
-    if len(data) > LARGEST_FILE or is_binary(data):
+    text = decoded(data) if len(data) <= LARGEST_FILE else None
+    if text is None:
         return None
-    text = decoded(data)
     is_minified = not is_doc(path) and len(text) > _HEAD and len(text) / (text.count("\n") + 1) > LONGEST_MEAN_LINE
     return None if is_minified or _GENERATED_MARK.search(text[:1000]) or has_private_key(text) else text

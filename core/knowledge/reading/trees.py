@@ -134,7 +134,9 @@ class Folder:
 async def texts(tree: Tree, files: Sequence[File]) -> list[str | None]:
     """None for a file that is skipped for its content."""
     pairs = zip(files, await tree.contents(files), strict=True)
-    return [None if data is None else skipping.text_of(file.path, data) for file, data in pairs]
+    return await asyncio.to_thread(
+        lambda: [None if data is None else skipping.text_of(file.path, data) for file, data in pairs]
+    )
 
 
 def in_batches(files: Sequence[File]) -> Iterator[list[File]]:

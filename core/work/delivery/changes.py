@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from core.base.system import text_files
 from core.base.system.refusal import Refusal
 from core.team.sources import Source
 from core.work.delivery import commits, folders, mirrors, public_text, trees
@@ -85,7 +86,8 @@ async def files(home: Path, source: Source, commit: str) -> list[FileChange]:
 
 
 async def patch(home: Path, source: Source, commit: str, path: str = "") -> str:
-    return await mirrors.mirror_of(home, source).run(*PATCH, f"{commit}^", commit, "--", *filter(None, [path]))
+    raw = await mirrors.mirror_of(home, source).run(*PATCH, f"{commit}^", commit, "--", *filter(None, [path]))
+    return text_files.readable_patch(raw)
 
 
 async def rebase(home: Path, issue: Issue, source: Source, commit: str, tip: str) -> str | Conflict:

@@ -33,7 +33,7 @@ REQUIRE_CLEAN_SUBMODULES = f"""if [ -f .gitmodules ] && {GIT} status --porcelain
     echo 'Edits inside a submodule cannot be submitted: undo them.' >&2; exit 1; fi"""
 EXCLUDE_WHAT_SETUP_MADE = rf"""
     {GIT} ls-files --others --exclude-standard --directory | sed 's/[][*?\]/\\&/g; s,^,/,' > .git/made
-    cat .git/made >> .git/info/exclude; rm .git/made; {GIT} checkout --quiet -- ."""
+    cat .git/made >> .git/info/exclude; touch .git/info/exclude; rm .git/made; {GIT} checkout --quiet -- ."""
 
 SNAPSHOT = "refs/pocketcrew/snapshot"
 NOBODY_AND_NEVER = " ".join(

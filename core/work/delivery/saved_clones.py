@@ -1,5 +1,6 @@
 """A builder's clone as one bundle, and back: its branches, its stashes, and what it has not committed."""
 
+import os
 from pathlib import Path
 
 from core.base.system.git import GitFailure, Repository
@@ -45,7 +46,9 @@ async def revive(clone: Clone, bundle: Path) -> None:
     if head.startswith("refs/heads/"):
         await repository.run("symbolic-ref", "HEAD", head)
     await repository.run("update-ref", *["--no-deref"] * (head == "detached"), "HEAD", f"{SAVED}/work^")
+    included = await repository.run("ls-files", "-z", "--cached", "--ignored", "--exclude-standard")
     await repository.run("reset", "--quiet")
+    await repository.run("update-index", "--add", "-z", "--stdin", stdin=os.fsencode(included))
     with (clone.folder / ".git/info/exclude").open("a", errors="surrogateescape") as exclude:
         exclude.write(excluded)
     for ref in (await repository.run("for-each-ref", "--sort=-refname", "--format=%(refname)", SAVED)).split():

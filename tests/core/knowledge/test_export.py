@@ -85,6 +85,8 @@ async def test_notes_are_imported_with_their_links_and_each_skip_has_its_reason(
             "Home.md": "\ufeff---\r\ntags:\r\n  - start\r\n---\r\n[[Tax]] and [rates](money/Tax%20rates.MD)\r\n",
             "money/Tax rates.MD": b"---\naliases: [Tax]\n---\nCaf\xe9",
             "wide.md": "In UTF-16.".encode("utf-16"),
+            "damaged.md": "Caf\ufffd",
+            "binary.md": bytes(range(256)),
             "empty.md": "",
             "Plan.md": "Theirs.",
         }
@@ -93,17 +95,18 @@ async def test_notes_are_imported_with_their_links_and_each_skip_has_its_reason(
 
     done = await exporting.import_notes(library.owner, library.workspace, notes.path, replace=False)
 
-    assert (done.written, done.damaged) == (2, ["money/Tax rates.MD"])
+    assert (done.written, done.damaged) == (4, ["damaged.md"])
     assert {path: why[:16] for path, why in done.skipped.items()} == {
         "Plan.md": "The page Plan ha",
         "empty.md": "It is empty.",
-        "wide.md": "It is not UTF-8 ",
+        "binary.md": "It is not a text",
     }
+    assert (await library.read("wide")).text == "In UTF-16." and "Café" in (await library.read("Tax")).text
     home = await library.find("Home")
     assert (home.tags, home.links) == (["start"], ["tax", "money/tax rates"])
     assert (await library.read("Plan")).text == "Ours."
     again = await exporting.import_notes(library.owner, library.workspace, notes.path, replace=True)
-    assert (again.written, again.unchanged, (await library.read("Plan")).text) == (1, 2, "Theirs.")
+    assert (again.written, again.unchanged, (await library.read("Plan")).text) == (1, 4, "Theirs.")
 
 
 async def test_a_skill_becomes_a_slash_command_that_runs_nothing_by_itself(library, tmp_path):

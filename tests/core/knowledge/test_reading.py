@@ -14,6 +14,7 @@ KEPT = {
     "docs/front.md": "\ufeff---\ntitle: [\n---\n# Front\n",
     "broken.py": "def (:\n",
     "empty.py": "",
+    "wide.txt": "Привет\r\n".encode("utf-16"),
     "src/secrets.py": "def read(): ...\n",
     "src/secrets/store.py": 'HEADER = "-----BEGIN PRIVATE KEY-----"\n',
     ODD_NAME: "x = 1\n",
@@ -62,7 +63,7 @@ async def test_what_is_skipped_and_what_is_still_read(tmp_path, is_git):
     )
 
     assert set(read) == set(KEPT) - {ODD_NAME} | {"caf\ufffd \n-'x'.py"}
-    assert read["stray.py"] == "caf\ufffd = 1\ufffd\nprint(2)\n"
+    assert read["stray.py"] == "café = 1\ufffd\nprint(2)\n" and read["wide.txt"] == "Привет\n"
     assert read["docs/front.md"].startswith("---\n")
 
 

@@ -136,6 +136,8 @@ async def test_a_clone_comes_back_with_its_branches_stashes_and_uncommitted_work
         clone.write({"notes.txt": name})
         clone.git("stash", "push", "--message", name)
     clone.write({"notes.txt": "half done", "new.bin": b"\0\xff", ".env": "in-variable"})
+    clone.write({"included.log": "ignored, and meant"})
+    clone.git("add", "--force", "included.log")
     (clone.path / "README.md").unlink()
     (clone.path / "link").symlink_to("/etc/hostname")
 

@@ -370,3 +370,14 @@ async def test_a_follow_up_on_a_worker_is_judged_by_that_workers_clone(crew, add
     await talking.say(crew.owner, crew.home, "Add more.", to="builder-1")
     await crew.ask("merge", "more.txt")
     assert "changes that you have not submitted" in "".join(crew.requests("builder")[-1].texts("user"))
+
+
+async def test_work_that_git_ignores_on_a_worker_is_told_of_and_can_be_included(crew, add_worker):
+    including = Call("submit_work", {"summary": "Adds it.", "include": ["sample.log"]})
+    crew.cast.builder = in_order(lambda request: write(request, "sample.log", "1\n"), submit(), including)
+    await crew.start()
+    await add_worker("big")
+    await place(crew, builder="big")
+    await crew.answer(await crew.to_card("alpha"), "merge")
+    await crew.issue(status="done")
+    assert "would be lost: sample.log" in crew.results("builder")[1] and crew.repository.read("sample.log") == "1\n"

@@ -163,3 +163,8 @@ async def test_with_the_mode_off_or_no_local_model_builders_work_as_before(crew,
     await crew.to_card("alpha")
     request = crew.requests("builder")[0]
     assert "forge" not in request.tools and "to forge" not in request.system
+
+
+async def test_the_builder_is_told_of_a_file_that_git_ignores(crew, local):
+    (made,) = await results_of(crew, local, [block("", "2\n", "two.log")], plan("two.log"))
+    assert "Git ignores two.log" in made
