@@ -69,7 +69,7 @@ def _config(path):
 
 
 def _issues(path):
-    return arrivals.of(sheets.read(path), UTC, None)
+    return arrivals.of(sheets.read(path).rows, UTC, None)
 
 
 def _for_chat(text):

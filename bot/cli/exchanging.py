@@ -8,22 +8,28 @@ from bot.cli.session import Session, with_session
 from core.base.system.refusal import Refusal
 from core.control.actions import exchanging
 from core.work.issues import indexing
+from core.work.issues.exchange.dates import Order
 from core.work.issues.exchange.writing import FORMATS
 
 
 @click.command("import")
 @click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
-@click.option("--day-first/--month-first", default=None, help="How to read 02/03/2024, if the file does not show it.")
+@click.option("--day-first", "order", flag_value="day_first", help="Read 02/03/04 as 2 March 2004.")
+@click.option("--month-first", "order", flag_value="month_first", help="Read it as 3 February 2004.")
+@click.option("--year-first", "order", flag_value="year_first", help="Read it as 4 March 2002.")
+@click.option("--encoding", default="", help="Such as windows-1250, if the file's is guessed wrongly.")
 @with_session
-async def import_issues(session: Session, file: Path, day_first: bool | None) -> None:
+async def import_issues(session: Session, file: Path, order: Order | None, encoding: str) -> None:
     """File every row of a CSV or JSON Lines file, or of a Jira or GitHub export: all of them, or none."""
-    thread, batch = await session.thread(), await exchanging.read(file, session.person, day_first)
+    thread, batch = await session.thread(), await exchanging.read(file, session.person, order, encoding)
     imported = await exchanging.store(session.person, thread, batch)
     rows = [
         {"number": number, "title": each.values["title"], "status": each.values["status"]}
         for number, each in zip(imported.numbers, batch.arrivals, strict=True)
     ]
     session.say(imported.summary, rows)
+    if session.as_json and batch.remarks:
+        click.echo(" ".join(batch.remarks), err=True)
     await indexing.catch_up(thread.workspace)
 
 

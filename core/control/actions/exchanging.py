@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from datetime import tzinfo
 from pathlib import Path
 
+from core.base.system.clipping import one_line
 from core.control.actions.authority import as_boss
 from core.team import hours, sources
 from core.team.people import Person
@@ -13,6 +14,8 @@ from core.team.permissions import Actor, as_actor
 from core.team.threads import Thread
 from core.work.issues.exchange import arrivals, sheets, storing, writing
 from core.work.issues.exchange.arrivals import Arrival
+from core.work.issues.exchange.dates import Order
+from core.work.issues.exchange.sheets import Sheet
 from core.work.issues.exchange.storing import Ties
 
 
@@ -20,6 +23,8 @@ from core.work.issues.exchange.storing import Ties
 class Batch:
     arrivals: list[Arrival]
     ties: Ties
+    remarks: list[str]
+    """What the person should know of how the file was read."""
 
 
 @dataclass(frozen=True)
@@ -28,12 +33,13 @@ class Imported:
     summary: str
 
 
-async def read(path: Path, reader: Person | None = None, day_first: bool | None = None) -> Batch:
+async def read(path: Path, reader: Person | None = None, order: Order | None = None, encoding: str = "") -> Batch:
     """Slow for a large file, so do it before the transaction. Times with no offset are in the reader's zone."""
 
     def parse(zone: tzinfo) -> Batch:
-        found = arrivals.of(sheets.read(path), zone, day_first)
-        return Batch(found, storing.ties_of(found))
+        sheet = sheets.read(path, encoding)
+        found = arrivals.of(sheet.rows, zone, order)
+        return Batch(found, storing.ties_of(found), _remarks(sheet))
 
     return await asyncio.to_thread(parse, hours.zone_of(reader or Person()))
 
@@ -58,4 +64,17 @@ def _summary(batch: Batch, numbers: range) -> str:
     summary = f"Imported {len(numbers):,} issue{'s' * (len(numbers) > 1)} as {span}: {counts}."
     if unknown := list(dict.fromkeys(word for each in batch.arrivals for word in each.unknown)):
         summary += f" Not known as a status or priority, and taken as todo or medium: {', '.join(unknown[:10])}."
-    return summary
+    return " ".join([summary, *batch.remarks])
+
+
+def _remarks(sheet: Sheet) -> list[str]:
+    remarks = []
+    if sheet.left_out:
+        named = [f"{row.place} (“{one_line(row.cells[0][1], 30)}”)" for row in sheet.left_out[:5]]
+        more = f" and {len(sheet.left_out) - 5:,} more" if len(sheet.left_out) > 5 else ""
+        remarks.append(f"Left out as a total or a footer: {', '.join(named)}{more}.")
+    if sheet.guessed_encoding:
+        words = (word for row in sheet.rows for _, cell in row.cells for word in str(cell).split())
+        sample = next((f", as in “{one_line(word, 30)}”" for word in words if not word.isascii()), "")
+        remarks.append(f"The file was read as {sheet.guessed_encoding}{sample}; --encoding names another.")
+    return remarks

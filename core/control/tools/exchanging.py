@@ -14,17 +14,20 @@ from core.work.issues import indexing
 
 
 async def import_issues(
-    use: Use, path: str, dates: Annotated[Literal["day_first", "month_first"] | None, LOOSELY] = None
+    use: Use,
+    path: str,
+    dates: Annotated[Literal["day_first", "month_first", "year_first"] | None, LOOSELY] = None,
+    encoding: str | None = None,
 ) -> str:
-    """File each row of a CSV or JSON file, such as a Jira or GitHub export. It starts nothing. Give `dates` only if the
-    person said which."""
+    """File each row of a CSV or JSON file, such as a Jira or GitHub export. It starts nothing. Give `dates` or
+    `encoding` only if the person said which."""
     from core.control.actions import exchanging
 
     lease, target = use.desk.lease, locate(use.desk, path)
     if not target.is_file():
         raise Refusal(f"There is no regular file at {path}.")
-    day_first = dates == "day_first" if dates else None
-    batch = await exchanging.read(target, await Person.get(lease.turn.person) if lease.turn.person else None, day_first)
+    reader = await Person.get(lease.turn.person) if lease.turn.person else None
+    batch = await exchanging.read(target, reader, dates, encoding or "")
     async with lease.writing():
         summary = await use.keep((await exchanging.store(lease, await Thread.get(lease.turn.thread), batch)).summary)
     await indexing.catch_up(use.desk.workspace)

@@ -2,23 +2,25 @@
 
 import json
 import re
+import unicodedata
 from collections import defaultdict
 from dataclasses import dataclass, field
 from datetime import datetime, tzinfo
-from functools import lru_cache
 from typing import Any
 
 from core.base.system.clipping import one_line
 from core.base.system.refusal import Refusal
 from core.base.system.text import well_formed
 from core.work.issues.exchange import dates
-from core.work.issues.exchange.columns import FIELDS, PRIORITIES, STATUSES, squeezed
+from core.work.issues.exchange.columns import PRIORITIES, STATUSES, field_of, squeezed
 from core.work.issues.exchange.sheets import Row
 from core.work.issues.fields import LONGEST_TITLE, valid_labels, valid_text
 from core.work.issues.record import HEADINGS
 
 DEEPEST_VALUE = 20
 _JIRA_COMMENT = re.compile(r"([^;\n]*\d[^;\n]*:\d\d[^;\n]*);([^;\n]+);(.*)", re.DOTALL)
+_COLOUR = re.compile(r"\x1b\[[0-9;]*m")
+_NO_DATE = ("true", "false", "yes", "no", "", "na", "nan", "nat", "none", "null")
 _NAMING = ("login", "displayName", "key", "name", "number", "title", "value", "text")
 
 
@@ -38,14 +40,14 @@ class Arrival:
     """A status or priority that had to be replaced."""
 
 
-def of(rows: list[Row], zone: tzinfo, day_first: bool | None) -> list[Arrival]:
+def of(rows: list[Row], zone: tzinfo, order: dates.Order | None) -> list[Arrival]:
     sorted_rows = [(row, _by_field(row)) for row in rows]
     written = ((_date(cells, name), row.place) for row, cells in sorted_rows for name in ("created", "closed"))
-    day_first = dates.is_day_first(written, day_first)
+    order = dates.order_of(written, order)
     found = []
     for row, cells in sorted_rows:
         times = {name: text for name in ("created", "closed") if (text := _date(cells, name))}
-        moments = {name: dates.moment(text, row.place, zone, day_first=day_first) for name, text in times.items()}
+        moments = {name: dates.moment(text, row.place, zone, order) for name, text in times.items()}
         try:
             found.append(_arrival(row, cells, moments))
         except Refusal as refusal:
@@ -54,7 +56,8 @@ def of(rows: list[Row], zone: tzinfo, day_first: bool | None) -> list[Arrival]:
 
 
 def _arrival(row: Row, cells: dict[str, list[Any]], moments: dict[str, datetime]) -> Arrival:
-    title, description = " ".join(_first(cells, "title").split()), "\n\n".join(map(_text, cells["description"]))
+    title = unicodedata.normalize("NFC", " ".join(_COLOUR.sub("", _first(cells, "title")).split()))
+    description = "\n\n".join(map(_text, cells["description"]))
     if not title:
         raise Refusal("There is no title: add one, or remove the row.")
     if len(title) > LONGEST_TITLE:
@@ -99,8 +102,12 @@ def _looked_up(table: dict[str, str], given: str, unknown: list[str]) -> str | N
 
 
 def _leftovers(row: Row) -> list[tuple[str, str, str]]:
-    whole = ("title", "description", "requirements", "labels", "comments", "created", "reason")
-    lines = [f"{name}: {text}" for name, cell in row.cells if _field(name) not in whole and (text := _text(cell))]
+    lines, seen = [], set()
+    for name, cell in row.cells:
+        is_first = field_of(name) in ("title", "requirements", "created", "reason") and field_of(name) not in seen
+        seen.add(field_of(name))
+        if not is_first and field_of(name) not in ("description", "labels", "comments") and (text := _text(cell)):
+            lines.append(f"{name}: {text}")
     return [("pocketcrew", "", "\n".join(["Imported, with:", *lines]))] if lines else []
 
 
@@ -126,13 +133,8 @@ def _comments(cell: Any) -> list[tuple[str, str, str]]:
 def _by_field(row: Row) -> dict[str, list[Any]]:
     cells: dict[str, list[Any]] = defaultdict(list)
     for name, cell in row.cells:
-        cells[_field(name)].append(cell)
+        cells[field_of(name)].append(cell)
     return cells
-
-
-@lru_cache(maxsize=2000)
-def _field(column: str) -> str:
-    return FIELDS.get(squeezed(column), "")
 
 
 def _first(cells: dict[str, list[Any]], name: str) -> str:
@@ -140,8 +142,8 @@ def _first(cells: dict[str, list[Any]], name: str) -> str:
 
 
 def _date(cells: dict[str, list[Any]], name: str) -> str:
-    """GitHub has a yes or no under "closed"."""
-    return next((text for text in map(_text, cells[name]) if text.lower() not in ("true", "false")), "")
+    """GitHub has a yes or no under "closed", and others write a dash or N/A for none."""
+    return next((text for text in map(_text, cells[name]) if squeezed(text) not in _NO_DATE or "##" in text), "")
 
 
 def _names(cells: list[Any]) -> list[str]:
@@ -171,4 +173,4 @@ def _text(cell: Any, depth: int = 0) -> str:
         if isinstance(parts := cell.get("content"), list):
             return (" " if cell.get("type") == "paragraph" else "\n").join(_text(each, depth + 1) for each in parts)
         return _text(next((cell[name] for name in _NAMING if cell.get(name)), list(cell.values())), depth + 1)
-    return "" if cell is None else well_formed(str(cell)).replace("\r\n", "\n").strip()
+    return "" if cell is None else well_formed(str(cell).rstrip("\0")).replace("\r\n", "\n").strip()

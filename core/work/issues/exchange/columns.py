@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from functools import lru_cache
 
 _NAMES = {
     "title": "title, summary, issue title, subject",
@@ -54,3 +55,9 @@ def _by_spelling(table: dict[str, str]) -> dict[str, str]:
 
 
 FIELDS, STATUSES, PRIORITIES = map(_by_spelling, (_NAMES, _STATUSES, _PRIORITIES))
+
+
+@lru_cache(maxsize=2000)
+def field_of(column: str) -> str:
+    """Empty for a column that is none of ours."""
+    return FIELDS.get(squeezed(column), "")

@@ -16,7 +16,7 @@ from core.team.events import Event
 from core.team.people import Person
 from core.team.threads import Thread
 from core.work.issues import docket, record
-from core.work.issues.exchange import sheets, writing
+from core.work.issues.exchange import dates, sheets, writing
 
 JIRA = [
     "Summary|Issue key|Issue id|Issue Type|Status|Priority|Resolution|Assignee|Created|Labels|Labels|"
@@ -89,8 +89,18 @@ async def test_a_jira_export_arrives_whole_and_wakes_nobody(read, office, crew):
             times=["March 12, 2024 9:05 am", "13 Mar 2024 14:30", "1-APR-24 12:00", "Tue, 02 Apr 2024 08:00:00 +0200"]
         ),
         jira(times=["45363.378472", "45364.604167", "45383.5", "45384.333333"]),
+        jira(times=["24/03/12 09:05", "24/03/13 14:30", "24/04/01 12:00", "24/04/02 08:00"]),
+        jira(times=["Tue Mar 12 2024 09:05:00 GMT+0100 (Central European Standard Time)", *TIMES[1:]]),
+        jira(times=["2024-03-12 03:05 EST", "2024-03-13 14:30 CET", "2024-04-01 10:00 UTC", "20240402T080000"]),
+        *(jira().encode(encoding) for encoding in ("cp1252", "utf-16", "utf-16-le")),
+        jira("\t").encode("utf-16"),
+        jira().replace("\r\n", "\r") + "\x1a",
+        jira() + "Total,4,,,,,,,,,,,,,\r\n",
+        jira() + ",,,\r\n,Grand Total:,4\r\n\r\nExported on 2 April 2024 by Ann\r\nPage 1 of 1\r\n",
+        jira().replace("Coupons,SHOP-3", "1,,,,Done Count\r\nCoupons,SHOP-3") + "Total: 4 issues\r\n",
+        jira().replace(",SHOP-1,", ',"=""SHOP-1""",').replace("Checkout", "Checkout\0"),
     ],
-    ids=range(13),
+    ids=range(25),
 )
 async def test_a_file_as_people_save_it_gives_the_clean_files_result(read, saved):
     assert gist(await read(saved)) == gist(await read(jira()))
@@ -182,7 +192,7 @@ async def test_a_typed_list_a_long_title_and_an_unknown_status_lose_nothing(read
 @pytest.mark.parametrize(
     ("content", "cause"),
     [
-        ("", "No column is called title"),
+        ("", "is empty"),
         ("name,notes\na,b\n", "No column is called title"),
         ("title,description\n", "has no issues"),
         ("title,description\nOne,a\n,b\n", "line 3: There is no title"),
@@ -193,25 +203,71 @@ async def test_a_typed_list_a_long_title_and_an_unknown_status_lose_nothing(read
         ("title,created\nOne,last week\n", "'last week' at line 2 is not a date"),
         ("title,key,blockers\nOne,A,B\nTwo,B,A\n", "wait for each other"),
         ("title,key,parent\nOne,A,A\n", "wait for each other"),
-        ("title\nCafé\n".encode("cp1252"), "not UTF-8"),
-        ("title\nOne\n".encode("utf-16"), "not UTF-8"),
+        ("title,created\nOne,24/03/12\n", "--day-first for 24 Mar 2012 or --year-first for 12 Mar 2024"),
+        ("title,created\nOne,24.03.12\nTwo,24.03.13\n", "24.03.12 at line 2 can be read both ways"),
+        ("title,created\nOne,02-03-04 10:00\n", "three ways"),
+        ("title,created\nOne,02 03 2024\n", "both ways"),
+        ("title,created\nOne,31/02/2024\n", "not a date"),
+        ("title,created\nOne,########\n", "not a date"),
+        ("title,created\nOne,2024-03-12 09:05 XYZ\n", "not a date"),
+        ("title,status\nOne,todo\n\nAsk Ann about these\n", "line 4 stands alone below the table"),
+        (b"PK\3\4\x14\0\6\0\x08\0\0\0!\0\xdf\xa4[Content_Types].xml", "save its sheet as CSV"),
         ('{"title": "One"}\n{"title": }\n', "Line 2 is not valid JSON"),
         ('{"title": "One"}\n"Two"\n', "Issue 2 of the file is not a JSON object"),
         ('{"title": ' + "[" * 100_000, "nested too deeply"),
     ],
-    ids=range(16),
+    ids=range(23),
 )
 async def test_a_file_that_cannot_be_read_for_sure_gets_its_cause(read, content, cause):
     with pytest.raises(Refusal, match=cause):
         await read(content)
 
 
-async def test_the_order_of_day_and_month_can_be_given(read):
-    months = [
-        (await read("title,created\nOne,02/03/2024\n", day_first=each)).arrivals[0].values["created"].month
-        for each in (True, False)
-    ]
-    assert months == [3, 2]
+async def test_the_order_of_a_date_can_be_given(read):
+    batches = [await read("title,created\nOne,02/03/04 12:00\n", order=order) for order in dates.ORDERS]
+    days = [str(batch.arrivals[0].values["created"].date()) for batch in batches]
+    assert days == ["2004-03-02", "2004-02-03", "2002-03-04"]
+    with pytest.raises(Refusal, match="another order than you gave"):
+        await read("title,created\nOne,13/03/2024\n", order="month_first")
+
+
+@pytest.mark.parametrize(
+    ("content", "titles"),
+    [
+        ("title,points\nOne,3\nTOTAL,3\n", ["One"]),
+        ("title,points\nOne,3\n,3\n", ["One"]),
+        ("id;title;hours\n1;One;3\n2;Two;1,5\n2;Gesamt;4,5 h\n", ["One", "Two"]),
+        ("id,title,points\n1,One,3\nTotal,1,3\n", ["One"]),
+        ("id,title,points\n1,One,3\n2,Total,3\n", ["One", "Total"]),
+        (
+            "title,status\nTotal,todo\nFix the total,\nTotal is wrong,\n404,\n",
+            ["Total", "Fix the total", "Total is wrong", "404"],
+        ),
+        ("title\nOne\n\nExported files lack a header\ntitle\n2FA\n", ["One", "Exported files lack a header", "2FA"]),
+        ("| Title | Status |\n|:--|---|\n| One | done |\n", ["One"]),
+        ("title,points\nAverage,3\nSum,3\nAverage,3\n", ["Average"]),
+        ("title,status\nOne,done\ntitle,status,priority\nTwo,done,high\n", ["One", "Two"]),
+        ("Summary,,Details\nKey,Title,Status\n1,One,done\n", ["One"]),
+        ("Title;;\nOne, two;;\n", ["One, two"]),
+        ("Title,Spring plan,\nTitle,Owner,Due\nOne,Ann,May\n", ["One"]),
+        ('```json\n[{"title": "Total"}]\n```\n', ["Total"]),
+        ("title,closed\nCafe\u0301,N/A\n\x1b[32mTwo\x1b[0m,-\n", ["Café", "Two"]),
+    ],
+)
+async def test_only_the_issues_of_a_file_become_issues(read, content, titles):
+    assert [each.values["title"] for each in (await read(content)).arrivals] == titles
+
+
+async def test_the_summary_names_what_was_left_out_and_a_guessed_encoding(read, crew):
+    saved = "title;summary\nCafé crème;The other name\nTotal;1\n".encode("cp1252")
+    summary = (await exchanging.store(crew.owner, crew.home, await read(saved))).summary
+    assert "a total or a footer: line 3 (“Total”)" in summary and "read as Windows-1252, as in “Café”" in summary
+    assert "The other name" in await record.as_text(await docket.numbered(crew.workspace, 1))
+    given = await read("title\nŁ5\n".encode("cp1250"), encoding="windows-1250")
+    assert (given.arrivals[0].values["title"], given.remarks) == ("Ł5", [])
+    for encoding, cause in (("utf-8", "is not in utf-8"), ("klingon", "no encoding called klingon")):
+        with pytest.raises(Refusal, match=cause):
+            await read(saved, encoding=encoding)
 
 
 @pytest.mark.parametrize("form", writing.FORMATS)
@@ -235,7 +291,7 @@ def test_no_exported_cell_runs_as_a_formula_and_each_reads_back(tmp_path_factory
     cell = list(csv.reader(io.StringIO(written)))[1][1]
     assert not cell.lstrip().startswith(("=", "+", "-", "@")) and not cell.startswith("\t")
     (path := tmp_path_factory.getbasetemp() / "cell.csv").write_text(written, "utf-8")
-    assert dict(sheets.read(path)[0].cells).get("description", "").strip() == text.strip()
+    assert dict(sheets.read(path).rows[0].cells).get("description", "").strip() == text.strip()
 
 
 async def test_the_ceo_imports_a_file_and_sends_an_export(office, crew):
@@ -244,4 +300,4 @@ async def test_the_ceo_imports_a_file_and_sends_an_export(office, crew):
     assert "outside" in await office.use("ceo", "import_issues", path=str(crew.repository.path / "backlog.csv"))
     await office.use("ceo", "export_issues", format="JSONL")
     (sent,) = await crew.events("file")
-    assert [row.cells[1][1] for row in sheets.read(Path(sent.path))][::2] == ["Checkout", "Coupons"]
+    assert [row.cells[1][1] for row in sheets.read(Path(sent.path)).rows][::2] == ["Checkout", "Coupons"]
