@@ -1,3 +1,6 @@
+-- Sessions were cookies, which any other server on the host may have been sent.
+DELETE FROM web_key WHERE kind = 'session';
+
 -- The keys and codes of those who were removed, and of those whom /link left with no account.
 WITH shut_out AS (
     SELECT id FROM person

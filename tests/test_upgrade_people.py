@@ -90,6 +90,7 @@ async def test_only_the_tokens_of_those_who_are_in_go_on_working(upgraded):
         "of Ann": 3,
         "of Carl": 4,
     }
+    assert [name for name in KEYS if await keys.find(f"session {name}", "session")] == [], "a cookie may have leaked"
     assert [row[0] for row in await fetch("SELECT digest FROM pairing_code")] == ["of Carl"]
 
 

@@ -24,12 +24,11 @@ PLAINLY = {
 def answer(request: Request[Any, Any, Any], error: Exception) -> Response[Any]:
     status, reason = read(error, is_reading=request.scope.get("method") == "GET")
     headers = error.headers if isinstance(error, HTTPException) else None
-    if request.scope["path"].startswith(FOR_PROGRAMS):
+    if request.scope["path"].startswith(FOR_PROGRAMS) or request.scope.get("method") == "POST":
         return Response({"error": reason}, status_code=status, headers=headers, media_type=MediaType.JSON)
-    if status == 401:
-        page = as_text("sign_in.html", code="", w="", problem="", is_at_door=False)
-    else:
-        page = as_text("failure.html", reason=reason)
+    if status == 401 and "text/html" in request.headers.get("accept", ""):  # a browser, which has yet to say who it is
+        return Response(as_text("page_loader.html"), status_code=200, media_type=MediaType.HTML)
+    page = as_text("sign_in.html") if status == 401 else as_text("failure.html", reason=reason)
     return Response(page, status_code=status, headers=headers, media_type=MediaType.HTML)
 
 

@@ -16,6 +16,7 @@ from core.base.speech.speaker import Speaker
 from core.base.speech.transcriber import Transcriber
 from webview import api, failures, pages
 from webview.access import guard, shield
+from webview.access.signatures import Signatures
 from webview.access.tries import Tries
 from webview.access.visit import Visit
 from webview.pages import assets, signing_in
@@ -39,7 +40,7 @@ def whole_app(site: Site, self_guarded: Sequence[ControllerRouterHandler]) -> Li
             Router("/", route_handlers=pages.ROUTERS, guards=SIGNED_IN, include_in_schema=False),
             Router("/api", route_handlers=api.ROUTERS, guards=SIGNED_IN),
         ],
-        state=State({"site": site, "tries": Tries()}),
+        state=State({"site": site, "tries": Tries(), "signatures": Signatures()}),
         request_class=Visit,
         request_max_body_size=LARGEST_BODY,
         lifespan=[_speech, _previews],

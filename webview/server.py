@@ -14,6 +14,9 @@ if TYPE_CHECKING:
     from litestar import Litestar
     from uvicorn import Server
 
+LARGEST_HEAD = 2**20
+"""More than all the cookies that a browser keeps for a host, which any other server on it can set."""
+
 
 def listen(host: str, port: int, *, named: tuple[str, str] = ("POCKETCREW_HOST", "POCKETCREW_PORT")) -> socket.socket:
     """A listening socket. Connections wait in it until `serve` is ready."""
@@ -78,6 +81,7 @@ def _load(create: "Callable[[], Litestar]") -> "tuple[Litestar, Server]":
         access_log=False,
         proxy_headers=False,
         server_header=False,
+        h11_max_incomplete_event_size=LARGEST_HEAD,
         timeout_graceful_shutdown=1,
     )
     config.load()

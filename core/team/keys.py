@@ -70,6 +70,10 @@ async def find(secret: str, kind: Kind) -> WebKey | None:
     return key
 
 
+async def numbered(number: int) -> WebKey | None:
+    return await WebKey.first(f"SELECT * FROM web_key WHERE id = $1 AND {IS_LIVE}", number)
+
+
 async def of(person: Person) -> list[WebKey]:
     sql = f"SELECT * FROM web_key WHERE person = $1 AND kind <> 'link' AND {IS_LIVE} ORDER BY id"
     return await WebKey.query(sql, person.id)

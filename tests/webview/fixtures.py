@@ -14,6 +14,7 @@ from core.base.system.runner import Runner
 from core.team import keys, people
 from core.team.people import Identity, Person
 from webview import server
+from webview.access.guard import SESSION_HEADER
 from webview.site import Site
 
 
@@ -55,10 +56,13 @@ class Web:
         return self.stranger(Authorization=f"Bearer {await keys.issue(person or self.crew.owner, 'token', 'test')}")
 
     async def signed_in(self, person=None):
-        client = self.stranger(**{"X-Requested-With": "test"})
-        entered = await client.post("/sign-in", data={"code": await keys.issue(person or self.crew.owner, "link")})
-        assert entered.status_code == 303, entered.text
-        return client
+        return await self.entered(await self.link(person))
+
+    async def entered(self, link):
+        """As the sign-in page's script does."""
+        answer = await self.stranger().post("/sign-in", data={"code": link})
+        assert answer.status_code == 200, answer.text
+        return self.stranger(**{SESSION_HEADER: answer.json()["session"]})
 
     async def link(self, person=None):
         return f"{self.root}/sign-in?code={await keys.issue(person or self.crew.owner, 'link')}"

@@ -46,7 +46,7 @@ async def statuses(client, routes, *filling):
 async def test_every_route_refuses_a_stranger_although_they_call_from_this_machine(web, crew):
     routes = [each for each in route_table(web) if not FOR_ANYONE.fullmatch(each[1])]
     ours = [each for each in routes if not WITH_ITS_OWN_KEY.fullmatch(each[1])]
-    tunnelled = web.stranger(**{"X-Forwarded-For": "127.0.0.1", "X-Requested-With": "test"})
+    tunnelled = web.stranger(**{"X-Forwarded-For": "127.0.0.1"})
 
     assert len(ours) > 80
     assert await statuses(tunnelled, ours, crew.workspace) == dict.fromkeys(ours, 401)
@@ -129,22 +129,21 @@ async def test_a_viewer_changes_nothing_and_reads_no_conversation(web, crew, off
 
 
 async def test_a_link_survives_its_preview_and_works_once(web):
-    link, preview, first, second = await web.link(), web.stranger(), web.stranger(), web.stranger()
+    link, second = await web.link(), web.stranger()
     code = link.partition("code=")[2]
 
-    assert "set-cookie" not in (await preview.get(link)).headers
-    entered = await first.post("/sign-in", data={"code": code})
+    assert (await web.stranger().get(link)).status_code == 200
+    first = await web.entered(code)
     assert (await first.get("/api/workspaces")).status_code == 200
-    assert "HttpOnly; SameSite=Lax" in entered.headers["set-cookie"]
     assert "has been used" in (await second.post("/sign-in", data={"code": code})).text
     assert (await second.get("/api/workspaces")).status_code == 401
-    assert (await first.post("/sign-in", data={"code": code})).status_code == 303, "tapping it again does no harm"
+    assert (await first.post("/sign-in", data={"code": code})).json()["session"] == "", "tapping it again does no harm"
     assert code not in str(await fetch("SELECT * FROM web_key"))
 
 
 async def test_a_pasted_link_signs_in_too(web):
     client = web.stranger()
-    assert (await client.post("/sign-in", data={"code": f" {await web.link()}&w=1\n"})).status_code == 303
+    assert (await client.post("/sign-in", data={"code": f" {await web.link()}&w=1\n"})).json()["session"]
 
 
 async def test_links_and_idle_sessions_lapse_and_tokens_do_not(web):
@@ -197,14 +196,13 @@ async def test_losing_a_role_ends_an_open_stream(web, crew, office):
 @pytest.mark.parametrize(
     "headers",
     [
-        {"X-Requested-With": ""},
         {"Origin": "https://evil.example"},
         {"Origin": "http://127.0.0.1:1"},
         {"Origin": "null"},
         {"Sec-Fetch-Site": "same-site"},
     ],
 )
-async def test_another_site_cannot_act_with_the_cookie(web, crew, headers):
+async def test_another_site_cannot_act_even_with_a_session(web, crew, headers):
     client = await web.signed_in()
     assert (await client.post(f"{web.api}/pause", headers=headers)).status_code == 403
     assert not (await Workspace.get(crew.workspace)).paused

@@ -22,8 +22,7 @@ async def test_web_in_a_group_sends_the_link_privately(either, web, crew, unpace
     assert not any("code=" in each.text for each in either.messages(group))
     assert "POCKETCREW_WEB_URL" not in link.text
     assert list(link.buttons) == (["Open here"] if either.name == "telegram" else [])
-    client = web.stranger()
-    assert (await client.post("/sign-in", data={"code": re.search(r"code=(\w+)", link.text)[1]})).status_code == 303
+    client = await web.entered(re.search(r"code=(\w+)", link.text)[1])
 
     either.command(ANN, "/web off")
     await seen(either, ANN, "signed out")
@@ -42,7 +41,7 @@ async def test_an_answer_stays_in_the_browser_and_what_comes_later_reaches_the_p
 
     card = await seen(chat, ANN, "Merge #1")
     await seen(chat, ANN, "From #1 Add alpha")
-    assert re.search(r'<img src="[^"]+/page.png"', (await client.get(f"{web.base}/attention")).text)
+    assert re.search(r'<img src="[^"]+/page.png\?', (await client.get(f"{web.base}/attention")).text)
     chat.press(ANN, card, "Merge")
     await seen(chat, ANN, "is done")
     assert not any("ping-1" in each.text for each in chat.messages(ANN))

@@ -57,7 +57,6 @@ async def test_one_tap_opens_the_commit_on_an_origin_that_has_no_part_in_the_sig
 ):
     ask = await to_card(crew, web)
     tab = await browser.open(await web.link())
-    [session] = [each for each in await tab.page.context.cookies() if each["name"].startswith("pocketcrew_")]
     await tab.go(f"{web.base}/attention")
     await tab.press("Preview")
     await tab.shows("reload: HELLO")
@@ -66,21 +65,19 @@ async def test_one_tap_opens_the_commit_on_an_origin_that_has_no_part_in_the_sig
     assert re.fullmatch(r"http://p\w+\.localhost:\d+", origin)
     assert await tab.page.evaluate("fetch('/old').then((answer) => answer.url)") == f"{origin}/"
 
-    cookies = f"cart=3\n{session['name']}=other\npocketcrew_preview=other"
+    cookies = "cart=3\npocketcrew_preview=other"
     await tab.page.evaluate("(body) => fetch('/', { method: 'POST', body })", cookies)
     assert await tab.page.evaluate("fetch('/cookies').then((answer) => answer.text())") == "cart=3"
-    await tab.page.evaluate(f"document.cookie = '{session['name']}=other; Domain=localhost'")
     decision = {"token": ask.token, "choice": "merge"}
     await tab.page.evaluate(
         "([to, body]) => fetch(to, { method: 'POST', mode: 'no-cors', credentials: 'include', body }).catch(() => {})",
         [f"{web.root}{web.api}/asks/{ask.id}/decision", str(decision).replace("'", '"')],
     )
-    ours = await tab.page.context.cookies([web.root, f"http://localhost:{web.port}"])
-    assert [each["value"] for each in ours if each["name"] == session["name"]] == [session["value"]]
+    assert await tab.page.evaluate("localStorage.length") == 0
     assert (await crew.issue()).step == "approval"
     [claim] = [each for each in crew.settings.home.glob("ports/*") if "preview-" in str(each.readlink())]
     with socket.create_server(("127.0.0.1", int(claim.name))):
-        pass  # nothing listens there, where the browser would take its cookie
+        pass  # nothing listens there, where anyone on this machine could reach it
 
     await crew.answer(ask, "merge")
     await eventually(lambda: not checkouts(crew), "the preview to be removed")
@@ -130,17 +127,15 @@ async def test_the_button_in_chat_gives_a_link_that_signs_in_and_leads_to_the_pr
     text = (await seen(either, ANN, "It starts a preview of #1")).text
     link = httpx.URL(re.search(r"http://\S+&preview=\d+", text)[0])
     entered = await web.stranger().post("/sign-in", data=dict(link.params))
-    assert entered.headers["location"] == f"{web.base}/previews/{ask.id}"
+    assert entered.json()["address"] == f"{web.base}/previews/{ask.id}"
 
 
-async def test_over_https_a_cookie_that_a_neighbour_could_set_signs_nobody_in(web, crew):
+async def test_over_https_there_is_no_cookie_either(web, crew):
     crew.settings = with_values(crew.settings, {"web_url": "https://crew.example.com"})
     await web.restart()
     client = web.stranger(Host="crew.example.com", Origin="https://crew.example.com")
     entered = await client.post("/sign-in", data={"code": await keys.issue(crew.owner, "link")})
-    cookie = entered.headers["set-cookie"].partition(";")[0]
-    answers = [await client.get("/api/workspaces", headers={"Cookie": each}) for each in (cookie, cookie[7:])]
-    assert cookie.startswith("__Host-") and [each.status_code for each in answers] == [200, 401]
+    assert entered.json()["session"] and "set-cookie" not in entered.headers
 
 
 @pytest.mark.parametrize(
@@ -148,9 +143,9 @@ async def test_over_https_a_cookie_that_a_neighbour_could_set_signs_nobody_in(we
     [
         ("https://desk.tail12.ts.net", "http://100.64.0.7:7458", ""),
         ("https://crew.example.com", "https://*.preview.example.com", ""),
-        ("https://desk.tail12.ts.net", "https://desk.tail12.ts.net:8443", "could set the cookies"),
-        ("http://crew.example.com", "http://preview.example.com", "could set the cookies"),
-        ("http://127.0.0.1:7457", "http://127.0.0.1:7458", "could set the cookies"),
+        ("https://desk.tail12.ts.net", "https://desk.tail12.ts.net:8443", "would share its cookies"),
+        ("http://crew.example.com", "http://preview.example.com", ""),
+        ("http://127.0.0.1:7457", "http://127.0.0.1:7458", "would share its cookies"),
         ("http://192.168.1.5:7457", "", "no address"),
     ],
 )

@@ -1,6 +1,7 @@
 """What is around every page of a workspace: the ways to the others, and what the reader may do."""
 
 from dataclasses import dataclass
+from functools import partial
 
 from litestar import Response
 
@@ -66,6 +67,7 @@ async def part(request: Visit, template: str, /, **values: object) -> Page:
         person=request.person,
         may=request.may,
         here=hours.local(request.person, now()),
+        signed=partial(request.app.state.signatures.address, request.key),
         base=f"/w/{number}",
         api=f"/api/workspaces/{number}",
         **values,

@@ -15,8 +15,7 @@ async def home(request: Visit, w: FromQuery[str] = "") -> Redirect:
     theirs: list[workspaces.Workspace] = request.state.workspaces
     if not theirs:
         raise NotAllowed("You are in no workspace: ask an owner for an invitation.")
-    wanted = w or request.cookies.get("workspace")
-    chosen = next((each for each in theirs if str(each.id) == wanted), theirs[0])
+    chosen = next((each for each in theirs if str(each.id) == w), theirs[0])
     return Redirect(f"/w/{chosen.id}/{'attention' if await asks.open_in(chosen.id) else 'team'}")
 
 

@@ -68,7 +68,7 @@ class Door:
         if found is None or found.preview.ending.is_set():
             return None
         person = await Person.get(found.key.person)
-        is_signed_in = any(each.id == found.key.id for each in await keys.of(person))
+        is_signed_in = await keys.numbered(found.key.id)
         if not (is_signed_in and people.reaches(await people.role_of(person, found.preview.ask.workspace), "member")):
             return None
         found.preview.used = time.monotonic()

@@ -1,11 +1,13 @@
 // Every change goes through here. A refusal is an error whose message is for the person.
 
+import { fetchSignedIn } from "./session.js";
+
 export const api = document.body.dataset.api;
 
 export async function send(method, address, body) {
   const isRaw = body instanceof Blob;
-  const headers = { "X-Requested-With": "pocketcrew", "Content-Type": isRaw ? "application/octet-stream" : "application/json" };
-  const response = await fetch(address, { method, headers, body: isRaw ? body : JSON.stringify(body) }).catch(() => {
+  const headers = { "Content-Type": isRaw ? "application/octet-stream" : "application/json" };
+  const response = await fetchSignedIn(address, { method, headers, body: isRaw ? body : JSON.stringify(body) }).catch(() => {
     throw new Error("pocketcrew cannot be reached. What you wrote is still here.");
   });
   if (response.ok) return response.headers.get("Content-Type").startsWith("audio/") ? response.blob() : response.json();

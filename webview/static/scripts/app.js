@@ -2,16 +2,20 @@
 
 import "./forms.js";
 import { element, sheet, showSheet, toast } from "./notices.js";
+import { fetchSignedIn } from "./session.js";
+import { browserStore } from "./storage.js";
+import { guardLastTap } from "./tap_guard.js";
 
-document.cookie = `workspace=${document.body.dataset.workspace}; Path=/; Max-Age=31536000; SameSite=Lax`;
+browserStore.setItem("workspace", document.body.dataset.workspace);
 
 async function loadSheet(address) {
-  const response = await fetch(address).catch(() => null);
+  const response = await fetchSignedIn(address).catch(() => null);
   if (!response) return toast("pocketcrew cannot be reached.", true);
   const page = new DOMParser().parseFromString(await response.text(), "text/html");
   if (!response.ok) return toast(page.getElementById("reason")?.textContent ?? "Sign in again.", true);
   sheet.replaceChildren(...page.body.childNodes);
   sheet.showModal();
+  guardLastTap();
 }
 
 function isOnBackdrop({ target, clientX: x, clientY: y }) {

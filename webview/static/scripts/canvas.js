@@ -4,11 +4,12 @@ import { CARD, circle, rows } from "./chart_shapes.js";
 import { letCardsBeDragged } from "./dragging.js";
 import { toast } from "./notices.js";
 import { boxOf, onFind, viewport } from "./viewport.js";
+import { browserStore } from "./storage.js";
 
 const FAR = 0.3; // no word can be read from further out
 const STACKS = [1, 2, 3, 4, 6, 9, 14, 20, 40];
 const stage = document.getElementById("canvas"), plane = document.getElementById("plane");
-let shape = localStorage.getItem("shape") ?? "rows", nodes = [], drawn, tallest;
+let shape = browserStore.getItem("shape") ?? "rows", nodes = [], drawn, tallest;
 
 const view = viewport(stage, {
   largestFit: 1.25,
@@ -55,7 +56,7 @@ function find(typed) {
 }
 
 document.getElementById("shapes").onclick = ({ target }) => {
-  localStorage.setItem("shape", (shape = target.closest("button")?.dataset.shape ?? shape));
+  browserStore.setItem("shape", (shape = target.closest("button")?.dataset.shape ?? shape));
   view.isMoved = false;
   arrange(true);
 };

@@ -6,6 +6,7 @@
 // A field may be data-optional (left out if empty), data-blank (sent in place of nothing) or data-list (a separator).
 
 import { api, send } from "./api.js";
+import * as choices from "./choices.js";
 import * as drafts from "./drafts.js";
 import { refresh } from "./live.js";
 import { element, showSecret, showSheet, toast } from "./notices.js";
@@ -58,6 +59,7 @@ function settle(form) {
   drafts.discard(form);
   delete form.dataset.touched;
   if (form.matches("[data-resets]")) form.reset();
+  choices.restore(form);
   form.querySelector(".attach")?.removeAttribute("data-count");
   form.closest("dialog")?.close();
   form.closest("details.mend")?.removeAttribute("open");

@@ -1,13 +1,15 @@
 // Keeps the page current: on a hint from the server it is fetched again, and only what differs is changed.
 
 import { api } from "./api.js";
+import { fetchSignedIn } from "./session.js";
+import { guardAround } from "./tap_guard.js";
 
 const REST_MS = 400;
 const RETRY_MS = 1500;
 const SILENCE_MS = 50_000; // the server says something every 20 s
 const app = document.getElementById("app");
 const offline = document.getElementById("offline");
-let stream, timer, running, isDue, lastRead = Date.now();
+let stream, timer, resting, running, isDue, lastRead = Date.now();
 
 // Resolves once the page shows what was true when this was called.
 export function refresh() {
@@ -23,7 +25,7 @@ export function refresh() {
 
 async function read() {
   const address = location.href;
-  const response = await fetch(address);
+  const response = await fetchSignedIn(address);
   if (response.status === 401 || response.status === 403) return location.reload();
   const fresh = new DOMParser().parseFromString(await response.text(), "text/html");
   if (!response.ok || address !== location.href) return;
@@ -31,7 +33,8 @@ async function read() {
   document.title = fresh.title;
   const accent = fresh.getElementById("accent").getAttribute("href");
   if (accent !== document.getElementById("accent").getAttribute("href")) document.getElementById("accent").href = accent;
-  Idiomorph.morph(app, fresh.getElementById("app"), { callbacks: { beforeNodeMorphed: mayChange, beforeAttributeUpdated: isServers } });
+  const callbacks = { beforeNodeMorphed: mayChange, beforeAttributeUpdated: isServers };
+  guardAround(() => Idiomorph.morph(app, fresh.getElementById("app"), { callbacks }));
   document.dispatchEvent(new Event("refreshed"));
 }
 
@@ -44,34 +47,44 @@ function mayChange(node) {
 }
 
 function isServers(name) {
-  return !["open", "style", "data-placed", "data-held", "data-aimed", "data-far"].includes(name);
+  return !["open", "style", "aria-disabled", "data-placed", "data-held", "data-aimed", "data-far"].includes(name);
 }
 
-function listen() {
+// An EventSource can send no header.
+async function readEvents(signal) {
+  const response = await fetchSignedIn(`${api}/changes`, { signal });
+  if (!response.ok) return;
+  const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
+  let unread = "";
+  for (let part = await reader.read(); !part.done; part = await reader.read()) {
+    const lines = (unread + part.value).split("\n");
+    unread = lines.pop();
+    for (const line of lines) if (line.startsWith("event: ")) hear(line.slice("event: ".length).trim());
+  }
+}
+
+function hear(name) {
+  offline.hidden = true;
+  document.body.dataset.live = "";
+  clearTimeout(timer);
+  timer = setTimeout(listen, SILENCE_MS);
+  if (name === "quiet" && Date.now() - lastRead < 55_000) return; // "5 min ago" ages too
+  resting ??= setTimeout(() => { resting = null; refresh(); }, name === "ready" ? 0 : REST_MS);
+}
+
+async function listen() {
   stop();
   if (document.hidden) return; // a browser has few connections for each host
-  stream = new EventSource(`${api}/changes`);
+  const { signal } = (stream = new AbortController());
   timer = setTimeout(listen, SILENCE_MS);
-  let resting;
-  for (const name of ["ready", "changed", "quiet"]) {
-    stream.addEventListener(name, () => {
-      offline.hidden = true;
-      document.body.dataset.live = "";
-      clearTimeout(timer);
-      timer = setTimeout(listen, SILENCE_MS);
-      if (name === "quiet" && Date.now() - lastRead < 55_000) return; // "5 min ago" ages too
-      resting ??= setTimeout(() => { resting = null; refresh(); }, name === "ready" ? 0 : REST_MS);
-    });
-  }
-  // Left to itself, an EventSource gives up for good when a proxy answers 502.
-  stream.onerror = () => {
-    stop();
-    timer = setTimeout(() => { offline.hidden = false; refresh(); listen(); }, RETRY_MS);
-  };
+  await readEvents(signal).catch(() => {});
+  if (signal.aborted) return;
+  stop();
+  timer = setTimeout(() => { offline.hidden = false; refresh(); listen(); }, RETRY_MS);
 }
 
 function stop() {
-  stream?.close();
+  stream?.abort();
   clearTimeout(timer);
   delete document.body.dataset.live;
 }

@@ -1,7 +1,29 @@
-// Presses the button for whoever came by a link or from Telegram. A link preview runs no script, and so spends nothing.
+// Trades a link's code, or Telegram's word, for a session. A link preview runs no script, and so spends nothing.
 
-const form = document.querySelector("form[data-at-door]");
+import { fetchSignedIn, keepSession } from "./session.js";
+
+const form = document.querySelector("form");
+const [problem, entering] = ["problem", "entering"].map((id) => document.getElementById(id));
+const query = Object.fromEntries(new URLSearchParams(location.search));
 const launchData = new URLSearchParams(location.hash.slice(1)).get("tgWebAppData");
+
+async function enter(proof) {
+  [form.hidden, problem.hidden, entering.hidden] = [true, true, false];
+  try {
+    const body = new URLSearchParams({ w: query.w ?? "", preview: query.preview ?? "", ...proof });
+    const { session, address, error } = await (await fetchSignedIn("/sign-in", { method: "POST", body })).json();
+    if (error) return refuse(error);
+    if (session) keepSession(session);
+    location.replace(address);
+  } catch {
+    refuse("pocketcrew cannot be reached. Try the link again.");
+  }
+}
+
+function refuse(reason) {
+  problem.textContent = reason;
+  [form.hidden, problem.hidden, entering.hidden] = [false, false, true];
+}
 
 // What Telegram's own script would send, which we do not load, since no page calls another host.
 function tellTelegram(eventType, eventData) {
@@ -9,10 +31,16 @@ function tellTelegram(eventType, eventData) {
   else if (parent !== window) parent.postMessage(JSON.stringify({ eventType, eventData }), "https://web.telegram.org");
 }
 
-if (form && launchData) {
-  form.elements.telegram.value = launchData;
+form.addEventListener("submit", (event) => {
+  event.preventDefault();
+  enter({ code: form.elements.code.value });
+});
+
+if (location.pathname === "/sign-in" && launchData) {
   history.replaceState(null, "", location.pathname);
   tellTelegram("web_app_expand", {});
   tellTelegram("web_app_setup_swipe_behavior", { allow_vertical_swipe: false }); // or panning the canvas would close it
+  enter({ telegram: launchData });
+} else if (location.pathname === "/sign-in" && query.code) {
+  enter({ code: query.code });
 }
-if (form && (launchData || form.elements.code.type === "hidden")) form.submit();

@@ -3,10 +3,11 @@
 import { api, send } from "./api.js";
 import { submit } from "./forms.js";
 import { toast } from "./notices.js";
+import { browserStore } from "./storage.js";
 
 const LONGEST_MS = 10 * 60_000;
 const Recognition = window.SpeechRecognition ?? window.webkitSpeechRecognition;
-const chosen = (name) => localStorage.getItem(name) ?? { listener: "whisper", speaker: "browser" }[name];
+const chosen = (name) => browserStore.getItem(name) ?? { listener: "whisper", speaker: "browser" }[name];
 let finish;
 
 // Each listener calls `started` with the way to end it, and resolves to the words.
@@ -89,7 +90,7 @@ if (aloud) {
   const heard = new Set(replies().map((each) => each.id));
   aloud.ariaPressed = chosen("aloud") === "true";
   aloud.onclick = () => {
-    localStorage.setItem("aloud", (aloud.ariaPressed = aloud.ariaPressed !== "true"));
+    browserStore.setItem("aloud", (aloud.ariaPressed = aloud.ariaPressed !== "true"));
     toast(chosen("aloud") === "true" ? "Replies are spoken." : "Replies are not spoken.");
     hush();
   };
@@ -103,7 +104,7 @@ if (aloud) {
 
 for (const select of document.querySelectorAll("#this-browser select")) {
   select.value = chosen(select.name);
-  select.onchange = () => localStorage.setItem(select.name, select.value);
+  select.onchange = () => browserStore.setItem(select.name, select.value);
 }
 
 document.addEventListener("click", ({ target }) => {
