@@ -6,7 +6,7 @@ from datetime import UTC, datetime, timedelta
 from typing import Any
 
 from discord.http import Route
-from discord.utils import time_snowflake
+from discord.utils import snowflake_time, time_snowflake
 
 from bot.chat.platform import Inbox, parent_of
 from bot.discord.api import Api, Failure
@@ -20,6 +20,8 @@ _PAGE = 100
 _WITHOUT_CURSOR = timedelta(hours=24)
 # A channel's cursor stands in for a new thread's, and an interrupted catch-up can leave it a little ahead.
 _THREAD_OVERLAP = (5 * 60 * 1000) << 22
+_OLDEST_EDIT = timedelta(days=2)
+"""Less than the time for which the inbox knows what it has had, or an edit would be taken twice."""
 
 
 class CatchUp:
@@ -70,10 +72,25 @@ class CatchUp:
         return [thread for thread in self._active_threads[guild_id] if thread["parent_id"] == channel_id]
 
     async def _store_history(self, chat: str, after: int, guild_id: str | None) -> None:
-        async for page in self._history(await self._channels.id_of(chat), after):
+        """Edits come first, since storing a message moves the cursor by which they are told from older ones."""
+        channel_id = await self._channels.id_of(chat)
+        edited = [message | {"guild_id": guild_id} for message in await self._edited_since(channel_id, after)]
+        if edited:
+            await self._inbox.store([await self._recorder.edit(chat, message) for message in edited])
+        async for page in self._history(channel_id, after):
             said = [message | {"guild_id": guild_id} for message in page if is_from_person(message)]
-            if updates := [await self._recorder.message(chat, message) for message in said]:
+            updates = [await self._recorder.message(chat, message) for message in said]
+            updates += [self._recorder.edit_already_read(each) for each in said if each.get("edited_timestamp")]
+            if updates:
                 await self._inbox.store(updates)
+
+    async def _edited_since(self, channel_id: str, cursor: int) -> list[dict[str, Any]]:
+        """Of the page of messages that ends at the cursor, oldest first."""
+        route = Route("GET", "/channels/{channel_id}/messages", channel_id=channel_id)
+        page = await self._api.call(route, params={"limit": _PAGE, "before": cursor + 1})
+        since = max(snowflake_time(cursor), datetime.now(UTC) - _OLDEST_EDIT)
+        edited = [message for message in page if is_from_person(message) and message.get("edited_timestamp")]
+        return [each for each in reversed(edited) if datetime.fromisoformat(each["edited_timestamp"]) > since]
 
     async def _history(self, channel_id: str, after: int) -> AsyncIterator[list[dict[str, Any]]]:
         while True:

@@ -36,13 +36,20 @@ class Recorder:
 
     async def edit(self, chat: str, message: dict[str, Any]) -> RawUpdate:
         payload = await self._payload("edit", chat, message)
-        return RawUpdate(f"{self._bot_id}:{message['id']}:{message['edited_timestamp']}", payload)
+        return RawUpdate(self._key_of_edit(message), payload)
+
+    def edit_already_read(self, message: dict[str, Any]) -> RawUpdate:
+        """It says nothing, and keeps the edit of a message that was first read after it from being taken again."""
+        return RawUpdate(self._key_of_edit(message), {})
 
     def interaction(self, interaction: dict[str, Any]) -> RawUpdate:
         """It has a cursor too, so that what a channel said before its /bind is never caught up on."""
         chat = chat_of_interaction(interaction)
         payload = {"kind": "interaction", "chat": chat, "event": storable(interaction)}
         return RawUpdate(f"{self._bot_id}:{interaction['id']}", payload, (chat, int(interaction["id"])))
+
+    def _key_of_edit(self, message: dict[str, Any]) -> str:
+        return f"{self._bot_id}:{message['id']}:{message['edited_timestamp']}"
 
     async def _payload(self, kind: str, chat: str, message: dict[str, Any]) -> dict[str, Any]:
         roles = await self._mentioned_roles(message)

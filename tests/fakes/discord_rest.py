@@ -105,6 +105,8 @@ class Rest(Gateway):
         limit, history = int(body.get("limit", 50)), self._visible(channel_id).history
         require(1 <= limit <= 100 and body.get("after", "0").isdecimal(), "limit or after")
         ids = sorted((each for each in history if int(each) > int(body.get("after", 0))), key=int)
+        require(not ("before" in body and "after" in body), "before and after are mutually exclusive")
+        ids = [each for each in ids if "before" not in body or int(each) < int(body["before"])]
         page = ids[:limit] if "after" in body else ids[-limit:]
         return [self._as_bot_sees(history[each], self.content_intent) for each in reversed(page)]
 

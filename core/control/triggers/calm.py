@@ -24,8 +24,9 @@ async def keep_time(settings: Settings) -> None:
     await asyncio.sleep(FIRST_TICK_SECONDS)
     from apscheduler.schedulers.asyncio import AsyncIOScheduler
 
+    await waking.tell_of_downtime(settings)
     scheduler = AsyncIOScheduler(timezone="UTC")
-    for job in (tick, partial(heartbeats.tick, settings)):
+    for job in (tick, partial(heartbeats.tick, settings), partial(waking.note_up, settings)):
         scheduler.add_job(job, "cron", second=1, next_run_time=now(), coalesce=True, misfire_grace_time=None)
     if settings.retention_days:
         daily = {"hours": 24, "next_run_time": now(), "coalesce": True, "misfire_grace_time": None}

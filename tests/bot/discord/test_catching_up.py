@@ -1,5 +1,7 @@
 import time
 
+from discord.utils import snowflake_time
+
 from tests.bot.discord.conftest import ANN
 from tests.fakes.discord_world import snowflake
 from tests.waiting import eventually
@@ -57,3 +59,19 @@ async def test_a_dropped_connection_is_resumed_and_a_lost_session_caught_up(serv
     server.disconnect(resumable=False)
     server.say(ANN, "three")
     assert await inbox.texts(3) == ["one", "two", "three"] and server.logins == 2
+
+
+async def test_an_edit_that_was_made_while_we_were_away_is_taken_once(server, idle_inbox):
+    server.update(server.say(ANN, "edited long ago"), edited_timestamp="2020-01-01T00:00:00+00:00")
+    seen = server.say(ANN, "use tabs")
+    idle_inbox.positions[ANN] = int(seen["id"])
+    await eventually(lambda: time.time() > snowflake_time(int(seen["id"])).timestamp() + 0.01)
+    server.edit(seen, "use spaces")
+    server.edit(server.say(ANN, "teh end"), "the end")
+    await idle_inbox.start(server)
+    await idle_inbox.heard(2)
+    server.disconnect(resumable=False)
+    server.say(ANN, "later")
+
+    heard = [(said.text, said.edited) for said in await idle_inbox.heard(3)]
+    assert heard == [("use spaces", True), ("the end", False), ("later", False)]

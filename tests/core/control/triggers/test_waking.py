@@ -1,6 +1,7 @@
 """The machine sleeps, and wakes."""
 
 import asyncio
+import os
 import time
 
 import pytest
@@ -8,7 +9,7 @@ import pytest
 from core.base.engines import silence
 from core.base.store.rows import now
 from core.base.system import naps
-from core.control.triggers import waking
+from core.control.triggers import calm, waking
 from core.team import usage
 from core.team.leases import Turn
 from tests.crew import ANN
@@ -92,3 +93,21 @@ async def test_the_bot_says_how_long_it_slept_and_shows_the_open_card_again(chat
     await asyncio.to_thread(chat.wait_for, ANN, "Still waiting")
     news, card = (message.text for message in chat.messages(ANN)[-2:])
     assert news == "I am back: the machine slept for 8 h 5 min." and "Red or blue?" in card
+
+
+async def test_after_more_than_a_day_off_people_hear_once_that_telegram_may_have_dropped_a_message(
+    crew, chat, monkeypatch
+):
+    async def no_naps():
+        pass
+
+    monkeypatch.setattr(calm, "FIRST_TICK_SECONDS", 0)
+    monkeypatch.setattr(waking, "tell_of_naps", no_naps)
+    await waking.tell_of_downtime(crew.settings)
+    for hours_off in (23, 25):
+        assert await crew.events("progress") == []
+        os.utime(crew.settings.home / waking.LAST_UP, (0, time.time() - hours_off * 3600))
+        await calm.keep_time(crew.settings)
+    await waking.tell_of_downtime(crew.settings)
+    (told,) = await crew.events("progress")
+    assert "send again" in told.text
