@@ -125,7 +125,7 @@ class Previews:
 
 
 async def _run(machine: Machine, command: Command, preview: Preview) -> None:
-    """It gets no port of this machine: a browser that was sent to one would bring the web view's cookie along."""
+    """It gets no port of this machine, so only a browser with a pass reaches it."""
     with tempfile.TemporaryDirectory() as private:
         socket = Path(private, "socket")
         command = replace(command, ports=replace(command.ports, socket=str(socket)), seconds=LONGEST_SECONDS)

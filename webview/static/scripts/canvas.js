@@ -3,8 +3,8 @@
 import { CARD, circle, rows } from "./chart_shapes.js";
 import { letCardsBeDragged } from "./dragging.js";
 import { toast } from "./notices.js";
-import { boxOf, onFind, viewport } from "./viewport.js";
 import { browserStore } from "./storage.js";
+import { boxOf, onFind, viewport } from "./viewport.js";
 
 const FAR = 0.3; // no word can be read from further out
 const STACKS = [1, 2, 3, 4, 6, 9, 14, 20, 40];
