@@ -101,7 +101,7 @@ class Relay:
         if event.turn and not (event.kind == "draft" and event.text):
             await outbox.take_down(f"draft {event.turn}")
         for spot in _spots_for(seen, event):
-            if event.created >= spot.place.since:
+            if event.created >= spot.place.since or spot.place.since > now():  # as after a clock was set back
                 await self._show(event, spot, is_quiet=seen.is_quiet(spot, now()))
         return None
 

@@ -88,7 +88,7 @@ class GitHub:
         if earlier := shared.answers.get(str(request.url)) if is_kept else None:
             request.headers["If-None-Match"] = earlier.headers["etag"]
         async with shared.turn:
-            if (left := shared.quiet_until - time.time()) > 0:
+            if (left := shared.quiet_until - time.monotonic()) > 0:
                 raise Away("GitHub's rate limit has been reached.", left)
             try:
                 response = await self._http.send(request, follow_redirects=True)
@@ -115,7 +115,7 @@ class GitHub:
             until_reset = float(headers.get("x-ratelimit-reset", 0)) - time.time() + 1
             unsaid = max(until_reset, 1) if is_spent else RETRY_SECONDS * 2 ** min(shared.limits_in_a_row, 6)
             seconds = float(headers.get("retry-after", unsaid))
-            shared.quiet_until, shared.limits_in_a_row = time.time() + seconds, shared.limits_in_a_row + 1
+            shared.quiet_until, shared.limits_in_a_row = time.monotonic() + seconds, shared.limits_in_a_row + 1
             raise Away("GitHub's rate limit has been reached.", seconds)
         advice = {
             401: f" The token is not accepted: {login.HOW}.",

@@ -45,7 +45,7 @@ def known(settings: Settings) -> Model:
 async def obtain(settings: Settings, by: Worker, *, insist: bool) -> Model:
     """Load it, after a download if need be. Unless one insists, a failure to find it stands for an hour."""
     last = known(settings)
-    is_too_soon = time.time() < last.tried + RETRY_SECONDS and not Path(last.name).expanduser().is_dir()
+    is_too_soon = 0 <= time.time() - last.tried < RETRY_SECONDS and not Path(last.name).expanduser().is_dir()
     if not is_wanted(settings) or (is_too_soon and not insist):
         return last
     try:

@@ -8,7 +8,7 @@ import asyncio
 import math
 import time
 from collections.abc import Coroutine
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Any, TypeVar
 
@@ -45,6 +45,8 @@ class Loop(asyncio.SelectorEventLoop):
         if wall - self._wall > SHORTEST:
             self._skipped += ticks - self._ticks
             taken.append(Nap(wall - self._wall, wall, ticks - self._skipped))
+        elif self._wall - wall > SHORTEST:  # the clock was set back, and no nap has ended in the future
+            taken[:] = [replace(nap, ended=nap.ended - (self._wall - wall)) for nap in taken]
         self._wall, self._ticks = wall, ticks
         return ticks - self._skipped
 

@@ -3,17 +3,23 @@
 import asyncio
 from datetime import datetime, timedelta
 from functools import partial
+from typing import TYPE_CHECKING
 
 from core.base.store.database import transaction
 from core.base.store.rows import now
+from core.base.system import naps
 from core.base.system.settings import Settings
 from core.control.actions import autopilot, forgetting
 from core.control.actions.deciding import EFFECTS
 from core.control.reports.spending import digest
-from core.control.triggers import heartbeats, waking
+from core.control.triggers import clock_repair, heartbeats, waking
 from core.team import asks, events, hours, parking, people, threads, workspaces
 from core.team.people import Person
 from core.team.workspaces import Workspace
+
+if TYPE_CHECKING:
+    from apscheduler.job import Job
+    from apscheduler.schedulers.asyncio import AsyncIOScheduler
 
 REMIND_AFTER = timedelta(hours=4)
 FIRST_TICK_SECONDS = 5  # nothing here is worth slowing the first answer for
@@ -24,18 +30,31 @@ async def keep_time(settings: Settings) -> None:
     await asyncio.sleep(FIRST_TICK_SECONDS)
     from apscheduler.schedulers.asyncio import AsyncIOScheduler
 
+    await clock_repair.repair()
     await waking.tell_of_downtime(settings)
     scheduler = AsyncIOScheduler(timezone="UTC")
-    for job in (tick, partial(heartbeats.tick, settings), partial(waking.note_up, settings)):
-        scheduler.add_job(job, "cron", second=1, next_run_time=now(), coalesce=True, misfire_grace_time=None)
+    from_now = {"next_run_time": now(), "coalesce": True, "misfire_grace_time": None}
+    minutely = (tick, partial(heartbeats.tick, settings), partial(waking.note_up, settings))
+    ticks = [scheduler.add_job(job, "cron", second=1, **from_now) for job in minutely]
     if settings.retention_days:
-        daily = {"hours": 24, "next_run_time": now(), "coalesce": True, "misfire_grace_time": None}
-        scheduler.add_job(partial(forgetting.forget_old, settings), "interval", **daily)
+        scheduler.add_job(partial(forgetting.forget_old, settings), "interval", hours=24, **from_now)
     scheduler.start()
     try:
-        await waking.tell_of_naps()
+        async with asyncio.TaskGroup() as tasks:
+            tasks.create_task(waking.tell_of_naps())
+            tasks.create_task(_follow_the_clock(scheduler, ticks[0]))
     finally:
         scheduler.shutdown(wait=False)
+
+
+async def _follow_the_clock(scheduler: "AsyncIOScheduler", minutely: "Job") -> None:
+    """The scheduler waits for a time by the wall clock, however far that clock has been set back since."""
+    while True:
+        await asyncio.sleep(naps.PULSE_SECONDS)
+        if clock_repair.is_in_the_future(minutely.next_run_time):
+            await clock_repair.repair()
+            for job in scheduler.get_jobs():
+                job.modify(next_run_time=now())
 
 
 async def tick(moment: datetime | None = None) -> None:

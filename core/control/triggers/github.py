@@ -37,12 +37,12 @@ WATCHED = """
 
 async def keep_polling(settings: Settings) -> None:
     """Runs until it is cancelled."""
-    asked: dict[int, float] = {}
+    due: dict[int, float] = {}
     told: dict[int, str] = {}
     unreadable: dict[str, float] = {}
     while True:
         for source in await Source.query(WATCHED):
-            is_due = not source.policy_given and time.time() - asked.get(source.id, 0) > PROTECTION_SECONDS
+            is_due = not source.policy_given and time.monotonic() >= due.get(source.id, 0)
             waiter = f"the labelled issues of {source.name}"
             try:
                 if is_due or source.label:
@@ -58,7 +58,7 @@ async def keep_polling(settings: Settings) -> None:
             except Exception as error:
                 await _tell_once(source, error, told)
             if is_due:
-                asked[source.id] = time.time()
+                due[source.id] = time.monotonic() + PROTECTION_SECONDS
         await asyncio.sleep(settings.github_seconds)
 
 
@@ -87,7 +87,7 @@ async def _take_labelled(settings: Settings, github: GitHub, source: Source, unr
     for item in items:
         if room <= 0 or len(faults) == MOST_FAULTS:
             break
-        if (url := item["html_url"]) in known or time.time() < unreadable.get(url, 0):
+        if (url := item["html_url"]) in known or time.monotonic() < unreadable.get(url, 0):
             continue
         try:
             found = await linking.read(github, source, item, None)
@@ -95,7 +95,7 @@ async def _take_labelled(settings: Settings, github: GitHub, source: Source, unr
             faults.append(away)
         except Rejected as rejected:
             refusals += [f"{url}: {rejected}"] * (url not in unreadable)
-            unreadable[url] = time.time() + UNREADABLE_SECONDS
+            unreadable[url] = time.monotonic() + UNREADABLE_SECONDS
         else:
             person, thread = await Person.get(source.label_by), await Thread.get(await threads.home(source.workspace))
             await linking.file_labelled(person, thread, settings, found)

@@ -8,6 +8,7 @@ from core.base.store.rows import now
 from core.base.system.refusal import Refusal
 from core.base.system.settings import Settings
 from core.control.actions import changes_since, firing
+from core.control.triggers import clock_repair
 from core.team import schedules
 from core.team.schedules import Schedule
 from core.team.workspaces import changing
@@ -20,7 +21,11 @@ TIMED = """
 
 
 async def tick(settings: Settings) -> None:
-    for schedule in await Schedule.query(TIMED):
+    timed = await Schedule.query(TIMED)
+    if any(clock_repair.is_in_the_future(schedule.checked) for schedule in timed):
+        await clock_repair.repair()
+        timed = await Schedule.query(TIMED)
+    for schedule in timed:
         upcoming = cron.times(schedule.cron, await schedules.zone_of(schedule), schedule.checked, 1)
         if upcoming and upcoming[0].timestamp() <= now().timestamp():
             try:

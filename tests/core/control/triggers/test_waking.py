@@ -31,6 +31,20 @@ def sleep_through_the_night(clock):
     naps.taken.append(naps.Nap(NIGHT, now().timestamp(), asyncio.get_running_loop().time()))
 
 
+def test_a_clock_that_jumps_and_is_set_back_leaves_no_sleep_in_later_turns(monkeypatch):
+    class Time:
+        ahead, monotonic = 0, time.monotonic
+        time = classmethod(lambda cls: time.time() + cls.ahead)
+
+    async def work():
+        for Time.ahead in (30 * 86400, 0):
+            await asyncio.sleep(0)
+        return naps.slept_since(now())
+
+    monkeypatch.setattr(naps, "time", Time)
+    assert naps.run(work()) < 1 and len(naps.taken) == 1
+
+
 @pytest.mark.parametrize("monotonic_runs_on", [False, True])
 def test_a_sleep_is_noticed_and_uses_up_no_timeout(monkeypatch, monotonic_runs_on):
     class Time:
