@@ -8,6 +8,7 @@ from typing import Any
 from core.base.store.cluster import Cluster
 from core.base.store.database import StoreUnavailable, connected
 from core.base.store.migrating import migrate, require_migrated
+from core.base.store.presence import OVER_A_NETWORK
 from core.base.system import joining
 from core.base.system.refusal import Refusal
 from core.base.system.settings import Settings
@@ -48,4 +49,4 @@ def _over_a_network(seconds: float, *, is_worker: bool) -> str:
     """A machine that is cut off in a transaction holds its workspace's lock, until Postgres gives up on it."""
     values = {"tcp_user_timeout": seconds * 1000, "tcp_keepalives_idle": seconds, "tcp_keepalives_interval": 1}
     values |= {"idle_in_transaction_session_timeout": seconds * 1000} if is_worker else {}
-    return "; ".join(f"SET {name} = {value:.0f}" for name, value in values.items())
+    return "; ".join([OVER_A_NETWORK, *(f"SET {name} = {value:.0f}" for name, value in values.items())])

@@ -22,6 +22,17 @@ IS_HELD = """
           AND database = (SELECT oid FROM pg_database WHERE datname = current_database())
     )"""
 
+OVER_A_NETWORK = "SET application_name = 'pocketcrew over a network'"
+# Postgres's idle timeouts do not run between the two round trips of a statement that is new to its connection. Nor
+# does TCP notice a silence behind a tunnel or a proxy. Such a session would keep its locks for ever.
+END_SILENT = """
+    SELECT pg_terminate_backend(pid) FROM pg_stat_activity
+    WHERE datname = current_database() AND application_name = 'pocketcrew over a network'
+        AND wait_event = 'ClientRead' AND query NOT LIKE 'COPY%' AND state_change < now() - {:f} * interval '1 second'
+        AND (backend_xid IS NOT NULL OR state = 'active' AND pid IN (
+            SELECT pid FROM pg_locks WHERE locktype = 'advisory'
+        ))"""
+
 
 class Presence:
     def __init__(self, connection: Any) -> None:
@@ -58,7 +69,7 @@ class Presence:
     async def keep_in_touch(self, seconds: float) -> None:
         """A network that drops closes nothing, so each end gives up on a silence: we first, then Postgres."""
         with suppress(OSError, *OUTAGES):
-            beat = f"SET idle_session_timeout = {seconds * 1000:.0f}"
+            beat = f"{OVER_A_NETWORK}; SET idle_session_timeout = {seconds * 1000:.0f}; {END_SILENT.format(seconds)}"
             while True:
                 asking = asyncio.ensure_future(self.driver.execute(beat))
                 asking.add_done_callback(lambda task: task.cancelled() or task.exception())
@@ -68,6 +79,10 @@ class Presence:
         if DB.pool:  # or whoever is in a transaction would wait for its rollback
             DB.pool.terminate()
         self.lost.set()
+
+    async def end_silent_sessions(self, seconds: float) -> None:
+        """Those of other machines. It uses this connection, since the pool's may all be waiting for their locks."""
+        await self.driver.execute(END_SILENT.format(seconds))
 
     def hear(self, connection: object, pid: int, channel: str, payload: object) -> None:
         topic, _, row_id = str(payload).partition(" ")

@@ -44,6 +44,16 @@ async def keep_count(settings: Settings, presence: Presence) -> None:
                     await any_signal(changed)
 
 
+async def free_locks(settings: Settings, presence: Presence) -> None:
+    """Of a worker that was cut off. It runs beside `keep_count`, which may be waiting for one of them."""
+    with presence.watch(workers.CHANGED) as changed:
+        while not await workers.every():
+            await any_signal(changed)
+    while True:
+        await presence.end_silent_sessions(settings.network_seconds)
+        await asyncio.sleep(settings.network_seconds / 4)
+
+
 async def _end_lost_turns() -> None:
     """The agent's lane here does that, after which the worker can write nothing for the turn."""
     for turn in await leases.every_running():

@@ -54,6 +54,7 @@ async def run_crew(machine: Machine, engines: Engines, presence: Presence, shift
         tasks.create_task(warm_up(machine, engines))
         tasks.create_task(keep_polling(machine.settings))
         tasks.create_task(absences.keep_count(machine.settings, presence))
+        tasks.create_task(absences.free_locks(machine.settings, presence))
         for workspace in await workspaces.every():
             async with workspaces.changing(workspace.id):
                 await gate.thaw_all(workspace.id)

@@ -4,11 +4,13 @@ import asyncio
 import re
 from contextlib import AsyncExitStack
 
+import asyncpg
 import PIL.Image
 import pytest
 
 from bot.cli.own_engines import own_engines
-from core.base.store.database import fetch_value
+from core.base.store import opening
+from core.base.store.database import DB, fetch_value
 from core.base.store.presence import be_present
 from core.base.system import joining
 from core.base.system.git import Repository
@@ -381,3 +383,21 @@ async def test_work_that_git_ignores_on_a_worker_is_told_of_and_can_be_included(
     await crew.answer(await crew.to_card("alpha"), "merge")
     await crew.issue(status="done")
     assert "would be lost: sample.log" in crew.results("builder")[1] and crew.repository.read("sample.log") == "1\n"
+
+
+@pytest.mark.parametrize("holding", ["its workspace", "its place"])
+async def test_a_worker_that_falls_silent_in_mid_statement_is_shut_out(crew, add_worker, holding):
+    """A connection that has prepared a statement and not run it is what a cut between the two leaves."""
+    worker = await Worker.get((await add_worker("attic", start=False)).id)
+    await crew.start(network_seconds="3")
+    silent = await asyncpg.connect(**DB.config)
+    await silent.execute(opening._over_a_network(3, is_worker=True) + "; SET idle_session_timeout = 3000")
+    if holding == "its place":
+        await silent.execute(f"SELECT pg_advisory_lock({worker.lock})")
+    else:
+        await silent.execute("BEGIN; SELECT FROM workspace FOR NO KEY UPDATE")
+    await silent.prepare("SELECT 1")
+    await eventually(silent.is_closed, "its connection to be ended")
+    assert not await worker.is_present()
+    await crew.say("ping-1")
+    await crew.heard("Heard ping-1")
