@@ -93,8 +93,10 @@ def _sum_up(command: click.Command) -> None:
 @click.pass_context
 def cli(context: click.Context) -> None:
     """A team of AI coding agents on your own machine, steered from your phone."""
+    from core.base.system.logs import keep_terminal_plain
     from core.base.system.settings import state_folder
 
+    keep_terminal_plain()
     if context.invoked_subcommand not in ON_A_WORKER and joining.worker_of(state_folder()):
         raise Refusal(f"This machine is a worker: run `pocketcrew {context.invoked_subcommand}` on the main machine.")
 
@@ -113,6 +115,10 @@ def main() -> None:
         _fail(str(refusal), 1)
     except click.Abort:
         sys.exit(130)
+    except Exception as error:
+        from bot.cli.failure_text import in_words
+
+        _fail(in_words(error), 1)
 
 
 def _fail(message: str, status: int) -> None:

@@ -12,9 +12,7 @@ from pydantic_core import to_jsonable_python
 
 from bot.cli.screen import show, show_table
 from core.base.store.cluster import Cluster
-from core.base.store.database import OUTAGES
 from core.base.store.opening import open_store
-from core.base.system.refusal import Refusal
 from core.base.system.settings import Settings, load_settings
 from core.team import people, threads, workspaces
 from core.team.people import Person
@@ -79,9 +77,5 @@ def run_with_cluster(work: Callable[[Settings, Cluster], Coroutine[None, None, N
     cluster = Cluster(settings.home)
     try:
         asyncio.run(work(settings, cluster))
-    except BrokenPipeError:
-        raise
-    except (OSError, *OUTAGES) as error:
-        raise Refusal(f"That could not be finished ({error}): try again.") from None
     finally:
         cluster.leave()

@@ -49,8 +49,18 @@ def start_logging(settings: Settings) -> None:
     logging.basicConfig(handlers=[file], level=logging.WARNING, force=True)
     logging.captureWarnings(True)
     logging.raiseExceptions = False  # on a full disk, each line that is lost would print a traceback
+    _tell_terminal(settings.secrets())
+
+
+def keep_terminal_plain() -> None:
+    """For a command that keeps no log. With no handler, Python would print libraries' warnings and tracebacks."""
+    logging.basicConfig(handlers=[logging.NullHandler()])
+    _tell_terminal([])
+
+
+def _tell_terminal(secrets: list[str]) -> None:
     terminal = logging.StreamHandler(sys.stderr)
-    terminal.setFormatter(_Redacting(settings.secrets(), detailed=False))
+    terminal.setFormatter(_Redacting(secrets, detailed=False))
     terminal.setLevel(logging.WARNING)
     for package in ("bot", "core", "webview"):
         logging.getLogger(package).setLevel(logging.INFO)
