@@ -5,10 +5,11 @@ import importlib
 
 from litestar import Litestar, asgi, get
 from litestar.datastructures import Headers
-from litestar.exceptions import NotAuthorizedException
+from litestar.exceptions import NotAuthorizedException, ServiceUnavailableException
 from litestar.types import ControllerRouterHandler, Receive, Scope, Send
 
 from core.base.engines.switchboard import Switchboard
+from core.base.system import state_anchor
 from webview.site import Site
 
 
@@ -39,4 +40,6 @@ def create_app(switchboard: Switchboard, site: Site | None = None) -> Litestar:
 
 @get("/healthz")
 async def healthz() -> str:
+    if not state_anchor.is_in_place():
+        raise ServiceUnavailableException("The state folder has been moved or deleted.")
     return "ok"

@@ -42,7 +42,7 @@ def read(error: Exception, *, is_reading: bool = False) -> tuple[int, str]:
             return 404 if is_reading else 400, str(error)
         case ValidationException(extra=[{"message": _}, *_] as problems):
             return 400, field_errors.in_words(problems)
-        case HTTPException() if error.status_code < 500:
+        case HTTPException() if error.status_code < 500 or error.status_code == 503:
             return error.status_code, PLAINLY.get(error.status_code, error.detail)
         case _ if isinstance(error, OUTAGES):
             return 503, "The database is away for a moment. Try again."

@@ -10,12 +10,12 @@ import click
 from bot.cli import attaching
 from bot.cli.screen import show
 from bot.cli.session import Session, run_with_cluster, with_session
+from bot.cli.store_anchor import anchored, present_in_store
 from core.base.hub.wire import USUAL_PORT
 from core.base.store.cluster import Cluster
 from core.base.store.database import OUTAGES, StoreUnavailable
-from core.base.store.opening import open_store
-from core.base.store.presence import be_present, is_up
-from core.base.system import web_address
+from core.base.store.presence import is_up
+from core.base.system import state_anchor, web_address
 from core.base.system.logs import start_logging
 from core.base.system.refusal import Refusal
 from core.base.system.settings import Settings, load_settings, save_settings
@@ -46,11 +46,13 @@ def serve(host: str, port: int) -> None:
             for number in (signal.SIGINT, signal.SIGTERM):
                 asyncio.get_running_loop().add_signal_handler(number, running.cancel)
         with suppress(asyncio.CancelledError):
-            taken = await _serve_until_outage(settings, cluster, host, port)
-            while True:
-                await asyncio.sleep(RECONNECT_SECONDS)
-                with suppress(StoreUnavailable, OSError, *OUTAGES):
-                    await _serve_until_outage(settings, cluster, host, taken)
+            async with anchored(settings, cluster):
+                taken = await _serve_until_outage(settings, cluster, host, port)
+                while True:
+                    state_anchor.require_in_place(settings.home)
+                    await asyncio.sleep(RECONNECT_SECONDS)
+                    with suppress(StoreUnavailable, OSError, *OUTAGES):
+                        await _serve_until_outage(settings, cluster, host, taken)
 
     run_with_cluster(run)
 
@@ -167,7 +169,7 @@ async def _serve_until_outage(settings: Settings, cluster: Cluster, host: str, p
     from webview import server
     from webview.hub import Hub, standalone
 
-    async with open_store(settings, cluster), be_present() as presence:
+    async with present_in_store(settings, cluster) as presence:
         listener = server.listen(host, port, named=("--host", "--port"))
         port = int(listener.getsockname()[1])
         show(f"The hub is at http://{f'[{host}]' if ':' in host else host}:{port}")

@@ -8,11 +8,12 @@ from contextlib import suppress
 from typing import Any
 
 from bot.cli.screen import show
+from bot.cli.store_anchor import anchored, present_in_store
 from bot.cli.tending import tend_machine
 from core.base.store.cluster import Cluster
 from core.base.store.database import OUTAGES, StoreUnavailable
-from core.base.store.opening import open_store
-from core.base.store.presence import Presence, be_present
+from core.base.store.presence import Presence
+from core.base.system import state_anchor
 from core.base.system.refusal import Refusal
 from core.base.system.settings import Settings
 from core.control.triggers import room
@@ -34,6 +35,11 @@ class Occupied(Refusal):
 
 async def stay(settings: Settings, cluster: Cluster, life: Life, *, is_patient: bool = False) -> None:
     """`is_patient` waits for a Postgres that is not there at the start."""
+    async with anchored(settings, cluster):
+        await _stay(settings, cluster, life, is_patient=is_patient)
+
+
+async def _stay(settings: Settings, cluster: Cluster, life: Life, *, is_patient: bool) -> None:
     shift, told = Shift(), ""
     _hear_signals(settings, shift)
     tending = asyncio.create_task(tend_machine(settings))
@@ -48,6 +54,7 @@ async def stay(settings: Settings, cluster: Cluster, life: Life, *, is_patient: 
                     raise
                 log.info("%s", refusal)
                 news = told or f"{refusal} I keep trying."
+            state_anchor.require_in_place(settings.home)
             if not shift.is_ending.is_set():
                 if news != told and not room.is_short(settings.home):
                     log.warning("%s", told := news)
@@ -76,7 +83,7 @@ async def side_by_side(
 
 async def _live(settings: Settings, cluster: Cluster, life: Life, shift: Shift, *, is_first: bool) -> None:
     try:
-        async with open_store(settings, cluster), be_present() as presence:
+        async with present_in_store(settings, cluster) as presence:
             in_touch = asyncio.create_task(
                 presence.keep_in_touch(settings.network_seconds) if settings.database_url else asyncio.sleep(0)
             )

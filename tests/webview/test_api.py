@@ -1,6 +1,9 @@
 import re
 from dataclasses import replace
 
+import pytest
+
+from core.base.system import state_anchor
 from core.control.actions import writing
 from core.team import asks, letters, mail
 from core.team.workspaces import changing
@@ -183,3 +186,15 @@ async def test_a_command_on_a_card_cannot_read_otherwise_than_it_runs(web, crew,
     async with changing(crew.workspace):
         await asks.redraw(ask, replace(ask.card, code="ls \u202e# ;mr"), asks_anew=False)
     assert "ls [U+202E]# ;mr" in (await (await web.program()).get(f"{web.base}/attention")).text
+
+
+async def test_the_health_check_fails_while_the_state_folder_is_away(web, crew):
+    home = crew.settings.home
+    with state_anchor.anchored(home):
+        moved = home.rename(home.with_name("elsewhere"))
+        answer = await web.stranger().get("/healthz")
+        with pytest.raises(ConnectionError):
+            await crew.say("hello")
+        moved.rename(home)
+        assert answer.status_code == 503 and "moved or deleted" in answer.json()["error"]
+        assert (await web.stranger().get("/healthz")).text == "ok"

@@ -9,7 +9,7 @@ from pathlib import Path
 import click
 
 from bot.cli.background.job import PROGRAM, Job, Keeper
-from core.base.system import logs
+from core.base.system import logs, state_anchor
 from core.base.system.refusal import Refusal
 from core.base.system.settings import load_settings, state_folder
 
@@ -89,6 +89,8 @@ def run(command: str) -> None:
     """What the service manager starts: it takes on the saved environment, and becomes COMMAND."""
     from bot.cli.background import surroundings, trial
 
+    if not state_folder().is_dir():  # loading the settings would make an empty one
+        raise state_anchor.gone(state_folder())
     logs.rotate(state_folder() / logs.SERVICE_LOG)
     os.environ.update(surroundings.for_service(load_settings()))
     click.echo(f"Started at {datetime.now().astimezone():%Y-%m-%d %H:%M:%S}.")

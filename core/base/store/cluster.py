@@ -17,6 +17,7 @@ class Cluster:
         self._users = self._server.folder / "users.lock"
         self._membership = ExitStack()
         self._host: Path | None = None
+        self._postmaster: int | None = None
         self.log, self.data = self._server.log, self._server.data
 
     def join(self) -> dict[str, Any]:
@@ -26,6 +27,7 @@ class Cluster:
             self._server.folder.mkdir(mode=0o700, exist_ok=True)
             with self._alone():
                 self._server.start()
+                self._postmaster = self._server.postmaster_pid
                 self._host = self._host or self._enrol()
                 password, port = self._server.password_file.read_text().strip(), self._server.port
         except OSError as error:
@@ -46,13 +48,18 @@ class Cluster:
 
     def leave(self) -> None:
         """Stop counting as a user, and stop Postgres if nobody else uses it."""
-        # With its folder gone, Postgres stops by itself.
+        # With its folder deleted, Postgres stops by itself.
         with suppress(FileNotFoundError, NotADirectoryError, PermissionError), self._alone():
             self._membership.close()
             if not locks.is_held(self._users):
                 self._server.stop()
         self._membership.close()
         self._host = None
+
+    def abandon(self) -> None:
+        """Stop the Postgres that was joined, whose folder has been moved or deleted."""
+        if self._postmaster:
+            self._server.stop_process(self._postmaster)
 
     def _enrol(self) -> Path:
         self._membership.callback(locks.release, locks.hold(self._users, shared=True))

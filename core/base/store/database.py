@@ -9,7 +9,7 @@ import asyncpg
 from piccolo.engine.postgres import PostgresEngine
 from piccolo.querystring import QueryString
 
-from core.base.system import slow_work
+from core.base.system import slow_work, state_anchor
 from core.base.system.refusal import Refusal
 from core.base.system.text import well_formed
 
@@ -83,6 +83,8 @@ async def transaction() -> AsyncIterator[Any]:
     if current := _current():
         yield current.connection
         return
+    if not state_anchor.is_in_place():  # a step that misses its files must not record that as the fault
+        raise ConnectionError("The state folder has gone.")
     async with _pool().acquire() as connection, connection.transaction():
         token = DB.current_transaction.set(_Transaction(connection))  # type: ignore[arg-type]
         try:

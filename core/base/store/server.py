@@ -71,6 +71,19 @@ class Server:
                 self._end_strays()
                 _wait(self._ended, STOP_SECONDS)
 
+    def stop_process(self, pid: int) -> None:
+        """For when the files that say which process it is have gone."""
+        if self._is_ours(pid):
+            with suppress(ProcessLookupError):
+                os.kill(pid, signal.SIGINT)
+            _wait(lambda: not self._is_ours(pid), STOP_SECONDS)
+
+    @property
+    def postmaster_pid(self) -> int | None:
+        """As its file says, which may be out of date."""
+        first = b"".join(self._pid_lines()[:1])
+        return int(first) if first.isdigit() else None
+
     @property
     def port(self) -> int:
         """Of the running server. It names the socket too."""
@@ -137,8 +150,8 @@ class Server:
             return []
 
     def _postmaster(self) -> int | None:
-        first = b"".join(self._pid_lines()[:1])
-        return int(first) if first.isdigit() and self._is_ours(int(first)) else None
+        pid = self.postmaster_pid
+        return pid if pid and self._is_ours(pid) else None
 
     def _is_ours(self, pid: int) -> bool:
         import psutil

@@ -1,0 +1,49 @@
+"""Commands that run for weeks stop when their state folder goes, and never open an empty store in its place."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+
+from core.base.store.cluster import Cluster
+from core.base.store.opening import open_store
+from core.base.store.presence import Presence, be_present
+from core.base.system import state_anchor
+from core.base.system.refusal import Refusal
+from core.base.system.settings import Settings
+
+LOOK_SECONDS = 2
+
+
+@asynccontextmanager
+async def anchored(settings: Settings, cluster: Cluster) -> AsyncIterator[None]:
+    """Whatever fails because the folder has gone is told as that."""
+    with state_anchor.anchored(settings.home):
+        try:
+            yield
+        except Exception as error:
+            if not isinstance(error, Refusal):
+                await asyncio.sleep(LOOK_SECONDS)  # a deletion breaks Postgres before it has taken the whole folder
+            if state_anchor.is_in_place():
+                raise
+            await asyncio.to_thread(cluster.abandon)
+            raise state_anchor.gone(settings.home) from None
+
+
+@asynccontextmanager
+async def present_in_store(settings: Settings, cluster: Cluster) -> AsyncIterator[Presence]:
+    """The presence is lost when the folder goes, too. Postgres itself would run on in one that has been moved."""
+    state_anchor.require_in_place(settings.home)
+    async with open_store(settings, cluster), be_present() as presence:
+        if not settings.database_url:
+            state_anchor.hold_too(cluster.data)
+        watching = asyncio.create_task(_watch(presence))
+        try:
+            yield presence
+        finally:
+            watching.cancel()
+
+
+async def _watch(presence: Presence) -> None:
+    while state_anchor.is_in_place():
+        await asyncio.sleep(LOOK_SECONDS)
+    presence.lost.set()
