@@ -2,6 +2,7 @@
 
 import ipaddress
 import os
+import socket
 import ssl
 from functools import cache
 from urllib.parse import urlsplit
@@ -20,6 +21,15 @@ def is_loopback(url: str) -> bool:
         return False
     address = getattr(address, "ipv4_mapped", None) or address
     return address.is_loopback or address.is_unspecified
+
+
+def is_on_the_internet(url: str) -> bool:
+    """As opposed to this machine, a private network or a tailnet. It looks the name up, so call it in a thread."""
+    try:
+        found = socket.getaddrinfo(urlsplit(url).hostname, None)
+    except (OSError, ValueError):
+        return False
+    return any(ipaddress.ip_address(each[4][0]).is_global for each in found)
 
 
 @cache

@@ -1,5 +1,6 @@
 """Joining a mail hub, and what the owner allows there."""
 
+import asyncio
 import getpass
 import re
 import secrets
@@ -10,6 +11,7 @@ from typing import TYPE_CHECKING
 from core.base.hub import wire
 from core.base.hub.wire import Listed, Profile, Rejected
 from core.base.store.slow_parts import after_commit, outside
+from core.base.system import network
 from core.base.system.clipping import one_line
 from core.base.system.logs import keep_out
 from core.base.system.refusal import Refusal
@@ -46,6 +48,11 @@ async def join(person: Person, workspace: Workspace, address: str, name: str = "
     url = _url(address)
     if (present := await outsiders.hub_of(workspace.id)) and present.url != url:
         raise Refusal(f"{workspace.name} is at the hub {present.url}, and can be at one only: leave that first.")
+    if "://" not in address and await outside(asyncio.to_thread, network.is_on_the_internet, url):
+        raise Refusal(
+            "That hub is on the internet, where anyone on the way could read your mail and take your address. "
+            f"Give its https:// address, or write {url} in full to do without encryption."
+        )
     hub = await outside(_registered, workspace, url, name, about)
     async with as_person(person, workspace.id, "owner"):
         hub.joined, hub.problem = True, ""

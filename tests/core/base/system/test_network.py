@@ -4,7 +4,7 @@ from pathlib import Path
 import certifi
 import pytest
 
-from core.base.system.network import is_loopback, ssl_context
+from core.base.system.network import is_loopback, is_on_the_internet, ssl_context
 from core.base.system.refusal import Refusal
 
 
@@ -37,3 +37,9 @@ def test_one_context_trusts_just_the_named_certificates(certificates):
 def test_a_missing_certificate_file_is_named(certificates):
     with pytest.raises(Refusal, match="SSL_CERT_FILE"):
         ssl_context()
+
+
+def test_private_networks_and_tailnets_are_not_the_internet():
+    """These are numbers, so nothing is looked up or called."""
+    hosts = ["127.0.0.1", "[::1]", "192.168.1.5", "100.101.1.2", "1.2.3.4"]
+    assert [host for host in hosts if is_on_the_internet(f"http://{host}:7370")] == ["1.2.3.4"]

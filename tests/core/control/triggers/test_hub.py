@@ -9,6 +9,7 @@ from aiohttp.test_utils import TestServer
 from core.base.hub.client import Client
 from core.base.hub.wire import Away
 from core.base.store.database import fetch
+from core.base.system import network
 from core.base.system.refusal import Refusal
 from core.control.actions import corresponding
 from core.control.triggers import hub_inbox
@@ -38,6 +39,14 @@ async def a_round(crew):
 
 async def states(caller):
     return [each["state"] for each in (await caller.poll())["receipts"]]
+
+
+async def test_a_hub_on_the_internet_gets_plain_http_only_by_name(at_hub, office, web, monkeypatch):
+    monkeypatch.setattr(network, "is_on_the_internet", lambda url: True)
+    with pytest.raises(Refusal, match="to do without encryption"):
+        await office.command(f"/hub join {web.root.removeprefix('http://')}/hub")
+    assert await fetch("SELECT FROM hub_org") == []
+    assert "Joined" in await office.command(f"/hub join {web.root}/hub")
 
 
 async def test_a_strangers_mail_waits_behind_a_card_and_then_reaches_the_ceo_once_as_untrusted(
