@@ -48,7 +48,7 @@ class Schedule(Row):
     """Every time up to this one has been run or skipped."""
     seen = Timestamptz()
     heads = Text()
-    """With `seen`, how things stood at its last run: the tip of each source, as JSON."""
+    """With `seen`, how things stood at its last run: `changes_since.marks`."""
     skipped = Integer()
     """Since its last run."""
     problem = Text()

@@ -1,9 +1,11 @@
 """Whether anything has changed since a heartbeat's last run. Only what has a cause outside all heartbeats counts."""
 
+import asyncio
 import json
 from contextlib import suppress
 
 from core.base.store.database import fetch, fetch_value
+from core.base.system import probes
 from core.base.system.refusal import Refusal
 from core.team import sources
 from core.team.schedules import Schedule
@@ -30,6 +32,7 @@ BY_PEOPLE = """
         WHERE workspace = $1 AND mail.created > $2 AND sender <> '' AND from_agent IS NULL
     )"""
 LANDED = "SELECT landed FROM issue WHERE source = $1 AND landed = ANY($2)"
+LANDED_SINCE = "SELECT FROM issue WHERE source = $1 AND landed <> '' AND closed > $2 LIMIT 1"
 
 
 async def heads(workspace_id: int) -> str:
@@ -42,15 +45,31 @@ async def heads(workspace_id: int) -> str:
     return json.dumps(found)
 
 
+async def marks(workspace_id: int) -> str:
+    """The `heads`, and for each plain folder a digest of its files' names, sizes and times."""
+    found = json.loads(await heads(workspace_id))
+    for source in await sources.of(workspace_id):
+        with suppress(Refusal):  # too large to follow
+            if not source.branch:
+                found[str(source.id)] = (await asyncio.to_thread(probes.file, source.folder, None)).state
+    return json.dumps(found)
+
+
 async def has_changed(schedule: Schedule, present_heads: str) -> bool:
     if await fetch_value(BY_PEOPLE, schedule.workspace, schedule.seen):
         return True
     before, after = json.loads(schedule.heads), json.loads(present_heads)
     for source in await sources.of(schedule.workspace):
         old, new = before.get(str(source.id)), after.get(str(source.id))
-        if new and new != old and (not old or await _has_others_commits(source, old, new)):
+        if new and new != old and (not old or await _is_by_others(schedule, source, old, new)):
             return True
     return False
+
+
+async def _is_by_others(schedule: Schedule, source: sources.Source, old: str, new: str) -> bool:
+    if source.branch:
+        return await _has_others_commits(source, old, new)
+    return not await fetch(LANDED_SINCE, source.id, schedule.checked)
 
 
 async def _has_others_commits(source: sources.Source, old: str, new: str) -> bool:

@@ -26,7 +26,7 @@ BEAT = (
 
 async def run_now(person: Person, workspace_id: int, number: int, settings: Settings) -> Schedule:
     """Whether or not anything has changed."""
-    heads = await outside(changes_since.heads, workspace_id)
+    heads = await outside(changes_since.marks, workspace_id)
     async with as_person(person, workspace_id, "approver"):
         schedule = await schedules.numbered(workspace_id, number)
         if schedule.hook:

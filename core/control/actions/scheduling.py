@@ -53,7 +53,7 @@ class Made:
 
 async def add(person: Person, thread: Thread, order: Order, secret: str = "") -> Made:
     """A webhook lets the outside start work, so only an owner makes one."""
-    heads = await outside(changes_since.heads, thread.workspace)
+    heads = await outside(changes_since.marks, thread.workspace)
     async with as_person(person, thread.workspace, "owner" if order.hook else "approver"):
         values = vars(await _checked(thread.workspace, order))
         moment = now()

@@ -41,7 +41,7 @@ async def tick(settings: Settings) -> None:
 
 async def _run(seen: Schedule, settings: Settings) -> None:
     moment = now()
-    heads = seen.heads if seen.always else await changes_since.heads(seen.workspace)
+    heads = seen.heads if seen.always else await changes_since.marks(seen.workspace)
     is_wanted = seen.always or await changes_since.has_changed(seen, heads)
     async with changing(seen.workspace) as workspace:
         schedule = await schedules.find(seen.id)

@@ -8,6 +8,8 @@ from bot.cli.session import Session
 from core.base.system.git import Repository
 from core.control.actions import arranging
 from core.control.reports import repositories
+from core.control.triggers import heartbeats
+from core.team.schedules import Firing
 from core.work.delivery import inspection, mirrors, plain
 from tests.fakes.model import Call
 from tests.fakes.scripts import in_order, submit, write
@@ -121,3 +123,19 @@ async def test_a_hired_builders_change_is_taken_and_given_at_the_terminal_and_un
     await crew.answer(await crew.ask("merge"), "merge")
     await crew.issue(2, status="done")
     assert contents(folder) == before
+
+
+async def test_a_heartbeat_takes_the_users_edit_for_a_change_and_its_own_merge_for_none(crew, office, folder, clock):
+    async def runs_after_an_hour():
+        clock.advance(hours=1)
+        await heartbeats.tick(crew.settings)
+        return await Firing.count()
+
+    await office.command("/schedules add @hourly @builder please add alpha")
+    await crew.start()
+    assert await runs_after_an_hour() == 0
+    (folder / "mine.txt").write_text("by hand")
+    assert await runs_after_an_hour() == 1
+    await crew.answer(await crew.ask("merge"), "Merge")
+    await crew.issue(status="done")
+    assert await runs_after_an_hour() == 1 == await runs_after_an_hour()
