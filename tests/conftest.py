@@ -1,7 +1,9 @@
 import asyncio
 import itertools
 import os
+import sys
 import threading
+from pathlib import Path
 
 import asyncpg
 import pytest
@@ -24,6 +26,7 @@ from tests.repositories import UserRepository
 
 pytest_plugins = [
     "tests.fakes.github_fixtures",
+    "tests.fakes.registry",
     "tests.hubs",
     "tests.local.fixtures",
     "tests.speech.fixtures",
@@ -184,3 +187,9 @@ def unpaced(monkeypatch):
 @pytest.fixture
 def clock(monkeypatch):
     return Clock(monkeypatch)
+
+
+@pytest.fixture
+def own_python(monkeypatch):
+    """Commands find the tests' own Python, with its packages."""
+    monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}")

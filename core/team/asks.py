@@ -28,6 +28,7 @@ Kind = Literal[
     "watchdog",
     "goal",
     "login",
+    "engine",
     "machine",
     "commands",
     "base",

@@ -6,20 +6,20 @@ from typing import Literal
 from piccolo.columns import Boolean, Text
 
 from core.base.store.rows import Row, link
-from core.base.system.hosts import AllowList, registries
+from core.base.system.hosts import AllowList
 from core.team import command_lines
 from core.team.org import Agent
 from core.team.people import Person
 from core.team.sources import Source
 from core.team.workspaces import Workspace
 
-Kind = Literal["exact", "start", "host"]
+Kind = Literal["exact", "start", "host", "engine"]
 
 
 class Rule(Row):
     workspace = link(Workspace)
     command = Text()
-    """A whole command line, the first words of a command, or a host, as `kind` says."""
+    """A whole command line, the first words of a command, a host, or what starts an engine, as `kind` says."""
     digest = Text()
     """Names it with its kind and scope. A long command does not fit in an index."""
     sandboxed = Boolean()
@@ -79,15 +79,15 @@ async def forbidding(workspace_id: int, command: str) -> Rule | None:
     return next((rule for rule in denying if command_lines.holds(command, rule.command)), None)
 
 
-async def allow_list(agent: Agent, source_id: int | None, *, is_open: bool = False) -> AllowList:
-    """The hosts that the agent may reach while it works on that source."""
+async def allow_list(workspace_id: int, source_id: int | None, agent_id: int | None = None) -> AllowList:
+    """The hosts that people have allowed and denied for work on that source, by that agent or by none."""
     bearing = [
         rule
-        for rule in await of(agent.workspace)
-        if rule.kind == "host" and rule.source in (None, source_id) and rule.agent in (None, agent.id)
+        for rule in await of(workspace_id)
+        if rule.kind == "host" and rule.source in (None, source_id) and rule.agent in (None, agent_id)
     ]
-    allowed = (*registries(), *(rule.command for rule in bearing if not rule.denies))
-    return AllowList(allowed, tuple(rule.command for rule in bearing if rule.denies), is_open)
+    allowed = tuple(rule.command for rule in bearing if not rule.denies)
+    return AllowList(allowed, tuple(rule.command for rule in bearing if rule.denies))
 
 
 async def hosts_of(source: Source) -> list[Rule]:
@@ -97,6 +97,5 @@ async def hosts_of(source: Source) -> list[Rule]:
 
 async def for_source(source: Source) -> AllowList:
     """The hosts that its checks may reach."""
-    bearing = [rule for rule in await of(source.workspace) if rule.kind == "host" and not rule.agent]
-    denied = (rule.command for rule in bearing if rule.denies and rule.source in (None, source.id))
-    return AllowList(tuple(rule.command for rule in await hosts_of(source)), tuple(denied))
+    denied = (await allow_list(source.workspace, source.id)).denied
+    return AllowList(tuple(rule.command for rule in await hosts_of(source)), denied)

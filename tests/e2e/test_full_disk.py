@@ -10,7 +10,13 @@ import psutil
 import pytest
 
 from tests.crew import ANN
-from tests.waiting import wait_until
+from tests.fakes.scripts import for_each_mail, run, submit
+from tests.waiting import PATIENCE, wait_until
+
+
+def on_a_small_disk(product, *, megabytes):
+    product.home.mkdir()
+    product.wrapper = ["bwrap", "--dev-bind", "/", "/", "--size", str(megabytes << 20), "--tmpfs", product.home]
 
 
 def fill(path):
@@ -26,8 +32,7 @@ def test_what_comes_while_the_disk_is_full_is_handled_once_when_there_is_room(
     product.use_model(model)
     product.use_telegram(telegram)
     product.use_discord(discord)
-    product.home.mkdir()
-    product.wrapper = ["bwrap", "--dev-bind", "/", "/", "--size", str(120 << 20), "--tmpfs", product.home]
+    on_a_small_disk(product, megabytes=120)
     product.wrapper += ["--unshare-pid", "--die-with-parent", "--proc", "/proc"]
     product.up(repository.path)
     (up,) = psutil.Process(product.process.pid).children()[0].children()
@@ -51,3 +56,22 @@ def test_what_comes_while_the_disk_is_full_is_handled_once_when_there_is_room(
     wait_until(lambda: len(set(heard())) == 13, "every message to be answered")
     assert heard() == list(range(1, 14)) and "Traceback" not in product.output
     telegram.wait_for(ANN, "MB left")
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="The disk is a tmpfs.")
+@pytest.mark.parametrize("runaway", ["yes > big", "for n in $(seq 999); do fallocate -l 5M /tmp/$n; done; sleep 600"])
+def test_a_builder_cannot_fill_the_disk(product, telegram, model, repository, runaway, request):
+    product.use_model(model)
+    product.use_telegram(telegram)
+    on_a_small_disk(product, megabytes=200)
+    calls = [lambda r: run(r, runaway), lambda r: run(r, "echo 1 > alpha.txt"), submit()]
+    model.script.builder = for_each_mail(calls)
+    product.up(repository.path)
+    # With processes of its own the wrapper would allow no sandbox inside it, so `up` must take its Postgres along.
+    (up,) = psutil.Process(product.process.pid).children()
+    request.addfinalizer(lambda: (up.terminate(), product.process.wait(PATIENCE)))
+    telegram.say(ANN, "please add alpha")
+    assert "1 file, +1" in telegram.wait_for(ANN, "Merge #1").text
+    told = next(each for each in model.requests if each.texts("result", "run_command"))
+    assert "its share of the disk" in told.texts("result", "run_command")[0]
+    assert "Nothing is lost" not in product.output, "neither the disk nor Postgres gave out"

@@ -1,34 +1,43 @@
 """Changes taken to done in repositories that need something of their surroundings, in the sandbox."""
 
 import asyncio
-import base64
-import hashlib
-import io
 import json
 import os
 import re
 import socket
+import socketserver
 import subprocess
-import sys
-import tarfile
 import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from pathlib import Path
+from functools import partial
 from urllib.parse import quote
 
 import asyncpg
 import pytest
 
-from core.base.system.gateway import Gateway
+from core.base.system.gateway import Gateway, pass_on
 from core.base.system.hosts import AllowList
 from core.control.actions import arranging
 from core.team import asks
 from core.work.issues import docket
 from tests.fakes.scripts import run, since_mail, submit, wish_of
-from tests.waiting import eventually
+from tests.waiting import PATIENCE, eventually
 
 WISHES = ("alpha", "beta")
-MEET = "touch ~/{wish}; until test -e ~/alpha -a -e ~/beta; do sleep 0.05; done"
+
+
+@pytest.fixture
+def meeting():
+    """A command that returns once both builders run it, and the port that it needs."""
+    both = threading.Barrier(len(WISHES))
+
+    class Handler(socketserver.StreamRequestHandler):
+        def handle(self):
+            both.wait(PATIENCE)
+
+    with socketserver.ThreadingTCPServer(("127.0.0.1", 0), Handler) as server:
+        threading.Thread(target=server.serve_forever, args=(0.05,), daemon=True).start()
+        yield f"cat </dev/tcp/127.0.0.1/{server.server_address[1]}", str(server.server_address[1])
+        server.shutdown()
 
 
 def runs_and_submits(script, outputs):
@@ -57,41 +66,9 @@ async def take_both_to_done(crew):
     assert list((crew.settings.home / "issues").iterdir()) == []
 
 
-@pytest.fixture
-def registry():
-    """An npm registry that has one package, and notes each download."""
-    packed, downloads = io.BytesIO(), []
-    files = {"package.json": '{"name": "shout", "version": "1.0.0"}', "index.js": "module.exports = s => s + '!'"}
-    with tarfile.open(fileobj=packed, mode="w:gz") as archive:
-        for name, text in files.items():
-            (entry := tarfile.TarInfo(f"package/{name}")).size = len(text)
-            archive.addfile(entry, io.BytesIO(text.encode()))
-    integrity = "sha512-" + base64.b64encode(hashlib.sha512(packed.getvalue()).digest()).decode()
-
-    class Handler(BaseHTTPRequestHandler):
-        def do_GET(self):
-            dist = {"tarball": f"{server.url}shout/-/shout-1.0.0.tgz", "integrity": integrity}
-            versions = {"1.0.0": {"name": "shout", "version": "1.0.0", "dist": dist}}
-            listing = json.dumps({"name": "shout", "dist-tags": {"latest": "1.0.0"}, "versions": versions}).encode()
-            body = {"/shout": listing, "/shout/-/shout-1.0.0.tgz": packed.getvalue()}.get(self.path, b"")
-            downloads.extend([self.path] * self.path.endswith(".tgz"))
-            self.send_response(200 if body else 404)
-            self.send_header("Content-Length", str(len(body)))
-            self.end_headers()
-            self.wfile.write(body)
-
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
-        server.url, server.downloads = f"http://127.0.0.1:{server.server_port}/", downloads
-        threading.Thread(target=server.serve_forever, args=(0.05,), daemon=True).start()
-        yield server
-        server.shutdown()
-
-
-async def test_two_builders_at_once_in_a_pnpm_workspace(crew, registry, monkeypatch, tmp_path):
-    installed = sorted(Path(__file__).parents[2].glob(".tools/pnpm-*/node_modules/.bin"))
-    monkeypatch.setenv("PATH", os.pathsep.join([*map(str, installed[-1:]), os.environ["PATH"]]))
-    for name in ("npm_config_registry", "NPM_CONFIG_REGISTRY"):
-        monkeypatch.setenv(name, registry.url)
+async def test_two_builders_at_once_in_a_pnpm_workspace(crew, meeting, local_registry, package_managers, tmp_path):
+    meet, meeting_port = meeting
+    registry = local_registry
     app = {"name": "app", "dependencies": {"lib": "workspace:*"}, "scripts": {"test": "node test.js"}}
     crew.repository.commit(
         {
@@ -109,16 +86,16 @@ async def test_two_builders_at_once_in_a_pnpm_workspace(crew, registry, monkeypa
     crew.repository.git("add", "pnpm-lock.yaml")
     crew.repository.git("commit", "-m", "Lock")
     await crew.source.change(setup_given=False, check_given=False)
-    source = await arranging.configure_source(crew.owner, crew.source)
+    source = await arranging.configure_source(crew.owner, crew.source, ports=[meeting_port])
     assert (source.setup, source.check) == ("pnpm install --frozen-lockfile", "pnpm -r test")
     outputs = {}
-    crew.cast.builder = runs_and_submits(f"{MEET}; echo 1 > packages/lib/{{wish}}.js; node packages/app/test", outputs)
-    registry.downloads.clear()
+    crew.cast.builder = runs_and_submits(f"{meet}; echo 1 > packages/lib/{{wish}}.js; node packages/app/test", outputs)
+    registry.requests.clear()
     await take_both_to_done(crew)
     assert all("app is fine" in outputs[wish] for wish in WISHES)
     landed = crew.repository.git("diff", "--name-only", "main~2", "main").split()
     assert landed == ["packages/lib/alpha.js", "packages/lib/beta.js"]
-    assert 2 <= len(registry.downloads) <= 4, "of five installs, at least the last found it in the shared store"
+    assert 1 <= len(registry.downloads) <= 2, "of five installs, the three for checks found it in the kept cache"
 
 
 SERVICE = {
@@ -141,8 +118,11 @@ class Orders(unittest.TestCase):
 }
 
 
-async def test_two_builders_at_once_in_a_service_whose_tests_need_an_env_file_and_postgres(crew, postgres, monkeypatch):
-    monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}")
+async def test_two_builders_at_once_in_a_service_whose_tests_need_an_env_file_and_postgres(
+    crew, meeting, postgres, own_python
+):
+    meet, meeting_port = meeting
+    # The test's Postgres has no TCP, so a port is put in front of it.
     listener = socket.create_server(("127.0.0.1", 0))
     port, unix = listener.getsockname()[1], f"{postgres['host']}/.s.PGSQL.{postgres['port']}"
     crew.repository.commit(SERVICE)
@@ -155,11 +135,11 @@ async def test_two_builders_at_once_in_a_service_whose_tests_need_an_env_file_an
         teardown='python db.py "DROP DATABASE $PGDATABASE"',
         check="python -m unittest",
         variables=["PGDATABASE=${CREW_NAME}_test"],
-        ports=[str(port)],
+        ports=[str(port), meeting_port],
     )
     outputs = {}
-    crew.cast.builder = runs_and_submits(f"{MEET}; touch {{wish}}.py; git add -f .env; python -m unittest", outputs)
-    async with Gateway(AllowList()).serving(listener, lambda: asyncio.open_unix_connection(unix)):  # it has no TCP
+    crew.cast.builder = runs_and_submits(f"{meet}; touch {{wish}}.py; git add -f .env; python -m unittest", outputs)
+    async with Gateway(AllowList()).serving(listener, partial(pass_on, partial(asyncio.open_unix_connection, unix))):
         await take_both_to_done(crew)
     names, ports = zip(
         *(re.search(r"using (crew_shop_\w+_test) (\d+)", outputs[w]).groups() for w in WISHES), strict=True

@@ -28,6 +28,8 @@ KillMode=mixed
 TimeoutStopSec={stop}
 # A build that runs out of memory must not take the team with it.
 OOMPolicy=continue
+# Each command gets a control group of its own beneath the unit's, which holds it to its limits.
+Delegate=memory pids
 
 [Install]
 WantedBy=default.target

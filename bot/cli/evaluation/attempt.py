@@ -25,7 +25,8 @@ from core.work.issues import docket
 LOOK_SECONDS = 0.25
 LONGEST_REASON = 300
 ON_YOUR_OWN = "Use your own judgement, and go ahead."
-APPROVED = ("merge", "plan")
+APPROVED = ("merge", "plan", "engine")
+"""The person has said yes to the engine at the terminal."""
 HOPELESS = ("stuck", "limit", "login", "base", "commands")
 
 

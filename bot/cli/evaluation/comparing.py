@@ -16,6 +16,7 @@ from bot.cli.evaluation.tasks import Task
 from bot.cli.own_engines import own_engines
 from bot.cli.screen import show, show_table
 from core.base.engines import accounts, checking
+from core.base.engines.acp_presets import unconfined_command
 from core.base.engines.protocol import Account
 from core.base.store.cluster import Cluster
 from core.base.store.opening import open_store
@@ -27,7 +28,7 @@ from core.base.system.refusal import Refusal
 from core.base.system.settings import Settings, load_settings, with_values
 from core.control.actions.rostering import valid_model
 from core.control.turns.crew import run_crew
-from core.team import amounts, people
+from core.team import amounts, engine_consent, people
 from core.team.amounts import Unit
 
 Results = dict[Account, list[Result]]
@@ -70,6 +71,9 @@ def evaluate(
             replace(each, model=valid_model(model) or each.model) for each in usual for model in models or [""]
         )
     )
+    for command in filter(None, dict.fromkeys(unconfined_command(settings, each.engine) for each in rivals)):
+        if settings.permissions != "trust":
+            click.confirm(f"{command}\n{engine_consent.RISK} Run it?", abort=True, err=True)
     # Inside the real one, which the sandbox hides along with the accounts in it.
     with tempfile.TemporaryDirectory(prefix="eval-", dir=settings.home, ignore_cleanup_errors=True) as folder:
         cluster = Cluster(home := Path(folder, "state"))

@@ -1,5 +1,6 @@
 """The agents that speak the Agent Client Protocol, and how each is started."""
 
+import re
 import shlex
 from dataclasses import dataclass
 
@@ -8,8 +9,8 @@ from core.base.engines.protocol import EngineFailure
 from core.base.system.settings import Settings
 
 OWN_TOOLS = (
-    "It has file and shell tools of its own. pocketcrew refuses those that it asks leave for, and cannot confine any "
-    "that it uses without asking."
+    "It has file and shell tools of its own, which pocketcrew cannot confine, so an owner is asked on a card before "
+    "it first starts."
 )
 
 
@@ -22,6 +23,8 @@ class Preset:
     """Matches the names that it gets from our environment."""
     install: str
     caution: str = ""
+    is_confined: bool = False
+    """Whether we can switch its own tools off."""
 
 
 PRESETS = {
@@ -30,6 +33,7 @@ PRESETS = {
         "opencode acp",
         r"OPENCODE_(CONFIG|CONFIG_DIR|DISABLE_\w+)|\w+_API_KEY|(?i:npm_config_\w+)",
         "install it with `npm install -g opencode-ai`, and sign in with `opencode auth login`",
+        is_confined=True,
     ),
     "antigravity": Preset(
         "Antigravity",
@@ -47,6 +51,23 @@ PRESETS = {
     ),
     "acp": Preset("ACP agent", "", r"\w+_API_KEY", "set POCKETCREW_ACP_COMMAND to what starts it", OWN_TOOLS),
 }
+
+
+def unconfined_command(settings: Settings, engine: str) -> str:
+    """What starts an engine whose own tools we cannot switch off; empty for any other. A key among its variables is
+    left out, since this is shown."""
+    preset = PRESETS.get(engine)
+    if preset is None or preset.is_confined:
+        return ""
+    try:
+        command_of(settings, engine)
+    except EngineFailure:  # it cannot start, and its turn will say why
+        return ""
+    return re.sub(
+        r"""(?i)(\w*(?:key|token|secret|password)\w*[= ])("[^"]*"|'[^']*'|\S+)""",
+        r"\1…",
+        preset.command or settings.acp_command,
+    )
 
 
 def command_of(settings: Settings, engine: str) -> tuple[list[str], dict[str, str]]:

@@ -4,8 +4,8 @@ import asyncio
 import base64
 import json
 import tempfile
-from collections.abc import AsyncIterator, Mapping
-from contextlib import AsyncExitStack, asynccontextmanager
+from collections.abc import AsyncIterator, Callable, Mapping
+from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -24,6 +24,8 @@ if TYPE_CHECKING:
 START_SECONDS = 120
 MOST_TOOLS = 100
 
+Start = Callable[[], AbstractAsyncContextManager[asyncio.subprocess.Process]]
+
 
 @dataclass(frozen=True)
 class Address:
@@ -41,8 +43,9 @@ class Address:
 class Connection:
     """Opened on first use, and kept until it is closed, since a server such as a browser has a state."""
 
-    def __init__(self, state: Path, address: Address) -> None:
-        self._state, self._address = state, address
+    def __init__(self, state: Path, address: Address, start: Start | None = None) -> None:
+        """`start` runs the address's command, which otherwise runs as the user's own."""
+        self._state, self._address, self._start = state, address, start
         self._keeping: asyncio.Task[None] | None = None
 
     async def tools(self) -> list[ToolSpec]:
@@ -108,6 +111,10 @@ class Connection:
     async def _over_stdio(self, stack: AsyncExitStack) -> Any:
         from mcp import StdioServerParameters, stdio_client
 
+        if self._start:
+            from core.base.engines import mcp_pipes
+
+            return mcp_pipes.transport(await stack.enter_async_context(self._start()))
         leash = await stack.enter_async_context(leashed(self._state))
         env = program_environment("") | dict(self._address.secrets) | leash.mark
         command, *arguments = self._address.words

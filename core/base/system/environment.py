@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterable
+from dataclasses import dataclass
 from pathlib import Path
 
 from core.base.system.package_indexes import index_variables
@@ -13,6 +14,11 @@ from core.base.system.views import Views
 CERTIFICATES = (
     *("SSL_CERT_FILE", "SSL_CERT_DIR", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE", "NODE_EXTRA_CA_CERTS"),
     *("GIT_SSL_CAINFO", "PIP_CERT", "NIX_SSL_CERT_FILE", "CARGO_HTTP_CAINFO", "npm_config_cafile"),
+)
+SYSTEM_BUNDLES = ("/etc/ssl/certs/ca-certificates.crt", "/etc/pki/tls/certs/ca-bundle.crt", "/etc/ssl/cert.pem")
+_BUNDLE_VARIABLES = (
+    *(name for name in CERTIFICATES if name not in ("SSL_CERT_DIR", "NODE_EXTRA_CA_CERTS")),
+    *("CONDA_SSL_VERIFY", "DENO_CERT", "HEX_CACERTS_PATH"),
 )
 _KEPT = re.compile(
     r"LANG|LANGUAGE|LC_[A-Z]+|LOCALE_ARCHIVE|TZ|USER|LOGNAME|UV_NATIVE_TLS|UV_SYSTEM_CERTS|" + "|".join(CERTIFICATES)
@@ -32,6 +38,7 @@ _UNATTENDED = {
     "PIP_NO_INPUT": "1",
     "PIP_DISABLE_PIP_VERSION_CHECK": "1",
     "UV_LINK_MODE": "copy",
+    "DOTNET_EnableWriteXorExecute": "0",  # or .NET makes a sparse file that is past the limit on a file's size
     "COREPACK_ENABLE_DOWNLOAD_PROMPT": "0",
 }
 _GIT = {
@@ -44,7 +51,27 @@ _GIT = {
 }
 
 
-def command_environment(views: Views, *, network: bool) -> dict[str, str]:
+@dataclass(frozen=True)
+class TrustFiles:
+    """The certificate authorities that a command is to trust."""
+
+    folder: Path
+
+    @property
+    def bundle(self) -> Path:
+        return self.folder / "bundle.pem"
+
+    @property
+    def for_node(self) -> Path:
+        """Only those that Node does not have, since it reads the file at each start."""
+        return self.folder / "node.pem"
+
+    @property
+    def for_java(self) -> Path:
+        return self.folder / "java.p12"
+
+
+def command_environment(views: Views, *, installs: bool) -> dict[str, str]:
     own = [views.cwd / ".venv/bin", views.cwd / "node_modules/.bin"]
     libraries = [Path(entry) for entry in os.environ.get("LD_LIBRARY_PATH", "").split(os.pathsep)]
     paths = {
@@ -55,18 +82,24 @@ def command_environment(views: Views, *, network: bool) -> dict[str, str]:
     if any((views.cwd / name).exists() for name in ("pnpm-lock.yaml", "pnpm-workspace.yaml")):
         # Home is another mount, which would make pnpm keep a store of its own in each clone.
         paths |= dict.fromkeys(("npm_config_store_dir", "pnpm_config_store_dir"), str(views.home / "pnpm-store"))
-    found = toolchain_variables() | (index_variables() if network else _own_code_first(views.cwd)) | paths
+    paths["UV_PYTHON_CACHE_DIR"] = str(views.home / ".cache/uv-python")
+    found = toolchain_variables() | ({} if installs else _own_code_first(views.cwd)) | paths
     return base_environment() | _UNATTENDED | _GIT | {name: value for name, value in found.items() if value}
 
 
-def gateway_environment(port: int) -> dict[str, str]:
+def gateway_environment(port: int, trust: TrustFiles | None) -> dict[str, str]:
     """In place of the user's own proxy, which the gateway uses in turn. Loopback stays the sandbox's own."""
     proxies = dict.fromkeys(("http_proxy", "https_proxy", "all_proxy"), f"http://127.0.0.1:{port}")
     proxies["no_proxy"] = "localhost,127.0.0.1,::1"
     java = " ".join(f"-D{kind}.proxyHost=127.0.0.1 -D{kind}.proxyPort={port}" for kind in ("http", "https"))
+    trusting = {}
+    if trust:
+        trusting = dict.fromkeys(_BUNDLE_VARIABLES, str(trust.bundle)) | {"NODE_EXTRA_CA_CERTS": str(trust.for_node)}
+        java += f" -Djavax.net.ssl.trustStore={trust.for_java} -Djavax.net.ssl.trustStoreType=PKCS12"
     return (
         {name: value for name, value in index_variables().items() if not name.lower().endswith("_proxy")}
         | proxies
+        | trusting
         | {name.upper(): value for name, value in proxies.items()}
         | {"NODE_USE_ENV_PROXY": "1", "YARN_HTTPS_PROXY": proxies["https_proxy"], "GRADLE_OPTS": java}
         | {"MAVEN_OPTS": f"{java} -Daether.connector.http.useSystemProperties=true"}

@@ -1,51 +1,56 @@
 """The way out of the sandbox: an HTTP proxy that lets through only the hosts of an allow-list."""
 
 import asyncio
-import base64
-import ipaddress
-import re
 import socket
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager, closing, suppress
 from functools import partial
-from urllib.parse import SplitResult, unquote, urlsplit
+from typing import TYPE_CHECKING
+from urllib.parse import SplitResult, urlsplit
 
-from core.base.system import hosts
-from core.base.system.hosts import AllowList
+from core.base.system import connections, hosts
+from core.base.system.connections import CONNECT_SECONDS, Barred, Dial, Route, answer, head
+from core.base.system.hosts import AllowList, Obstacle
 from core.base.system.network import is_loopback
+
+if TYPE_CHECKING:
+    from core.base.system.download_relay import DownloadRelay
 
 MOST_AT_ONCE = 128
 MOST_REFUSED = 20
-MOST_SERVICES = 50
-CONNECT_SECONDS = 30
+LONGEST_HEAD = 65536
+RETRY_SECONDS = 0.05
 _NOT_PASSED_ON = ("host", "connection", "keep-alive", "proxy-connection", "proxy-authorization")
+_OPENED = head("HTTP/1.1 200 OK")
 
-Streams = tuple[asyncio.StreamReader, asyncio.StreamWriter]
-Dial = Callable[[], Awaitable[Streams]]
-
-
-class _Refused(Exception):
-    pass
+Handler = Callable[[socket.socket], Awaitable[None]]
 
 
 class Gateway:
-    def __init__(self, allow_list: AllowList) -> None:
-        self._allow_list = allow_list
-        self.refused: list[str] = []
-        """The hosts that were asked for in vain, in order."""
-        self._visits: set[asyncio.Task[None]] = set()
+    def __init__(self, allow_list: AllowList, *, for_our_own_reading: bool = False) -> None:
+        """With `for_our_own_reading` the client is our code, which only reads, so nothing is looked into."""
+        self.allow_list, self._for_our_own_reading = allow_list, for_our_own_reading
+        self._refused: dict[str, Obstacle] = {}
+        self._downloads: DownloadRelay | None = None
+        self._room = asyncio.Semaphore(MOST_AT_ONCE)
+
+    @property
+    def refused(self) -> dict[str, Obstacle]:
+        """The hosts that were tried in vain."""
+        return self._refused | (self._downloads.blocked if self._downloads else {})
 
     @asynccontextmanager
-    async def serving(self, listener: socket.socket, dial: Dial | None = None) -> AsyncIterator[None]:
-        """As the proxy, or with `dial` by passing each connection straight on."""
-        server = await asyncio.start_server(partial(self._welcome, dial), sock=listener)
+    async def serving(self, listener: socket.socket, handler: Handler | None = None) -> AsyncIterator[None]:
+        """As the proxy, unless `handler` takes each connection."""
+        listener.setblocking(False)
+        visits: set[asyncio.Task[None]] = set()
+        accepting = asyncio.create_task(self._accept(listener, handler or self._proxy, visits))
         try:
             yield
         finally:
-            server.close()
-            for visit in self._visits:
-                visit.cancel()
-            await asyncio.gather(*self._visits, return_exceptions=True)
+            for task in (accepting, *visits):
+                task.cancel()
+            await asyncio.gather(accepting, *visits, return_exceptions=True)
 
     @asynccontextmanager
     async def on_loopback(self) -> AsyncIterator[int]:
@@ -54,128 +59,124 @@ class Gateway:
             async with self.serving(listener):
                 yield listener.getsockname()[1]
 
-    def services(self) -> list[tuple[str, int]]:
-        """The allowed names that have a port of their own."""
-        found = (re.fullmatch(r"([a-z][^:]*):([0-9]+)", rule) for rule in self._allow_list.allowed)
-        named = [(each[1], int(each[2])) for each in found if each and self._allow_list.admits(each[0])]
-        return [(name, port) for name, port in named if port >= 1024 and name != "localhost"][:MOST_SERVICES]
+    async def stand_in_for(self, name: str, port: int, client: socket.socket) -> None:
+        """For a program that knows no proxy, and believes that it has reached the host itself."""
+        with suppress(Barred):
+            host, route = self._route(name, port)
+            if self._looks_into(host):
+                await self._relay().serve(client, host, route)
+            else:
+                await pass_on(route.tunnel if port == 443 else route.direct, client)
 
-    async def dial(self, name: str, port: int) -> Streams:
-        return await _dial(name, port, may_be_local=f"{name}:{port}" in hosts.registries())
+    async def _accept(self, listener: socket.socket, handler: Handler, visits: set[asyncio.Task[None]]) -> None:
+        async def visit(client: socket.socket) -> None:
+            with suppress(OSError, EOFError, asyncio.LimitOverrunError):
+                await handler(client)
 
-    def _welcome(self, dial: Dial | None, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
-        if len(self._visits) >= MOST_AT_ONCE:
-            writer.close()
-            return
-        self._visits.add(
-            visit := asyncio.create_task(_pass_on(dial, reader, writer) if dial else self._visit(reader, writer))
-        )
-        visit.add_done_callback(self._visits.discard)
+        def leave(client: socket.socket, task: asyncio.Task[None]) -> None:
+            client.close()
+            visits.discard(task)
+            self._room.release()
 
-    async def _visit(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
-        with closing(writer):
+        while True:
+            await connections.readable(listener)
+            await self._room.acquire()  # meanwhile, connections wait in the listener's queue
             try:
-                async with asyncio.timeout(CONNECT_SECONDS):
-                    far = await self._open((await reader.readuntil(b"\r\n\r\n")), writer)
-            except _Refused as refusal:
-                return writer.write(_answer("403 Forbidden", f"pocketcrew: {refusal}\n"))
-            except (ValueError, EOFError, asyncio.LimitOverrunError):
-                return writer.write(_answer("400 Bad Request", "pocketcrew: that is not a request to a proxy.\n"))
-            except OSError as error:
-                return writer.write(_answer("502 Bad Gateway", f"pocketcrew: the host cannot be reached ({error}).\n"))
-            return await _join((reader, writer), far)
+                client = listener.accept()[0]
+            except OSError:
+                self._room.release()
+                await asyncio.sleep(RETRY_SECONDS)
+                continue
+            client.setblocking(False)
+            visits.add(task := asyncio.create_task(visit(client)))
+            task.add_done_callback(partial(leave, client))
 
-    async def _open(self, head: bytes, visitor: asyncio.StreamWriter) -> Streams:
-        first, *headers = head.decode("latin-1").removesuffix("\r\n\r\n").split("\r\n")
-        method, target, version = first.split(" ")
-        is_tunnel = method == "CONNECT"
-        url = urlsplit(f"https://{target}" if is_tunnel else target)
-        if not (url.hostname and (is_tunnel or url.scheme == "http")):
-            raise ValueError(target)
-        port = url.port or (443 if is_tunnel else 80)
-        if not self._allow_list.admits(host := hosts.named(url.hostname, port)):
-            if host not in self.refused and len(self.refused) < MOST_REFUSED:
-                self.refused.append(host)
-            raise _Refused(f"{host} is not on the allow-list.")
-        # What goes on is made of the host that was checked, whatever else the request says.
-        name = hosts.named(url.hostname, None)
-        where = f"{name}:{port}" if is_tunnel or port != 80 else name
-        path = (url.path or "/") + (f"?{url.query}" if url.query else "")
-        kept = [line for line in headers if line.partition(":")[0].strip().lower() not in _NOT_PASSED_ON]
-        lines = [f"Host: {where}", *([] if is_tunnel else ["Connection: close", *kept])]
-        if proxy := _users_proxy(url.scheme, where):
-            far = await asyncio.open_connection(proxy.hostname, proxy.port or 80)
-            far[1].write(
-                _head(f"{method} {where if is_tunnel else f'http://{where}{path}'} {version}", *lines, *_login(proxy))
-            )
-            return far
-        far = await _dial(name.strip("[]"), port, may_be_local=host in hosts.registries() or is_loopback(f"//{name}"))
-        if is_tunnel:
-            visitor.write(_head("HTTP/1.1 200 OK"))
-        else:
-            far[1].write(_head(f"{method} {path} {version}", *lines))
-        return far
-
-
-async def _pass_on(dial: Dial, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
-    with closing(writer), suppress(OSError, _Refused):
-        await _join((reader, writer), await dial())
-
-
-async def _join(near: Streams, far: Streams) -> None:
-    with closing(far[1]):
-        sending = asyncio.create_task(_pour(near[0], far[1]))
+    async def _proxy(self, client: socket.socket) -> None:
+        loop = asyncio.get_running_loop()
         try:
-            await _pour(far[0], near[1])
-        finally:
-            sending.cancel()
-
-
-async def _dial(name: str, port: int, *, may_be_local: bool) -> Streams:
-    """Whoever owns an allowed name can point it at this machine, so we connect to the very address we checked."""
-    found = await asyncio.get_running_loop().getaddrinfo(name, port, type=socket.SOCK_STREAM)
-    failure = OSError("it has no address")
-    for address in dict.fromkeys(str(each[4][0]) for each in found):
-        parsed = ipaddress.ip_address(address)
-        parsed = getattr(parsed, "ipv4_mapped", None) or parsed
-        if parsed.is_link_local or ((parsed.is_loopback or parsed.is_unspecified) and not may_be_local):
-            raise _Refused(f"{name} leads to this machine or its own link.")
-        try:
-            async with asyncio.timeout(CONNECT_SECONDS / 3):
-                return await asyncio.open_connection(address, port)
+            async with asyncio.timeout(CONNECT_SECONDS):
+                received = await _read_head(client)
+            method, target, _ = received.partition(b"\r\n")[0].decode("latin-1").split(" ")
+            url = urlsplit(f"https://{target}" if method == "CONNECT" else target)
+            if not (url.hostname and (method == "CONNECT" or url.scheme == "http")):
+                raise ValueError(target)
+            host, route = self._route(url.hostname, url.port or (443 if method == "CONNECT" else 80))
+            if not self._looks_into(host):
+                await (
+                    _tunnel(client, route, received) if method == "CONNECT" else _forward(client, route, received, url)
+                )
+            elif method == "CONNECT":
+                await loop.sock_sendall(client, _OPENED)
+                await self._relay().serve(client, host, route)
+            else:
+                await self._relay().serve_http(client, host, route, received)
+        except Barred as refusal:
+            await loop.sock_sendall(client, answer("403 Forbidden", str(refusal)))
+        except ValueError:
+            await loop.sock_sendall(client, answer("400 Bad Request", "that is not a request to a proxy."))
         except OSError as error:
-            failure = error
-    raise failure
+            await loop.sock_sendall(client, answer("502 Bad Gateway", f"the host cannot be reached ({error})."))
+
+    def _route(self, name: str, port: int) -> tuple[str, Route]:
+        """What goes on is made of the host that was checked, whatever else the request says."""
+        host, name = hosts.named(name, port), hosts.named(name, None)
+        access = self.allow_list.access_to(host)
+        if access == "none":
+            if len(self._refused) < MOST_REFUSED:
+                self._refused[host] = "host"
+            raise Barred(f"{host} is not on the allow-list.")
+        if access == "public download":
+            return host, Route(name.strip("[]"), port, "public")
+        may_be_ours = host in self.allow_list.downloads or is_loopback(f"//{name}")
+        return host, Route(name.strip("[]"), port, "machine" if may_be_ours else "network")
+
+    def _looks_into(self, host: str) -> bool:
+        return self.allow_list.access_to(host) != "full" and not self._for_our_own_reading
+
+    def _relay(self) -> "DownloadRelay":
+        from core.base.system.download_relay import DownloadRelay
+
+        self._downloads = self._downloads or DownloadRelay()
+        return self._downloads
 
 
-def _users_proxy(scheme: str, where: str) -> SplitResult | None:
-    import urllib.request
-
-    proxies = urllib.request.getproxies_environment()
-    address = proxies.get(scheme) or proxies.get("all") or ""
-    if not address or is_loopback(f"//{where}") or urllib.request.proxy_bypass(where):
-        return None
-    proxy = urlsplit(address if "://" in address else f"http://{address}")
-    return proxy if proxy.scheme == "http" else None
+async def pass_on(dial: Dial, client: socket.socket) -> None:
+    far = await dial()
+    await _join(client, far)
 
 
-def _login(proxy: SplitResult) -> list[str]:
-    secret = base64.b64encode(unquote(f"{proxy.username}:{proxy.password or ''}").encode()).decode()
-    return [f"Proxy-Authorization: Basic {secret}"] if proxy.username else []
+async def _tunnel(client: socket.socket, route: Route, received: bytes) -> None:
+    async with asyncio.timeout(CONNECT_SECONDS):
+        far = await route.tunnel()
+    far[1].write(received.partition(b"\r\n\r\n")[2])
+    await _join(client, far, greeting=_OPENED)
 
 
-async def _pour(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
-    with suppress(OSError, RuntimeError):  # uvloop's word for a closed connection is RuntimeError
-        while data := await reader.read(65536):
-            writer.write(data)
-            await writer.drain()
-        writer.write_eof()
+async def _forward(client: socket.socket, route: Route, received: bytes, url: SplitResult) -> None:
+    request, _, body = received.partition(b"\r\n\r\n")
+    first, *headers = request.decode("latin-1").split("\r\n")
+    method, _, version = first.split(" ")
+    async with asyncio.timeout(CONNECT_SECONDS):
+        far, before, ours = await route.for_http()
+    path = (url.path or "/") + (f"?{url.query}" if url.query else "")
+    kept = [line for line in headers if line.partition(":")[0].strip().lower() not in _NOT_PASSED_ON]
+    far[1].write(head(f"{method} {before}{path} {version}", *ours, "Connection: close", *kept) + body)
+    await _join(client, far)
 
 
-def _head(*lines: str) -> bytes:
-    return "\r\n".join([*lines, "", ""]).encode("latin-1")
+async def _join(client: socket.socket, far: connections.Streams, greeting: bytes = b"") -> None:
+    with closing(far[1]):
+        async with connections.streams_of(client) as near:
+            near[1].write(greeting)
+            await connections.join(near, far)
 
 
-def _answer(status: str, text: str) -> bytes:
-    body = text.encode()
-    return _head(f"HTTP/1.1 {status}", f"Content-Length: {len(body)}", "Connection: close") + body
+async def _read_head(client: socket.socket) -> bytes:
+    """With whatever came along after it."""
+    received = b""
+    while b"\r\n\r\n" not in received:
+        more = await asyncio.get_running_loop().sock_recv(client, LONGEST_HEAD)
+        received += more
+        if not more or len(received) > 2 * LONGEST_HEAD:
+            raise ValueError("The head has no end.")
+    return received

@@ -1,7 +1,7 @@
 """Joins a sandbox that has a network of its own to what it may reach, and to what may reach it.
 
-A socket stays in the network in which it was made. So before the command starts, a line of Python opens listening
-sockets in there and hands them out to us; to let connections in, it stays and hands out a fresh socket for each.
+A socket stays in the network in which it was made. So a few lines of Python run in there beside the command, and hand
+out a fresh socket whenever we ask. We listen or connect on it; as the namespace's owner, on the low ports too.
 """
 
 import asyncio
@@ -9,31 +9,38 @@ import os
 import shlex
 import socket
 import sys
-import tempfile
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Mapping
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
+from pathlib import Path
 
-from core.base.system.gateway import Dial, Gateway, Streams
+from core.base.system import connections, hosts, name_server
+from core.base.system.connections import Streams
+from core.base.system.gateway import Gateway, Handler, pass_on
+from core.base.system.network import is_loopback
 from core.base.system.refusal import Refusal
 
 PORT = 31287
 LOOPBACKS = ("127.0.0.1", "::1")
+NAME_SERVER = "127.0.0.1"
+USUAL_PORTS = (22, 80, 443)
+MOST_NAMES = 100
 # Bare `_socket`, since importing `socket` would double what this adds to each command.
-_OPEN = """
+_HAND_OUT = """
 import _socket as s, sys, posix
 line = s.socket(fileno={fd})
-def hand_out(address, listens):
+while kind := line.recv(1):
+    if kind == b'!':
+        if posix.fork(): break
+        continue
     try:
-        door = s.socket(s.AF_INET6 if ':' in address[0] else s.AF_INET)
-        if listens: door.bind(address); door.listen(512)
+        door = s.socket(s.AF_INET6 if kind == b'6' else s.AF_INET, s.SOCK_DGRAM if kind == b'u' else s.SOCK_STREAM)
         line.sendmsg([b'.'], [(s.SOL_SOCKET, s.SCM_RIGHTS, door.fileno().to_bytes(4, sys.byteorder))])
+        door.close()
     except OSError: line.send(b'.')
-for address in {doors!r}: hand_out(address, True)
-if {stays} and not posix.fork():
-    while kind := line.recv(1): hand_out([kind.decode()], False)
 """
+_START_THE_COMMAND, _TCP4, _TCP6, _UDP = b"!", b"4", b"6", b"u"
 
 
 @dataclass(frozen=True)
@@ -59,79 +66,107 @@ class Hatch:
     """Shell to run before the command."""
     descriptors: tuple[int, ...] = ()
     ports: Ports = Ports()
-    names: str = ""
-    """A file to stand in for /etc/hosts."""
+    stand_ins: Mapping[str, Path] = field(default_factory=dict)
+    """Files to show in place of the system's."""
+    env: Mapping[str, str] = field(default_factory=dict)
 
 
 @asynccontextmanager
-async def opened(gateway: Gateway, ports: Ports) -> AsyncIterator[Hatch]:
-    doors: dict[tuple[str, int], Dial | None] = {(LOOPBACKS[0], PORT): None}
-    doors |= {(address, port): partial(_to_machine, port) for port in ports.reached for address in LOOPBACKS}
-    # A database's client knows nothing of proxies, so each such host gets an address of the sandbox's loopback.
-    services = gateway.services()
-    addresses = {name: f"127.0.2.{number}" for number, name in enumerate(dict(services), 1)}
-    doors |= {(addresses[name], port): partial(gateway.dial, name, port) for name, port in services}
+async def opened(gateway: Gateway, ports: Ports, given: Path) -> AsyncIterator[Hatch]:
     async with AsyncExitStack() as stack:
         ours, theirs = map(stack.enter_context, socket.socketpair())
-        line = _Line(ours)
+        doors = _Doors(ours, gateway)
         for port in ports.published:
-            await stack.enter_async_context(gateway.serving(_listen(port, ports.socket), partial(line.dial, port)))
-        names = ""
-        if addresses:
-            file = stack.enter_context(tempfile.NamedTemporaryFile("w"))  # noqa: SIM115
-            file.writelines(f"{address} {name}\n" for name, address in addresses.items())
-            file.writelines(f"{address} localhost\n" for address in LOOPBACKS)
-            file.flush()
-            names = file.name
-        script = _OPEN.format(fd=theirs.fileno(), doors=list(doors), stays=bool(ports.published))
-        opening = shlex.join([os.path.realpath(sys.executable), "-ISc", script])
-        serving = asyncio.create_task(line.serve(gateway, list(doors.values())))
+            listener = stack.enter_context(_listen(port, ports.socket))
+            await stack.enter_async_context(gateway.serving(listener, partial(pass_on, partial(doors.dial, port))))
+        (resolver := given / "resolv.conf").write_text(f"nameserver {NAME_SERVER}\n")
+        opening = shlex.join([os.path.realpath(sys.executable), "-ISc", _HAND_OUT.format(fd=theirs.fileno())])
+        prelude = f"{opening} </dev/null >/dev/null 2>&1; "
+        serving = asyncio.create_task(doors.serve(ports))
         try:
-            yield Hatch(PORT, f"{opening} </dev/null; ", (theirs.fileno(),), ports, names)
+            yield Hatch(PORT, prelude, (theirs.fileno(),), ports, {"/etc/resolv.conf": resolver})
         finally:
             serving.cancel()
             await asyncio.wait([serving])
 
 
-class _Line:
-    """Our end of the socket pair over which sockets come out."""
+class _Doors:
+    """The addresses inside the sandbox at which we listen."""
 
-    def __init__(self, ours: socket.socket) -> None:
-        self._ours, self._lock, self._is_open = ours, asyncio.Lock(), asyncio.Event()
-        ours.setblocking(False)
+    def __init__(self, line: socket.socket, gateway: Gateway) -> None:
+        self._line, self._gateway = line, gateway
+        self._lock, self._is_open, self._stack = asyncio.Lock(), asyncio.Event(), AsyncExitStack()
+        self._addresses: dict[str, str] = {}
+        line.setblocking(False)
 
-    async def serve(self, gateway: Gateway, dials: list[Dial | None]) -> None:
-        async with AsyncExitStack() as stack:
-            for dial in dials:
-                if listener := await self._receive():
-                    await stack.enter_async_context(gateway.serving(stack.enter_context(listener), dial))
+    async def serve(self, ports: Ports) -> None:
+        async with self._stack:
+            await self._open(LOOPBACKS[0], PORT, None)
+            for port in ports.reached:
+                await self._open_on_loopback(port, partial(pass_on, partial(_to_machine, port)))
+            # Tools go to a mirror on this machine directly, since they take it for their own loopback.
+            for mirror in self._gateway.allow_list.downloads:
+                if is_loopback(f"//{mirror}"):
+                    name, own_port = hosts.name_and_port(mirror)
+                    for port in [own_port] if own_port else [80, 443]:
+                        await self._open_on_loopback(port, partial(self._gateway.stand_in_for, name, port))
+            asked_at = await self._bound(_UDP, NAME_SERVER, 53)
+            self._line.send(_START_THE_COMMAND)
             self._is_open.set()
+            if asked_at:
+                await name_server.serve(asked_at, self._address_of)
             await asyncio.get_running_loop().create_future()
 
     async def dial(self, port: int) -> Streams:
         await self._is_open.wait()
-        for address in LOOPBACKS:
-            async with self._lock:
-                self._ours.send(b":" if ":" in address else b".")
-                inner = await self._receive()
-            if inner:
-                inner.setblocking(False)
+        for address, kind in zip(LOOPBACKS, (_TCP4, _TCP6), strict=True):
+            if inner := await self._fresh(kind):
                 with suppress(OSError):
                     await asyncio.get_running_loop().sock_connect(inner, (address, port))
                     return await asyncio.open_connection(sock=inner)
                 inner.close()
         raise ConnectionRefusedError
 
-    async def _receive(self) -> socket.socket | None:
-        loop, arrived = asyncio.get_running_loop(), asyncio.Event()
-        loop.add_reader(self._ours, arrived.set)
-        try:
-            await arrived.wait()
-        finally:
-            loop.remove_reader(self._ours)
-        for descriptor in socket.recv_fds(self._ours, 1, 1)[1]:
-            os.set_inheritable(descriptor, False)
-            return socket.socket(fileno=descriptor)
+    async def _address_of(self, asked: str) -> str:
+        """A program that knows no proxy, such as ssh or a database's client, finds the gateway there."""
+        name, allow_list = hosts.named(asked, None), self._gateway.allow_list
+        if name == socket.gethostname().lower() or is_loopback(f"//{name}"):
+            return LOOPBACKS[0]
+        if name not in self._addresses:
+            own_ports = allow_list.ports_of(name)
+            is_a_host = ("." in name and not name.endswith((".invalid", ".arpa"))) or own_ports
+            if not (is_a_host or allow_list.access_to(name) != "none") or len(self._addresses) >= MOST_NAMES:
+                return ""
+            self._addresses[name] = address = f"127.0.2.{len(self._addresses) + 1}"
+            for port in {*USUAL_PORTS, *own_ports}:
+                await self._open(address, port, partial(self._gateway.stand_in_for, name, port))
+        return self._addresses[name]
+
+    async def _open_on_loopback(self, port: int, handler: Handler) -> None:
+        for address in LOOPBACKS:
+            await self._open(address, port, handler)
+
+    async def _open(self, address: str, port: int, handler: Handler | None) -> None:
+        if listener := await self._bound(_TCP6 if ":" in address else _TCP4, address, port):
+            listener.listen(512)
+            await self._stack.enter_async_context(self._gateway.serving(listener, handler))
+
+    async def _bound(self, kind: bytes, address: str, port: int) -> socket.socket | None:
+        if inner := await self._fresh(kind):
+            with suppress(OSError):
+                self._stack.enter_context(inner).bind((address, port))
+                return inner
+        return None
+
+    async def _fresh(self, kind: bytes) -> socket.socket | None:
+        async with self._lock:
+            self._line.send(kind)
+            await connections.readable(self._line)
+            for descriptor in socket.recv_fds(self._line, 1, 1)[1]:
+                os.set_inheritable(descriptor, False)
+                inner = socket.socket(fileno=descriptor)
+                inner.setblocking(False)
+                return inner
         return None
 
 

@@ -2,36 +2,54 @@
 
 import ipaddress
 import re
+from contextlib import suppress
 from dataclasses import dataclass
+from typing import Literal
 from urllib.parse import urlsplit
 
-from core.base.system.package_indexes import index_variables
 from core.base.system.refusal import Refusal
 
-REGISTRIES = (
-    *("pypi.org", "files.pythonhosted.org", "conda.anaconda.org", "repo.anaconda.com"),
-    *("registry.npmjs.org", "registry.yarnpkg.com", "repo.yarnpkg.com", "jsr.io", "npm.jsr.io"),
-    *("index.crates.io", "static.crates.io", "crates.io", "proxy.golang.org", "sum.golang.org"),
-    *("repo.maven.apache.org", "repo1.maven.org", "plugins.gradle.org", "plugins-artifacts.gradle.org"),
-    *("rubygems.org", "index.rubygems.org", "repo.packagist.org", "api.nuget.org", "repo.hex.pm", "pub.dev"),
-)
+Access = Literal["full", "download", "public download", "none"]
+"""A public download is one for which the host's address must not be on this machine or a private network."""
+Obstacle = Literal["host", "upload", "certificate"]
+"""Why a host was tried in vain: it is not allowed, it is for downloads only, or its HTTPS could not be looked into."""
+
 _NAME = re.compile(r"(?=.{1,253}$)[a-z0-9_-]{1,63}(\.[a-z0-9_-]{1,63})*")
-_PROXIES = re.compile(r"(?i).*_proxy")
 
 
 @dataclass(frozen=True)
 class AllowList:
     allowed: tuple[str, ...] = ()
+    """By a person, and so for anything."""
     denied: tuple[str, ...] = ()
     is_open: bool = False
     """Whether every host that is not denied is allowed."""
+    downloads: tuple[str, ...] = ()
+    """For reading only: the well-known hosts, and the user's own mirrors."""
+    public_downloads: tuple[str, ...] = ()
+    """Likewise, and only at a public address: those that a repository's files name."""
 
     def denies(self, host: str) -> bool:
         """On any port, unless the rule names one."""
         return any(covers(rule, host) or covers(rule, re.sub(r":[0-9]+$", "", host)) for rule in self.denied)
 
-    def admits(self, host: str) -> bool:
-        return not self.denies(host) and (self.is_open or any(covers(rule, host) for rule in self.allowed))
+    def access_to(self, host: str) -> Access:
+        if self.denies(host):
+            return "none"
+        if self.is_open or any(covers(rule, host) for rule in self.allowed):
+            return "full"
+        if host in self.downloads:
+            return "download"
+        return "public download" if host in self.public_downloads else "none"
+
+    def ports_of(self, name: str) -> list[int]:
+        """Those that are listed with this name."""
+        listed = (rule.rpartition(":") for rule in (*self.allowed, *self.downloads, *self.public_downloads))
+        return [int(port) for rule, _, port in listed if port.isdigit() and covers(rule, name)]
+
+    def settles(self, host: str) -> bool:
+        """Whether a person has said yes or no to it, so that there is nothing left to ask."""
+        return self.denies(host) or self.access_to(host) == "full"
 
 
 def covers(rule: str, host: str) -> bool:
@@ -59,13 +77,15 @@ def valid_rule(text: str) -> str:
         raise Refusal(f"{text[:80]!r} is not a host: write it as example.com, *.example.com or name:8080.") from None
 
 
-def registries() -> tuple[str, ...]:
-    """The public ones, and those that the user's own package managers are set to."""
-    settings = " ".join(value for name, value in index_variables().items() if not _PROXIES.fullmatch(name))
-    own = []
-    for url in re.findall(r"https?://[^\s,|]+", settings):
-        try:
-            own.append(valid_rule(url))
-        except Refusal:
-            continue
-    return (*REGISTRIES, *own)
+def in_addresses(text: str) -> tuple[str, ...]:
+    """The hosts of the web addresses in `text`."""
+    found = []
+    for url in dict.fromkeys(re.findall(r"""https?://[^\s,|"'<>/*\\(){}]+""", text)):
+        with suppress(Refusal):
+            found.append(valid_rule(url))
+    return tuple(dict.fromkeys(found))
+
+
+def name_and_port(host: str) -> tuple[str, int | None]:
+    address = urlsplit(f"//{host}")
+    return address.hostname or "", address.port

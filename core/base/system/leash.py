@@ -4,7 +4,6 @@ import asyncio
 import contextlib
 import fcntl
 import os
-import shutil
 import signal
 import subprocess
 import uuid
@@ -12,6 +11,7 @@ from collections.abc import AsyncIterator, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import IO, Any
 
+from core.base.system import folder_removal
 from core.base.system.slow_work import require_no_transaction
 
 MARK = "CREW_LEASH"
@@ -26,7 +26,7 @@ class Leash:
     """One process tree. Its record is a file that names the process group and stays locked while we live."""
 
     def __init__(self, state: Path, *, contained: bool) -> None:
-        self._contained = contained
+        self._contained, self._is_killed = contained, False
         self._record, self._lock = _new_record(state / "running")
         self._process: asyncio.subprocess.Process | None = None
         self._ended: asyncio.Future[None] | None = None
@@ -59,6 +59,11 @@ class Leash:
         )
         return self._process
 
+    async def kill(self) -> int | None:
+        """End the tree, and keep the scratch folder for now. Returns how its first process ended."""
+        await asyncio.to_thread(self._kill)
+        return await self._process.wait() if self._process else None
+
     async def end(self) -> None:
         self._ended = self._ended or asyncio.get_running_loop().run_in_executor(None, self._end)
         # Shielded, so that a second cancellation cannot leave the tree half ended.
@@ -66,13 +71,19 @@ class Leash:
         if self._process:
             await self._process.wait()
 
-    def _end(self) -> None:
+    def _kill(self) -> None:
+        if self._is_killed:
+            return
         group = self._process.pid if self._process else int(self._record.read_text() or 0)
         if not self._contained:
             _end_marked({str(self._record)})
         if group:
             with contextlib.suppress(ProcessLookupError, PermissionError):
                 os.killpg(group, signal.SIGKILL)
+        self._is_killed = True
+
+    def _end(self) -> None:
+        self._kill()
         with self._watcher, self._lock:
             self._watcher.kill()
             _forget(self._record)
@@ -98,8 +109,10 @@ def sweep(state: Path) -> None:
 
 
 def _forget(record: Path) -> None:
-    shutil.rmtree(_scratch_of(record), ignore_errors=True)
-    record.unlink(missing_ok=True)
+    # If a dying process still writes there, the record stays for the next sweep.
+    with contextlib.suppress(OSError):
+        folder_removal.remove(_scratch_of(record))
+        record.unlink(missing_ok=True)
 
 
 def _scratch_of(record: Path) -> Path:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from core.base.system import joining
+from core.base.system.command_limits import Limits
 from core.base.system.runner import Runner
 from core.base.system.settings import Settings
 
@@ -19,4 +20,6 @@ class Machine:
 
 
 async def start_machine(settings: Settings) -> Machine:
-    return Machine(settings, await Runner.start(settings.home, use_sandbox=settings.permissions != "trust"))
+    limits = Limits(settings.command_memory_mb, settings.command_processes, settings.command_disk_mb)
+    runner = await Runner.start(settings.home, use_sandbox=settings.permissions != "trust", limits=limits)
+    return Machine(settings, runner)

@@ -4,8 +4,11 @@ import configparser
 import contextlib
 import os
 import re
+import shutil
 import tomllib
+from collections.abc import Mapping
 from pathlib import Path
+from urllib.parse import urlsplit
 
 _VARIABLES = re.compile(
     r"(https?|all|ftp)_proxy"
@@ -24,6 +27,32 @@ _CREDENTIALS = re.compile(
 def index_variables() -> dict[str, str]:
     found = _pip_settings() | _npm_settings() | _uv_settings() | dict(os.environ)
     return {name: value for name, value in found.items() if _VARIABLES.fullmatch(name) and not has_credentials(value)}
+
+
+def mirror_settings(more: Mapping[str, str] = {}) -> str:
+    """All that may name a mirror: the user's settings, those among `more`, and the machine's own files."""
+    named = index_variables() | {name: value for name, value in more.items() if _VARIABLES.fullmatch(name)}
+    own = [value for name, value in named.items() if not name.lower().endswith("_proxy")]
+    lines = [line for path in _machines_files() for line in _read(path).splitlines()]
+    return "\n".join([*own, *(line for line in lines if not re.match(r"\s*([#;]|[\w-]*proxy\b)", line))])
+
+
+def is_unverified(host: str) -> bool:
+    """Whether the user's own settings say not to check this mirror's certificate."""
+    settings = {name.lower(): value for name, value in index_variables().items()}
+    if settings.get("npm_config_strict_ssl") == "false":
+        lenient = [urlsplit(value).netloc for name, value in settings.items() if name.endswith("registry")]
+    else:
+        lenient = []
+    lenient += f"{settings.get('pip_trusted_host', '')} {settings.get('uv_insecure_host', '')}".split()
+    return host in lenient or host.partition(":")[0] in lenient
+
+
+def _machines_files() -> list[Path]:
+    files = [Path("/etc", name) for name in ("pip.conf", "xdg/pip/pip.conf", "uv/uv.toml", "npmrc")]
+    if node := shutil.which("node"):
+        files.append(Path(node).resolve().parent.parent / "etc/npmrc")
+    return files
 
 
 def has_credentials(text: str) -> bool:

@@ -10,18 +10,19 @@ import tempfile
 from collections.abc import AsyncIterator, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
-from core.base.system import priority
+from core.base.system import cgroups, priority
 from core.base.system.clipping import Clipper
-from core.base.system.environment import command_environment, gateway_environment
+from core.base.system.command_limits import Guard, Limits
+from core.base.system.environment import SYSTEM_BUNDLES, TrustFiles, command_environment, gateway_environment
 from core.base.system.gateway import Gateway
 from core.base.system.hatch import Hatch, Ports
-from core.base.system.hosts import AllowList
-from core.base.system.leash import leashed, sweep
+from core.base.system.hosts import AllowList, Obstacle
+from core.base.system.leash import Leash, leashed, sweep
 from core.base.system.package_indexes import index_variables
 from core.base.system.refusal import Refusal
-from core.base.system.sandbox import Sandbox
+from core.base.system.sandbox import GIVEN, Sandbox
 from core.base.system.sandbox_advice import explain_absence, explain_failure
 from core.base.system.seatbelt import Seatbelt
 from core.base.system.self_test import PASSED, escape_attempt
@@ -29,7 +30,7 @@ from core.base.system.slow_work import require_no_transaction
 from core.base.system.views import Views
 
 OUTPUT_LIMIT = 30_000
-TIMED_OUT = 124
+TIMED_OUT, KILLED = 124, 137
 _SANDBOXES = {"linux": ("bwrap", Sandbox), "darwin": ("sandbox-exec", Seatbelt)}
 
 
@@ -38,7 +39,7 @@ class Command:
     script: str
     views: Views
     network: bool = False
-    """The machine's whole network."""
+    """The machine's whole network, for a command that an owner has written."""
     hosts: AllowList | None = None
     """Only these, through the gateway. With no sandbox nothing holds a command to them."""
     ports: Ports = field(default_factory=Ports)
@@ -48,6 +49,8 @@ class Command:
     """Added to the allow-listed environment."""
     stdout_to: Path | None = None
     """Receives stdout as it is, and need not be in a view. The outcome's output is then stderr alone."""
+    installs: bool = False
+    """Whether it installs packages, so that the checkout's own code must not come first on Python's path."""
 
 
 @dataclass(frozen=True)
@@ -55,90 +58,137 @@ class Outcome:
     code: int
     output: str
     timed_out: bool = False
-    refused: tuple[str, ...] = ()
-    """The hosts that it tried to reach, and that are not on its allow-list."""
+    refused: Mapping[str, Obstacle] = field(default_factory=dict)
+    """The hosts that it tried in vain."""
 
     @property
     def ok(self) -> bool:
         return self.code == 0 and not self.timed_out
 
 
+@dataclass(frozen=True)
+class Running:
+    process: asyncio.subprocess.Process
+    gateway: Gateway
+    guard: Guard
+
+
 class Runner:
-    def __init__(self, state: Path, sandbox: Sandbox | None = None, problem: str = "") -> None:
-        self._state = state
-        self._sandbox = sandbox
+    def __init__(
+        self, state: Path, sandbox: Sandbox | None = None, problem: str = "", limits: Limits | None = None
+    ) -> None:
+        self._state, self._sandbox, self._limits = state, sandbox, limits or Limits()
         self.sandboxed = sandbox is not None
         self.has_own_network = bool(sandbox and sandbox.contains)
         self.problem = problem
         self._confined: Runner | None = self if sandbox or problem else None
+        self._cgroups = cgroups.find_parents()
+        self._guards: set[Guard] = set()
 
     @classmethod
-    async def start(cls, state: Path, *, use_sandbox: bool = True) -> "Runner":
+    async def start(cls, state: Path, *, use_sandbox: bool = True, limits: Limits | None = None) -> "Runner":
         """End what a killed process left running, and use the sandbox if it proves itself."""
         state = state.resolve()
         state.mkdir(mode=0o700, parents=True, exist_ok=True)
+        runner = cls(state, limits=limits)
         await asyncio.to_thread(sweep, state)
-        return await cls._proven(state) if use_sandbox else cls(state)
+        if runner._cgroups:
+            await asyncio.to_thread(runner._cgroups.sweep)
+        return await runner.confined() if use_sandbox else runner
 
     async def confined(self) -> "Runner":
         """One that uses the sandbox if there is one, also when this one was told not to."""
-        self._confined = self._confined or await self._proven(self._state)
+        self._confined = self._confined or await self._proven()
         return self._confined
 
-    @classmethod
-    async def _proven(cls, state: Path) -> "Runner":
-        name, kind = _SANDBOXES.get(sys.platform, ("", Sandbox))
+    async def _proven(self) -> "Runner":
+        """The self-test has the usual limits: too tight a setting must not pass for a broken sandbox."""
+        state, (name, kind) = self._state, _SANDBOXES.get(sys.platform, ("", Sandbox))
         if (program := shutil.which(name)) is None:
-            return cls(state, problem=explain_absence())
-        runner = cls(state, kind(str(Path(program).absolute()), state))
+            return Runner(state, problem=explain_absence(), limits=self._limits)
+        sandbox = kind(str(Path(program).absolute()), state)
         with escape_attempt(state) as (script, views):
-            outcome = await runner.run(Command(script, views, seconds=30))
+            outcome = await Runner(state, sandbox).run(Command(script, views, seconds=30))
         if outcome.ok and outcome.output.strip().endswith(PASSED):
-            return runner
-        return cls(state, problem=explain_failure(program, outcome.output))
+            return Runner(state, sandbox, limits=self._limits)
+        return Runner(state, problem=explain_failure(program, outcome.output), limits=self._limits)
 
     async def run(self, command: Command) -> Outcome:
         """Run `command`. Whatever it started ends with it, also when this is cancelled."""
+        output = Clipper(OUTPUT_LIMIT)
+        with _opened(command.stdout_to) as stdout:
+            async with (
+                _pipe_into(output) as pipe,
+                self.started(command, stdin=asyncio.subprocess.DEVNULL, stdout=stdout or pipe, stderr=pipe) as running,
+            ):
+                code = await _exit_code(running.process, command.seconds)
+        refused = running.gateway.refused
+        if verdict := running.guard.verdict:
+            text = f"{output.text().rstrip()}\n\n[From pocketcrew] The command was ended: {verdict}."
+            return Outcome(KILLED, text.lstrip(), refused=refused)
+        return Outcome(TIMED_OUT if code is None else code, output.text(), code is None, refused)
+
+    @contextlib.asynccontextmanager
+    async def started(self, command: Command, **streams: Any) -> AsyncIterator[Running]:
+        """For a program that is talked to while it runs. It has no time limit, and ends with the block."""
         require_no_transaction("The runner")
-        if not (self._sandbox and command.hosts):
-            return await self._run(command, Hatch(ports=command.ports))
-        async with self._sandbox.hatch(gateway := Gateway(command.hosts), command.ports) as hatch:
-            return replace(await self._run(command, hatch), refused=tuple(gateway.refused))
+        gateway = Gateway(command.hosts or AllowList())
+        async with contextlib.AsyncExitStack() as stack:
+            leash = await stack.enter_async_context(leashed(self._state, contained=self.has_own_network))
+            scratch, hatch = leash.scratch(), Hatch(ports=command.ports)
+            (scratch / GIVEN).mkdir()
+            if self._sandbox and command.hosts:
+                hatch = await stack.enter_async_context(self._sandbox.hatch(gateway, command.ports, scratch / GIVEN))
+            argv, env = await asyncio.to_thread(self._prepare, command, scratch, hatch)
+            guard = Guard(self._limits, self._cgroups, [*command.views.writable, command.views.home, scratch])
+            self._guards.add(guard)
+            stack.push_async_callback(lambda: asyncio.shield(self._conclude(leash, guard)))
+            script = stack.enter_context(_as_file(command.script)).fileno()
+            shell = _shell(guard.prelude() + hatch.prelude, script)
+            argv = [*guard.prefix(), *priority.prefix(priority.AWAITED), *argv, *shell]
+            cwd = "/" if self.has_own_network else command.views.cwd
+            process = await leash.spawn(argv, env, cwd=cwd, pass_fds=(script, *hatch.descriptors), **streams)
+            priority.give_way(process.pid, priority.AWAITED)
+            stack.callback(asyncio.create_task(self._hold(leash, guard, process.pid)).cancel)
+            yield Running(process, gateway, guard)
 
-    def command_line(self, command: Command) -> list[str]:
-        """For a program that a library starts, and talks to over stdio. It reads the disk, so call it in a thread."""
-        argv, env = self._prepare(command, Hatch())
-        settings = (f"{name}={value}" for name, value in env.items())
-        return ["/usr/bin/env", *settings, *argv[:-2], f"cd {shlex.quote(str(command.views.cwd))} && {command.script}"]
+    async def _hold(self, leash: Leash, guard: Guard, pid: int) -> None:
+        await guard.watch(pid, lambda: len(self._guards))
+        await leash.kill()
 
-    async def _run(self, command: Command, hatch: Hatch) -> Outcome:
-        argv, env = await asyncio.to_thread(self._prepare, command, hatch)
-        argv = priority.prefix(priority.AWAITED) + argv
-        output, contained = Clipper(OUTPUT_LIMIT), bool(self._sandbox and self._sandbox.contains)
-        with _as_file(command.script) as stdin, _opened(command.stdout_to) as stdout:
-            async with _pipe_into(output) as pipe, leashed(self._state, contained=contained) as leash:
-                streams = {"stdin": stdin, "stdout": stdout or pipe, "stderr": pipe, "pass_fds": hatch.descriptors}
-                process = await leash.spawn(argv, env, cwd="/" if contained else command.views.cwd, **streams)
-                priority.give_way(process.pid, priority.AWAITED)
-                code = await _exit_code(process, command.seconds)
-        return Outcome(TIMED_OUT if code is None else code, output.text(), timed_out=code is None)
+    async def _conclude(self, leash: Leash, guard: Guard) -> None:
+        try:
+            code = await leash.kill()
+            await asyncio.to_thread(guard.conclude, code, len(self._guards))
+        finally:
+            self._guards.discard(guard)
 
-    def _prepare(self, command: Command, hatch: Hatch) -> tuple[list[str], dict[str, str]]:
-        views = command.views
+    def _prepare(self, command: Command, scratch: Path, hatch: Hatch) -> tuple[list[str], dict[str, str]]:
+        """What goes before the shell on its command line, and its environment."""
+        views, given = command.views, scratch / GIVEN
         _furnish(views.home)
         if not views.cwd.is_dir():
             raise Refusal(f"The folder {views.cwd} is gone, so no command can run in it.")
-        prefix = self._sandbox.prefix(views, network=command.network, hatch=hatch) if self._sandbox else []
-        env = command_environment(views, network=command.network)
-        if command.hosts:
-            env |= gateway_environment(hatch.port) if hatch.port else index_variables()
-        return prefix + _shell(hatch.prelude), env | dict(command.env)
+        env = command_environment(views, installs=command.installs or command.network)
+        if self._sandbox and command.hosts:
+            trust = None
+            if command.hosts.downloads or command.hosts.public_downloads:
+                from core.base.system.certificates import write_trust
+
+                write_trust(written := TrustFiles(given))
+                trust = TrustFiles(self._sandbox.given_as_seen(scratch))
+                hatch = replace(hatch, stand_ins={**hatch.stand_ins, **dict.fromkeys(SYSTEM_BUNDLES, written.bundle)})
+            env |= gateway_environment(hatch.port, trust) | dict(hatch.env)
+        elif command.hosts or command.network:
+            env |= index_variables()
+        prefix = self._sandbox.prefix(views, scratch, network=command.network, hatch=hatch) if self._sandbox else []
+        return prefix, env | dict(command.env)
 
 
-def _shell(prelude: str) -> list[str]:
-    """The script comes by stdin, since an argument may hold 128 kB at most."""
+def _shell(prelude: str, script: int) -> list[str]:
+    """The script comes in an open file, since an argument may hold 128 kB at most."""
     shell, cat = (shutil.which(name, path=os.defpath) or shutil.which(name) for name in ("bash", "cat"))
-    load = f'__script=$({shlex.quote(cat or "cat")}) && exec </dev/null && eval "$__script"'
+    load = f'__script=$({shlex.quote(cat or "cat")} /dev/fd/{script}) && eval "$__script"'
     return [shell or "/bin/sh", "-c", prelude + load, "bash" if shell else "sh"]
 
 

@@ -17,7 +17,10 @@ from core.base.system.views import Views
 _SURVEY_SECONDS = 30
 # No --new-session: the leash has already left the terminal, and must find bubblewrap's init in its process group.
 _ISOLATION = ("--unshare-all", "--die-with-parent", "--cap-drop", "ALL", "--proc", "/proc", "--dev", "/dev")
-_SCRATCH = ("--tmpfs", "/tmp", "--tmpfs", "/var/tmp")
+GIVEN = "given"
+"""The folder of a command's scratch folder that it can read. It has the certificates."""
+_TEMPORARY = {"/tmp": "tmp", "/var/tmp": "var-tmp", "/dev/shm": "shm"}
+"""They are folders of the command's scratch folder, so that they count as disk and take no memory."""
 
 
 class Sandbox:
@@ -29,15 +32,24 @@ class Sandbox:
         self._state = state
         self._surveyed: tuple[float, SystemView] | None = None
 
-    def prefix(self, views: Views, *, network: bool, hatch: Hatch) -> list[str]:
+    def prefix(self, views: Views, scratch: Path, *, network: bool, hatch: Hatch) -> list[str]:
         """What to put before a program's own arguments. This reads the disk, so call it in a thread."""
-        mounts = _mounts(views, *self._layout(views, network=network))
-        sharing = ["--share-net"] if network else []
-        names = ["--ro-bind", hatch.names, os.path.realpath("/etc/hosts")] if hatch.names else []
-        return [self._program, *_ISOLATION, *sharing, *_SCRATCH, *mounts, *names, "--chdir", str(views.cwd), "--"]
+        words = [self._program, *_ISOLATION, *(["--share-net"] if network else [])]
+        for inside, name in _TEMPORARY.items():
+            (scratch / name).mkdir()
+            words += ["--bind", str(scratch / name), inside]
+        words += ["--ro-bind", str(scratch / GIVEN), str(self.given_as_seen(scratch))]
+        words += ["--remount-ro", "/dev", *_mounts(views, *self._layout(views, network=network))]
+        for theirs, ours in hatch.stand_ins.items():
+            if os.path.exists(theirs):
+                words += ["--ro-bind", str(ours), os.path.realpath(theirs)]
+        return [*words, "--remount-ro", "/", "--chdir", str(views.cwd), "--"]
 
-    def hatch(self, gateway: Gateway, ports: Ports) -> AbstractAsyncContextManager[Hatch]:
-        return opened(gateway, ports)
+    def given_as_seen(self, scratch: Path) -> Path:
+        return Path("/run/pocketcrew-command")
+
+    def hatch(self, gateway: Gateway, ports: Ports, given: Path) -> AbstractAsyncContextManager[Hatch]:
+        return opened(gateway, ports, given)
 
     def _layout(self, views: Views, *, network: bool) -> tuple[dict[Path, str], dict[Path, str]]:
         """Which paths to show, mask, read and write; and the links on the way to them, with their targets."""
@@ -75,7 +87,7 @@ def _mounts(views: Views, wanted: dict[Path, str], links: dict[Path, str]) -> It
     if not _is_visible(views.cwd, made):
         yield from ("--dir", str(views.cwd))
     # A write to a made-up folder should fail, and not seem to work.
-    for path in (*(path for path, rule in made.items() if rule == "mask" and path.is_dir()), Path("/")):
+    for path in (path for path, rule in made.items() if rule == "mask" and path.is_dir()):
         yield from ("--remount-ro", str(path))
 
 

@@ -3,11 +3,12 @@
 import json
 from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager
+from dataclasses import replace
 from pathlib import Path
 
 from core.base.system.gateway import Gateway
 from core.base.system.hatch import Hatch, Ports
-from core.base.system.sandbox import Sandbox
+from core.base.system.sandbox import GIVEN, Sandbox
 from core.base.system.views import Views
 
 _BASE = """(version 1)
@@ -28,7 +29,7 @@ _WHOLE_NETWORK = """(allow network* system-socket)
 class Seatbelt(Sandbox):
     contains = False
 
-    def prefix(self, views: Views, *, network: bool, hatch: Hatch) -> list[str]:
+    def prefix(self, views: Views, scratch: Path, *, network: bool, hatch: Hatch) -> list[str]:
         reached = filter(None, (hatch.port, *hatch.ports.reached, *hatch.ports.own))
         way_out = "\n".join(
             [
@@ -36,14 +37,22 @@ class Seatbelt(Sandbox):
                 *(f'(allow network-bind network-inbound (local ip "localhost:{port}"))' for port in hatch.ports.own),
             ]
         )
+        temporary = scratch / "tmp"  # there is no private /tmp
+        temporary.mkdir()
+        views = replace(views, readable=(*views.readable, scratch / GIVEN), writable=(*views.writable, temporary))
         profile = [_BASE, *self._rules(views, network=network), _WHOLE_NETWORK if network else way_out]
-        (scratch := views.home / "tmp").mkdir(exist_ok=True)  # there is no private /tmp
-        return [self._program, "-p", "\n".join(profile), "/usr/bin/env", f"TMPDIR={scratch}"]
+        return [self._program, "-p", "\n".join(profile), "/usr/bin/env", f"TMPDIR={temporary}"]
+
+    def given_as_seen(self, scratch: Path) -> Path:
+        return scratch / GIVEN
 
     @asynccontextmanager
-    async def hatch(self, gateway: Gateway, ports: Ports) -> AsyncIterator[Hatch]:
+    async def hatch(self, gateway: Gateway, ports: Ports, given: Path) -> AsyncIterator[Hatch]:
+        """The loopback is the machine's, so all of it but the command's own ports is reached through the gateway."""
+        own = ",".join(f"{name}:{port}" for name in ("localhost", "127.0.0.1") for port in (*ports.reached, *ports.own))
         async with gateway.on_loopback() as port:
-            yield Hatch(port, ports=ports)
+            ssh = f"ssh -o 'ProxyCommand=nc -X connect -x 127.0.0.1:{port} %h %p'"
+            yield Hatch(port, ports=ports, env={"no_proxy": own, "NO_PROXY": own, "GIT_SSH_COMMAND": ssh})
 
     def _rules(self, views: Views, *, network: bool) -> Iterator[str]:
         """Outer paths come first, and the last rule that matches decides."""

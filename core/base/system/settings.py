@@ -74,6 +74,15 @@ class Settings(BaseSettings):
     silent_seconds: float = Field(600, gt=0, description="How long an engine may be silent before its turn is ended.")
     command_seconds: float = Field(600, gt=0, description="The time limit of an agent's command.")
     check_seconds: float = Field(1800, gt=0, description="The time limit of a set-up or check command.")
+    command_memory_mb: int = Field(
+        0, ge=0, le=10**9, description="The memory that one command may take; 0 is half of the machine's."
+    )
+    command_processes: int = Field(
+        0, ge=0, le=10**6, description="Its processes and threads; 0 is 256 for each core, and at least 2,048."
+    )
+    command_disk_mb: int = Field(
+        0, ge=0, le=10**9, description="What it may write; 0 is half of what is free. 1 GB is always left."
+    )
     ask_wait_seconds: float = Field(600, ge=0, description="How long an outside engine stays up for an open ask.")
     keep_awake: bool = Field(True, description="Whether the machine is kept from idle sleep while on mains power.")
     retention_days: int = Field(

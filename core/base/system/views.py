@@ -12,7 +12,7 @@ class Views:
 
     cwd: Path
     home: Path
-    """HOME for commands. It holds package caches, and is not the user's."""
+    """HOME for commands. It is not the user's."""
     readable: tuple[Path, ...] = ()
     writable: tuple[Path, ...] = ()
     hidden: tuple[Path, ...] = ()

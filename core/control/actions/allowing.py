@@ -4,12 +4,17 @@ from core.base.system import hosts
 from core.base.system.clipping import one_line
 from core.base.system.refusal import Refusal
 from core.base.system.settings import Settings
+from core.control.actions import delivering
 from core.control.actions.authority import as_boss
-from core.team import asks, command_lines, mail, modes, rules, sources
+from core.team import asks, command_lines, mail, modes, people, reach, rules, sources
+from core.team.asks import Ask
 from core.team.org import Agent
 from core.team.people import Person
 from core.team.permissions import as_person
 from core.team.rules import Rule
+from core.team.sources import Source
+from core.team.workspaces import Workspace
+from core.work.delivery import blame
 from core.work.issues.fields import valid_choice
 
 MOST_RULES = 1000
@@ -57,6 +62,23 @@ async def set_mode(person: Person, workspace_id: int, name: str, mode: str, sett
     return agent
 
 
+async def host_decided(ask: Ask, person: Person) -> None:
+    is_for_source = ask.choice == reach.FOR_SOURCE.key or not ask.agent
+    if is_for_source:
+        await people.require(person, await Workspace.get(ask.workspace), "owner")
+    await reach.decided(ask, person)
+    if is_for_source:
+        await _set_up_again(ask)
+
+
+async def _set_up_again(ask: Ask) -> None:
+    """Whatever waits for a host of that source is tried with the new rule."""
+    source = await Source.get(reach.subject_of(ask)[0] or 0)
+    for issue in await blame.waiting_on(source):
+        await issue.change(broken_base="")
+    await delivering.nudge_source(source)
+
+
 async def _settle_cards(workspace_id: int) -> None:
     """Nobody is left waiting on a card that a rule now answers."""
     for ask in await asks.open_in(workspace_id):
@@ -66,12 +88,14 @@ async def _settle_cards(workspace_id: int) -> None:
                 workspace_id, subject, sandboxed=ask.sandboxed
             )
         elif ask.kind == "host":
-            source_id, _, subject = ask.subject.partition(" ")
-            allowed = await rules.allow_list(await Agent.get(ask.agent), int(source_id) if source_id else None)
-            is_settled = allowed.denies(subject) or allowed.admits(subject)
+            source_id, subject = reach.subject_of(ask)
+            is_settled = (await rules.allow_list(workspace_id, source_id, ask.agent)).settles(subject)
         else:
             continue
         if is_settled:
             await asks.withdraw([ask], "a rule now settles this.")
+        if is_settled and not ask.agent:
+            await _set_up_again(ask)
+        elif is_settled:
             body = f"A new rule settles what you asked for. Unless you have its result already, try again:\n\n{subject}"
             await mail.send(await Agent.get(ask.agent), "decision", body, issue=ask.issue)

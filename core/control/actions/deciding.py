@@ -8,6 +8,7 @@ from core.base.store.slow_parts import in_one_transaction, outside
 from core.base.system.refusal import Refusal
 from core.control.actions import (
     aiming,
+    allowing,
     arranging,
     budgeting,
     corresponding,
@@ -25,7 +26,7 @@ from core.control.actions import (
     vouching,
     watching,
 )
-from core.team import asks, mail, people, questions, reach, rules
+from core.team import asks, engine_consent, mail, people, questions, reach, rules
 from core.team.asks import Ask
 from core.team.cards import Form, Option
 from core.team.org import Agent
@@ -137,7 +138,7 @@ async def _stuck(ask: Ask, person: Person) -> None:
 
 EFFECTS: dict[str, tuple[Rank, Callable[[Ask, Person], Awaitable[None]]]] = {
     "permission": ("approver", _permission),
-    "host": ("approver", reach.decided),
+    "host": ("approver", allowing.host_decided),
     "question": ("member", _question),
     "limit": ("approver", pausing.hold_decided),
     "budget": ("owner", budgeting.decided),
@@ -146,6 +147,7 @@ EFFECTS: dict[str, tuple[Rank, Callable[[Ask, Person], Awaitable[None]]]] = {
     "goal": ("approver", aiming.decided),
     "machine": ("approver", placing.decided),
     "login": ("approver", tuning.login_decided),
+    "engine": ("owner", engine_consent.decided),
     "commands": ("owner", _commands),
     "base": ("approver", arranging.base_decided),
     "extras": ("owner", trusting.decided),

@@ -191,6 +191,6 @@ async def _revive(clone: Clone, whose: list[str]) -> None:
     await saved_clones.revive(clone, folders.workspace_of(home, issue) / BUNDLE)
     if source.setup and not issue.is_closed:
         may_run = machine.runner.sandboxed or machine.settings.permissions == "trust"
-        if not (may_run and (await clone.set_up(is_new=False)).ok):
+        if not (may_run and (await clone.set_up()).ok):
             why = "failed" if may_run else "was not run, since there is no sandbox"
             raise Refusal(f"its work is back, but the set-up command {why}. Its builder can run it.")

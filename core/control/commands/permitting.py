@@ -21,7 +21,7 @@ async def allowed(call: Call) -> str:
         return await allowing.forget_rule(call.person, call.workspace.id, int(match[1]))
     lines = [f"{rule.id}. {rule.in_words}" for rule in await permitted.rule_lines(call.workspace.id)]
     then = "/allowed forget and its number takes one back." if lines else f"There are no rules. {HOW}"
-    return "\n".join([*lines, then, "Package registries can be reached unless you deny them."])
+    return "\n".join([*lines, then, "Package registries and GitHub are open for downloads unless you deny them."])
 
 
 async def allow(call: Call) -> str:

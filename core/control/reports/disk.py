@@ -11,6 +11,7 @@ PARTS = {
     "repositories": "mirrors",
     "sources": "reading copies",
     "caches": "package caches",
+    "homes": "package caches",
     "postgres": "the store",
 }
 REST = "the rest"

@@ -14,7 +14,7 @@ class RuleLine:
     answer: str
     """"allow" or "deny"."""
     kind: str
-    """"exact" for a whole command line, "start" for the commands that start so, or "host"."""
+    """"exact" for a whole command line, "start" for the commands that start so, "host" or "engine"."""
     subject: str
     scope: str
     """The one source or agent that it holds for, if any."""
@@ -25,6 +25,8 @@ class RuleLine:
         subject, scope = clip(self.subject, 200), f", for {self.scope}" * bool(self.scope)
         if self.kind == "exact":
             return subject + " (with full rights)" * self.full_rights
+        if self.kind == "engine":
+            return f"{self.answer.capitalize()} the engine {subject}, with full rights"
         what = f"the host {subject}" if self.kind == "host" else f"commands that start with {subject}"
         return f"{self.answer.capitalize()} {what}{scope}"
 

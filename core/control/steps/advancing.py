@@ -14,7 +14,7 @@ from core.control.actions import delivering, trusting
 from core.control.steps import approving, follow_up_step, github_outages, polling, publishing
 from core.control.steps.moves import MovedOn, unless_moved
 from core.control.steps.receiving import receive
-from core.team import events, mail, permissions
+from core.team import events, mail, permissions, reach
 from core.team.org import Agent
 from core.team.workspaces import Workspace
 from core.work.delivery import blame, changes, checks, commits, folders, loans, merges, mirrors, pulls, pushing
@@ -80,7 +80,7 @@ async def _prepare(clone: Clone) -> None:
     else:
         await clone.create(base := await pushing.start_of(home, source, await pulls.of(issue)))
     result = await _set_up(clone, base)
-    if result.is_shared and issue.onto:
+    if result.needs_a_person and issue.onto:
         await issue.change(base=base, onto=LATEST)  # the clone has moved, and goes on from there
     if not await blame.settle(issue, source, await _tip_of(clone), result):
         return
@@ -102,9 +102,9 @@ async def _prepare(clone: Clone) -> None:
 
 async def _set_up(clone: Clone, base: str) -> Result:
     machine, issue = clone.machine, clone.issue
-    if (outcome := await clone.set_up(is_new=not issue.onto)).ok:
+    if (outcome := await clone.set_up(untouched_at="" if issue.onto else base)).ok:
         return Result()
-    result = checks.failure(machine, f"`{clone.source.setup}`", outcome)
+    result = await checks.set_up_failure(machine, clone.source, outcome)
     if issue.onto:
         return await blame.compare(machine, issue, clone.sources, base, Plan(), result)
     return replace(result, is_shared=not issue.mends_base)  # a new clone is the untouched base
@@ -129,7 +129,7 @@ async def _check(clone: Clone) -> None:
     result, tip = await blame.judge(machine, issue, clone.sources, issue.commit, issue.base, plan), issue.base
     if result.is_shared and (tip := await mirrors.sync(home, source)) != issue.base:
         result = await blame.compare(machine, issue, clone.sources, tip, plan, replace(result, is_shared=False))
-    if not await blame.settle(issue, source, tip, result):
+    if not await blame.settle(issue, source, await _tip_of(clone), result):
         return
     if result.failed:
         async with unless_moved(issue) as issue:
@@ -141,9 +141,9 @@ async def _check(clone: Clone) -> None:
     await mirrors.check_out(home, source, issue.commit, folders.checkout(home, issue, source, "reviewer"))
     patch = clip(await changes.patch(home, source, issue.commit), LONGEST_DIFF_IN_MAIL)
     async with unless_moved(issue) as issue:
-        if result.needed_second_try:
-            await issue.change(card_lines=[*issue.card_lines, checks.SECOND_TRY])
-            await record.add(issue, checks.SECOND_TRY)
+        for warning in checks.warnings(result):
+            await issue.change(card_lines=[*issue.card_lines, warning])
+            await record.add(issue, warning)
         await delivering.request_review(issue, plan.check, patch)
 
 
@@ -163,7 +163,7 @@ async def _tidy(clone: Clone) -> None:
         await blame.release(source, [issue], "no issue waits for it any more.")
     if not (outcome := await clone.checkout.tear_down()).ok:
         ending = checks.describe(outcome, clone.machine.settings.check_seconds, 600)
-        await _tell(issue, f"The tear-down after #{issue.number} {ending}")
+        await _tell(issue, f"The tear-down after #{issue.number} {ending}{reach.in_report(outcome.refused, 'It')}")
     if issue.base and clone.folder.exists():
         tree, has_more = await clone.collect(), await clone.has_commits_aside()
         if tree not in [

@@ -9,7 +9,7 @@ from core.control.steps.moves import unless_moved
 from core.team import asks, events
 from core.team.cards import Card
 from core.team.sources import Source
-from core.work.delivery import changes, domains, merges, protection, pulls
+from core.work.delivery import changes, checks, domains, merges, protection, pulls
 from core.work.delivery.changes import FileChange
 from core.work.delivery.clones import Clone
 from core.work.delivery.pulls import Pull
@@ -59,6 +59,8 @@ async def _reason_to_ask(issue: Issue, source: Source, files: list[FileChange]) 
         return "no check has passed on it"
     if follow_up_step.UNCHANGED in issue.card_lines:
         return "a follow-up left it as it was"
+    if checks.SECOND_TRY in issue.card_lines:
+        return "the checks failed at first"
     if "person" in issue.returned_by:
         return "you asked for changes to it"
     return "" if await vouching.is_vouched_for(issue) else "it was not begun and steered by approvers alone"

@@ -9,9 +9,9 @@ from core.knowledge import upkeep
 from core.team import events
 from core.team.sources import Source
 from core.team.workspaces import Workspace, changing
-from core.work.delivery import merges, mirrors
+from core.work.delivery import checks, merges, mirrors
 from core.work.delivery.changes import Conflict
-from core.work.delivery.merges import FailedChecks, Landed, Merge, Waiting
+from core.work.delivery.merges import FailedChecks, Halt, Landed, Merge, SecondTry, Waiting
 from core.work.issues import docket, record
 from core.work.issues.docket import Issue
 
@@ -61,9 +61,7 @@ async def _is_outdated(merge: Merge, issue: Issue) -> bool:
     return True
 
 
-async def _follow(
-    machine: Machine, merge: Merge, issue: Issue, outcome: Landed | Waiting | Conflict | FailedChecks
-) -> None:
+async def _follow(machine: Machine, merge: Merge, issue: Issue, outcome: Landed | Halt) -> None:
     source = await Source.get(merge.source)
     if isinstance(outcome, Waiting) and well_formed(outcome.reason) in ("", merge.waiting_for):
         return
@@ -93,6 +91,14 @@ async def _follow(
                 await _send_back(
                     merge, issue, tip, problem, delivering.CONFLICT_ADVICE.format(commit=merge.commit[:12])
                 )
+            case SecondTry():
+                await merge.change(state="void")
+                await record.add(issue, f"Rebased on {tip[:10]}. {checks.SECOND_TRY}")
+                await docket.move(issue, "approval", card_lines=[*issue.card_lines, checks.SECOND_TRY])
+                if merge.approval:
+                    news = f"#{issue.number} is not merged yet: on the latest {source.branch or 'files'} its checks "
+                    news += "passed only on the second try, so you get a new card."
+                    await events.emit(issue.thread, "notice", news, issue=issue.id)
             case FailedChecks(report):
                 await _send_back(
                     merge, issue, tip, f"the checks fail on top of the latest {source.branch or 'files'}", report

@@ -15,7 +15,7 @@ from core.base.system.refusal import Refusal
 from core.base.system.runner import Command
 from core.control.actions import previewing
 from core.control.steps.advancing import clone_of
-from core.team import asks, permissions, rules
+from core.team import asks, permissions, reach, rules
 from core.team.asks import Ask
 from core.team.people import Person
 from core.work.delivery import checkouts, checks, folders
@@ -119,7 +119,8 @@ class Previews:
         folder = folders.checkout(machine.settings.home, issue, source, f"preview-{preview.ask.id}")
         async with checkouts.ready(machine, source, clone.sources, preview.ask.subject, folder) as (checkout, set_up):
             if not set_up.ok:
-                raise Refusal(f"The set-up command {checks.describe(set_up, seconds, LONGEST_OUTPUT)}")
+                ending = checks.describe(set_up, seconds, LONGEST_OUTPUT)
+                raise Refusal(f"The set-up command {ending}{reach.in_report(set_up.refused, 'It')}")
             preview.port = checkout.port
             await _run(machine, checkout.command(source.preview, await rules.for_source(source), publish=True), preview)
 

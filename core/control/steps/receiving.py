@@ -33,7 +33,7 @@ async def receive(clone: Clone) -> None:
     if not issue.base:
         await clone.create(work.base)
         if source.setup:  # the checks run it too, and tell of a failure
-            await clone.set_up(is_new=True)
+            await clone.set_up(untouched_at=work.base)
     issue.base = work.base
     await clone.reset_to(work.head)
     commit = "" if work.wish else await changes.pin(clone, await clone.collect(), work.summary)

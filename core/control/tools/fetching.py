@@ -1,12 +1,14 @@
 """A scout's way to the web, through the same gateway and allow-list as a builder's commands."""
 
 import asyncio
+from dataclasses import replace
 
 from core.base.system import web_pages
 from core.base.system.gateway import Gateway
 from core.base.system.refusal import Refusal
 from core.control.tools.tool import Use
-from core.team import modes, reach, rules
+from core.team import modes, reach
+from core.work.delivery import checkout_hosts
 
 LONGEST_PAGE = 16_000
 
@@ -15,8 +17,8 @@ async def fetch_page(use: Use, url: str, start: int = 0) -> str:
     """Read a web page as text. A person is asked about a host that is not allowed yet."""
     desk, agent = use.desk, use.desk.lease.agent
     is_trusted = await modes.in_force(desk.machine.settings, agent) == "trust"
-    allowed = await rules.allow_list(agent, desk.source.id if desk.source else None, is_open=is_trusted)
-    gateway = Gateway(allowed)
+    allowed = await checkout_hosts.for_agent(desk.machine.settings.home, agent, desk.source)
+    gateway = Gateway(replace(allowed, is_open=is_trusted), for_our_own_reading=True)
     try:
         async with gateway.on_loopback() as port:
             kind, body = await web_pages.download(url, f"http://127.0.0.1:{port}")

@@ -12,7 +12,8 @@ from core.base.engines.protocol import ToolSpec
 from core.base.system.clipping import clip
 from core.base.system.refusal import Refusal
 from core.base.system.text import well_formed
-from core.control.actions import trusting
+from core.control.tools import repository_servers
+from core.control.tools.repository_servers import RepositoryServer
 from core.control.tools.tool import Desk, Use
 from core.team import tool_servers
 
@@ -25,6 +26,7 @@ class FurtherTool:
     spec: ToolSpec
     own_name: str
     connection: Connection
+    in_repository: RepositoryServer | None = None
 
     async def run(self, use: Use, given: Mapping[str, Any] | str) -> str:
         try:
@@ -34,22 +36,33 @@ class FurtherTool:
         if not isinstance(arguments, Mapping):
             raise Refusal(f"{self.spec.name} takes its arguments as an object. Mend the call.")
         await use.begin()
-        result = await self.connection.call(self.own_name, dict(arguments), use.desk.machine.settings.command_seconds)
+        try:
+            seconds = use.desk.machine.settings.command_seconds
+            result = await self.connection.call(self.own_name, dict(arguments), seconds)
+        except Refusal as refusal:
+            raise Refusal(f"{refusal}{await self._about_hosts()}") from None
         use.images.extend([await images.shrunk(each.data) for each in result.images[: images.MOST_AT_ONCE]])
-        text = await use.keep(well_formed(clip(result.text, LONGEST_RESULT)))
+        text = await use.keep(well_formed(clip(result.text, LONGEST_RESULT)) + await self._about_hosts())
         if result.failed:
             raise Refusal(text)
         return text
+
+    async def _about_hosts(self) -> str:
+        note = await self.in_repository.ask_about_hosts() if self.in_repository else ""
+        return f"\n\n[From pocketcrew] {note}" if note else ""
 
 
 async def tools_of(desk: Desk) -> dict[str, FurtherTool]:
     """Each is named after its server, in the characters that every engine leaves as they are."""
     found = {}
-    own = await trusting.servers(desk.machine, desk.sources, desk.source) if desk.kind == "builder" else []
-    given = [(each.name, each.address, each.tools) for each in await tool_servers.given_to(desk.lease.agent)]
-    for server, address, tools in [*own, *given]:
-        connection = Connection(desk.machine.settings.home, address)
+
+    def add(server: str, tools: list[ToolSpec], connection: Connection, own: RepositoryServer | None = None) -> None:
         for spec in tools:
             name = re.sub(r"[^A-Za-z0-9]+", "_", f"{server}_{spec.name}")[:LONGEST_NAME]
-            found[name] = FurtherTool(replace(spec, name=name), spec.name, connection)
+            found[name] = FurtherTool(replace(spec, name=name), spec.name, connection, own)
+
+    for name, own, tools in await repository_servers.of(desk) if desk.kind == "builder" else []:
+        add(name, tools, own.connection, own)
+    for each in await tool_servers.given_to(desk.lease.agent):
+        add(each.name, each.tools, Connection(desk.machine.settings.home, each.address))
     return found

@@ -8,8 +8,7 @@ from core.base.system.clipping import clip
 from core.base.system.refusal import Refusal
 from core.base.system.runner import Command
 from core.control.tools.tool import Desk
-from core.team import rules
-from core.work.delivery import extras, surroundings
+from core.work.delivery import checkout_hosts, extras, surroundings
 from core.work.delivery.clones import GIT
 from core.work.delivery.extras import Hook
 
@@ -51,7 +50,7 @@ async def _objection(desk: Desk, hooks: list[Hook], event: str, **facts: Any) ->
         command = Command(
             f"printf %s {told} | bash -c {shlex.quote(hook.command)}",
             desk.views,
-            hosts=await rules.allow_list(desk.lease.agent, desk.source.id),
+            hosts=await checkout_hosts.for_agent(settings.home, desk.lease.agent, desk.source),
             seconds=min(hook.timeout, settings.command_seconds),
             env={"CLAUDE_PROJECT_DIR": folder},
         )

@@ -7,8 +7,8 @@ from core.base.engines.protocol import Park, ToolCall, ToolResult
 from core.base.system.runner import Command, Outcome
 from core.control.tools import hooking
 from core.control.tools.tool import Desk, Use
-from core.team import modes, permissions, reach, rules
-from core.work.delivery import checks, surroundings
+from core.team import modes, permissions, reach
+from core.work.delivery import checkout_hosts, checks, surroundings
 
 LONGEST_OUTPUT = 16_000
 
@@ -35,7 +35,7 @@ async def execute(desk: Desk, command: str, seconds: float) -> Outcome:
     """Run what has been permitted. A person is asked about the hosts that it was refused, and its output says so."""
     agent, source = desk.lease.agent, desk.source
     runner = (await modes.machine_for(desk.machine, agent)).runner
-    allowed = await rules.allow_list(agent, source.id if source else None)
+    allowed = await checkout_hosts.for_agent(desk.machine.settings.home, agent, source)
     if objection := await hooking.around_command(desk, "PreToolUse", command):
         return Outcome(hooking.OBJECTS, objection)
     asked = Command(command, desk.views, hosts=allowed, seconds=seconds)

@@ -20,7 +20,7 @@ from core.control.actions import placing
 from core.control.turns import afar, briefing, choosing, endings, following, opening
 from core.control.turns.hosting import TurnHost
 from core.control.turns.slots import Slots
-from core.team import account_choice, freezes, gate, leases, mail, outages
+from core.team import account_choice, engine_consent, freezes, gate, leases, mail, outages
 from core.team.leases import Lease, LeaseLost, Turn
 from core.team.mail import Mail
 from core.team.org import Agent, Role
@@ -100,6 +100,8 @@ async def _take_lease(stage: Stage, workspace: Workspace, agent: Agent) -> tuple
         return None
     issue = await choosing.issue_for(agent, role, first)
     if not await gate.lets_start(workspace, agent, first, account=account.name, issue=issue):
+        return None
+    if not await engine_consent.lets_start(stage.machine.settings, agent, account, first):
         return None
     if stage.logins.is_busy(account):
         return LOGIN_BUSY_SECONDS

@@ -1,14 +1,19 @@
-"""Whose failure it is. One that the untouched base shares is one ask, for which every issue that meets it waits."""
+"""Whose failure it is.
+
+One that the untouched base shares is one ask, for which every issue that meets it waits. So is a host that a set-up
+needs.
+"""
 
 from dataclasses import replace
 
+from core.base.jobs.queue import enqueue
 from core.base.system.clipping import clip, one_line
 from core.base.system.machine import Machine
-from core.team import asks
+from core.team import asks, reach, rules
 from core.team.cards import Card, Option
 from core.team.sources import Source
 from core.team.workspaces import changing
-from core.work.delivery import checks
+from core.work.delivery import changes, checks
 from core.work.delivery.checks import Plan, Result
 from core.work.issues import docket, record
 from core.work.issues.docket import Issue
@@ -21,32 +26,50 @@ async def judge(machine: Machine, issue: Issue, sources: list[Source], commit: s
     if plan == Plan():
         return Result()
     result = await checks.run(machine, issue, sources, commit, plan)
+    if result.only_rewrites:
+        return await _without_usual_rewrites(machine, issue, sources, commit, base, plan, result)
     return await compare(machine, issue, sources, base, plan, result)
 
 
 async def compare(
     machine: Machine, issue: Issue, sources: list[Source], base: str, plan: Plan, result: Result
 ) -> Result:
-    if not result.failed or issue.mends_base:
+    if not result.failed or issue.mends_base or result.needs_hosts:
         return result
     untouched = await checks.run(machine, issue, sources, base, replace(plan, on_base=True))
     is_same = (untouched.failed, untouched.code) == (result.failed, result.code)
     return replace(untouched, is_shared=True) if is_same else result
 
 
+async def _without_usual_rewrites(
+    machine: Machine, issue: Issue, sources: list[Source], commit: str, base: str, plan: Plan, result: Result
+) -> Result:
+    """A file that the checks rewrite on the base too, and that the change leaves alone, is nothing against it."""
+    touched = {file.path for file in await changes.files(machine.settings.home, sources[0], commit)}
+    if not touched.isdisjoint(result.rewritten):
+        return result
+    untouched = await checks.run(machine, issue, sources, base, replace(plan, on_base=True))
+    if not set(result.rewritten) <= set(untouched.rewritten):
+        return result
+    return Result(needed_second_try=result.needed_second_try, rewritten=result.rewritten)
+
+
 async def settle(issue: Issue, source: Source, tip: str, result: Result) -> bool:
     """Whether the issue goes on. If not, it stays at its step until the ask is answered or the settings change."""
-    if result.is_shared:
+    if result.needs_a_person:
         await _wait(issue, source, tip, result)
     else:
         await release(source, [issue], f"{source.destination} has been mended.")
-    return not result.is_shared
+    return not result.needs_a_person
 
 
 async def _wait(issue: Issue, source: Source, tip: str, result: Result) -> None:
     async with changing(issue.workspace):
         now, set_up_as = await Issue.get(issue.id), await Source.get(source.id)
         if now.is_closed or (set_up_as.commands, set_up_as.environment) != (source.commands, source.environment):
+            return
+        if result.needs_hosts:
+            await _wait_for_hosts(issue, source, tip, result)
             return
         await issue.change(broken_base=tip)
         await record.add(issue, f"Waiting for a person, since this fails without the change too: {result.report}")
@@ -58,6 +81,19 @@ async def _wait(issue: Issue, source: Source, tip: str, result: Result) -> None:
         )
         card = Card(f"{source.name} fails by itself", OPTIONS, text, code=clip(result.report, LONGEST_ON_CARD))
         await asks.raise_ask(issue.workspace, issue.thread, "base", card, subject=str(source.id))
+
+
+async def _wait_for_hosts(issue: Issue, source: Source, tip: str, result: Result) -> None:
+    decided = await rules.allow_list(source.workspace, source.id)
+    if any(map(decided.settles, result.wanted_hosts)):  # while the set-up ran
+        await enqueue(docket.STEP_JOB, issue.id)
+        return
+    await issue.change(broken_base=tip)
+    await record.add(issue, f"Waiting for a person, since its set-up needs a host: {result.report}")
+    whose = (
+        f"with the change of #{issue.number}, which has not been merged," if issue.commit else f"for #{issue.number}"
+    )
+    await reach.ask_for_set_up(source, issue.thread, result.wanted_hosts, whose)
 
 
 async def waiting_on(source: Source) -> list[Issue]:
@@ -72,3 +108,4 @@ async def release(source: Source, issues: list[Issue], why: str) -> None:
         if not await waiting_on(source):
             waiting = await asks.open_in(source.workspace)
             await asks.withdraw([ask for ask in waiting if (ask.kind, ask.subject) == ("base", str(source.id))], why)
+            await asks.withdraw(await reach.open_for_set_up(source), "no set-up waits for it any more.")

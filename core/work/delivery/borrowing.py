@@ -49,12 +49,12 @@ async def borrow(clone: Clone, lease: Lease) -> Outcome:
     may_set_up = permissions.may_run_commands(clone.machine, clone.source)
     if not held:
         await clone.create(base)
-        outcome = await clone.set_up(is_new=True) if may_set_up else outcome
+        outcome = await clone.set_up(untouched_at=base) if may_set_up else outcome
     with _scratch(clone) as bundle:
         token = await errands.ask("clone", into=bundle, turn=lease.turn.id)
         stored = await clone.restore(bundle)
     if held and held.base != base and may_set_up:
-        outcome = await clone.set_up(is_new=False)
+        outcome = await clone.set_up()
     _note(clone, _Held(token, base, stored))
     return outcome
 

@@ -13,7 +13,7 @@ from core.base.system.runner import Command, Outcome
 from core.base.system.views import Views
 from core.team import permissions
 from core.team.sources import Source
-from core.work.delivery import commit_hooks, copies, folders, mirrors, surroundings
+from core.work.delivery import checkout_hosts, commit_hooks, copies, folders, mirrors, package_caches, surroundings
 
 log = logging.getLogger(__name__)
 
@@ -42,22 +42,25 @@ class Checkout:
     async def set_up(self) -> Outcome:
         """What an earlier set-up made is torn down first, so that a command such as `createdb` can run again."""
         await self.tear_down()
+        if self.source.setup and not self.views.home.exists():
+            await package_caches.fill(self.machine, self.source, self.views.home)
         self._mark.touch()
-        return await self._with_network(self.source.setup)
+        return await self._install(self.source.setup)
 
     async def tear_down(self) -> Outcome:
         outcome = NOTHING_TO_DO
         if self._mark.exists() and self.views.cwd.is_dir() and permissions.may_run_commands(self.machine, self.source):
-            outcome = await self._with_network(self.source.environment.teardown)
+            outcome = await self._install(self.source.environment.teardown)
         if not outcome.ok:
             log.warning("The tear-down of %s failed in %s: %s", self.source.name, self.views.cwd, outcome.output[-600:])
         self._mark.unlink(missing_ok=True)
         return outcome
 
-    async def _with_network(self, script: str) -> Outcome:
+    async def _install(self, script: str) -> Outcome:
         if not script:
             return NOTHING_TO_DO
-        return await self.machine.runner.run(replace(self.command(script), network=True, hosts=None))
+        hosts = await checkout_hosts.for_set_up(self.machine.settings.home, self.source)
+        return await self.machine.runner.run(replace(self.command(script, hosts), installs=True))
 
     @property
     def _mark(self) -> Path:
@@ -68,17 +71,15 @@ class Checkout:
 async def ready(
     machine: Machine, source: Source, sources: list[Source], commit: str, folder: Path, hooks: Sequence[Path] = ()
 ) -> AsyncIterator[tuple[Checkout, Outcome]]:
-    """A clean checkout of `commit`, with the copied files and ports of its own, and how its set-up went.
+    """A clean checkout of `commit`, with the copied files, and a home and ports of its own, and how its set-up went.
 
     `folder` comes from `folders.checkout`; afterwards it is torn down, and removed with its parent. Ask
     `permissions.for_source_commands` first. To serve from it, run `checkout.command(script, publish=True)` and connect
     to 127.0.0.1 at `checkout.port`.
     """
     home = machine.settings.home
-    views = folders.views(home, sources, own=source, cwd=folder, write=True)
-    # A home of their own, so that nothing which a builder installed or configured in its home takes part.
-    checkout = Checkout(machine, source, replace(views, home=views.home.with_name("checks")))
-    await checkout.tear_down()  # what a kill left
+    checkout = Checkout(machine, source, folders.views(home, sources, own=source, cwd=folder, write=True))
+    await _clear_away(checkout)  # what a kill left
     await mirrors.check_out(home, source, commit, folder)
     await copies.put_in(home, source, folder)
     commit_hooks.copy_into(folder, hooks)

@@ -2,18 +2,19 @@
 
 import asyncio
 from collections import defaultdict
+from collections.abc import Mapping
 from contextlib import nullcontext
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
 from pathlib import Path
 
 from core.base.system.clipping import clip, one_line
-from core.base.system.hosts import registries
+from core.base.system.hosts import Obstacle
 from core.base.system.machine import Machine
 from core.base.system.runner import Command, Outcome
-from core.team import permissions, rules
+from core.team import permissions, reach, rules
 from core.team.sources import Source
-from core.work.delivery import changes, checkouts, commit_hooks, folders
+from core.work.delivery import changes, checkout_hosts, checkouts, commit_hooks, folders, rewritten_files
 from core.work.delivery.checkouts import Checkout
 from core.work.issues.docket import Issue
 
@@ -41,6 +42,22 @@ class Result:
     needed_second_try: bool = False
     is_shared: bool = False
     """Whether the untouched base fails at the same command, with the same code. The report is then of the base."""
+    rewritten: tuple[str, ...] = ()
+    """The tracked files that its commands changed. What passed on those is not what would land."""
+    only_rewrites: bool = False
+    """Whether that is all that is wrong."""
+    set_up_failed: bool = False
+    wanted_hosts: Mapping[str, Obstacle] = field(default_factory=dict)
+    """Those that its set-up was refused, and that nobody has denied."""
+
+    @property
+    def needs_hosts(self) -> bool:
+        """Many installs pass without a host that they try, so it is asked about only when nothing else is to blame."""
+        return bool(self.wanted_hosts) and (self.set_up_failed or self.is_shared)
+
+    @property
+    def needs_a_person(self) -> bool:
+        return self.is_shared or self.needs_hosts
 
 
 async def plan_for(machine: Machine, source: Source, commit: str, *, with_hooks: bool = False) -> Plan:
@@ -58,39 +75,70 @@ async def plan_for(machine: Machine, source: Source, commit: str, *, with_hooks:
 
 
 async def run(machine: Machine, issue: Issue, sources: list[Source], commit: str, plan: Plan) -> Result:
-    """The first of `sources` is the issue's own. Whatever fails is run once more."""
+    """The first of `sources` is the issue's own. What fails is tried once more, from the commit and a new set-up."""
     home, source = machine.settings.home, sources[0]
-    folder = folders.checkout(home, issue, source, f"check-{commit[:12]}")
-    turn = _turns[folders.mirror(home, source)] if source.environment.one_at_a_time else nullcontext()
-    async with turn, checkouts.ready(machine, source, sources, commit, folder, plan.hooks) as (checkout, set_up):
-        needed_second_try = not set_up.ok
-        if needed_second_try and not (set_up := await checkout.set_up()).ok:
-            return failure(machine, f"`{source.setup}`", set_up)
-        for name, command in (await _commands(checkout, plan)).items():
-            if not (await machine.runner.run(command)).ok:
-                needed_second_try = True
-                if not (outcome := await machine.runner.run(command)).ok:
-                    return failure(machine, name, outcome)
-        return Result(needed_second_try=needed_second_try)
+    first, second = (folders.checkout(home, issue, source, f"{name}-{commit[:12]}") for name in ("check", "recheck"))
+    async with _turns[folders.mirror(home, source)] if source.environment.one_at_a_time else nullcontext():
+        result = await _try(machine, sources, commit, plan, first)
+        if not result.failed or result.only_rewrites:
+            return result
+        return replace(await _try(machine, sources, commit, plan, second), needed_second_try=True)
+
+
+async def _try(machine: Machine, sources: list[Source], commit: str, plan: Plan, folder: Path) -> Result:
+    home, source = machine.settings.home, sources[0]
+    async with checkouts.ready(machine, source, sources, commit, folder, plan.hooks) as (checkout, set_up):
+        if not set_up.ok:
+            return await set_up_failure(machine, source, set_up)
+        # What the set-up rewrites, it rewrites for everybody. That matters only where it mends the change.
+        excused = set(await rewritten_files.in_checkout(checkout, commit) if source.setup else ())
+        if excused and not plan.on_base:
+            excused -= {file.path for file in await changes.files(home, source, commit)}
+        result = await _run_commands(checkout, plan)
+        rewritten = tuple(path for path in await rewritten_files.in_checkout(checkout, commit) if path not in excused)
+        if rewritten:
+            result = _with_rewrites(result, plan, rewritten, await rewritten_files.report(checkout, commit, rewritten))
+        if not result.failed:
+            return result
+        report = result.report + reach.in_report(set_up.refused, "Its set-up")
+        return replace(result, report=report, wanted_hosts=await _undecided(source, set_up))
+
+
+async def _run_commands(checkout: Checkout, plan: Plan) -> Result:
+    machine, source = checkout.machine, checkout.source
+    hosts = await rules.for_source(source)
+    commands: dict[str, Command] = {}
+    for hook in plan.hooks:  # they often fetch their own tools
+        with_downloads = await checkout_hosts.with_downloads(machine.settings.home, source, hosts)
+        script = commit_hooks.script(source, hook, on_base=plan.on_base)
+        commands[f"The {hook.name} hook"] = checkout.command(script, with_downloads)
+    if plan.check:
+        commands[f"`{plan.check}`"] = checkout.command(plan.check, hosts if hosts.allowed else None)
+    for name, command in commands.items():
+        if not (outcome := await machine.runner.run(command)).ok:
+            return failure(machine, name, outcome)
+    return Result()
+
+
+def _with_rewrites(result: Result, plan: Plan, rewritten: tuple[str, ...], report: str) -> Result:
+    if result.failed:
+        return replace(result, report=f"{result.report}\n\n{report}", rewritten=rewritten)
+    return Result(f"`{plan.check}`", report, rewritten=rewritten, only_rewrites=True)
 
 
 def failure(machine: Machine, name: str, outcome: Outcome) -> Result:
-    refused = f"\n\nIt was refused these hosts: {', '.join(outcome.refused)}." * bool(outcome.refused)
-    return Result(
-        name, f"{name} {describe(outcome, machine.settings.check_seconds, LONGEST_REPORT)}{refused}", outcome.code
-    )
+    ending = describe(outcome, machine.settings.check_seconds, LONGEST_REPORT)
+    return Result(name, f"{name} {ending}{reach.in_report(outcome.refused, 'It')}", outcome.code)
 
 
-async def _commands(checkout: Checkout, plan: Plan) -> dict[str, Command]:
-    source, found = checkout.source, {}
-    hosts = await rules.for_source(source)
-    with_registries = replace(hosts, allowed=(*registries(), *hosts.allowed))  # hooks often fetch their own tools
-    for hook in plan.hooks:
-        script = commit_hooks.script(source, hook, on_base=plan.on_base)
-        found[f"The {hook.name} hook"] = checkout.command(script, with_registries)
-    if plan.check:
-        found[f"`{plan.check}`"] = checkout.command(plan.check, hosts if hosts.allowed else None)
-    return found
+async def set_up_failure(machine: Machine, source: Source, outcome: Outcome) -> Result:
+    result = failure(machine, f"`{source.setup}`", outcome)
+    return replace(result, set_up_failed=True, wanted_hosts=await _undecided(source, outcome))
+
+
+async def _undecided(source: Source, set_up: Outcome) -> dict[str, Obstacle]:
+    decided = await rules.allow_list(source.workspace, source.id)
+    return {host: obstacle for host, obstacle in set_up.refused.items() if not decided.settles(host)}
 
 
 def _is_under(path: str, pattern: str) -> bool:
@@ -107,6 +155,14 @@ def describe(outcome: Outcome, seconds: float, limit: int) -> str:
     ending = f"was ended after its limit of {seconds:g} s" if outcome.timed_out else f"exited with code {outcome.code}"
     output = clip(outcome.output.strip(), limit)
     return f"{ending}:\n{output}" if output else f"{ending}, and printed nothing."
+
+
+def warnings(passed: Result) -> list[str]:
+    """For the card."""
+    lines = [SECOND_TRY] if passed.needed_second_try else []
+    if passed.rewritten:
+        lines.append(f"⚠️ The checks rewrite {one_line(', '.join(passed.rewritten), 200)}, also without this change.")
+    return lines
 
 
 def checks_line(issue: Issue) -> str:

@@ -11,7 +11,7 @@ from core.base.system.refusal import Refusal
 from core.base.system.runner import Command, Outcome
 from core.base.system.views import Views
 from core.team.sources import Source, headed_by
-from core.work.delivery import copies, folders, mirrors, trees
+from core.work.delivery import copies, folders, mirrors, package_caches, trees
 from core.work.delivery.checkouts import Checkout
 from core.work.issues.docket import Issue
 
@@ -77,6 +77,7 @@ class Clone:
 
     async def create(self, base: str, *, with_copies: bool = True) -> None:
         await self.checkout.tear_down()
+        await folders.remove(self.views.home)
         clone = await mirrors.check_out(self.machine.settings.home, self.source, base, self.folder, self.branch)
         await clone.run("update-ref", f"refs/heads/{self.source.target}", base)
         (self.folder / ".git/info").mkdir(exist_ok=True)
@@ -84,12 +85,20 @@ class Clone:
         if with_copies:
             await copies.put_in(self.machine.settings.home, self.source, self.folder)
 
-    async def set_up(self, *, is_new: bool) -> Outcome:
-        """Run the source's set-up command, and keep what it leaves behind out of the builder's change."""
+    async def set_up(self, *, untouched_at: str = "") -> Outcome:
+        """Run the source's set-up command, and keep what it leaves behind out of the builder's change.
+
+        `untouched_at` is the commit of a clone that has just been made, and in which nothing has run.
+        """
+        home, cache = self.machine.settings.home, ""
+        if untouched_at and (cache := await package_caches.lacking_for(home, self.source, untouched_at)):
+            self.views.home.mkdir(mode=0o700, exist_ok=True)  # so that it starts empty
         outcome = await self.checkout.set_up()
         if not outcome.ok:
             outcome = await self.checkout.set_up()
-        if is_new and self.source.setup:  # later, the builder's own work could not be told from it
+        if cache and outcome.ok:
+            await package_caches.keep(self.machine, self.source, self.views, cache)
+        if untouched_at and self.source.setup:  # later, the builder's own work could not be told from it
             await self.machine.runner.run(Command(EXCLUDE_WHAT_SETUP_MADE, self.views))
         return outcome
 

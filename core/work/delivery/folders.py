@@ -1,11 +1,9 @@
 """Where mirrors and checkouts lie in the state folder, and what each kind of work may see of them."""
 
 import asyncio
-import os
-import shutil
 from pathlib import Path
 
-from core.base.system import joining
+from core.base.system import folder_removal, joining
 from core.base.system.views import Views
 from core.team.sources import Source
 from core.work.issues.docket import Issue
@@ -24,6 +22,10 @@ def reading_copy(home: Path, source: Source) -> Path:
     return home / "sources" / str(source.id) / _leaf(source) if is_copied else source.folder
 
 
+def caches(home: Path, source: Source) -> Path:
+    return home / "caches" / str(source.id)
+
+
 def workspace_of(home: Path, issue: Issue) -> Path:
     return home / "issues" / str(issue.id)
 
@@ -35,14 +37,20 @@ def checkout(home: Path, issue: Issue, source: Source, purpose: str) -> Path:
 def views(
     home: Path, sources: list[Source], *, own: Source | None, cwd: Path | None = None, write: bool = False
 ) -> Views:
-    """`cwd` stands in for the source `own`; the other sources are there to read."""
+    """`cwd` stands in for the source `own`; the other sources are there to read.
+
+    Each checkout has a home folder of its own, so what its code writes there reaches no other.
+    """
     others = [reading_copy(home, source) for source in sources if not (cwd and own and source.id == own.id)]
     mirrors = [mirror(home, source) for source in sources]
     if cwd is None:
         cwd = reading_copy(home, own) if own else home / "sources" / "none"
+        commands_home = home / "homes" / str(own.id if own else 0)
+    else:
+        commands_home = cwd.with_name(f".{cwd.name}.home")
     return Views(
         cwd=cwd,
-        home=home / "caches" / str(own.id if own else 0) / "agents",
+        home=commands_home,
         readable=tuple(path for path in dict.fromkeys([*([] if write else [cwd]), *others, *mirrors]) if path.exists()),
         writable=(cwd,) if write else (),
         hidden=tuple(source.folder for source in sources if source.branch),
@@ -50,18 +58,7 @@ def views(
 
 
 async def remove(folder: Path) -> None:
-    await asyncio.to_thread(_remove, folder)
-
-
-def _remove(folder: Path) -> None:
-    shutil.rmtree(folder, ignore_errors=True)
-    if folder.exists():  # some tools leave read-only folders
-        folder.chmod(0o700)
-        for parent, children, _ in os.walk(folder):
-            for child in (Path(parent, name) for name in children):
-                if not child.is_symlink():
-                    child.chmod(0o700)
-        shutil.rmtree(folder)
+    await asyncio.to_thread(folder_removal.remove, folder)
 
 
 def _leaf(source: Source) -> str:

@@ -59,6 +59,14 @@ class FailedChecks:
     report: str
 
 
+@dataclass(frozen=True)
+class SecondTry:
+    """The checks of the rebased commit passed only then, and nobody has said yes to a card that told of that."""
+
+
+Halt = Waiting | Conflict | FailedChecks | SecondTry
+
+
 async def join_queue(issue: Issue, approval: Ask | None, *, push: bool = False) -> None:
     commit = approval.subject if approval else issue.commit
     await Merge.add(issue=issue.id, source=issue.source, approval=approval and approval.id, commit=commit, push=push)
@@ -83,7 +91,7 @@ async def void(issue: Issue) -> None:
         await merge.change(state="void")
 
 
-async def attempt(machine: Machine, merge: Merge, issue: Issue) -> Landed | Waiting | Conflict | FailedChecks | None:
+async def attempt(machine: Machine, merge: Merge, issue: Issue) -> Landed | Halt | None:
     """One try at landing. None says that things changed meanwhile, so the queue should be read again."""
     home, source = machine.settings.home, await Source.get(merge.source)
     tip = await mirrors.sync(home, source)
@@ -110,9 +118,7 @@ async def attempt(machine: Machine, merge: Merge, issue: Issue) -> Landed | Wait
         raise
 
 
-async def _prepare(
-    machine: Machine, merge: Merge, issue: Issue, source: Source, tip: str
-) -> Waiting | Conflict | FailedChecks | None:
+async def _prepare(machine: Machine, merge: Merge, issue: Issue, source: Source, tip: str) -> Halt | None:
     """Make the commit that would land on `tip`, and check it unless that very commit has passed that very check."""
     candidate = await changes.rebase(machine.settings.home, issue, source, merge.commit, tip)
     if isinstance(candidate, Conflict):
@@ -126,9 +132,8 @@ async def _prepare(
             return Waiting("")
         if result.failed:
             return FailedChecks(result.report)
-        if result.needed_second_try:
-            async with changing(issue.workspace):
-                await record.add(issue, f"Rebased on {tip[:10]}. {checks.SECOND_TRY}")
+        if result.needed_second_try and checks.SECOND_TRY not in issue.card_lines:
+            return SecondTry()
     await merge.change(candidate=candidate, onto=tip)
     return None
 

@@ -35,6 +35,11 @@ def mirror_of(home: Path, source: Source) -> Repository:
     return Repository(folders.mirror(home, source))
 
 
+def tip_on_disk(mirror: Repository) -> str:
+    """The target branch as it was last brought in, with no process started; empty if it never was."""
+    return (mirror.path / TARGET).read_text().strip() if (mirror.path / TARGET).exists() else ""
+
+
 def users_repository(source: Source) -> Repository:
     if not (source.folder / ".git").exists():
         raise Refusal(f"The repository of {source.name} is no longer at {source.path}: put it back there.")

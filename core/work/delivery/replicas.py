@@ -41,7 +41,7 @@ async def bring(home: Path, source: Source, wanted: Sequence[str] = ()) -> str:
     """On a worker: get the target branch, and those of `wanted` that are commits. Returns the branch's tip."""
     mirror = mirrors.mirror_of(home, source)
     async with _locks[mirror.path]:
-        had = _tip(mirror)
+        had = mirrors.tip_on_disk(mirror)
         lacking = sorted(set(wanted) - set(await _commits_among(mirror, wanted) if had else ()))
         with tempfile.NamedTemporaryFile(dir=home) as bundle:
             sent = await errands.ask("commits", into=Path(bundle.name), source=source.id, had=had, wanted=lacking)
@@ -63,7 +63,7 @@ async def pack(home: Path, bundle: Path, source: int, had: str, wanted: list[str
     """On the main machine: the answer to `bring`."""
     mirror = mirrors.mirror_of(home, found := await Source.get(source))
     await (mirrors.refresh_reading_copy(home, found) if found.branch else mirrors.sync(home, found))
-    if (tip := _tip(mirror)) == had and not wanted:
+    if (tip := mirrors.tip_on_disk(mirror)) == had and not wanted:
         return {"tip": tip}
     heads, known = await _commits_among(mirror, [tip, *wanted]), await _commits_among(mirror, [had])
     modules, known_modules = await _modules_of(home, found, heads), await _modules_of(home, found, known)
@@ -93,7 +93,3 @@ async def _commits_among(mirror: Repository, names: Sequence[str]) -> list[str]:
     listing = "".join(f"{name}\n" for name in set(names) if name.isalnum())
     lines = (await mirror.run("cat-file", "--batch-check", stdin=listing)).splitlines() if listing else []
     return [words[0] for words in map(str.split, lines) if words[1] == "commit"]
-
-
-def _tip(mirror: Repository) -> str:
-    return (mirror.path / TARGET).read_text().strip() if (mirror.path / TARGET).exists() else ""

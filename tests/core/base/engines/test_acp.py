@@ -12,8 +12,9 @@ import pytest
 from core.base.engines.acp_presets import command_of
 from core.base.engines.protocol import EngineFailure
 from core.base.system.settings import with_values
-from core.control.actions import managing, pausing
+from core.control.actions import allowing, managing, pausing
 from core.control.actions.managing import Change
+from core.team import asks, rules
 from core.team.leases import Turn
 from core.team.usage import ModelCall
 from tests.waiting import eventually
@@ -22,7 +23,14 @@ AGENT = Path(__file__).parents[3] / "fakes/acp_agent.py"
 
 
 @pytest.fixture
-def folder(crew, tmp_path):
+async def folder(crew, unasked_folder):
+    """The agent's own, once an owner has allowed it."""
+    await rules.add(crew.workspace, crew.settings.acp_command, crew.owner, kind="engine")
+    return unasked_folder
+
+
+@pytest.fixture
+def unasked_folder(crew, tmp_path):
     (folder := tmp_path / "agent").mkdir()
     command = shlex.join([sys.executable, "-IS", str(AGENT), str(folder)])
     crew.settings = with_values(crew.settings, {"engine": "acp", "acp_command": command})
@@ -31,6 +39,33 @@ def folder(crew, tmp_path):
 
 def prompts(folder):
     return [json.loads(line) for file in folder.glob("session-*") for line in file.read_text().splitlines()]
+
+
+async def test_it_starts_only_after_an_owners_yes_to_full_rights(crew, unasked_folder):
+    await crew.start()
+    await crew.say("hello")
+    ask = await crew.ask("engine")
+    assert "full rights" in ask.card.title and "outside the sandbox" in ask.card.text
+    await crew.say("hello?")
+    await crew.heard("needs an owner's yes")
+    await crew.answer(ask, "deny")
+    await crew.heard("An owner has denied")
+    assert list(unasked_folder.iterdir()) == [] and await Turn.count() == 0
+    await allowing.forget_rule(crew.owner, crew.workspace, (await rules.of(crew.workspace))[0].id)
+    await crew.say("hello!")
+    await crew.answer(await crew.ask("engine"), "allow")
+    await crew.heard("prompt 1")
+    assert all(said in prompts(unasked_folder)[0] for said in ("hello?", "hello!"))
+    await crew.restart(acp_command=f"MY_KEY=hush {crew.settings.acp_command}")
+    await crew.say("and now?")
+    assert "hush" not in (await crew.ask("engine")).card_data
+
+
+async def test_under_trust_nobody_is_asked(crew, unasked_folder):
+    await crew.start(permissions="trust")
+    await crew.say("hello")
+    await crew.heard("prompt 1")
+    assert await asks.open_in(crew.workspace) == []
 
 
 async def test_it_resumes_without_its_replay_and_is_briefed_again_only_when_that_changed(crew, folder):
@@ -123,6 +158,7 @@ async def test_no_child_of_the_agent_outlives_its_turn(crew, folder, how):
     ],
 )
 async def test_what_keeps_it_from_working_is_said_plainly(crew, folder, values, words):
+    await rules.add(crew.workspace, "false", crew.owner, kind="engine")
     await crew.start(**values)
     await crew.say("hello")
     await crew.heard(words, kinds=["trouble"])

@@ -22,3 +22,11 @@ async def runner(request, state):
     if runner.problem:
         pytest.skip(runner.problem)
     return runner
+
+
+@pytest.fixture
+async def sandboxed(state):
+    runner = await Runner.start(state)
+    if runner.problem:
+        pytest.skip(runner.problem)
+    return runner

@@ -8,12 +8,13 @@ from contextlib import closing, suppress
 
 import pytest
 
-from core.base.system import hosts
+from core.base.system import download_hosts, hosts
+from core.base.system.connections import Route
 from core.base.system.gateway import Gateway
 from core.base.system.hatch import Ports
 from core.base.system.hosts import AllowList
 from core.base.system.refusal import Refusal
-from core.base.system.runner import Command, Runner
+from core.base.system.runner import Command
 from tests.fakes.site import Site
 from tests.waiting import eventually
 
@@ -22,14 +23,6 @@ from tests.waiting import eventually
 def site():
     with Site() as site:
         yield site
-
-
-@pytest.fixture
-async def sandboxed(state):
-    runner = await Runner.start(state)
-    if runner.problem:
-        pytest.skip(runner.problem)
-    return runner
 
 
 async def through(allowed, request):
@@ -46,7 +39,7 @@ async def test_a_command_reaches_the_hosts_on_its_list_and_no_other(sandboxed, v
     with Site() as other:
         script = f"{site.command(tunnel=tunnel)}; {other.command(tunnel=tunnel)}"
         outcome = await sandboxed.run(Command(script, views, hosts=AllowList((site.host,))))
-    assert outcome.output.startswith("welcome") and outcome.refused == (other.host,)
+    assert outcome.output.startswith("welcome") and outcome.refused == {other.host: "host"}
     assert (len(site.visits), other.visits) == (1, [])
 
 
@@ -58,7 +51,7 @@ async def test_there_is_no_way_round_the_gateway_and_loopback_is_the_commands_ow
 async def test_the_users_own_package_index_counts_as_a_registry(sandboxed, views, site, monkeypatch):
     monkeypatch.setenv("PIP_INDEX_URL", f"{site.url}/simple")
     script = f"echo $PIP_INDEX_URL; {site.command()}"
-    outcome = await sandboxed.run(Command(script, views, hosts=AllowList(hosts.registries())))
+    outcome = await sandboxed.run(Command(script, views, hosts=AllowList(downloads=download_hosts.usual())))
     assert outcome.output.split() == [f"{site.url}/simple", "welcome"]
 
 
@@ -93,7 +86,7 @@ def test_a_rule_covers_its_host_alone_and_a_denial_wins():
     allowed = AllowList(("docs.test", "*.cdn.test", "box.test:8080"), ("bad.cdn.test", "box.test"))
     admitted = ["docs.test", "a.cdn.test", "a.b.cdn.test"]
     refused = ["docs.test:22", "x.docs.test", "docs.test.x", "cdn.test", "xcdn.test", "bad.cdn.test", "box.test:8080"]
-    assert [host for host in admitted + refused if allowed.admits(host)] == admitted
+    assert [host for host in admitted + refused if allowed.access_to(host) == "full"] == admitted
 
 
 def test_a_host_has_one_spelling():
@@ -118,11 +111,11 @@ async def test_only_the_opened_ports_of_the_machine_are_reached_directly(sandbox
 async def test_a_host_with_a_port_is_reached_by_a_program_that_knows_no_proxy(sandboxed, views, site, monkeypatch):
     port, dialled = int(site.host.split(":")[1]), []
 
-    async def dial(name, port, *, may_be_local):
-        dialled.append(name)
-        return await asyncio.open_connection("127.0.0.1", port)
+    async def addresses(route):
+        dialled.append(route.name)
+        return ["127.0.0.1"]
 
-    monkeypatch.setattr("core.base.system.gateway._dial", dial)
+    monkeypatch.setattr(Route, "addresses", addresses)
     script = f"exec 3<>/dev/tcp/db.test/{port}; printf 'GET / HTTP/1.0\\r\\n\\r\\n' >&3; cat <&3"
     outcome = await sandboxed.run(Command(script, views, hosts=AllowList((f"db.test:{port}",))))
     assert "welcome" in outcome.output and dialled == ["db.test"]

@@ -162,8 +162,8 @@ async def test_seatbelt_is_under_the_same_self_test(state, tmp_path, monkeypatch
 
 
 def test_seatbelts_last_word_on_a_path_is_that_of_the_innermost_view(state, views):
-    views.home.mkdir()
-    profile = Seatbelt("sandbox-exec", state).prefix(views, network=False, hatch=Hatch(4242))[2]
+    (scratch := state / "scratch").mkdir()
+    profile = Seatbelt("sandbox-exec", state).prefix(views, scratch, network=False, hatch=Hatch(4242))[2]
 
     def answer(operation, path):
         rules = re.findall(rf'\((allow|deny) {operation}\*[\w -]*\(subpath "(.*?)"', profile)

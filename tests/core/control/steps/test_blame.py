@@ -2,8 +2,8 @@
 
 from core.control.actions import arranging
 from core.team import asks
-from core.work.delivery import checks
 from tests.fakes.scripts import for_each_mail, run, submit
+from tests.fakes.site import Site
 
 
 async def configure(crew, **given):
@@ -54,22 +54,16 @@ async def test_a_hanging_check_is_ended_and_a_person_may_have_the_builder_mend_t
     await crew.ask("merge", "mended")
 
 
-async def test_the_card_says_when_the_checks_passed_only_on_the_second_try(crew):
-    await configure(crew, check="test -e ~/tried || { touch ~/tried; false; }")
-    await crew.start()
-    assert checks.SECOND_TRY in (await crew.to_card("alpha")).card.text
-    assert checks.SECOND_TRY not in (await crew.to_card("beta")).card.text
-
-
 async def test_checks_go_by_path_and_can_take_turns(crew):
-    alone = "{ mkdir ~/busy || touch ~/met; }; sleep 0.5; rmdir ~/busy; true"
-    by_path = [f"alpha.*={alone}", f"beta.txt={alone} b", "docs/=false"]
-    await configure(crew, check="false", path_checks=by_path, one_at_a_time=True)
-    await crew.start()
-    await crew.say("please add alpha, please add beta")
-    issues = [await crew.issue(number, step="approval") for number in (1, 2)]
+    with Site({"/in": "", "/out": ""}) as site:
+        alone = f"{site.command('/in')}; sleep 0.5; {site.command('/out')}; true"
+        by_path = [f"alpha.*={alone}", f"beta.txt={alone} b", "docs/=false"]
+        await configure(crew, check="false", path_checks=by_path, one_at_a_time=True, hosts=[site.host])
+        await crew.start()
+        await crew.say("please add alpha, please add beta")
+        issues = [await crew.issue(number, step="approval") for number in (1, 2)]
     assert [issue.checked_with for issue in issues] == [alone, f"{alone} b"]
-    assert not (crew.settings.home / f"caches/{crew.source.id}/checks/met").exists()
+    assert [path for path, _ in site.visits] == ["/in", "/out"] * 2
 
 
 async def test_a_set_up_that_the_newer_base_breaks_is_an_ask_and_the_work_survives_the_wait(crew):

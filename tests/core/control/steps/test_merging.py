@@ -12,6 +12,7 @@ from core.work.delivery import landing
 from core.work.delivery.merges import Merge
 from tests.fakes.model import Call
 from tests.fakes.scripts import for_each_mail, in_order, run, submit, write
+from tests.fakes.site import Site
 from tests.repositories import UserRepository
 from tests.waiting import eventually
 
@@ -26,14 +27,15 @@ async def merge(crew, ask, number=1):
 
 
 async def test_an_approval_survives_a_clean_rebase_and_the_rebased_commit_is_what_is_checked(crew):
-    log = crew.settings.home / f"caches/{crew.source.id}/checks/checked"
-    await arranging.configure_source(crew.owner, crew.source, check="git rev-parse HEAD >> ~/checked")
-    await crew.start()
-    ask = await crew.to_card("alpha")
-    crew.repository.commit({"theirs.txt": "x"})
-    issue = await merge(crew, ask)
+    with Site() as site:
+        check = site.command("/$(git rev-parse HEAD)")
+        await arranging.configure_source(crew.owner, crew.source, check=check, hosts=[site.host])
+        await crew.start()
+        ask = await crew.to_card("alpha")
+        crew.repository.commit({"theirs.txt": "x"})
+        issue = await merge(crew, ask)
     assert crew.repository.subjects() == ["Add alpha", "The user's own", "First"]
-    assert log.read_text().split() == [ask.subject, issue.landed] != [ask.subject] * 2
+    assert [path[1:] for path, _ in site.visits] == [ask.subject, issue.landed] != [ask.subject] * 2
     assert issue.landed == crew.repository.git("rev-parse", "main")
 
 

@@ -14,6 +14,7 @@ from core.work.issues import record
 from tests.fakes import scripts
 from tests.fakes.model import Call, Failure
 from tests.fakes.scripts import for_each_mail, in_order, run, submit, write
+from tests.fakes.site import Site
 from tests.waiting import eventually
 
 
@@ -195,8 +196,8 @@ async def test_checks_import_the_changed_package_before_any_other_copy(crew):
     assert "Checks passed" in (await crew.to_card("alpha")).card.text
 
 
-async def test_set_up_has_the_network_checks_do_not_and_what_it_leaves_is_not_committed(crew):
-    fetches = f"python3 -c \"import socket; socket.create_connection(('127.0.0.1', {crew.model.http.server_port}))\""
+async def test_set_up_downloads_checks_do_not_and_what_it_leaves_is_not_committed(crew, local_registry):
+    fetches = f"git ls-remote {local_registry.url}/git/shout/.git"
     setup = f"{fetches} && mkdir 'deps [1]' && touch 'deps [1]/x' && echo more >> README.md"
     await arranging.configure_source(crew.owner, crew.source, setup=setup, check=f"test -e deps*/x && ! {fetches}")
     await crew.start()
@@ -299,17 +300,16 @@ async def test_a_repository_that_has_gone_makes_the_issue_stuck_until_it_is_back
 
 
 async def test_stopping_during_set_up_and_trying_again_starts_the_builder(crew):
-    await arranging.configure_source(crew.owner, crew.source, setup="until test -e ~/go; do sleep 0.05; done")
-    await crew.start()
-    await crew.say("please add alpha")
-    await crew.heard("Heard")
-    await pausing.stop(crew.owner, crew.workspace)
-    await crew.answer(await crew.ask("stuck"), "try again")
-    caches = crew.settings.home / f"caches/{crew.source.id}"
-    for home in (caches / "agents", caches / "checks"):
-        home.mkdir(parents=True, exist_ok=True)
-        (home / "go").touch()
-    await crew.ask("merge")
+    with Site() as site:
+        setup = f"until {site.command('/go')} | grep now; do sleep 0.05; done"
+        await arranging.configure_source(crew.owner, crew.source, setup=setup, hosts=[site.host])
+        await crew.start()
+        await crew.say("please add alpha")
+        await crew.heard("Heard")
+        await pausing.stop(crew.owner, crew.workspace)
+        await crew.answer(await crew.ask("stuck"), "try again")
+        site.pages["/go"] = "now"
+        await crew.ask("merge")
 
 
 async def test_a_builder_whose_manager_failed_and_never_answered_is_reminded(crew):

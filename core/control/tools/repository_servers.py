@@ -1,0 +1,123 @@
+"""The MCP servers of a repository's .mcp.json, once an owner has allowed them. They reach what its commands do."""
+
+import asyncio
+import logging
+import re
+import shlex
+from collections.abc import AsyncIterator
+from contextlib import aclosing, asynccontextmanager, suppress
+from dataclasses import replace
+from urllib.parse import urlsplit
+
+from pydantic import TypeAdapter
+
+from core.base.engines.child import LONGEST_LINE
+from core.base.engines.mcp_servers import Address, Connection
+from core.base.engines.protocol import ToolSpec
+from core.base.system import hosts
+from core.base.system.connections import Barred, Route
+from core.base.system.hatch import Ports
+from core.base.system.hosts import Obstacle
+from core.base.system.network import is_loopback
+from core.base.system.refusal import Refusal
+from core.base.system.runner import Command, Running
+from core.control.tools.tool import Desk
+from core.team import reach
+from core.team.sources import Source
+from core.work.delivery import checkout_hosts, extras, folders
+from core.work.delivery.extras import Server
+
+log = logging.getLogger(__name__)
+
+LISTED = TypeAdapter(dict[str, list[ToolSpec]])
+
+
+class RepositoryServer:
+    def __init__(self, desk: Desk, source: Source, name: str, server: Server) -> None:
+        self._desk, self._source, self._name = desk, source, name
+        self._running: Running | None = None
+        if (url := self._filled(server.url)).startswith(("http://", "https://")):
+            self._address = Address((url,), {key: self._filled(value) for key, value in server.headers.items()})
+        else:
+            words = tuple(map(self._filled, [server.command, *server.args]))
+            self._address = Address(words, {key: self._filled(value) for key, value in server.env.items()})
+        self.connection = Connection(desk.machine.settings.home, self._address, self._start)
+
+    async def ask_about_hosts(self) -> str:
+        """Those that its program was refused. It is stopped, so that the next call finds the answers in force."""
+        running, self._running = self._running, None
+        if not (running and running.gateway.refused):
+            self._running = running
+            return ""
+        await self.connection.aclose()
+        return await self._ask(running.gateway.refused)
+
+    async def may_connect(self) -> bool:
+        """An owner has seen its address on the card. One that is not public must be allowed as for any command."""
+        if not self._address.is_web:
+            return True
+        url = urlsplit(self._address.words[0])
+        host, port = hosts.valid_rule(url.geturl()), url.port or 443
+        allowed = await checkout_hosts.for_agent(self._desk.machine.settings.home, self._desk.lease.agent, self._source)
+        if allowed.settles(host) or (is_loopback(url.geturl()) and port in self._source.environment.ports):
+            return not allowed.denies(host)
+        try:
+            with suppress(OSError):  # a name with no address here may have one at the user's proxy
+                await Route(url.hostname or "", port, "public").addresses()
+        except Barred:
+            await self._ask({host: "host"})
+            return False
+        return True
+
+    async def _ask(self, refused: dict[str, Obstacle]) -> str:
+        desk = self._desk
+        allowed = await checkout_hosts.for_agent(desk.machine.settings.home, desk.lease.agent, self._source)
+        return await reach.ask_about(desk.lease, self._source, allowed, refused, f"The MCP server {self._name}")
+
+    @asynccontextmanager
+    async def _start(self) -> AsyncIterator[asyncio.subprocess.Process]:
+        """On the target branch's files, which no builder can change. Its calls may write to its home, though."""
+        desk, home = self._desk, self._desk.machine.settings.home
+        views = folders.views(home, desk.sources, own=self._source)
+        own_folder = (
+            folders.workspace_of(home, desk.issue) if desk.issue else home / "homes" / f"{desk.lease.agent.id}-own"
+        )
+        command = Command(
+            f"exec {shlex.join(self._address.words)}",
+            replace(views, home=own_folder / "servers-home"),
+            hosts=await checkout_hosts.for_agent(home, desk.lease.agent, self._source),
+            ports=Ports(self._source.environment.ports),
+            env=self._address.secrets,
+            installs=True,
+        )
+        pipe, nowhere = asyncio.subprocess.PIPE, asyncio.subprocess.DEVNULL
+        starting = desk.machine.runner.started(command, stdin=pipe, stdout=pipe, stderr=nowhere, limit=LONGEST_LINE)
+        async with starting as self._running:
+            yield self._running.process
+
+    def _filled(self, text: str) -> str:
+        """From the source's variables, and never from our own environment."""
+        variables = self._source.environment.variables
+        return re.sub(r"\$\{(\w+)(?::-([^}]*))?}", lambda at: variables.get(at[1], at[2] or ""), text)
+
+
+async def of(desk: Desk) -> list[tuple[str, RepositoryServer, list[ToolSpec]]]:
+    """Each is started to list its tools until that has once worked, and after that only when one is called."""
+    source = desk.source
+    if not source or not (allowed := extras.approved(desk.machine.settings.home, source).servers):
+        return []
+    found, listed = [], LISTED.validate_json(source.extras_tools or "{}")
+    for name, given in allowed.items():
+        server = RepositoryServer(desk, source, name, given)
+        try:
+            if not await server.may_connect():
+                continue
+            if name not in listed:
+                async with aclosing(server.connection):
+                    listed[name] = await server.connection.tools()
+                await source.change(extras_tools=LISTED.dump_json(listed).decode())
+            found.append((f"repo_{name}", server, listed[name]))
+        except (Refusal, ValueError) as refusal:
+            log.warning("%s of %s: %s", name, source.name, refusal)
+            await server.ask_about_hosts()
+    return found

@@ -1,0 +1,37 @@
+"""The tracked files that a set-up or a check has changed in its checkout, as a formatter does."""
+
+import os
+import shlex
+from collections.abc import Sequence
+
+from core.base.system.clipping import clip
+from core.base.system.runner import Command
+from core.work.delivery.checkouts import Checkout
+
+LONGEST_DIFF = 8000
+MOST_IN_DIFF = 50
+
+# Against the commit, since the check may have staged or committed what it changed.
+_DIFF = (
+    "git --literal-pathspecs -c core.fsmonitor=false -c core.quotePath=false diff --no-ext-diff --no-textconv "
+    "--no-renames --ignore-submodules --diff-filter=a {commit} {options}"
+)
+
+
+async def in_checkout(checkout: Checkout, commit: str) -> list[str]:
+    listing = checkout.views.cwd.with_name(f".{checkout.views.cwd.name}.rewritten")
+    script = _DIFF.format(commit=commit, options="--name-only -z")
+    if not (await checkout.machine.runner.run(Command(script, checkout.views, stdout_to=listing))).ok:
+        return [".git"]
+    return [name for name in os.fsdecode(listing.read_bytes()).split("\0") if name]
+
+
+async def report(checkout: Checkout, commit: str, paths: Sequence[str]) -> str:
+    """For the builder."""
+    script = _DIFF.format(commit=commit, options=shlex.join(["--", *paths[:MOST_IN_DIFF]]))
+    diff = (await checkout.machine.runner.run(Command(script, checkout.views))).output
+    return (
+        f"The checks rewrite tracked files ({clip(', '.join(paths), 1000)}), so what they tested is not what would be "
+        "merged. Make these changes yourself. If a file is rewritten at every run, leave it as it was before your "
+        f"change.\n\n{clip(diff, LONGEST_DIFF)}"
+    )
