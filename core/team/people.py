@@ -73,6 +73,9 @@ SEAT = """
 GIVE_TERMINAL = f"""
     INSERT INTO identity (person, platform, account) VALUES ($1, '{TERMINAL}', '')
     ON CONFLICT (platform, account) DO UPDATE SET person = $1"""
+SWITCH_OFF_WEBHOOKS = """
+    UPDATE schedule SET enabled = false, problem = $2 WHERE person = $1 AND enabled AND hook <> ''
+    AND workspace NOT IN (SELECT workspace FROM membership WHERE person = $1)"""
 LOCK_IDENTITIES = "LOCK TABLE identity IN SHARE ROW EXCLUSIVE MODE"
 WORKSPACES_OF = """
     SELECT workspace.* FROM workspace JOIN membership ON membership.workspace = workspace.id
@@ -180,6 +183,7 @@ async def _end_keys_and_codes(person: Person) -> None:
     """All of them, since a key is good in each workspace of its person, and would be again after an invitation."""
     await fetch("DELETE FROM web_key WHERE person = $1", person.id)
     await fetch("DELETE FROM pairing_code WHERE $1 IN (person, inviter)", person.id)
+    await fetch(SWITCH_OFF_WEBHOOKS, person.id, f"{person.name} was removed, and may know its webhook's secret.")
 
 
 async def seat_operators() -> None:

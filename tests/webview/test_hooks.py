@@ -15,6 +15,8 @@ from core.base.system.refusal import Refusal
 from core.control.actions import scheduling
 from core.control.actions.scheduling import Order
 from core.control.triggers import webhooks
+from core.team import people
+from core.team.people import Person
 from core.work.issues import docket
 from webview import hooks
 from webview.server import listen
@@ -128,3 +130,12 @@ async def test_a_delivery_that_cannot_be_stored_is_not_confirmed_and_counts_once
     assert (await sender.post(**delivery)).status_code == 503
     await fetch("DROP TRIGGER failing ON firing")
     assert (await sender.post(**delivery)).json() == {"issue": 1, "is_new": True}
+
+
+async def test_the_webhook_of_an_owner_who_was_removed_stays_off_when_they_are_back(crew, client):
+    await people.seat(bob := await Person.add(name="Bob"), crew.workspace, "owner")
+    theirs = await scheduling.add(bob, crew.home, Order("routine", title="Theirs", hook="post", who="nobody"))
+    ours = await routine(crew, "post", who="nobody")
+    for role in ("", "owner"):
+        await people.seat(bob, crew.workspace, role)
+    assert [(await client.post(**with_bearer(made))).status_code for made in (theirs, ours)] == [409, 201]
