@@ -84,12 +84,12 @@ async def test_a_spoken_yes_decides_only_as_a_reply_to_its_card(crew, either, wh
     for said, how, cards in [("Approve.", {}, 2), ("Yes.", {}, 3), ("Improve it.", {"reply_to": card}, 4)]:
         either.speak(ANN, note(said), **how)
         await eventually(lambda cards=cards: sum("Merge" in each.buttons for each in either.messages(ANN)) == cards)
+    assert (await Ask.get(ask.id)).state == "open"
     either.speak(ANN, note("Tell builder one to keep it short."))
     await seen(either, ANN, "Passed to builder-1")
     told = (await Mail.objects().where(Mail.kind == "message").order_by(Mail.id))[-1]
     assert told.recipient == (await crew.agent("builder-1")).id and told.body == f"({TRANSCRIBED})\nkeep it short."
-    await crew.idle()
-    assert (await Ask.get(ask.id)).state == "open"
+    card = await seen(either, ANN, "A follow-up has changed nothing")
     either.speak(ANN, note("Yes, approve it."), reply_to=card)
     await crew.issue(status="done")
     await settled()
