@@ -47,6 +47,7 @@ def fitted(path: str, lines: Sequence[str], place: list[int], edit: Edit) -> tup
     written = [["" if pads_blanks else line for line in gap] for gap in blank_lines.gaps(edit.replace)]
     real = blank_lines.gaps(lines[start : stop + 1])
     blank_lines.require_none_moved(real, searched, written, _moved(sides))
+    blank_lines.require_same_neighbours(real, searched, search, replace, sides.kept)
     gaps = blank_lines.merged(real, searched, written, sides.kept)
     new = list(gaps[0])
     for at, (indent, words) in enumerate(zip(_margins(sides, around), _words(sides, around), strict=True)):

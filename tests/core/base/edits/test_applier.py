@@ -180,3 +180,18 @@ def test_a_comment_after_a_raw_string_may_slip():
 
 def test_spaces_on_a_blank_line_change_when_the_search_has_copied_them():
     assert edited("a()\n  \nb()\n", "a() \n  \nb()\n", "a() \n    \nc()\n") == "a()\n    \nc()\n"
+
+
+@pytest.mark.parametrize(
+    ("content", "old", "new"),
+    [
+        ("Unreleased\n\nVersion 1\n", "Unreleased\nVersion 1\n", "Unreleased\n\n- A fix.\n\nVersion 1\n"),
+        ("Keepers\n~~~~~~~\n\n- Nat\n", "Keepers\n~~~~~~~\n- Nat\n", "Makers\n~~~~~~\n- Ian\n- Nat\n"),
+        ("a()\n  \n    \nb()\nc()\n", "  \nb()\nc()\n", "  \nb()\nd()\n"),
+        ("a()\nb(1)\nc()\n", "a()\n\nb(1)\nc()\n", "a()\n\nb(2)\n\nc()\n"),
+    ],
+    ids=["lines are added there", "lines come between", "the blank lines have spaces", "it adds a blank line itself"],
+)
+def test_blank_lines_that_are_miscopied_and_have_no_sure_place_are_refused(content, old, new):
+    with pytest.raises(Refusal, match="blank lines differ"):
+        edited(content, old.replace("b()\nc()", "b()\nc() "), new)
