@@ -26,6 +26,12 @@ def shown(unit: Unit, amount: float) -> str:
     return f"{figure} {unit.removesuffix('s') if figure == '1' else unit}"
 
 
+def shown_as_used(unit: Unit, amount: float, *, is_estimate: bool) -> str:
+    """`is_estimate` says that some of the tokens behind it were not reported. Turns and minutes are always known."""
+    is_rough = is_estimate and unit in ("usd", "tokens") and amount
+    return f"{shown(unit, amount)} (estimated)" if is_rough else shown(unit, amount)
+
+
 def listed(amounts: Amounts) -> str:
     *others, last = (shown(unit, amount) for unit, amount in amounts.items())
     return f"{', '.join(others)} or {last}" if others else last

@@ -32,6 +32,7 @@ class Standing:
     merges: int
     first_passes: int
     tokens: int
+    estimated_requests: int
 
     @property
     def points(self) -> int:
@@ -47,7 +48,11 @@ TOKENS = """
     WHERE agent = $1 AND issue = $2"""
 TALLIES = """
     SELECT role, CASE WHEN permanent THEN agent.id END AS hired, domain, sum(points) AS points, count(*) AS merges,
-        count(*) FILTER (WHERE first_pass) AS first_passes, sum(tokens)::bigint AS tokens
+        count(*) FILTER (WHERE first_pass) AS first_passes, sum(tokens)::bigint AS tokens,
+        sum((
+            SELECT count(*) FROM model_call JOIN turn ON turn.id = model_call.turn
+            WHERE estimated AND turn.agent = feat.agent AND turn.issue = feat.issue
+        ))::bigint AS estimated
     FROM feat JOIN agent ON agent.id = feat.agent WHERE workspace = $1 GROUP BY 1, 2, 3"""
 
 
@@ -75,7 +80,7 @@ class Standings:
     def _sum(self, column: str, wanted: int) -> Standing:
         rows = [row for row in self._tallies if row[column] == wanted]
         domains = sum((Counter({str(row["domain"]): row["points"]}) for row in rows), Counter[str]())
-        totals = (sum(row[name] for row in rows) for name in ("merges", "first_passes", "tokens"))
+        totals = (sum(row[name] for row in rows) for name in ("merges", "first_passes", "tokens", "estimated"))
         return Standing(dict(domains.most_common()), *totals)
 
 

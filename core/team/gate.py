@@ -71,7 +71,7 @@ async def look(lease: Lease, most_requests: int, *, to_request: bool = False) ->
         raise OverLimit(holds.for_requests(agent, most_requests))
     for unit, most in binding.per_turn.items():
         if so_far.used[unit] >= most:
-            raise OverLimit(holds.for_budget(agent, unit, so_far.used[unit], most))
+            raise OverLimit(holds.for_budget(agent, unit, so_far.shown(unit), most))
     for standing in standings:
         await parking.warn(standing)
     return any(each.is_crowded for each in standings)

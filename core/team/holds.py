@@ -16,10 +16,10 @@ def for_requests(agent: Agent, count: int) -> Card:
     return Card(f"{agent.name} has made {count} model requests in one turn", GO_ON_OR_STOP, CIRCLES)
 
 
-def for_budget(agent: Agent, unit: Unit, used: float, most: float) -> Card:
+def for_budget(agent: Agent, unit: Unit, used: str, most: float) -> Card:
     limit = amounts.shown(unit, most)
     text = f"Its work is parked, and nothing is lost. Raise allows {limit} more, this once."
-    return Card(f"{agent.name} has used {amounts.shown(unit, used)} of {limit} in one turn", (RAISE, LEAVE), text)
+    return Card(f"{agent.name} has used {used} of {limit} in one turn", (RAISE, LEAVE), text)
 
 
 def for_failed_call(agent: Agent, call: str) -> Card:

@@ -159,5 +159,5 @@ async def cards_of(workspace_id: int, spell: Spell) -> list[asks.Ask]:
 
 async def _spending(standing: Standing) -> str:
     unit, budget = standing.tightest, standing.budget
-    used, most = (amounts.shown(unit, each[unit]) for each in (standing.tally.used, standing.limits))
+    used, most = standing.tally.shown(unit), amounts.shown(unit, standing.limits[unit])
     return f"{await whose(budget, standing.issue)} has used {used} of {most} {PERIODS.get(budget.per, '')}".strip()

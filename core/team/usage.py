@@ -10,8 +10,8 @@ from core.base.engines.protocol import Usage
 from core.base.store.database import fetch
 from core.base.store.rows import Row, link, now, optional
 from core.base.system import naps
-from core.team import own_prices
-from core.team.amounts import Amounts
+from core.team import amounts, own_prices
+from core.team.amounts import Amounts, Unit
 from core.team.leases import Lease, Turn
 
 EVER = datetime(2000, 1, 1, tzinfo=UTC)
@@ -28,6 +28,8 @@ class ModelCall(Row):
     usd = optional(DoublePrecision)
     """None where the price is not known."""
     at_own_price = Boolean()
+    estimated = Boolean()
+    """Whether its server reported no tokens, so that these are our estimate."""
 
     rules = (
         "CREATE INDEX model_call_turn ON model_call (turn)",
@@ -42,13 +44,21 @@ class Tally:
     """What the requests of other turns may add, each taken to be as large as the largest so far."""
     requests: int
     unpriced: int
+    estimated: int
+
+    def shown(self, unit: Unit) -> str:
+        return amounts.shown_as_used(unit, self.used[unit], is_estimate=bool(self.estimated))
 
 
 RECORD = """
     WITH landed AS (UPDATE turn SET in_flight = false, active = $2, slept = $10 WHERE id = $1)
     INSERT INTO model_call (
-        turn, created, engine, model, input_tokens, output_tokens, cached_tokens, cache_write_tokens, usd, at_own_price
-    ) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $11)"""
+        turn, created, engine, model, input_tokens, output_tokens, cached_tokens, cache_write_tokens, usd, at_own_price,
+        estimated
+    ) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $11, $12)"""
+DROP_ESTIMATES = """
+    UPDATE model_call SET input_tokens = 0, output_tokens = 0, usd = NULL, at_own_price = false, estimated = false
+    WHERE id IN (SELECT id FROM model_call WHERE turn = $1 AND engine = $2 ORDER BY id DESC LIMIT $3)"""
 IN_WORKSPACE = "turn IN (SELECT turn.id FROM turn JOIN agent ON agent.id = turn.agent WHERE workspace = $1)"
 TO_PRICE = f"(usd IS NULL OR at_own_price) AND input_tokens + output_tokens > 0 AND {IN_WORKSPACE}"
 REPRICE = f"""
@@ -64,11 +74,13 @@ TALLY = """
             AS minutes,
         count(*) FILTER (WHERE in_flight AND ended IS NULL AND id <> $2) AS others,
         coalesce(sum(requests), 0)::int AS requests, coalesce(sum(requests - priced), 0)::int AS unpriced,
+        coalesce(sum(estimated), 0)::int AS estimated,
         coalesce(sum(tokens), 0)::float AS tokens, coalesce(sum(usd), 0) AS usd,
         coalesce(max(most_tokens), 0) AS most_tokens, coalesce(max(most_usd), 0) AS most_usd
     FROM turn, LATERAL (
         SELECT count(*) AS requests, count(usd) AS priced, sum(input_tokens + output_tokens) AS tokens, sum(usd) AS usd,
-            max(input_tokens + output_tokens) AS most_tokens, max(usd) AS most_usd
+            max(input_tokens + output_tokens) AS most_tokens, max(usd) AS most_usd,
+            count(*) FILTER (WHERE estimated) AS estimated
         FROM model_call WHERE turn = turn.id AND model_call.created >= $1
     ) AS calls WHERE id = ANY(ARRAY(SELECT id FROM turn WHERE {}))"""
 OF_AGENTS = "agent = ANY(ARRAY(SELECT id FROM agent WHERE workspace = $3 AND id = coalesce($4, id)))"
@@ -84,7 +96,11 @@ async def record(lease: Lease, engine: str, used: Usage) -> None:
     tokens = used.input_tokens, used.output_tokens, used.cached_tokens, used.cache_write_tokens
     own, slept = await _own_cost(lease.agent.workspace, used), naps.slept_since(lease.turn.created)
     cost = await prices.cost_of(used) if own is None else own
-    await fetch(RECORD, lease.turn.id, now(), engine, used.model, *tokens, cost, slept, own is not None)
+    if used.covers:
+        await fetch(DROP_ESTIMATES, lease.turn.id, engine, used.covers)
+    await fetch(
+        RECORD, lease.turn.id, now(), engine, used.model, *tokens, cost, slept, own is not None, used.is_estimate
+    )
 
 
 async def cost_in(workspace_id: int, used: Usage) -> float | None:
@@ -130,4 +146,5 @@ async def _tally(condition: str, *arguments: object) -> Tally:
         {"usd": row["others"] * row["most_usd"], "tokens": row["others"] * row["most_tokens"]},
         row["requests"],
         row["unpriced"],
+        row["estimated"],
     )

@@ -87,6 +87,12 @@ def prompt(params):
         case "children":
             subprocess.Popen(["sleep", re.search(r"602\.\d+", text)[0]], start_new_session=True)
             threading.Event().wait()
+        case "max_tokens" | "max_turn_requests" | "refusal" as reason:
+            say("It is safe to delete")
+            return {"stopReason": reason}
+        case "silent":
+            say(use("read_issues (team MCP Server)", "other", read_issues) or "")
+            return {"stopReason": "end_turn"}
         case "signedout":
             raise Failed(-32000, "Authentication required")
         case _:

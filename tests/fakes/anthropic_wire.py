@@ -5,11 +5,12 @@ import re
 import threading
 import uuid
 
-from tests.fakes.model import PAUSE, Call, Entry, Failure, Request, Thought, decode_image
+from tests.fakes.model import PAUSE, Call, Entry, Failure, Request, Stop, Thought, arguments_of, decode_image, stop_of
 
 REMINDER = re.compile(r"\s*<system-reminder>(.*?)</system-reminder>\s*", re.DOTALL)
 MID_TURN = re.compile(r"sent a new message while you were working:\n(.*?)\n\nThis is how Claude Code", re.DOTALL)
 FILLER = ("", "No response requested.")
+REASONS = {Stop.LENGTH: "max_tokens", Stop.FILTER: "refusal", Stop.REFUSAL: "refusal"}
 
 
 def read(body):
@@ -38,10 +39,11 @@ def read(body):
 def write(request, replies):
     full_names = {_short(tool["name"]): tool["name"] for tool in request.body.get("tools", [])}
     message = {"id": f"msg_{uuid.uuid4().hex}", "type": "message", "role": "assistant", "content": []}
-    usage = {"input_tokens": request.tokens, "output_tokens": 1}
+    stop, output = stop_of(replies), 0 if request.tokens is None else 10  # a server that does not count gives zeros
+    usage = {"input_tokens": request.tokens or 0, "output_tokens": min(output, 1)}
     events = [{"type": "message_start", "message": message | {"model": request.body["model"], "usage": usage}}]
     index = -1
-    for reply in replies:
+    for reply in replies[:-1] if stop else replies:
         if isinstance(reply, threading.Event):
             events.append(None)
             continue
@@ -52,15 +54,16 @@ def write(request, replies):
         elif isinstance(reply, Call):
             name = full_names.get(reply.name, reply.name)
             block = {"type": "tool_use", "id": f"toolu_{uuid.uuid4().hex}", "name": name, "input": {}}
-            delta = {"type": "input_json_delta", "partial_json": json.dumps(reply.arguments)}
+            delta = {"type": "input_json_delta", "partial_json": arguments_of(reply, replies)}
         else:
             block, delta = {"type": "text", "text": ""}, {"type": "text_delta", "text": reply}
         events.append({"type": "content_block_start", "index": index, "content_block": block})
         events.append({"type": "content_block_delta", "index": index, "delta": delta})
         events.append({"type": "content_block_stop", "index": index})
     reason = "tool_use" if any(isinstance(reply, Call) for reply in replies) else "end_turn"
-    events.append({"type": "message_delta", "delta": {"stop_reason": reason}, "usage": {"output_tokens": 10}})
-    events.append({"type": "message_stop"})
+    delta = {"stop_reason": REASONS.get(stop, reason)}
+    events += [{"type": "message_delta", "delta": delta, "usage": {"output_tokens": output}}, {"type": "message_stop"}]
+    events = events[:-3] if stop is Stop.CLOSED else events
     lines = [f"event: {event['type']}\ndata: {json.dumps(event)}\n\n" if event else PAUSE for event in events]
     return "text/event-stream", "".join(lines)
 

@@ -5,6 +5,7 @@ import io
 import json
 import threading
 from dataclasses import dataclass, field
+from enum import Enum
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import PIL.Image
@@ -23,6 +24,27 @@ class Call:
     arguments: dict | str
 
 
+class Stop(Enum):
+    """As the last of a list of replies, it ends the response otherwise than by the model's choice.
+
+    A call just before it is sent with its arguments cut short, as a service sends what it has when it must stop.
+    """
+
+    LENGTH = "The output limit is reached."
+    FILTER = "The provider's filter stops it."
+    REFUSAL = "The model declines, and the text before it is what it says of that."
+    CLOSED = "The HTTP response ends in good order, with none of the stream's closing events."
+
+
+def stop_of(replies):
+    return replies[-1] if replies and isinstance(replies[-1], Stop) else None
+
+
+def arguments_of(call, replies):
+    whole = call.arguments if isinstance(call.arguments, str) else json.dumps(call.arguments)
+    return whole[:-5] if stop_of(replies) and replies[-2] is call else whole
+
+
 @dataclass
 class Entry:
     """One piece of a conversation: `role` is "user", "assistant", "call" or "result"."""
@@ -39,8 +61,8 @@ class Request:
     tools: list[str]
     body: dict = field(repr=False)
     images: list = field(default_factory=list)
-    tokens: int = 100
-    """The size that the answer reports, which a script may set."""
+    tokens: int | None = 100
+    """The size that the answer reports, which a script may set. With None it reports no usage."""
 
     @property
     def last(self):
@@ -79,6 +101,7 @@ class ModelServer:
         self.key = key
         self.requests = []
         self.refused = []
+        self.reports_usage = True
         self.headers = {}
         self.wires = {
             "/v1/chat/completions": openai_wire,
@@ -143,6 +166,7 @@ class _Handler(BaseHTTPRequestHandler):
         except Failure as failure:
             fake.refused.append(str(failure))
             return self.fail(failure.status, str(failure))
+        request.tokens = request.tokens if fake.reports_usage else None
         fake.requests.append(request)
         try:
             reply = fake.script(request)

@@ -3,7 +3,9 @@
 import json
 import re
 
-from tests.fakes.model import PAUSE, Call, Entry, Failure, Request, Thought, decode_image
+from tests.fakes.model import PAUSE, Call, Entry, Failure, Request, Stop, Thought, arguments_of, decode_image, stop_of
+
+FINISH = {Stop.LENGTH: "length", Stop.FILTER: "content_filter"}
 
 
 def read(body):
@@ -35,24 +37,28 @@ def read(body):
 
 
 def write(request, replies):
-    deltas = [{"role": "assistant", "content": ""}, *(_delta(each) for each in replies if not isinstance(each, Call))]
+    stop = stop_of(replies)
+    said = [_delta(each, stop) for each in replies if not isinstance(each, Call | Stop)]
+    deltas = [{"role": "assistant", "content": ""}, *said]
     calls = [reply for reply in replies if isinstance(reply, Call)]
     full_names = {_short(name := tool["function"]["name"]): name for tool in request.body.get("tools", [])}
     for index, call in enumerate(calls):
-        arguments = call.arguments if isinstance(call.arguments, str) else json.dumps(call.arguments)
+        arguments = arguments_of(call, replies)
         name = full_names.get(call.name, call.name)
         # Like many local servers, this one uses the same ids in every answer.
         head = {"id": f"call_{index}", "type": "function", "function": {"name": name, "arguments": ""}}
         deltas.append({"tool_calls": [{"index": index, **head}]})
         deltas.append({"tool_calls": [{"index": index, "function": {"arguments": arguments}}]})
     chunks = [{"choices": [{"index": 0, "delta": delta, "finish_reason": None}]} if delta else None for delta in deltas]
-    chunks.append({"choices": [{"index": 0, "delta": {}, "finish_reason": "tool_calls" if calls else "stop"}]})
-    if request.body.get("stream_options", {}).get("include_usage"):
+    reason = FINISH.get(stop, "tool_calls" if calls else "stop")
+    closing = [{"choices": [{"index": 0, "delta": {}, "finish_reason": reason}], "usage": None}]
+    if request.tokens is not None and request.body.get("stream_options", {}).get("include_usage"):
         usage = {"prompt_tokens": request.tokens, "completion_tokens": 10, "total_tokens": request.tokens + 10}
-        chunks.append({"choices": [], "usage": usage})
+        closing.append({"choices": [], "usage": usage})
+    chunks += [] if stop is Stop.CLOSED else closing
     common = {"id": "chatcmpl-1", "object": "chat.completion.chunk", "created": 1, "model": request.body["model"]}
     lines = [f"data: {json.dumps(common | chunk)}\n\n" if chunk else PAUSE for chunk in chunks]
-    return "text/event-stream", "".join(lines) + "data: [DONE]\n\n"
+    return "text/event-stream", "".join(lines) + ("" if stop is Stop.CLOSED else "data: [DONE]\n\n")
 
 
 def _short(name):
@@ -60,10 +66,10 @@ def _short(name):
     return name.removeprefix("team_")
 
 
-def _delta(reply):
+def _delta(reply, stop):
     if isinstance(reply, Thought):
         return {"reasoning_content": reply.text}
-    return {"content": reply} if isinstance(reply, str) else None
+    return {"refusal" if stop is Stop.REFUSAL else "content": reply} if isinstance(reply, str) else None
 
 
 def _images(body):

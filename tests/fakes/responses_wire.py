@@ -5,10 +5,11 @@ import re
 import threading
 import uuid
 
-from tests.fakes.model import PAUSE, Call, Entry, Failure, Request, Thought, decode_image
+from tests.fakes.model import PAUSE, Call, Entry, Failure, Request, Stop, Thought, arguments_of, decode_image, stop_of
 
 TIMING = re.compile(r"^Wall time: .*\nOutput:\n?")
 ASIDE = re.compile(r"<(turn_aborted|environment_context)>")
+INCOMPLETE = {Stop.LENGTH: "max_output_tokens", Stop.FILTER: "content_filter"}
 
 
 def read(body):
@@ -36,27 +37,40 @@ def read(body):
 def write(request, replies):
     response = {"id": f"resp_{uuid.uuid4().hex}", "created_at": 1, "model": request.body["model"], "output": []}
     events, message = [{"type": "response.created", "response": response}], None
-    for reply in [*replies, None]:
+    stop = stop_of(replies)
+    kind, field = ("refusal", "refusal") if stop is Stop.REFUSAL else ("output_text", "text")
+    for reply in [*(replies[:-1] if stop else replies), None]:
         if isinstance(reply, threading.Event):
             events.append(None)
         elif isinstance(reply, str):
             if message is None:
                 message = {"type": "message", "id": f"msg_{uuid.uuid4().hex}", "role": "assistant"}
                 events.append({"type": "response.output_item.added", "item": message | {"content": []}})
-                message["content"] = [{"type": "output_text", "text": ""}]
-            message["content"][0]["text"] += reply
-            events.append({"type": "response.output_text.delta", "item_id": message["id"], "delta": reply})
+                message["content"] = [{"type": kind, field: ""}]
+            message["content"][0][field] += reply
+            events.append({"type": f"response.{kind}.delta", "item_id": message["id"], "delta": reply})
         else:
-            items, message = [message, reply and _item(request, reply)], None
+            items, message = [message, reply and _item(request, reply, replies)], None
             events += [{"type": "response.output_item.added", "item": item} for item in items[1:] if item]
             events += [{"type": "response.output_item.done", "item": item} for item in items if item]
-    usage = {"input_tokens": 100, "output_tokens": 10, "total_tokens": 110}
-    events.append({"type": "response.completed", "response": response | {"usage": usage}})
+    usage = request.tokens and {
+        "input_tokens": request.tokens,
+        "output_tokens": 10,
+        "total_tokens": request.tokens + 10,
+    }
+    if stop is Stop.CLOSED:
+        events.pop()
+    elif stop in INCOMPLETE:
+        events[-1]["item"] = events[-1]["item"] | {"status": "incomplete"}
+        ending = {"status": "incomplete", "incomplete_details": {"reason": INCOMPLETE[stop]}, "usage": usage}
+        events.append({"type": "response.incomplete", "response": response | ending})
+    else:
+        events.append({"type": "response.completed", "response": response | {"status": "completed", "usage": usage}})
     lines = [f"event: {event['type']}\ndata: {json.dumps(event)}\n\n" if event else PAUSE for event in events]
     return "text/event-stream", "".join(lines)
 
 
-def _item(request, reply: Call | Thought):
+def _item(request, reply: Call | Thought, replies):
     if isinstance(reply, Thought):
         summary = [{"type": "summary_text", "text": reply.text}]
         return {"type": "reasoning", "id": f"rs_{uuid.uuid4().hex}", "summary": summary}
@@ -65,7 +79,7 @@ def _item(request, reply: Call | Thought):
     if reply.name == "apply_patch":  # it takes free text
         return call | {"type": "custom_tool_call", "input": reply.arguments}
     namespace = _namespaces(request.body).get(reply.name)
-    return call | {"arguments": json.dumps(reply.arguments)} | ({"namespace": namespace} if namespace else {})
+    return call | {"arguments": arguments_of(reply, replies)} | ({"namespace": namespace} if namespace else {})
 
 
 def _namespaces(body):

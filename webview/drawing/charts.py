@@ -35,6 +35,9 @@ def _size(line: Line, unit: str) -> float:
 
 
 def _figure(line: Line, unit: str) -> str:
+    about = "~" if line.estimated_requests else ""
     if unit != "usd":
-        return short(_size(line, unit))
-    return "unknown" if line.usd is None else amounts.shown("usd", line.usd) + "+" * bool(line.unpriced_requests)
+        return about + short(_size(line, unit))
+    if line.usd is None:
+        return "unknown"
+    return about + amounts.shown("usd", line.usd) + ("+" if line.unpriced_requests else "")

@@ -59,6 +59,7 @@ async def budgets(request: Visit) -> Page:
         pers=PERS,
         prices=await prices.of(request.workspace.id),
         shown=amounts.shown,
+        shown_as_used=amounts.shown_as_used,
     )
 
 

@@ -49,6 +49,7 @@ class Result:
     requests: int
     tokens: int
     usd: float | None
+    estimated_requests: int
 
 
 async def attempt(
@@ -68,7 +69,8 @@ async def attempt(
     spent = await spending.total(workspace_id, usage.EVER)
     usd = None if spent.unpriced_requests else spent.usd or 0.0
     tokens, reason = spent.input_tokens + spent.output_tokens, one_line(reason, LONGEST_REASON)
-    return Result(task.name, merged, merged and not reason, reason, round(seconds, 1), spent.requests, tokens, usd)
+    figures = round(seconds, 1), spent.requests, tokens, usd, spent.estimated_requests
+    return Result(task.name, merged, merged and not reason, reason, *figures)
 
 
 async def _arrange(machine: Machine, person: Person, account: Account, limits: Limits, folder: Path) -> int:

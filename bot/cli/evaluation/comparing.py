@@ -162,8 +162,8 @@ def _report(results: Results, *, as_json: bool) -> None:
                 "merged": f"{row['merged']} of {len(done)}",
                 "correct": f"{row['passed']} of {len(done)}",
                 "time": _time(row["seconds"]),
-                "tokens": f"{row['tokens']:,}",
-                "cost": _cost(row["usd"]),
+                "tokens": _marked(f"{row['tokens']:,}", row["estimated_requests"]),
+                "cost": _marked(_cost(row["usd"]), row["usd"] and row["estimated_requests"]),
             }
             for row, (rival, done) in zip(totals, results.items(), strict=True)
         ]
@@ -171,7 +171,8 @@ def _report(results: Results, *, as_json: bool) -> None:
 
 
 def _total(rival: Account, done: list[Result]) -> dict[str, Any]:
-    sums = {name: sum(getattr(each, name) for each in done) for name in ("merged", "passed", "seconds", "tokens")}
+    summed = ("merged", "passed", "seconds", "tokens", "estimated_requests")
+    sums = {name: sum(getattr(each, name) for each in done) for name in summed}
     usd = None if any(each.usd is None for each in done) else round(sum(each.usd or 0 for each in done), 6)
     return {"account": rival.name, "model": rival.model} | sums | {"seconds": round(sums["seconds"], 1), "usd": usd}
 
@@ -179,7 +180,13 @@ def _total(rival: Account, done: list[Result]) -> dict[str, Any]:
 def _line(done: Result) -> str:
     outcome = "merged, and correct" if done.passed else "merged, but wrong" if done.merged else "not merged"
     figures = f"{_time(done.seconds)}, {done.tokens:,} tokens, {_cost(done.usd)}"
+    if done.estimated_requests:
+        figures += ", estimated"
     return f"{'✓' if done.passed else '✗'} {done.task}: {outcome} ({figures}). {done.reason}".strip()
+
+
+def _marked(figure: str, estimated_requests: int | None) -> str:
+    return f"{figure} (estimated)" if estimated_requests else figure
 
 
 def _name(rival: Account) -> str:

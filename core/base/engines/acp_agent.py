@@ -13,7 +13,7 @@ from core.base.engines.acp_presets import PRESETS, command_of
 from core.base.engines.child import Exited, Frame, Launch, program_environment, without_git
 from core.base.engines.complaints import Complaints
 from core.base.engines.own_questions import as_our_call, may_ask
-from core.base.engines.protocol import Draft, EngineFailure, Prompt, Step, Usage, Vanished
+from core.base.engines.protocol import Answer, Cut, Draft, EngineFailure, Prompt, Step, Usage, Vanished
 from core.base.engines.supervised import Outfit
 from core.base.engines.supervision import Stepped
 
@@ -21,6 +21,7 @@ MOST_REFUSALS = 3
 _REFUSED = '[From pocketcrew]\nYour own tools are refused here. Go on with the tools of the MCP server "team".'
 _NO_IMAGES = "\n\n[Images came with this, and the program that you run in takes none. Say so if it matters.]"
 _SIGN_IN_FIRST = -32000
+_CUTS: dict[str, Cut] = {"max_tokens": "length", "max_turn_requests": "requests", "refusal": "refusal"}
 
 
 def prepare_launch(outfit: Outfit, engine: str) -> Launch:
@@ -58,6 +59,8 @@ class AcpAgent:
         """Names the preface that the conversation has had."""
         self._paid = self._cost = 0.0
         """Of the whole conversation, in dollars: what we have reported, and what the agent last said."""
+        self._untold, self._paid_before = 0, 0.0
+        """The requests of this prompt that were counted with no tokens, and `_paid` when it began."""
         self._text = ""
         self.running: dict[str, Frame] = {}
         """The calls that have no result yet, by id."""
@@ -84,13 +87,14 @@ class AcpAgent:
         except (Exited, RequestError) as error:
             raise self._failure(error) from None
 
-    async def prompt(self, prompt: Prompt) -> str | None:
+    async def prompt(self, prompt: Prompt) -> Answer | None:
         self._is_interrupted = False
         for _ in range(MOST_REFUSALS):
             reason = await self._prompt(prompt)
             # Some agents end their turn when they are refused a tool.
-            if self._is_interrupted or not self._was_refused or self._text.strip():
-                return None if reason == "cancelled" or self._is_interrupted else self._text
+            if self._is_interrupted or not self._was_refused or self._text.strip() or reason in _CUTS:
+                is_broken_off = reason == "cancelled" or self._is_interrupted
+                return None if is_broken_off else Answer(self._text, cut=_CUTS.get(reason))
             prompt = Prompt(_REFUSED)
         raise EngineFailure(f"{self.title} keeps to its own tools, which pocketcrew cannot confine.", passing=False)
 
@@ -166,6 +170,7 @@ class AcpAgent:
         blocks = self._blocks(Prompt(self.preface * (digest != self._briefed) + prompt.text, prompt.images))
         self._text, self.running = "", {}
         self._is_prompted, self._was_refused = True, False
+        self._untold, self._paid_before = 0, self._paid
         try:
             response = await self.peer.ask("session/prompt", sessionId=self.session, prompt=blocks)
         except (Exited, RequestError) as error:
@@ -196,11 +201,13 @@ class AcpAgent:
         fresh, cached, written, output, thought = (
             usage.get(f"{name}Tokens") or 0 for name in ("input", "cachedRead", "cachedWrite", "output", "thought")
         )
-        usd = self._cost - self._paid if self._cost > self._paid else None
-        self._paid = self._cost or self._paid
-        self._due.append(
-            Step(usage=Usage(self.model, fresh + cached + written, output + thought, cached, written, usd))
-        )
+        sent = fresh + cached + written
+        covers, paid = (self._untold, self._paid_before) if sent else (0, self._paid)
+        usd = self._cost - paid if self._cost > paid else None
+        if usd is None and self._cost and not sent:
+            usd = 0  # it tells of its dollars itself, so an estimate must not be priced as well
+        self._paid, self._untold = self._cost or self._paid, self._untold + 1
+        self._due.append(Step(usage=Usage(self.model, sent, output + thought, cached, written, usd, covers=covers)))
 
     def _failure(self, error: Exited | RequestError) -> EngineFailure:
         if isinstance(error, Exited):

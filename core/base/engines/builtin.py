@@ -18,13 +18,14 @@ from pydantic_ai.messages import (
     UserPromptPart,
 )
 
-from core.base.engines import activity, fitting, images, paging, sizes
+from core.base.engines import activity, cut_answers, fitting, images, paging, sizes, stream_end
 from core.base.engines.fitting import TooLong
 from core.base.engines.gallery import Gallery
 from core.base.engines.malformed import CORRECTION, Corrections, Unparsed
 from core.base.engines.protocol import (
     Answer,
     Brief,
+    Cut,
     Draft,
     EngineEvent,
     EngineFailure,
@@ -38,6 +39,8 @@ from core.base.engines.protocol import (
     Vanished,
 )
 from core.base.system.text import well_formed
+
+NO_TEXT = "[Cut off before any text.]"
 
 
 class Provider(Protocol):
@@ -108,12 +111,42 @@ class BuiltinEngine:
                 history.append(ModelRequest([UserPromptPart(CORRECTION)]))
             except EngineFailure as failure:
                 forgot |= await _lighten(brief, history, gallery, failure, has_forgotten=forgot)
-        history.append(response)
-        if is_misspoken := corrections.is_call_as_text(response):
-            history.append(ModelRequest([UserPromptPart(CORRECTION)]))
+        cut, is_misspoken = stream_end.cut_of(response), corrections.is_call_as_text(response)
+        answer: str | None
+        if cut:
+            answer = _after_a_cut(history, response, cut, is_last_try=corrections.count_cut())
+        else:
+            history.append(response)
+            if is_misspoken:
+                history.append(ModelRequest([UserPromptPart(CORRECTION)]))
+            answer = None if response.tool_calls or is_misspoken else _whole_text(history)
         step = Step(_dump(history if forgot else history[stored:]), _usage(brief, response), fresh=forgot)
-        yield step if response.tool_calls or is_misspoken else Answer(response.text or "", step)
-        corrections.count(response)
+        yield step if answer is None else Answer(answer, step, cut)
+        if not cut:
+            corrections.count(response)
+
+
+def _after_a_cut(history: list[ModelMessage], response: ModelResponse, cut: Cut, *, is_last_try: bool) -> str | None:
+    """Prepare the next try, or give all the answer that there is. No call of such a response may run."""
+    is_final = is_last_try or cut == "refusal"
+    if cut == "closed" and not is_final:
+        return None
+    had_calls, reason = bool(response.tool_calls), (response.provider_details or {}).get("refusal") or ""
+    text = "\n\n".join(filter(None, [response.text, reason]))
+    history.append(_ready_to_store(replace(response, parts=[TextPart(text if text.strip() else NO_TEXT)])))
+    if is_final:
+        return _whole_text(history)
+    history.append(ModelRequest([UserPromptPart(cut_answers.CALL_WAS_CUT if had_calls else cut_answers.GO_ON)]))
+    return None
+
+
+def _whole_text(history: list[ModelMessage]) -> str:
+    """Of the last response, after those that it goes on from."""
+    first = len(history) - 1
+    while first > 1 and [getattr(part, "content", "") for part in history[first - 1].parts] == [cut_answers.GO_ON]:
+        first -= 2
+    texts = [each.text or "" for each in history[first:] if isinstance(each, ModelResponse)]
+    return cut_answers.joined([text for text in texts if text != NO_TEXT])
 
 
 async def _call(brief: Brief, history: list[ModelMessage], key: str, call: ToolCallPart) -> ToolResult:

@@ -138,6 +138,7 @@ class Conversation:
         if draft := self._drafts.read(frame):
             yield draft
         if reply:
+            self._drafts.end(reply)
             self._unseen.clear()
             if reply.calls_tools:
                 await self.hooks.transcript.written(reply.id)
@@ -149,8 +150,9 @@ class Conversation:
     def _conclude(self, result: Frame, *, had_images: bool) -> Iterator[EngineEvent]:
         self._unseen.clear()
         step = self._step(self._held)
-        if not self.hooks.ending and not result["is_error"]:
-            yield Answer(result.get("result") or "", step)
+        is_cut_for_good = self._drafts.cut and not result.get("api_error_status")
+        if not self.hooks.ending and (is_cut_for_good or not result["is_error"]):
+            yield Answer(self._drafts.answer(result.get("result") or ""), step, self._drafts.cut)
             return
         yield step
         if not isinstance(self.hooks.ending, Park):

@@ -2,19 +2,35 @@
 
 from typing import Any
 
-from core.base.engines import activity
+from core.base.engines import activity, cut_answers
 from core.base.engines.claude_launch import TEAM_PREFIX
-from core.base.engines.protocol import Draft
+from core.base.engines.claude_usage import Reply
+from core.base.engines.protocol import Cut, Draft
 
 
 class Drafts:
     def __init__(self) -> None:
         self._text = ""
+        self._pieces: list[str] = []
+        """Of an answer that was cut off. Claude Code goes on with it, and gives only the last piece for its result."""
+        self.cut: Cut | None = None
+
+    def end(self, reply: Reply) -> None:
+        if reply.cut == "length":
+            self._pieces.append(self._text)
+        self.cut = reply.cut
+
+    def answer(self, result: str) -> str:
+        if self.cut == "length":
+            return cut_answers.joined(self._pieces)
+        return cut_answers.joined([*self._pieces, self._text if self.cut else result])
 
     def read(self, frame: dict[str, Any]) -> Draft | None:
         event = frame["event"] if frame["type"] == "stream_event" else {}
         if event.get("type") == "message_start":
-            self._text = ""
+            self._text, self.cut = "", None
+        elif frame["type"] == "user":  # a call's result, so what was cut off was no answer
+            self._pieces = [] if _has_results(frame) else self._pieces
         elif event.get("type") == "content_block_delta" and event["delta"].get("type") == "text_delta":
             self._text += event["delta"]["text"]
             return Draft(self._text)
@@ -23,3 +39,8 @@ class Drafts:
                 if block.get("type") == "tool_use":
                     return Draft(activity.describe(block["name"].removeprefix(TEAM_PREFIX), block["input"]))
         return None
+
+
+def _has_results(frame: dict[str, Any]) -> bool:
+    content = frame["message"].get("content")
+    return isinstance(content, list) and any(block.get("type") == "tool_result" for block in content)

@@ -3,7 +3,9 @@
 from dataclasses import dataclass
 from typing import Any
 
-from core.base.engines.protocol import Usage
+from core.base.engines.protocol import Cut, Usage
+
+_CUTS: dict[str | None, Cut] = {"max_tokens": "length", "model_context_window_exceeded": "length", "refusal": "refusal"}
 
 
 @dataclass(frozen=True)
@@ -11,6 +13,7 @@ class Reply:
     id: str
     usage: Usage
     calls_tools: bool
+    cut: Cut | None
 
 
 class Meter:
@@ -54,4 +57,5 @@ class Meter:
         fresh += self._compaction.pop("pre_tokens", 0)
         output += self._compaction.pop("post_tokens", 0)
         usage = Usage(self._message.get("model", ""), fresh + written + cached, output, cached, written)
-        return Reply(self._message.get("id", ""), usage, calls_tools=self._message.get("stop_reason") == "tool_use")
+        reason = self._message.get("stop_reason")
+        return Reply(self._message.get("id", ""), usage, calls_tools=reason == "tool_use", cut=_CUTS.get(reason))

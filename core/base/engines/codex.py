@@ -14,11 +14,23 @@ from core.base.engines.codex_launch import prepare_launch, thread_settings
 from core.base.engines.codex_usage import Meter
 from core.base.engines.complaints import Complaints
 from core.base.engines.own_questions import as_our_call
-from core.base.engines.protocol import BadLogin, Draft, EngineFailure, Prompt, Step, Usage, UsageLimit, Vanished
+from core.base.engines.protocol import (
+    Answer,
+    BadLogin,
+    Cut,
+    Draft,
+    EngineFailure,
+    Prompt,
+    Step,
+    Usage,
+    UsageLimit,
+    Vanished,
+)
 from core.base.engines.supervised import Outfit
 from core.base.engines.supervision import Stepped
 
 _CANNOT_RESUME = re.compile(r"no rollout|not found|archived|invalid (thread|session)|failed to (load|read)", re.I)
+_INCOMPLETE: dict[str, Cut] = {"reason: max_output_tokens": "length", "reason: content_filter": "refusal"}
 _STATUSES = {"unauthorized": 401, "rateLimitExceeded": 429, "serverOverloaded": 503, "internalServerError": 500}
 
 
@@ -61,6 +73,7 @@ class Codex:
 
     async def open(self, bookmark: str) -> None:
         settings = thread_settings(self._outfit, self._users_servers)
+        self._meter.resume(None)
         try:
             if bookmark:
                 opened = await self.peer.ask("thread/resume", threadId=bookmark, excludeTurns=True, **settings)
@@ -75,8 +88,9 @@ class Codex:
         each = Usage(opened["model"], 0, 0, usd=0 if is_plan else None, server=self._outfit.brief.account.url)
         self._meter.follow(each, Path(path) if path else None)
 
-    async def prompt(self, prompt: Prompt) -> str | None:
-        self._answer = ""
+    async def prompt(self, prompt: Prompt) -> Answer | None:
+        self._answer = self._text = ""
+        self._meter.begin_turn()
         effort = self._outfit.brief.effort or None
         try:
             # With no environment, Codex has no tool that reads, writes or runs anything.
@@ -88,11 +102,18 @@ class Codex:
         except (Exited, RequestError) as error:
             raise self._failure(error) from None
         if turn["status"] == "failed":
-            failure = self._complaints.of_request(*_complaint(turn["error"] or {}))
+            said, status = _complaint(turn["error"] or {})
+            if cut := next((cut for words, cut in _INCOMPLETE.items() if words in said), None):
+                self._meter.end_turn()
+                return Answer(self._text, cut=cut)
+            failure = self._complaints.of_request(said, status)
             if isinstance(failure, UsageLimit):
                 failure.resets = self._meter.resets or failure.resets
             raise failure
-        return self._answer if turn["status"] == "completed" else None
+        if turn["status"] != "completed":
+            return None
+        self._meter.end_turn()
+        return Answer(self._answer)
 
     async def steer(self, prompt: Prompt) -> bool:
         try:
@@ -127,6 +148,8 @@ class Codex:
             case "thread/tokenUsage/updated" if news["turnId"] == self._turn:
                 self._meter.announce(news["tokenUsage"])
                 self._supervisor.note(Stepped())
+            case "thread/tokenUsage/updated":
+                self._meter.resume(news["tokenUsage"])
             case "account/rateLimits/updated":
                 self._meter.read_limits(news["rateLimits"])
             case "turn/completed":

@@ -27,13 +27,20 @@ class Meter:
         self._windows: list[Window] = []
         self._due: list[Step] = []
         self.follow(Usage("", 0, 0), None)
+        self.resume(None)
+        self._is_told, self._untold = False, 0
+        """Whether figures have come since the last call, and how many requests in a row have had none."""
 
     def follow(self, each: Usage, transcript: Path | None) -> None:
         """Turn to a thread, whose requests are like `each`."""
-        self._each, self._transcript, self._total = each, transcript, 0
+        self._each, self._transcript = each, transcript
         self._read = transcript.stat().st_size if transcript and transcript.exists() else 0
         self._uncounted: set[str] = set()
         self._counted: set[str] = set()
+
+    def resume(self, usage: Frame | None) -> None:
+        """Count from what a thread's earlier turns have used."""
+        self._total = usage["total"]["totalTokens"] if usage else 0
 
     def announce(self, usage: Frame) -> None:
         last = usage["last"]
@@ -52,6 +59,18 @@ class Meter:
             async with asyncio.timeout(RECORD_SECONDS):
                 while self._transcript and not self._is_counted(self._transcript, call_id):
                     await asyncio.sleep(0.01)
+        if call_id not in self._counted and self._uncounted:
+            self._counted, self._uncounted = self._uncounted, set()
+            self._count_untold()
+        self._is_told = False
+
+    def begin_turn(self) -> None:
+        self._is_told, self._untold = False, 0
+
+    def end_turn(self) -> None:
+        """Of one that has been answered."""
+        if not self._is_told:
+            self._count_untold()
 
     def take(self) -> list[Step]:
         due = [Step(windows=self._windows)] * bool(self._windows) + self._due
@@ -73,10 +92,16 @@ class Meter:
                 self._uncounted.add(payload["call_id"])
         return call_id in self._counted
 
+    def _count_untold(self) -> None:
+        """Its server reports no usage, or this version tells of it only later."""
+        self._untold += 1
+        self._due.append(Step(usage=self._each))
+
     def _count(self, total: int, sent: int, received: int, cached: int, written: int) -> None:
         if total > self._total:
             self._total = total
-            used = replace(self._each, input_tokens=sent, output_tokens=received)
+            used = replace(self._each, input_tokens=sent, output_tokens=received, covers=min(self._untold, 1))
+            self._is_told, self._untold = True, 0
             self._due.append(Step(usage=replace(used, cached_tokens=cached, cache_write_tokens=written)))
 
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from pydantic_ai.messages import ModelMessage, ModelRequest, ModelResponse, ToolCallPart, ToolReturnPart, UserPromptPart
 
-from core.base.engines import paging, sizes
+from core.base.engines import cut_answers, paging, sizes
 from core.base.engines.malformed import CORRECTION
 from core.base.engines.protocol import SUMMARY_ENDS, Brief, EngineFailure
 from core.base.system.clipping import clip, one_line
@@ -15,6 +15,7 @@ MOST_CALLS_LISTED = 12
 TOKENS_A_PART = 8
 FOR_THE_ANSWER = 1 / 8
 FORGOTTEN = "[The earlier part of this conversation no longer fits, and was left out.]"
+_OUR_OWN = (CORRECTION, cut_answers.GO_ON, cut_answers.CALL_WAS_CUT)
 
 
 class TooLong(EngineFailure):
@@ -72,7 +73,7 @@ async def _forget_older_half(brief: Brief, history: list[ModelMessage]) -> bool:
 
 def _mail_in(history: Sequence[ModelMessage]) -> list[str]:
     texts = [str(part.content) for message in history for part in message.parts if isinstance(part, UserPromptPart)]
-    return [text.split(SUMMARY_ENDS, 1)[-1].strip() for text in texts if text != CORRECTION]
+    return [text.split(SUMMARY_ENDS, 1)[-1].strip() for text in texts if text not in _OUR_OWN]
 
 
 def _forget_arguments(history: list[ModelMessage]) -> bool:

@@ -4,6 +4,7 @@ import re
 
 from pydantic_ai.messages import ModelResponse, ToolCallPart
 
+from core.base.engines.cut_answers import MOST_PIECES
 from core.base.engines.protocol import Brief, EngineFailure
 
 MOST_CORRECTIONS = 3
@@ -25,14 +26,20 @@ class Corrections:
     def __init__(self, brief: Brief) -> None:
         self._model = brief.model
         self._required = {tool.name: set(tool.parameters.get("required", ())) for tool in brief.tools}
-        self._in_a_row = 0
+        self._in_a_row = self._cuts = 0
 
     def is_call_as_text(self, response: ModelResponse) -> bool:
         match = None if response.tool_calls else _AS_TEXT.search(response.text or "")
         return match is not None and (match[1] or match[2]) in self._required
 
+    def count_cut(self) -> bool:
+        """Whether so many responses in a row have been cut off that it is no use asking again."""
+        self._cuts += 1
+        return self._cuts >= MOST_PIECES
+
     def count(self, response: ModelResponse | None) -> None:
         """Raises when the model has been corrected often enough. None is a response that the server could not read."""
+        self._cuts = 0
         is_sound = response and (
             any(map(self._is_sound, response.tool_calls)) if response.tool_calls else not self.is_call_as_text(response)
         )

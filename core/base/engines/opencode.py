@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
+from dataclasses import replace
 from typing import Any
 
 import httpx
@@ -11,7 +12,7 @@ from core.base.engines import peer, resets
 from core.base.engines.acp_agent import AcpAgent
 from core.base.engines.child import Frame
 from core.base.engines.opencode_launch import AGENT, PASSWORD, model_of, prepare_launch
-from core.base.engines.protocol import EngineFailure, Prompt, Step, Usage
+from core.base.engines.protocol import Answer, EngineFailure, Prompt, Step, Usage
 from core.base.engines.supervised import Outfit
 
 MOST_RETRIES = 2
@@ -40,7 +41,7 @@ class Opencode(AcpAgent):
         await super().open(bookmark)
         self._counted = {each["id"] for each in await self._responses()}
 
-    async def prompt(self, prompt: Prompt) -> str | None:
+    async def prompt(self, prompt: Prompt) -> Answer | None:
         """Left alone it retries without a word, for hours if a usage limit says so."""
         answering = asyncio.create_task(super().prompt(prompt))
         try:
@@ -49,7 +50,7 @@ class Opencode(AcpAgent):
                 complaint = status.get("message", "") if status.get("type") == "retry" else ""
                 if complaint and (status["attempt"] > MOST_RETRIES or resets.is_usage_limit(complaint)):
                     raise self.complaints.of_request(complaint, 503)
-            return answering.result()
+            return await self._with_its_cut(answering.result())
         finally:
             answering.cancel()
 
@@ -71,6 +72,11 @@ class Opencode(AcpAgent):
         done = [each for each in await self._responses() if each.get("finish") and each["id"] not in self._counted]
         self._counted |= {each["id"] for each in done}
         return [Step(usage=_usage(each)) for each in done]
+
+    async def _with_its_cut(self, answer: Answer | None) -> Answer | None:
+        """At the output limit it tells the protocol that its turn simply ended."""
+        finishes = [each.get("finish") for each in await self._responses()]
+        return replace(answer, cut="length") if answer and finishes[-1:] == ["length"] else answer
 
     async def _responses(self) -> list[Frame]:
         try:

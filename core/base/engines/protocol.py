@@ -14,6 +14,9 @@ from core.base.system.views import Views
 
 SUMMARY_ENDS = "[End of the summary.]"
 
+Cut = Literal["length", "closed", "requests", "refusal"]
+"""Why a response is not whole: the output limit, a stream that closed early, an agent's own limit, or a refusal."""
+
 
 @dataclass(frozen=True)
 class Account:
@@ -145,7 +148,10 @@ class Brief:
 
 @dataclass(frozen=True)
 class Usage:
-    """One model request. `input_tokens` includes those read from the cache and those written to it."""
+    """One model request. `input_tokens` includes those read from the cache and those written to it.
+
+    Where it is 0, the server has not told, and the turn makes an estimate.
+    """
 
     model: str
     input_tokens: int
@@ -156,6 +162,9 @@ class Usage:
     """What it cost, if the engine knows: 0 on a subscription or a local server. Otherwise a price list is asked."""
     server: str = field(default="", compare=False)
     """The address that answered, since each sells a model at its own price."""
+    is_estimate: bool = False
+    covers: int = field(default=0, compare=False)
+    """How many of the requests just before it are in these figures, for an engine that tells only in the end."""
 
 
 @dataclass(frozen=True)
@@ -199,6 +208,7 @@ class Answer:
 
     text: str
     step: Step = Step()
+    cut: Cut | None = None
 
 
 @dataclass(frozen=True)

@@ -20,6 +20,7 @@ from pydantic_ai.messages import (
 )
 from pydantic_ai.models import Model, ModelRequestParameters
 
+from core.base.engines import stream_end
 from core.base.engines.fitting import TooLong
 from core.base.engines.malformed import Unparsed
 from core.base.engines.model_server import NO_MODEL, client_options, explain_status, shown_address
@@ -44,6 +45,7 @@ class Streamer:
         wire = wire_for(account)
         # The turn itself ends a silence.
         http = httpx2.AsyncClient(timeout=httpx2.Timeout(24 * 3600, connect=10), **client_options(account.url))
+        http.event_hooks["response"].append(stream_end.on_response)
         self._connected[account] = wire, wire.connect(account, http)
         return self._connected[account]
 
@@ -54,6 +56,7 @@ class Streamer:
         wire, model = self._connected.get(account) or await asyncio.to_thread(lasting_imports()(self.connect), account)
         parameters = ModelRequestParameters(instruction_parts=[InstructionPart(brief.instructions)])
         broke_off: tuple[type[Exception], ...] = (AgentRunError, httpx2.HTTPError, *wire.ERRORS)
+        ending = stream_end.watch_next()
         try:
             async with model.request_stream(list(history), wire.tuning(brief), parameters) as stream:
                 text = ""
@@ -66,14 +69,20 @@ class Streamer:
             failure = explain_status(account, error.status_code, error.body)
             raise (error.status_code in (400, 413, 500) and _mendable(str(error.body), failure)) or failure from None
         except broke_off as error:
-            sentence = f"The model at {shown_address(account.url)} cannot be reached, or broke off its answer."
-            failure = EngineFailure(sentence, passing=True)
+            failure = EngineFailure(_broken_off(account), passing=True)
             raise _mendable(str(error), failure) or failure from error
+        stream_end.settle(response, ending)
+        if stream_end.cut_of(response) == "closed" and not (response.text or "").strip():
+            raise EngineFailure(_broken_off(account), passing=True)
         yield response
 
 
 def wire_for(account: Account) -> ModuleType:
     return import_module(f"{__package__}.{_WIRES.get(provider_of(account), 'openai_compatible')}")
+
+
+def _broken_off(account: Account) -> str:
+    return f"The model at {shown_address(account.url)} cannot be reached, or broke off its answer."
 
 
 def _mendable(said: str, failure: EngineFailure) -> EngineFailure | None:

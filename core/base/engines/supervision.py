@@ -12,7 +12,7 @@ from typing import Protocol
 
 from pydantic import TypeAdapter
 
-from core.base.engines import activity, images
+from core.base.engines import activity, cut_answers, images
 from core.base.engines.protocol import (
     Answer,
     Brief,
@@ -40,8 +40,8 @@ class Program(Protocol):
     async def open(self, bookmark: str) -> None:
         """Resume that conversation or raise `Vanished`; with none, begin one."""
 
-    async def prompt(self, prompt: Prompt) -> str | None:
-        """Run until the model has answered, and return its text; None if it was interrupted."""
+    async def prompt(self, prompt: Prompt) -> Answer | None:
+        """Run until the model has answered, and return that, with no step; None if it was interrupted."""
 
     async def steer(self, prompt: Prompt) -> bool:
         """Add to what the next request will hold. False if that cannot be done."""
@@ -84,6 +84,8 @@ class Supervisor:
         self._ending: Exception | None = None
         self._next: Prompt | None = None
         """What to go on with, once the program has been interrupted."""
+        self._pieces: list[str] = []
+        """Of an answer that is being gone on with, after it was cut off at the output limit."""
         self._steps_ungated = 0
         self._has_images = self._has_spoken = False
 
@@ -131,7 +133,7 @@ class Supervisor:
             async for event in self._conclude(program, prompt, answering):
                 yield event
 
-    async def _follow(self, program: Program, answering: asyncio.Task[str | None]) -> AsyncIterator[EngineEvent]:
+    async def _follow(self, program: Program, answering: asyncio.Task[Answer | None]) -> AsyncIterator[EngineEvent]:
         while not (self._ending or self._next):
             match item := await self._inbox.get():
                 case None if answering.done():
@@ -154,7 +156,7 @@ class Supervisor:
         call = held.call
         if not self._has_spoken:
             yield Draft(activity.describe(call.name, call.arguments))
-        self._memory.calls = [call]
+        self._memory.calls, self._pieces = [call], []
         for step in await program.spent(at_a_call=True) or [Step()]:
             yield self._remembered(program, replace(step, has_seen_mail=True))
         try:
@@ -194,17 +196,23 @@ class Supervisor:
             self._next = _joined(*held_back, then=mail)
 
     async def _conclude(
-        self, program: Program, prompt: Prompt, answering: asyncio.Task[str | None]
+        self, program: Program, prompt: Prompt, answering: asyncio.Task[Answer | None]
     ) -> AsyncIterator[EngineEvent]:
         """The turn goes on after this if there is something to go on with."""
         *earlier, last = await program.spent(at_a_call=False) or [Step()]
         for step in earlier:
             yield self._remembered(program, step)
         failure = None if answering.cancelled() else answering.exception()
-        text = None if answering.cancelled() or failure else answering.result()
-        if text is not None and not (self._next or (self._ending and self._memory.calls)):
+        answer = None if answering.cancelled() or failure else answering.result()
+        if answer and not (self._next or (self._ending and self._memory.calls)):
             self._memory = _Memory()
-            yield Answer(text, self._remembered(program, last))
+            self._pieces.append(answer.text)
+            if answer.cut != "length" or self._ending or len(self._pieces) >= cut_answers.MOST_PIECES:
+                yield Answer(cut_answers.joined(self._pieces), self._remembered(program, last), answer.cut)
+                return
+            yield self._remembered(program, replace(last, has_seen_mail=True))
+            await self._host.pass_gate()
+            self._next = Prompt(cut_answers.GO_ON if answer.text.strip() else cut_answers.CALL_WAS_CUT)
             return
         yield self._remembered(program, last)
         if isinstance(self._ending, Park):

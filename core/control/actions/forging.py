@@ -146,7 +146,9 @@ async def _try_locally(bench: Bench, local: LocalModel, plan: Plan) -> tuple[Att
     reply = await local.write(plan, lambda: gate.pass_request(lease, most))
     async with lease.writing():
         await usage.record(lease, savings.ENGINE, reply.usage)
-    if reply.is_cut_off:
+    if reply.cut == "refusal":
+        return Attempt("model", "It refused, or a content filter stopped it."), reply.usage
+    if reply.cut:
         return Attempt("model", "Its answer was cut off, at the limit of its length or time."), reply.usage
     await bench.begin()
     return await pipeline.attempt(bench.views.cwd, reply.text, bench.check, plan), reply.usage

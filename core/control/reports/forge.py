@@ -2,13 +2,14 @@
 
 from dataclasses import dataclass
 from datetime import timedelta
+from typing import Any
 
 from core.base.store.database import fetch
 from core.base.store.rows import now
 from core.base.system.refusal import Refusal
 from core.control.reports.status import section
-from core.team import amounts
-from core.work.forge import runs
+from core.team import amounts, usage
+from core.work.forge import runs, savings
 
 DAYS, MOST_DAYS, MOST_KINDS = 30, 3660, 30
 NO_RUNS = "The Forge has had no run in the last {} days."
@@ -25,6 +26,8 @@ TOTAL = f"""
         coalesce(percentile_cont(0.5) WITHIN GROUP (ORDER BY seconds) FILTER (WHERE outcome <> 'direct'), 0),
         coalesce(sum(seconds), 0), {_SUMS}, sum(spared_usd), sum(planning_usd), sum(escalation_usd),
         count(*) - count(spared_usd) {_RUNS}"""
+ANY_ESTIMATE = f"""
+    SELECT EXISTS (SELECT FROM model_call WHERE created >= $2 AND estimated AND engine = $3 AND {usage.IN_WORKSPACE})"""
 BY_KIND = (
     f"SELECT model, kind, size, {_COUNTS} {_RUNS} GROUP BY 1, 2, 3 ORDER BY count(*) DESC, 2, 3 LIMIT {MOST_KINDS}"
 )
@@ -69,6 +72,8 @@ class Figures:
     """Net of planning and escalation, so it may be below zero. None if no premium model's price is known."""
     estimated_savings_tokens: int
     kinds: list[Kind]
+    has_estimated_tokens: bool
+    """Whether the local server left some of its tokens unreported."""
 
     @property
     def tried(self) -> int:
@@ -97,19 +102,20 @@ async def figures(workspace_id: int, days: int = DAYS) -> Figures:
     for model, kind, size, *counts in await fetch(BY_KIND, workspace_id, since):
         is_skipped = size == "huge" or runs.mostly_fails(await runs.outcomes_like(workspace_id, model, kind, size))
         kinds.append(Kind(model, kind, size, *counts, is_skipped=is_skipped))  # type: ignore[misc]
-    return Figures(
-        *row, estimated_savings_usd=net, estimated_savings_tokens=spared - planning - escalation, kinds=kinds
-    )  # type: ignore[misc]
+    ((is_rough,),) = await fetch(ANY_ESTIMATE, workspace_id, since, savings.ENGINE)
+    values: list[Any] = [*row, net, spared - planning - escalation, kinds, is_rough]
+    return Figures(*values)
 
 
 def summary(found: Figures, days: int) -> str:
     """Empty if there was no run."""
     share = f" ({found.local / found.tried:.0%})" if found.tried else ""
+    rough = " (estimated)" if found.has_estimated_tokens else ""
     lines = [
         f"Resolved locally: {found.local} of {found.tried}{share}; {found.escalated} escalated, {found.failed} failed",
         *[f"Sent straight to the premium model: {found.direct}"] * bool(found.direct),
         f"Median run: {found.median_seconds:.0f} s; "
-        f"{found.local_input_tokens:,} local tokens in, {found.local_output_tokens:,} out",
+        f"{found.local_input_tokens:,} local tokens in, {found.local_output_tokens:,} out{rough}",
         f"Estimated savings, net of planning and escalation: {found.savings}",
     ]
     return section("The Forge, " + ("last 24 hours" if days == 1 else f"over {days} days"), lines * bool(found.runs))

@@ -33,6 +33,7 @@ class Limit:
     is_parked: bool
     title: str
     """As "backend per day"."""
+    estimated_requests: int = 0
 
 
 @dataclass(frozen=True)
@@ -98,7 +99,8 @@ def line(limit: Limit) -> str:
 def _used(limit: Limit, used: Amounts, unit: amounts.Unit) -> str:
     if unit == "usd" and limit.unpriced_requests and not used[unit]:
         return "an unknown part"
-    return amounts.shown(unit, used[unit]).removesuffix("s").removesuffix(f" {unit[:-1]}")
+    figure = amounts.shown(unit, used[unit]).removesuffix("s").removesuffix(f" {unit[:-1]}")
+    return f"an estimated {figure}" if limit.estimated_requests and unit in ("usd", "tokens") and used[unit] else figure
 
 
 def _share(workspace: Workspace) -> str:
@@ -123,4 +125,16 @@ async def _limit(budget: Budget, is_parked: bool) -> Limit:
     binding = await budgets.bearing_on(budget.workspace, budget.agent, budget.issue)
     now = await budgets.standing(binding, budget, budget.issue)
     raised, used = now.limits if now.spell.times else None, {unit: now.tally.used[unit] for unit in budget.limits}
-    return Limit(budget.per, agent, number, budget.limits, raised, used, now.tally.unpriced, now.ends, is_parked, title)
+    return Limit(
+        budget.per,
+        agent,
+        number,
+        budget.limits,
+        raised,
+        used,
+        now.tally.unpriced,
+        now.ends,
+        is_parked,
+        title,
+        now.tally.estimated,
+    )

@@ -96,4 +96,5 @@ def record_of(role: Role, standing: Standing) -> str:
         return standing.level
     domains = ", ".join(f"{domain} {points}" for domain, points in standing.by_domain.items())
     rate, each = standing.first_passes / standing.merges, standing.tokens // standing.merges
-    return f"{standing.level} (XP: {domains}), {rate:.0%} of {standing.merges} at first pass, {each:,} tokens each"
+    spent = f"{each:,} tokens each (estimated)" if standing.estimated_requests else f"{each:,} tokens each"
+    return f"{standing.level} (XP: {domains}), {rate:.0%} of {standing.merges} at first pass, {spent}"

@@ -27,7 +27,7 @@ NAMES: dict[By, str] = {
 LEDGER = f"""
     SELECT {{}}, count(*), coalesce(sum(input_tokens), 0)::bigint, coalesce(sum(output_tokens), 0)::bigint,
         coalesce(sum(cached_tokens), 0)::bigint, coalesce(sum(cache_write_tokens), 0)::bigint,
-        round(sum(usd)::numeric, 6)::float, count(*) - count(usd)
+        round(sum(usd)::numeric, 6)::float, count(*) - count(usd), count(*) FILTER (WHERE estimated)
     FROM model_call JOIN turn ON turn.id = model_call.turn JOIN agent ON agent.id = turn.agent
         LEFT JOIN issue ON issue.id = turn.issue
     WHERE agent.workspace = $1 AND model_call.created >= $2 {{}} LIMIT {MOST_LINES}"""
@@ -45,12 +45,15 @@ class Line:
     usd: float | None
     """Of the requests whose price is known; None if there are none."""
     unpriced_requests: int
+    estimated_requests: int
+    """Those whose server reported no tokens, which are our estimate."""
 
     @property
     def cost(self) -> str:
         if self.usd is None:
             return "cost unknown"
-        known = amounts.shown("usd", self.usd) if self.usd else "no charge"
+        is_estimate = bool(self.estimated_requests)
+        known = amounts.shown_as_used("usd", self.usd, is_estimate=is_estimate) if self.usd else "no charge"
         return known + f", and {self.unpriced_requests:,} at an unknown price" * bool(self.unpriced_requests)
 
     @property
@@ -60,6 +63,9 @@ class Line:
         read, cached = self.input_tokens, self.cached_tokens
         share = f" ({cached / read:.0%} cached)" if cached and read else ""
         requests = f"{self.requests:,} request{'s' * (self.requests != 1)}"
+        if self.estimated_requests:
+            requests += f" ({self.estimated_requests:,} estimated, since no usage was reported)"
+            return f"{requests}, about {read:,} tokens in{share}, {self.output_tokens:,} out; {self.cost}"
         return f"{requests}, {read:,} tokens in{share}, {self.output_tokens:,} out; {self.cost}"
 
 

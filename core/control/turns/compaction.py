@@ -35,11 +35,15 @@ def ending_for(conversation: Conversation, brief: Brief, percent: int, *, lapsed
         return "vanished"
     if conversation.tokens <= sizes.tokens_of_prompt(brief.instructions, brief.tools) + _summary_tokens(brief):
         return None  # a fresh one would be no smaller
-    window = brief.window or ASSUMED_WINDOWS.get(account.engine, ASSUMED_WINDOW)
+    window = window_of(brief)
     if conversation.tokens >= window * NEAR_THE_END:
         return "full"
     is_cold = lapsed or is_elsewhere or (conversation.model, conversation.prompt) != (brief.model, _digest(brief))
     return "cold" if is_cold and conversation.tokens * 100 >= window * (percent or USUAL_PERCENT) else None
+
+
+def window_of(brief: Brief) -> int:
+    return brief.window or ASSUMED_WINDOWS.get(brief.account.engine, ASSUMED_WINDOW)
 
 
 async def begin(desk: Desk, account: Account, last: Conversation | None, ending: Ending | None) -> Conversation:

@@ -3,7 +3,9 @@
 import asyncio
 from collections.abc import AsyncIterator
 from contextlib import aclosing, asynccontextmanager
+from dataclasses import replace
 
+from core.base.engines import cut_answers
 from core.base.engines.activity import Activity
 from core.base.engines.logins import Logins
 from core.base.engines.protocol import Answer, Brief, Draft, Engine, EngineFailure, Parked, Step
@@ -23,6 +25,7 @@ async def follow(
 ) -> None:
     require_no_transaction("An engine")
     lease, has_answered = desk.lease, False
+    host.estimator.begin(brief, conversation.tokens)
     async with (
         _unless_silent(brief, desk.machine.settings.silent_seconds),
         drafting(lease) as drafter,
@@ -33,9 +36,12 @@ async def follow(
             if isinstance(event, Draft):
                 brief.silence.end()
                 drafter.note(event.text)
-                host.said = host.said if isinstance(event.text, Activity) else event.text
+                if not isinstance(event.text, Activity):
+                    host.said = event.text
+                    host.estimator.note_draft(event.text)
                 logins.prove(brief.account)
                 continue
+            event = _with_estimate(host, event)
             usage = event.usage if isinstance(event, Step) else event.step.usage if isinstance(event, Answer) else None
             if (
                 is_response := bool(usage)
@@ -57,14 +63,23 @@ async def follow(
                 await host.pass_gate()
 
 
+def _with_estimate(host: TurnHost, event: Step | Answer | Parked) -> Step | Answer | Parked:
+    def completed(step: Step) -> Step:
+        return replace(step, usage=host.estimator.completed(step.usage)) if step.usage else step
+
+    if isinstance(event, Answer):
+        return replace(event, step=completed(event.step))
+    return completed(event) if isinstance(event, Step) else event
+
+
 async def _record(lease: Lease, host: TurnHost, event: Step | Answer | Parked) -> None:
     match event:
         case Step():
             await host.store(event)
-        case Answer(text, step):
-            await host.store(step)
+        case Answer():
+            await host.store(event.step)
             await host.settle_mail()
-            await endings.answered(lease, text)
+            await endings.answered(lease, cut_answers.marked(event))
         case Parked():
             await leases.end(lease.turn, "parked")
 

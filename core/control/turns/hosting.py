@@ -16,6 +16,7 @@ from core.control.tools.further import FurtherTool
 from core.control.tools.tool import Desk, Tool
 from core.control.turns import afar, choosing, leads, reading
 from core.control.turns.slots import Slots
+from core.control.turns.usage_estimate import Estimator
 from core.team import asks, deeds, gate, holds, mail, memory, modes, permissions, shared_files, usage, windows
 from core.team.breaker import Repeats
 from core.team.mail import Mail
@@ -36,6 +37,7 @@ class TurnHost:
         self.tools: Mapping[str, Tool | FurtherTool] = afar.tools_for(desk, offered)
         self.silence = Silence()
         self.place = Place()
+        self.estimator = Estimator()
         self.opening = ""
         """What a fresh conversation reads before its first mail."""
         self.said = ""
@@ -62,7 +64,9 @@ class TurnHost:
         self._shown |= {each.id for each in unread}
         self._shown_since_request |= {each.id for each in unread}
         opening, self.opening = await self._localised(self.opening), ""
-        return replace(prompt, text="\n\n".join(filter(None, [opening, prompt.text])))
+        text = "\n\n".join(filter(None, [opening, prompt.text]))
+        self.estimator.note_read(text)
+        return replace(prompt, text=text)
 
     async def pass_gate(self) -> None:
         if call := self._repeats.stuck_on:
@@ -87,6 +91,8 @@ class TurnHost:
                 await self._wait_for_a_person()
                 result = await offer.call_tool(self._desk, self.tools, call, self._unread_kinds)
             result = replace(result, text=await self._localised(result.text))
+        self.estimator.note_call(f"{call.name} {call.arguments}")
+        self.estimator.note_read(result.text)
         has_failed = result.failed or shell.has_failed(call, result)
         await deeds.end(self._lease, deed, result.text, failed=has_failed)
         self._repeats.note(Tried(f"{call.name} {call.arguments}", has_failed))
@@ -109,6 +115,8 @@ class TurnHost:
         await windows.note(self._lease.turn.account, step.windows)
         for tried in step.tried:
             self._repeats.note(tried)
+            self.estimator.note_call(tried.call)
+            self.estimator.note_read(tried.result)
             tool, _, arguments = tried.call.partition(" ")
             await deeds.end(self._lease, await self._begin_deed(tool, arguments), tried.result, failed=tried.failed)
         if step.usage:

@@ -5,8 +5,8 @@ from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, replace
 
-from core.base.engines import model_server, windows
-from core.base.engines.protocol import Account, EngineFailure, Usage
+from core.base.engines import cut_answers, model_server, windows
+from core.base.engines.protocol import Account, Cut, EngineFailure, Usage
 from core.base.engines.providers import PROVIDERS
 from core.base.engines.queues import Queues
 from core.base.system.network import is_loopback
@@ -27,7 +27,7 @@ class TooLong(Exception):
 class Reply:
     text: str
     usage: Usage
-    is_cut_off: bool
+    cut: Cut | None
 
 
 def name_in(settings: Settings) -> str:
@@ -61,13 +61,12 @@ class LocalModel:
                         account, f"{account.url}/chat/completions", body, seconds=seconds + 1
                     )
             except TimeoutError:
-                return Reply("", Usage(account.model, prompt, 0, usd=0), is_cut_off=True)
+                return Reply("", _usage(account, {}, prompt, ""), "length")
         try:
-            choice, used = answer["choices"][0], answer.get("usage") or {}
-            text = str(choice["message"]["content"] or "")
-            tokens = used.get("prompt_tokens", prompt), used.get("completion_tokens", len(text) // CHARACTERS_A_TOKEN)
-            usage = Usage(account.model, int(tokens[0]), int(tokens[1]), usd=0 if _is_free(account) else None)
-            return Reply(text, replace(usage, server=account.url), choice.get("finish_reason") == "length")
+            choice = answer["choices"][0]
+            text = str(choice["message"].get("content") or "")
+            cut = "refusal" if choice["message"].get("refusal") else cut_answers.named_by(choice.get("finish_reason"))
+            return Reply(text, _usage(account, answer.get("usage") or {}, prompt, text), cut)
         except (LookupError, TypeError, ValueError, AttributeError):
             raise EngineFailure("The local model's answer is not a chat completion.", passing=False) from None
 
@@ -96,6 +95,14 @@ class LocalModel:
 def _require_room(prompt: int, window: int) -> None:
     if prompt + 2 * SPARE_TOKENS > window:
         raise TooLong
+
+
+def _usage(account: Account, reported: dict[str, int], prompt: int, text: str) -> Usage:
+    """`prompt` is our estimate of its tokens."""
+    sent, received = (int(reported.get(f"{name}_tokens") or 0) for name in ("prompt", "completion"))
+    tokens = sent or prompt, received or len(text) // CHARACTERS_A_TOKEN
+    usd = 0 if _is_free(account) else None
+    return Usage(account.model, *tokens, usd=usd, server=account.url, is_estimate=tokens != (sent, received))
 
 
 def _is_free(account: Account) -> bool:

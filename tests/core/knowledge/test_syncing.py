@@ -1,14 +1,16 @@
 import hashlib
 import shutil
+from pathlib import Path
 
 import pytest
 
-from core.base.store.database import fetch
+from core.base.store.database import fetch, transaction
 from core.control.actions import arranging, indexing
 from core.knowledge.generating import overviews, survey, watermark
 from core.knowledge.index import documents
 from core.knowledge.reading import trees
 from core.work.delivery import inspection
+from migrations import m0020_estimates
 
 FILES = {
     "README.md": "# Shop\n\n[![ci](a.svg)](b)\n\nIt sells [things](docs/a%20guide.md#start) to people who want them.\n",
@@ -154,3 +156,15 @@ async def test_a_small_change_or_none_lists_no_tree_and_a_new_check_command_is_s
     await library.crew.source.change(check="make test")
     await library.index()
     assert "`make test`" in (await library.read("shop build and test")).text
+
+
+async def test_the_upgrade_has_files_read_again_that_were_misread_or_skipped(library):
+    await library.index({"a.ini": "title=Café crème\n".encode("cp1252"), "b.txt": "Très bien".encode("utf-16")})
+    await fetch("UPDATE indexed_document SET text = 'title=Caf\ufffd' WHERE path = 'a.ini'")
+    await documents.remove(library.workspace.id, library.crew.source.id, ["b.txt"])
+    await fetch("UPDATE source_file SET counts = false WHERE path = 'b.txt'")
+    async with transaction() as connection:
+        await connection.execute("ALTER TABLE model_call DROP COLUMN estimated")
+        await connection.execute(Path(m0020_estimates.__file__).with_suffix(".sql").read_text())
+    assert (await library.index()).read == 2
+    assert (await library.search("crème"))[0] == "a.ini" and (await library.search("très"))[0] == "b.txt"

@@ -178,3 +178,30 @@ def test_each_preset_starts_its_program_as_its_makers_say(crew, tmp_path, monkey
         (tmp_path / name).touch(0o755)
     assert command_of(crew.settings, "muse") == ([f"{tmp_path}/muse", "acp"], {"MUSE_EXPERIMENTAL_ACP": "on"})
     assert command_of(crew.settings, "antigravity") == ([f"{tmp_path}/agy_acp_server.par", "--uid="], {})
+
+
+@pytest.mark.parametrize(
+    ("reason", "mark"), [("refusal", "The model refused"), ("max_turn_requests", "its own limit of requests")]
+)
+async def test_an_answer_that_it_did_not_finish_is_marked(crew, folder, reason, mark):
+    await crew.start()
+    await crew.say(f"do:{reason}")
+    assert mark in (await crew.heard("It is safe to delete")).text.partition("\n")[0]
+
+
+async def test_it_goes_on_after_its_output_limit(crew, folder):
+    await crew.start()
+    await crew.say("do:max_tokens")
+    assert (await crew.heard("It is safe to delete")).text == "It is safe to deleteprompt 2 on small"
+
+
+async def test_its_requests_are_estimated_until_it_tells_their_tokens(crew, folder):
+    await crew.start()
+    await crew.say("do:issues")
+    await crew.heard("There are no issues.")
+    told = await ModelCall.objects().order_by(ModelCall.id)
+    assert [(each.input_tokens, each.usd, each.estimated) for each in told] == [(0, None, False), (100, 0.25, False)]
+    await crew.say("do:silent")
+    await crew.idle()
+    untold = (await ModelCall.objects().order_by(ModelCall.id))[2:]
+    assert len(untold) == 2 and all(each.estimated and each.input_tokens > 100 for each in untold)

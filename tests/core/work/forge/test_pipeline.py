@@ -168,3 +168,18 @@ async def test_with_the_mode_off_or_no_local_model_builders_work_as_before(crew,
 async def test_the_builder_is_told_of_a_file_that_git_ignores(crew, local):
     (made,) = await results_of(crew, local, [block("", "2\n", "two.log")], plan("two.log"))
     assert "Git ignores two.log" in made
+
+
+@pytest.mark.parametrize(("ending", "cause"), [("content_filter", "It refused"), ("abort", "cut off")])
+async def test_an_answer_that_is_not_whole_is_never_applied(crew, local, ending, cause):
+    (made,) = await results_of(crew, local, [(GOOD, ending)], plan())
+    assert "The local model failed" in made and cause in made
+
+
+async def test_tokens_that_the_local_server_does_not_report_are_estimated(crew, office, local):
+    complete = local.pages["POST /v1/chat/completions"]
+    local.pages["POST /v1/chat/completions"] = lambda body: complete(body) | {"usage": {"prompt_tokens": 0}}
+    await results_of(crew, local, [GOOD], plan())
+    found = await forge.figures(crew.workspace)
+    assert found.local_input_tokens > 100 and "out (estimated)" in forge.summary(found, 1)
+    assert "tiny: 1 request (1 estimated" in await office.command("/cost by model")
