@@ -107,9 +107,7 @@ async def create_issue(session: Session, title: str, description: str | None, ep
         else []
     )
     under = f", as part of {(await Issue.get(made.parent)).label}" if made.parent else ""
-    head = (
-        f"Filed {made.label}{under}" if filed.is_new else f"That is {made.label}, which is open already and unchanged"
-    )
+    head = f"Filed {made.label}{under}" if filed.is_new else f"That is {made.label}, which is open already"
     lines = [f"{head}: {await standing(made)}.", *(f"It is near to {each.label}" for each in near)]
     session.say("\n".join(lines), _row(made) | {"is_new": filed.is_new, "similar": [_row(each) for each in near]})
 

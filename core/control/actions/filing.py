@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from core.base.system.clipping import one_line
 from core.base.system.refusal import Refusal
 from core.base.system.settings import Settings
-from core.control.actions import closing, editing, vouching
+from core.control.actions import closing, editing, noting, vouching
 from core.control.actions.authority import Boss, as_boss
 from core.control.actions.editing import Edit
 from core.team import mail, sources
@@ -14,7 +14,7 @@ from core.team.mail import Mail
 from core.team.permissions import Actor
 from core.team.sources import Source
 from core.team.threads import Thread
-from core.work.issues import docket, duplicates, epics
+from core.work.issues import docket, duplicates, epics, record
 from core.work.issues.docket import IS_OPEN, Issue
 from core.work.issues.fields import LONGEST_TEXT, valid_title
 
@@ -42,12 +42,14 @@ async def file(
     epic: bool = False,
     settings: Settings | None = None,
 ) -> Filed:
-    """One that repeats an open issue gives that issue, unchanged. An epic wants a plan unless `more` says not."""
+    """One that repeats an open issue gives that issue. An epic wants a plan unless `more` says not."""
     async with as_boss(actor, thread.workspace, "member", settings) as boss:
         source = await _source_for(boss, more.source)
         if more.parent is None and not epic:
             more = replace(more, parent=await _epic_for(boss, title, description))
         if twin := await _twin(boss, source, title, description, more.parent):
+            if boss.is_person:
+                await _keep_as_a_comment(actor, twin, description, more.requirements or "")
             return Filed(twin, is_new=False)
         turn = actor.turn.id if isinstance(actor, Lease) else None
         begun_by = await vouching.behind(actor, thread.workspace)
@@ -94,6 +96,14 @@ async def _twin(boss: Boss, source: Source | None, title: str, description: str,
     if twin and twin.parent and parent and (await Issue.get(twin.parent)).number != parent:
         return None  # two epics may each need their own "Update the docs"
     return twin
+
+
+async def _keep_as_a_comment(actor: Actor, twin: Issue, *texts: str) -> None:
+    """What a person wrote is not lost because the issue was there already."""
+    known = [twin.description, twin.requirements, *(note.text for note in await record.notes_on(twin))]
+    new = [text.strip() for text in texts if not any(text.strip() in each for each in known)]
+    if new:
+        await noting.note(actor, twin.workspace, twin.number, noting.Entry("\n\n".join(new)))
 
 
 async def _epic_for(boss: Boss, title: str, description: str) -> int | None:

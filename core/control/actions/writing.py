@@ -1,9 +1,9 @@
 """People and agents reading and writing the wiki."""
 
 from core.base.system.refusal import Refusal
-from core.knowledge import lookup
+from core.knowledge import lookup, primer
 from core.knowledge.lookup import Opened
-from core.knowledge.memory import entries
+from core.knowledge.memory import entries, wrapping
 from core.knowledge.wiki import editing, pages
 from core.knowledge.wiki.editing import Author
 from core.knowledge.wiki.pages import Page, Revision
@@ -65,7 +65,17 @@ async def delete(person: Person, workspace_id: int, title: str) -> Page:
         if not await pages.titled(workspace_id, title):
             raise Refusal(f"To delete {page.title}, give that whole title.")
         await editing.delete(page)
+        await _forget_reports_of(page)
     return page
+
+
+async def _forget_reports_of(page: Page) -> None:
+    """A report quotes its research page, and would go on telling agents what was deleted."""
+    for report in await entries.latest(page.workspace, ["report"]):
+        if report.text.startswith(f"[[{page.title}]]"):
+            await entries.delete(report)
+            await wrapping.requote(report)
+            await primer.renew(page.workspace)
 
 
 async def write_as_agent(lease: Lease, title: str, text: str, revision: int | None) -> Page:

@@ -89,10 +89,8 @@ async def new_issue(call: Call) -> str:
     filed = await filing.file(call.person, call.thread, title, description.strip() + files.mention(call.attachments))
     issue = filed.issue
     if not filed.is_new:
-        if description.strip() or call.attachments:
-            await noting.note(
-                call.person, call.workspace.id, issue.number, Entry(description, attachments=call.attachments)
-            )
+        if call.attachments:
+            await noting.note(call.person, call.workspace.id, issue.number, Entry(attachments=call.attachments))
         return f"That is {issue.label}, which is already open ({docket.progress(issue)})."
     under = f", as part of {(await Issue.get(issue.parent)).label}" if issue.parent else ""
     news = f"Filed #{issue.number}{under}. Say “start #{issue.number}” when you want it built."

@@ -160,6 +160,16 @@ async def test_a_repeat_gives_the_open_issue_and_a_near_match_is_shown_beside_it
     assert (await office.command("/issues remove dark")).startswith("#2 Remove dark mode: not started")
 
 
+async def test_what_a_person_wrote_in_a_repeat_is_kept_once_on_every_surface(office, crew):
+    await filing.file(crew.owner, crew.home, "Add dark mode", "")
+    for _ in range(2):
+        await filing.file(
+            crew.owner, crew.home, "Add dark mode", "Also on the login page", Edit(requirements="No flash")
+        )
+    told = await office.command("/issue 1")
+    assert told.count("Also on the login page") == told.count("No flash") == 1
+
+
 async def test_issues_from_one_request_become_an_epic_whose_progress_is_derived(office, crew):
     await crew.say("Tidy the checkout")
     async with office.turn("ceo") as ceo:

@@ -61,6 +61,8 @@ async def test_a_scout_writes_pages_and_its_findings_become_a_research_page(crew
     page = await pages.require(crew.workspace, "research/How do refunds work")
     assert page.body.startswith("They go back to the card.") and page.tags == ["research"]
     assert [f"[[{page.title}]]" in each.text for each in await entries.latest(crew.workspace, ["report"])] == [True]
+    await writing.delete(crew.owner, crew.workspace, page.title)
+    assert not await entries.latest(crew.workspace, ["report"])
 
 
 @pytest.mark.usefixtures("unpaced")
