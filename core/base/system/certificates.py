@@ -28,12 +28,14 @@ _PEM = re.compile(r"-----BEGIN CERTIFICATE-----[^-]+-----END CERTIFICATE-----")
 _SIGNS_CERTIFICATES = x509.KeyUsage(True, False, False, False, False, True, True, False, False)
 
 
-def write_trust(files: TrustFiles) -> None:
-    """Our authority beside the user's own, in the forms that tools read."""
+def write_trust(files: TrustFiles, *, meets_others: bool) -> None:
+    """In the forms that tools read. Only a command that may meet a host itself needs the user's authorities beside
+    ours, and some tools read them all again for each connection."""
     ours = _authority()[1].public_bytes(Encoding.PEM).decode()
-    files.bundle.write_text(ours + _pem_of(_users_files()))
+    others = _users_files() if meets_others else ()
+    files.bundle.write_text(ours + _pem_of(others))
     files.for_node.write_text(ours + _pem_of((os.environ.get("NODE_EXTRA_CA_CERTS", ""),)))
-    files.for_java.write_bytes(_java_store(_users_files()))
+    files.for_java.write_bytes(_java_store(others))
 
 
 def context_posing_as(name: str) -> ssl.SSLContext:

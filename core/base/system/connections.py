@@ -95,11 +95,12 @@ async def streams_of(client: socket.socket, tls: ssl.SSLContext | None = None) -
     writer = asyncio.StreamWriter(transport, protocol, reader, loop)
     try:
         yield reader, writer
-        writer.close()
+        _close(writer)
         with suppress(OSError):
             await writer.wait_closed()
-    finally:
+    except BaseException:
         transport.abort()
+        raise
 
 
 async def join(near: Streams, far: Streams) -> None:
@@ -120,7 +121,13 @@ async def pour(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> No
         if writer.can_write_eof():
             writer.write_eof()
         else:
-            writer.close()
+            _close(writer)
+
+
+def _close(writer: asyncio.StreamWriter) -> None:
+    """Closed twice, a TLS transport can no longer be aborted."""
+    if not writer.is_closing():
+        writer.close()
 
 
 async def readable(connection: socket.socket) -> None:

@@ -5,9 +5,11 @@ out a fresh socket whenever we ask. We listen or connect on it; as the namespace
 """
 
 import asyncio
+import fcntl
 import os
 import shlex
 import socket
+import struct
 import sys
 from collections.abc import AsyncIterator, Mapping
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
@@ -40,6 +42,7 @@ while kind := line.recv(1):
         door.close()
     except OSError: line.send(b'.')
 """
+_SET_ADDRESS = 0x8916  # SIOCSIFADDR
 _START_THE_COMMAND, _TCP4, _TCP6, _UDP = b"!", b"4", b"6", b"u"
 
 
@@ -111,6 +114,8 @@ class _Doors:
                     for port in [own_port] if own_port else [80, 443]:
                         await self._open_on_loopback(port, partial(self._gateway.stand_in_for, name, port))
             asked_at = await self._bound(_UDP, NAME_SERVER, 53)
+            if asked_at:
+                _look_online(asked_at)
             self._line.send(_START_THE_COMMAND)
             self._is_open.set()
             if asked_at:
@@ -168,6 +173,13 @@ class _Doors:
                 inner.setblocking(False)
                 return inner
         return None
+
+
+def _look_online(inner: socket.socket) -> None:
+    """Give the loopback a second address. With only its usual one, Yarn takes the machine to be offline, and says so."""
+    request = struct.pack("16sHH4s16x", b"lo:1", socket.AF_INET, 0, socket.inet_aton("127.0.2.254"))
+    with suppress(OSError):
+        fcntl.ioctl(inner, _SET_ADDRESS, request)
 
 
 def _listen(port: int, path: str) -> socket.socket:

@@ -175,7 +175,8 @@ class Runner:
             if command.hosts.downloads or command.hosts.public_downloads:
                 from core.base.system.certificates import write_trust
 
-                write_trust(written := TrustFiles(given))
+                written = TrustFiles(given)
+                write_trust(written, meets_others=bool(command.hosts.allowed or command.ports.reached))
                 trust = TrustFiles(self._sandbox.given_as_seen(scratch))
                 hatch = replace(hatch, stand_ins={**hatch.stand_ins, **dict.fromkeys(SYSTEM_BUNDLES, written.bundle)})
             env |= gateway_environment(hatch.port, trust) | dict(hatch.env)
