@@ -176,7 +176,7 @@ class _Doors:
 
 
 def _look_online(inner: socket.socket) -> None:
-    """Give the loopback a second address. With only its usual one, Yarn takes the machine to be offline, and says so."""
+    """Give the loopback a second address. With only its usual one, Yarn says that the machine is offline."""
     request = struct.pack("16sHH4s16x", b"lo:1", socket.AF_INET, 0, socket.inet_aton("127.0.2.254"))
     with suppress(OSError):
         fcntl.ioctl(inner, _SET_ADDRESS, request)
