@@ -89,6 +89,8 @@ class Route:
 async def streams_of(client: socket.socket, tls: ssl.SSLContext | None = None) -> AsyncIterator[Streams]:
     """The caller still closes `client`. What was written is delivered before the block is left."""
     loop, reader = asyncio.get_running_loop(), asyncio.StreamReader()
+    if client.family != socket.AF_UNIX:  # or each small write waits 40 ms for the last to be acknowledged
+        client.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     transport, protocol = await loop.connect_accepted_socket(
         lambda: asyncio.StreamReaderProtocol(reader), client.dup(), ssl=tls
     )
