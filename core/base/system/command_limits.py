@@ -14,7 +14,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from core.base.system import cgroups
+from core.base.system.clipping import one_line
 from core.base.system.disk_limit import DiskShare
+from core.base.system.text import well_formed
 
 if TYPE_CHECKING:
     from psutil import Process
@@ -83,13 +85,14 @@ class Guard:
     def conclude(self, code: int | None, sharers: int) -> None:
         """Once its processes have been ended. The kernel may have stopped it before we looked."""
         self._look_at_group()
+        if self._group:
+            self._group.remove()
         met_largest_file = code in (128 + signal.SIGXFSZ, -signal.SIGXFSZ)
         if not self._is_overdrawn and (met_largest_file or self._disk.headroom() <= self._disk.size // 20):
             self._judge_disk([], sharers)
-        if self._is_overdrawn:
-            self._disk.take_back()
-        if self._group:
-            self._group.remove()
+        if self._is_overdrawn and (removed := self._disk.take_back()):
+            names = well_formed(", ".join(each.name for each in removed))
+            self.verdict += f". Removed: {one_line(names, 300)}"
 
     def _measure_disk(self, pid: int, sharers: int) -> None:
         """It stands still meanwhile, or it would write on."""
@@ -105,7 +108,7 @@ class Guard:
             self._is_overdrawn = True
             self.verdict = (
                 f"it wrote more than its share of the disk, which was {self._disk.size // MB:,} MB at most "
-                "(POCKETCREW_COMMAND_DISK_MB). The large files that it wrote have been removed"
+                "(POCKETCREW_COMMAND_DISK_MB)"
             )
 
     def _look(self, pid: int) -> None:

@@ -53,6 +53,42 @@ async def test_what_fills_the_disk_is_ended_and_removed_and_the_work_stays(run, 
     assert (left.pop("earlier.bin"), left.pop("work.py")) == (2_000_000, 5) and sum(left.values()) < 1_000_000
 
 
+@pytest.mark.parametrize(
+    "edit", ["sed -i s/old/new/ src/*", "chmod -R g+w .; mv logo.bin src; mv src lib", "echo >> logo.bin"]
+)
+async def test_earlier_work_that_a_runaway_has_also_touched_stays(run, views, edit):
+    (views.cwd / "src").mkdir()
+    for number in range(1100):
+        (views.cwd / f"src/{number}.py").write_text("old")
+    (views.cwd / "logo.bin").write_bytes(bytes(2_000_000))
+    (views.cwd / ".git").mkdir()
+    await asyncio.sleep(0.1)
+    script = f"{edit}; head -c 2000000 /dev/zero > .git/index; head -c 100000000 /dev/zero > out.log"
+    outcome = await run(script, disk_mb=20)
+    left = [each.name for each in views.cwd.rglob("*") if each.is_file()]
+    assert len(left) == 1102 and {"logo.bin", "index"} < set(left)
+    assert outcome.output.endswith("Removed: out.log.")
+
+
+async def test_an_earlier_file_that_it_filled_the_disk_with_is_removed(run, views):
+    (views.cwd / "out.log").write_text("the last run")
+    await asyncio.sleep(0.1)
+    assert "Removed: out.log" in (await run("head -c 100000000 /dev/zero >> out.log", disk_mb=20)).output
+    assert list(views.cwd.iterdir()) == []
+
+
+async def test_folders_nested_without_end_stop_neither_the_runner_nor_the_next_start(sandboxed, views, state):
+    nest = 'cd /tmp; python3 -c \'import os\nfor _ in range(1500): os.mkdir("a"); os.chdir("a")\''
+    assert (await sandboxed.run(Command(nest, views))).ok
+    limited = await Runner.start(state, limits=Limits(disk_mb=20))
+    outcome = await limited.run(Command(f"{nest}; head -c 100000000 /dev/zero > big; sleep 600", views, seconds=60))
+    assert "its share of the disk" in outcome.output and list((state / "leash-scratch").iterdir()) == []
+
+
+async def test_a_command_may_remove_its_own_folder(run):
+    assert (await run("rm -rf $PWD; echo gone")).output.endswith("gone\n")
+
+
 async def test_a_command_is_not_blamed_for_what_another_writes(run, views, tmp_path):
     running = asyncio.create_task(run("touch began; until [ -e done ]; do sleep 0.05; done; sleep 0.5", disk_mb=5))
     await eventually((views.cwd / "began").exists)
