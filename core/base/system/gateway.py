@@ -1,6 +1,7 @@
 """The way out of the sandbox: an HTTP proxy that lets through only the hosts of an allow-list."""
 
 import asyncio
+import resource
 import socket
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager, closing, suppress
@@ -20,6 +21,8 @@ MOST_AT_ONCE = 128
 MOST_REFUSED = 20
 LONGEST_HEAD = 65536
 RETRY_SECONDS = 0.05
+OPEN_FILES = 10240
+"""The most that macOS takes."""
 _NOT_PASSED_ON = ("host", "connection", "keep-alive", "proxy-connection", "proxy-authorization")
 _OPENED = head("HTTP/1.1 200 OK")
 
@@ -138,6 +141,13 @@ class Gateway:
 
         self._downloads = self._downloads or DownloadRelay()
         return self._downloads
+
+
+def allow_enough_open_files() -> None:
+    """Each connection of each command takes three of ours, and a service starts with 1,024, or on macOS 256."""
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    if 0 <= soft < OPEN_FILES:
+        resource.setrlimit(resource.RLIMIT_NOFILE, (hard if 0 <= hard < OPEN_FILES else OPEN_FILES, hard))
 
 
 async def pass_on(dial: Dial, client: socket.socket) -> None:

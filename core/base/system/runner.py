@@ -16,7 +16,7 @@ from core.base.system import cgroups, priority
 from core.base.system.clipping import Clipper
 from core.base.system.command_limits import Guard, Limits
 from core.base.system.environment import SYSTEM_BUNDLES, TrustFiles, command_environment, gateway_environment
-from core.base.system.gateway import Gateway
+from core.base.system.gateway import Gateway, allow_enough_open_files
 from core.base.system.hatch import Hatch, Ports
 from core.base.system.hosts import AllowList, Obstacle
 from core.base.system.leash import Leash, leashed, sweep
@@ -90,6 +90,7 @@ class Runner:
         """End what a killed process left running, and use the sandbox if it proves itself."""
         state = state.resolve()
         state.mkdir(mode=0o700, parents=True, exist_ok=True)
+        allow_enough_open_files()
         runner = cls(state, limits=limits)
         await asyncio.to_thread(sweep, state)
         if runner._cgroups:

@@ -3,6 +3,7 @@
 import asyncio
 import gzip
 import json
+import resource
 
 import pytest
 
@@ -10,7 +11,7 @@ from core.base.system import download_hosts
 from core.base.system.download_filter import Request, is_in_bounds, only_reads
 from core.base.system.gateway import Gateway
 from core.base.system.hosts import AllowList
-from core.base.system.runner import Command
+from core.base.system.runner import Command, Runner
 from tests.fakes.registry import WHEEL, Registry
 
 APP = json.dumps({"name": "app", "version": "1.0.0", "dependencies": {"shout": "1.0.0"}})
@@ -96,6 +97,20 @@ async def test_a_mirrors_own_certificate_is_checked_unless_the_user_said_not_to(
     assert outcome.refused == {registry.host: "certificate"} and registry.requests == []
     monkeypatch.setenv("PIP_TRUSTED_HOST", registry.host)
     assert (await run("git ls-remote {url}/git/shout/.git")).ok
+
+
+async def test_parallel_downloads_outlast_the_few_open_files_that_a_service_starts_with(state, views, local_registry):
+    script = f"""python3 -c 'from http.client import HTTPConnection
+kept = [HTTPConnection("{local_registry.host}", timeout=30) for _ in range(100)]
+print(sum(each.request("GET", "/shout") or each.getresponse().status == 200 for each in kept))'"""
+    usual = resource.getrlimit(resource.RLIMIT_NOFILE)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (256, usual[1]))
+    try:
+        runner = await Runner.start(state)
+        outcome = await runner.run(Command(script, views, hosts=AllowList(downloads=download_hosts.usual())))
+    finally:
+        resource.setrlimit(resource.RLIMIT_NOFILE, usual)
+    assert outcome.output == "100\n"
 
 
 async def test_a_host_that_a_repository_names_must_be_public(run, tmp_path):
