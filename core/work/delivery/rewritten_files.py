@@ -16,11 +16,14 @@ _DIFF = (
     "git --literal-pathspecs -c core.fsmonitor=false -c core.quotePath=false diff --no-ext-diff --no-textconv "
     "--no-renames --ignore-submodules --diff-filter=a {commit} {options}"
 )
+# Git also lists a file that has the very bytes of the commit, where .gitattributes would give it other line ends.
+_CHANGED_BYTES = r"""set -o pipefail; {diff} | while read -rd '' old new blob _ && IFS= read -rd '' name; do
+    [ "$old $blob" = ":$new $(git hash-object --no-filters -- "$name")" ] || printf '%s\0' "$name"; done"""
 
 
 async def in_checkout(checkout: Checkout, commit: str) -> list[str]:
     listing = checkout.views.cwd.with_name(f".{checkout.views.cwd.name}.rewritten")
-    script = _DIFF.format(commit=commit, options="--name-only -z")
+    script = _CHANGED_BYTES.format(diff=_DIFF.format(commit=commit, options="--raw --no-abbrev -z"))
     if not (await checkout.machine.runner.run(Command(script, checkout.views, stdout_to=listing))).ok:
         return [".git"]
     return [name for name in os.fsdecode(listing.read_bytes()).split("\0") if name]

@@ -101,6 +101,15 @@ async def test_a_set_up_that_mends_the_change_is_reported_and_what_is_always_rew
     assert "The checks rewrite stamp, also without this change" in card.card.text
 
 
+async def test_a_file_whose_line_ends_git_would_mend_is_not_taken_for_rewritten(crew):
+    crew.repository.commit({"run.bat": "echo\r\n"})
+    crew.repository.commit({".gitattributes": "*.bat text eol=crlf\n"})
+    await configure(crew, check="touch run.bat")
+    crew.cast.builder = builds("git update-index --assume-unchanged run.bat; touch a")
+    await crew.start()
+    assert "rewrite" not in (await crew.to_card("alpha")).card.text
+
+
 async def test_a_pass_on_the_second_try_gets_a_card_even_where_changes_merge_by_themselves(crew, flaky):
     await flaky(1, policy="auto")
     await crew.start()
