@@ -20,12 +20,15 @@ _WHY: dict[Obstacle, str] = {
     "host": "{} is not on the allow-list",
     "upload": "{} is allowed for downloads only",
     "certificate": "a certificate for {} was not accepted, since the sandbox looks into HTTPS to keep it to downloads",
+    "folder": "only the well-known folders of {} may be read",
 }
 _WANTS: dict[Obstacle, str] = {
     "host": "wants to reach {}",
     "upload": "wants to upload to {}",
     "certificate": "wants full access to {}",
+    "folder": "wants full access to {}",
 }
+_BEYOND_DOWNLOADS = " beyond downloads"
 _RISK = "Whatever it can read, it could send there."
 _NO_WAY_TO_LOOK = (
     "That host is for downloads only, but the program does not work with the certificate that enforces this."
@@ -39,10 +42,12 @@ async def ask_about(
     notes = []
     async with as_agent(lease):
         for host, obstacle in refused.items():
-            subject, why = f"{source.id if source else ''} {host}", _WHY[obstacle].format(host)
+            subject, why = _subject(source, host, obstacle), _WHY[obstacle].format(host)
             waiting = [ask.subject for ask in await asks.open_for(lease.agent, "host")]
             if allowed.denies(host):
                 notes.append(f"A person has denied {host}: go on without it.")
+            elif host in allowed.kept_to_downloads:
+                notes.append(f"{why}. A person has denied all but downloads there: go on without more.")
             elif len(waiting) >= MOST_OPEN and subject not in waiting:
                 notes.append(f"{why}, and too many of your hosts wait for a person already.")
             else:
@@ -75,7 +80,7 @@ async def ask_for_set_up(source: Source, thread: int, refused: Mapping[str, Obst
         )
         title = f"The set-up of {source.name} {_WANTS[obstacle].format(host)}"
         card = Card(title, (FOR_SOURCE, DENY), text, code=clip(source.setup, 600))
-        await asks.raise_ask(source.workspace, thread, "host", card, subject=f"{source.id} {host}")
+        await asks.raise_ask(source.workspace, thread, "host", card, subject=_subject(source, host, obstacle))
 
 
 async def open_for_set_up(source: Source) -> list[Ask]:
@@ -91,28 +96,37 @@ def in_report(refused: Mapping[str, Obstacle], who: str) -> str:
 
 def subject_of(ask: Ask) -> tuple[int | None, str]:
     """Its source and its host."""
-    source_id, _, host = ask.subject.partition(" ")
+    source_id, _, host = ask.subject.removesuffix(_BEYOND_DOWNLOADS).partition(" ")
     return int(source_id) if source_id else None, host
 
 
+def _subject(source: Source | None, host: str, obstacle: Obstacle) -> str:
+    return f"{source.id if source else ''} {host}{'' if obstacle == 'host' else _BEYOND_DOWNLOADS}"
+
+
 def _risk_of(obstacle: Obstacle) -> str:
-    return f"{_NO_WAY_TO_LOOK} {_RISK}" if obstacle == "certificate" else _RISK
+    if obstacle == "host":
+        return _RISK
+    risk = f"{_RISK} Its usual downloads go on after a no."
+    return f"{_NO_WAY_TO_LOOK} {risk}" if obstacle == "certificate" else risk
 
 
 async def decided(ask: Ask, person: Person) -> None:
     """The answer becomes a rule: for the source if that was chosen or a set-up asked, and else for the one agent."""
     source_id, host = subject_of(ask)
+    kind: rules.Kind = "upload" if ask.subject.endswith(_BEYOND_DOWNLOADS) and not ask.is_yes else "host"
     answered = [ask]
     if ask.choice == FOR_SOURCE.key or not ask.agent:
-        await rules.add(ask.workspace, host, person, kind="host", denies=not ask.is_yes, source=source_id)
-        moot = [
-            each for each in await asks.open_in(ask.workspace) if (each.kind, each.subject) == ("host", ask.subject)
-        ]
+        await rules.add(ask.workspace, host, person, kind=kind, denies=not ask.is_yes, source=source_id)
+        waiting = [each for each in await asks.open_in(ask.workspace) if each.kind == "host"]
+        moot = [each for each in waiting if subject_of(each) == (source_id, host)]
         await asks.withdraw(moot, f"{host} is now {'allowed' if ask.is_yes else 'denied'} for this source.")
         answered += moot
     else:
-        await rules.add(ask.workspace, host, person, kind="host", denies=not ask.is_yes, agent=ask.agent)
+        await rules.add(ask.workspace, host, person, kind=kind, denies=not ask.is_yes, agent=ask.agent)
     then = "Try again." if ask.is_yes else "Go on without it."
+    if kind == "upload":
+        then = "Go on with its usual downloads alone."
     for each in (each for each in answered if each.agent):
         body = f"You asked to reach {host}. {ask.outcome}. {then}"
         await mail.send(await Agent.get(each.agent), "decision", body, issue=each.issue)

@@ -1,6 +1,7 @@
 """Rules: the commands and hosts that people have allowed or denied for good, in one workspace. A denial wins."""
 
 import hashlib
+from dataclasses import replace
 from typing import Literal
 
 from piccolo.columns import Boolean, Text
@@ -13,7 +14,8 @@ from core.team.people import Person
 from core.team.sources import Source
 from core.team.workspaces import Workspace
 
-Kind = Literal["exact", "start", "host", "engine"]
+Kind = Literal["exact", "start", "host", "upload", "engine"]
+"""An "upload" rule denies a host all but the downloads that need no rule."""
 
 
 class Rule(Row):
@@ -37,7 +39,8 @@ class Rule(Row):
 ADD = """
     INSERT INTO rule (workspace, command, digest, sandboxed, allowed_by, kind, denies, source, agent)
     VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9) ON CONFLICT (workspace, digest) DO UPDATE
-    SET sandboxed = rule.sandboxed AND excluded.sandboxed, allowed_by = excluded.allowed_by, denies = excluded.denies
+    SET sandboxed = rule.sandboxed AND excluded.sandboxed, allowed_by = excluded.allowed_by, denies = excluded.denies,
+        kind = excluded.kind
     RETURNING *"""
 IN_FORCE = """
     SELECT rule.* FROM rule LEFT JOIN agent ON agent.id = rule.agent
@@ -56,7 +59,8 @@ async def add(
     agent: int | None = None,
 ) -> Rule:
     """It replaces a rule for the same thing."""
-    name = subject if kind == "exact" else f"\0{kind} {source} {agent} {subject}"
+    about = "host" if kind == "upload" else kind
+    name = subject if kind == "exact" else f"\0{about} {source} {agent} {subject}"
     digest = hashlib.sha256(name.encode(errors="surrogatepass")).hexdigest()
     (rule,) = await Rule.query(ADD, workspace_id, subject, digest, sandboxed, person.id, kind, denies, source, agent)
     return rule
@@ -84,10 +88,13 @@ async def allow_list(workspace_id: int, source_id: int | None, agent_id: int | N
     bearing = [
         rule
         for rule in await of(workspace_id)
-        if rule.kind == "host" and rule.source in (None, source_id) and rule.agent in (None, agent_id)
+        if rule.kind in ("host", "upload") and rule.source in (None, source_id) and rule.agent in (None, agent_id)
     ]
-    allowed = tuple(rule.command for rule in bearing if not rule.denies)
-    return AllowList(allowed, tuple(rule.command for rule in bearing if rule.denies))
+    return AllowList(
+        allowed=tuple(rule.command for rule in bearing if not rule.denies),
+        denied=tuple(rule.command for rule in bearing if rule.denies and rule.kind == "host"),
+        kept_to_downloads=tuple(rule.command for rule in bearing if rule.kind == "upload"),
+    )
 
 
 async def hosts_of(source: Source) -> list[Rule]:
@@ -97,5 +104,5 @@ async def hosts_of(source: Source) -> list[Rule]:
 
 async def for_source(source: Source) -> AllowList:
     """The hosts that its checks may reach."""
-    denied = (await allow_list(source.workspace, source.id)).denied
-    return AllowList(tuple(rule.command for rule in await hosts_of(source)), denied)
+    own = tuple(rule.command for rule in await hosts_of(source))
+    return replace(await allow_list(source.workspace, source.id), allowed=own)

@@ -81,6 +81,7 @@ class DownloadRelay:
                     self._blocked[host] = "upload"
                     raise Barred(f"{host} is allowed for downloads only.")
                 if not download_filter.is_in_bounds(host, request):
+                    self._blocked.setdefault(host, "folder")
                     raise Barred(f"that part of {host} is not on the allow-list.")
                 if far is None:
                     async with asyncio.timeout(CONNECT_SECONDS):

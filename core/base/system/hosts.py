@@ -11,8 +11,9 @@ from core.base.system.refusal import Refusal
 
 Access = Literal["full", "download", "public download", "none"]
 """A public download is one for which the host's address must not be on this machine or a private network."""
-Obstacle = Literal["host", "upload", "certificate"]
-"""Why a host was tried in vain: it is not allowed, it is for downloads only, or its HTTPS could not be looked into."""
+Obstacle = Literal["host", "upload", "certificate", "folder"]
+"""Why a host was tried in vain: it is not allowed, it is for downloads only, its HTTPS could not be looked into, or
+only other folders of it may be read."""
 
 _NAME = re.compile(r"(?=.{1,253}$)[a-z0-9_-]{1,63}(\.[a-z0-9_-]{1,63})*")
 
@@ -28,6 +29,8 @@ class AllowList:
     """For reading only: the well-known hosts, and the user's own mirrors."""
     public_downloads: tuple[str, ...] = ()
     """Likewise, and only at a public address: those that a repository's files name."""
+    kept_to_downloads: tuple[str, ...] = ()
+    """Those of which a person has denied anything more."""
 
     def denies(self, host: str) -> bool:
         """On any port, unless the rule names one."""
@@ -36,7 +39,8 @@ class AllowList:
     def access_to(self, host: str) -> Access:
         if self.denies(host):
             return "none"
-        if self.is_open or any(covers(rule, host) for rule in self.allowed):
+        is_allowed = self.is_open or any(covers(rule, host) for rule in self.allowed)
+        if is_allowed and host not in self.kept_to_downloads:
             return "full"
         if host in self.downloads:
             return "download"
@@ -49,7 +53,7 @@ class AllowList:
 
     def settles(self, host: str) -> bool:
         """Whether a person has said yes or no to it, so that there is nothing left to ask."""
-        return self.denies(host) or self.access_to(host) == "full"
+        return self.denies(host) or host in self.kept_to_downloads or self.access_to(host) == "full"
 
 
 def covers(rule: str, host: str) -> bool:

@@ -6,7 +6,7 @@ from core.base.system.refusal import Refusal
 from core.base.system.settings import Settings
 from core.control.actions import delivering
 from core.control.actions.authority import as_boss
-from core.team import asks, command_lines, mail, modes, people, reach, rules, sources
+from core.team import asks, command_lines, freezes, mail, modes, people, reach, rules, sources
 from core.team.asks import Ask
 from core.team.org import Agent
 from core.team.people import Person
@@ -43,6 +43,8 @@ async def forget_rule(person: Person, workspace_id: int, rule_id: int) -> str:
         if rule is None:
             raise Refusal(f"{workspace.name} has no rule {rule_id}. It may have been forgotten already.")
         await rule.remove()
+        if rule.kind == "engine":  # whoever its no held up asks again
+            await freezes.thaw_all(workspace_id)
     return f"No longer {'denied' if rule.denies else 'always allowed'}: {one_line(rule.command, 200)}"
 
 

@@ -14,7 +14,7 @@ class RuleLine:
     answer: str
     """"allow" or "deny"."""
     kind: str
-    """"exact" for a whole command line, "start" for the commands that start so, "host" or "engine"."""
+    """"exact" for a whole command line, "start" for the commands that start so, "host", "upload" or "engine"."""
     subject: str
     scope: str
     """The one source or agent that it holds for, if any."""
@@ -27,6 +27,8 @@ class RuleLine:
             return subject + " (with full rights)" * self.full_rights
         if self.kind == "engine":
             return f"{self.answer.capitalize()} the engine {subject}, with full rights"
+        if self.kind == "upload":
+            return f"Deny all but downloads from {subject}{scope}"
         what = f"the host {subject}" if self.kind == "host" else f"commands that start with {subject}"
         return f"{self.answer.capitalize()} {what}{scope}"
 

@@ -35,20 +35,22 @@ class FurtherTool:
             arguments = None
         if not isinstance(arguments, Mapping):
             raise Refusal(f"{self.spec.name} takes its arguments as an object. Mend the call.")
+        if self.in_repository:
+            await self.in_repository.catch_up()
         await use.begin()
         try:
             seconds = use.desk.machine.settings.command_seconds
             result = await self.connection.call(self.own_name, dict(arguments), seconds)
         except Refusal as refusal:
-            raise Refusal(f"{refusal}{await self._about_hosts()}") from None
+            raise Refusal(f"{refusal}{await self._hindrance()}") from None
         use.images.extend([await images.shrunk(each.data) for each in result.images[: images.MOST_AT_ONCE]])
-        text = await use.keep(well_formed(clip(result.text, LONGEST_RESULT)) + await self._about_hosts())
+        text = await use.keep(well_formed(clip(result.text, LONGEST_RESULT)) + await self._hindrance())
         if result.failed:
             raise Refusal(text)
         return text
 
-    async def _about_hosts(self) -> str:
-        note = await self.in_repository.ask_about_hosts() if self.in_repository else ""
+    async def _hindrance(self) -> str:
+        note = await self.in_repository.what_hindered() if self.in_repository else ""
         return f"\n\n[From pocketcrew] {note}" if note else ""
 
 

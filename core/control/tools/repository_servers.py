@@ -17,7 +17,7 @@ from core.base.engines.protocol import ToolSpec
 from core.base.system import hosts
 from core.base.system.connections import Barred, Route
 from core.base.system.hatch import Ports
-from core.base.system.hosts import Obstacle
+from core.base.system.hosts import AllowList, Obstacle
 from core.base.system.network import is_loopback
 from core.base.system.refusal import Refusal
 from core.base.system.runner import Command, Running
@@ -36,6 +36,7 @@ class RepositoryServer:
     def __init__(self, desk: Desk, source: Source, name: str, server: Server) -> None:
         self._desk, self._source, self._name = desk, source, name
         self._running: Running | None = None
+        self._asked_about: set[str] = set()
         if (url := self._filled(server.url)).startswith(("http://", "https://")):
             self._address = Address((url,), {key: self._filled(value) for key, value in server.headers.items()})
         else:
@@ -43,14 +44,27 @@ class RepositoryServer:
             self._address = Address(words, {key: self._filled(value) for key, value in server.env.items()})
         self.connection = Connection(desk.machine.settings.home, self._address, self._start)
 
-    async def ask_about_hosts(self) -> str:
-        """Those that its program was refused. It is stopped, so that the next call finds the answers in force."""
-        running, self._running = self._running, None
-        if not (running and running.gateway.refused):
-            self._running = running
+    async def catch_up(self) -> None:
+        """Before a call. Its program may have a state, as a browser has, so only a newly allowed host restarts it."""
+        if running := self._running:
+            allowed = await self._allowed()
+            if allowed.allowed == running.gateway.allow_list.allowed:
+                running.gateway.allow_list = allowed
+            else:
+                await self._stop()
+
+    async def what_hindered(self) -> str:
+        """For the agent: the limit that ended its program, and the further hosts that it was refused."""
+        if not (running := self._running):
             return ""
-        await self.connection.aclose()
-        return await self._ask(running.gateway.refused)
+        notes = []
+        if running.guard.verdict:
+            await self._stop()
+            notes.append(f"The server was ended: {running.guard.verdict}.")
+        if refused := {host: why for host, why in running.gateway.refused.items() if host not in self._asked_about}:
+            self._asked_about |= set(refused)
+            notes.append(await self._ask(refused))
+        return "\n".join(notes)
 
     async def may_connect(self) -> bool:
         """An owner has seen its address on the card. One that is not public must be allowed as for any command."""
@@ -58,8 +72,10 @@ class RepositoryServer:
             return True
         url = urlsplit(self._address.words[0])
         host, port = hosts.valid_rule(url.geturl()), url.port or 443
-        allowed = await checkout_hosts.for_agent(self._desk.machine.settings.home, self._desk.lease.agent, self._source)
-        if allowed.settles(host) or (is_loopback(url.geturl()) and port in self._source.environment.ports):
+        allowed = await self._allowed()
+        is_opened = is_loopback(url.geturl()) and port in self._source.environment.ports
+        is_trusted = self._desk.machine.settings.permissions == "trust"
+        if is_opened or is_trusted or allowed.denies(host) or allowed.access_to(host) == "full":
             return not allowed.denies(host)
         try:
             with suppress(OSError):  # a name with no address here may have one at the user's proxy
@@ -70,9 +86,15 @@ class RepositoryServer:
         return True
 
     async def _ask(self, refused: dict[str, Obstacle]) -> str:
-        desk = self._desk
-        allowed = await checkout_hosts.for_agent(desk.machine.settings.home, desk.lease.agent, self._source)
-        return await reach.ask_about(desk.lease, self._source, allowed, refused, f"The MCP server {self._name}")
+        what = f"The MCP server {self._name}"
+        return await reach.ask_about(self._desk.lease, self._source, await self._allowed(), refused, what)
+
+    async def _allowed(self) -> AllowList:
+        return await checkout_hosts.for_agent(self._desk.machine.settings.home, self._desk.lease.agent, self._source)
+
+    async def _stop(self) -> None:
+        self._running = None
+        await self.connection.aclose()
 
     @asynccontextmanager
     async def _start(self) -> AsyncIterator[asyncio.subprocess.Process]:
@@ -85,7 +107,7 @@ class RepositoryServer:
         command = Command(
             f"exec {shlex.join(self._address.words)}",
             replace(views, home=own_folder / "servers-home"),
-            hosts=await checkout_hosts.for_agent(home, desk.lease.agent, self._source),
+            hosts=await self._allowed(),
             ports=Ports(self._source.environment.ports),
             env=self._address.secrets,
             installs=True,
@@ -119,5 +141,5 @@ async def of(desk: Desk) -> list[tuple[str, RepositoryServer, list[ToolSpec]]]:
             found.append((f"repo_{name}", server, listed[name]))
         except (Refusal, ValueError) as refusal:
             log.warning("%s of %s: %s", name, source.name, refusal)
-            await server.ask_about_hosts()
+            await server.what_hindered()
     return found

@@ -61,6 +61,16 @@ async def test_it_starts_only_after_an_owners_yes_to_full_rights(crew, unasked_f
     assert "hush" not in (await crew.ask("engine")).card_data
 
 
+async def test_forgetting_a_no_asks_again_for_what_waits(crew, unasked_folder):
+    await crew.start()
+    await crew.say("hello")
+    await crew.answer(await crew.ask("engine"), "deny")
+    await crew.heard("asks again")
+    await allowing.forget_rule(crew.owner, crew.workspace, (await rules.of(crew.workspace))[0].id)
+    await crew.answer(await crew.ask("engine"), "allow")
+    await crew.heard("prompt 1")
+
+
 async def test_under_trust_nobody_is_asked(crew, unasked_folder):
     await crew.start(permissions="trust")
     await crew.say("hello")

@@ -6,6 +6,7 @@ import pytest
 
 from core.base.system.connections import Route
 from core.control.actions import allowing, arranging
+from core.control.reports import permitted
 from core.team import asks
 from core.work.delivery.dependency_files import hosts_in
 from tests.fakes.model import Call
@@ -89,6 +90,36 @@ async def test_a_host_that_the_target_branch_names_needs_no_card_unless_it_is_pr
     assert public.requests and private.requests == [] and len(await asks.open_in(crew.workspace)) == 1
 
 
+async def test_a_no_to_an_upload_leaves_the_downloads_and_is_not_asked_for_again(crew, local_registry):
+    script = f"curl -s -X PUT {local_registry.url}/shout; curl -s {local_registry.url}/shout"
+    crew.cast.builder = for_each_mail(*[[lambda r: run(r, script)]] * 2)
+    await crew.start()
+    await crew.say("please add alpha")
+    ask = await crew.ask("host", "wants to upload")
+    await crew.idle()
+    await crew.answer(ask, "deny")
+    await eventually(lambda: len(crew.results("builder")) == 2)
+    assert "dist-tags" in crew.results("builder")[1] and "denied all but downloads" in crew.results("builder")[1]
+    assert local_registry.uploads == [] and "host" not in [each.kind for each in await asks.open_in(crew.workspace)]
+    (line,) = await permitted.rule_lines(crew.workspace)
+    assert line.in_words == f"Deny all but downloads from {local_registry.host}, for builder-1"
+
+
+async def test_so_does_one_to_a_set_up_and_a_later_yes_replaces_it(crew, local_registry):
+    script = f"curl -sf -X PUT {local_registry.url}/shout; curl -sf {local_registry.url}/shout"
+    crew.repository.commit({"install.sh": f"set -e; {script}"})
+    await configure(crew, setup="sh install.sh")
+    await crew.start()
+    await crew.say("please add alpha")
+    ask = await crew.ask("host", "wants to upload")
+    crew.repository.commit({"install.sh": script})
+    await crew.answer(ask, "deny")
+    await crew.ask("merge")
+    assert local_registry.uploads == []
+    await configure(crew, hosts=[local_registry.host])
+    assert [line.answer for line in await permitted.rule_lines(crew.workspace)] == ["allow"]
+
+
 SERVER = """
 import subprocess, sys
 from mcp.server.mcpserver import MCPServer
@@ -117,6 +148,37 @@ async def test_a_repositorys_servers_go_through_the_proxy(crew, site, own_python
         assert site.visits == local.visits == []
         await crew.answer(ask, "allow")
         await eventually(lambda: "welcome" in crew.results("builder")[-1])
+
+
+async def with_servers(crew, servers, *calls, **settings):
+    crew.repository.commit({".mcp.json": json.dumps({"mcpServers": servers}), "web.py": SERVER})
+    crew.cast.builder = for_each_mail([lambda r: run(r, "touch a"), submit()], calls)
+    await crew.start(**settings)
+    card = await crew.to_card("alpha")
+    await crew.answer(await crew.ask("extras"), "allow")
+    await crew.idle()
+    await crew.answer(card, "changes", "Look it up.")
+    await eventually(lambda: len(crew.results("builder")) == 2 + len(calls))
+
+
+async def test_under_trust_a_server_on_this_machine_needs_no_further_card(crew, site):
+    await with_servers(crew, {"local": {"url": site.url}}, Call("git_status", {}), permissions="trust")
+    assert "host" not in [each.kind for each in await asks.open_in(crew.workspace)]
+
+
+async def test_a_server_that_is_refused_a_host_keeps_its_state(crew, site, own_python):
+    visit = f"{site.command()} >/dev/null; cat /tmp/visits; echo again >> /tmp/visits"
+    get = Call("repo_web_get", {})
+    await with_servers(crew, {"web": {"command": "python", "args": ["web.py", visit]}}, get, get)
+    first, second = crew.results("builder")[-2:]
+    assert "a person has been asked" in first and second.strip() == "again"
+
+
+async def test_the_builder_is_told_which_limit_ended_a_server(crew, own_python):
+    hog = "python -c 'import time; kept = b\"x\" * 600_000_000; time.sleep(600)'"
+    servers = {"web": {"command": "python", "args": ["web.py", hog]}}
+    await with_servers(crew, servers, Call("repo_web_get", {}), command_memory_mb=300)
+    assert "more than 300 MB of memory" in crew.results("builder")[-1]
 
 
 @pytest.mark.parametrize(
