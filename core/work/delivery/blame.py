@@ -27,8 +27,12 @@ async def judge(machine: Machine, issue: Issue, sources: list[Source], commit: s
         return Result()
     result = await checks.run(machine, issue, sources, commit, plan)
     if result.only_rewrites:
-        return await _without_usual_rewrites(machine, issue, sources, commit, base, plan, result)
-    return await compare(machine, issue, sources, base, plan, result)
+        result = await _without_usual_rewrites(machine, issue, sources, commit, base, plan, result)
+    else:
+        result = await compare(machine, issue, sources, base, plan, result)
+    if result.regenerated and not result.failed:
+        return await _unless_left_stale(machine, issue, sources, base, result)
+    return result
 
 
 async def compare(
@@ -51,7 +55,23 @@ async def _without_usual_rewrites(
     untouched = await checks.run(machine, issue, sources, base, replace(plan, on_base=True))
     if not set(result.rewritten) <= set(untouched.rewritten):
         return result
-    return Result(needed_second_try=result.needed_second_try, rewritten=result.rewritten)
+    return replace(result, failed="", report="", only_rewrites=False)
+
+
+async def _unless_left_stale(
+    machine: Machine, issue: Issue, sources: list[Source], base: str, passed: Result
+) -> Result:
+    """The set-up may have mended a file that the change has made stale, such as a lock file."""
+    untouched = await checks.run(machine, issue, sources, base, Plan(on_base=True))
+    stale = [path for path in passed.regenerated if path not in untouched.regenerated]
+    if untouched.failed or not stale:
+        return passed
+    name = f"`{sources[0].setup}`"
+    report = (
+        f"With your change, the set-up rewrites tracked files ({clip(', '.join(stale), 1000)}), so what was tested is "
+        f"not what would be merged. Bring them up to date, as {name} does."
+    )
+    return Result(name, report)
 
 
 async def settle(issue: Issue, source: Source, tip: str, result: Result) -> bool:

@@ -46,6 +46,8 @@ class Result:
     """The tracked files that its commands changed. What passed on those is not what would land."""
     only_rewrites: bool = False
     """Whether that is all that is wrong."""
+    regenerated: tuple[str, ...] = ()
+    """The tracked files that its set-up changed, and that are not of the change."""
     set_up_failed: bool = False
     wanted_hosts: Mapping[str, Obstacle] = field(default_factory=dict)
     """Those that its set-up was refused, and that nobody has denied."""
@@ -90,11 +92,11 @@ async def _try(machine: Machine, sources: list[Source], commit: str, plan: Plan,
     async with checkouts.ready(machine, source, sources, commit, folder, plan.hooks) as (checkout, set_up):
         if not set_up.ok:
             return await set_up_failure(machine, source, set_up)
-        # What the set-up rewrites, it rewrites for everybody. That matters only where it mends the change.
+        # What the set-up rewrites, it may rewrite for everybody. A file of the change is mended by it in any case.
         excused = set(await rewritten_files.in_checkout(checkout, commit) if source.setup else ())
         if excused and not plan.on_base:
             excused -= {file.path for file in await changes.files(home, source, commit)}
-        result = await _run_commands(checkout, plan)
+        result = replace(await _run_commands(checkout, plan), regenerated=tuple(sorted(excused)))
         rewritten = tuple(path for path in await rewritten_files.in_checkout(checkout, commit) if path not in excused)
         if rewritten:
             result = _with_rewrites(result, plan, rewritten, await rewritten_files.report(checkout, commit, rewritten))
@@ -123,7 +125,7 @@ async def _run_commands(checkout: Checkout, plan: Plan) -> Result:
 def _with_rewrites(result: Result, plan: Plan, rewritten: tuple[str, ...], report: str) -> Result:
     if result.failed:
         return replace(result, report=f"{result.report}\n\n{report}", rewritten=rewritten)
-    return Result(f"`{plan.check}`", report, rewritten=rewritten, only_rewrites=True)
+    return replace(result, failed=f"`{plan.check}`", report=report, rewritten=rewritten, only_rewrites=True)
 
 
 def failure(machine: Machine, name: str, outcome: Outcome) -> Result:

@@ -101,6 +101,18 @@ async def test_a_set_up_that_mends_the_change_is_reported_and_what_is_always_rew
     assert "The checks rewrite stamp, also without this change" in card.card.text
 
 
+async def test_a_file_that_the_change_leaves_stale_and_the_set_up_mends_goes_back_too(crew):
+    crew.repository.commit({"lock": "one\n", "stamp": "never"})
+    await configure(crew, setup="head -1 notes.txt > lock; date > stamp", check="grep -qf lock notes.txt")
+    await crew.source.change(policy="auto")
+    crew.cast.builder = builds("echo uno > notes.txt", "echo uno > lock")
+    await crew.start()
+    await crew.say("please add alpha")
+    await crew.issue(status="done")
+    assert (crew.repository.read("lock"), crew.repository.read("stamp")) == ("uno\n", "never")
+    assert "rewrites tracked files (lock)" in crew.requests("builder")[-1].texts("user")[-1]
+
+
 async def test_a_file_whose_line_ends_git_would_mend_is_not_taken_for_rewritten(crew):
     crew.repository.commit({"run.bat": "echo\r\n"})
     crew.repository.commit({".gitattributes": "*.bat text eol=crlf\n"})
