@@ -81,9 +81,10 @@ class DiskShare:
         """Remove the bulk of what it wrote, and say what that was. The builder's own work may be among the rest."""
         bulk = self._bulk()
         for each in self._written():
-            if not (each.is_folder or bulk.keys().isdisjoint((each.path, *each.path.parents))):
+            if not bulk.keys().isdisjoint((each.path, *each.path.parents)):
+                remove = os.rmdir if each.is_folder else os.unlink
                 with suppress(OSError):
-                    os.unlink(each.path.name, dir_fd=each.folder)
+                    remove(each.path.name, dir_fd=each.folder)
         return list(bulk)
 
     def _bulk(self) -> dict[Path, int]:
@@ -143,8 +144,7 @@ def _parts_of(written: Iterable[_Written], share: int) -> Counter[Path]:
     for each in written:  # a folder comes before its files, of which there may be millions
         if each.is_folder:
             new_folders.add(each.path)
-            continue
-        if each.size >= LARGE_FILE:
+        elif each.size >= LARGE_FILE:
             large.append(each)
         if each.is_new:
             new_bytes += each.size

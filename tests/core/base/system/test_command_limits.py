@@ -77,6 +77,12 @@ async def test_an_earlier_file_that_it_filled_the_disk_with_is_removed(run, view
     assert list(views.cwd.iterdir()) == []
 
 
+async def test_empty_folders_by_the_thousand_are_removed_too(run, views):
+    script = "mkdir many; (cd many; seq 2000 | xargs mkdir); head -c 100000000 /dev/zero > big"
+    assert "Removed: big, many" in (await run(script, disk_mb=20)).output
+    assert list((views.cwd / "many").iterdir()) == []
+
+
 async def test_folders_nested_without_end_stop_neither_the_runner_nor_the_next_start(sandboxed, views, state):
     nest = 'cd /tmp; python3 -c \'import os\nfor _ in range(1500): os.mkdir("a"); os.chdir("a")\''
     assert (await sandboxed.run(Command(nest, views))).ok
