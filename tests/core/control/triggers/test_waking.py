@@ -112,16 +112,16 @@ async def test_the_bot_says_how_long_it_slept_and_shows_the_open_card_again(chat
 async def test_after_more_than_a_day_off_people_hear_once_that_telegram_may_have_dropped_a_message(
     crew, chat, monkeypatch
 ):
-    async def no_naps():
-        pass
-
     monkeypatch.setattr(calm, "FIRST_TICK_SECONDS", 0)
-    monkeypatch.setattr(waking, "tell_of_naps", no_naps)
+    last_up = crew.settings.home / waking.LAST_UP
     await waking.tell_of_downtime(crew.settings)
     for hours_off in (23, 25):
         assert await crew.events("progress") == []
-        os.utime(crew.settings.home / waking.LAST_UP, (0, time.time() - hours_off * 3600))
-        await calm.keep_time(crew.settings)
+        os.utime(last_up, (0, time.time() - hours_off * 3600))
+        timer = asyncio.create_task(calm.keep_time(crew.settings))
+        await eventually(lambda: time.time() - last_up.stat().st_mtime < 3600, "the start to be noted")
+        timer.cancel()
+        await asyncio.wait([timer])
     await waking.tell_of_downtime(crew.settings)
     (told,) = await crew.events("progress")
     assert "send again" in told.text
