@@ -5,19 +5,23 @@ import os
 import re
 from contextlib import suppress
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
 from core.base.system.refusal import Refusal
+
+if TYPE_CHECKING:
+    from chardet import DetectionDict
 
 BOM = "\ufeff"
 MOST_STRAY_NULS = 3
 
-# Any other is taken only where the file has a BOM or declares it, since on a few words it would win by chance.
-_IN_USE = {
+# Those that people's files are in. On a few words, one of the library's many others would win by chance.
+_IN_USE = (
+    *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-le", "utf-32-be"),
     *(f"cp{page}" for page in (850, 874, 932, 949, *range(1250, 1259))),
+    *(f"iso8859-{part}" for part in (1, 2, 5, 7, 9, 15)),
     *("big5hkscs", "euc_jis_2004", "euc_kr", "gb18030", "koi8-r", "koi8-u", "mac-roman", "shift_jis_2004"),
-}
-# Their bytes are valid UTF-8 too, which is how they are read.
-_SEVEN_BIT = ("utf-7", "hz", "iso2022_jp_2", "iso2022_jp_2004", "iso2022_jp_ext", "iso2022_kr")
+)
 _META = re.compile(rb"\s*<.*charset", re.IGNORECASE)
 RAW_BYTE = re.compile("[\udc80-\udcff]")
 
@@ -107,28 +111,24 @@ def _encoding_of(data: bytes) -> str:
     """Empty for a binary file."""
     import chardet
 
-    sample = _telling_lines(data)
     guesses = chardet.detect_all(
-        sample, ignore_threshold=True, max_bytes=len(sample) + 1, compat_names=False, exclude_encodings=_SEVEN_BIT
+        _sample(data), ignore_threshold=True, max_bytes=len(data) + 1, compat_names=False, include_encodings=_IN_USE
     )
-    best = max(guesses, key=lambda guess: _weight(guess["encoding"], guess["confidence"]))
-    return "utf-8" if best["encoding"] == "ascii" else best["encoding"] or ""
+    best = max(guesses, key=_weight)["encoding"]
+    return "utf-8" if best == "ascii" else best or ""
 
 
-def _weight(encoding: str | None, confidence: float) -> float:
-    """Windows-1252 is by far the commonest, so it wins where the library finds little to choose by."""
-    if encoding == "cp1252":
-        return confidence * 1.5 + 0.005
-    return confidence if encoding in _IN_USE else 0
+def _weight(guess: "DetectionDict") -> float:
+    """Left to itself, the library takes some files with "Café crème" for Central European, and it takes no prior."""
+    return guess["confidence"] * 1.5 + 0.005 if guess["encoding"] == "cp1252" else guess["confidence"]
 
 
-def _telling_lines(data: bytes) -> bytes:
-    """Those that are not plain ASCII, or may declare an encoding. The library judges by the start of what it gets."""
+def _sample(data: bytes) -> bytes:
+    """The library judges by the start of what it gets, so most plain ASCII lines are left out."""
     if data.count(0) > MOST_STRAY_NULS or data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         return data
-    lines = data.replace(b"\0", b" ").split(b"\n")
-    telling = [line for line in lines[2:] if not line.isascii() or _META.match(line)]
-    return b"\n".join([*lines[:2], *telling, b""])
+    lines = data.replace(b"\0", b" ").splitlines(keepends=True)
+    return b"".join(lines[:2] + [line for line in lines[2:] if not line.isascii() or _META.match(line)])
 
 
 def _with_byte_order(data: bytes, encoding: str) -> str:
