@@ -111,7 +111,7 @@ class BuiltinEngine:
                 history.append(ModelRequest([UserPromptPart(CORRECTION)]))
             except EngineFailure as failure:
                 forgot |= await _lighten(brief, history, gallery, failure, has_forgotten=forgot)
-        cut, is_misspoken = stream_end.cut_of(response), corrections.is_call_as_text(response)
+        cut, is_misspoken = _cut_of(history, response), corrections.is_call_as_text(response)
         answer: str | None
         if cut:
             answer = _after_a_cut(history, response, cut, is_last_try=corrections.count_cut())
@@ -124,6 +124,17 @@ class BuiltinEngine:
         yield step if answer is None else Answer(answer, step, cut)
         if not cut:
             corrections.count(response)
+
+
+def _cut_of(history: list[ModelMessage], response: ModelResponse) -> Cut | None:
+    cut = stream_end.cut_of(response)
+    if cut or response.tool_calls or not _is_go_on(history[-1]):
+        return cut
+    return "length" if cut_answers.adds_nothing([_whole_text(history[:-1])], response.text or "") else None
+
+
+def _is_go_on(message: ModelMessage) -> bool:
+    return [getattr(part, "content", "") for part in message.parts] == [cut_answers.GO_ON]
 
 
 def _after_a_cut(history: list[ModelMessage], response: ModelResponse, cut: Cut, *, is_last_try: bool) -> str | None:
@@ -143,7 +154,7 @@ def _after_a_cut(history: list[ModelMessage], response: ModelResponse, cut: Cut,
 def _whole_text(history: list[ModelMessage]) -> str:
     """Of the last response, after those that it goes on from."""
     first = len(history) - 1
-    while first > 1 and [getattr(part, "content", "") for part in history[first - 1].parts] == [cut_answers.GO_ON]:
+    while first > 1 and _is_go_on(history[first - 1]):
         first -= 2
     texts = [each.text or "" for each in history[first:] if isinstance(each, ModelResponse)]
     return cut_answers.joined([text for text in texts if text != NO_TEXT])

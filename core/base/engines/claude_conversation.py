@@ -20,7 +20,6 @@ from core.base.engines.claude_tries import Tries
 from core.base.engines.claude_usage import Meter
 from core.base.engines.complaints import Complaints
 from core.base.engines.protocol import (
-    Answer,
     Brief,
     Draft,
     EngineEvent,
@@ -152,7 +151,7 @@ class Conversation:
         step = self._step(self._held)
         is_cut_for_good = self._drafts.cut and not result.get("api_error_status")
         if not self.hooks.ending and (is_cut_for_good or not result["is_error"]):
-            yield Answer(self._drafts.answer(result.get("result") or ""), step, self._drafts.cut)
+            yield self._drafts.answer(result.get("result") or "", step)
             return
         yield step
         if not isinstance(self.hooks.ending, Park):

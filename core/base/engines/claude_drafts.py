@@ -5,7 +5,7 @@ from typing import Any
 from core.base.engines import activity, cut_answers
 from core.base.engines.claude_launch import TEAM_PREFIX
 from core.base.engines.claude_usage import Reply
-from core.base.engines.protocol import Cut, Draft
+from core.base.engines.protocol import Answer, Cut, Draft, Step
 
 
 class Drafts:
@@ -20,10 +20,11 @@ class Drafts:
             self._pieces.append(self._text)
         self.cut = reply.cut
 
-    def answer(self, result: str) -> str:
-        if self.cut == "length":
-            return cut_answers.joined(self._pieces)
-        return cut_answers.joined([*self._pieces, self._text if self.cut else result])
+    def answer(self, result: str, step: Step) -> Answer:
+        last = self._text if self.cut else result
+        if self.cut == "length" or (not self.cut and cut_answers.adds_nothing(self._pieces, last)):
+            return Answer(cut_answers.joined(self._pieces), step, "length")
+        return Answer(cut_answers.joined([*self._pieces, last]), step, self.cut)
 
     def read(self, frame: dict[str, Any]) -> Draft | None:
         event = frame["event"] if frame["type"] == "stream_event" else {}

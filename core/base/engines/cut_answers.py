@@ -7,10 +7,11 @@ from core.base.engines.protocol import Answer, Cut
 
 MOST_PIECES = 3
 SHORTEST_OVERLAP, LONGEST_OVERLAP = 12, 500
+WHOLE_AGAIN = "nobody will see what you had written of an answer, so give all of it"
 GO_ON = (
     "[From pocketcrew]\nYour answer was cut off at the output limit. Write the rest of it, from the very character "
-    "at which it stopped, and repeat nothing. If another message follows this one, answer that in full instead: "
-    "nobody has seen what was cut off."
+    "at which it stopped, and repeat nothing. But if you call a tool first, or another message follows this one, "
+    f"{WHOLE_AGAIN}."
 )
 CALL_WAS_CUT = (
     "[From pocketcrew]\nYour last response was cut off at the output limit, so none of its tool calls ran. Make "
@@ -37,6 +38,11 @@ def named_by(finish_reason: object) -> Cut | None:
 def marked(answer: Answer) -> str:
     """The mark comes first, since a notification shows only the start."""
     return f"{_MARKS[answer.cut]}\n\n{answer.text.strip()}".strip() if answer.cut else answer.text
+
+
+def adds_nothing(earlier: Sequence[str], text: str) -> bool:
+    """Whether a model that was told to go on has said no more, which leaves its answer as cut as it was."""
+    return not text.strip() and any(piece.strip() for piece in earlier)
 
 
 def joined(pieces: Sequence[str]) -> str:

@@ -206,13 +206,14 @@ class Supervisor:
         answer = None if answering.cancelled() or failure else answering.result()
         if answer and not (self._next or (self._ending and self._memory.calls)):
             self._memory = _Memory()
+            cut = answer.cut or ("length" if cut_answers.adds_nothing(self._pieces, answer.text) else None)
             self._pieces.append(answer.text)
-            if answer.cut != "length" or self._ending or len(self._pieces) >= cut_answers.MOST_PIECES:
-                yield Answer(cut_answers.joined(self._pieces), self._remembered(program, last), answer.cut)
+            if cut != "length" or self._ending or len(self._pieces) >= cut_answers.MOST_PIECES:
+                yield Answer(cut_answers.joined(self._pieces), self._remembered(program, last), cut)
                 return
             yield self._remembered(program, replace(last, has_seen_mail=True))
             await self._host.pass_gate()
-            self._next = Prompt(cut_answers.GO_ON if answer.text.strip() else cut_answers.CALL_WAS_CUT)
+            self._next = Prompt(cut_answers.GO_ON if "".join(self._pieces).strip() else cut_answers.CALL_WAS_CUT)
             return
         yield self._remembered(program, last)
         if isinstance(self._ending, Park):

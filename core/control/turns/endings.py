@@ -1,5 +1,6 @@
 """The ways in which a turn ends. Each runs in the transaction that gives up the lease."""
 
+from core.base.engines import cut_answers
 from core.base.engines.protocol import Account, BadLogin, EngineFailure, UsageLimit
 from core.base.system import naps
 from core.base.system.clipping import clip
@@ -63,6 +64,7 @@ async def cut_short(turn: Turn, outcome: Outcome, cause: str) -> None:
     if not read:
         return
     body = f"Your last turn was interrupted by {cause}. Go on from where you were, without repeating what is done."
+    body += f" But {cut_answers.WHOLE_AGAIN}."
     if turn.engine != "builtin":  # an outside engine's own transcript may lack its last moments
         done = [f"{call.tool}: {call.result}" for call in await calls.made_in(turn)]
         body += "\n\nYou were dealing with this mail:\n\n" + clip("\n\n".join(map(as_text, read)), LONGEST_RECAP)

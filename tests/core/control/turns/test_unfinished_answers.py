@@ -15,6 +15,7 @@ from tests.engines import put_on
 from tests.fakes import openai_wire
 from tests.fakes.model import Call, Stop
 from tests.fakes.scripts import in_order
+from tests.waiting import eventually
 
 START, REST = "It is safe to delete the uploads folder", " only after a backup."
 WIRES = ["chat", "anthropic", "openai"]
@@ -64,6 +65,30 @@ async def test_an_answer_that_is_not_whole_is_gone_on_with_or_marked(crew, way):
     mark, _, text = (await reply_to(crew, lambda request: [START, Stop.FILTER])).partition("\n\n")
     assert "content filter" in mark and text == START
     assert await reply_to(crew, in_order("All is well.")) == "All is well." and not crew.model.refused
+
+
+@everywhere
+async def test_a_model_that_adds_nothing_when_told_to_go_on_has_not_finished(crew):
+    await crew.start()
+    mark, _, text = (await reply_to(crew, in_order([START, Stop.LENGTH], *[" "] * 9))).partition("\n\n")
+    assert "Cut off at the model's output limit" in mark and text == START
+
+
+@pytest.mark.parametrize("way", ["chat", "codex"])
+@pytest.mark.parametrize("between", ["a restart", "a call"])
+async def test_a_model_is_told_when_its_first_piece_will_reach_nobody(crew, hold, between):
+    def as_told(request):
+        told = request.texts("user")[-1]
+        return START + REST if cut_answers.WHOLE_AGAIN in told else REST
+
+    second = Call("read_issues", {}) if between == "a call" else lambda request: hold.wait() and REST
+    crew.cast.ceo = in_order([START, Stop.LENGTH], second, as_told)
+    await crew.start()
+    await crew.say("May I delete it?")
+    if between == "a restart":
+        await eventually(lambda: len(crew.requests("ceo")) == 2)
+        await crew.restart()
+    assert (await crew.heard("backup", ["reply"])).text == START + REST
 
 
 @pytest.mark.parametrize("way", WIRES)
