@@ -1,6 +1,8 @@
 """The rows that a spreadsheet or a report adds around its data, and that are no issues."""
 
+import math
 import re
+from collections import defaultdict
 from collections.abc import Sequence
 
 from core.work.issues.exchange.columns import field_of
@@ -16,6 +18,8 @@ _TOTAL = re.compile(rf"\W*({_SUM})( (number )?(of )?({_THINGS}))?[\W\d]*({_THING
 _STATISTIC = re.compile(r"\W*(count|average|avg|mean|min|max)\W*", re.IGNORECASE)
 _GROUP_TOTAL = re.compile(rf"(.* )?({_SUM}|count|average)|({_SUM}) .*", re.IGNORECASE)
 _FIGURE = re.compile(r"[\W\d_]*|[\W\d]*\d\W*[^\W\d]{1,7}\.?")
+_WORKED_OUT = re.compile(r"=.*|#[A-Z/0]+[!?]?|n/?a|\d.*", re.IGNORECASE)
+_NUMBER = re.compile(r"\d{1,15}([.,]\d+)?")
 _FOOTER = re.compile(
     r"Generated at .* using Jira.*"
     r"|\W*(report )?(generated|exported|printed|downloaded)( (at|on|by|from)\b|:).*(\d{4}|\d[/.:-]\d).*"
@@ -41,25 +45,40 @@ class Totals:
         self._keys: set[str] = set()
         self._issues = 0
         self._was_total = False
+        self._fewest_cells = math.inf
+        self._sums: dict[str, float] = defaultdict(float)
+        """Of each column, since the last total."""
 
     def includes(self, cells: Cells) -> bool:
         self._was_total = all(len(cell) < LONGEST for _, cell in cells) and self._is_total(cells)
-        if not self._was_total:
-            self._issues += 1
-            self._keys.update(_keys_in(cells))
-        return self._was_total
+        if self._was_total:
+            self._sums.clear()
+            return True
+        self._issues += 1
+        self._keys.update(_keys_in(cells))
+        self._fewest_cells = min(self._fewest_cells, len(cells))
+        for name, number in _numbers_in(cells):
+            self._sums[name] += number
+        return False
 
     def _is_total(self, cells: Cells) -> bool:
         if len(cells) == 1 and _FOOTER.fullmatch(cells[0][1].strip()):
             return True
-        labels = [(field_of(name), cell.strip()) for name, cell in cells if not _FIGURE.fullmatch(cell.strip())]
+        labels = [(field_of(name), cell.strip()) for name, cell in cells if not _is_figure(name, cell.strip())]
         if not labels:
             return not any(field_of(name) for name, _ in cells)
         if all(field == "title" for field, _ in labels) and any(map(self._is_new_number, _keys_in(cells))):
             return False
+        if len(labels) == 1 and _GROUP_TOTAL.fullmatch(labels[0][1]) and self._adds_up(cells):
+            return True
         return all(
             self._is_label(label) or (field != "title" and _is_of_a_group(cells, label)) for field, label in labels
         )
+
+    def _adds_up(self, cells: Cells) -> bool:
+        """What tells "Sprint 1 total" from an issue: it is emptier than any of them, and has the sum of those above."""
+        has_sum = any(number and math.isclose(number, self._sums[name]) for name, number in _numbers_in(cells))
+        return has_sum and len(cells) < self._fewest_cells
 
     def _is_label(self, text: str) -> bool:
         return bool(_TOTAL.fullmatch(text) or (self._was_total and _STATISTIC.fullmatch(text)))
@@ -67,6 +86,16 @@ class Totals:
     def _is_new_number(self, key: str) -> bool:
         """A row with a number of its own is an issue, whatever it is called. A count of the rows is no such number."""
         return key.isdigit() and key not in self._keys and key != str(self._issues)
+
+
+def _is_figure(name: str, cell: str) -> bool:
+    """Outside an issue's own words, so is a formula, its error, or a count such as "3 open, 1 done"."""
+    is_worked_out = field_of(name) not in ("title", "description") and _WORKED_OUT.fullmatch(cell)
+    return bool(is_worked_out or _FIGURE.fullmatch(cell))
+
+
+def _numbers_in(cells: Cells) -> list[tuple[str, float]]:
+    return [(name, float(cell.replace(",", "."))) for name, cell in cells if _NUMBER.fullmatch(cell.strip())]
 
 
 def _keys_in(cells: Cells) -> list[str]:

@@ -258,6 +258,27 @@ async def test_only_the_issues_of_a_file_become_issues(read, content, titles):
     assert [each.values["title"] for each in (await read(content)).arrivals] == titles
 
 
+@pytest.mark.parametrize(
+    "rows",
+    [
+        "Total,1 open / 1 done,7",
+        "Total,,=SUM(C2:C3)",
+        "Total,,#VALUE!",
+        "Total,n/a,7h 30m",
+        "Total estimate,,7",
+        "Sprint 1 Total,,7.0\nGrand Total,,7",
+    ],
+)
+async def test_a_total_is_known_whatever_stands_beside_it(read, rows):
+    batch = await read(f"Title,Status,Points\nA,open,3\nB,done,4\n{rows}\nC,open,1\n")
+    assert [each.values["title"] for each in batch.arrivals] == ["A", "B", "C"]
+
+
+@pytest.mark.parametrize("row", ["Fix the cart total,open,7", "Fix the cart total,,5", "Total is wrong,,3"])
+async def test_an_issue_about_a_total_is_an_issue(read, row):
+    assert len((await read(f"Title,Status,Points\nA,open,3\nB,done,4\n{row}\n")).arrivals) == 3
+
+
 async def test_the_summary_names_what_was_left_out_and_a_guessed_encoding(read, crew):
     saved = "title;summary\nCafé crème;The other name\nTotal;1\n".encode("cp1252")
     summary = (await exchanging.store(crew.owner, crew.home, await read(saved))).summary
