@@ -21,8 +21,10 @@ class Message:
 
 MESSAGES = """
     SELECT * FROM (
-        (SELECT 'm' || id AS key, created, 'own' AS kind, sender, body, attachments FROM mail
-         WHERE thread = ANY($1) AND person IS NOT NULL AND kind = 'message' AND sender <> '' ORDER BY id DESC LIMIT $3)
+        (SELECT 'm' || mail.id AS key, mail.created, 'own' AS kind,
+            CASE WHEN from_agent IS NULL THEN person.name ELSE sender END, body, attachments
+         FROM mail JOIN person ON person.id = mail.person
+         WHERE thread = ANY($1) AND kind = 'message' AND sender <> '' ORDER BY mail.id DESC LIMIT $3)
         UNION ALL
         (SELECT 'e' || id, created, kind, author, text, path FROM event
          WHERE thread = ANY($1) AND coalesce(person, $2) = $2 AND (text <> '' OR path <> '')

@@ -3,7 +3,7 @@
 import pytest
 
 from core.base.system.refusal import Refusal
-from core.control.actions import admitting, arranging
+from core.control.actions import admitting, arranging, talking
 from core.team import keys, pairing, people, threads, voices
 from core.team.people import Person
 
@@ -144,3 +144,9 @@ async def test_an_owner_who_is_taken_off_the_list_loses_their_keys_for_good(web,
     await people.admit_only_listed("telegram", [])
     await listed()
     assert await status_of(*clients) == [401, 401]
+
+
+async def test_what_was_written_under_an_earlier_name_is_shown_as_ones_own(web, crew):
+    await talking.say(crew.owner, await threads.own(crew.owner, crew.workspace), "Before pairing")
+    page = (await (await web.signed_in(await paired())).get(f"{web.base}/chat")).text
+    assert "Before pairing" in page and people.UNPAIRED not in page
