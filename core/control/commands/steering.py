@@ -14,6 +14,7 @@ from core.work.issues import docket
 
 MOST_AGENTS = 60
 EVERYWHERE = ("all", "--all", "everything", "everywhere")
+THE_TEAM = ("everyone", "everybody", "team", "the team")
 
 
 async def show_team(call: Call) -> str:
@@ -47,7 +48,7 @@ async def resume(call: Call) -> str:
 
 
 async def stop(call: Call) -> str:
-    if call.rest.lower() in EVERYWHERE:
+    if call.rest.lower() in (*EVERYWHERE, *THE_TEAM):
         return await pausing.stop(call.person, call.workspace.id)
     return await pausing.stop(call.person, call.workspace.id, call.rest or await agent_at_hand(call))
 
@@ -93,5 +94,7 @@ async def agent_at_hand(call: Call) -> str:
 
 
 async def _named_or_at_hand(call: Call) -> str:
-    """Words that are no name are a remark."""
+    """Empty for the whole team. Other words that are no name are a remark."""
+    if call.rest.lower() in THE_TEAM:
+        return ""
     return call.rest if await is_an_agent(call, call.rest) else await agent_at_hand(call)

@@ -48,6 +48,16 @@ async def test_at_a_desk_the_others_go_on_unless_they_are_named(at_desk, crew):
     assert await paused(crew) == ["everyone"]
 
 
+@pytest.mark.parametrize("whom", ["everyone", "the team"])
+async def test_at_a_desk_the_whole_team_can_be_named(at_desk, crew, whom):
+    await at_desk("Look around", to="frontend")
+    assert "Stopped frontend" in await at_desk(f"/stop {whom}")
+    await at_desk(f"/pause {whom}")
+    assert await paused(crew) == ["everyone"]
+    await at_desk(f"/resume {whom}")
+    assert await paused(crew) == []
+
+
 async def test_a_model_or_a_mode_that_is_set_at_a_desk_is_that_agents(at_desk, crew):
     await at_desk("/model larger high")
     await at_desk("/mode ask")
