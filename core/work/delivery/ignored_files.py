@@ -48,6 +48,10 @@ async def include(machine: Machine, views: Views, paths: Sequence[str]) -> None:
         name = os.path.relpath(target, views.cwd)
         if name in copies.made_in(views.cwd):
             raise Refusal(f"Nothing was submitted: {name} is a copy of the person's own file, and is never committed.")
+        if target.is_dir() and any(_is_nobodys(Path(part)) for part in Path(name).parts):
+            raise Refusal(
+                f"Nothing was submitted: tools fill folders such as {name}, so name each file of yours in it."
+            )
         if target.is_dir():
             names += [each for each in await made_since_set_up(machine, views) if each.startswith(f"{name}/")]
         elif target.exists():
@@ -97,8 +101,12 @@ def _new_among(clone: Path, ignored: list[str]) -> list[str]:
     return sorted(set(new) - copied)
 
 
+def _is_nobodys(path: Path) -> bool:
+    return any(map(path.match, _NOBODYS_WORK))
+
+
 def _files_at(path: Path) -> Iterator[Path]:
-    if any(map(path.match, _NOBODYS_WORK)):
+    if _is_nobodys(path):
         return
     if path.is_symlink() or not path.is_dir():
         yield path

@@ -162,6 +162,12 @@ async def test_work_that_git_ignores_is_told_of_and_can_be_included(crew, built)
     assert (merged(crew, "web/lib/shout.js"), merged(crew, "web/lib/more [1].js")) == (b"export {}\n", b"1\n")
 
 
+async def test_a_folder_that_only_tools_fill_is_not_included_without_a_word(crew, built):
+    fixture = "tests/node_modules/p/index.js"
+    await built(writes("a.js", "1"), writes(fixture, "1"), including("tests/node_modules/p"), including(fixture))
+    assert "name each file" in crew.results("builder")[-2] and merged(crew, fixture) == b"1"
+
+
 async def test_a_change_that_is_wholly_ignored_is_not_taken_for_no_change(crew, built):
     await built(writes("tests/sample.log", "x"), submit(), including("tests/sample.log"))
     assert merged(crew, "tests/sample.log") == b"x"
