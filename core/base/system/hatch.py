@@ -33,8 +33,8 @@ _HAND_OUT = """
 import _socket as s, sys, posix
 line = s.socket(fileno={fd})
 while kind := line.recv(1):
-    if kind == b'!':
-        if posix.fork(): break
+    if kind in b'!?':
+        if posix.fork(): sys.exit(kind == b'?')
         continue
     try:
         door = s.socket(s.AF_INET6 if kind == b'6' else s.AF_INET, s.SOCK_DGRAM if kind == b'u' else s.SOCK_STREAM)
@@ -43,7 +43,9 @@ while kind := line.recv(1):
     except OSError: line.send(b'.')
 """
 _SET_ADDRESS = 0x8916  # SIOCSIFADDR
-_START_THE_COMMAND, _TCP4, _TCP6, _UDP = b"!", b"4", b"6", b"u"
+_START_WITH_NAMES, _START_WITHOUT, _TCP4, _TCP6, _UDP = b"!", b"?", b"4", b"6", b"u"
+# Through a proxy Yarn makes a new connection for each request, which takes it several times as long.
+_YARN_BY_NAME = 'unset YARN_HTTPS_PROXY && no_proxy="$no_proxy,registry.yarnpkg.com" && NO_PROXY="$no_proxy"'
 
 
 @dataclass(frozen=True)
@@ -84,7 +86,7 @@ async def opened(gateway: Gateway, ports: Ports, given: Path) -> AsyncIterator[H
             await stack.enter_async_context(gateway.serving(listener, partial(pass_on, partial(doors.dial, port))))
         (resolver := given / "resolv.conf").write_text(f"nameserver {NAME_SERVER}\n")
         opening = shlex.join([os.path.realpath(sys.executable), "-ISc", _HAND_OUT.format(fd=theirs.fileno())])
-        prelude = f"{opening} </dev/null >/dev/null 2>&1; "
+        prelude = f"{opening} </dev/null >/dev/null 2>&1 && {_YARN_BY_NAME}; "
         serving = asyncio.create_task(doors.serve(ports))
         try:
             yield Hatch(PORT, prelude, (theirs.fileno(),), ports, {"/etc/resolv.conf": resolver})
@@ -116,7 +118,7 @@ class _Doors:
             asked_at = await self._bound(_UDP, NAME_SERVER, 53)
             if asked_at:
                 _look_online(asked_at)
-            self._line.send(_START_THE_COMMAND)
+            self._line.send(_START_WITH_NAMES if asked_at else _START_WITHOUT)
             self._is_open.set()
             if asked_at:
                 await name_server.serve(asked_at, self._address_of)
