@@ -57,7 +57,7 @@ def typed(command):
     return lambda office, size: office.command(command(size))
 
 
-async def issues(office, count, **values):
+async def many_issues(office, count, **values):
     manager = await office.crew.agent("ceo")
     made = [
         await docket.add(manager, manager.thread, f"Issue {n}", "", office.crew.source, **values) for n in range(count)
@@ -67,25 +67,25 @@ async def issues(office, count, **values):
 
 def on_an_issue(tool, arguments):
     async def attempt(office, size):
-        return await office.use("ceo", tool, issue=(await issues(office, 1))[0], **arguments(size))
+        return await office.use("ceo", tool, issue=(await many_issues(office, 1))[0], **arguments(size))
 
     return attempt
 
 
 async def blockers(office, size):
     return await office.use(
-        "ceo", "create_issue", title=f"Last {size}", description="", blockers=await issues(office, size)
+        "ceo", "create_issue", title=f"Last {size}", description="", blockers=await many_issues(office, size)
     )
 
 
 async def plan_parts(office, size):
-    epic = await office.issue((await issues(office, 1, epic=True))[0])
-    await issues(office, size, parent=epic.id)
+    epic = await office.issue((await many_issues(office, 1, epic=True))[0])
+    await many_issues(office, size, parent=epic.id)
     return await office.use("ceo", "propose_plan", issue=epic.number, plan="All of it.")
 
 
 async def goal_issues(office, size):
-    return await office.use("ceo", "set_goal", title=f"Goal {size}", issues=await issues(office, size))
+    return await office.use("ceo", "set_goal", title=f"Goal {size}", issues=await many_issues(office, size))
 
 
 async def nested_epic(office, size):

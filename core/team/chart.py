@@ -82,5 +82,5 @@ class Chart:
 
 
 async def load(workspace_id: int) -> Chart:
-    agents, roles = await org.active(workspace_id), await org.roster(workspace_id)
-    return Chart({agent.id: agent for agent in agents}, {role.id: role for role in roles})
+    active, roles = await org.active(workspace_id), await org.roster(workspace_id)
+    return Chart({agent.id: agent for agent in active}, {role.id: role for role in roles})

@@ -54,8 +54,8 @@ async def accounts(request: Visit) -> Page:
 @get("/machines")
 async def machine_settings(request: Visit) -> Page:
     found = await machines.standings(request.workspace.id)
-    agents, roles = await org.active(request.workspace.id), await org.roster(request.workspace.id)
-    hired = [agent for agent in agents if agent.permanent or agent.machine]
+    active, roles = await org.active(request.workspace.id), await org.roster(request.workspace.id)
+    hired = [agent for agent in active if agent.permanent or agent.machine]
     return await page(
         request,
         "settings/machines.html",

@@ -93,16 +93,16 @@ async def _hand_to_ceo(goal: Goal, pilot: Person, issue: Issue) -> None:
         await editing.apply(boss, issue, Edit(assignee=boss.top.name))
 
 
-async def _review(goal: Goal, issues: list[Issue]) -> None:
+async def _review(goal: Goal, linked: list[Issue]) -> None:
     ceo = await org.ceo(goal.workspace)
     is_busy = await leases.running(ceo.id) or await mail.will_wake(ceo.id) or await mail.awaits_an_answer(ceo.id)
     if is_busy or await cards_of(goal) or await asks.open_for(ceo, "question"):
         return
-    if goal.reviewed == len(issues) or goal.reviews >= MOST_REVIEWS:
+    if goal.reviewed == len(linked) or goal.reviews >= MOST_REVIEWS:
         await _stop(goal, "It has no issue left, and is not yet known to be met.")
         return
-    await goal.change(reviews=goal.reviews + 1, reviewed=len(issues))
-    listed = "; ".join(f"{each.label} ({docket.progress(each)})" for each in issues[-50:]) or "none"
+    await goal.change(reviews=goal.reviews + 1, reviewed=len(linked))
+    listed = "; ".join(f"{each.label} ({docket.progress(each)})" for each in linked[-50:]) or "none"
     body = REVIEW.format(label=goal.label, criteria=goal.criteria or "None were given: go by its title.", issues=listed)
     await mail.send(ceo, "note", body, thread=goal.thread)
 

@@ -41,8 +41,8 @@ async def set_label(person: Person, workspace_id: int, name: str, label: str) ->
     """For the agent of that name, or else for the role. A turn that is running ends where it is."""
     label = await _known_label(label)
     async with as_boss(person, workspace_id, "owner") as boss:
-        agents = list(boss.chart.agents.values())
-        chosen = org.called(agents, name) or org.called(boss.chart.roles.values(), name) or org.pick(agents, name)
+        everyone = list(boss.chart.agents.values())
+        chosen = org.called(everyone, name) or org.called(boss.chart.roles.values(), name) or org.pick(everyone, name)
         await chosen.change(machine=label)
         await _look_again(workspace_id)
     return chosen

@@ -20,8 +20,8 @@ TRANSCRIBED = "Transcribed from speech, so some words may be misheard."
 
 
 async def names_for(person: Person, workspace: Workspace) -> Names:
-    agents = [agent.name for agent in await org.active(workspace.id)]
-    return Names(agents, [each.name for each in await people.workspaces_of(person)], workspace.paused)
+    agent_names = [agent.name for agent in await org.active(workspace.id)]
+    return Names(agent_names, [each.name for each in await people.workspaces_of(person)], workspace.paused)
 
 
 async def hints_for(person: Person, workspace: Workspace, home: Path) -> Hints:

@@ -43,14 +43,14 @@ async def wait_of_spawn(agent: Agent) -> str:
     return f"{credits.shown(agent.seat)} of your credits are free for its seat"
 
 
-async def lines(issues: list[Issue]) -> list[str]:
+async def lines(listed: list[Issue]) -> list[str]:
     """For a manager."""
-    names = {agent.id: agent.name for agent in await org.active(issues[0].workspace)} if issues else {}
+    names = {agent.id: agent.name for agent in await org.active(listed[0].workspace)} if listed else {}
     return [
         f"{each.label} ({docket.progress(each)})"
         + (f", {each.priority}" if each.priority != "medium" else "")
         + (f", with {names[each.assignee]}" if each.assignee in names and not each.is_closed else "")
-        for each in issues
+        for each in listed
     ]
 
 

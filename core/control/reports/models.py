@@ -61,12 +61,12 @@ async def listing(person: Person, workspace_id: int, settings: Settings, *, ever
 
 async def states(workspace_id: int, settings: Settings, *, every: bool = False) -> list[AccountState]:
     roles, known = {role.id: role for role in await org.roster(workspace_id)}, await outages.of(workspace_id)
-    agents = {a.name: account_choice.name_for(settings, roles[a.role], a) for a in await org.active(workspace_id)}
+    by_agent = {a.name: account_choice.name_for(settings, roles[a.role], a) for a in await org.active(workspace_id)}
     found = [accounts.named(settings, name) for name in account_names(settings)]
-    wanted = {*agents.values(), *(account_choice.name_for(settings, role) for role in roles.values())}
+    wanted = {*by_agent.values(), *(account_choice.name_for(settings, role) for role in roles.values())}
     wanted |= {each.fallback for each in found} | {settings.account or settings.engine}
     return [
-        _state(each, known.get(each.name), agents, list(roles.values()))
+        _state(each, known.get(each.name), by_agent, list(roles.values()))
         for each in found
         if every or each.name in wanted or each.name not in ENGINES
     ]

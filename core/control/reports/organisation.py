@@ -37,7 +37,7 @@ class Offer:
 async def members(workspace_id: int) -> list[Member]:
     """Each before its own team."""
     team, standings = await chart.load(workspace_id), await experience.standings(workspace_id)
-    agents, issues = team.subtree(team.ceo), await docket.in_hand(workspace_id)
+    agents, in_hand = team.subtree(team.ceo), await docket.in_hand(workspace_id)
     heads = {agent.superior for agent in agents}
     return [
         Member(
@@ -45,7 +45,7 @@ async def members(workspace_id: int) -> list[Member]:
             team.role(agent),
             len(team.above(agent)),
             now.state,
-            [each.number for each in issues if agent.id in (each.assignee, each.reviewer) or agent.issue == each.id],
+            [each.number for each in in_hand if agent.id in (each.assignee, each.reviewer) or agent.issue == each.id],
             team.free(agent) if agent.id in heads else agent.credits,
             standings.of_agent(agent),
         )

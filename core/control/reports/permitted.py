@@ -51,7 +51,7 @@ class ServerLine:
 
 
 async def rule_lines(workspace_id: int) -> list[RuleLine]:
-    agents = {each.id: each.name for each in await org.active(workspace_id)}
+    agent_names = {each.id: each.name for each in await org.active(workspace_id)}
     folders = {each.id: each.name for each in await sources.of(workspace_id)}
     return [
         RuleLine(
@@ -59,7 +59,7 @@ async def rule_lines(workspace_id: int) -> list[RuleLine]:
             "deny" if rule.denies else "allow",
             rule.kind,
             rule.command,
-            agents.get(rule.agent) or folders.get(rule.source, ""),
+            agent_names.get(rule.agent) or folders.get(rule.source, ""),
             full_rights=not (rule.sandboxed or rule.denies or rule.kind == "host"),
         )
         for rule in await rules.of(workspace_id)
@@ -79,12 +79,12 @@ async def mode_lines(workspace_id: int, settings: Settings) -> list[ModeLine]:
 
 
 async def server_lines(workspace_id: int) -> list[ServerLine]:
-    agents = {each.id: each.name for each in await org.every(workspace_id)}
+    agent_names = {each.id: each.name for each in await org.every(workspace_id)}
     roles = {each.id: f"every {each.name}" for each in await org.roster(workspace_id)}
     return [
         ServerLine(
             server.name,
-            agents[server.agent] if server.agent else roles[server.role],
+            agent_names[server.agent] if server.agent else roles[server.role],
             str(urlsplit(address.words[0]).hostname) if (address := server.address).is_web else address.words[0],
             [tool.name for tool in server.tools],
         )

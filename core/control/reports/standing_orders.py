@@ -128,19 +128,19 @@ async def watchdog_facts(dog: Watchdog) -> WatchdogFacts:
 
 
 async def goal_facts(goal: Goal) -> GoalFacts:
-    issues = await goals.issues_of(goal)
+    linked = await goals.issues_of(goal)
     rows: list[dict[str, object]] = [
-        {"number": each.number, "title": each.title, "status": each.status} for each in issues
+        {"number": each.number, "title": each.title, "status": each.status} for each in linked
     ]
     failed = f", {goal.failures} of {MOST_FAILURES} failures" * bool(goal.failures)
     state = (
         f"on autopilot{failed}" if goal.pilot else f"autopilot stopped. {goal.stopped}" if goal.stopped else goal.status
     )
-    left = [f"{each.label}: {docket.progress(each)}" for each in issues if not each.is_closed]
+    left = [f"{each.label}: {docket.progress(each)}" for each in linked if not each.is_closed]
     lines = [
         f"{goal.label}: {state}",
         f"Met when: {one_line(goal.criteria, 400)}" if goal.criteria else "It has no success criteria yet.",
-        section(done := f"{sum(each.status == 'done' for each in issues)} of {len(issues)} issues done", left) or done,
+        section(done := f"{sum(each.status == 'done' for each in linked)} of {len(linked)} issues done", left) or done,
     ]
     return GoalFacts(
         goal.number,

@@ -27,18 +27,18 @@ async def team(person: Person, workspace: Workspace, *, with_retired: bool = Fal
     return await states(workspace, await (org.every(workspace.id) if with_retired else org.active(workspace.id)))
 
 
-async def states(workspace: Workspace, agents: list[Agent]) -> list[AgentState]:
+async def states(workspace: Workspace, members: list[Agent]) -> list[AgentState]:
     roles = {role.id: role.name for role in await org.roster(workspace.id)}
-    names = {agent.id: agent.name for agent in agents}
+    names = {agent.id: agent.name for agent in members}
     turns = await leases.every_running()
     alive = {holder for holder in {turn.holder for turn in turns} if await is_present(holder)}
     among = {
-        "retired": {agent.id for agent in agents if agent.retired},
-        "paused": {agent.id for agent in agents if agent.paused_by},
-        "pending": {agent.id for agent in agents if agent.pending},
+        "retired": {agent.id for agent in members if agent.retired},
+        "paused": {agent.id for agent in members if agent.paused_by},
+        "pending": {agent.id for agent in members if agent.pending},
         "waiting": {ask.agent for ask in await asks.open_in(workspace.id) if ask.kind in ("permission", "limit")},
         "working": {turn.agent for turn in turns if turn.holder in alive},
-        "failing": {agent.id for agent in agents if agent.failure},
+        "failing": {agent.id for agent in members if agent.failure},
         "queued": {*await mail.recipients_to_wake(), *(turn.agent for turn in turns)},
     }
     return [
@@ -49,7 +49,7 @@ async def states(workspace: Workspace, agents: list[Agent]) -> list[AgentState]:
             next((state for state, ids in among.items() if agent.id in ids), "dormant"),
             agent.failure,
         )
-        for agent in agents
+        for agent in members
     ]
 
 

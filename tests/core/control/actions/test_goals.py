@@ -55,9 +55,9 @@ async def test_autopilot_stops_after_three_failures(crew, office):
     await office.command("/goals 1 autopilot on")
     await crew.heard("Autopilot has stopped on Goal 1 (The alphabet). 3 of its issues have failed.")
     await crew.idle()
-    issues = await docket.open_in(crew.workspace)
-    assert [(each.is_stuck, bool(each.flag)) for each in issues[:3]] == [(True, False), (False, True), (True, False)]
-    assert issues[3].assignee is None and "Goal 1 (The alphabet) has stopped" in await office.command("/attention")
+    filed = await docket.open_in(crew.workspace)
+    assert [(each.is_stuck, bool(each.flag)) for each in filed[:3]] == [(True, False), (False, True), (True, False)]
+    assert filed[3].assignee is None and "Goal 1 (The alphabet) has stopped" in await office.command("/attention")
 
 
 async def test_a_goal_with_nothing_left_wakes_the_ceo_once_and_not_while_paused(crew, office):

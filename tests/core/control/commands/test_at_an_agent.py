@@ -21,8 +21,8 @@ async def at_desk(web, office):
 
 
 async def paused(crew):
-    agents = [agent.name for agent in await org.active(crew.workspace) if agent.paused_by]
-    return ["everyone"] if (await Workspace.get(crew.workspace)).paused else agents
+    names = [agent.name for agent in await org.active(crew.workspace) if agent.paused_by]
+    return ["everyone"] if (await Workspace.get(crew.workspace)).paused else names
 
 
 @pytest.mark.parametrize("command", ["/reset", "/compact", "/retry", "/stop", "/pause", "/resume", "/model", "/mode"])
