@@ -4,8 +4,8 @@ import uuid
 from contextlib import asynccontextmanager
 
 from core.base.engines.protocol import ToolCall
-from core.base.system.machine import Machine
-from core.base.system.runner import Runner
+from core.base.sandbox.machine import Machine
+from core.base.sandbox.runner import Runner
 from core.control.actions import hiring
 from core.control.actions.hiring import Hire
 from core.control.commands import typed

@@ -6,9 +6,9 @@ from contextlib import AsyncExitStack
 from bot.chat.chatting import MENU, Chat
 from bot.cli.own_engines import own_engines
 from bot.cli.phone import lines
+from core.base.sandbox.machine import Machine, start_machine
+from core.base.sandbox.runner import Runner
 from core.base.store.presence import be_present
-from core.base.system.machine import Machine, start_machine
-from core.base.system.runner import Runner
 from core.base.system.settings import with_values
 from core.control.actions import arranging, deciding, talking
 from core.control.turns.crew import run_crew

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 
 from core.base.jobs import cron
-from core.base.system import probes
+from core.base.sandbox import watchdog_probes
 from core.base.system.refusal import Refusal
 from core.control.actions import (
     aiming,
@@ -138,7 +138,7 @@ LIMITS = {
             scheduling.LONGEST_ON_CARD,
             ceo("propose_schedule", lambda n: {"cron": "0 9 * * *", "task": "x" * n}),
         ),
-        Limit("a watchdog's pattern", probes.LONGEST_PATTERN, lambda _, n: probes.matcher("x" * n)),
+        Limit("a watchdog's pattern", watchdog_probes.LONGEST_PATTERN, lambda _, n: watchdog_probes.matcher("x" * n)),
         Limit(
             "a set-up, check or preview command",
             previewing.LONGEST_COMMAND,

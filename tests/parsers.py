@@ -13,9 +13,10 @@ from core.base.edits import applier, blocks
 from core.base.engines import resets
 from core.base.github import names
 from core.base.jobs import cron
+from core.base.sandbox import hosts, package_indexes, web_pages
 from core.base.search import snippets, words
 from core.base.speech import speakable
-from core.base.system import hosts, package_indexes, settings, web_pages
+from core.base.system import settings
 from core.control.actions import inviting
 from core.control.commands import limiting, spoken, typed
 from core.knowledge.index import outline

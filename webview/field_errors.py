@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Mapping
 
-from core.base.system.clipping import one_line
+from core.base.system.text_length import one_line
 
 MOST_TOLD = 3
 NO_OBJECT = "The request's body must be a JSON object."

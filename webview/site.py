@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
+from core.base.sandbox.machine import Machine
 from core.base.store.presence import Presence
-from core.base.system.machine import Machine
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from pathlib import Path
 from bot.chat.markdown import from_markdown
 from bot.chat.platform import Button, File, Message, Platform
 from bot.chat.rich_text import RichText, defuse, join, plain, show_invisible, styled
-from core.base.system.clipping import clip
+from core.base.system.text_length import clip
 from core.team import asks, files
 from core.team.asks import Ask
 from core.team.cards import Option

@@ -5,7 +5,7 @@ from piccolo.columns import Text
 from bot.chat.platform import Said
 from core.base.store.database import fetch
 from core.base.store.rows import Row
-from core.base.system.clipping import clip
+from core.base.system.text_length import clip
 
 MOST_MESSAGES = 10
 LONGEST_MESSAGE = 1000

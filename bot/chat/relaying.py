@@ -10,8 +10,8 @@ from bot.chat.platform import Message, Platform
 from bot.chat.rich_text import defuse, join, plain, styled
 from core.base.store.database import OUTAGES, fetch, transaction
 from core.base.store.rows import now
-from core.base.system.clipping import clip
 from core.base.system.logs import explain
+from core.base.system.text_length import clip
 from core.control.commands.obeying import card_aloud
 from core.team import asks, events, mail, people, workspaces
 from core.team.asks import Ask

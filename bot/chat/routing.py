@@ -13,8 +13,8 @@ from bot.chat.places import Place
 from bot.chat.platform import Quote, Said
 from bot.chat.venue import Venue
 from core.base.store.rows import now
-from core.base.system.clipping import clip
 from core.base.system.refusal import Refusal
+from core.base.system.text_length import clip
 from core.control.actions import deciding, talking
 from core.control.commands import typed
 from core.control.commands.calling import Call

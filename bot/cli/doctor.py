@@ -13,6 +13,7 @@ from bot.chat.platform import TryLater
 from bot.cli.phone import NO_CHAT, Line, lines, try_token
 from bot.cli.screen import show_wrapped
 from core.base.engines import accounts, checking
+from core.base.sandbox.machine import start_machine
 from core.base.search import model as embedding_model
 from core.base.store.binaries import installed_binaries
 from core.base.store.cluster import Cluster
@@ -20,7 +21,6 @@ from core.base.store.database import fetch_value
 from core.base.store.opening import open_store
 from core.base.store.presence import is_up
 from core.base.system.git import Repository
-from core.base.system.machine import start_machine
 from core.base.system.refusal import Refusal
 from core.base.system.settings import Settings, load_settings
 from core.control.reports import disk, models

@@ -8,10 +8,10 @@ import asyncpg
 
 from core.base.store.database import OUTAGES
 from core.base.store.locks import open_private
-from core.base.system.clipping import one_line
 from core.base.system.logs import redact
 from core.base.system.refusal import Refusal
 from core.base.system.settings import load_settings
+from core.base.system.text_length import one_line
 
 LONGEST_PATH = 120
 OUTAGES_OF_A_RUNNING_POSTGRES = (asyncpg.InsufficientResourcesError, asyncpg.TransactionRollbackError)

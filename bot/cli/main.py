@@ -6,7 +6,7 @@ import sys
 
 import click
 
-from core.base.system import joining
+from core.base.system import worker_home
 from core.base.system.imports import lasting_imports
 from core.base.system.refusal import Refusal
 from core.base.system.telemetry import OPT_OUTS
@@ -97,7 +97,7 @@ def cli(context: click.Context) -> None:
     from core.base.system.settings import state_folder
 
     keep_terminal_plain()
-    if context.invoked_subcommand not in ON_A_WORKER and joining.worker_of(state_folder()):
+    if context.invoked_subcommand not in ON_A_WORKER and worker_home.worker_of(state_folder()):
         raise Refusal(f"This machine is a worker: run `pocketcrew {context.invoked_subcommand}` on the main machine.")
 
 

@@ -6,7 +6,7 @@ from contextlib import asynccontextmanager
 
 from core.base.engines.catalogue import Engines
 from core.base.engines.switchboard import Switchboard
-from core.base.system.machine import Machine
+from core.base.sandbox.machine import Machine
 from webview import server
 
 

@@ -9,9 +9,9 @@ from bot.cli.own_engines import own_engines
 from bot.cli.screen import show, show_card
 from bot.cli.session import Session, with_session
 from core.base.engines.catalogue import NO_MODEL, has_model
+from core.base.sandbox.machine import start_machine
 from core.base.store.presence import Presence, any_signal, be_present, is_up
 from core.base.system.logs import start_logging
-from core.base.system.machine import start_machine
 from core.base.system.refusal import Refusal
 from core.control.actions import talking
 from core.control.turns.crew import turn_lanes

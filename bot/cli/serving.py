@@ -12,10 +12,10 @@ from bot.cli.screen import show, show_event
 from bot.cli.source import describe
 from core.base.engines.catalogue import Engines, describe_model, load_ahead
 from core.base.engines.switchboard import Switchboard
+from core.base.sandbox.machine import Machine, start_machine
 from core.base.store.cluster import Cluster
 from core.base.store.presence import Presence
 from core.base.system import web_address
-from core.base.system.machine import Machine, start_machine
 from core.base.system.settings import Settings
 from core.control.actions import arranging, embedding
 from core.control.reports import limits

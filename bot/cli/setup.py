@@ -24,9 +24,9 @@ from core.base.engines.protocol import Account
 from core.base.engines.providers import PROVIDERS
 from core.base.engines.trial import calls_tools
 from core.base.engines.windows import Windows
+from core.base.sandbox.machine import start_machine
 from core.base.system import power
 from core.base.system.logs import start_logging
-from core.base.system.machine import start_machine
 from core.base.system.refusal import Refusal
 from core.base.system.settings import PREFIX, Settings, load_settings, save_settings, with_values
 from core.team import permissions

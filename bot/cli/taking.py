@@ -5,8 +5,8 @@ from pathlib import Path
 import click
 
 from bot.cli.session import Session, with_session
+from core.base.sandbox.machine import start_machine
 from core.base.system import web_address
-from core.base.system.machine import start_machine
 from core.control.actions import taking
 from core.control.reports import resuming
 from core.control.steps import by_hand

@@ -8,7 +8,7 @@ from pathlib import Path
 import click
 
 from core.base.store.cluster import Cluster
-from core.base.system import naps
+from core.base.system import sleep_clock
 from core.base.system.imports import lasting_imports
 from core.base.system.logs import start_logging
 from core.base.system.refusal import Refusal
@@ -43,7 +43,7 @@ def up(folder: Path | None, check: str | None, setup: str | None, workspace: str
             from bot.cli.serving import Wishes, serve
 
         head_start.join()
-        naps.run(serve(settings, cluster, Wishes(folder, check, setup, workspace, pair)))
+        sleep_clock.run(serve(settings, cluster, Wishes(folder, check, setup, workspace, pair)))
     finally:
         head_start.join()
         cluster.leave()

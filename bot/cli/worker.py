@@ -16,7 +16,7 @@ from core.base.store.database import fetch_value
 from core.base.store.doorway import Doorway
 from core.base.store.opening import open_store
 from core.base.store.rows import now
-from core.base.system import joining
+from core.base.system import worker_home
 from core.base.system.logs import start_logging
 from core.base.system.refusal import Refusal
 from core.base.system.settings import Settings, load_settings, revealed, save_settings, with_values
@@ -86,19 +86,19 @@ def join(code: tuple[str, ...], no_start: bool) -> None:
     """Make this machine a worker, with the code from `worker invite`, and run it until Ctrl-C."""
     settings, invitation = load_settings(), inviting.read("".join(code))
     home, url = settings.home, invitation.url
-    if not joining.worker_of(home) and Cluster(home).data.exists():
+    if not worker_home.worker_of(home) and Cluster(home).data.exists():
         raise Refusal(f"{home} has a team of its own: set POCKETCREW_HOME to another folder for the worker.")
     if invitation.certificate:
         (trusted := home / "main.crt").write_text(invitation.certificate)
         url += "?" + urlencode({"sslmode": "verify-ca", "sslrootcert": trusted})
     own = {name for name in settings.model_fields_set if name != "database_url"}
     values = {name: value for name, value in invitation.settings.items() if name not in own} | {"database_url": url}
-    was = joining.worker_of(home)
-    joining.note_worker(home, invitation.worker)
+    was = worker_home.worker_of(home)
+    worker_home.note_worker(home, invitation.worker)
     try:
         name = asyncio.run(_try_out(with_values(settings, values), invitation.worker))
     except BaseException:
-        joining.note_worker(home, was)
+        worker_home.note_worker(home, was)
         raise
     save_settings(home, values)
     click.echo(

@@ -5,11 +5,11 @@ from functools import partial
 from bot.cli import staying
 from bot.cli.own_engines import own_engines
 from bot.cli.screen import show
+from core.base.sandbox.machine import Machine, start_machine
 from core.base.store.cluster import Cluster
 from core.base.store.presence import Presence
-from core.base.system import joining, naps
+from core.base.system import sleep_clock, worker_home
 from core.base.system.logs import start_logging
-from core.base.system.machine import Machine, start_machine
 from core.base.system.refusal import Refusal
 from core.base.system.settings import Settings, load_settings
 from core.control.triggers.watchdogs import keep_watch
@@ -23,10 +23,10 @@ NOT_JOINED = "This machine is no worker yet: run `pocketcrew worker invite` on t
 
 def work() -> None:
     settings = load_settings()
-    if not (joining.worker_of(settings.home) and settings.database_url):
+    if not (worker_home.worker_of(settings.home) and settings.database_url):
         raise Refusal(NOT_JOINED)
     start_logging(settings)
-    naps.run(_work(settings))
+    sleep_clock.run(_work(settings))
 
 
 async def _work(settings: Settings) -> None:

@@ -5,8 +5,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from core.base.store.database import fetch
+from core.base.system.helper_process import Worker
 from core.base.system.text import well_formed
-from core.base.system.worker import Worker
 from core.knowledge.generating import drawing, survey, watermark
 from core.knowledge.index import documents
 from core.knowledge.index.documents import Document

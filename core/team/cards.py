@@ -6,9 +6,9 @@ from dataclasses import dataclass
 
 from pydantic import TypeAdapter
 
-from core.base.system.clipping import one_line
 from core.base.system.refusal import Refusal
 from core.base.system.text import well_formed
+from core.base.system.text_length import one_line
 
 TICKED, UNTICKED = "☑", "☐"
 LONGEST_SUBJECT = 100

@@ -9,7 +9,7 @@ from piccolo.columns import Boolean, Text
 from core.base.store.database import fetch, fetch_value
 from core.base.store.presence import signal
 from core.base.store.rows import Row, link, optional
-from core.base.system.clipping import clip
+from core.base.system.text_length import clip
 from core.team.leases import Lease, Turn
 from core.team.workspaces import CHANGED
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from pydantic import TypeAdapter
 
-from core.base.system.hatch import PORT as GATEWAY_PORT
+from core.base.sandbox.socket_bridge import PORT as GATEWAY_PORT
 from core.base.system.refusal import Refusal
 
 MOST_ENTRIES = 100

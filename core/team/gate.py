@@ -5,7 +5,7 @@ import random
 
 from core.base.store.database import fetch, fetch_value
 from core.base.store.rows import now
-from core.base.system import naps
+from core.base.system import sleep_clock
 from core.team import asks, breaker, budgets, freezes, holds, leases, mail, parking, usage, windows
 from core.team.cards import Card
 from core.team.freezes import freeze as freeze
@@ -58,7 +58,7 @@ async def pass_request(lease: Lease, most_requests: int) -> None:
 async def look(lease: Lease, most_requests: int, *, to_request: bool = False) -> bool:
     """Raise if the turn must end. Returns whether other turns' requests may use up what is left of a budget."""
     agent, turn = lease.agent, lease.turn
-    if await fetch_value(MARK, turn.id, now(), to_request, naps.slept_since(turn.created)):
+    if await fetch_value(MARK, turn.id, now(), to_request, sleep_clock.slept_since(turn.created)):
         raise Held("a pause")
     if not turn.person and await windows.full(agent.workspace, turn.account):
         raise Held("your plan's usage window")

@@ -1,6 +1,6 @@
 """The cards behind which one agent is put on hold: for a long turn, or for a sign of a loop."""
 
-from core.base.system.clipping import clip
+from core.base.system.text_length import clip
 from core.team import amounts, asks, breaker
 from core.team.amounts import Unit
 from core.team.cards import Card, Option

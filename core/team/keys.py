@@ -9,8 +9,8 @@ from piccolo.columns import Text, Timestamptz
 
 from core.base.store.database import fetch, transaction
 from core.base.store.rows import Row, link, now
-from core.base.system.clipping import one_line
 from core.base.system.refusal import Refusal
+from core.base.system.text_length import one_line
 from core.team.people import NotAllowed, Person, is_admitted
 
 Kind = Literal["link", "session", "token"]

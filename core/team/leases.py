@@ -11,7 +11,7 @@ from piccolo.columns import BigInt, Boolean, DoublePrecision, Text, Timestamptz
 from core.base.store.database import fetch_value
 from core.base.store.presence import signal
 from core.base.store.rows import Row, link, now, optional
-from core.base.system import naps
+from core.base.system import sleep_clock
 from core.team import drafts
 from core.team.org import Agent, Role
 from core.team.people import Person
@@ -92,7 +92,11 @@ async def draft(lease: Lease, text: str) -> None:
 
 async def end(turn: Turn, outcome: Outcome, *, replied: bool = False, answer: str = "") -> None:
     """`replied` says that a reply in the turn's thread takes the place of its draft."""
-    alive = {} if outcome in ("interrupted", "stopped") else {"active": now(), "slept": naps.slept_since(turn.created)}
+    alive = (
+        {}
+        if outcome in ("interrupted", "stopped")
+        else {"active": now(), "slept": sleep_clock.slept_since(turn.created)}
+    )
     await turn.change(ended=now(), outcome=outcome, answer=answer, **alive)
     if turn.drafted:
         await drafts.close(turn.thread, turn.id, replied=replied)

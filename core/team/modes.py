@@ -1,7 +1,7 @@
 """How freely an agent's commands run. The settings give the widest mode, and each agent can only narrow it."""
 
+from core.base.sandbox.machine import Machine
 from core.base.store.database import fetch
-from core.base.system.machine import Machine
 from core.base.system.settings import Settings
 from core.team.org import Agent
 

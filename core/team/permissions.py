@@ -4,8 +4,8 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
 from core.base.engines.protocol import Verdict
+from core.base.sandbox.machine import Machine
 from core.base.store.database import fetch
-from core.base.system.machine import Machine
 from core.base.system.refusal import Refusal
 from core.base.system.text import well_formed
 from core.team import asks, mail, people, rules

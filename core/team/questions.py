@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from core.base.system.clipping import one_line
+from core.base.system.text_length import one_line
 from core.team.cards import TICKED, UNTICKED, Card, Form, Option, Question
 
 LONGEST_RECALLED = 150

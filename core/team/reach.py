@@ -2,8 +2,8 @@
 
 from collections.abc import Mapping
 
-from core.base.system.clipping import clip
-from core.base.system.hosts import AllowList, Obstacle
+from core.base.sandbox.hosts import AllowList, Obstacle
+from core.base.system.text_length import clip
 from core.team import asks, mail, rules
 from core.team.asks import Ask
 from core.team.cards import Card, Option

@@ -6,8 +6,8 @@ from typing import Literal
 
 from piccolo.columns import Boolean, Text
 
+from core.base.sandbox.hosts import AllowList
 from core.base.store.rows import Row, link
-from core.base.system.hosts import AllowList
 from core.team import command_lines
 from core.team.org import Agent
 from core.team.people import Person

@@ -7,8 +7,8 @@ from piccolo.columns import BigInt, Boolean, Integer, Text, Timestamptz
 
 from core.base.jobs import cron
 from core.base.store.rows import Row, link, now, optional
-from core.base.system.clipping import one_line
 from core.base.system.refusal import Refusal
+from core.base.system.text_length import one_line
 from core.team import hours
 from core.team.mail import Mail
 from core.team.people import Person

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from core.base.jobs import errands
 from core.base.store.database import fetch
-from core.base.system import joining
+from core.base.system import worker_home
 from core.base.system.refusal import Refusal
 from core.team import files
 
@@ -22,7 +22,7 @@ async def localised(home: Path, workspace_id: int, text: str) -> str:
     if not (names := re.findall(rf"{folder}([0-9a-f]{{8}}/[\w.+-]*[\w+-])", text)):
         return text
     homes = {row[0] for row in await fetch("SELECT home FROM worker WHERE home <> ''")}
-    if joining.worker_of(home):
+    if worker_home.worker_of(home):
         homes.add(await errands.ask("home"))
         for name in list(dict.fromkeys(names))[:MOST_FETCHED]:
             await _fetch(home, workspace_id, name)
@@ -34,7 +34,7 @@ async def localised(home: Path, workspace_id: int, text: str) -> str:
 
 async def handed_in(home: Path, workspace_id: int, paths: list[Path]) -> list[Path]:
     """Their paths on the main machine, which rows hold."""
-    if not joining.worker_of(home):
+    if not worker_home.worker_of(home):
         return paths
     return [
         Path(await errands.ask("keep", sending=path, workspace=workspace_id, file=files.name_of(path)))

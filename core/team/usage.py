@@ -9,7 +9,7 @@ from core.base.engines import prices
 from core.base.engines.protocol import Usage
 from core.base.store.database import fetch
 from core.base.store.rows import Row, link, now, optional
-from core.base.system import naps
+from core.base.system import sleep_clock
 from core.team import amounts, own_prices
 from core.team.amounts import Amounts, Unit
 from core.team.leases import Lease, Turn
@@ -94,7 +94,7 @@ IN_A_ROW = """
 
 async def record(lease: Lease, engine: str, used: Usage) -> None:
     tokens = used.input_tokens, used.output_tokens, used.cached_tokens, used.cache_write_tokens
-    own, slept = await _own_cost(lease.agent.workspace, used), naps.slept_since(lease.turn.created)
+    own, slept = await _own_cost(lease.agent.workspace, used), sleep_clock.slept_since(lease.turn.created)
     cost = await prices.cost_of(used) if own is None else own
     if used.covers:
         await fetch(DROP_ESTIMATES, lease.turn.id, engine, used.covers)

@@ -7,8 +7,8 @@ from piccolo.columns import BigInt, Boolean, DoublePrecision, Integer, Text, Tim
 
 from core.base.store.database import fetch, fetch_value
 from core.base.store.rows import Row, link, now, optional
-from core.base.system.clipping import one_line
 from core.base.system.refusal import Refusal
+from core.base.system.text_length import one_line
 from core.team.org import Agent
 from core.team.people import Person
 from core.team.threads import Thread

@@ -14,10 +14,10 @@ from pathlib import Path
 from statistics import median
 
 from core.base.engines.queues import Queues
-from core.base.system.machine import start_machine
-from core.base.system.runner import Command
+from core.base.sandbox.machine import start_machine
+from core.base.sandbox.runner import Command
+from core.base.sandbox.views import Views
 from core.base.system.settings import Settings
-from core.base.system.views import Views
 from core.work.forge import installing, pipeline, plans
 from core.work.forge.installing import Installed
 from core.work.forge.local_model import LocalModel

@@ -14,8 +14,8 @@ from urllib.parse import quote
 import asyncpg
 import pytest
 
-from core.base.system.gateway import Gateway, pass_on
-from core.base.system.hosts import AllowList
+from core.base.sandbox.hosts import AllowList
+from core.base.sandbox.proxy import Gateway, pass_on
 from core.control.actions import arranging
 from core.team import asks
 from core.work.issues import docket

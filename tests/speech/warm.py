@@ -5,7 +5,7 @@ import threading
 from contextlib import contextmanager
 
 from core.base.speech.transcriber import MODULE, TITLE
-from core.base.system.worker import Worker
+from core.base.system.helper_process import Worker
 
 
 class WarmWorker:

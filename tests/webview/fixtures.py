@@ -7,10 +7,10 @@ import httpx
 import pytest
 
 from core.base.engines.switchboard import Switchboard
+from core.base.sandbox.machine import Machine
+from core.base.sandbox.runner import Runner
 from core.base.store.presence import be_present
 from core.base.system import web_address
-from core.base.system.machine import Machine
-from core.base.system.runner import Runner
 from core.team import keys, people
 from core.team.people import Identity, Person
 from webview import server

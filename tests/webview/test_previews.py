@@ -8,9 +8,9 @@ from urllib.parse import urlsplit
 import httpx
 import pytest
 
-from core.base.system.machine import Machine
+from core.base.sandbox.machine import Machine
+from core.base.sandbox.runner import Runner
 from core.base.system.refusal import Refusal
-from core.base.system.runner import Runner
 from core.base.system.settings import Settings, with_values
 from core.control.actions import previewing
 from core.team import keys

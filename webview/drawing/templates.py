@@ -7,8 +7,8 @@ from pathlib import Path
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from litestar import MediaType, Response
 
-from core.base.system.clipping import clip, one_line
 from core.base.system.text import well_formed
+from core.base.system.text_length import clip, one_line
 from core.team import credits, files
 from webview.drawing import diffs, figures, highlighting, markdown
 

@@ -2,7 +2,7 @@
 
 from urllib.parse import urlsplit
 
-from core.base.system.machine import Machine
+from core.base.sandbox.machine import Machine
 from core.base.system.network import is_loopback
 from core.base.system.refusal import Refusal
 

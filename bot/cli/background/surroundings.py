@@ -9,11 +9,11 @@ from core.base.engines.acp_presets import PRESETS
 from core.base.engines.child import program_environment
 from core.base.engines.claude_program import claude_environment
 from core.base.engines.codex_program import codex_environment
+from core.base.sandbox.package_indexes import index_variables
+from core.base.sandbox.toolchains import toolchain_variables
 from core.base.store.locks import open_private
-from core.base.system.package_indexes import index_variables
 from core.base.system.refusal import Refusal
 from core.base.system.settings import PREFIX, Settings, save_settings
-from core.base.system.toolchains import toolchain_variables
 
 # What git, GitHub, the model hub, a GPU and the package managers read, besides what engines and commands are given.
 _FURTHER = re.compile(

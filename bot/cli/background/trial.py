@@ -13,11 +13,11 @@ from core.base.engines import wsl
 from core.base.engines.child import locate, program_environment
 from core.base.engines.claude_program import find_claude
 from core.base.engines.codex_program import find_codex
+from core.base.sandbox.machine import start_machine
+from core.base.sandbox.runner import Command, Runner
+from core.base.sandbox.views import Views
 from core.base.system import power
-from core.base.system.machine import start_machine
-from core.base.system.runner import Command, Runner
 from core.base.system.settings import Settings
-from core.base.system.views import Views
 
 Finding = dict[str, str]
 

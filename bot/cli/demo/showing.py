@@ -9,12 +9,12 @@ import click
 
 from bot.cli.own_engines import own_engines
 from bot.cli.screen import show, show_event
+from core.base.sandbox.machine import Machine, start_machine
 from core.base.store.cluster import Cluster
 from core.base.store.opening import open_store
 from core.base.store.presence import be_present
 from core.base.system.git import Repository
 from core.base.system.logs import start_logging
-from core.base.system.machine import Machine, start_machine
 from core.base.system.refusal import Refusal
 from core.base.system.settings import Settings
 from core.control.actions import arranging, deciding, talking

@@ -18,12 +18,12 @@ from bot.cli.screen import show, show_table
 from core.base.engines import accounts, checking
 from core.base.engines.acp_presets import unconfined_command
 from core.base.engines.protocol import Account
+from core.base.sandbox.machine import Machine, start_machine
 from core.base.store.cluster import Cluster
 from core.base.store.opening import open_store
 from core.base.store.presence import be_present
-from core.base.system import naps
+from core.base.system import sleep_clock
 from core.base.system.logs import start_logging
-from core.base.system.machine import Machine, start_machine
 from core.base.system.refusal import Refusal
 from core.base.system.settings import Settings, load_settings, with_values
 from core.control.actions.rostering import valid_model
@@ -79,7 +79,7 @@ def evaluate(
         cluster = Cluster(home := Path(folder, "state"))
         try:
             tell: Tell = (lambda text: None) if as_json else show
-            results = naps.run(_compare(settings, home, cluster, rivals, _tasks(chosen), limits, tell))
+            results = sleep_clock.run(_compare(settings, home, cluster, rivals, _tasks(chosen), limits, tell))
         finally:
             cluster.leave()
     _report(results, as_json=as_json)

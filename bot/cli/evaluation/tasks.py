@@ -6,9 +6,9 @@ import tomllib
 from dataclasses import dataclass
 from pathlib import Path
 
+from core.base.sandbox.runner import Command, Runner
+from core.base.sandbox.views import Views
 from core.base.system.git import Repository
-from core.base.system.runner import Command, Runner
-from core.base.system.views import Views
 
 CHECK = "python3 -m unittest -q"
 CHECK_SECONDS = 60

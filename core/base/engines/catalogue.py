@@ -11,8 +11,8 @@ from core.base.engines.model_server import NO_MODEL as NO_MODEL
 from core.base.engines.model_server import shown_address
 from core.base.engines.protocol import Account, Engine, EngineFailure
 from core.base.engines.switchboard import Switchboard
+from core.base.sandbox.machine import Machine
 from core.base.system.imports import lasting_imports
-from core.base.system.machine import Machine
 from core.base.system.settings import Settings
 
 NO_SDK = "Claude Code needs pocketcrew's `claude` extra: install it again as pocketcrew[claude]."

@@ -12,9 +12,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from core.base.system.clipping import Clipper
-from core.base.system.environment import base_environment
-from core.base.system.leash import Leash, leashed
+from core.base.sandbox.environment import base_environment
+from core.base.sandbox.process_tree import Leash, leashed
+from core.base.system.text_length import Clipper
 
 Frame = dict[str, Any]
 LONGEST_LINE = 1 << 28

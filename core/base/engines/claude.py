@@ -12,7 +12,7 @@ from core.base.engines.claude_program import find_claude
 from core.base.engines.claude_shell import Shell
 from core.base.engines.protocol import Brief, EngineEvent, EngineFailure
 from core.base.engines.switchboard import Line, Switchboard
-from core.base.system.leash import leashed
+from core.base.sandbox.process_tree import leashed
 from core.base.system.settings import Settings
 
 

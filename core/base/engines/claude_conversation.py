@@ -31,8 +31,8 @@ from core.base.engines.protocol import (
     Usage,
     Vanished,
 )
-from core.base.system.clipping import clip
-from core.base.system.leash import Leash
+from core.base.sandbox.process_tree import Leash
+from core.base.system.text_length import clip
 
 _CANNOT_RESUME = re.compile(r"no conversation found|--resume|failed to resume", re.IGNORECASE)
 _INTERRUPTED = (

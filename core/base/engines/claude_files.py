@@ -8,8 +8,8 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
+from core.base.sandbox.views import Views
 from core.base.system.refusal import Refusal
-from core.base.system.views import Views
 
 
 def confine(views: Views, tool: str, arguments: Mapping[str, Any]) -> dict[str, Any]:

@@ -6,7 +6,7 @@ from collections.abc import AsyncIterator, Callable
 from claude_agent_sdk import Transport
 
 from core.base.engines.child import Child, Exited, Frame, Launch
-from core.base.system.leash import Leash
+from core.base.sandbox.process_tree import Leash
 
 
 class ClaudeProcess(Transport):

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from core.base.engines.child import brought_by, locate, output_of
 from core.base.engines.protocol import Account
-from core.base.system.environment import base_environment
+from core.base.sandbox.environment import base_environment
 from core.base.system.settings import Settings
 
 _ACCOUNT = re.compile(

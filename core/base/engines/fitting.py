@@ -7,7 +7,7 @@ from pydantic_ai.messages import ModelMessage, ModelRequest, ModelResponse, Tool
 from core.base.engines import cut_answers, paging, sizes
 from core.base.engines.malformed import CORRECTION
 from core.base.engines.protocol import SUMMARY_ENDS, Brief, EngineFailure
-from core.base.system.clipping import clip, one_line
+from core.base.system.text_length import clip, one_line
 
 SHORTEST_CLIPPED = 2000
 LONGEST_SUMMARY = 12_000

@@ -12,11 +12,11 @@ from typing import TYPE_CHECKING, Any
 
 from core.base.engines.child import program_environment
 from core.base.engines.protocol import Image, ToolResult, ToolSpec
-from core.base.system.clipping import one_line
-from core.base.system.leash import leashed
+from core.base.sandbox.process_tree import leashed
 from core.base.system.network import is_loopback, ssl_context
 from core.base.system.refusal import Refusal
 from core.base.system.slow_work import require_no_transaction
+from core.base.system.text_length import one_line
 
 if TYPE_CHECKING:
     from mcp import Client

@@ -8,7 +8,7 @@ from typing import Any
 from acp.connection import Connection
 
 from core.base.engines.child import Child, Exited, Frame, Launch
-from core.base.system.leash import Leash
+from core.base.sandbox.process_tree import Leash
 
 Hear = Callable[[str, Frame], None]
 Serve = Callable[[str, Frame], Awaitable[Frame]]

@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import Any, Literal, Protocol
 
 from core.base.engines.silence import Silence
+from core.base.sandbox.runner import Outcome
+from core.base.sandbox.views import Views
 from core.base.system.refusal import Refusal
-from core.base.system.runner import Outcome
-from core.base.system.views import Views
 
 SUMMARY_ENDS = "[End of the summary.]"
 

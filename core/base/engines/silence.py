@@ -5,7 +5,7 @@ import math
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from core.base.system import naps
+from core.base.system import sleep_clock
 
 AFTER_WAKING_SECONDS = 30
 """A request that was open while the machine slept is most likely dead, and nothing would ever say so."""
@@ -37,7 +37,7 @@ class Silence:
             await asyncio.sleep(min(left, seconds, AFTER_WAKING_SECONDS))
 
     def _limit(self, seconds: float) -> float:
-        last, woke = max([self._since, *self._excuses]), naps.last_waking()
+        last, woke = max([self._since, *self._excuses]), sleep_clock.last_waking()
         return min(last + seconds, woke + AFTER_WAKING_SECONDS if woke >= last else math.inf)
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from core.base.engines.protocol import Brief, EngineEvent
 from core.base.engines.supervision import Program, Supervisor
 from core.base.engines.switchboard import Line, Switchboard
-from core.base.system.leash import Leash, leashed
+from core.base.sandbox.process_tree import Leash, leashed
 from core.base.system.settings import Settings
 
 TOOLS_NOTE = """

@@ -17,8 +17,8 @@ from core.base.engines.protocol import (
     ToolSpec,
     Verdict,
 )
-from core.base.system.runner import Outcome
-from core.base.system.views import Views
+from core.base.sandbox.runner import Outcome
+from core.base.sandbox.views import Views
 
 SECONDS = 300
 PING = ToolSpec("ping", "Shows that tools work.", {"type": "object", "properties": {}})

@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING, Any
 from weakref import WeakKeyDictionary
 
 from core.base.github import login
-from core.base.system.clipping import one_line
 from core.base.system.network import is_loopback, ssl_context
 from core.base.system.refusal import Refusal
 from core.base.system.settings import Settings
 from core.base.system.slow_work import require_no_transaction
+from core.base.system.text_length import one_line
 
 if TYPE_CHECKING:
     import httpx

@@ -15,8 +15,8 @@ from pydantic import ValidationError
 from core.base.hub import wire
 from core.base.hub.wire import Attachment, Away, News, Profile, Rejected, Roster, Sending, Shape
 from core.base.store.rows import now
-from core.base.system.clipping import one_line
 from core.base.system.slow_work import require_no_transaction
+from core.base.system.text_length import one_line
 
 S = TypeVar("S", bound=Shape)
 

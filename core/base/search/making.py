@@ -7,8 +7,8 @@ from dataclasses import dataclass
 
 from core.base.search import bags, workers
 from core.base.search.model import Model
+from core.base.system.helper_process import Worker
 from core.base.system.slow_work import require_no_transaction
-from core.base.system.worker import Worker
 
 TOPIC = "unembedded"
 """Signalled with the id of a collection's owner when it has something to embed."""

@@ -6,9 +6,9 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from core.base.search import workers
+from core.base.system.helper_process import Worker
 from core.base.system.refusal import Refusal
 from core.base.system.settings import Settings
-from core.base.system.worker import Worker
 
 NONE = ("none", "off")
 RETRY_SECONDS = 3600

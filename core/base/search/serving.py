@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Any
 
 from core.base.search import bags
 from core.base.search.queries import Entry, Field, Query
+from core.base.system.helper_process import serve
 from core.base.system.refusal import Refusal
-from core.base.system.worker import serve
 
 if TYPE_CHECKING:
     from core.base.search.embedder import Embedder

@@ -7,7 +7,7 @@ import string
 from collections import defaultdict
 
 from core.base.search import words
-from core.base.system.clipping import one_line
+from core.base.system.text_length import one_line
 
 LONGEST = 200
 MOST_TERMS = 24

@@ -4,7 +4,7 @@ import asyncio
 import contextvars
 
 from core.base.system import priority
-from core.base.system.worker import Worker
+from core.base.system.helper_process import Worker
 
 SETTING = "POCKETCREW_EMBEDDING_MODEL"
 WHO_EMBEDS = "That goes on while `pocketcrew up` or `pocketcrew kb index` runs."

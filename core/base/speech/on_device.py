@@ -6,7 +6,7 @@ import shlex
 import shutil
 from pathlib import Path
 
-from core.base.system.leash import leashed
+from core.base.sandbox.process_tree import leashed
 from core.base.system.refusal import Refusal
 from core.base.system.settings import PREFIX, Settings
 

@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import Self
 
 from core.base.speech import on_device
+from core.base.system.helper_process import Worker
 from core.base.system.refusal import Refusal
 from core.base.system.settings import Settings
-from core.base.system.worker import Worker
 
 IDLE_SECONDS = 60
 PATIENCE = 90

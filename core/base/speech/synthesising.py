@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import Any
 
 from core.base.speech import audio
+from core.base.system.helper_process import Report, serve
 from core.base.system.network import ssl_context
 from core.base.system.refusal import Refusal
-from core.base.system.worker import Report, serve
 
 
 def answer(request: dict[str, Any], report: Report) -> float:

@@ -13,9 +13,9 @@ from core.base.speech import audio, languages
 from core.base.speech.limits import MODEL_SETTING
 from core.base.speech.pauses import RATE, pieces_of_speech
 from core.base.speech.whisper import Whisper
+from core.base.system.helper_process import Report, serve
 from core.base.system.model_files import model_folder
 from core.base.system.refusal import Refusal
-from core.base.system.worker import Report, serve
 
 NEEDED = ("model.bin", "config.json", "vocabulary.*")
 OPTIONAL = ("tokenizer.json", "preprocessor_config.json")

@@ -9,7 +9,7 @@ from core.base.store.cluster import Cluster
 from core.base.store.database import StoreUnavailable, connected
 from core.base.store.migrating import migrate, require_migrated
 from core.base.store.presence import OVER_A_NETWORK
-from core.base.system import joining
+from core.base.system import worker_home
 from core.base.system.refusal import Refusal
 from core.base.system.settings import Settings
 
@@ -19,7 +19,7 @@ ON_A_WORKER = "see that the main machine is running, or get a new invitation the
 @asynccontextmanager
 async def open_store(settings: Settings, cluster: Cluster) -> AsyncIterator[None]:
     """The caller leaves `cluster` when it is done with it."""
-    is_worker = bool(joining.worker_of(settings.home))
+    is_worker = bool(worker_home.worker_of(settings.home))
     session = _over_a_network(settings.network_seconds, is_worker=is_worker) if settings.database_url else ""
     async with AsyncExitStack() as stack:
         try:

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from typing import Literal
 
 from core.base.store.database import fetch
-from core.base.system.clipping import clip
 from core.base.system.refusal import Refusal
+from core.base.system.text_length import clip
 from core.control.actions import autopilot
 from core.control.actions.authority import Boss, as_boss, people_heard
 from core.team import asks, mail, org, people

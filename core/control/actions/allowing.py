@@ -1,9 +1,9 @@
 """What an owner decides of permissions: rules for commands and hosts, and each agent's mode."""
 
-from core.base.system import hosts
-from core.base.system.clipping import one_line
+from core.base.sandbox import hosts
 from core.base.system.refusal import Refusal
 from core.base.system.settings import Settings
+from core.base.system.text_length import one_line
 from core.control.actions import delivering
 from core.control.actions.authority import as_boss
 from core.team import asks, command_lines, freezes, mail, modes, people, reach, rules, sources

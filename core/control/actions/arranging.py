@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from core.base.sandbox.hosts import valid_rule
 from core.base.store.database import fetch, transaction
-from core.base.system.clipping import one_line
 from core.base.system.git import Repository
-from core.base.system.hosts import valid_rule
 from core.base.system.refusal import Refusal
+from core.base.system.text_length import one_line
 from core.control.actions import delivering, previewing
 from core.knowledge import upkeep
 from core.team import asks, budgets, environments, mail, org, people, rules, sources, workspaces

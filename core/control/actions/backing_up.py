@@ -12,9 +12,9 @@ from typing import Any, get_args
 from pydantic import SecretStr
 
 from core.base.hub import uploads
+from core.base.sandbox.machine import Machine
 from core.base.store import archive, dumps
 from core.base.store.archive import Manifest, Writer
-from core.base.system.machine import Machine
 from core.base.system.refusal import Refusal
 from core.base.system.settings import Settings, saved_settings
 from core.work.delivery import folders, saved_clones

@@ -4,8 +4,8 @@ import asyncio
 import json
 from contextlib import suppress
 
+from core.base.sandbox import watchdog_probes
 from core.base.store.database import fetch, fetch_value
-from core.base.system import probes
 from core.base.system.refusal import Refusal
 from core.team import sources
 from core.team.schedules import Schedule
@@ -51,7 +51,7 @@ async def marks(workspace_id: int) -> str:
     for source in await sources.of(workspace_id):
         with suppress(Refusal):  # too large to follow
             if not source.branch:
-                found[str(source.id)] = (await asyncio.to_thread(probes.file, source.folder, None)).state
+                found[str(source.id)] = (await asyncio.to_thread(watchdog_probes.file, source.folder, None)).state
     return json.dumps(found)
 
 

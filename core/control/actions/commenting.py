@@ -3,8 +3,8 @@
 import re
 from dataclasses import dataclass
 
-from core.base.system.clipping import one_line
 from core.base.system.refusal import Refusal
+from core.base.system.text_length import one_line
 from core.control.actions import noting
 from core.control.actions.noting import Entry
 from core.team.people import Person

@@ -6,8 +6,8 @@ from pathlib import Path
 
 from core.base.hub import wire
 from core.base.store.rows import now
-from core.base.system.clipping import clip
 from core.base.system.refusal import Refusal
+from core.base.system.text_length import clip
 from core.control.actions import authority, joining
 from core.team import asks, files, outsiders, people, threads
 from core.team.asks import Ask

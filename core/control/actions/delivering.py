@@ -4,8 +4,8 @@ from collections import Counter
 
 from core.base.jobs.queue import enqueue
 from core.base.store.rows import now
-from core.base.system.clipping import clip
 from core.base.system.refusal import Refusal
+from core.base.system.text_length import clip
 from core.control.actions import closing, dispatching, handover
 from core.control.actions.authority import Boss, as_boss
 from core.control.actions.authority import require_a_person as require_a_person

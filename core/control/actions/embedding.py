@@ -8,8 +8,8 @@ from core.base.jobs.lanes import Lanes
 from core.base.search import making, model, workers
 from core.base.search.making import Backlog, Progress
 from core.base.store.presence import Presence
+from core.base.system.helper_process import Worker
 from core.base.system.settings import Settings
-from core.base.system.worker import Worker
 from core.knowledge.index import documents
 from core.team import workspaces
 from core.work.issues import indexing

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from datetime import tzinfo
 from pathlib import Path
 
-from core.base.system.clipping import one_line
+from core.base.system.text_length import one_line
 from core.control.actions.authority import as_boss
 from core.team import hours, sources
 from core.team.people import Person

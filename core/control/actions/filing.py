@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass, replace
 
-from core.base.system.clipping import one_line
 from core.base.system.refusal import Refusal
 from core.base.system.settings import Settings
+from core.base.system.text_length import one_line
 from core.control.actions import closing, editing, noting, vouching
 from core.control.actions.authority import Boss, as_boss
 from core.control.actions.editing import Edit

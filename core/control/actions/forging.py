@@ -8,12 +8,12 @@ from difflib import unified_diff
 
 from core.base.edits.documents import Document
 from core.base.engines.protocol import EngineFailure, Usage
-from core.base.system.clipping import clip, one_line
-from core.base.system.machine import Machine
+from core.base.sandbox.machine import Machine
+from core.base.sandbox.runner import Command
+from core.base.sandbox.views import Views
 from core.base.system.refusal import Refusal
-from core.base.system.runner import Command
 from core.base.system.text import well_formed
-from core.base.system.views import Views
+from core.base.system.text_length import clip, one_line
 from core.control.actions import delivering
 from core.team import gate, permissions, usage
 from core.team.leases import Lease

@@ -3,8 +3,8 @@
 import json
 
 from core.base.store.database import fetch
-from core.base.system.clipping import one_line
 from core.base.system.refusal import Refusal
+from core.base.system.text_length import one_line
 from core.control.actions import talking
 from core.knowledge import primer, skills
 from core.knowledge.skills import Proposal, Skill

@@ -6,8 +6,8 @@ from contextlib import asynccontextmanager
 from pathlib import Path
 
 from core.base.store.database import OUTAGES
+from core.base.system.helper_process import Worker
 from core.base.system.refusal import Refusal
-from core.base.system.worker import Worker
 from core.knowledge import findable, syncing
 from core.knowledge.export import vault
 from core.knowledge.outlines.outliner import new_parser

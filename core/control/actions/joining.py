@@ -12,9 +12,9 @@ from core.base.hub import wire
 from core.base.hub.wire import Listed, Profile, Rejected
 from core.base.store.slow_parts import after_commit, outside
 from core.base.system import network
-from core.base.system.clipping import one_line
 from core.base.system.logs import keep_out
 from core.base.system.refusal import Refusal
+from core.base.system.text_length import one_line
 from core.team import asks, org, outsiders, people
 from core.team.asks import Ask
 from core.team.outsiders import Contact, HubLink, Standing

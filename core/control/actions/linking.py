@@ -6,10 +6,10 @@ from typing import Any, Literal
 from core.base.github import names, pull_requests
 from core.base.github.client import GitHub
 from core.base.store.slow_parts import outside
-from core.base.system.clipping import one_line
 from core.base.system.refusal import Refusal
 from core.base.system.settings import Settings
 from core.base.system.text import well_formed
+from core.base.system.text_length import one_line
 from core.control.actions import editing
 from core.control.actions.authority import as_boss
 from core.control.actions.editing import Edit

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from core.base.system.clipping import clip
 from core.base.system.refusal import Refusal
+from core.base.system.text_length import clip
 from core.control.actions import authority, delivering, vouching
 from core.team import asks, audiences, chart, events, files, letters, mail, org, people
 from core.team.asks import Ask

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from core.base.store.rows import now
-from core.base.system.clipping import one_line
 from core.base.system.refusal import Refusal
+from core.base.system.text_length import one_line
 from core.control.actions import delivering, vouching
 from core.team import events, mail
 from core.team.leases import Lease

@@ -1,8 +1,8 @@
 """Which machine an agent runs on. It gets one with its first mail, and stays for as long as that one fits it."""
 
 from core.base.engines.protocol import EngineFailure
+from core.base.sandbox.machine import Machine
 from core.base.store.database import fetch
-from core.base.system.machine import Machine
 from core.base.system.refusal import Refusal
 from core.control.actions.authority import as_boss
 from core.team import conversations, freezes, mail, org, workers

@@ -2,8 +2,8 @@
 
 import re
 
-from core.base.system.clipping import one_line
 from core.base.system.refusal import Refusal
+from core.base.system.text_length import one_line
 from core.control.actions import delivering, dispatching, editing, filing
 from core.control.actions.authority import Boss, as_boss
 from core.control.actions.editing import Edit

@@ -4,8 +4,8 @@ from collections.abc import Collection
 from datetime import timedelta
 
 from core.base.store.rows import now
-from core.base.system.clipping import one_line
 from core.base.system.refusal import Refusal
+from core.base.system.text_length import one_line
 from core.control.actions.writing import author
 from core.knowledge import primer, upkeep
 from core.knowledge.memory import entries, learnings, wrapping

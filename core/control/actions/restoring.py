@@ -13,6 +13,7 @@ from typing import Any
 import asyncpg
 
 from core.base.hub import uploads
+from core.base.sandbox.machine import Machine
 from core.base.store import archive, catalogue, dumps
 from core.base.store.archive import STATE, Manifest
 from core.base.store.database import transaction
@@ -20,7 +21,6 @@ from core.base.store.dumps import Misfit, Rewrite
 from core.base.store.migrating import migrate, migration_names
 from core.base.store.presence import Presence, be_present
 from core.base.system.git import Repository
-from core.base.system.machine import Machine
 from core.base.system.refusal import Refusal
 from core.base.system.settings import Settings, save_settings, saved_settings, with_values
 from core.control.actions.backing_up import BUNDLE, NEVER_CARRIED

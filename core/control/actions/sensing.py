@@ -7,14 +7,15 @@ import re
 from dataclasses import replace
 from pathlib import Path
 
+from core.base.sandbox import watchdog_probes
+from core.base.sandbox.machine import Machine
+from core.base.sandbox.runner import Command
+from core.base.sandbox.views import Views
+from core.base.sandbox.watchdog_probes import Sight
 from core.base.store.database import fetch
-from core.base.system import joining, probes
-from core.base.system.machine import Machine
-from core.base.system.probes import Sight
+from core.base.system import worker_home
 from core.base.system.refusal import Refusal
-from core.base.system.runner import Command
 from core.base.system.settings import Settings
-from core.base.system.views import Views
 from core.control.actions import changes_since
 from core.team import files, modes, people, permissions, rules, sources
 from core.team.org import Agent, Role
@@ -56,7 +57,7 @@ async def look(machine: Machine, dog: Watchdog) -> Sight:
     if not dog.pattern:
         digest = hashlib.sha256(output.encode()).hexdigest()
         return Sight(digest, output * (state not in (None, digest)))
-    found = probes.matching(dog.pattern, output)
+    found = watchdog_probes.matching(dog.pattern, output)
     return Sight(bool(found), found * bool(dog.silence or not state))
 
 
@@ -65,18 +66,18 @@ async def look_without_running(settings: Settings, dog: Watchdog) -> Sight:
     if dog.kind == "event":  # the main machine, which has the branches, takes every look but the first
         return (
             Sight(None, "")
-            if dog.target == "commit" and joining.worker_of(settings.home)
+            if dog.target == "commit" and worker_home.worker_of(settings.home)
             else await _events(dog, state)
         )
     is_operator = await _is_an_operators(dog)
     if dog.kind == "process":
         if not is_operator:
             raise OutOfReach("Only whoever runs this installation may watch its processes.")
-        return await asyncio.to_thread(probes.process, dog.target, state)
+        return await asyncio.to_thread(watchdog_probes.process, dog.target, state)
     path = await place_of(settings.home, dog, is_operator=is_operator)
     if dog.kind == "file":
-        return await asyncio.to_thread(probes.file, path, state)
-    return await asyncio.to_thread(probes.log, path, dog.pattern, state)
+        return await asyncio.to_thread(watchdog_probes.file, path, state)
+    return await asyncio.to_thread(watchdog_probes.log, path, dog.pattern, state)
 
 
 async def place_of(home: Path, dog: Watchdog, *, is_operator: bool) -> Path:

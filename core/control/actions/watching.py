@@ -5,11 +5,11 @@ import math
 from dataclasses import dataclass, replace
 from typing import Any
 
+from core.base.sandbox import watchdog_probes
+from core.base.sandbox.machine import Machine
 from core.base.store.presence import signal
 from core.base.store.rows import now
 from core.base.store.slow_parts import outside
-from core.base.system import probes
-from core.base.system.machine import Machine
 from core.base.system.refusal import Refusal
 from core.base.system.settings import Settings
 from core.base.system.text import well_formed
@@ -100,7 +100,7 @@ def _draft(watch: Watch, thread: Thread, **owner: Any) -> Watchdog:
         raise Refusal("A silence is a number of minutes, up to a year's.")
     if watch.every and not LOOK_SECONDS <= watch.every <= 86_400:
         raise Refusal(f"Looks are from {LOOK_SECONDS} seconds to a day apart.")
-    probes.matcher(watch.pattern)
+    watchdog_probes.matcher(watch.pattern)
     values: dict[str, Any] = vars(watch) | {
         "every": watch.every or (COMMAND_SECONDS if watch.kind == "command" else LOOK_SECONDS)
     }

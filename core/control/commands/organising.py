@@ -3,8 +3,8 @@
 import re
 
 from core.base.store.slow_parts import outside
-from core.base.system.clipping import clip
 from core.base.system.refusal import Refusal
+from core.base.system.text_length import clip
 from core.control.actions import hiring, mailing, managing, proposing, talking
 from core.control.actions.hiring import Hire
 from core.control.actions.mailing import Post

@@ -2,8 +2,8 @@
 
 import re
 
-from core.base.system.clipping import one_line
 from core.base.system.refusal import Refusal
+from core.base.system.text_length import one_line
 from core.control.actions import improving, invoking, remembering, writing
 from core.control.commands.calling import Call
 from core.knowledge.memory.entries import KINDS, Kind

@@ -1,8 +1,8 @@
 """/kb: where the answer to a question is, with no model call."""
 
 from core.base.store.slow_parts import outside
-from core.base.system.clipping import one_line
 from core.base.system.refusal import Refusal
+from core.base.system.text_length import one_line
 from core.control.actions import finding
 from core.control.commands.calling import Call, Reply
 from core.knowledge.index import forges

@@ -4,8 +4,8 @@ import re
 from pathlib import Path
 
 from core.base.store.slow_parts import outside
-from core.base.system.clipping import clip, one_line
 from core.base.system.refusal import Refusal
+from core.base.system.text_length import clip, one_line
 from core.control.actions import filing, noting, talking
 from core.control.actions.noting import Entry
 from core.control.commands.calling import Call, Reply

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from datetime import datetime
 
-from core.base.system.clipping import one_line
+from core.base.system.text_length import one_line
 from core.control.actions import dispatching
 from core.control.reports.issues import progress
 from core.team import asks, chart, credits, leases, mail, org, parking, schedules

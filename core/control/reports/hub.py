@@ -5,8 +5,8 @@ from typing import Any
 
 from core.base.hub.wire import Listed
 from core.base.store.slow_parts import outside
-from core.base.system.clipping import one_line
 from core.base.system.refusal import Refusal
+from core.base.system.text_length import one_line
 from core.control.actions import corresponding, joining
 from core.team import files, org, outsiders
 from core.team.outsiders import Contact, HubLink, OutsideMail

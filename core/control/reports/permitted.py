@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from urllib.parse import urlsplit
 
-from core.base.system.clipping import clip
 from core.base.system.settings import Settings
+from core.base.system.text_length import clip
 from core.team import chart, modes, org, rules, sources, tool_servers
 
 

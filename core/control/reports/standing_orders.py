@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from core.base.jobs import cron
-from core.base.system.clipping import one_line
+from core.base.system.text_length import one_line
 from core.control.actions import scheduling
 from core.control.actions.scheduling import Made
 from core.control.reports.status import section

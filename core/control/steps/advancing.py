@@ -6,10 +6,10 @@ from dataclasses import replace
 
 from core.base.github.client import Away
 from core.base.jobs.queue import enqueue
+from core.base.sandbox.machine import Machine
 from core.base.store.database import OUTAGES
-from core.base.system.clipping import clip
 from core.base.system.logs import explain
-from core.base.system.machine import Machine
+from core.base.system.text_length import clip
 from core.control.actions import delivering, trusting
 from core.control.steps import approving, follow_up_step, github_outages, polling, publishing
 from core.control.steps.moves import MovedOn, unless_moved

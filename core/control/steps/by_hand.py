@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from core.base.system.clipping import one_line
-from core.base.system.machine import Machine
+from core.base.sandbox.machine import Machine
 from core.base.system.refusal import Refusal
+from core.base.system.text_length import one_line
 from core.control.actions import taking
 from core.control.actions.handover import OWNERS_STEPS
 from core.control.steps.advancing import clone_of

@@ -1,8 +1,8 @@
 """Waits while a builder has a follow-up. Then the work goes on as it was submitted, unless the clone has changed."""
 
 from core.base.jobs.queue import enqueue
-from core.base.system.clipping import one_line
 from core.base.system.refusal import Refusal
+from core.base.system.text_length import one_line
 from core.control.actions import delivering
 from core.control.steps.moves import unless_moved
 from core.team import asks, events, follow_ups, leases, mail, watchdogs

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from core.base.system.clipping import one_line
+from core.base.system.text_length import one_line
 from core.control.actions import previewing
 from core.control.actions.shipping import PUSH
 from core.team.cards import Card, Option

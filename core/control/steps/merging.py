@@ -1,8 +1,8 @@
 """Works through one source's merge queue, and chooses what follows each outcome."""
 
+from core.base.sandbox.machine import Machine
 from core.base.store.database import OUTAGES
 from core.base.system.logs import explain
-from core.base.system.machine import Machine
 from core.base.system.text import well_formed
 from core.control.actions import delivering
 from core.knowledge import upkeep

@@ -7,7 +7,7 @@ from core.base.github import pull_requests
 from core.base.github.client import GitHub, Rejected
 from core.base.github.pull_requests import Check
 from core.base.store.rows import now
-from core.base.system.clipping import clip
+from core.base.system.text_length import clip
 from core.control.actions import delivering, noting
 from core.control.steps import approving, merge_card, publishing
 from core.control.steps.moves import unless_moved

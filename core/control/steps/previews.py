@@ -8,11 +8,11 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from core.base.sandbox.machine import Machine
+from core.base.sandbox.runner import Command
 from core.base.store.presence import Presence
 from core.base.system.logs import explain
-from core.base.system.machine import Machine
 from core.base.system.refusal import Refusal
-from core.base.system.runner import Command
 from core.control.actions import previewing
 from core.control.steps.advancing import clone_of
 from core.team import asks, permissions, reach, rules

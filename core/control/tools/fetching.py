@@ -3,8 +3,8 @@
 import asyncio
 from dataclasses import replace
 
-from core.base.system import web_pages
-from core.base.system.gateway import Gateway
+from core.base.sandbox import web_pages
+from core.base.sandbox.proxy import Gateway
 from core.base.system.refusal import Refusal
 from core.control.tools.tool import Use
 from core.team import modes, reach

@@ -9,11 +9,12 @@ from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
 
 from core.base.edits import documents
-from core.base.system import raw_output, text_files
+from core.base.sandbox import raw_output
+from core.base.sandbox.runner import Command
+from core.base.sandbox.views import Views
+from core.base.system import text_files
 from core.base.system.refusal import Refusal
-from core.base.system.runner import Command
 from core.base.system.text import well_formed
-from core.base.system.views import Views
 from core.control.tools.tool import Desk
 from core.work.delivery.clones import GIT
 

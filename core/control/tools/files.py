@@ -9,11 +9,11 @@ from core.base.edits import documents
 from core.base.edits.documents import Document
 from core.base.edits.folder import LARGEST_FILE
 from core.base.engines import images, sizes
-from core.base.system.clipping import clip
+from core.base.sandbox.views import Views
 from core.base.system.refusal import Refusal
 from core.base.system.text import well_formed
 from core.base.system.text_files import NotText
-from core.base.system.views import Views
+from core.base.system.text_length import clip
 from core.control.tools import file_search, forging
 from core.control.tools.tool import Desk, Use
 from core.work.delivery import folders, ignored_files

@@ -9,9 +9,9 @@ from typing import Any
 from core.base.engines import images
 from core.base.engines.mcp_servers import Connection
 from core.base.engines.protocol import ToolSpec
-from core.base.system.clipping import clip
 from core.base.system.refusal import Refusal
 from core.base.system.text import well_formed
+from core.base.system.text_length import clip
 from core.control.tools import repository_servers
 from core.control.tools.repository_servers import RepositoryServer
 from core.control.tools.tool import Desk, Use

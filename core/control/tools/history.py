@@ -2,11 +2,12 @@
 
 import shlex
 
-from core.base.system import raw_output, text_files
-from core.base.system.clipping import clip
+from core.base.sandbox import raw_output
+from core.base.sandbox.runner import Command
+from core.base.system import text_files
 from core.base.system.refusal import Refusal
-from core.base.system.runner import Command
 from core.base.system.text import well_formed
+from core.base.system.text_length import clip
 from core.control.tools.tool import Desk, Use
 from core.team import sources
 from core.team.sources import Source

@@ -4,9 +4,9 @@ import json
 import shlex
 from typing import Any
 
-from core.base.system.clipping import clip
+from core.base.sandbox.runner import Command
 from core.base.system.refusal import Refusal
-from core.base.system.runner import Command
+from core.base.system.text_length import clip
 from core.control.tools.tool import Desk
 from core.work.delivery import checkout_hosts, extras, surroundings
 from core.work.delivery.clones import GIT

@@ -3,8 +3,8 @@
 from dataclasses import replace
 from typing import Annotated, Any, Literal
 
-from core.base.system.clipping import clip
 from core.base.system.refusal import Refusal
+from core.base.system.text_length import clip
 from core.control.actions import delivering, editing, filing, noting, planning, staffing
 from core.control.actions.editing import Edit
 from core.control.actions.noting import Entry

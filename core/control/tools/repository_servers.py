@@ -14,13 +14,13 @@ from pydantic import TypeAdapter
 from core.base.engines.child import LONGEST_LINE
 from core.base.engines.mcp_servers import Address, Connection
 from core.base.engines.protocol import ToolSpec
-from core.base.system import hosts
-from core.base.system.connections import Barred, Route
-from core.base.system.hatch import Ports
-from core.base.system.hosts import AllowList, Obstacle
+from core.base.sandbox import hosts
+from core.base.sandbox.hosts import AllowList, Obstacle
+from core.base.sandbox.proxy_connections import Barred, Route
+from core.base.sandbox.runner import Command, Running
+from core.base.sandbox.socket_bridge import Ports
 from core.base.system.network import is_loopback
 from core.base.system.refusal import Refusal
-from core.base.system.runner import Command, Running
 from core.control.tools.tool import Desk
 from core.team import reach
 from core.team.sources import Source

@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 
 from core.base.engines.protocol import Park, ToolCall, ToolResult
-from core.base.system.runner import Command, Outcome
+from core.base.sandbox.runner import Command, Outcome
 from core.control.tools import hooking
 from core.control.tools.tool import Desk, Use
 from core.team import modes, permissions, reach

@@ -4,8 +4,8 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict
 
-from core.base.system.clipping import clip
 from core.base.system.refusal import Refusal
+from core.base.system.text_length import clip
 from core.control.actions import asking, corresponding, delivering, mailing, remembering, shipping
 from core.control.actions.mailing import Post
 from core.control.reports import correspondence

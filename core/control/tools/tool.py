@@ -9,9 +9,9 @@ from typing import Any
 from pydantic import BaseModel, ConfigDict, ValidationError, create_model
 
 from core.base.engines.protocol import Image, ToolSpec
-from core.base.system.machine import Machine
+from core.base.sandbox.machine import Machine
+from core.base.sandbox.views import Views
 from core.base.system.refusal import Refusal
-from core.base.system.views import Views
 from core.team import calls
 from core.team.leases import Lease
 from core.team.sources import Source

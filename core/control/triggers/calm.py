@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from core.base.store.database import transaction
 from core.base.store.rows import now
-from core.base.system import naps
+from core.base.system import sleep_clock
 from core.base.system.settings import Settings
 from core.control.actions import autopilot, forgetting
 from core.control.actions.deciding import EFFECTS
@@ -50,7 +50,7 @@ async def keep_time(settings: Settings) -> None:
 async def _follow_the_clock(scheduler: "AsyncIOScheduler", minutely: "Job") -> None:
     """The scheduler waits for a time by the wall clock, however far that clock has been set back since."""
     while True:
-        await asyncio.sleep(naps.PULSE_SECONDS)
+        await asyncio.sleep(sleep_clock.PULSE_SECONDS)
         if clock_repair.is_in_the_future(minutely.next_run_time):
             await clock_repair.repair()
             for job in scheduler.get_jobs():

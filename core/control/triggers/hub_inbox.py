@@ -9,7 +9,7 @@ from core.base.hub import wire
 from core.base.hub.wire import Attachment, Away, Envelope, Rejected
 from core.base.store.database import fetch, fetch_value
 from core.base.store.rows import now
-from core.base.system.clipping import clip, one_line
+from core.base.system.text_length import clip, one_line
 from core.control.actions import corresponding, joining
 from core.team import events, files, mail, org, outsiders, threads, untrusted
 from core.team.outsiders import Contact, HubLink, OutsideMail

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 from core.base.hub import wire
 from core.base.hub.wire import Away, Receipt, Sending
 from core.base.store.rows import now
-from core.base.system.clipping import one_line
 from core.base.system.refusal import Refusal
+from core.base.system.text_length import one_line
 from core.team import events, files, mail, outsiders, threads
 from core.team.org import Agent
 from core.team.outsiders import PROGRESS, Contact, HubLink, OutsideMail

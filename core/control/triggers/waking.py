@@ -8,7 +8,7 @@ import sys
 import time
 from contextlib import suppress
 
-from core.base.system import naps
+from core.base.system import sleep_clock
 from core.base.system.settings import Settings
 from core.team import asks, events, threads, workspaces
 
@@ -41,11 +41,11 @@ async def tell_of_naps() -> None:
     """Runs until it is cancelled."""
     global _told
     while True:
-        if (untold := naps.taken[_told:]) and naps.seconds_awake() >= SETTLED_SECONDS:
+        if (untold := sleep_clock.taken[_told:]) and sleep_clock.seconds_awake() >= SETTLED_SECONDS:
             if (seconds := sum(nap.seconds for nap in untold)) >= WORTH_TELLING_SECONDS:
                 await tell(seconds)
             _told += len(untold)
-        await asyncio.sleep(naps.PULSE_SECONDS)
+        await asyncio.sleep(sleep_clock.PULSE_SECONDS)
 
 
 async def tell(seconds: float) -> None:

@@ -5,13 +5,13 @@ from datetime import timedelta
 from functools import partial
 
 from core.base.jobs.lanes import Lanes
+from core.base.sandbox.machine import Machine
+from core.base.sandbox.watchdog_probes import Sight
 from core.base.store.presence import Presence
 from core.base.store.rows import now
-from core.base.system import naps
-from core.base.system.clipping import clip
-from core.base.system.machine import Machine
-from core.base.system.probes import Sight
+from core.base.system import sleep_clock
 from core.base.system.refusal import Refusal
+from core.base.system.text_length import clip
 from core.control.actions import sensing
 from core.team import breaker, events, mail, untrusted, watchdogs
 from core.team.mail import Mail
@@ -81,7 +81,7 @@ async def _is_due(dog: Watchdog) -> bool:
     moment = now()
     if dog.silence:
         is_told = dog.barked and dog.barked >= dog.stirred
-        allowed = timedelta(minutes=dog.silence, seconds=naps.slept_since(dog.stirred))
+        allowed = timedelta(minutes=dog.silence, seconds=sleep_clock.slept_since(dog.stirred))
         is_ripe = not is_told and moment - dog.stirred >= allowed
     else:
         is_settled = dog.kind in ("command", "process") or moment - dog.stirred >= SETTLE

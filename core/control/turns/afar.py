@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from core.base.jobs import errands
-from core.base.system.machine import Machine
+from core.base.sandbox.machine import Machine
 from core.base.system.refusal import Refusal
 from core.control.steps.advancing import clone_of
 from core.control.tools import ignored_work

@@ -7,11 +7,11 @@ from pathlib import Path
 import jinja2
 
 from core.base.engines import sizes
+from core.base.sandbox.machine import Machine
+from core.base.sandbox.views import Views
 from core.base.store.rows import now
-from core.base.system.clipping import clip
-from core.base.system.machine import Machine
 from core.base.system.refusal import Refusal
-from core.base.system.views import Views
+from core.base.system.text_length import clip
 from core.control.tools.tool import Desk
 from core.control.turns import audience
 from core.knowledge.reading import skipping

@@ -2,9 +2,9 @@
 
 from core.base.engines import cut_answers
 from core.base.engines.protocol import Account, BadLogin, EngineFailure, UsageLimit
-from core.base.system import naps
-from core.base.system.clipping import clip
+from core.base.system import sleep_clock
 from core.base.system.settings import Settings
+from core.base.system.text_length import clip
 from core.control.actions import filing, reminding, staffing
 from core.control.turns import audience
 from core.control.turns.handing_in import hand_in
@@ -40,7 +40,11 @@ async def answered(lease: Lease, text: str) -> None:
 
 
 async def failed(settings: Settings, lease: Lease, account: Account, failure: EngineFailure) -> None:
-    if failure.passing and not isinstance(failure, UsageLimit) and naps.seconds_awake() < naps.GROGGY_SECONDS:
+    if (
+        failure.passing
+        and not isinstance(failure, UsageLimit)
+        and sleep_clock.seconds_awake() < sleep_clock.GROGGY_SECONDS
+    ):
         await _broken_by_sleep(lease, failure)
         return
     await cut_short(lease.turn, "failed", "an error of the model's")
@@ -75,7 +79,7 @@ async def cut_short(turn: Turn, outcome: Outcome, cause: str) -> None:
 
 async def _broken_by_sleep(lease: Lease, failure: EngineFailure) -> None:
     """A turn that began before the network was back ends as failed, so that it uses up no budget of turns."""
-    await cut_short(lease.turn, "interrupted" if naps.slept_since(lease.turn.created) else "failed", "a sleep")
+    await cut_short(lease.turn, "interrupted" if sleep_clock.slept_since(lease.turn.created) else "failed", "a sleep")
     await freezes.hold_briefly(lease.agent, failure)
 
 

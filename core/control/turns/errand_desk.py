@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from core.base.jobs.errands import Handler
-from core.base.system.machine import Machine
+from core.base.sandbox.machine import Machine
 from core.base.system.refusal import Refusal
 from core.control.steps.advancing import clone_of
 from core.control.tools import offer

@@ -2,7 +2,7 @@
 
 from datetime import datetime
 
-from core.base.system.clipping import clip
+from core.base.system.text_length import clip
 from core.control.actions import remembering, staffing
 from core.team import asks, mail, permissions, watchdogs
 from core.team.leases import Lease

@@ -9,8 +9,8 @@ from typing import Any
 from core.base.engines.protocol import Engine, Park, Prompt, Step, ToolCall, ToolResult, Tried, Verdict
 from core.base.engines.queues import Place
 from core.base.engines.silence import Silence
+from core.base.sandbox.runner import Outcome
 from core.base.store.presence import Presence
-from core.base.system.runner import Outcome
 from core.control.tools import further, offer, shell
 from core.control.tools.further import FurtherTool
 from core.control.tools.tool import Desk, Tool

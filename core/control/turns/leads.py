@@ -5,7 +5,7 @@ import logging
 from dataclasses import replace
 
 from core.base.engines.protocol import Prompt
-from core.base.system.clipping import one_line
+from core.base.system.text_length import one_line
 from core.control.tools.searching import as_line
 from core.control.tools.tool import Desk
 from core.control.turns import afar

@@ -3,8 +3,8 @@
 from core.base.engines import images
 from core.base.engines.images import Unshowable
 from core.base.engines.protocol import Image, Prompt
+from core.base.sandbox.views import Views
 from core.base.system.refusal import Refusal
-from core.base.system.views import Views
 from core.team.mail import Mail
 
 

@@ -11,10 +11,10 @@ from core.base.engines.logins import Logins
 from core.base.engines.protocol import Account, EngineFailure, Vanished
 from core.base.engines.queues import Queues
 from core.base.engines.windows import Windows
+from core.base.sandbox.machine import Machine
 from core.base.store.database import OUTAGES
 from core.base.store.presence import Presence, is_present
 from core.base.system.logs import explain, redact
-from core.base.system.machine import Machine
 from core.base.system.refusal import Refusal
 from core.control.actions import placing
 from core.control.turns import afar, briefing, choosing, endings, following, opening

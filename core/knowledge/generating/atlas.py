@@ -5,7 +5,7 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
 
-from core.base.system.clipping import one_line
+from core.base.system.text_length import one_line
 from core.knowledge.generating.linking import Linker
 from core.knowledge.outlines import languages
 from core.knowledge.outlines.shapes import Outline

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from core.base.system.clipping import one_line
+from core.base.system.text_length import one_line
 from core.knowledge.memory import entries, learnings
 
 LONGEST_DETAIL = 400

@@ -3,7 +3,7 @@
 import re
 
 from core.base.store.rows import now
-from core.base.system.clipping import one_line
+from core.base.system.text_length import one_line
 from core.knowledge import upkeep
 from core.knowledge.memory import entries
 from core.knowledge.memory.entries import Memory

@@ -1,7 +1,7 @@
 """The wrap-up of a stretch of work, put together from the journal with no model call."""
 
 from core.base.store.database import fetch
-from core.base.system.clipping import one_line
+from core.base.system.text_length import one_line
 from core.knowledge.memory import entries
 from core.knowledge.memory.entries import Memory
 

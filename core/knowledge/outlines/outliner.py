@@ -1,7 +1,7 @@
 """Gets the outlines of files, from the subprocess wherever that takes parsing."""
 
 from core.base.system import priority
-from core.base.system.worker import Worker, WorkerDied
+from core.base.system.helper_process import Worker, WorkerDied
 from core.knowledge.outlines import prose
 from core.knowledge.outlines.shapes import Import, Outline
 from core.knowledge.reading.skipping import is_doc

@@ -1,6 +1,6 @@
 """The subprocess that outlines files."""
 
-from core.base.system.worker import Report, serve
+from core.base.system.helper_process import Report, serve
 from core.knowledge.outlines import languages, prose, syntax
 from core.knowledge.outlines.shapes import Outline
 

@@ -2,7 +2,7 @@
 
 import re
 
-from core.base.system.clipping import one_line
+from core.base.system.text_length import one_line
 
 LONGEST_SUMMARY = 240
 LONGEST_SENTENCE = 120

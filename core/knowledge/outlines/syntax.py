@@ -8,7 +8,7 @@ from itertools import islice
 
 from tree_sitter import Language, Node, Parser
 
-from core.base.system.clipping import one_line
+from core.base.system.text_length import one_line
 from core.knowledge.outlines import imports, languages, prose
 from core.knowledge.outlines.imports import text_of
 from core.knowledge.outlines.shapes import Outline, Symbol

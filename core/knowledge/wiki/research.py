@@ -3,7 +3,7 @@
 import itertools
 
 from core.base.store.rows import now
-from core.base.system.clipping import clip, one_line
+from core.base.system.text_length import clip, one_line
 from core.knowledge.wiki import editing, pages, titles
 from core.knowledge.wiki.editing import Author
 from core.knowledge.wiki.pages import Page

@@ -7,8 +7,8 @@ needs.
 from dataclasses import replace
 
 from core.base.jobs.queue import enqueue
-from core.base.system.clipping import clip, one_line
-from core.base.system.machine import Machine
+from core.base.sandbox.machine import Machine
+from core.base.system.text_length import clip, one_line
 from core.team import asks, reach, rules
 from core.team.cards import Card, Option
 from core.team.sources import Source

@@ -9,9 +9,9 @@ from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
 from core.base.jobs import errands
+from core.base.sandbox.runner import Outcome
 from core.base.store.database import fetch
 from core.base.system.refusal import Refusal
-from core.base.system.runner import Outcome
 from core.team import permissions
 from core.team.leases import Lease, LeaseLost
 from core.team.workers import Worker

@@ -3,8 +3,8 @@
 from dataclasses import replace
 from pathlib import Path
 
-from core.base.system import download_hosts
-from core.base.system.hosts import AllowList
+from core.base.sandbox import download_hosts
+from core.base.sandbox.hosts import AllowList
 from core.team import rules
 from core.team.org import Agent
 from core.team.sources import Source

@@ -7,10 +7,10 @@ from contextlib import asynccontextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from core.base.system.hosts import AllowList
-from core.base.system.machine import Machine
-from core.base.system.runner import Command, Outcome
-from core.base.system.views import Views
+from core.base.sandbox.hosts import AllowList
+from core.base.sandbox.machine import Machine
+from core.base.sandbox.runner import Command, Outcome
+from core.base.sandbox.views import Views
 from core.team import permissions
 from core.team.sources import Source
 from core.work.delivery import checkout_hosts, commit_hooks, copies, folders, mirrors, package_caches, surroundings

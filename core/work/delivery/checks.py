@@ -8,10 +8,10 @@ from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
 from pathlib import Path
 
-from core.base.system.clipping import clip, one_line
-from core.base.system.hosts import Obstacle
-from core.base.system.machine import Machine
-from core.base.system.runner import Command, Outcome
+from core.base.sandbox.hosts import Obstacle
+from core.base.sandbox.machine import Machine
+from core.base.sandbox.runner import Command, Outcome
+from core.base.system.text_length import clip, one_line
 from core.team import permissions, reach, rules
 from core.team.sources import Source
 from core.work.delivery import changes, checkout_hosts, checkouts, commit_hooks, folders, rewritten_files

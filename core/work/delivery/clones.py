@@ -5,11 +5,11 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from core.base.sandbox.machine import Machine
+from core.base.sandbox.runner import Command, Outcome
+from core.base.sandbox.views import Views
 from core.base.system.git import GitFailure
-from core.base.system.machine import Machine
 from core.base.system.refusal import Refusal
-from core.base.system.runner import Command, Outcome
-from core.base.system.views import Views
 from core.team.sources import Source, headed_by
 from core.work.delivery import copies, folders, mirrors, package_caches, trees
 from core.work.delivery.checkouts import Checkout

@@ -5,8 +5,8 @@ import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
-from core.base.system.clipping import one_line
 from core.base.system.git import GitFailure, Repository
+from core.base.system.text_length import one_line
 from core.team.sources import Source
 from core.work.delivery import mirrors, remotes
 

@@ -11,7 +11,7 @@ from pathlib import Path
 from zipfile import ZipFile
 
 from core.base.jobs import errands
-from core.base.system import joining
+from core.base.system import worker_home
 from core.base.system.git import Repository
 from core.base.system.refusal import Refusal
 from core.team.sources import Source
@@ -25,7 +25,7 @@ LARGEST = 200 * 10**6
 
 async def put_in(home: Path, source: Source, folder: Path) -> None:
     """For a checkout in which no command has run yet."""
-    if joining.worker_of(home):
+    if worker_home.worker_of(home):
         copied = await _from_main(home, source, folder)
     else:
         names = await asyncio.to_thread(_within_limits, source, await _wanted(home, source))

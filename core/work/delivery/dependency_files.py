@@ -7,7 +7,7 @@ import tomllib
 from collections.abc import Iterator
 from pathlib import Path
 
-from core.base.system import hosts
+from core.base.sandbox import hosts
 from core.base.system.git import Repository
 from core.team.sources import Source
 from core.work.delivery import mirrors

@@ -7,9 +7,9 @@ from pathlib import Path
 
 from pydantic import BaseModel, Field, ValidationError
 
-from core.base.system.clipping import one_line
+from core.base.sandbox.views import Views
 from core.base.system.refusal import Refusal
-from core.base.system.views import Views
+from core.base.system.text_length import one_line
 from core.team.sources import Source
 from core.work.delivery import folders
 

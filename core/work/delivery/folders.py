@@ -3,8 +3,8 @@
 import asyncio
 from pathlib import Path
 
-from core.base.system import folder_removal, joining
-from core.base.system.views import Views
+from core.base.sandbox.views import Views
+from core.base.system import folder_removal, worker_home
 from core.team.sources import Source
 from core.work.issues.docket import Issue
 
@@ -18,7 +18,7 @@ def reading_copy(home: Path, source: Source) -> Path:
 
     The main machine reads a plain folder in place.
     """
-    is_copied = source.branch or joining.worker_of(home)
+    is_copied = source.branch or worker_home.worker_of(home)
     return home / "sources" / str(source.id) / _leaf(source) if is_copied else source.folder
 
 

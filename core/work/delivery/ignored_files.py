@@ -9,11 +9,11 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path, PurePosixPath
 
-from core.base.system import raw_output
-from core.base.system.machine import Machine
+from core.base.sandbox import raw_output
+from core.base.sandbox.machine import Machine
+from core.base.sandbox.runner import Command
+from core.base.sandbox.views import Views
 from core.base.system.refusal import Refusal
-from core.base.system.runner import Command
-from core.base.system.views import Views
 from core.work.delivery import copies
 from core.work.delivery.clones import GIT, LEFT_BY_TOOLS
 

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from piccolo.columns import Boolean, Text
 
 from core.base.jobs.queue import enqueue
+from core.base.sandbox.machine import Machine
 from core.base.store.database import fetch
 from core.base.store.rows import Row, link
-from core.base.system.machine import Machine
 from core.base.system.refusal import Refusal
 from core.team import events, permissions, sources
 from core.team.asks import Ask

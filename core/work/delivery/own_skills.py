@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from core.base.system.clipping import one_line
+from core.base.system.text_length import one_line
 from core.knowledge.wiki import front_matter
 from core.work.delivery.extras import read_inside
 

@@ -12,9 +12,9 @@ import sys
 from collections import defaultdict
 from pathlib import Path
 
-from core.base.system.machine import Machine
-from core.base.system.runner import Command
-from core.base.system.views import Views
+from core.base.sandbox.machine import Machine
+from core.base.sandbox.runner import Command
+from core.base.sandbox.views import Views
 from core.team.sources import Source
 from core.work.delivery import dependency_files, folders, mirrors
 

@@ -8,8 +8,8 @@ import sys
 from collections.abc import Mapping
 from pathlib import Path
 
+from core.base.sandbox.process_tree import leashed
 from core.base.system.git import GitFailure, Repository
-from core.base.system.leash import leashed
 from core.base.system.refusal import Refusal
 from core.team.sources import Source
 

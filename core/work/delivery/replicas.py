@@ -10,7 +10,7 @@ from typing import Any
 
 from core.base.jobs import errands
 from core.base.store.presence import is_up
-from core.base.system import joining
+from core.base.system import worker_home
 from core.base.system.git import Repository
 from core.team.sources import Source
 from core.work.delivery import folders, mirrors
@@ -24,7 +24,7 @@ _shown: dict[Path, str] = {}
 
 async def refresh(home: Path, source: Source) -> None:
     """Bring the reading copy up to date, on whichever machine this is."""
-    if not joining.worker_of(home):
+    if not worker_home.worker_of(home):
         if source.branch:
             await mirrors.refresh_reading_copy(home, source)
         return

@@ -4,8 +4,8 @@ import os
 import shlex
 from collections.abc import Sequence
 
-from core.base.system.clipping import clip
-from core.base.system.runner import Command
+from core.base.sandbox.runner import Command
+from core.base.system.text_length import clip
 from core.work.delivery.checkouts import Checkout
 
 LONGEST_DIFF = 8000

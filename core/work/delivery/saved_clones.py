@@ -3,8 +3,8 @@
 import os
 from pathlib import Path
 
+from core.base.sandbox.runner import Command
 from core.base.system.git import GitFailure, Repository
-from core.base.system.runner import Command
 from core.work.delivery import mirrors
 from core.work.delivery.clones import GIT, Clone
 from core.work.delivery.remotes import QUIETLY

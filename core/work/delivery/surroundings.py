@@ -8,9 +8,9 @@ from dataclasses import replace
 from pathlib import Path
 from string import Template
 
-from core.base.system.hatch import Ports
+from core.base.sandbox.runner import Command
+from core.base.sandbox.socket_bridge import Ports
 from core.base.system.refusal import Refusal
-from core.base.system.runner import Command
 from core.team.sources import Source
 
 PORTS_EACH = 10

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from core.base.engines import model_server
 from core.base.engines.protocol import Account, EngineFailure
-from core.base.system.leash import leashed
+from core.base.sandbox.process_tree import leashed
 from core.base.system.settings import Settings
 from core.work.forge.installing import Installed
 

@@ -10,7 +10,7 @@ from pathlib import PurePosixPath
 
 from core.base.edits.documents import Document
 from core.base.edits.folder import Change
-from core.base.system.clipping import one_line
+from core.base.system.text_length import one_line
 from core.knowledge.outlines import languages, outliner
 
 

@@ -2,8 +2,8 @@
 
 from core.base.search.queries import LONGEST_QUESTION
 from core.base.store.database import fetch
+from core.base.system.helper_process import WorkerDied
 from core.base.system.settings import Settings
-from core.base.system.worker import WorkerDied
 from core.work.issues import wording
 from core.work.issues.docket import IS_OPEN, Issue
 from core.work.issues.similar import Likeness, similar

@@ -4,7 +4,7 @@ from datetime import timedelta
 
 from core.base.store.database import fetch
 from core.base.store.rows import now
-from core.base.system.clipping import clip
+from core.base.system.text_length import clip
 from core.knowledge.memory import recall
 from core.knowledge.memory.recall import Section
 

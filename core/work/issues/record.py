@@ -5,7 +5,7 @@ from typing import Literal
 from piccolo.columns import Text
 
 from core.base.store.rows import Row, link
-from core.base.system.clipping import clip
+from core.base.system.text_length import clip
 from core.team import events
 from core.team.org import Agent
 from core.work.issues import links

@@ -4,8 +4,8 @@ import json
 import re
 from datetime import date
 
-from core.base.system.clipping import clip, one_line
 from core.base.system.text import well_formed
+from core.base.system.text_length import clip, one_line
 from core.team import untrusted
 from core.work.issues.fields import LONGEST_TEXT, LONGEST_TITLE
 

@@ -1,8 +1,8 @@
 import pytest
 
 from bot.cli.evaluation import tasks
-from core.base.system.runner import Command, Runner
-from core.base.system.views import Views
+from core.base.sandbox.runner import Command, Runner
+from core.base.sandbox.views import Views
 from tests.fakes.model import Call, Failure
 from tests.fakes.scripts import role_of, submit, write
 

@@ -8,9 +8,9 @@ from dataclasses import dataclass, field
 from datetime import datetime, tzinfo
 from typing import Any
 
-from core.base.system.clipping import one_line
 from core.base.system.refusal import Refusal
 from core.base.system.text import well_formed
+from core.base.system.text_length import one_line
 from core.work.issues.exchange import dates
 from core.work.issues.exchange.columns import PRIORITIES, STATUSES, field_of, squeezed
 from core.work.issues.exchange.sheets import Row

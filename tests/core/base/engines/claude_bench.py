@@ -12,10 +12,10 @@ import pytest
 from core.base.engines.claude import ClaudeEngine
 from core.base.engines.protocol import Answer, Brief, Prompt, Step, ToolResult, ToolSpec, Verdict
 from core.base.engines.switchboard import Switchboard
-from core.base.system.leash import MARK
-from core.base.system.runner import Command, Runner
+from core.base.sandbox.process_tree import MARK
+from core.base.sandbox.runner import Command, Runner
+from core.base.sandbox.views import Views
 from core.base.system.settings import Settings
-from core.base.system.views import Views
 from tests.fakes.model import ModelServer
 from webview.server import listen, serve
 

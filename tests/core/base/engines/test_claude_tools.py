@@ -10,7 +10,7 @@ import pytest
 pytest.importorskip("claude_agent_sdk")
 
 from core.base.engines.protocol import Verdict
-from core.base.system.runner import Runner
+from core.base.sandbox.runner import Runner
 from tests.core.base.engines import claude_bench
 from tests.core.base.engines.claude_bench import KEY
 from tests.fakes.model import Call

@@ -9,16 +9,16 @@ from core.base.engines.protocol import Account
 from core.base.github import client as github
 from core.base.hub.client import Client
 from core.base.hub.wire import Profile
+from core.base.sandbox import web_pages
+from core.base.sandbox.runner import Command, Runner
+from core.base.sandbox.views import Views
 from core.base.search import workers
 from core.base.store.database import fetch, fetch_value, transaction
 from core.base.store.slow_parts import after_commit, in_one_transaction, outside
-from core.base.system import web_pages
 from core.base.system.git import Repository
 from core.base.system.refusal import Refusal
-from core.base.system.runner import Command, Runner
 from core.base.system.settings import Settings, with_values
 from core.base.system.slow_work import InsideTransaction, require_no_transaction
-from core.base.system.views import Views
 from tests.fakes.serving import served
 
 pytestmark = pytest.mark.usefixtures("store")

@@ -1,7 +1,7 @@
 import pytest
 
-from core.base.system.runner import Runner
-from core.base.system.views import Views
+from core.base.sandbox.runner import Runner
+from core.base.sandbox.views import Views
 
 
 @pytest.fixture

@@ -1,8 +1,8 @@
 import os
 import threading
 
+from core.base.system.helper_process import serve
 from core.base.system.refusal import Refusal
-from core.base.system.worker import serve
 
 
 def answer(request, report):

@@ -3,7 +3,7 @@ import re
 from hypothesis import given
 from hypothesis import strategies as st
 
-from core.base.system.clipping import Clipper, clip
+from core.base.system.text_length import Clipper, clip
 
 
 def test_long_text_keeps_its_head_and_tail_and_counts_the_rest():

@@ -5,9 +5,9 @@ import os
 
 import pytest
 
-from core.base.system import cgroups
-from core.base.system.command_limits import Limits
-from core.base.system.runner import Command, Runner
+from core.base.sandbox import cgroups
+from core.base.sandbox.command_limits import Limits
+from core.base.sandbox.runner import Command, Runner
 from tests.waiting import eventually
 
 

@@ -7,11 +7,11 @@ import resource
 
 import pytest
 
-from core.base.system import download_hosts
-from core.base.system.download_filter import Request, is_in_bounds, only_reads
-from core.base.system.gateway import Gateway
-from core.base.system.hosts import AllowList
-from core.base.system.runner import Command, Runner
+from core.base.sandbox import download_hosts
+from core.base.sandbox.download_filter import Request, is_in_bounds, only_reads
+from core.base.sandbox.hosts import AllowList
+from core.base.sandbox.proxy import Gateway
+from core.base.sandbox.runner import Command, Runner
 from tests.fakes.registry import WHEEL, Registry
 
 APP = json.dumps({"name": "app", "version": "1.0.0", "dependencies": {"shout": "1.0.0"}})

@@ -8,13 +8,13 @@ from contextlib import closing, suppress
 
 import pytest
 
-from core.base.system import download_hosts, hosts
-from core.base.system.connections import Route
-from core.base.system.gateway import Gateway
-from core.base.system.hatch import Ports
-from core.base.system.hosts import AllowList
+from core.base.sandbox import download_hosts, hosts
+from core.base.sandbox.hosts import AllowList
+from core.base.sandbox.proxy import Gateway
+from core.base.sandbox.proxy_connections import Route
+from core.base.sandbox.runner import Command
+from core.base.sandbox.socket_bridge import Ports
 from core.base.system.refusal import Refusal
-from core.base.system.runner import Command
 from tests.fakes.site import Site
 from tests.waiting import eventually
 

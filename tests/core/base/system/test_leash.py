@@ -8,7 +8,7 @@ from pathlib import Path
 import psutil
 import pytest
 
-from core.base.system.runner import Command, Runner
+from core.base.sandbox.runner import Command, Runner
 from tests.waiting import eventually
 
 OWNER = """

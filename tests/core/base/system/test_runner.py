@@ -5,8 +5,8 @@ from dataclasses import replace
 
 import pytest
 
+from core.base.sandbox.runner import Command, Outcome
 from core.base.system.refusal import Refusal
-from core.base.system.runner import Command, Outcome
 
 
 async def environment(runner, views, **options):

@@ -8,11 +8,11 @@ from dataclasses import replace
 
 import pytest
 
-from core.base.system import system_view
-from core.base.system.hatch import Hatch
-from core.base.system.runner import Command, Runner
-from core.base.system.sandbox_advice import explain_failure
-from core.base.system.seatbelt import Seatbelt
+from core.base.sandbox import system_view
+from core.base.sandbox.runner import Command, Runner
+from core.base.sandbox.sandbox_advice import explain_failure
+from core.base.sandbox.seatbelt import Seatbelt
+from core.base.sandbox.socket_bridge import Hatch
 
 
 @pytest.fixture

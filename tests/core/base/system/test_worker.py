@@ -5,8 +5,8 @@ import sys
 import psutil
 import pytest
 
+from core.base.system.helper_process import Worker, WorkerDied
 from core.base.system.refusal import Refusal
-from core.base.system.worker import Worker, WorkerDied
 from tests.waiting import eventually
 
 ECHO = "tests.core.base.system.echo_worker"

@@ -12,13 +12,13 @@ import pytest
 
 from core.base.engines import accounts
 from core.base.engines.protocol import Account
+from core.base.sandbox.machine import Machine
+from core.base.sandbox.runner import Runner
 from core.base.store import archive, dumps, migrating
 from core.base.store.database import DB, connected, fetch, fetch_value, transaction
 from core.base.store.migrating import migrate, migration_names
 from core.base.store.presence import be_present
-from core.base.system.machine import Machine
 from core.base.system.refusal import Refusal
-from core.base.system.runner import Runner
 from core.base.system.settings import Settings, save_settings, saved_settings
 from core.control.actions import arranging, talking
 from core.control.actions.backing_up import back_up

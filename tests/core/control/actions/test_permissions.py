@@ -7,7 +7,7 @@ import pytest
 
 from core.base.engines.mcp_servers import Address
 from core.base.engines.protocol import Park
-from core.base.system.machine import start_machine
+from core.base.sandbox.machine import start_machine
 from core.base.system.refusal import Refusal
 from core.base.system.settings import with_values
 from core.control.actions import deciding, equipping

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from core.base.system.connections import Route
+from core.base.sandbox.proxy_connections import Route
 from core.control.actions import allowing, arranging
 from core.control.reports import permitted
 from core.team import asks

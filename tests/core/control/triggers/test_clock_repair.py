@@ -8,7 +8,7 @@ from apscheduler.schedulers import base as scheduling
 from core.base.engines.protocol import EngineFailure
 from core.base.store.database import fetch_value
 from core.base.store.rows import now
-from core.base.system import naps
+from core.base.system import sleep_clock
 from core.control.triggers import calm, clock_repair, heartbeats
 from core.control.triggers.watchdogs import patrol
 from core.team import freezes, people, watchdogs
@@ -98,7 +98,7 @@ async def test_the_timer_itself_goes_on(crew, clock, monkeypatch):
     monkeypatch.setattr(scheduling, "datetime", type("Datetime", (scheduling.datetime,), {"now": clock.now}))
     monkeypatch.setattr(calm, "tick", tick)
     monkeypatch.setattr(calm, "FIRST_TICK_SECONDS", 0)
-    monkeypatch.setattr(naps, "PULSE_SECONDS", 0.05)
+    monkeypatch.setattr(sleep_clock, "PULSE_SECONDS", 0.05)
     timer = asyncio.create_task(calm.keep_time(crew.settings))
     try:
         await eventually(lambda: ticks, "the first tick")

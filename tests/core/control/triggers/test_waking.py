@@ -8,7 +8,7 @@ import pytest
 
 from core.base.engines import silence
 from core.base.store.rows import now
-from core.base.system import naps
+from core.base.system import sleep_clock
 from core.control.triggers import calm, waking
 from core.team import usage
 from core.team.leases import Turn
@@ -22,13 +22,13 @@ NIGHT = 8 * 3600 + 5 * 60
 
 @pytest.fixture(autouse=True)
 def _never_slept(monkeypatch):
-    monkeypatch.setattr(naps, "taken", [])
+    monkeypatch.setattr(sleep_clock, "taken", [])
     monkeypatch.setattr(waking, "_told", 0)
 
 
 def sleep_through_the_night(clock):
     clock.advance(seconds=NIGHT)
-    naps.taken.append(naps.Nap(NIGHT, now().timestamp(), asyncio.get_running_loop().time()))
+    sleep_clock.taken.append(sleep_clock.Nap(NIGHT, now().timestamp(), asyncio.get_running_loop().time()))
 
 
 def test_a_clock_that_jumps_and_is_set_back_leaves_no_sleep_in_later_turns(monkeypatch):
@@ -39,10 +39,10 @@ def test_a_clock_that_jumps_and_is_set_back_leaves_no_sleep_in_later_turns(monke
     async def work():
         for Time.ahead in (30 * 86400, 0):
             await asyncio.sleep(0)
-        return naps.slept_since(now())
+        return sleep_clock.slept_since(now())
 
-    monkeypatch.setattr(naps, "time", Time)
-    assert naps.run(work()) < 1 and len(naps.taken) == 1
+    monkeypatch.setattr(sleep_clock, "time", Time)
+    assert sleep_clock.run(work()) < 1 and len(sleep_clock.taken) == 1
 
 
 @pytest.mark.parametrize("monotonic_runs_on", [False, True])
@@ -57,9 +57,9 @@ def test_a_sleep_is_noticed_and_uses_up_no_timeout(monkeypatch, monotonic_runs_o
             Time.ahead = NIGHT
             await asyncio.sleep(0.01)
 
-    monkeypatch.setattr(naps, "time", Time)
-    naps.run(work())
-    assert [nap.seconds for nap in naps.taken] == [pytest.approx(NIGHT, abs=20)]
+    monkeypatch.setattr(sleep_clock, "time", Time)
+    sleep_clock.run(work())
+    assert [nap.seconds for nap in sleep_clock.taken] == [pytest.approx(NIGHT, abs=20)]
 
 
 async def test_a_turn_that_spans_a_night_goes_on_within_its_hour_and_its_day_has_no_hours_added(crew, clock, hold):

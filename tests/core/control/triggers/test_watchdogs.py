@@ -7,8 +7,8 @@ import subprocess
 
 import pytest
 
-from core.base.system import probes
-from core.base.system.machine import start_machine
+from core.base.sandbox import watchdog_probes
+from core.base.sandbox.machine import start_machine
 from core.base.system.refusal import Refusal
 from core.base.system.settings import with_values
 from core.control.actions import deciding
@@ -212,4 +212,4 @@ async def test_what_cannot_be_watched_is_refused_at_once(crew, office):
 
 
 def test_a_pattern_that_would_backtrack_for_ever_does_not():
-    assert probes.matching("^(a+)+$", "a" * 100_000 + "!\naaa") == "aaa"
+    assert watchdog_probes.matching("^(a+)+$", "a" * 100_000 + "!\naaa") == "aaa"

@@ -9,12 +9,12 @@ import PIL.Image
 import pytest
 
 from bot.cli.own_engines import own_engines
+from core.base.sandbox.machine import start_machine
 from core.base.store import opening
 from core.base.store.database import DB, fetch_value
 from core.base.store.presence import be_present
-from core.base.system import joining
+from core.base.system import worker_home
 from core.base.system.git import Repository
-from core.base.system.machine import start_machine
 from core.base.system.refusal import Refusal
 from core.base.system.settings import with_values
 from core.control.actions import arranging, delivering, inviting, placing, talking
@@ -63,7 +63,7 @@ async def add_worker(crew, tmp_path):
     async def add(name, *labels, moves=False, start=True):
         row = await inviting.enrol(crew.owner, name, labels, moves=moves)
         (home := tmp_path / f"{name}'s-state").mkdir()
-        joining.note_worker(home, row.id)
+        worker_home.note_worker(home, row.id)
         made.append(afar := Afar(crew, row, home))
         if start:
             await afar.start()

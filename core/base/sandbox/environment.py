@@ -6,10 +6,10 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
-from core.base.system.package_indexes import index_variables
+from core.base.sandbox.package_indexes import index_variables
+from core.base.sandbox.toolchains import search_path, toolchain_variables
+from core.base.sandbox.views import Views
 from core.base.system.telemetry import OPT_OUTS
-from core.base.system.toolchains import search_path, toolchain_variables
-from core.base.system.views import Views
 
 CERTIFICATES = (
     *("SSL_CERT_FILE", "SSL_CERT_DIR", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE", "NODE_EXTRA_CA_CERTS"),

@@ -13,10 +13,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from core.base.system import cgroups
-from core.base.system.clipping import one_line
-from core.base.system.disk_limit import DiskShare
+from core.base.sandbox import cgroups
+from core.base.sandbox.disk_limit import DiskShare
 from core.base.system.text import well_formed
+from core.base.system.text_length import one_line
 
 if TYPE_CHECKING:
     from psutil import Process

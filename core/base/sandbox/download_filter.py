@@ -10,7 +10,7 @@ from urllib.parse import unquote
 
 import h11
 
-from core.base.system.download_hosts import ONLY_UNDER
+from core.base.sandbox.download_hosts import ONLY_UNDER
 
 LARGEST_BODY = 8 * 2**20
 """Of a request that reads: git's list of what it has, or npm's of what it has installed."""

@@ -12,22 +12,23 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import IO, Any
 
-from core.base.system import cgroups, priority
-from core.base.system.clipping import Clipper
-from core.base.system.command_limits import Guard, Limits
-from core.base.system.environment import SYSTEM_BUNDLES, TrustFiles, command_environment, gateway_environment
-from core.base.system.gateway import Gateway, allow_enough_open_files
-from core.base.system.hatch import Hatch, Ports
-from core.base.system.hosts import AllowList, Obstacle
-from core.base.system.leash import Leash, leashed, sweep
-from core.base.system.package_indexes import index_variables
+from core.base.sandbox import cgroups
+from core.base.sandbox.bubblewrap import GIVEN, Sandbox
+from core.base.sandbox.command_limits import Guard, Limits
+from core.base.sandbox.environment import SYSTEM_BUNDLES, TrustFiles, command_environment, gateway_environment
+from core.base.sandbox.hosts import AllowList, Obstacle
+from core.base.sandbox.package_indexes import index_variables
+from core.base.sandbox.process_tree import Leash, leashed, sweep
+from core.base.sandbox.proxy import Gateway, allow_enough_open_files
+from core.base.sandbox.sandbox_advice import explain_absence, explain_failure
+from core.base.sandbox.seatbelt import Seatbelt
+from core.base.sandbox.self_test import PASSED, escape_attempt
+from core.base.sandbox.socket_bridge import Hatch, Ports
+from core.base.sandbox.views import Views
+from core.base.system import priority
 from core.base.system.refusal import Refusal
-from core.base.system.sandbox import GIVEN, Sandbox
-from core.base.system.sandbox_advice import explain_absence, explain_failure
-from core.base.system.seatbelt import Seatbelt
-from core.base.system.self_test import PASSED, escape_attempt
 from core.base.system.slow_work import require_no_transaction
-from core.base.system.views import Views
+from core.base.system.text_length import Clipper
 
 OUTPUT_LIMIT = 30_000
 TIMED_OUT, KILLED = 124, 137
@@ -174,7 +175,7 @@ class Runner:
         if self._sandbox and command.hosts:
             trust = None
             if command.hosts.downloads or command.hosts.public_downloads:
-                from core.base.system.certificates import write_trust
+                from core.base.sandbox.certificates import write_trust
 
                 written = TrustFiles(given)
                 write_trust(written, meets_others=bool(command.hosts.allowed or command.ports.reached))

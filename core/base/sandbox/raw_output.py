@@ -6,7 +6,7 @@ import tempfile
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from core.base.system.runner import Command, Runner
+from core.base.sandbox.runner import Command, Runner
 
 LARGEST = 20 * 2**20
 

@@ -6,10 +6,10 @@ import ssl
 import time
 from contextlib import ExitStack, suppress
 
-from core.base.system import certificates, connections, download_filter
-from core.base.system.connections import CONNECT_SECONDS, Barred, Route, Streams, answer
-from core.base.system.hosts import Obstacle
-from core.base.system.package_indexes import is_unverified
+from core.base.sandbox import certificates, download_filter, proxy_connections
+from core.base.sandbox.hosts import Obstacle
+from core.base.sandbox.package_indexes import is_unverified
+from core.base.sandbox.proxy_connections import CONNECT_SECONDS, Barred, Route, Streams, answer
 
 _TLS_HANDSHAKE = b"\x16"
 _RESERVE_SECONDS = 0.5
@@ -32,14 +32,14 @@ class DownloadRelay:
     async def serve(self, client: socket.socket, host: str, route: Route) -> None:
         """A connection that was meant for the host itself, in HTTP or HTTPS."""
         began = time.monotonic()
-        await connections.readable(client)
+        await proxy_connections.readable(client)
         if client.recv(1, socket.MSG_PEEK) != _TLS_HANDSHAKE:
             await self.serve_http(client, host, route)
             return
         if host not in self._contexts:
             self._contexts[host] = certificates.context_posing_as(route.name)
         try:
-            async with connections.streams_of(client, self._contexts[host]) as near:
+            async with proxy_connections.streams_of(client, self._contexts[host]) as near:
                 await self._answer(near, host, route, is_tls=True)
         except ssl.SSLError:
             self._blocked.setdefault(host, "certificate")
@@ -49,7 +49,7 @@ class DownloadRelay:
 
     async def serve_http(self, client: socket.socket, host: str, route: Route, received: bytes = b"") -> None:
         """`received` is a request that was made to the proxy. It is the only one, as the next may be for any host."""
-        async with connections.streams_of(client) as near:
+        async with proxy_connections.streams_of(client) as near:
             await self._answer(near, host, route, received)
 
     async def _answer(
@@ -87,7 +87,7 @@ class DownloadRelay:
                     async with asyncio.timeout(CONNECT_SECONDS):
                         far, before, headers = await (_over_tls(host, route) if is_tls else route.for_http())
                     stack.callback(far[1].close)
-                    answering = asyncio.create_task(connections.pour(far[0], near[1]))
+                    answering = asyncio.create_task(proxy_connections.pour(far[0], near[1]))
                     stack.callback(answering.cancel)
                 if received or request.is_last:
                     far[1].write(request.written(before + request.path, *headers, "Connection: close"))

@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 
-from core.base.system import joining
-from core.base.system.command_limits import Limits
-from core.base.system.runner import Runner
+from core.base.sandbox.command_limits import Limits
+from core.base.sandbox.runner import Runner
+from core.base.system import worker_home
 from core.base.system.settings import Settings
 
 
@@ -16,7 +16,7 @@ class Machine:
     @property
     def worker(self) -> int | None:
         """None on the main machine."""
-        return joining.worker_of(self.settings.home)
+        return worker_home.worker_of(self.settings.home)
 
 
 async def start_machine(settings: Settings) -> Machine:

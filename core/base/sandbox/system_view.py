@@ -10,9 +10,9 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from core.base.system.environment import CERTIFICATES
-from core.base.system.package_indexes import has_credentials
-from core.base.system.toolchains import toolchain_paths
+from core.base.sandbox.environment import CERTIFICATES
+from core.base.sandbox.package_indexes import has_credentials
+from core.base.sandbox.toolchains import toolchain_paths
 
 _SYSTEM = ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/libx32", "/etc", "/opt", "/nix")
 _MACOS = (

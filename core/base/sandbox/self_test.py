@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from core.base.system.views import Views
+from core.base.sandbox.views import Views
 
 PASSED = "confined"
 _SCRIPT = """

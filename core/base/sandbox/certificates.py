@@ -21,7 +21,7 @@ from cryptography.hazmat.primitives.asymmetric import ec
 from cryptography.hazmat.primitives.serialization import Encoding, pkcs12
 from cryptography.x509.oid import ExtendedKeyUsageOID
 
-from core.base.system.environment import CERTIFICATES, SYSTEM_BUNDLES, TrustFiles
+from core.base.sandbox.environment import CERTIFICATES, SYSTEM_BUNDLES, TrustFiles
 
 _NAME = x509.Name([x509.NameAttribute(x509.NameOID.COMMON_NAME, "pocketcrew's sandbox")])
 _PEM = re.compile(r"-----BEGIN CERTIFICATE-----[^-]+-----END CERTIFICATE-----")

@@ -9,13 +9,13 @@ from functools import partial
 from typing import TYPE_CHECKING
 from urllib.parse import SplitResult, urlsplit
 
-from core.base.system import connections, hosts
-from core.base.system.connections import CONNECT_SECONDS, Barred, Dial, Route, answer, head
-from core.base.system.hosts import AllowList, Obstacle
+from core.base.sandbox import hosts, proxy_connections
+from core.base.sandbox.hosts import AllowList, Obstacle
+from core.base.sandbox.proxy_connections import CONNECT_SECONDS, Barred, Dial, Route, answer, head
 from core.base.system.network import is_loopback
 
 if TYPE_CHECKING:
-    from core.base.system.download_relay import DownloadRelay
+    from core.base.sandbox.download_relay import DownloadRelay
 
 MOST_AT_ONCE = 128
 MOST_REFUSED = 20
@@ -82,7 +82,7 @@ class Gateway:
             self._room.release()
 
         while True:
-            await connections.readable(listener)
+            await proxy_connections.readable(listener)
             await self._room.acquire()  # meanwhile, connections wait in the listener's queue
             try:
                 client = listener.accept()[0]
@@ -137,7 +137,7 @@ class Gateway:
         return self.allow_list.access_to(host) != "full" and not self._for_our_own_reading
 
     def _relay(self) -> "DownloadRelay":
-        from core.base.system.download_relay import DownloadRelay
+        from core.base.sandbox.download_relay import DownloadRelay
 
         self._downloads = self._downloads or DownloadRelay()
         return self._downloads
@@ -174,11 +174,11 @@ async def _forward(client: socket.socket, route: Route, received: bytes, url: Sp
     await _join(client, far)
 
 
-async def _join(client: socket.socket, far: connections.Streams, greeting: bytes = b"") -> None:
+async def _join(client: socket.socket, far: proxy_connections.Streams, greeting: bytes = b"") -> None:
     with closing(far[1]):
-        async with connections.streams_of(client) as near:
+        async with proxy_connections.streams_of(client) as near:
             near[1].write(greeting)
-            await connections.join(near, far)
+            await proxy_connections.join(near, far)
 
 
 async def _read_head(client: socket.socket) -> bytes:

@@ -17,9 +17,9 @@ from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
-from core.base.system import connections, hosts, name_server
-from core.base.system.connections import Streams
-from core.base.system.gateway import Gateway, Handler, pass_on
+from core.base.sandbox import hosts, name_server, proxy_connections
+from core.base.sandbox.proxy import Gateway, Handler, pass_on
+from core.base.sandbox.proxy_connections import Streams
 from core.base.system.network import is_loopback
 from core.base.system.refusal import Refusal
 
@@ -168,7 +168,7 @@ class _Doors:
     async def _fresh(self, kind: bytes) -> socket.socket | None:
         async with self._lock:
             self._line.send(kind)
-            await connections.readable(self._line)
+            await proxy_connections.readable(self._line)
             for descriptor in socket.recv_fds(self._line, 1, 1)[1]:
                 os.set_inheritable(descriptor, False)
                 inner = socket.socket(fileno=descriptor)

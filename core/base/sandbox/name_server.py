@@ -5,7 +5,7 @@ import struct
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 
-from core.base.system import connections
+from core.base.sandbox import proxy_connections
 
 _HEADER = struct.Struct("!2sHHHHH")
 _ANSWER, _NO_SUCH_NAME = 0x8180, 0x8183
@@ -18,7 +18,7 @@ async def serve(listener: socket.socket, address_of: Callable[[str], Awaitable[s
     """`address_of` gives "" for a name that is to have none."""
     listener.setblocking(False)
     while True:
-        await connections.readable(listener)
+        await proxy_connections.readable(listener)
         with suppress(OSError, ValueError, IndexError):
             query, asker = listener.recvfrom(1024)
             name, question = _question_of(query)

@@ -9,10 +9,10 @@ from collections.abc import Collection, Iterator
 from contextlib import AbstractAsyncContextManager
 from pathlib import Path
 
-from core.base.system.gateway import Gateway
-from core.base.system.hatch import Hatch, Ports, opened
-from core.base.system.system_view import SystemView, links_to, survey
-from core.base.system.views import Views
+from core.base.sandbox.proxy import Gateway
+from core.base.sandbox.socket_bridge import Hatch, Ports, opened
+from core.base.sandbox.system_view import SystemView, links_to, survey
+from core.base.sandbox.views import Views
 
 _SURVEY_SECONDS = 30
 # No --new-session: the leash has already left the terminal, and must find bubblewrap's init in its process group.

@@ -6,10 +6,10 @@ from contextlib import asynccontextmanager
 from dataclasses import replace
 from pathlib import Path
 
-from core.base.system.gateway import Gateway
-from core.base.system.hatch import Hatch, Ports
-from core.base.system.sandbox import GIVEN, Sandbox
-from core.base.system.views import Views
+from core.base.sandbox.bubblewrap import GIVEN, Sandbox
+from core.base.sandbox.proxy import Gateway
+from core.base.sandbox.socket_bridge import Hatch, Ports
+from core.base.sandbox.views import Views
 
 _BASE = """(version 1)
 (deny default)

@@ -2,8 +2,8 @@
 
 from collections.abc import Mapping
 
-from core.base.system import hosts
-from core.base.system.package_indexes import mirror_settings
+from core.base.sandbox import hosts
+from core.base.sandbox.package_indexes import mirror_settings
 
 REGISTRIES = (
     *("pypi.org", "pypi.python.org", "files.pythonhosted.org", "conda.anaconda.org", "repo.anaconda.com"),
