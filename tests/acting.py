@@ -3,7 +3,7 @@
 import uuid
 from contextlib import asynccontextmanager
 
-from core.base.engines.protocol import ToolCall
+from core.base.engines.common.protocol import ToolCall
 from core.base.sandbox.machine import Machine
 from core.base.sandbox.runner import Runner
 from core.control.actions import hiring

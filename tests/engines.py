@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 
 from core.base.engines import accounts
-from core.base.engines.protocol import Account
+from core.base.engines.common.protocol import Account
 from core.base.system.settings import with_values
 from core.team import org
 

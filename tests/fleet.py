@@ -9,7 +9,7 @@ import time
 from collections import Counter
 from contextlib import asynccontextmanager
 
-from core.base.engines.protocol import SUMMARY_ENDS
+from core.base.engines.common.protocol import SUMMARY_ENDS
 from core.base.store.cluster import Cluster
 from core.base.store.database import connected, fetch_value
 from core.control.actions import hiring, placing, talking

@@ -10,7 +10,7 @@ from unittest import mock
 from bot.chat import markdown, splitting
 from bot.discord import rendering
 from core.base.edits import applier, blocks
-from core.base.engines import resets
+from core.base.engines.common import limit_resets
 from core.base.github import names
 from core.base.jobs import cron
 from core.base.sandbox import hosts, package_indexes, web_pages
@@ -110,7 +110,7 @@ PARSERS = {
     "cron": (lambda text: cron.in_words(cron.valid(text)), "*/5 9-17 1,L jan mon#2"),
     "cron and a task": (cron.split, "0 9 * * 1-5 tidy up"),
     "usage limit": (
-        resets.reset_time,
+        limit_resets.reset_time,
         "Limit reached, resets Dec 3 at 3:00pm (Europe/Oslo), try again in 1h 2m |1767000000",
     ),
     "budget": (limiting.understood, "$5.50 and 2m tokens a week for #12"),

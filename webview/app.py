@@ -8,7 +8,7 @@ from litestar.datastructures import Headers
 from litestar.exceptions import NotAuthorizedException, ServiceUnavailableException
 from litestar.types import ControllerRouterHandler, Receive, Scope, Send
 
-from core.base.engines.switchboard import Switchboard
+from core.base.engines.common.mcp_router import Switchboard
 from core.base.system import state_anchor
 from webview.site import Site
 

@@ -6,7 +6,7 @@ import socket
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from core.base.engines.switchboard import Switchboard
+from core.base.engines.common.mcp_router import Switchboard
 from core.base.system.refusal import Refusal
 from webview.site import Site
 

@@ -8,8 +8,8 @@ from mcp import types
 from mcp.server.lowlevel import Server
 from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 
-from core.base.engines.protocol import Park, ToolCall, ToolResult, ToolSpec
-from core.base.engines.switchboard import Line
+from core.base.engines.common.mcp_router import Line
+from core.base.engines.common.protocol import Park, ToolCall, ToolResult, ToolSpec
 from core.base.system.refusal import Refusal
 
 BODY_LIMIT = 4 * 1024 * 1024

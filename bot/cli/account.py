@@ -8,10 +8,10 @@ import click
 from bot.cli.account_walk import sign_in, walk_through
 from bot.cli.choosing_models import secret
 from bot.cli.session import Session, with_session
-from core.base.engines import accounts, checking
+from core.base.engines import account_check, accounts
 from core.base.engines.catalogue import has_model
-from core.base.engines.protocol import Account
-from core.base.engines.providers import PROVIDERS
+from core.base.engines.common.protocol import Account
+from core.base.engines.providers.known_providers import PROVIDERS
 from core.base.system.refusal import Refusal
 from core.base.system.settings import ENGINES, save_settings
 from core.control.actions import enrolling
@@ -128,7 +128,7 @@ async def remove_account(session: Session, name: str) -> None:
 
 async def _report(session: Session, name: str, then: str) -> None:
     try:
-        found = await checking.check(session.settings, accounts.named(session.settings, name))
+        found = await account_check.check(session.settings, accounts.named(session.settings, name))
     except Refusal as refusal:
         raise Refusal(f"{name} is saved, but does not work yet. {refusal}") from None
     session.say("\n".join(filter(None, [found.text, found.warning, then])), {"name": name} | asdict(found))

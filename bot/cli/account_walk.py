@@ -9,10 +9,10 @@ import click
 
 from bot.cli.choosing_models import choose_name, pick, secret, show_terms, with_a_larger_window
 from bot.cli.session import Session
-from core.base.engines import accounts, discovery, signing_in
+from core.base.engines import account_discovery, account_sign_in, accounts
 from core.base.engines.catalogue import title_of
-from core.base.engines.protocol import Account
-from core.base.engines.providers import PROVIDERS
+from core.base.engines.common.protocol import Account
+from core.base.engines.providers.known_providers import PROVIDERS
 from core.base.system.refusal import Refusal
 
 WITH_A_LOGIN = ("claude", "codex", "opencode")
@@ -51,7 +51,7 @@ async def walk_through(session: Session, draft: Account, *, has_key: bool) -> Ac
 
 def sign_in(session: Session, account: Account) -> None:
     """The program talks to the person itself."""
-    argv, env = signing_in.command(session.settings, account)
+    argv, env = account_sign_in.command(session.settings, account)
     if sys.stdin.isatty():
         desktop = {name: os.environ[name] for name in DESKTOP if name in os.environ}
         subprocess.run(argv, env=env | desktop, cwd="/", stdout=sys.stderr if session.as_json else None, check=False)
@@ -59,7 +59,7 @@ def sign_in(session: Session, account: Account) -> None:
 
 def _choose_kind(draft: Account, *, has_key: bool) -> tuple[Account, bool]:
     kinds = {f"{title_of(engine)}, with a login": (engine, "", has_key) for engine in WITH_A_LOGIN}
-    kinds |= {f"{title_of(engine)}, with an API key": (engine, "", True) for engine in signing_in.MAKERS}
+    kinds |= {f"{title_of(engine)}, with an API key": (engine, "", True) for engine in account_sign_in.MAKERS}
     kinds |= {f"{each.title}, on the built-in engine": ("builtin", name, has_key) for name, each in PROVIDERS.items()}
     engine, provider, has_key = list(kinds.values())[pick(list(kinds))]
     return replace(draft, engine=engine, provider=provider), has_key
@@ -67,7 +67,7 @@ def _choose_kind(draft: Account, *, has_key: bool) -> tuple[Account, bool]:
 
 async def _address(session: Session, draft: Account, *, is_guided: bool) -> str:
     provider = PROVIDERS[draft.provider]
-    found = await discovery.local_server(provider.title) if provider.is_local else None
+    found = await account_discovery.local_server(provider.title) if provider.is_local else None
     usual = found.url if found else provider.url
     if provider.variable or (usual and not is_guided):
         return usual

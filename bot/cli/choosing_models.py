@@ -7,9 +7,10 @@ from dataclasses import replace
 import click
 
 from bot.cli.screen import show
-from core.base.engines import ollama, signing_in, windows, wsl
-from core.base.engines.model_server import list_models
-from core.base.engines.protocol import Account, EngineFailure
+from core.base.engines import account_sign_in
+from core.base.engines.common.protocol import Account, EngineFailure
+from core.base.engines.providers import context_window, ollama, wsl
+from core.base.engines.providers.model_server import list_models
 
 MOST_MODELS_LISTED = 20
 BUILT_IN_WINDOW = 32_768  # twice the least, and still within the memory of most graphics cards
@@ -27,10 +28,10 @@ def pick(labels: list[str]) -> int:
 
 
 def show_terms(account: Account) -> None:
-    if terms := signing_in.terms_of(account):
+    if terms := account_sign_in.terms_of(account):
         click.echo(f"Its provider's terms apply: {terms}", err=True)
     if account.is_login:
-        click.echo(signing_in.PERSONAL_PLAN, err=True)
+        click.echo(account_sign_in.PERSONAL_PLAN, err=True)
 
 
 async def choose_name(account: Account) -> str:
@@ -54,10 +55,10 @@ async def choose_name(account: Account) -> str:
 async def with_a_larger_window(account: Account) -> str:
     """The model's name, or that of one derived from it, where Ollama would give it too small a window."""
     with suppress(EngineFailure):  # trying the account says what is wrong
-        served = await windows.examine(account := _reachable(account))
-        if served.provider != "ollama" or not windows.warning(account, served):
+        served = await context_window.examine(account := _reachable(account))
+        if served.provider != "ollama" or not context_window.warning(account, served):
             return account.model
-        wanted = BUILT_IN_WINDOW if account.engine == "builtin" else windows.LEAST_OUTSIDE
+        wanted = BUILT_IN_WINDOW if account.engine == "builtin" else context_window.LEAST_OUTSIDE
         wanted = min(wanted, await ollama.largest_window(account) or wanted)
         question = (
             f"Ollama gives {account.model} a window of {served.window:,} tokens, and cuts longer prompts silently. "

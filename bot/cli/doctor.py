@@ -12,7 +12,7 @@ from bot.chat import places
 from bot.chat.platform import TryLater
 from bot.cli.phone import NO_CHAT, Line, lines, try_token
 from bot.cli.screen import show_wrapped
-from core.base.engines import accounts, checking
+from core.base.engines import account_check, accounts
 from core.base.sandbox.machine import start_machine
 from core.base.search import model as embedding_model
 from core.base.store.binaries import installed_binaries
@@ -107,7 +107,7 @@ async def _sandbox(settings: Settings) -> str:
 
 def _account(name: str) -> Callable[[Settings], Awaitable[str]]:
     async def look(settings: Settings) -> str:
-        found = await checking.check(settings, accounts.named(settings, name))
+        found = await account_check.check(settings, accounts.named(settings, name))
         if found.warning:
             raise _Note(found.warning)
         return found.text

@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 from bot.cli.session import Session, with_session
-from core.base.engines.mcp_servers import Address
+from core.base.engines.common.mcp_client import Address
 from core.base.system.refusal import Refusal
 from core.control.actions import allowing, equipping
 from core.control.reports import permitted

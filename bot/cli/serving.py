@@ -11,7 +11,7 @@ from bot.cli import phone, staying
 from bot.cli.screen import show, show_event
 from bot.cli.source import describe
 from core.base.engines.catalogue import Engines, describe_model, load_ahead
-from core.base.engines.switchboard import Switchboard
+from core.base.engines.common.mcp_router import Switchboard
 from core.base.sandbox.machine import Machine, start_machine
 from core.base.store.cluster import Cluster
 from core.base.store.presence import Presence

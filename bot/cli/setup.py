@@ -17,13 +17,14 @@ from bot.cli.screen import show, show_wrapped
 from bot.cli.setup_discord import choose_discord
 from bot.cli.setup_pairing import pair_now
 from bot.telegram.adapter import Telegram
-from core.base.engines import accounts, windows, wsl
+from core.base.engines import accounts
+from core.base.engines.account_discovery import Way, find_ways
+from core.base.engines.account_trial import calls_tools
 from core.base.engines.catalogue import describe_model, has_model
-from core.base.engines.discovery import Way, find_ways
-from core.base.engines.protocol import Account
-from core.base.engines.providers import PROVIDERS
-from core.base.engines.trial import calls_tools
-from core.base.engines.windows import Windows
+from core.base.engines.common.protocol import Account
+from core.base.engines.providers import context_window, wsl
+from core.base.engines.providers.context_window import Windows
+from core.base.engines.providers.known_providers import PROVIDERS
 from core.base.sandbox.machine import start_machine
 from core.base.system import power
 from core.base.system.logs import start_logging
@@ -126,7 +127,7 @@ async def _calls_tools(settings: Settings) -> bool:
     async with own_engines(await start_machine(settings)) as engines:
         with tempfile.TemporaryDirectory() as folder:
             works = await calls_tools(await engines.get(account.engine), account, Path(folder).resolve())
-    if warning := windows.warning(account, await Windows().served(account)):
+    if warning := context_window.warning(account, await Windows().served(account)):
         show(warning)
     return works
 

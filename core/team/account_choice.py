@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from core.base.engines import accounts
-from core.base.engines.protocol import Account
+from core.base.engines.common.protocol import Account
 from core.base.system.settings import Settings
 from core.team.org import Agent, Role
 

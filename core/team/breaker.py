@@ -3,7 +3,7 @@
 from collections import Counter
 from datetime import timedelta
 
-from core.base.engines.protocol import Tried
+from core.base.engines.common.protocol import Tried
 from core.base.store.database import fetch, fetch_value
 from core.base.store.rows import now
 from core.team.org import Agent

@@ -1,7 +1,7 @@
 """An engine that has tools of its own, which we cannot confine, starts only after an owner's yes."""
 
-from core.base.engines.acp_presets import PRESETS, unconfined_command
-from core.base.engines.protocol import Account, EngineFailure
+from core.base.engines.common.protocol import Account, EngineFailure
+from core.base.engines.providers.acp_presets import PRESETS, unconfined_command
 from core.base.system.settings import Settings
 from core.team import asks, freezes, modes, rules
 from core.team.asks import Ask

@@ -2,7 +2,7 @@
 
 from datetime import timedelta
 
-from core.base.engines.protocol import EngineFailure
+from core.base.engines.common.protocol import EngineFailure
 from core.base.store.rows import now
 from core.team import events, mail, org, outages
 from core.team.leases import Lease

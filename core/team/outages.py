@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 from piccolo.columns import Boolean, Text, Timestamptz
 
 from core.base.engines import accounts
-from core.base.engines.protocol import Account, BadLogin, UsageLimit
+from core.base.engines.common.protocol import Account, BadLogin, UsageLimit
 from core.base.store.database import fetch
 from core.base.store.rows import Row, link, now, optional
 from core.base.system.settings import Settings

@@ -4,7 +4,7 @@ import re
 
 from piccolo.columns import DoublePrecision, Text
 
-from core.base.engines.protocol import Usage
+from core.base.engines.common.protocol import Usage
 from core.base.store.rows import Row, link
 from core.base.system.refusal import Refusal
 from core.team.workspaces import Workspace

@@ -3,7 +3,7 @@
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
-from core.base.engines.protocol import Verdict
+from core.base.engines.common.protocol import Verdict
 from core.base.sandbox.machine import Machine
 from core.base.store.database import fetch
 from core.base.system.refusal import Refusal

@@ -5,8 +5,8 @@ from decimal import Decimal
 
 from piccolo.columns import Numeric, Text
 
-from core.base.engines.protocol import Account
-from core.base.engines.providers import PROVIDERS
+from core.base.engines.common.protocol import Account
+from core.base.engines.providers.known_providers import PROVIDERS
 from core.base.store.database import fetch
 from core.base.store.rows import Row, link
 from core.base.system.network import is_loopback

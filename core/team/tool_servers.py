@@ -3,8 +3,8 @@
 from piccolo.columns import Text
 from pydantic import TypeAdapter
 
-from core.base.engines.mcp_servers import Address
-from core.base.engines.protocol import ToolSpec
+from core.base.engines.common.mcp_client import Address
+from core.base.engines.common.protocol import ToolSpec
 from core.base.store.rows import Row, link
 from core.team.org import Agent, Role
 from core.team.workspaces import Workspace

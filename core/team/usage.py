@@ -5,8 +5,8 @@ from datetime import UTC, datetime
 
 from piccolo.columns import BigInt, Boolean, DoublePrecision, Text
 
-from core.base.engines import prices
-from core.base.engines.protocol import Usage
+from core.base.engines.common.protocol import Usage
+from core.base.engines.providers import price_list
 from core.base.store.database import fetch
 from core.base.store.rows import Row, link, now, optional
 from core.base.system import sleep_clock
@@ -95,7 +95,7 @@ IN_A_ROW = """
 async def record(lease: Lease, engine: str, used: Usage) -> None:
     tokens = used.input_tokens, used.output_tokens, used.cached_tokens, used.cache_write_tokens
     own, slept = await _own_cost(lease.agent.workspace, used), sleep_clock.slept_since(lease.turn.created)
-    cost = await prices.cost_of(used) if own is None else own
+    cost = await price_list.cost_of(used) if own is None else own
     if used.covers:
         await fetch(DROP_ESTIMATES, lease.turn.id, engine, used.covers)
     await fetch(
@@ -105,7 +105,7 @@ async def record(lease: Lease, engine: str, used: Usage) -> None:
 
 async def cost_in(workspace_id: int, used: Usage) -> float | None:
     own = await _own_cost(workspace_id, used)
-    return await prices.cost_of(used) if own is None else own
+    return await price_list.cost_of(used) if own is None else own
 
 
 async def reprice(price: own_prices.OwnPrice) -> None:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from piccolo.columns import Array, BigInt, DoublePrecision, Text, Timestamptz
 
-from core.base.engines.protocol import Window
+from core.base.engines.common.protocol import Window
 from core.base.store.database import fetch
 from core.base.store.rows import Row, now
 from core.team import events, hours, threads

@@ -13,7 +13,7 @@ from contextlib import aclosing
 from pathlib import Path
 from statistics import median
 
-from core.base.engines.queues import Queues
+from core.base.engines.providers.server_queue import Queues
 from core.base.sandbox.machine import start_machine
 from core.base.sandbox.runner import Command
 from core.base.sandbox.views import Views

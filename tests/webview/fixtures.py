@@ -6,7 +6,7 @@ from contextlib import AsyncExitStack, suppress
 import httpx
 import pytest
 
-from core.base.engines.switchboard import Switchboard
+from core.base.engines.common.mcp_router import Switchboard
 from core.base.sandbox.machine import Machine
 from core.base.sandbox.runner import Runner
 from core.base.store.presence import be_present

@@ -8,7 +8,7 @@ from urllib.parse import urlencode
 import pytest
 from litestar.routes import HTTPRoute
 
-from core.base.engines.switchboard import Switchboard
+from core.base.engines.common.mcp_router import Switchboard
 from core.base.store.database import fetch
 from core.base.store.rows import now
 from core.base.system.settings import with_values

@@ -9,8 +9,8 @@ from pathlib import Path
 import httpx
 import pytest
 
-from core.base.engines.protocol import ToolResult, ToolSpec
-from core.base.engines.switchboard import Line, Switchboard
+from core.base.engines.common.mcp_router import Line, Switchboard
+from core.base.engines.common.protocol import ToolResult, ToolSpec
 from core.base.system.refusal import Refusal
 from webview.server import listen, serve
 

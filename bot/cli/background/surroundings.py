@@ -5,10 +5,10 @@ import os
 import re
 from pathlib import Path
 
-from core.base.engines.acp_presets import PRESETS
-from core.base.engines.child import program_environment
-from core.base.engines.claude_program import claude_environment
-from core.base.engines.codex_program import codex_environment
+from core.base.engines.common.engine_process import program_environment
+from core.base.engines.providers.acp_presets import PRESETS
+from core.base.engines.providers.claude_program import claude_environment
+from core.base.engines.providers.codex_program import codex_environment
 from core.base.sandbox.package_indexes import index_variables
 from core.base.sandbox.toolchains import toolchain_variables
 from core.base.store.locks import open_private

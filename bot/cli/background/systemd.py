@@ -6,7 +6,7 @@ from pathlib import Path
 import platformdirs
 
 from bot.cli.background.job import RESTART_SECONDS, Job, call, name_for
-from core.base.engines import wsl
+from core.base.engines.providers import wsl
 from core.base.system.refusal import Refusal
 
 UNIT = """\

@@ -9,10 +9,10 @@ import tempfile
 from pathlib import Path
 
 from bot.cli.background.job import PROGRAM
-from core.base.engines import wsl
-from core.base.engines.child import locate, program_environment
-from core.base.engines.claude_program import find_claude
-from core.base.engines.codex_program import find_codex
+from core.base.engines.common.engine_process import locate, program_environment
+from core.base.engines.providers import wsl
+from core.base.engines.providers.claude_program import find_claude
+from core.base.engines.providers.codex_program import find_codex
 from core.base.sandbox.machine import start_machine
 from core.base.sandbox.runner import Command, Runner
 from core.base.sandbox.views import Views

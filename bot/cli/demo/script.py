@@ -4,7 +4,7 @@ from collections.abc import AsyncGenerator, Iterator, Sequence
 
 from pydantic_ai.messages import ModelMessage, ModelResponse, TextPart, ToolCallPart
 
-from core.base.engines.protocol import Brief
+from core.base.engines.common.protocol import Brief
 
 REQUEST = "add a --json flag to the export command"
 CHECK = "python3 -m unittest -q"

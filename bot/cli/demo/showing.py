@@ -49,7 +49,7 @@ def demo() -> None:
 
 async def _perform(settings: Settings, cluster: Cluster, repository: Repository) -> None:
     from bot.cli.demo import script
-    from core.base.engines.builtin import BuiltinEngine
+    from core.base.engines.builtin.engine import BuiltinEngine
 
     await repository.begin(script.FILES, "Export rows as CSV")
     machine = await start_machine(settings)

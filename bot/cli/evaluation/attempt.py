@@ -7,7 +7,7 @@ from pathlib import Path
 
 from bot.cli.evaluation import tasks
 from bot.cli.evaluation.tasks import Task
-from core.base.engines.protocol import Account
+from core.base.engines.common.protocol import Account
 from core.base.sandbox.machine import Machine
 from core.base.system.text_length import one_line
 from core.control.actions import arranging, budgeting, deciding, pausing, talking

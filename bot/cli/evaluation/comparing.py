@@ -15,9 +15,9 @@ from bot.cli.evaluation.attempt import Limits, Result, attempt
 from bot.cli.evaluation.tasks import Task
 from bot.cli.own_engines import own_engines
 from bot.cli.screen import show, show_table
-from core.base.engines import accounts, checking
-from core.base.engines.acp_presets import unconfined_command
-from core.base.engines.protocol import Account
+from core.base.engines import account_check, accounts
+from core.base.engines.common.protocol import Account
+from core.base.engines.providers.acp_presets import unconfined_command
 from core.base.sandbox.machine import Machine, start_machine
 from core.base.store.cluster import Cluster
 from core.base.store.opening import open_store
@@ -124,7 +124,7 @@ async def _throwaway(settings: Settings, home: Path, rivals: list[Account]) -> M
     home.mkdir(mode=0o700)
     for rival in rivals:
         try:
-            await checking.check(settings, rival)
+            await account_check.check(settings, rival)
         except Refusal as refusal:
             raise Refusal(f"{_name(rival)} cannot be tried. {refusal}") from None
         accounts.save(home, replace(rival, fallback=""))

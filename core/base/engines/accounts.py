@@ -7,10 +7,10 @@ from pathlib import Path
 
 from pydantic import TypeAdapter, ValidationError
 
-from core.base.engines import wsl
 from core.base.engines.catalogue import default_model
-from core.base.engines.protocol import Account
-from core.base.engines.providers import PROVIDERS
+from core.base.engines.common.protocol import Account
+from core.base.engines.providers import wsl
+from core.base.engines.providers.known_providers import PROVIDERS
 from core.base.system.logs import keep_out
 from core.base.system.refusal import Refusal
 from core.base.system.settings import ENGINES, Settings, load_settings, revealed

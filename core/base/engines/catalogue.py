@@ -6,11 +6,11 @@ import threading
 from collections.abc import Callable
 from functools import partial
 
-from core.base.engines.acp_presets import PRESETS
-from core.base.engines.model_server import NO_MODEL as NO_MODEL
-from core.base.engines.model_server import shown_address
-from core.base.engines.protocol import Account, Engine, EngineFailure
-from core.base.engines.switchboard import Switchboard
+from core.base.engines.common.mcp_router import Switchboard
+from core.base.engines.common.protocol import Account, Engine, EngineFailure
+from core.base.engines.providers.acp_presets import PRESETS
+from core.base.engines.providers.model_server import NO_MODEL as NO_MODEL
+from core.base.engines.providers.model_server import shown_address
 from core.base.sandbox.machine import Machine
 from core.base.system.imports import lasting_imports
 from core.base.system.settings import Settings
@@ -58,9 +58,12 @@ def load_ahead(settings: Settings) -> None:
 
 
 def _load_builtin(settings: Settings) -> None:
-    from core.base.engines import builtin, streaming  # noqa: F401
+    from core.base.engines.builtin import (
+        engine,
+        model_request,  # noqa: F401
+    )
 
-    streaming.wire_for(Account(url=settings.model_url))
+    model_request.wire_for(Account(url=settings.model_url))
 
 
 class Engines:
@@ -78,8 +81,8 @@ class Engines:
         return self._loaded[name]
 
     def _builtin(self) -> Engine:
-        from core.base.engines.builtin import BuiltinEngine
-        from core.base.engines.streaming import Streamer
+        from core.base.engines.builtin.engine import BuiltinEngine
+        from core.base.engines.builtin.model_request import Streamer
 
         settings, streamer = self._machine.settings, Streamer()
         if settings.model:  # which loads its provider's library before the first message needs it
@@ -89,13 +92,13 @@ class Engines:
     def _claude(self) -> Engine:
         if not has_claude_sdk():
             raise EngineFailure(NO_SDK, passing=False)
-        from core.base.engines.claude import ClaudeEngine
+        from core.base.engines.claude.engine import ClaudeEngine
 
         return ClaudeEngine(self._machine.settings, self._switchboard)
 
     def _supervised(self, name: str) -> Engine:
-        from core.base.engines import acp_agent, codex, opencode
-        from core.base.engines.supervised import Start, SupervisedEngine
+        from core.base.engines.supervised import acp_agent, codex, opencode
+        from core.base.engines.supervised.engine import Start, SupervisedEngine
 
         particular: dict[str, Start] = {"codex": codex.start, "opencode": opencode.start}
         # Another ACP agent may use tools of its own, and so ask its model again without our knowing.

@@ -3,7 +3,7 @@
 from dataclasses import asdict, dataclass, field, replace
 
 from core.base.engines import accounts
-from core.base.engines.protocol import Account
+from core.base.engines.common.protocol import Account
 from core.base.store.database import fetch_value
 from core.base.system.refusal import Refusal
 from core.base.system.settings import ENGINES, Settings

@@ -3,7 +3,7 @@
 import re
 from contextlib import aclosing
 
-from core.base.engines.mcp_servers import Address, Connection
+from core.base.engines.common.mcp_client import Address, Connection
 from core.base.system.refusal import Refusal
 from core.base.system.settings import Settings
 from core.team import org, tool_servers

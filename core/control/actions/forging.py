@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from difflib import unified_diff
 
 from core.base.edits.documents import Document
-from core.base.engines.protocol import EngineFailure, Usage
+from core.base.engines.common.protocol import EngineFailure, Usage
 from core.base.sandbox.machine import Machine
 from core.base.sandbox.runner import Command
 from core.base.sandbox.views import Views

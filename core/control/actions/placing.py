@@ -1,6 +1,6 @@
 """Which machine an agent runs on. It gets one with its first mail, and stays for as long as that one fits it."""
 
-from core.base.engines.protocol import EngineFailure
+from core.base.engines.common.protocol import EngineFailure
 from core.base.sandbox.machine import Machine
 from core.base.store.database import fetch
 from core.base.system.refusal import Refusal

@@ -5,10 +5,10 @@ from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
 
-from core.base.engines import accounts, checking, signing_in
-from core.base.engines.model_server import list_models, shown_address
-from core.base.engines.protocol import Account
-from core.base.engines.providers import provider_of
+from core.base.engines import account_check, account_sign_in, accounts
+from core.base.engines.common.protocol import Account
+from core.base.engines.providers.known_providers import provider_of
+from core.base.engines.providers.model_server import list_models, shown_address
 from core.base.store.slow_parts import outside
 from core.base.system.refusal import Refusal
 from core.base.system.settings import ENGINES, Settings
@@ -87,7 +87,7 @@ async def running(settings: Settings, agent: Agent) -> Running:
 async def offered(settings: Settings, name: str) -> list[str]:
     """The models that the account's server lists."""
     account = accounts.named(settings, name)
-    if not (server := account if account.url else checking.at_its_maker(account)):
+    if not (server := account if account.url else account_check.at_its_maker(account)):
         raise Refusal(f"{account.name} has no list of models: give a name that its program takes.")
     return sorted(await outside(list_models, server))
 
@@ -101,7 +101,9 @@ async def _warning_about(account: Account) -> str:
     with suppress(TimeoutError):
         try:
             return (
-                (await asyncio.wait_for(checking.check_server(account), ADVICE_SECONDS)).warning if account.url else ""
+                (await asyncio.wait_for(account_check.check_server(account), ADVICE_SECONDS)).warning
+                if account.url
+                else ""
             )
         except Refusal as refusal:
             return str(refusal)
@@ -114,7 +116,7 @@ async def plan_warning(workspace_id: int, settings: Settings) -> str:
     used = {name for each in known if each.agents or each.roles for name in (each.name, each.fallback)}
     plans = [each for each in known if each.sign_in == "login" and each.name in used]
     named = ", ".join(f"{each.name} ({each.terms})" if each.terms else each.name for each in plans)
-    return f"Agents here run on a login: {named}. {signing_in.PERSONAL_PLAN}" if plans else ""
+    return f"Agents here run on a login: {named}. {account_sign_in.PERSONAL_PLAN}" if plans else ""
 
 
 def _state(account: Account, outage: outages.Outage | None, agents: dict[str, str], roles: list[Role]) -> AccountState:
@@ -126,7 +128,7 @@ def _state(account: Account, outage: outages.Outage | None, agents: dict[str, st
         address=shown_address(account.url),
         model=account.model,
         sign_in="login" if account.is_login else "key" if account.key else "none",
-        terms=signing_in.terms_of(account),
+        terms=account_sign_in.terms_of(account),
         window=account.window,
         at_once=account.at_once,
         fallback=account.fallback,

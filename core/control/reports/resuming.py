@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from core.base.engines import accounts, resuming
+from core.base.engines import accounts, resume_command
 from core.base.system.settings import Settings
 from core.team import conversations, memory
 from core.team.org import Agent
@@ -18,4 +18,4 @@ async def command(settings: Settings, issue: Issue, folder: Path) -> str:
     if not (last and (account := accounts.find(settings, last.account))):
         return ""
     entries = await memory.recall(last.agent, conversations.memory_name(last.engine, last.desk))
-    return resuming.command(settings, account, entries, folder)
+    return resume_command.command(settings, account, entries, folder)

@@ -8,7 +8,7 @@ from pathlib import Path
 from core.base.edits import documents
 from core.base.edits.documents import Document
 from core.base.edits.folder import LARGEST_FILE
-from core.base.engines import images, sizes
+from core.base.engines.common import images, token_sizes
 from core.base.sandbox.views import Views
 from core.base.system.refusal import Refusal
 from core.base.system.text import well_formed
@@ -24,7 +24,7 @@ UNCHANGED = "Nothing changed in {}. A file keeps its encoding, BOM and line ends
 
 async def read_file(use: Use, path: str, start_line: int = 1) -> str:
     """Read a text file, a page at a time, look at an image, or list a folder."""
-    target, longest = locate(use.desk, path), sizes.share(use.desk.window, LONGEST_PAGE)
+    target, longest = locate(use.desk, path), token_sizes.share(use.desk.window, LONGEST_PAGE)
     if target.is_dir():
         names = sorted(child.name + "/" * child.is_dir() for child in target.iterdir() if child.name != ".git")
         return _page([f"{name}\n" for name in names], start_line, longest) or "The folder is empty."

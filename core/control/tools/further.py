@@ -6,9 +6,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
-from core.base.engines import images
-from core.base.engines.mcp_servers import Connection
-from core.base.engines.protocol import ToolSpec
+from core.base.engines.common import images
+from core.base.engines.common.mcp_client import Connection
+from core.base.engines.common.protocol import ToolSpec
 from core.base.system.refusal import Refusal
 from core.base.system.text import well_formed
 from core.base.system.text_length import clip

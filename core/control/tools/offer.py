@@ -3,7 +3,7 @@
 from collections.abc import Awaitable, Callable, Mapping
 from functools import cache
 
-from core.base.engines.protocol import ToolCall, ToolResult
+from core.base.engines.common.protocol import ToolCall, ToolResult
 from core.base.system.refusal import Refusal
 from core.control.tools import (
     ahead,

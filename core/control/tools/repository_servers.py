@@ -11,9 +11,9 @@ from urllib.parse import urlsplit
 
 from pydantic import TypeAdapter
 
-from core.base.engines.child import LONGEST_LINE
-from core.base.engines.mcp_servers import Address, Connection
-from core.base.engines.protocol import ToolSpec
+from core.base.engines.common.engine_process import LONGEST_LINE
+from core.base.engines.common.mcp_client import Address, Connection
+from core.base.engines.common.protocol import ToolSpec
 from core.base.sandbox import hosts
 from core.base.sandbox.hosts import AllowList, Obstacle
 from core.base.sandbox.proxy_connections import Barred, Route

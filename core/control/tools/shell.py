@@ -3,7 +3,7 @@
 import re
 from dataclasses import replace
 
-from core.base.engines.protocol import Park, ToolCall, ToolResult
+from core.base.engines.common.protocol import Park, ToolCall, ToolResult
 from core.base.sandbox.runner import Command, Outcome
 from core.control.tools import hooking
 from core.control.tools.tool import Desk, Use

@@ -8,7 +8,7 @@ from typing import Any
 
 from pydantic import BaseModel, ConfigDict, ValidationError, create_model
 
-from core.base.engines.protocol import Image, ToolSpec
+from core.base.engines.common.protocol import Image, ToolSpec
 from core.base.sandbox.machine import Machine
 from core.base.sandbox.views import Views
 from core.base.system.refusal import Refusal

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import jinja2
 
-from core.base.engines import sizes
+from core.base.engines.common import token_sizes
 from core.base.sandbox.machine import Machine
 from core.base.sandbox.views import Views
 from core.base.store.rows import now
@@ -104,7 +104,7 @@ async def instructions(desk: Desk, workspace: Workspace) -> str:
 def _place(desk: Desk, source: Source) -> _Place:
     """Guidance comes from the target branch, so that a builder cannot rewrite its reviewer's instructions."""
     copy = folders.reading_copy(desk.machine.settings.home, source)
-    longest = sizes.share(desk.window, LONGEST_GUIDANCE * len(desk.sources)) // len(desk.sources)
+    longest = token_sizes.share(desk.window, LONGEST_GUIDANCE * len(desk.sources)) // len(desk.sources)
     texts = {
         _guidance(copy, name, longest): name for name in reversed(GUIDANCE_FILES)
     }  # often one is a link to the other

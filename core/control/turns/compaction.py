@@ -3,10 +3,10 @@
 import hashlib
 from datetime import timedelta
 
-from core.base.engines import sizes
-from core.base.engines.protocol import Account, Brief, Usage
-from core.base.engines.providers import PROVIDERS
-from core.base.engines.windows import Served
+from core.base.engines.common import token_sizes
+from core.base.engines.common.protocol import Account, Brief, Usage
+from core.base.engines.providers.context_window import Served
+from core.base.engines.providers.known_providers import PROVIDERS
 from core.base.store.rows import now
 from core.control.tools.tool import Desk
 from core.control.turns import choosing, summary
@@ -33,7 +33,7 @@ def ending_for(conversation: Conversation, brief: Brief, percent: int, *, lapsed
         return "moved"  # an outside engine keeps its conversations with the login
     if conversation.tokens and not brief.memory:
         return "vanished"
-    if conversation.tokens <= sizes.tokens_of_prompt(brief.instructions, brief.tools) + _summary_tokens(brief):
+    if conversation.tokens <= token_sizes.tokens_of_prompt(brief.instructions, brief.tools) + _summary_tokens(brief):
         return None  # a fresh one would be no smaller
     window = window_of(brief)
     if conversation.tokens >= window * NEAR_THE_END:
@@ -48,7 +48,7 @@ def window_of(brief: Brief) -> int:
 
 async def begin(desk: Desk, account: Account, last: Conversation | None, ending: Ending | None) -> Conversation:
     """With no ending, `last` is one that its engine never began, and it is used again."""
-    lease, opening = desk.lease, await summary.of(desk, sizes.share(desk.window, summary.LONGEST))
+    lease, opening = desk.lease, await summary.of(desk, token_sizes.share(desk.window, summary.LONGEST))
     async with lease.writing():
         if last and not ending:
             await last.change(summary=opening)
@@ -73,7 +73,7 @@ async def note(conversation: Conversation, brief: Brief, usage: Usage) -> None:
 
 
 def _summary_tokens(brief: Brief) -> int:
-    return sizes.share(brief.window, summary.LONGEST) // sizes.BYTES_A_TOKEN
+    return token_sizes.share(brief.window, summary.LONGEST) // token_sizes.BYTES_A_TOKEN
 
 
 def _digest(brief: Brief) -> str:

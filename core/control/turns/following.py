@@ -5,10 +5,10 @@ from collections.abc import AsyncIterator
 from contextlib import aclosing, asynccontextmanager
 from dataclasses import replace
 
-from core.base.engines import cut_answers
-from core.base.engines.activity import Activity
-from core.base.engines.logins import Logins
-from core.base.engines.protocol import Answer, Brief, Draft, Engine, EngineFailure, Parked, Step
+from core.base.engines.builtin import cut_answers
+from core.base.engines.common.activity import Activity
+from core.base.engines.common.protocol import Answer, Brief, Draft, Engine, EngineFailure, Parked, Step
+from core.base.engines.providers.login_queue import Logins
 from core.base.system.slow_work import require_no_transaction
 from core.control.tools.tool import Desk
 from core.control.turns import afar, compaction, endings

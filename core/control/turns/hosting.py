@@ -6,9 +6,9 @@ from contextlib import asynccontextmanager, suppress
 from dataclasses import replace
 from typing import Any
 
-from core.base.engines.protocol import Engine, Park, Prompt, Step, ToolCall, ToolResult, Tried, Verdict
-from core.base.engines.queues import Place
-from core.base.engines.silence import Silence
+from core.base.engines.common.protocol import Engine, Park, Prompt, Step, ToolCall, ToolResult, Tried, Verdict
+from core.base.engines.common.silence import Silence
+from core.base.engines.providers.server_queue import Place
 from core.base.sandbox.runner import Outcome
 from core.base.store.presence import Presence
 from core.control.tools import further, offer, shell

@@ -4,7 +4,7 @@ import asyncio
 import logging
 from dataclasses import replace
 
-from core.base.engines.protocol import Prompt
+from core.base.engines.common.protocol import Prompt
 from core.base.system.text_length import one_line
 from core.control.tools.searching import as_line
 from core.control.tools.tool import Desk

@@ -3,8 +3,8 @@
 from dataclasses import replace
 from functools import partial
 
-from core.base.engines.protocol import Account, Brief
-from core.base.engines.windows import Served
+from core.base.engines.common.protocol import Account, Brief
+from core.base.engines.providers.context_window import Served
 from core.control.tools import file_search
 from core.control.tools.tool import Desk
 from core.control.turns import briefing, choosing, compaction, priming, summary

@@ -1,8 +1,8 @@
 """Mail as a model reads it."""
 
-from core.base.engines import images
-from core.base.engines.images import Unshowable
-from core.base.engines.protocol import Image, Prompt
+from core.base.engines.common import images
+from core.base.engines.common.images import Unshowable
+from core.base.engines.common.protocol import Image, Prompt
 from core.base.sandbox.views import Views
 from core.base.system.refusal import Refusal
 from core.team.mail import Mail

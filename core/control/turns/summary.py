@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from core.base.engines.protocol import SUMMARY_ENDS
+from core.base.engines.common.protocol import SUMMARY_ENDS
 from core.base.system.text_length import clip, one_line
 from core.control.reports import issues, transcripts
 from core.control.reports.transcripts import Exchange

@@ -7,10 +7,10 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 
 from core.base.engines.catalogue import Engines
-from core.base.engines.logins import Logins
-from core.base.engines.protocol import Account, EngineFailure, Vanished
-from core.base.engines.queues import Queues
-from core.base.engines.windows import Windows
+from core.base.engines.common.protocol import Account, EngineFailure, Vanished
+from core.base.engines.providers.context_window import Windows
+from core.base.engines.providers.login_queue import Logins
+from core.base.engines.providers.server_queue import Queues
 from core.base.sandbox.machine import Machine
 from core.base.store.database import OUTAGES
 from core.base.store.presence import Presence, is_present

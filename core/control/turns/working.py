@@ -3,7 +3,7 @@
 import asyncio
 import logging
 
-from core.base.engines import accounts, checking
+from core.base.engines import account_check, accounts
 from core.base.engines.catalogue import Engines
 from core.base.jobs import queue
 from core.base.sandbox.machine import Machine
@@ -78,7 +78,9 @@ async def _try_accounts(settings: Settings, worker: Worker, failed: dict[str, fl
     for name in {row[0] for row in await fetch(IN_USE)} - working:
         if moment >= failed.get(name, 0):
             try:
-                await checking.check(settings, accounts.named(settings, name) if name else accounts.default(settings))
+                await account_check.check(
+                    settings, accounts.named(settings, name) if name else accounts.default(settings)
+                )
                 working.add(name)
             except Refusal as refusal:
                 if name not in failed:

@@ -5,10 +5,11 @@ from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, replace
 
-from core.base.engines import cut_answers, model_server, windows
-from core.base.engines.protocol import Account, Cut, EngineFailure, Usage
-from core.base.engines.providers import PROVIDERS
-from core.base.engines.queues import Queues
+from core.base.engines.builtin import cut_answers
+from core.base.engines.common.protocol import Account, Cut, EngineFailure, Usage
+from core.base.engines.providers import context_window, model_server
+from core.base.engines.providers.known_providers import PROVIDERS
+from core.base.engines.providers.server_queue import Queues
 from core.base.system.network import is_loopback
 from core.base.system.settings import Settings, revealed
 from core.work.forge import installing, prompting
@@ -82,7 +83,7 @@ class LocalModel:
             return
         account = Account("forge", "builtin", url=settings.forge_url, key=revealed(settings.forge_key))
         name = settings.forge_model or next(iter(await model_server.list_models(account)), "")
-        served = await windows.examine(account := replace(account, model=name))
+        served = await context_window.examine(account := replace(account, model=name))
         _require_room(prompt, served.window or WINDOW)
         place = self.queues.place(account.url, served.is_local, for_person=False)
         try:

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from core.base.engines.protocol import Usage
+from core.base.engines.common.protocol import Usage
 from core.team import usage
 from core.team.org import Agent
 from core.team.usage import ModelCall

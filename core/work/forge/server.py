@@ -8,8 +8,8 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 
-from core.base.engines import model_server
-from core.base.engines.protocol import Account, EngineFailure
+from core.base.engines.common.protocol import Account, EngineFailure
+from core.base.engines.providers import model_server
 from core.base.sandbox.process_tree import leashed
 from core.base.system.settings import Settings
 from core.work.forge.installing import Installed

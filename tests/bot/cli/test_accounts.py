@@ -9,8 +9,9 @@ import pytest
 from bot.cli import doctor
 from bot.cli.main import cli
 from bot.cli.session import Session
-from core.base.engines import accounts, discovery, signing_in, wsl
-from core.base.engines.protocol import Account
+from core.base.engines import account_discovery, account_sign_in, accounts
+from core.base.engines.common.protocol import Account
+from core.base.engines.providers import wsl
 from core.base.system.refusal import Refusal
 from core.control.actions import enrolling
 from core.control.actions.enrolling import AccountEdit
@@ -44,7 +45,7 @@ def run(crew, capsys, monkeypatch):
 def ollama(monkeypatch):
     with ModelServer(Cast()) as server:
         providers.as_ollama(server, 4096)
-        monkeypatch.setattr(discovery, "LOCAL_SERVERS", {"Ollama": server.url})
+        monkeypatch.setattr(account_discovery, "LOCAL_SERVERS", {"Ollama": server.url})
         yield server
 
 
@@ -97,7 +98,7 @@ async def test_each_login_has_its_own_folder_and_teammates_bring_a_warning(crew,
     with pytest.raises(Refusal, match=r"not signed in.*account login second"):
         await run("account add second --engine claude")
     assert "consumer-terms" in (said := capsys.readouterr().err) and "personal plan" in said
-    argv, env = signing_in.command(crew.settings, accounts.named(crew.settings, "second"))
+    argv, env = account_sign_in.command(crew.settings, accounts.named(crew.settings, "second"))
     assert argv[1:] == ["auth", "login"] and env["CLAUDE_CONFIG_DIR"] == str(
         crew.settings.home / "accounts/second/login"
     )
@@ -175,7 +176,7 @@ async def test_under_wsl_the_windows_hosts_ollama_is_found_and_followed(crew, ru
     wsl.RELEASE.write_text("6.6.87.2-microsoft-standard-WSL2\n")
     route_to("0100007F")
     port = ollama.http.server_port
-    monkeypatch.setattr(discovery, "LOCAL_SERVERS", {"Ollama": f"{ollama.root}/nothing-here/v1"})
+    monkeypatch.setattr(account_discovery, "LOCAL_SERVERS", {"Ollama": f"{ollama.root}/nothing-here/v1"})
     assert "on Ollama" in await run("account add gpu --provider ollama --model scripted")
     route_to("01001FAC")
     assert accounts.named(crew.settings, "gpu").url == f"http://172.31.0.1:{port}/v1"

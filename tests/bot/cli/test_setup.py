@@ -8,7 +8,7 @@ import pytest
 from click.testing import CliRunner
 
 from bot.cli.main import cli
-from core.base.engines import discovery
+from core.base.engines import account_discovery
 from core.base.system.settings import load_settings, revealed
 from tests.fakes import providers
 from tests.fakes.model import Call, ModelServer
@@ -22,7 +22,7 @@ def _own_machine(tmp_path, monkeypatch, telegram, model):
     monkeypatch.setenv("CLAUDE_CONFIG_DIR", str(tmp_path / "claude"))
     monkeypatch.setenv("CODEX_HOME", str(tmp_path))
     monkeypatch.setenv("ANTHROPIC_BASE_URL", model.root)
-    monkeypatch.setattr(discovery, "LOCAL_SERVERS", {})
+    monkeypatch.setattr(account_discovery, "LOCAL_SERVERS", {})
     monkeypatch.setattr("bot.cli.setup.start_logging", lambda settings: logging.getLogger())
     model.script = pings
 
@@ -40,7 +40,7 @@ def setup(*answers):
 
 def test_it_finds_a_local_server_and_tries_each_answer(telegram, monkeypatch):
     with ModelServer(pings) as ollama:
-        monkeypatch.setattr(discovery, "LOCAL_SERVERS", {"Ollama": ollama.url})
+        monkeypatch.setattr(account_discovery, "LOCAL_SERVERS", {"Ollama": ollama.url})
         output = setup(1, 1, "123:wrong", f" {telegram.token} ")
     assert "Ollama on this machine, with 1 model" in output and "@BotFather" in output
     assert output.count("That did not work") == 1 and len(ollama.requests) == 1
@@ -55,7 +55,7 @@ def test_it_finds_a_local_server_and_tries_each_answer(telegram, monkeypatch):
 def test_it_derives_an_ollama_model_with_a_larger_window_and_tries_that(monkeypatch):
     with ModelServer(pings) as ollama:
         providers.as_ollama(ollama, 4096)
-        monkeypatch.setattr(discovery, "LOCAL_SERVERS", {"Ollama": ollama.url})
+        monkeypatch.setattr(account_discovery, "LOCAL_SERVERS", {"Ollama": ollama.url})
         output = setup(1, 1, "y", "")
     assert "a window of 4,096 tokens" in output and "it calls tools" in output
     assert [request.body["model"] for request in ollama.requests] == ["scripted:latest-32k"] == [load_settings().model]

@@ -6,9 +6,9 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from core.base.engines import prices
 from core.base.engines.catalogue import Engines
-from core.base.engines.protocol import Step, Usage
+from core.base.engines.common.protocol import Step, Usage
+from core.base.engines.providers import price_list
 from core.base.store.database import fetch
 from core.base.system.refusal import Refusal
 from core.control.actions import budgeting
@@ -111,7 +111,7 @@ async def test_a_price_takes_an_owner_and_two_amounts(crew, office):
 
 @pytest.mark.parametrize("engine", ["builtin", "claude"])
 async def test_a_model_that_calls_tools_for_ever_stops_at_its_dollars_and_a_raise_goes_on(crew, office, claude, engine):
-    each = prices.list_price(Usage("claude-sonnet-4-5", 100, 10))
+    each = price_list.list_price(Usage("claude-sonnet-4-5", 100, 10))
     await budgeting.set_limits(crew.owner, crew.workspace, Scope(), {"usd": each * 5})
     crew.cast.ceo = for_ever
     await crew.start(engine=engine, model="claude-sonnet-4-5", claude_model="claude-sonnet-4-5", claude_key=MODEL_KEY)
@@ -348,7 +348,7 @@ def test_what_is_not_a_budget_is_refused(said):
 
 
 def test_prices_follow_the_server_and_the_cache_and_a_local_model_has_none():
-    plain = prices.list_price(Usage("claude-sonnet-4-5", 1_000_000, 0))
-    assert prices.list_price(Usage("claude-sonnet-4-5", 1_000_000, 0, 1_000_000)) == pytest.approx(plain / 10)
-    assert prices.list_price(Usage("anthropic/claude-sonnet-4.5", 100, 10, server="https://openrouter.ai/api/v1"))
-    assert prices.list_price(Usage("deepseek-r1:8b", 100, 10, server="http://127.0.0.1:1/v1")) is None
+    plain = price_list.list_price(Usage("claude-sonnet-4-5", 1_000_000, 0))
+    assert price_list.list_price(Usage("claude-sonnet-4-5", 1_000_000, 0, 1_000_000)) == pytest.approx(plain / 10)
+    assert price_list.list_price(Usage("anthropic/claude-sonnet-4.5", 100, 10, server="https://openrouter.ai/api/v1"))
+    assert price_list.list_price(Usage("deepseek-r1:8b", 100, 10, server="http://127.0.0.1:1/v1")) is None

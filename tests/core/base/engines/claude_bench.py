@@ -9,9 +9,9 @@ from unittest import mock
 import psutil
 import pytest
 
-from core.base.engines.claude import ClaudeEngine
-from core.base.engines.protocol import Answer, Brief, Prompt, Step, ToolResult, ToolSpec, Verdict
-from core.base.engines.switchboard import Switchboard
+from core.base.engines.claude.engine import ClaudeEngine
+from core.base.engines.common.mcp_router import Switchboard
+from core.base.engines.common.protocol import Answer, Brief, Prompt, Step, ToolResult, ToolSpec, Verdict
 from core.base.sandbox.process_tree import MARK
 from core.base.sandbox.runner import Command, Runner
 from core.base.sandbox.views import Views

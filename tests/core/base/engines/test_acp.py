@@ -9,8 +9,8 @@ from pathlib import Path
 import psutil
 import pytest
 
-from core.base.engines.acp_presets import command_of
-from core.base.engines.protocol import EngineFailure
+from core.base.engines.common.protocol import EngineFailure
+from core.base.engines.providers.acp_presets import command_of
 from core.base.system.settings import with_values
 from core.control.actions import allowing, managing, pausing
 from core.control.actions.managing import Change

@@ -12,8 +12,8 @@ import pytest
 
 pytest.importorskip("claude_agent_sdk")
 
-from core.base.engines.claude_program import claude_environment, claude_login, find_claude
-from core.base.engines.protocol import EngineFailure, Park, Parked, Usage, Vanished, Verdict
+from core.base.engines.common.protocol import EngineFailure, Park, Parked, Usage, Vanished, Verdict
+from core.base.engines.providers.claude_program import claude_environment, claude_login, find_claude
 from core.base.system.refusal import Refusal
 from core.base.system.settings import Settings
 from tests.core.base.engines import claude_bench

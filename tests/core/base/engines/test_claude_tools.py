@@ -9,7 +9,7 @@ import pytest
 
 pytest.importorskip("claude_agent_sdk")
 
-from core.base.engines.protocol import Verdict
+from core.base.engines.common.protocol import Verdict
 from core.base.sandbox.runner import Runner
 from tests.core.base.engines import claude_bench
 from tests.core.base.engines.claude_bench import KEY

@@ -6,7 +6,7 @@ import time
 
 import pytest
 
-from core.base.engines.codex_program import find_codex
+from core.base.engines.providers.codex_program import find_codex
 from core.base.system.settings import with_values
 from core.team import outages, windows
 from tests.engines import MODELS, find_opencode, put_on

@@ -7,7 +7,7 @@ import random
 import PIL.Image
 import pytest
 
-from core.base.engines import images
+from core.base.engines.common import images
 
 
 async def shown(path):

@@ -2,7 +2,7 @@ from datetime import UTC, datetime
 
 import pytest
 
-from core.base.engines.resets import is_usage_limit, reset_time
+from core.base.engines.common.limit_resets import is_usage_limit, reset_time
 
 NOW = datetime(2026, 12, 30, 22, 40, 7, tzinfo=UTC)
 

@@ -4,8 +4,8 @@ import asyncio
 
 import pytest
 
-from core.base.engines import model_server
-from core.base.engines.protocol import Account
+from core.base.engines.common.protocol import Account
+from core.base.engines.providers import model_server
 from core.base.github import client as github
 from core.base.hub.client import Client
 from core.base.hub.wire import Profile

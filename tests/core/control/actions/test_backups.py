@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 from core.base.engines import accounts
-from core.base.engines.protocol import Account
+from core.base.engines.common.protocol import Account
 from core.base.sandbox.machine import Machine
 from core.base.sandbox.runner import Runner
 from core.base.store import archive, dumps, migrating

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from core.base.engines.mcp_servers import Address
-from core.base.engines.protocol import Park
+from core.base.engines.common.mcp_client import Address
+from core.base.engines.common.protocol import Park
 from core.base.sandbox.machine import start_machine
 from core.base.system.refusal import Refusal
 from core.base.system.settings import with_values

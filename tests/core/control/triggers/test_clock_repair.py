@@ -5,7 +5,7 @@ from datetime import timedelta
 
 from apscheduler.schedulers import base as scheduling
 
-from core.base.engines.protocol import EngineFailure
+from core.base.engines.common.protocol import EngineFailure
 from core.base.store.database import fetch_value
 from core.base.store.rows import now
 from core.base.system import sleep_clock

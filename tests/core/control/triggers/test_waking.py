@@ -6,7 +6,7 @@ import time
 
 import pytest
 
-from core.base.engines import silence
+from core.base.engines.common import silence
 from core.base.store.rows import now
 from core.base.system import sleep_clock
 from core.control.triggers import calm, waking

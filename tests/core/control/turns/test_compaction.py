@@ -3,7 +3,7 @@ import shutil
 
 import pytest
 
-from core.base.engines.protocol import Account
+from core.base.engines.common.protocol import Account
 from core.base.store.database import fetch
 from core.base.system.refusal import Refusal
 from core.control.actions import enrolling, managing

@@ -2,7 +2,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from core.base.engines.protocol import Account, EngineFailure
+from core.base.engines.common.protocol import Account, EngineFailure
 from core.base.store.database import fetch
 from core.base.store.rows import now
 from core.control.actions import enrolling, staffing
@@ -130,7 +130,7 @@ async def test_of_four_agents_on_an_expired_login_one_goes_first(crew, monkeypat
     monkeypatch.setenv("ANTHROPIC_BASE_URL", crew.model.root)
     monkeypatch.setenv("CLAUDE_CONFIG_DIR", str(tmp_path / "claude"))
     monkeypatch.setenv("CLAUDE_CODE_OAUTH_TOKEN", "expired-token")
-    monkeypatch.setattr("core.base.engines.logins.ALONE_SECONDS", 600)
+    monkeypatch.setattr("core.base.engines.providers.login_queue.ALONE_SECONDS", 600)
     await scouts(crew, 4)
     await (await crew.agent("ceo")).change(paused_by="person")
     await crew.start(engine="claude")

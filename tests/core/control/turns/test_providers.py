@@ -5,10 +5,11 @@ import threading
 
 import pytest
 
-from core.base.engines import sizes, windows
-from core.base.engines.protocol import Account
-from core.base.engines.queues import Queues
-from core.base.engines.windows import Served
+from core.base.engines.common import token_sizes
+from core.base.engines.common.protocol import Account
+from core.base.engines.providers import context_window
+from core.base.engines.providers.context_window import Served
+from core.base.engines.providers.server_queue import Queues
 from core.base.store.database import fetch
 from core.control.actions import enrolling, staffing
 from core.control.actions.enrolling import AccountEdit
@@ -37,7 +38,7 @@ from tests.waiting import eventually
 )
 async def test_the_window_in_force_is_read_from_each_kind_of_server(model, dress, window, expected):
     dress(model, window)
-    assert await windows.examine(Account(url=model.url, key=MODEL_KEY, model="scripted")) == expected
+    assert await context_window.examine(Account(url=model.url, key=MODEL_KEY, model="scripted")) == expected
     assert model.requests == []
 
 
@@ -132,7 +133,7 @@ async def test_a_local_server_gets_one_request_at_a_time_and_the_wait_is_no_sile
 
 
 def reckoned(request):
-    return sizes.tokens_in(
+    return token_sizes.tokens_in(
         request.system + json.dumps(request.body["tools"]) + "".join(e.text for e in request.entries)
     )
 

@@ -4,8 +4,8 @@ import json
 
 import pytest
 
-from core.base.engines import cut_answers
-from core.base.engines.protocol import Account
+from core.base.engines.builtin import cut_answers
+from core.base.engines.common.protocol import Account
 from core.control.actions import enrolling
 from core.team import org
 from core.team.usage import ModelCall

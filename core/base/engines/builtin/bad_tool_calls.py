@@ -1,0 +1,58 @@
+"""Tool calls that a small model gets wrong. It is corrected, a few times in a row at most."""
+
+import re
+
+from pydantic_ai.messages import ModelResponse, ToolCallPart
+
+from core.base.engines.builtin.cut_answers import MOST_PIECES
+from core.base.engines.common.protocol import Brief, EngineFailure
+
+MOST_CORRECTIONS = 3
+CORRECTION = (
+    "[From pocketcrew]\nThat tool call could not be read, so nothing ran. Make it again as a real tool call, "
+    "not as text, with one JSON object as its arguments."
+)
+_AS_TEXT = re.compile(
+    r"""(?:\A\s*(?:```\w*\s*)?\[?|<tool_call>|\[TOOL_CALLS\]\s*\[?)\s*\{\s*"name"\s*:\s*"(\w+)"|^<function=(\w+)""",
+    re.MULTILINE,
+)
+
+
+class Unparsed(EngineFailure):
+    """The server could not read the call that its model wrote."""
+
+
+class Corrections:
+    def __init__(self, brief: Brief) -> None:
+        self._model = brief.model
+        self._required = {tool.name: set(tool.parameters.get("required", ())) for tool in brief.tools}
+        self._in_a_row = self._cuts = 0
+
+    def is_call_as_text(self, response: ModelResponse) -> bool:
+        match = None if response.tool_calls else _AS_TEXT.search(response.text or "")
+        return match is not None and (match[1] or match[2]) in self._required
+
+    def count_cut(self) -> bool:
+        """Whether so many responses in a row have been cut off that it is no use asking again."""
+        self._cuts += 1
+        return self._cuts >= MOST_PIECES
+
+    def count(self, response: ModelResponse | None) -> None:
+        """Raises when the model has been corrected often enough. None is a response that the server could not read."""
+        self._cuts = 0
+        is_sound = response and (
+            any(map(self._is_sound, response.tool_calls)) if response.tool_calls else not self.is_call_as_text(response)
+        )
+        self._in_a_row = 0 if is_sound else self._in_a_row + 1
+        if self._in_a_row > MOST_CORRECTIONS:
+            raise EngineFailure(
+                f"{self._model} made {self._in_a_row} malformed tool calls in a row, though it was corrected. "
+                "It may be too small for this work: /model chooses another.",
+                passing=False,
+            )
+
+    def _is_sound(self, call: ToolCallPart) -> bool:
+        """The tool's result tells the model what was wrong with one that is not."""
+        arguments = call.args_as_dict().keys()
+        required = self._required.get(call.tool_name)
+        return required is not None and required <= arguments and "INVALID_JSON" not in arguments

@@ -1,0 +1,91 @@
+"""Keeps the built-in engine's conversation inside the window in mid-turn. Ollama would cut it without a word."""
+
+from collections.abc import Sequence
+
+from pydantic_ai.messages import ModelMessage, ModelRequest, ModelResponse, ToolCallPart, ToolReturnPart, UserPromptPart
+
+from core.base.engines.builtin import cut_answers, result_pages
+from core.base.engines.builtin.bad_tool_calls import CORRECTION
+from core.base.engines.common import token_sizes
+from core.base.engines.common.protocol import SUMMARY_ENDS, Brief, EngineFailure
+from core.base.system.text_length import clip, one_line
+
+SHORTEST_CLIPPED = 2000
+LONGEST_SUMMARY = 12_000
+MOST_CALLS_LISTED = 12
+TOKENS_A_PART = 8
+FOR_THE_ANSWER = 1 / 8
+FORGOTTEN = "[The earlier part of this conversation no longer fits, and was left out.]"
+_OUR_OWN = (CORRECTION, cut_answers.GO_ON, cut_answers.CALL_WAS_CUT)
+
+
+class TooLong(EngineFailure):
+    """The conversation does not fit the model's window."""
+
+
+async def fit(brief: Brief, history: list[ModelMessage]) -> bool:
+    """Shorten `history` until it leaves room for an answer. Returns whether it had to."""
+    if not brief.window:
+        return False
+    prompt = token_sizes.tokens_of_prompt(brief.instructions, brief.tools)
+    room, was_shortened = brief.window * (1 - FOR_THE_ANSWER) - prompt, False
+    while sum(token_sizes.tokens_in(text) + TOKENS_A_PART for text in _texts(history)) > room:
+        if room < 0 or not (was_shortened := await shorten(brief, history)):
+            raise TooLong(
+                f"The window of {brief.model} is {brief.window:,} tokens, which leaves no room to work beside "
+                f"instructions and tools of about {prompt:,}. `pocketcrew doctor` says how to enlarge it.",
+                passing=False,
+            )
+    return was_shortened
+
+
+async def shorten(brief: Brief, history: list[ModelMessage]) -> bool:
+    """Halve one mail or result that outweighs all the rest; else forget the older half; else halve the longest."""
+    parts = [part for message in history for part in message.parts if isinstance(part, UserPromptPart | ToolReturnPart)]
+    longest = max(parts, key=lambda part: len(str(part.content)))
+    size, total = len(str(longest.content)), sum(map(len, _texts(history)))
+    if (size <= SHORTEST_CLIPPED or size * 2 <= total) and await _forget_older_half(brief, history):
+        return True
+    if size > SHORTEST_CLIPPED:
+        longest.content = clip(str(longest.content), size // 2)
+    return size > SHORTEST_CLIPPED or _forget_arguments(history)
+
+
+async def _forget_older_half(brief: Brief, history: list[ModelMessage]) -> bool:
+    """Cut just before a response, so that no call is parted from its result. A summary and the mail in hand stay."""
+    cuts = [index for index, message in enumerate(history) if isinstance(message, ModelResponse)][1:]
+    if not cuts:
+        return False
+    old = history[: (cut := cuts[len(cuts) // 2])]
+    size = min(token_sizes.share(brief.window, LONGEST_SUMMARY), sum(map(len, _texts(history))) // 3)
+    calls = [part for each in old for part in each.parts if isinstance(part, ToolCallPart)][-MOST_CALLS_LISTED:]
+    listed = [f"- {one_line(f'{call.tool_name} {call.args_as_json_str()}', 90)}" for call in calls]
+    sections = [
+        FORGOTTEN,
+        "\n".join(["Your last calls before what follows:", *listed]) if listed else "",
+        (brief.summary and await brief.summary(size)) or SUMMARY_ENDS,
+        "" if _mail_in(history[cut:]) else "".join(_mail_in(old)[-1:]),
+    ]
+    history[:cut] = [
+        ModelRequest([UserPromptPart("\n\n".join(filter(None, sections)))], metadata=result_pages.carry_over(old))
+    ]
+    return True
+
+
+def _mail_in(history: Sequence[ModelMessage]) -> list[str]:
+    texts = [str(part.content) for message in history for part in message.parts if isinstance(part, UserPromptPart)]
+    return [text.split(SUMMARY_ENDS, 1)[-1].strip() for text in texts if text not in _OUR_OWN]
+
+
+def _forget_arguments(history: list[ModelMessage]) -> bool:
+    """Of calls that have been made, such as one that wrote a long file."""
+    calls = [part for message in history for part in message.parts if isinstance(part, ToolCallPart)]
+    long = [call for call in calls if len(call.args_as_json_str()) > SHORTEST_CLIPPED]
+    for call in long:
+        call.args = {"shortened": clip(call.args_as_json_str(), SHORTEST_CLIPPED // 4)}
+    return bool(long)
+
+
+def _texts(history: Sequence[ModelMessage]) -> list[str]:
+    parts = [part for message in history for part in message.parts]
+    return [str(part.args if isinstance(part, ToolCallPart) else getattr(part, "content", "")) for part in parts]

@@ -1,0 +1,37 @@
+"""The built-in engine's way to any server that speaks OpenAI's chat completions."""
+
+import httpx2
+import openai
+from pydantic_ai.models import Model
+from pydantic_ai.models.openai import OpenAIChatModel
+from pydantic_ai.providers.openai import OpenAIProvider
+from pydantic_ai.settings import ModelSettings
+
+from core.base.engines.common.protocol import Account, Brief
+from core.base.engines.providers.known_providers import provider_of
+
+ERRORS = (openai.OpenAIError,)
+
+
+def client_for(account: Account, http: httpx2.AsyncClient) -> openai.AsyncOpenAI:
+    """The gate counts and paces every request, so it makes none of its own."""
+    return openai.AsyncOpenAI(base_url=account.url, api_key=account.key or "none", http_client=http, max_retries=0)
+
+
+def connect(account: Account, http: httpx2.AsyncClient) -> Model:
+    client = client_for(account, http)
+    if provider_of(account) != "openrouter":
+        return OpenAIChatModel(account.model, provider=OpenAIProvider(openai_client=client))
+    from pydantic_ai.models.openrouter import OpenRouterModel, OpenRouterModelSettings
+    from pydantic_ai.providers.openrouter import OpenRouterProvider
+
+    # It hands a model's reasoning back, which some require, and marks what Anthropic's models should cache.
+    caching = OpenRouterModelSettings(openrouter_cache_instructions=True, openrouter_cache_messages=True)
+    return OpenRouterModel(account.model, provider=OpenRouterProvider(openai_client=client), settings=caching)
+
+
+def tuning(brief: Brief) -> ModelSettings:
+    """Our schemas are plain already, and both libraries would walk through all of them again for each request."""
+    tools = [{"type": "function", "function": vars(tool)} for tool in brief.tools]
+    extras = {"tools": tools, "tool_choice": "auto" if tools else "", "reasoning_effort": brief.effort}
+    return ModelSettings(extra_body={name: value for name, value in extras.items() if value})

@@ -1,0 +1,58 @@
+"""Real Claude Code as an engine: one `claude` process a turn, resuming the agent's conversation."""
+
+from collections.abc import AsyncGenerator
+from contextlib import aclosing
+from dataclasses import replace
+from pathlib import Path
+
+from core.base.engines.claude.claude_launch import prepare_launch
+from core.base.engines.claude.claude_run import Conversation, ImagesRefused
+from core.base.engines.claude.claude_shell import Shell
+from core.base.engines.common import images
+from core.base.engines.common.mcp_router import Line, Switchboard
+from core.base.engines.common.protocol import Brief, EngineEvent, EngineFailure
+from core.base.engines.providers.claude_program import find_claude
+from core.base.sandbox.process_tree import leashed
+from core.base.system.settings import Settings
+
+
+class ClaudeEngine:
+    has_own_tools = True
+    passes_gate = True
+
+    def __init__(self, settings: Settings, switchboard: Switchboard) -> None:
+        self._settings = settings
+        self._switchboard = switchboard
+
+    async def run(self, brief: Brief) -> AsyncGenerator[EngineEvent, None]:
+        await brief.host.pass_gate()
+        note = ""
+        while True:
+            try:
+                async with aclosing(self._converse(brief, note)) as events:
+                    async for event in events:
+                        yield event
+                return
+            except ImagesRefused as refused:
+                brief, note = replace(brief, memory=[refused.session]), images.REFUSED
+                await brief.host.pass_gate()
+
+    async def _converse(self, brief: Brief, note: str) -> AsyncGenerator[EngineEvent, None]:
+        settings, program = self._settings, self._program()
+        if not brief.views.cwd.is_dir():
+            raise EngineFailure(f"The folder {brief.views.cwd} is gone, so Claude Code cannot start.", passing=False)
+        async with leashed(settings.home) as leash:
+            scratch = leash.scratch()
+            shell = Shell(settings, brief, scratch)
+            conversation = Conversation(brief, shell, note)
+            with self._switchboard.connect(Line(brief.tools, conversation.hooks.call_tool)) as bearer:
+                launch = prepare_launch(program, settings, brief, scratch, self._switchboard.url, bearer)
+                async with aclosing(conversation.run(shell.install(launch), leash)) as events:
+                    async for event in events:
+                        yield event
+
+    def _program(self) -> Path:
+        if program := find_claude(self._settings):
+            return program
+        name = self._settings.claude_path or "claude"
+        raise EngineFailure(f"The program {name} was not found: set POCKETCREW_CLAUDE_PATH to it.", passing=False)

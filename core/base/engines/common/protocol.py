@@ -1,0 +1,264 @@
+"""What an engine is given, and the four kinds of event that it yields."""
+
+import base64
+from collections.abc import AsyncGenerator, Awaitable, Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+from pathlib import Path
+from typing import Any, Literal, Protocol
+
+from core.base.engines.common.silence import Silence
+from core.base.sandbox.runner import Outcome
+from core.base.sandbox.views import Views
+from core.base.system.refusal import Refusal
+
+SUMMARY_ENDS = "[End of the summary.]"
+
+Cut = Literal["length", "closed", "requests", "refusal"]
+"""Why a response is not whole: the output limit, a stream that closed early, an agent's own limit, or a refusal."""
+
+
+@dataclass(frozen=True)
+class Account:
+    """A way to a model. Each engine has one that is named after it, made of the settings and the user's own login."""
+
+    name: str = ""
+    engine: str = ""
+    provider: str = ""
+    """A name in `providers.PROVIDERS`; empty when its address or its server has to tell."""
+    url: str = ""
+    """A server's `/v1` address. An outside engine that has one uses it in place of its maker's."""
+    key: str = field(default="", repr=False)
+    folder: Path | None = None
+    """Where an outside engine keeps this account's login and conversations; None for the user's own."""
+    model: str = ""
+    window: int = 0
+    """In tokens, in place of what the server says."""
+    at_once: int = 0
+    """How many requests its server gets at a time; 0 for one if it is a local server, else any number."""
+    fallback: str = ""
+    """The account that takes over while this one is at its limit."""
+
+    @property
+    def is_login(self) -> bool:
+        """Whether it runs on what its program is signed in to, which is often a person's plan."""
+        return self.engine != "builtin" and not (self.key or self.url)
+
+
+@dataclass(frozen=True)
+class ToolSpec:
+    name: str
+    description: str
+    parameters: dict[str, Any]
+
+
+@dataclass(frozen=True)
+class ToolCall:
+    key: str
+    """Names this call among all that the agent ever made, so that a call made again gives its stored result."""
+    name: str
+    arguments: Mapping[str, Any] | str
+
+
+@dataclass(frozen=True)
+class Image:
+    """Shown to the model during this turn only."""
+
+    data: bytes = field(repr=False)
+    media_type: str
+
+    @property
+    def as_base64(self) -> str:
+        return base64.b64encode(self.data).decode()
+
+    @property
+    def as_url(self) -> str:
+        return f"data:{self.media_type};base64,{self.as_base64}"
+
+
+@dataclass(frozen=True)
+class Prompt:
+    text: str = ""
+    images: Sequence[Image] = ()
+
+
+@dataclass(frozen=True)
+class ToolResult:
+    text: str
+    failed: bool = False
+    images: Sequence[Image] = ()
+
+
+@dataclass(frozen=True)
+class Verdict:
+    answer: Literal["allow", "deny", "park"]
+    reason: str = ""
+
+
+class Park(Exception):
+    """Raised by `Host.call_tool` when the call must wait for a person."""
+
+
+class Host(Protocol):
+    """What an engine may ask of the turn that runs it. Whatever these raise, `Park` aside, ends the turn."""
+
+    async def read_mail(self) -> Prompt:
+        """The mail that this turn has not read yet. Its text is empty when there is none."""
+
+    async def pass_gate(self) -> None:
+        """Return if one more model request may be made."""
+
+    async def call_tool(self, call: ToolCall) -> ToolResult:
+        """Run one of the brief's tools. A bad call comes back as a failed result."""
+
+    async def permit(self, command: str) -> Verdict:
+        """May this command of the engine's own shell tool run? This may wait some minutes for a person."""
+
+    async def run_command(self, command: str, seconds: float) -> Outcome:
+        """Run a command that has been permitted, as the agent's mode and allow-list say."""
+
+
+@dataclass(frozen=True)
+class Brief:
+    instructions: str
+    model: str
+    tools: Sequence[ToolSpec]
+    views: Views
+    """An agent with no writable view gets no tool that writes or runs anything."""
+    memory: Sequence[str]
+    """What this engine asked to remember in the agent's earlier turns, oldest first.
+
+    When it is empty the engine begins a fresh conversation, and the first mail that it reads opens with our summary.
+    """
+    host: Host
+    effort: str = ""
+    """How hard the model thinks: low, medium or high; empty for its own default."""
+    account: Account = Account()
+    window: int = 0
+    """The context window in force, in tokens; 0 if the server does not say."""
+    silence: Silence = field(default_factory=Silence)
+    """Every event and every call of the host breaks it. The engine tells it of other signs of life, and of commands."""
+    summary: Callable[[int], Awaitable[str]] | None = None
+    """Our records of the conversation in at most that many characters, for an engine that must forget in mid-turn."""
+    warn_of_write: Callable[[Path], Awaitable[str]] | None = None
+    """What to tell a model that has written that file with the engine's own tool, if anything."""
+    search_other_encodings: Callable[[str, str], Awaitable[str]] | None = None
+    """A pattern's matches under a path, in the files that the engine's own search cannot read."""
+
+
+@dataclass(frozen=True)
+class Usage:
+    """One model request. `input_tokens` includes those read from the cache and those written to it.
+
+    Where it is 0, the server has not told, and the turn makes an estimate.
+    """
+
+    model: str
+    input_tokens: int
+    output_tokens: int
+    cached_tokens: int = 0
+    cache_write_tokens: int = 0
+    usd: float | None = None
+    """What it cost, if the engine knows: 0 on a subscription or a local server. Otherwise a price list is asked."""
+    server: str = field(default="", compare=False)
+    """The address that answered, since each sells a model at its own price."""
+    is_estimate: bool = False
+    covers: int = field(default=0, compare=False)
+    """How many of the requests just before it are in these figures, for an engine that tells only in the end."""
+
+
+@dataclass(frozen=True)
+class Window:
+    """How full one of a subscription's allowances is."""
+
+    name: str
+    """For people: "five-hour" or "weekly"."""
+    used: float
+    """From 0 to 1."""
+    resets: datetime
+
+
+@dataclass(frozen=True)
+class Tried:
+    """A finished call of one of the engine's own tools, for the loop breaker and the agent's desk."""
+
+    call: str
+    """Its name and arguments, the same for the same call."""
+    failed: bool
+    result: str = field(default="", compare=False)
+
+
+@dataclass(frozen=True)
+class Step:
+    """Stored before the engine goes on. A step with usage also says that the model has seen the mail read so far."""
+
+    remember: Sequence[str] = ()
+    usage: Usage | None = None
+    fresh: bool = False
+    """Whether `remember` replaces the earlier memory."""
+    windows: Sequence[Window] = ()
+    tried: Sequence[Tried] = ()
+    has_seen_mail: bool = False
+    """Says that the model has seen the mail, of a request whose usage comes later."""
+
+
+@dataclass(frozen=True)
+class Answer:
+    """The final text, stored together with the last step."""
+
+    text: str
+    step: Step = Step()
+    cut: Cut | None = None
+
+
+@dataclass(frozen=True)
+class Parked:
+    """The turn ends, to go on when an ask is answered."""
+
+
+@dataclass(frozen=True)
+class Draft:
+    """The text so far of the response being written, without thinking; or, if it has none, what its tool is doing."""
+
+    text: str
+
+
+EngineEvent = Draft | Step | Answer | Parked
+
+
+class EngineFailure(Refusal):
+    """The model could not be used. `passing` says that trying again later may help."""
+
+    def __init__(self, message: str, *, passing: bool) -> None:
+        super().__init__(message)
+        self.passing = passing
+
+
+class UsageLimit(EngineFailure):
+    """The account has used up its allowance, and is frozen until it `resets`."""
+
+    def __init__(self, message: str, resets: datetime | None = None) -> None:
+        super().__init__(message, passing=True)
+        self.resets = resets
+
+
+class BadLogin(EngineFailure):
+    """The key is refused or the login has expired, which only a person can mend."""
+
+    def __init__(self, message: str) -> None:
+        super().__init__(message, passing=False)
+
+
+class Vanished(Exception):
+    """Raised before any mail is read, when the stored conversation cannot be resumed. The turn begins a fresh one."""
+
+
+class Engine(Protocol):
+    has_own_tools: bool
+    """Whether it brings file and shell tools, in place of ours."""
+    passes_gate: bool
+    """Whether it calls `Host.pass_gate` before each request. If not, the turn does that for it: before it starts,
+    after each `Step` with usage, and every few seconds. So the usage of the last request belongs in the `Answer`."""
+
+    def run(self, brief: Brief) -> AsyncGenerator[EngineEvent, None]:
+        """Run one turn, ending with `Answer` or `Parked`. Closing or cancelling it leaves no process behind."""

@@ -1,0 +1,83 @@
+"""Where the `claude` program is, what it may know of our environment, and whether it is signed in."""
+
+import json
+import os
+import re
+from pathlib import Path
+
+from core.base.engines.common.engine_process import brought_by, locate, output_of
+from core.base.engines.common.protocol import Account
+from core.base.sandbox.environment import base_environment
+from core.base.system.settings import Settings
+
+_ACCOUNT = re.compile(
+    r"HOME|PATH|TMPDIR|XDG_CONFIG_HOME|CLAUDE_CONFIG_DIR|ANTHROPIC_\w+|(?i:(https?|all)_proxy)"
+    r"|CLAUDE_CODE_(OAUTH_TOKEN|CLIENT_(CERT|KEY|KEY_PASSPHRASE)|MAX_OUTPUT_TOKENS|DISABLE_EXPERIMENTAL_BETAS)"
+    r"|CLAUDE_CODE_(USE_(BEDROCK|VERTEX|FOUNDRY)|SKIP_(BEDROCK|VERTEX|FOUNDRY)_AUTH)"
+)
+_OWN_LOGIN = re.compile(r"ANTHROPIC_|CLAUDE_CODE_(OAUTH_TOKEN|USE_)")
+_CLOUDS = {
+    "CLAUDE_CODE_USE_BEDROCK": ("AWS_",),
+    "CLAUDE_CODE_USE_VERTEX": ("GOOGLE_", "GCLOUD_", "CLOUD_ML_", "VERTEX_"),
+    "CLAUDE_CODE_USE_FOUNDRY": ("AZURE_",),
+}
+_QUIET = (
+    "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC",
+    "DISABLE_AUTOUPDATER",
+    "DISABLE_TELEMETRY",
+    "DISABLE_ERROR_REPORTING",
+)
+
+
+def find_claude(settings: Settings) -> Path | None:
+    """The program that `claude_path` names; else the one that the SDK brings; else the one on PATH."""
+    if settings.claude_path:
+        return locate(settings.claude_path)
+    return brought_by("claude_agent_sdk", "_bundled/claude") or locate("claude")
+
+
+def claude_environment(settings: Settings, account: Account | None = None) -> dict[str, str]:
+    cloud = tuple(prefix for switch, prefixes in _CLOUDS.items() if os.environ.get(switch) for prefix in prefixes)
+    env = {name: value for name, value in os.environ.items() if _ACCOUNT.fullmatch(name) or name.startswith(cloud)}
+    if settings.claude_key:
+        env.pop("ANTHROPIC_AUTH_TOKEN", None)
+        env.pop("CLAUDE_CODE_OAUTH_TOKEN", None)
+        env["ANTHROPIC_API_KEY"] = settings.claude_key.get_secret_value()
+    if account and account.folder:
+        env = {name: value for name, value in env.items() if not _OWN_LOGIN.match(name)} | _signed_in_as(account)
+    # A relative entry would find programs in the agent's clone.
+    env["PATH"] = os.pathsep.join(entry for entry in os.get_exec_path() if entry.startswith("/"))
+    return base_environment() | env | dict.fromkeys(_QUIET, "1")
+
+
+def _signed_in_as(account: Account) -> dict[str, str]:
+    env = {"CLAUDE_CONFIG_DIR": str(account.folder)}
+    if account.url:  # such a server has none of Anthropic's models, and Claude Code does not start without a key
+        models = {f"ANTHROPIC_DEFAULT_{size}_MODEL": account.model for size in ("HAIKU", "SONNET", "OPUS")}
+        server = {"ANTHROPIC_BASE_URL": account.url.removesuffix("/v1"), "ANTHROPIC_AUTH_TOKEN": account.key or "none"}
+        return env | models | server
+    return env | ({"ANTHROPIC_API_KEY": account.key} if account.key else {})
+
+
+async def claude_login(settings: Settings, account: Account | None = None) -> str | None:
+    """A few words on how Claude Code is signed in, or None. No model is called, so a key is not tried."""
+    status = await _auth_status(settings, account)
+    if not status.get("loggedIn"):
+        return None
+    if status.get("apiProvider", "firstParty") != "firstParty":
+        return f"your {str(status['apiProvider']).title()} account"
+    if status.get("apiKeySource") or status.get("authMethod") == "api_key":
+        return "an API key"
+    plan = status.get("subscriptionType")
+    return f"your Claude {str(plan).title()} login" if plan else "your Claude login"
+
+
+async def _auth_status(settings: Settings, account: Account | None) -> dict[str, object]:
+    if (program := find_claude(settings)) is None:
+        return {}
+    argv = [str(program), "--setting-sources=", "auth", "status", "--json"]
+    try:
+        status = json.loads(await output_of(settings.home, argv, claude_environment(settings, account)))
+    except ValueError:
+        return {}
+    return status if isinstance(status, dict) else {}

@@ -1,0 +1,34 @@
+"""What a model request cost, from the price list that genai-prices ships. Nothing is fetched."""
+
+import asyncio
+import importlib
+import sys
+
+from core.base.engines.common.protocol import Usage
+
+
+async def cost_of(used: Usage) -> float | None:
+    """In dollars, or None if that is not known."""
+    if used.usd is not None:
+        return used.usd
+    if "genai_prices.data" not in sys.modules:
+        await asyncio.to_thread(importlib.import_module, "genai_prices.data")
+    return list_price(used) if used.input_tokens or used.output_tokens else None
+
+
+def list_price(used: Usage) -> float | None:
+    """By the server's address, else by the model's name. A name with a tag is a local model's, sold by nobody."""
+    import genai_prices
+
+    counts = genai_prices.Usage(
+        input_tokens=used.input_tokens,
+        output_tokens=used.output_tokens,
+        cache_read_tokens=used.cached_tokens,
+        cache_write_tokens=used.cache_write_tokens,
+    )
+    for address in [used.server] * bool(used.server) + [""] * (":" not in used.model):
+        try:
+            return float(genai_prices.calc_price(counts, used.model, provider_api_url=address or None).total_price)
+        except (LookupError, ValueError):
+            continue
+    return None
