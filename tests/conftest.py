@@ -10,7 +10,7 @@ import pytest
 
 from core.base.store.cluster import Cluster
 from core.base.store.database import connected
-from core.base.store.migrating import migrate
+from core.base.store.schema_upgrade import migrate
 from core.base.system.settings import Settings
 from core.base.system.telemetry import OPT_OUTS
 from core.team import people

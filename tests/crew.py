@@ -8,7 +8,7 @@ from bot.cli.own_engines import own_engines
 from bot.cli.phone import lines
 from core.base.sandbox.machine import Machine, start_machine
 from core.base.sandbox.runner import Runner
-from core.base.store.presence import be_present
+from core.base.store.listener import be_present
 from core.base.system.settings import with_values
 from core.control.actions import arranging, deciding, talking
 from core.control.turns.crew import run_crew

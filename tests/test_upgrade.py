@@ -1,8 +1,8 @@
 """What the first release stored opens whole."""
 
-from core.base.store import migrating
+from core.base.store import schema_upgrade
 from core.base.store.database import connected, transaction
-from core.base.store.migrating import migrate
+from core.base.store.schema_upgrade import migrate
 from core.control.actions import arranging, hiring, reminding
 from core.control.actions.hiring import Hire
 from core.control.reports import limits
@@ -32,7 +32,7 @@ FIRST_RELEASE = """
 async def test_work_under_way_goes_on_and_the_roster_is_filled_up(new_database, monkeypatch):
     async with connected(await new_database("template0")):
         with monkeypatch.context() as first_release:
-            first_release.setattr(migrating, "migration_names", lambda: ["m0001_first"])
+            first_release.setattr(schema_upgrade, "migration_names", lambda: ["m0001_first"])
             await migrate()
         async with transaction() as connection:
             await connection.execute(FIRST_RELEASE)

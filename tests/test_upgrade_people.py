@@ -4,9 +4,9 @@ import hashlib
 
 import pytest
 
-from core.base.store import dumps
+from core.base.store import table_dumps
 from core.base.store.database import connected, fetch, transaction
-from core.base.store.migrating import migrate, migration_names
+from core.base.store.schema_upgrade import migrate, migration_names
 from core.control.actions import deciding
 from core.control.actions.restoring import restore
 from core.control.reports import conversation, limits
@@ -60,7 +60,7 @@ async def store_as_released():
 async def upgraded(request, new_database, tmp_path):
     async with connected(address := await new_database("template0")):
         await store_as_released()
-        await dumps.keep_database(tmp_path, tmp_path / "released.zip")
+        await table_dumps.keep_database(tmp_path, tmp_path / "released.zip")
     async with connected(address if request.param == "in place" else await new_database("template0")):
         if request.param == "in place":
             await migrate()

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from core.base.sandbox.machine import Machine
-from core.base.store.presence import Presence
+from core.base.store.listener import Presence
 
 
 @dataclass(frozen=True)

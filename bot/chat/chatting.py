@@ -12,7 +12,7 @@ from bot.chat.relaying import Relay
 from core.base.jobs.lanes import Lanes
 from core.base.speech.speaker import Speaker
 from core.base.speech.transcriber import Transcriber
-from core.base.store.presence import Presence, any_signal
+from core.base.store.listener import Presence, any_signal
 from core.base.system.settings import Settings
 from core.control.commands.typed import COMMANDS
 from core.team import events, leases

@@ -9,10 +9,10 @@ import click
 from bot.cli.screen import show
 from bot.cli.session import run_with_cluster
 from core.base.sandbox.machine import start_machine
-from core.base.store.archive import Manifest
+from core.base.store.backup_file import Manifest
 from core.base.store.cluster import Cluster
 from core.base.store.database import connected
-from core.base.store.opening import address_of, open_store
+from core.base.store.store_session import address_of, open_store
 from core.base.system.refusal import Refusal
 from core.base.system.settings import Settings
 from core.control.actions import backing_up, restoring

@@ -7,9 +7,9 @@ import click
 
 from bot.cli.screen import show
 from bot.cli.session import Session, with_session
-from core.base.search import model, queries, workers
-from core.base.search.making import Progress
-from core.base.store.presence import is_up
+from core.base.search import model, queries, search_processes
+from core.base.search.index_entries import Progress
+from core.base.store.listener import is_up
 from core.control.actions import embedding, finding
 from core.knowledge.index import searching
 from core.team import people, sources
@@ -83,7 +83,7 @@ async def _embed_issues(session: Session, workspace_id: int) -> None:
     if waiting := await backlog.ids(model.known(session.settings).stamp or "any"):
         with _progress_bar() as progress:
             wanted = [backlog] if len(waiting) <= MOST_WAITED_FOR else []
-            await embedding.fill(session.settings, wanted, workers.embedder(), progress, insist=False)
+            await embedding.fill(session.settings, wanted, search_processes.embedder(), progress, insist=False)
 
 
 @contextmanager

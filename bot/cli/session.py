@@ -12,7 +12,7 @@ from pydantic_core import to_jsonable_python
 
 from bot.cli.screen import show, show_table
 from core.base.store.cluster import Cluster
-from core.base.store.opening import open_store
+from core.base.store.store_session import open_store
 from core.base.system.settings import Settings, load_settings
 from core.team import people, threads, workspaces
 from core.team.people import Person

@@ -10,8 +10,8 @@ from bot.chat.platform import Platform, TryLater
 from bot.cli.phone import lines, show_pairing
 from bot.cli.screen import show
 from core.base.store.cluster import Cluster
-from core.base.store.opening import open_store
-from core.base.store.presence import be_present
+from core.base.store.listener import be_present
+from core.base.store.store_session import open_store
 from core.base.system.refusal import Refusal
 from core.base.system.settings import Settings
 from core.team import pairing

@@ -5,8 +5,8 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
 from core.base.store.cluster import Cluster
-from core.base.store.opening import open_store
-from core.base.store.presence import Presence, be_present
+from core.base.store.listener import Presence, be_present
+from core.base.store.store_session import open_store
 from core.base.system import state_anchor
 from core.base.system.refusal import Refusal
 from core.base.system.settings import Settings

@@ -4,7 +4,7 @@ import click
 
 from bot.cli.screen import show_card
 from bot.cli.session import Session, with_session
-from core.base.store.presence import is_up
+from core.base.store.listener import is_up
 from core.control.actions import proposing
 from core.control.reports import organisation
 from core.control.reports import status as standing

@@ -11,7 +11,7 @@ from bot.cli.screen import show
 from core.base.speech.languages import code_for
 from core.base.speech.transcriber import Hints, Transcriber, Transcript
 from core.base.store.cluster import Cluster
-from core.base.store.opening import open_store
+from core.base.store.store_session import open_store
 from core.base.system.refusal import Refusal
 from core.base.system.settings import Settings, load_settings
 from core.control.commands import hearing

@@ -10,12 +10,12 @@ from urllib.parse import urlencode, urlsplit
 import click
 
 from bot.cli.session import Session, with_session
-from core.base.store import doorway
+from core.base.store import remote_access
 from core.base.store.cluster import Cluster
 from core.base.store.database import fetch_value
-from core.base.store.doorway import Doorway
-from core.base.store.opening import open_store
+from core.base.store.remote_access import Doorway
 from core.base.store.rows import now
+from core.base.store.store_session import open_store
 from core.base.system import worker_home
 from core.base.system.logs import start_logging
 from core.base.system.refusal import Refusal
@@ -48,7 +48,10 @@ def worker(context: click.Context) -> None:
 @WHEN_AWAY
 @click.option("--address", metavar="IP", default="", help="This machine's private address, if it has several.")
 @click.option(
-    "--port", metavar="N", type=click.IntRange(1024, 65535), help=f"Postgres's port, in place of {doorway.USUAL_PORT}."
+    "--port",
+    metavar="N",
+    type=click.IntRange(1024, 65535),
+    help=f"Postgres's port, in place of {remote_access.USUAL_PORT}.",
 )
 @with_session
 async def invite(
@@ -64,9 +67,9 @@ async def invite(
     invited = await inviting.enrol(session.person, name, labels or None, moves=_moves(when_away))
     if wanted:
         role, password = await inviting.admit(invited)
-        doorway.make(cluster.data, wanted)
+        remote_access.make(cluster.data, wanted)
         url = f"postgresql://{role}:{password}@{wanted.address}:{wanted.port}/postgres"
-        certificate = doorway.certificate(cluster.data)
+        certificate = remote_access.certificate(cluster.data)
         if cluster.closed_doorway:
             start_logging(settings)  # or the pool's tracebacks about the restart would be printed
             await asyncio.to_thread(cluster.restart)
@@ -151,9 +154,9 @@ def _moves(when_away: str | None) -> bool | None:
 
 
 def _doorway(cluster: Cluster, address: str, port: int | None) -> Doorway:
-    earlier = doorway.of(cluster.data)
-    address = earlier.address if earlier and not address else doorway.private_address(address)
-    wanted = Doorway(address, port or (earlier.port if earlier else doorway.USUAL_PORT))
+    earlier = remote_access.of(cluster.data)
+    address = earlier.address if earlier and not address else remote_access.private_address(address)
+    wanted = Doorway(address, port or (earlier.port if earlier else remote_access.USUAL_PORT))
     if (wanted != earlier or cluster.closed_doorway) and (obstacle := wanted.obstacle):
         raise Refusal(f"Postgres cannot listen at {address}:{wanted.port} ({obstacle}): give --address or --port.")
     return wanted

@@ -8,7 +8,7 @@ from contextlib import asynccontextmanager
 from pathlib import Path
 
 from core.base.store.cluster import Cluster
-from core.base.store.opening import open_store
+from core.base.store.store_session import open_store
 from core.base.system.settings import Settings, with_values
 from core.control.actions import arranging, embedding
 from core.team import people

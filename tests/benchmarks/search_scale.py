@@ -7,7 +7,7 @@ import statistics
 from functools import partial
 from pathlib import Path
 
-from core.base.search import workers
+from core.base.search import search_processes
 from core.base.search.words import spelled_out
 from core.control.actions import indexing
 from core.knowledge.index import searching
@@ -45,7 +45,7 @@ async def build(settings, files, chance):
     full, changes = await index(settings, workspace), []
     for path in chance.sample(sorted(files), CHANGES):
         repository.commit({path: files[path] + "\n# One more line.\n"})
-        await eventually(lambda: workers.embedder().pid is None)  # a change finds no model loaded
+        await eventually(lambda: search_processes.embedder().pid is None)  # a change finds no model loaded
         changes.append(await index(settings, workspace))
     for what, whole, times in zip(("words and wiki", "with embeddings"), full, zip(*changes, strict=True), strict=True):
         one = statistics.median(times)

@@ -8,7 +8,7 @@ import re
 from collections import defaultdict
 from pathlib import Path
 
-from core.base.search import model, workers
+from core.base.search import model, search_processes
 from core.base.search.embedder import Embedder
 from core.base.store.database import fetch, transaction
 from core.team import org, threads
@@ -96,7 +96,7 @@ async def scale(settings, reports):
 
 async def lend_vectors(settings, backlog):
     """Every vector is compared in a look-up, whatever its numbers, so those of a few issues serve for all."""
-    ready = await model.obtain(settings, workers.embedder(), insist=True)
+    ready = await model.obtain(settings, search_processes.embedder(), insist=True)
     waiting = await backlog.read(await backlog.ids(ready.stamp))
     model_itself = Embedder(Path(ready.folder))
     vectors = [model_itself.packed(each.texts) for each in waiting[:LENDERS]]

@@ -10,7 +10,7 @@ from functools import partial
 import asyncpg
 import pytest
 
-from core.base.store import doorway
+from core.base.store import remote_access
 from core.base.store.cluster import Cluster
 from core.base.store.database import fetch, fetch_value
 from core.control.actions import deciding, inviting, placing, talking
@@ -118,7 +118,7 @@ async def test_an_invitation_opens_rows_over_tls_alone_until_its_worker_is_remov
         other = Product(tmp_path / "other")
         assert "not a whole invitation" in other.refusal("worker", "join", code[:-20])
         assert "a team of its own" in product.refusal("worker", "join", code)
-        impostor = replace(inviting.read(code), certificate=doorway._key_and_certificate()[1].decode())
+        impostor = replace(inviting.read(code), certificate=remote_access._key_and_certificate()[1].decode())
         assert "certificate" in other.refusal("worker", "join", impostor.code)
         assert "has joined as worker-1" in other.ok("worker", "join", "--no-start", code[:70], code[70:])
         assert 'permissions = "ask"' in (other.home / "config.toml").read_text()

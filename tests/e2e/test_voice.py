@@ -37,7 +37,7 @@ def test_a_voice_note_ends_in_a_filed_issue(product, telegram, model, repository
 
     up = psutil.Process(product.process.pid)
     assert not [each.path for each in up.memory_maps() if any(name in each.path for name in HEAVY)]
-    (worker,) = (child for child in up.children() if "core.base.speech.transcribing" in child.cmdline())
+    (worker,) = (child for child in up.children() if "core.base.speech.transcriber_process" in child.cmdline())
     product.kill()
     wait_until(lambda: has_ended(worker), "the transcriber to end with `up`")
 

@@ -9,8 +9,8 @@ from bot.cli.background.job import Job, Keeper
 from bot.cli.doctor import MARKS
 from bot.cli.screen import show
 from core.base.store.cluster import Cluster
-from core.base.store.opening import open_store
-from core.base.store.presence import is_up
+from core.base.store.listener import is_up
+from core.base.store.store_session import open_store
 from core.base.system import power
 from core.base.system.refusal import Refusal
 from core.base.system.settings import Settings

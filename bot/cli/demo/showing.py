@@ -11,8 +11,8 @@ from bot.cli.own_engines import own_engines
 from bot.cli.screen import show, show_event
 from core.base.sandbox.machine import Machine, start_machine
 from core.base.store.cluster import Cluster
-from core.base.store.opening import open_store
-from core.base.store.presence import be_present
+from core.base.store.listener import be_present
+from core.base.store.store_session import open_store
 from core.base.system.git import Repository
 from core.base.system.logs import start_logging
 from core.base.system.refusal import Refusal

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
-from core.base.edits import blocks, fitting, matching, naming, nearest
+from core.base.edits import block_match, block_paths, blocks, nearest_lines, replacement_lines
 from core.base.edits.blocks import Block, Edit
 from core.base.edits.documents import Document
 from core.base.edits.folder import Change
@@ -34,7 +34,7 @@ def apply(text: str, read: Read) -> list[Change]:
     files = _Files(read)
     path = ""
     for number, block in enumerate(blocks.parse(text), 1):
-        names = naming.candidates(block.lead, path, files.has, is_new=not any(block.readings[0].search))
+        names = block_paths.candidates(block.lead, path, files.has, is_new=not any(block.readings[0].search))
         try:
             path = _take(block, [files.get(name) for name in names])
         except Refusal as refusal:
@@ -73,7 +73,7 @@ def _take(block: Block, files: list[_File]) -> str:
     """Of several files that the words before it name, it is for the only one that has its lines."""
     files = list({file.path: file for file in files}.values())
     if len(files) > 1 and all(file.now.lines for file in files):
-        files = [file for file in files if matching.find(file.path, file.now.lines, block.readings[0].search)]
+        files = [file for file in files if block_match.find(file.path, file.now.lines, block.readings[0].search)]
     if len(files) != 1:
         raise Refusal("It is not clear which file it is for: put the path on a line of its own before it.")
     (file,) = files
@@ -101,22 +101,22 @@ def _edited(file: _File, readings: Sequence[Edit]) -> tuple[Edit, Document]:
     if elided := next((line for line in edit.replace if _ELISION.match(line[:200]) and line not in edit.search), None):
         raise Refusal(f"It leaves code out with `{elided.strip()[:80]}`. Write every line that is to stay.")
     (place,) = found.places
-    if found.looseness == matching.EXACT:
+    if found.looseness == block_match.EXACT:
         return edit, document.spliced(place[0], place[-1] + 1, list(edit.replace))
-    if file.edits and matching.find(file.path, file.original.lines, edit.search, found.looseness - 1):
+    if file.edits and block_match.find(file.path, file.original.lines, edit.search, found.looseness - 1):
         raise Refusal("An earlier block has changed its old lines. Make one block of the two.")
     try:
-        return edit, document.spliced(*fitting.fitted(file.path, document.lines, place, edit))
+        return edit, document.spliced(*replacement_lines.fitted(file.path, document.lines, place, edit))
     except Refusal as refusal:
-        raise Refusal(f"{refusal} Copy the lines exactly.{nearest.shown(document.lines, edit.search)}") from None
+        raise Refusal(f"{refusal} Copy the lines exactly.{nearest_lines.shown(document.lines, edit.search)}") from None
 
 
-def _reading(file: _File, readings: Sequence[Edit]) -> tuple[Edit, matching.Found]:
+def _reading(file: _File, readings: Sequence[Edit]) -> tuple[Edit, block_match.Found]:
     """The longest search that the file has, since a `=======` that is in the file there is no divider."""
     lines = file.now.lines
-    best: tuple[int, matching.Found] | None = None
+    best: tuple[int, block_match.Found] | None = None
     for index, edit in enumerate(readings):
-        if found := matching.find(file.path, lines, edit.search):
+        if found := block_match.find(file.path, lines, edit.search):
             best = index, found
         elif any(edit.search):
             break
@@ -124,16 +124,18 @@ def _reading(file: _File, readings: Sequence[Edit]) -> tuple[Edit, matching.Foun
         raise Refusal("Its SEARCH is empty, which creates a file, and this one exists. Give the lines to replace.")
     likeliest = max(readings, key=_likeness)
     if best is None:
-        is_overlap = file.edits and matching.find(file.path, file.original.lines, likeliest.search, matching.EXACT)
+        is_overlap = file.edits and block_match.find(
+            file.path, file.original.lines, likeliest.search, block_match.EXACT
+        )
         cause = "An earlier block has changed its old lines." if is_overlap else "Its old lines are not in the file."
-        raise Refusal(cause + nearest.shown(lines, likeliest.search))
+        raise Refusal(cause + nearest_lines.shown(lines, likeliest.search))
     index, found = best
     if readings[index + 1 :]:
         following = next((line.strip() for line in lines[found.places[0][-1] + 1 :] if line.strip()), "")
         is_usual = _PROSE.search(file.path) or any(line.rstrip() == "=======" for line in lines)
         if following.startswith("===") or not is_usual or readings.index(likeliest) > index:
             said = "It has several `=======` lines, and the file does not show which divides it."
-            raise Refusal(said + nearest.shown(lines, likeliest.search))
+            raise Refusal(said + nearest_lines.shown(lines, likeliest.search))
     return readings[index], found
 
 

@@ -8,7 +8,7 @@ import onnxruntime
 from tokenizers import Tokenizer
 
 from core.base.search.bm25 import Floats
-from core.base.search.workers import SETTING
+from core.base.search.search_processes import SETTING
 from core.base.system.model_files import model_folder
 from core.base.system.refusal import Refusal
 

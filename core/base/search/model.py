@@ -5,7 +5,7 @@ import time
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
-from core.base.search import workers
+from core.base.search import search_processes
 from core.base.system.helper_process import Worker
 from core.base.system.refusal import Refusal
 from core.base.system.settings import Settings
@@ -31,7 +31,7 @@ def is_wanted(settings: Settings) -> bool:
 def known(settings: Settings) -> Model:
     name = settings.embedding_model
     if not is_wanted(settings):
-        return Model(name, problem=f"{workers.SETTING} is {name}.")
+        return Model(name, problem=f"{search_processes.SETTING} is {name}.")
     try:
         last = Model(**json.loads(_record(settings).read_bytes()))
     except (OSError, ValueError, TypeError):
@@ -39,7 +39,7 @@ def known(settings: Settings) -> Model:
     if last.name == name and (last.problem or (last.folder and Path(last.folder).is_dir())):
         return last
     state = f"was changed to {name}, and has" if last.name != name and last.folder else "has"
-    return Model(name, problem=f"The embedding model {state} yet to be loaded. {workers.WHO_EMBEDS}")
+    return Model(name, problem=f"The embedding model {state} yet to be loaded. {search_processes.WHO_EMBEDS}")
 
 
 async def obtain(settings: Settings, by: Worker, *, insist: bool) -> Model:

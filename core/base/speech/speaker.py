@@ -50,7 +50,7 @@ class Speaker:
 
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
-        self._worker = Worker("core.base.speech.synthesising", "The voice", idle_seconds=IDLE_SECONDS)
+        self._worker = Worker("core.base.speech.speaker_process", "The voice", idle_seconds=IDLE_SECONDS)
 
     async def __aenter__(self) -> Self:
         return self

@@ -14,7 +14,7 @@ from core.base.system.settings import Settings
 
 log = logging.getLogger(__name__)
 
-MODULE, TITLE = "core.base.speech.transcribing", "The transcriber"
+MODULE, TITLE = "core.base.speech.transcriber_process", "The transcriber"
 PATIENCE = 600
 FILE_PATIENCE = 120
 """For decoding, which takes seconds. Every other note waits for a file on which it hangs."""

@@ -5,7 +5,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-from core.base.store import doorway, locks
+from core.base.store import locks, remote_access
 from core.base.store.server import USER, Server
 from core.base.store.socket_folder import short_path
 from core.base.system.refusal import Refusal
@@ -35,9 +35,9 @@ class Cluster:
         return {"host": str(self._host), "port": port, "user": USER, "password": password, "database": "postgres"}
 
     @property
-    def closed_doorway(self) -> doorway.Doorway | None:
+    def closed_doorway(self) -> remote_access.Doorway | None:
         """Where other machines expect Postgres, if it does not listen there."""
-        wanted = doorway.of(self.data)
+        wanted = remote_access.of(self.data)
         return None if wanted == self._server.heard_at else wanted
 
     def restart(self) -> None:

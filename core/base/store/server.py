@@ -10,7 +10,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
-from core.base.store import doorway, locks, programs
+from core.base.store import locks, programs, remote_access
 from core.base.store.binaries import Binaries, require_binaries
 from core.base.store.socket_folder import PORT, asks_for_password, short_path
 from core.base.system.refusal import Refusal
@@ -90,15 +90,15 @@ class Server:
         return int(b"".join(self._pid_lines()[3:4]) or PORT)
 
     @property
-    def heard_at(self) -> doorway.Doorway | None:
+    def heard_at(self) -> remote_access.Doorway | None:
         """Where other machines reach the running server."""
         address = b"".join(self._pid_lines()[5:6]).decode()
-        return doorway.Doorway(address, self.port) if address else None
+        return remote_access.Doorway(address, self.port) if address else None
 
     def _launch(self, binaries: Binaries) -> None:
         self._trim_log()
         if not self.data.exists():
-            from core.base.store.creation import create
+            from core.base.store.cluster_creation import create
 
             create(binaries.folder, self.data, USER, password_file=self.password_file, alive=self._alive, log=self.log)
         # Nothing of this cluster runs, but Postgres would believe these if their pid belongs to someone else by now.
@@ -116,7 +116,7 @@ class Server:
     def _command(self, binaries: Binaries) -> list[str | Path]:
         # The last two tell our processes from any other Postgres's, for us and for a person reading `ps`.
         settings = SETTINGS | {"cluster_name": self._name, "pocketcrew.data": self.data}
-        if opened := doorway.of(self.data):
+        if opened := remote_access.of(self.data):
             settings |= opened.settings
         if binaries.major >= 18:
             settings["io_method"] = "sync"

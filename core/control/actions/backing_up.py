@@ -13,8 +13,8 @@ from pydantic import SecretStr
 
 from core.base.hub import uploads
 from core.base.sandbox.machine import Machine
-from core.base.store import archive, dumps
-from core.base.store.archive import Manifest, Writer
+from core.base.store import backup_file, table_dumps
+from core.base.store.backup_file import Manifest, Writer
 from core.base.system.refusal import Refusal
 from core.base.system.settings import Settings, saved_settings
 from core.work.delivery import folders, saved_clones
@@ -65,10 +65,10 @@ class Made:
 async def back_up(machine: Machine, path: Path, *, secrets: bool = False) -> Made:
     """The tables are read first, so the files are at least as new, as they are after a crash."""
     home = machine.settings.home
-    with archive.writing(path, home, secrets=secrets) as writer, tempfile.TemporaryDirectory(dir=home) as scratch:
+    with backup_file.writing(path, home, secrets=secrets) as writer, tempfile.TemporaryDirectory(dir=home) as scratch:
         for attempt in count(1):
             issues = await _issues_with_folders(home)
-            async with dumps.snapshot() as connection:
+            async with table_dumps.snapshot() as connection:
                 problems = await _save_clones(machine, issues, Path(scratch), writer.manifest)
                 if attempt == TRIES or not await _any_moved(issues):
                     await _add_tables(connection, writer)
@@ -118,7 +118,7 @@ async def _add_tables(connection: Any, writer: Writer) -> None:
         rows = await connection.fetch(f"SELECT {each.to_do} FROM {each.table} WHERE {each.where} ORDER BY id")
         writer.manifest.left_out += [row[0] for row in rows]
     instead["errand_part", "content"] = "''::bytea"  # on its way to a worker, and it may be a .env
-    await dumps.dump(connection, writer, instead)
+    await table_dumps.dump(connection, writer, instead)
 
 
 def _is_lasting(path: Path) -> bool:

@@ -5,9 +5,9 @@ from collections.abc import Callable, Sequence
 from functools import partial
 
 from core.base.jobs.lanes import Lanes
-from core.base.search import making, model, workers
-from core.base.search.making import Backlog, Progress
-from core.base.store.presence import Presence
+from core.base.search import index_entries, model, search_processes
+from core.base.search.index_entries import Backlog, Progress
+from core.base.store.listener import Presence
 from core.base.system.helper_process import Worker
 from core.base.system.settings import Settings
 from core.knowledge.index import documents
@@ -21,7 +21,7 @@ WORTH_TELLING = 100
 
 async def fill_in(settings: Settings, workspace_id: int, progress: Progress | None = None) -> str:
     """Embed all that waits, on every core. Returns why search stays by words alone, if it does."""
-    problem = await fill(settings, _backlogs(workspace_id), workers.embedder(), progress, insist=True)
+    problem = await fill(settings, _backlogs(workspace_id), search_processes.embedder(), progress, insist=True)
     return f"Search is by words alone. {problem}" if problem else ""
 
 
@@ -32,7 +32,7 @@ async def fill(
     ready = await model.obtain(settings, by, insist=insist)
     for backlog in backlogs if ready.folder else ():
         if ids := await backlog.ids(ready.stamp):
-            await making.embed(ready, backlog, ids, by, progress)
+            await index_entries.embed(ready, backlog, ids, by, progress)
     return ready.problem
 
 
@@ -41,7 +41,7 @@ async def keep_filled(settings: Settings, presence: Presence, tell: Callable[[st
     if not model.is_wanted(settings):
         return
     async with Lanes(partial(_fill_behind, settings, tell)) as lanes:
-        with presence.watch(making.TOPIC) as nudges:
+        with presence.watch(index_entries.TOPIC) as nudges:
             await asyncio.sleep(SETTLE_SECONDS)  # the start has no time to spare
             for workspace in await workspaces.every():
                 stamp = model.known(settings).stamp or "any"
@@ -60,7 +60,9 @@ async def _fill_behind(settings: Settings, tell: Callable[[str], None], workspac
             tell(f"Embedding {what} for search: {done:,} of {total:,}.")
 
     before = model.known(settings)
-    problem = await fill(settings, _backlogs(workspace_id), workers.background_embedder(), progress, insist=False)
+    problem = await fill(
+        settings, _backlogs(workspace_id), search_processes.background_embedder(), progress, insist=False
+    )
     if problem and problem != before.problem:
         tell(f"Search is by words alone. {problem}")
     return model.RETRY_SECONDS if problem else None

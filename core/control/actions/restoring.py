@@ -14,12 +14,12 @@ import asyncpg
 
 from core.base.hub import uploads
 from core.base.sandbox.machine import Machine
-from core.base.store import archive, catalogue, dumps
-from core.base.store.archive import STATE, Manifest
+from core.base.store import backup_file, schema_catalogue, table_dumps
+from core.base.store.backup_file import STATE, Manifest
 from core.base.store.database import transaction
-from core.base.store.dumps import Misfit, Rewrite
-from core.base.store.migrating import migrate, migration_names
-from core.base.store.presence import Presence, be_present
+from core.base.store.listener import Presence, be_present
+from core.base.store.schema_upgrade import migrate, migration_names
+from core.base.store.table_dumps import Misfit, Rewrite
 from core.base.system.git import Repository
 from core.base.system.refusal import Refusal
 from core.base.system.settings import Settings, save_settings, saved_settings, with_values
@@ -55,12 +55,12 @@ async def restore(machine: Machine, path: Path, *, force: bool = False, moved: M
     async with be_present() as presence:
         await _require_alone(presence)
         with tempfile.TemporaryDirectory(dir=settings.home, prefix=".pocketcrew-") as scratch:
-            manifest = archive.unpack(path, unpacked := Path(scratch))
+            manifest = backup_file.unpack(path, unpacked := Path(scratch))
             if set(manifest.migrations) - set(migration_names()):
-                raise archive.too_new(path)
+                raise backup_file.too_new(path)
             new_settings = _settings_to_add(settings, manifest, path)
             rewrites = _rewrites(manifest, settings.home, moved)
-            aside = settings.home / dumps.FOLDER / f"replaced-{datetime.now().astimezone():%Y%m%d-%H%M%S-%f}"
+            aside = settings.home / table_dumps.FOLDER / f"replaced-{datetime.now().astimezone():%Y%m%d-%H%M%S-%f}"
             await _keep_what_is_there(presence.connection, settings.home, manifest, aside, force=force)
             await _replace(path, manifest, unpacked, settings.home, aside, rewrites)
             _add_accounts(unpacked / STATE, settings.home)
@@ -83,13 +83,15 @@ async def _keep_what_is_there(connection: Any, home: Path, manifest: Manifest, a
             "a new POCKETCREW_HOME and an empty database, or give --force, which sets that data aside."
         )
     if has_rows:
-        await dumps.keep_database(home, aside / "database.zip")
+        await table_dumps.keep_database(home, aside / "database.zip")
 
 
 async def _has_rows(connection: Any) -> bool:
-    tables = await catalogue.tables(connection) if await catalogue.applied(connection) else {}
+    tables = await schema_catalogue.tables(connection) if await schema_catalogue.applied(connection) else {}
     telling = [table for table in tables if table not in MADE_BY_ANY_COMMAND and "pgqueuer" not in table]
-    return any([await connection.fetchval(f"SELECT EXISTS (SELECT FROM {catalogue.quoted(t)})") for t in telling])
+    return any(
+        [await connection.fetchval(f"SELECT EXISTS (SELECT FROM {schema_catalogue.quoted(t)})") for t in telling]
+    )
 
 
 async def _replace(
@@ -98,15 +100,15 @@ async def _replace(
     try:
         with ExitStack() as swaps:
             async with transaction() as connection:
-                await catalogue.drop_ours(connection)
+                await schema_catalogue.drop_ours(connection)
                 await migrate(only=manifest.migrations)
-                await dumps.load(connection, manifest, unpacked, rewrites)
+                await table_dumps.load(connection, manifest, unpacked, rewrites)
                 await migrate()
                 for name in (*WORK, READING_COPIES) if manifest.whole else ():
                     swaps.enter_context(_moved(home / name, aside / name))
                     swaps.enter_context(_moved(unpacked / STATE / name, home / name))
     except (Misfit, asyncpg.DataError, asyncpg.IntegrityConstraintViolationError) as error:
-        raise archive.damaged(path, str(error).partition("\n")[0][:200]) from None
+        raise backup_file.damaged(path, str(error).partition("\n")[0][:200]) from None
     except asyncpg.PostgresError as error:
         raise Refusal(f"Postgres did not take the backup ({error}). Nothing was changed.") from None
 
@@ -143,7 +145,7 @@ def _settings_to_add(settings: Settings, manifest: Manifest, path: Path) -> dict
     try:
         with_values(settings, wanted)
     except Refusal as refusal:
-        raise archive.damaged(path, f"a setting is not valid: {refusal}".rstrip(".")) from None
+        raise backup_file.damaged(path, f"a setting is not valid: {refusal}".rstrip(".")) from None
     return wanted
 
 

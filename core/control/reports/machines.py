@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from core.base.store.presence import is_up
+from core.base.store.listener import is_up
 from core.team import leases, org, workers
 from core.team.workers import Worker
 

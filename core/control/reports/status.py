@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from core.base.store.presence import is_present
+from core.base.store.listener import is_present
 from core.control.reports import attention, issues
 from core.control.reports.issues import progress as progress
 from core.team import asks, leases, letters, mail, org, people

@@ -6,10 +6,10 @@ Left there, they would stop schedules, digests and watchdogs, and count old spen
 import logging
 from datetime import datetime, timedelta
 
-from core.base.store import catalogue
-from core.base.store.catalogue import quoted
+from core.base.store import schema_catalogue
 from core.base.store.database import fetch, fetch_value, transaction
 from core.base.store.rows import now
+from core.base.store.schema_catalogue import quoted
 
 log = logging.getLogger(__name__)
 
@@ -57,7 +57,7 @@ async def repair() -> None:
 
 async def _time_columns() -> list[tuple[str, str]]:
     async with transaction() as connection:
-        tables = await catalogue.tables(connection)
+        tables = await schema_catalogue.tables(connection)
     return [
         (table, name)
         for table, columns in tables.items()

@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 
 from core.base.jobs.lanes import Lanes
-from core.base.store.presence import Presence
+from core.base.store.listener import Presence
 from core.base.system.refusal import Refusal
 from core.control.actions import joining
 from core.control.triggers import hub_inbox, hub_outbox

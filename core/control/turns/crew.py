@@ -10,7 +10,7 @@ from core.base.engines.catalogue import Engines
 from core.base.jobs import errands, queue
 from core.base.jobs.lanes import Lanes
 from core.base.sandbox.machine import Machine
-from core.base.store.presence import Presence
+from core.base.store.listener import Presence
 from core.base.system.refusal import Refusal
 from core.control.actions import reminding
 from core.control.steps.advancing import advance

@@ -13,7 +13,7 @@ from core.base.engines.providers.login_queue import Logins
 from core.base.engines.providers.server_queue import Queues
 from core.base.sandbox.machine import Machine
 from core.base.store.database import OUTAGES
-from core.base.store.presence import Presence, is_present
+from core.base.store.listener import Presence, is_present
 from core.base.system.logs import explain, redact
 from core.base.system.refusal import Refusal
 from core.control.actions import placing

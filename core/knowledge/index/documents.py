@@ -8,11 +8,11 @@ from typing import Literal
 
 from piccolo.columns import BigSerial, Bytea, Integer, Text
 
-from core.base.search import making
-from core.base.search.making import Backlog, Unembedded
+from core.base.search import index_entries
+from core.base.search.index_entries import Backlog, Unembedded
 from core.base.search.queries import Entry
 from core.base.store.database import fetch
-from core.base.store.presence import signal
+from core.base.store.listener import signal
 from core.base.store.rows import Row, link
 from core.base.system.text import well_formed
 from core.knowledge.index import weighing
@@ -93,7 +93,7 @@ async def put(workspace_id: int, documents: Iterable[Document]) -> None:
     """Replaces by source and path. Each batch is found by its words as soon as it has been committed."""
     for batch in _in_batches({(each.source, well_formed(each.path)): each for each in documents}.values()):
         texts = [each.text[:LONGEST_TEXT] for each in batch]
-        bags = await making.count(
+        bags = await index_entries.count(
             [weighing.fields(each.kind, each.path, each.title, text) for each, text in zip(batch, texts, strict=True)]
         )
         rows = [
@@ -102,7 +102,7 @@ async def put(workspace_id: int, documents: Iterable[Document]) -> None:
         ]
         async with changing(workspace_id):
             await fetch(PUT, workspace_id, *zip(*rows, strict=True))
-            await signal(making.TOPIC, workspace_id)
+            await signal(index_entries.TOPIC, workspace_id)
 
 
 async def remove(workspace_id: int, source_id: int | None, paths: Collection[str]) -> None:

@@ -6,7 +6,7 @@ from functools import partial
 
 import asyncpg
 
-from core.base.search import queries, ranking, snippets
+from core.base.search import queries, search_client, snippets
 from core.base.search.queries import Match
 from core.base.store.database import fetch
 from core.base.system.settings import Settings
@@ -44,7 +44,7 @@ async def search(settings: Settings, workspace_id: int, text: str, limit: int) -
     text = queries.check(text, limit)
     await documents.drop_removed_sources(workspace_id)
     changes = partial(documents.changes, workspace_id)
-    ranked = await ranking.rank(settings, workspace_id, "documents", changes, weighing.query(text, limit))
+    ranked = await search_client.rank(settings, workspace_id, "documents", changes, weighing.query(text, limit))
     rows = {row["id"]: row for row in await fetch(FOUND, workspace_id, [match.id for match in ranked.matches])}
     hits = await asyncio.to_thread(
         lambda: [_hit(rows[each.id], each, weighing.topic(text)) for each in ranked.matches if each.id in rows]

@@ -6,11 +6,11 @@ from functools import partial
 
 from piccolo.columns import BigSerial, Bytea, Text
 
-from core.base.search import making
-from core.base.search.making import Backlog, Unembedded
+from core.base.search import index_entries
+from core.base.search.index_entries import Backlog, Unembedded
 from core.base.search.queries import LONGEST_QUESTION, Entry
 from core.base.store.database import fetch
-from core.base.store.presence import signal
+from core.base.store.listener import signal
 from core.base.store.rows import Row, link
 from core.team.workspaces import Workspace, changing
 from core.work.issues import wording
@@ -72,13 +72,13 @@ async def _index_words(workspace_id: int, ids: list[int]) -> None:
     """An issue whose words change meanwhile goes on waiting."""
     rows = await fetch(TEXTS, ids, LONGEST_QUESTION)
     bags, keys = await asyncio.gather(
-        making.count([[f"{row['title']}\n{row['description']}", row["title"]] for row in rows]),
+        index_entries.count([[f"{row['title']}\n{row['description']}", row["title"]] for row in rows]),
         asyncio.to_thread(lambda: [wording.key(row["title"]) for row in rows]),
     )
     read, titles, texts = ([row[column] for row in rows] for column in ("id", "title", "description"))
     async with changing(workspace_id):
         await fetch(STORE_WORDS, read, keys, bags, titles, texts, LONGEST_QUESTION)
-        await signal(making.TOPIC, workspace_id)
+        await signal(index_entries.TOPIC, workspace_id)
 
 
 async def changes(workspace_id: int, after: int, limit: int) -> list[Entry]:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from functools import partial
 
-from core.base.search import making, model, queries, ranking, workers
+from core.base.search import index_entries, model, queries, search_client, search_processes
 from core.base.search.queries import Field, Query, Ranking
 from core.base.system.settings import Settings
 from core.work.issues import indexing
@@ -37,7 +37,7 @@ async def similar(settings: Settings, workspace_id: int, text: str, limit: int) 
     """Open and closed issues alike. Call this outside any transaction."""
     query = _query(queries.check(text, limit), max(limit, EMBEDDED_ON_THE_SPOT))
     await indexing.catch_up(workspace_id)
-    rank = partial(ranking.rank, settings, workspace_id, "issues", partial(indexing.changes, workspace_id), query)
+    rank = partial(search_client.rank, settings, workspace_id, "issues", partial(indexing.changes, workspace_id), query)
     ranked = await rank()
     if ranked.unembedded and await _embed_a_few(settings, workspace_id, ranked):
         ranked = await rank()
@@ -54,7 +54,7 @@ async def _embed_a_few(settings: Settings, workspace_id: int, ranked: Ranking) -
         ids = await backlog.ids(known.stamp)
     else:
         ids = [each.id for each in ranked.matches if each.nearness is None]
-    await making.embed(known, backlog, ids[:EMBEDDED_ON_THE_SPOT], workers.searcher())
+    await index_entries.embed(known, backlog, ids[:EMBEDDED_ON_THE_SPOT], search_processes.searcher())
     return bool(ids)
 
 

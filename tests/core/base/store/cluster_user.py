@@ -9,7 +9,7 @@ from pathlib import Path
 import platformdirs  # noqa: F401
 import psutil  # noqa: F401
 
-from core.base.store import creation  # noqa: F401
+from core.base.store import cluster_creation  # noqa: F401
 from core.base.store.cluster import Cluster
 from core.base.system.refusal import Refusal
 

@@ -4,7 +4,7 @@ import pytest
 from pgqueuer import AsyncpgDriver, Queries
 
 from core.base.store.database import connected, fetch, fetch_value, transaction
-from core.base.store.migrating import migrate, migration_names
+from core.base.store.schema_upgrade import migrate, migration_names
 from core.base.system.refusal import Refusal
 from core.team.people import Person
 from tests.schema import declared_statements

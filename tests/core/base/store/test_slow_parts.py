@@ -12,7 +12,7 @@ from core.base.hub.wire import Profile
 from core.base.sandbox import web_pages
 from core.base.sandbox.runner import Command, Runner
 from core.base.sandbox.views import Views
-from core.base.search import workers
+from core.base.search import search_processes
 from core.base.store.database import fetch, fetch_value, transaction
 from core.base.store.slow_parts import after_commit, in_one_transaction, outside
 from core.base.system.git import Repository
@@ -48,7 +48,7 @@ async def test_git_http_search_and_models_refuse_a_transaction(kind, tmp_path):
                 "git": lambda: Repository(tmp_path).run("version"),
                 "page": lambda: web_pages.download(url, url),
                 "model": lambda: model_server.list_models(Account("a", "builtin", url=url)),
-                "search": lambda: workers.searcher().ask({}),
+                "search": lambda: search_processes.searcher().ask({}),
                 "hub": hub.roster,
                 "github": client.get,
             }[kind]

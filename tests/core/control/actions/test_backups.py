@@ -14,10 +14,10 @@ from core.base.engines import accounts
 from core.base.engines.common.protocol import Account
 from core.base.sandbox.machine import Machine
 from core.base.sandbox.runner import Runner
-from core.base.store import archive, dumps, migrating
+from core.base.store import backup_file, schema_upgrade, table_dumps
 from core.base.store.database import DB, connected, fetch, fetch_value, transaction
-from core.base.store.migrating import migrate, migration_names
-from core.base.store.presence import be_present
+from core.base.store.listener import be_present
+from core.base.store.schema_upgrade import migrate, migration_names
 from core.base.system.refusal import Refusal
 from core.base.system.settings import Settings, save_settings, saved_settings
 from core.control.actions import arranging, talking
@@ -159,10 +159,10 @@ async def test_a_clone_comes_back_with_its_branches_stashes_and_uncommitted_work
 
 
 async def test_all_tables_are_of_one_moment(crew, tmp_path):
-    async with dumps.snapshot() as connection:
+    async with table_dumps.snapshot() as connection:
         await crew.say("written meanwhile")
-        with archive.writing(tmp_path / "saved.zip", crew.settings.home, secrets=True) as writer:
-            await dumps.dump(connection, writer)
+        with backup_file.writing(tmp_path / "saved.zip", crew.settings.home, secrets=True) as writer:
+            await table_dumps.dump(connection, writer)
     assert writer.manifest.tables["mail"].rows == 0 < await Mail.count()
 
 
@@ -195,10 +195,10 @@ async def test_secrets_travel_only_on_request(crew, new_database, tmp_path):
 def altered(original, path, change):
     with zipfile.ZipFile(original) as zipped:
         members = {name: zipped.read(name) for name in zipped.namelist()}
-    manifest = json.loads(members[archive.MANIFEST])
+    manifest = json.loads(members[backup_file.MANIFEST])
     change(members, manifest)
     with zipfile.ZipFile(path, "w") as zipped:
-        for name, content in (members | {archive.MANIFEST: json.dumps(manifest)}).items():
+        for name, content in (members | {backup_file.MANIFEST: json.dumps(manifest)}).items():
             zipped.writestr(name, content)
 
 
@@ -272,6 +272,6 @@ async def test_a_backup_is_taken_before_a_migration_and_restores_into_a_newer_ve
         assert await contents(tmp_path) == newer
 
         await restore(machine, Path(first), force=True)
-        assert await migrating._pending() == [] and "later" not in await contents(tmp_path)
+        assert await schema_upgrade._pending() == [] and "later" not in await contents(tmp_path)
         assert await fetch("SELECT id, name FROM role ORDER BY id") == roles
         assert (await Issue.get(1)).title == "Add alpha"

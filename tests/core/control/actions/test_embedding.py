@@ -10,8 +10,8 @@ from pathlib import Path
 
 import pytest
 
-from core.base.search import model, workers
-from core.base.store.presence import be_present
+from core.base.search import model, search_processes
+from core.base.store.listener import be_present
 from core.base.system.settings import with_values
 from core.control.actions import embedding
 from core.knowledge.index import documents
@@ -51,7 +51,7 @@ async def test_meaning_is_found_once_it_is_embedded_and_a_changed_model_starts_a
 
     use_model(crew, another_model(model.known(crew.settings).folder, tmp_path / "another"))
     assert "was changed" in (await search(crew, IN_OTHER_WORDS)).note
-    await model.obtain(crew.settings, workers.embedder(), insist=True)
+    await model.obtain(crew.settings, search_processes.embedder(), insist=True)
     found = await search(crew, IN_OTHER_WORDS)
     assert found.hits == [] and "was changed" in found.note and "0 of 4" in found.note
     await embedding.fill_in(crew.settings, crew.workspace)
@@ -66,7 +66,7 @@ async def test_under_up_embeddings_fill_in_behind_at_low_priority_and_the_embedd
 
     def tell(text):
         told.append(text)
-        priorities.add(os.getpriority(os.PRIO_PROCESS, workers.background_embedder().pid))
+        priorities.add(os.getpriority(os.PRIO_PROCESS, search_processes.background_embedder().pid))
 
     async with be_present() as presence:
         job = asyncio.create_task(embedding.keep_filled(crew.settings, presence, tell))
@@ -74,7 +74,7 @@ async def test_under_up_embeddings_fill_in_behind_at_low_priority_and_the_embedd
         await documents.put(crew.workspace, [document(None, "Pets", "Dogs and cats are welcome in the office.")])
         await eventually(lambda: "Embedding pages and files for search: 1 of 1." in told)
         assert (await paths(crew, "animals at work"))[0] == "Pets"
-        await eventually(lambda: workers.background_embedder().pid is None)
+        await eventually(lambda: search_processes.background_embedder().pid is None)
         job.cancel()
         await asyncio.wait([job])
     assert priorities == {19}
@@ -119,7 +119,7 @@ async def test_a_hub_that_fails_is_not_asked_again_by_searches(embeddings, crew,
             await stock(crew)
             assert "the hub answered 403" in await embedding.fill_in(crew.settings, crew.workspace)
             before = len(asked)
-            await embedding.fill(crew.settings, [], workers.embedder(), None, insist=False)
+            await embedding.fill(crew.settings, [], search_processes.embedder(), None, insist=False)
             found = await search(crew, "refund")
             assert found.hits and "could not be downloaded" in found.note and len(asked) == before
         finally:

@@ -10,9 +10,9 @@ import pytest
 
 from bot.cli.own_engines import own_engines
 from core.base.sandbox.machine import start_machine
-from core.base.store import opening
+from core.base.store import store_session
 from core.base.store.database import DB, fetch_value
-from core.base.store.presence import be_present
+from core.base.store.listener import be_present
 from core.base.system import worker_home
 from core.base.system.git import Repository
 from core.base.system.refusal import Refusal
@@ -391,7 +391,7 @@ async def test_a_worker_that_falls_silent_in_mid_statement_is_shut_out(crew, add
     worker = await Worker.get((await add_worker("attic", start=False)).id)
     await crew.start(network_seconds="3")
     silent = await asyncpg.connect(**DB.config)
-    await silent.execute(opening._over_a_network(3, is_worker=True) + "; SET idle_session_timeout = 3000")
+    await silent.execute(store_session._over_a_network(3, is_worker=True) + "; SET idle_session_timeout = 3000")
     if holding == "its place":
         await silent.execute(f"SELECT pg_advisory_lock({worker.lock})")
     else:

@@ -3,7 +3,7 @@ import asyncio
 import psutil
 import pytest
 
-from core.base.search import workers
+from core.base.search import search_processes
 from core.base.system.refusal import Refusal
 from core.control.actions import arranging
 from core.knowledge.index import documents
@@ -64,8 +64,8 @@ async def test_a_searcher_follows_each_change_and_a_new_one_takes_its_place(crew
     for _ in range(2):
         by_courier, by_pigeon, gone = await asyncio.gather(*(search(crew, x) for x in ("courier", "pigeon", "refund")))
         assert [[hit.kind for hit in each.hits] for each in (by_courier, by_pigeon, gone)] == [["page"], ["doc"], []]
-        psutil.Process(workers.searcher().pid).kill()
-        await eventually(lambda: workers.searcher().pid is None)
+        psutil.Process(search_processes.searcher().pid).kill()
+        await eventually(lambda: search_processes.searcher().pid is None)
     await stock(crew)
     assert await paths(crew, "refund") == ["shop/money.py"]
 

@@ -1,6 +1,6 @@
-from core.base.search import model, workers
+from core.base.search import model, search_processes
 from core.base.store.database import fetch, fetch_value, transaction
-from core.base.store.migrating import migrate
+from core.base.store.schema_upgrade import migrate
 from core.control.actions import arranging
 from core.team import org, threads
 from core.work.issues import duplicates, indexing
@@ -82,5 +82,5 @@ async def test_neighbours_are_open_and_near_by_words_or_else_by_meaning(embeddin
         return [[near.title for near in await duplicates.neighbours(crew.settings, each)] for each in new]
 
     assert await neighbours() == [[TITLES[0]], [], []]
-    await model.obtain(crew.settings, workers.embedder(), insist=True)
+    await model.obtain(crew.settings, search_processes.embedder(), insist=True)
     assert await neighbours() == [[TITLES[0]], [TITLES[2]], []]

@@ -47,13 +47,13 @@ async def _run_pending(home: Path | None, only: Collection[str] | None) -> None:
     os.environ["PICCOLO_CONF"] = database.__name__  # where its migrations look for `DB`
     from piccolo.apps.migrations.tables import Migration
 
-    from core.base.store import dumps
+    from core.base.store import table_dumps
 
     async with transaction():
         await fetch("SELECT pg_advisory_xact_lock($1)", MIGRATION_LOCK)
         pending = await _pending()
         if home and pending and pending != migration_names():
-            await dumps.keep_before(home, pending[0])
+            await table_dumps.keep_before(home, pending[0])
         await Migration.create_table(if_not_exists=True)
         for name in (name for name in pending if only is None or name in only):
             manager = await importlib.import_module(f"migrations.{name}").forwards()

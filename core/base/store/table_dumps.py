@@ -8,10 +8,10 @@ from typing import Any
 
 import asyncpg
 
-from core.base.store import archive, catalogue
-from core.base.store.archive import TABLES, Dumped, Manifest, Writer
-from core.base.store.catalogue import quoted
+from core.base.store import backup_file, schema_catalogue
+from core.base.store.backup_file import TABLES, Dumped, Manifest, Writer
 from core.base.store.database import DB
+from core.base.store.schema_catalogue import quoted
 
 FOLDER = "backups"
 KEPT_FROM_MIGRATIONS = 3
@@ -46,20 +46,20 @@ async def snapshot() -> AsyncIterator[Any]:
 
 async def dump(connection: Any, to: Writer, instead: Mapping[tuple[str, str], str] = {}) -> None:
     """`instead` has, by table and column, the SQL of what is written in its place."""
-    to.manifest.migrations = await catalogue.applied(connection)
-    for table, columns in (await catalogue.tables(connection)).items():
+    to.manifest.migrations = await schema_catalogue.applied(connection)
+    for table, columns in (await schema_catalogue.tables(connection)).items():
         values = ", ".join(instead.get((table, column), quoted(column)) for column in columns)
         with to.member(f"{TABLES}/{table}") as member:
             status = await connection.copy_from_query(f"SELECT {values} FROM {quoted(table)}", output=member)
         to.manifest.tables[table] = Dumped(list(columns), int(status.split()[-1]))
-    to.manifest.sequences = await catalogue.sequences(connection)
+    to.manifest.sequences = await schema_catalogue.sequences(connection)
 
 
 async def keep_database(home: Path, path: Path) -> None:
     """The database alone. It has its secrets, since it stays in the state folder."""
     path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
     async with snapshot() as connection:
-        with archive.writing(path, home, secrets=True) as writer:
+        with backup_file.writing(path, home, secrets=True) as writer:
             await dump(connection, writer)
 
 
@@ -72,7 +72,7 @@ async def keep_before(home: Path, migration: str) -> None:
 
 async def load(connection: Any, manifest: Manifest, unpacked: Path, rewrites: Collection[Rewrite]) -> None:
     """Into the schema of its own migrations, in the caller's transaction. It takes an owner, and no superuser."""
-    tables = await catalogue.tables(connection)
+    tables = await schema_catalogue.tables(connection)
     given = {table: set(dumped.columns) for table, dumped in manifest.tables.items()}
     if given != {table: set(columns) for table, columns in tables.items()}:
         raise Misfit("its tables are not those of its version")
@@ -86,14 +86,14 @@ async def load(connection: Any, manifest: Manifest, unpacked: Path, rewrites: Co
             for rewrite in rewrites if dumped.rows else ():
                 await _rewrite(connection, table, tables[table], rewrite)
     for name, value in manifest.sequences.items():
-        if catalogue.is_counter_of(name, tables):
+        if schema_catalogue.is_counter_of(name, tables):
             await connection.execute("SELECT setval(to_regclass($1), $2)", quoted(name), value)
 
 
 @asynccontextmanager
-async def _unguarded(connection: Any, tables: catalogue.Tables) -> AsyncIterator[None]:
+async def _unguarded(connection: Any, tables: schema_catalogue.Tables) -> AsyncIterator[None]:
     """Rows come in any order and fire no trigger. Putting the foreign keys back checks them all."""
-    keys = await catalogue.foreign_keys(connection, tables)
+    keys = await schema_catalogue.foreign_keys(connection, tables)
     before = [f"ALTER TABLE {table} DROP CONSTRAINT {name}" for table, name, _ in keys]
     after = [f"ALTER TABLE {table} ADD CONSTRAINT {name} {definition}" for table, name, definition in keys]
     await connection.execute(";".join(before + [f"ALTER TABLE {quoted(t)} DISABLE TRIGGER USER" for t in tables]))

@@ -26,12 +26,12 @@ def embedder() -> Worker:
 
 def background_embedder() -> Worker:
     return _worker(
-        "The background embedder", idle_seconds=2, module="core.base.search.serving_behind", niceness=priority.LAST
+        "The background embedder", idle_seconds=2, module="core.base.search.background_process", niceness=priority.LAST
     )
 
 
 def _worker(
-    title: str, idle_seconds: float, module: str = "core.base.search.serving", niceness: int = priority.AWAITED
+    title: str, idle_seconds: float, module: str = "core.base.search.search_process", niceness: int = priority.AWAITED
 ) -> Worker:
     key = asyncio.get_running_loop(), title
     if key not in _kept:

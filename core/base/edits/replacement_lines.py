@@ -7,9 +7,9 @@ from itertools import accumulate, pairwise
 from rapidfuzz import fuzz
 from rapidfuzz.distance import Indel
 
-from core.base.edits import blank_lines, indenting, mending, slips
+from core.base.edits import blank_lines, indentation, slip_repair, slips
 from core.base.edits.blocks import Edit
-from core.base.edits.indenting import margin
+from core.base.edits.indentation import margin
 from core.base.system.refusal import Refusal
 
 ALIKE = 60
@@ -39,7 +39,7 @@ def fitted(path: str, lines: Sequence[str], place: list[int], edit: Edit) -> tup
         _with_blanks(lines, numbers[0], -len(searched[0])),
         _with_blanks(lines, numbers[-1], len(searched[-1])),
     )
-    around = lines[max(start - indenting.NEIGHBOURS, 0) : stop + indenting.NEIGHBOURS]
+    around = lines[max(start - indentation.NEIGHBOURS, 0) : stop + indentation.NEIGHBOURS]
     pads = any(
         _trail(theirs) != _trail(ours) and _trail(theirs) for theirs, ours in zip(search, sides.file, strict=True)
     )
@@ -114,7 +114,7 @@ def _margins(sides: _Sides, around: Sequence[str]) -> list[str]:
         if is_shown and (all(new[at] == ours[old] for at, old in telling) or not any(theirs)):
             return new  # only the search is off
         raise Refusal(UNFITTING)
-    fit = indenting.fit_for(list(zip(theirs, ours, strict=True)), [*sides.search, *sides.replace], around)
+    fit = indentation.fit_for(list(zip(theirs, ours, strict=True)), [*sides.search, *sides.replace], around)
     if fit is None:
         if any(theirs) or any(new):
             raise Refusal(UNFITTING)
@@ -136,7 +136,7 @@ def _in_place(sides: _Sides) -> list[int]:
 def _words(sides: _Sides, around: Sequence[str]) -> list[str]:
     """Each new line without its margins, and without the slips that the search shows."""
     ours, theirs = ([line.strip() for line in each] for each in (sides.file, sides.search))
-    miscopied = mending.Miscopied(zip(theirs, ours, strict=True), around)
+    miscopied = slip_repair.Miscopied(zip(theirs, ours, strict=True), around)
     return [
         ours[sides.kept[at]] if at in sides.kept else miscopied.mended(line.strip())
         for at, line in enumerate(sides.replace)

@@ -1,6 +1,6 @@
 """A worker that leaves all cores but one alone."""
 
-from core.base.search import serving
+from core.base.search import search_process
 
 if __name__ == "__main__":
-    serving.main(threads=1)
+    search_process.main(threads=1)

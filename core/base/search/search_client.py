@@ -5,9 +5,9 @@ from collections.abc import Awaitable, Callable
 from dataclasses import asdict
 from typing import Any
 
-from core.base.search import making, model, workers
+from core.base.search import index_entries, model, search_processes
 from core.base.search.queries import Entry, Match, Query, Ranking
-from core.base.store.presence import signal
+from core.base.store.listener import signal
 from core.base.system.settings import Settings
 
 PAGE = 500
@@ -27,7 +27,7 @@ async def rank(settings: Settings, owner: int, collection: str, changes: Changes
         if answer["revision"] >= revision:  # else it has just been started anew
             break
     if answer["model_changed"]:
-        await signal(making.TOPIC, owner)
+        await signal(index_entries.TOPIC, owner)
     unembedded = 0 if known.problem or answer["problem"] else answer["total"] - answer["embedded"]
     return Ranking([Match(*each) for each in answer["matches"]], _note(known, answer), unembedded)
 
@@ -45,7 +45,7 @@ async def _bring_up_to_date(shelf: dict[str, str], changes: Changes) -> int:
 
 
 async def _ask(**request: object) -> Any:
-    return await workers.searcher().ask(request, patience=PATIENCE)
+    return await search_processes.searcher().ask(request, patience=PATIENCE)
 
 
 def _note(known: model.Model, answer: dict[str, Any]) -> str:
@@ -56,4 +56,4 @@ def _note(known: model.Model, answer: dict[str, Any]) -> str:
         return ""
     work = "The embedding model was changed, so embeddings are made anew" if answer["model_changed"] else "Embeddings"
     start = "Partly by words alone" if embedded else "By words alone"
-    return f"{start}. {work}: {embedded:,} of {total:,} are done. {workers.WHO_EMBEDS}"
+    return f"{start}. {work}: {embedded:,} of {total:,} are done. {search_processes.WHO_EMBEDS}"

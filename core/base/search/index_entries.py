@@ -5,7 +5,7 @@ from base64 import b64decode
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 
-from core.base.search import bags, workers
+from core.base.search import bags, search_processes
 from core.base.search.model import Model
 from core.base.system.helper_process import Worker
 from core.base.system.slow_work import require_no_transaction
@@ -43,7 +43,7 @@ async def count(texts: list[list[str]]) -> list[bytes]:
     require_no_transaction("The indexer")
     if sum(len(text) for fields in texts for text in fields) <= LITTLE_TEXT:
         return await asyncio.to_thread(lambda: [bags.pack(fields) for fields in texts])
-    return [b64decode(bag) for bag in await workers.counter().ask({"do": "count", "texts": texts})]
+    return [b64decode(bag) for bag in await search_processes.counter().ask({"do": "count", "texts": texts})]
 
 
 async def embed(
