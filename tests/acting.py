@@ -12,9 +12,11 @@ from core.control.commands import typed
 from core.control.commands.calling import Call
 from core.control.tools import offer
 from core.control.turns import briefing, choosing, endings
-from core.team import asks, leases, mail, org
-from core.team.org import Role
-from core.team.workspaces import Workspace, changing
+from core.team.agents import agents
+from core.team.agents.agents import Role
+from core.team.messages import asks, mail
+from core.team.turns import leases
+from core.team.workspace.workspaces import Workspace, changing
 from core.work.issues import docket
 
 
@@ -59,7 +61,7 @@ class Office:
     @asynccontextmanager
     async def turn(self, name):
         """It reads its mail, and ends with `text` as its final words."""
-        agent = await org.named(self.workspace, name)
+        agent = await agents.named(self.workspace, name)
         role, first = await Role.get(agent.role), await choosing.first_mail(agent)
         if first:
             await choosing.turn_to(agent, role, first)

@@ -13,7 +13,7 @@ from core.base.store.database import connected
 from core.base.store.schema_upgrade import migrate
 from core.base.system.settings import Settings
 from core.base.system.telemetry import OPT_OUTS
-from core.team import people
+from core.team.workspace import people
 from tests.acting import Office
 from tests.clock import Clock
 from tests.crew import ANN, Crew

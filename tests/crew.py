@@ -12,10 +12,13 @@ from core.base.store.listener import be_present
 from core.base.system.settings import with_values
 from core.control.actions import arranging, deciding, talking
 from core.control.turns.crew import run_crew
-from core.team import asks, leases, mail, org, people, threads
-from core.team.events import Event
-from core.team.threads import Thread
-from core.team.workspaces import changing
+from core.team.agents import agents
+from core.team.messages import asks, mail
+from core.team.turns import leases
+from core.team.workspace import people, threads
+from core.team.workspace.events import Event
+from core.team.workspace.threads import Thread
+from core.team.workspace.workspaces import changing
 from core.work.issues import docket
 from core.work.issues.docket import Issue
 from tests.fakes.scripts import role_of
@@ -110,7 +113,7 @@ class Crew:
         return await self.ask("merge", f"Add {wish}")
 
     async def agent(self, name):
-        return next(agent for agent in await org.every(self.workspace) if agent.name == name)
+        return next(agent for agent in await agents.every(self.workspace) if agent.name == name)
 
     async def idle(self):
         """Until nothing is left for code or models to do."""

@@ -6,7 +6,7 @@ from pathlib import Path
 from core.base.engines import accounts
 from core.base.engines.common.protocol import Account
 from core.base.system.settings import with_values
-from core.team import org
+from core.team.agents import agents
 
 MODELS = {"codex": "gpt-6.1-sol", "opencode": "scripted"}
 """Codex offers its tools as it would to that model."""
@@ -34,4 +34,4 @@ async def put_on(crew, engine, *roles, monkeypatch):
             home, Account(account, engine, url=crew.model.url, key=crew.model.key, folder=folder, model=MODELS[engine])
         )
     for role in roles:
-        await (await org.role_named(crew.workspace, role)).change(account=account)
+        await (await agents.role_named(crew.workspace, role)).change(account=account)

@@ -14,9 +14,9 @@ from core.base.store.cluster import Cluster
 from core.base.store.database import connected, fetch_value
 from core.control.actions import hiring, placing, talking
 from core.control.actions.hiring import Hire
-from core.team import people, threads, workspaces
-from core.team.org import Agent
-from core.team.threads import Thread
+from core.team.agents.agents import Agent
+from core.team.workspace import people, threads, workspaces
+from core.team.workspace.threads import Thread
 from tests.fakes.scripts import PING
 from tests.islands import Island
 from tests.product import PROGRAM, Product

@@ -27,8 +27,10 @@ from core.control.reports import spending
 from core.knowledge import skills
 from core.knowledge.memory import entries
 from core.knowledge.wiki import editing, titles
-from core.team import environments, files, keys, mail, workers, workspaces
-from core.team.environments import Environment
+from core.team.agents import workers
+from core.team.messages import mail
+from core.team.workspace import attachment_files, environments, web_keys, workspaces
+from core.team.workspace.environments import Environment
 from core.work.issues import docket, fields, links, templates
 
 
@@ -93,7 +95,7 @@ async def nested_epic(office, size):
 
 
 def attachments(office, size):
-    return files.keep_copies(
+    return attachment_files.keep_copies(
         office.crew.settings.home, office.workspace, [office.crew.repository.path / "README.md"] * size
     )
 
@@ -162,7 +164,7 @@ LIMITS = {
             asking.MOST_OPTIONS,
             ceo("ask_human", lambda n: question(options=[*map(str, range(n))])),
         ),
-        Limit("files attached at once", files.MOST_AT_ONCE, attachments),
+        Limit("files attached at once", attachment_files.MOST_AT_ONCE, attachments),
         Limit(
             "copy patterns, variables or ports of a source",
             environments.MOST_ENTRIES,
@@ -209,8 +211,8 @@ LIMITS = {
         ),
         Limit(
             "API tokens of a person",
-            keys.MOST_TOKENS,
-            lambda office, n: keys.issue(office.owner, "token", f"t{n}"),
+            web_keys.MOST_TOKENS,
+            lambda office, n: web_keys.issue(office.owner, "token", f"t{n}"),
             is_a_count=True,
         ),
         Limit(

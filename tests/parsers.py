@@ -22,7 +22,10 @@ from core.control.commands import limiting, spoken, typed
 from core.knowledge.index import outline
 from core.knowledge.outlines import parsing, prose
 from core.knowledge.wiki import front_matter, markup, titles
-from core.team import amounts, command_lines, credits, hours
+from core.team.agents import credits
+from core.team.limits import amounts
+from core.team.permissions import rule_match
+from core.team.workspace import quiet_hours
 from core.work.delivery import protection, remotes
 from core.work.issues import wording
 from core.work.issues.exchange import arrivals, sheets
@@ -116,13 +119,13 @@ PARSERS = {
     "budget": (limiting.understood, "$5.50 and 2m tokens a week for #12"),
     "amount": (lambda text: amounts.read("usd", text), "$1,000.5k"),
     "credits": (credits.amount_of, "12.5"),
-    "time": (hours.read_time, "8:30 pm"),
-    "zone": (hours.read_zone, "Europe/Oslo"),
+    "time": (quiet_hours.read_time, "8:30 pm"),
+    "zone": (quiet_hours.read_zone, "Europe/Oslo"),
     "typed command": (typed.command_in, "/mail ceo do it"),
     "spoken command": (lambda text: spoken.recognise(text, spoken.Names(["ceo"])), "Okay, tell the CEO to merge 12."),
-    "command line": (lambda text: command_lines.holds(text, "git push"), "A=1 sh -c 'git push' | x && $(y) > z"),
-    "command's cover": (lambda text: command_lines.is_covered(text, ["git"]), "git a | git 'b' && git \"c\""),
-    "command rule": (command_lines.valid_rule, "git push"),
+    "command line": (lambda text: rule_match.holds(text, "git push"), "A=1 sh -c 'git push' | x && $(y) > z"),
+    "command's cover": (lambda text: rule_match.is_covered(text, ["git"]), "git a | git 'b' && git \"c\""),
+    "command rule": (rule_match.valid_rule, "git push"),
     "host rule": (hosts.valid_rule, "https://*.example.com:443/a"),
     "GitHub item": (names.item_in, "see https://github.com/a/b/pull/12#c"),
     "remote": (remotes.without_login, "https://ann:secret@example.com/a.git"),

@@ -7,9 +7,11 @@ from core.control.actions import arranging, hiring, reminding
 from core.control.actions.hiring import Hire
 from core.control.reports import limits
 from core.control.turns import choosing
-from core.team import conversations, memory, org, people
-from core.team.org import Agent
-from core.team.workspaces import changing
+from core.team.agents import agents
+from core.team.agents.agents import Agent
+from core.team.turns import conversations, engine_history
+from core.team.workspace import people
+from core.team.workspace.workspaces import changing
 from core.work.issues import docket, duplicates, record
 
 FIRST_RELEASE = """
@@ -40,11 +42,11 @@ async def test_work_under_way_goes_on_and_the_roster_is_filled_up(new_database, 
 
         owner = await people.at_terminal()
         fresh = await arranging.create_workspace(owner, "fresh")
-        old, new = await org.roster(1), await org.roster(fresh.id)
+        old, new = await agents.roster(1), await agents.roster(fresh.id)
         assert [(role.name, role.kind) for role in old] == [(role.name, role.kind) for role in new]
         assert await limits.in_brief(1) == await limits.in_brief(fresh.id)
         assert (await conversations.current(1, 0)).engine == (await conversations.current(2, 1)).engine == "builtin"
-        assert (await memory.recall(1, "builtin"), await memory.recall(1, "claude")) == (["kept"], [])
+        assert (await engine_history.recall(1, "builtin"), await engine_history.recall(1, "claude")) == (["kept"], [])
         building, research = await docket.open_in(1)
         assert building.has_builder and research.has_desk_for(4) and "Submitted abc." in await record.as_text(building)
         waiting = await choosing.first_mail(await Agent.get(3))

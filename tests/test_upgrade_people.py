@@ -10,8 +10,10 @@ from core.base.store.schema_upgrade import migrate, migration_names
 from core.control.actions import deciding
 from core.control.actions.restoring import restore
 from core.control.reports import conversation, limits
-from core.team import asks, keys, letters, parking, people, voices
-from core.team.cards import Card
+from core.team.limits import budget_cards
+from core.team.messages import asks, people_inbox
+from core.team.messages.cards import Card
+from core.team.workspace import people, voice_choices, web_keys
 from tests.core.control.actions.test_backups import machine_at
 
 RELEASED = [name for name in migration_names() if name < "m0019"]
@@ -46,7 +48,9 @@ async def store_as_released():
     await migrate(only=RELEASED)
     async with transaction() as connection:
         await connection.execute(STORED)
-    card = Card("Spent", (parking.RAISE, parking.LEAVE), "The work is parked. Raise allows 1,610 tokens more today.")
+    card = Card(
+        "Spent", (budget_cards.RAISE, budget_cards.LEAVE), "The work is parked. Raise allows 1,610 tokens more today."
+    )
     await fetch(
         "INSERT INTO ask (workspace, thread, kind, subject, card_data) VALUES (1, 1, 'budget', '1', $1)", card.dump()
     )
@@ -71,31 +75,33 @@ async def upgraded(request, new_database, tmp_path):
 
 async def test_what_the_terminal_had_is_the_first_owners(upgraded):
     ann = await people.at_terminal()
-    voice = await voices.of(ann.id)
+    voice = await voice_choices.of(ann.id)
 
     assert (ann.name, ann.zone, ann.quiet_from, ann.quiet_until) == ("Ann", "Europe/Oslo", "22:00", "07:00")
     assert (ann.digest_at, voice.mode, voice.on_device, voice.language) == ("08:15", "always", True, "de")
     assert [each.text for each in await conversation.messages(ann, 1, 10)] == ["laptop", "phone", "answer"]
-    assert [each.id for each in await letters.unread(1, ann, 10)] == [3]
+    assert [each.id for each in await people_inbox.unread(1, ann, 10)] == [3]
     assert [tuple(row) for row in await fetch("SELECT person, thread FROM schedule")] == [(ann.id, 3)]
     assert [each.name for each, _ in await people.members_of(1)] == ["Ann", "Carl"]
 
 
 async def test_only_the_tokens_of_those_who_are_in_go_on_working(upgraded):
     await people.at_terminal()
-    tokens = {name: await keys.find(f"token {name}", "token") for name in KEYS}
+    tokens = {name: await web_keys.find(f"token {name}", "token") for name in KEYS}
 
     assert {name: key.person for name, key in tokens.items() if key} == {
         "of the terminal": 3,
         "of Ann": 3,
         "of Carl": 4,
     }
-    assert [name for name in KEYS if await keys.find(f"session {name}", "session")] == [], "a cookie may have leaked"
+    assert [name for name in KEYS if await web_keys.find(f"session {name}", "session")] == [], (
+        "a cookie may have leaked"
+    )
     assert [row[0] for row in await fetch("SELECT digest FROM pairing_code")] == ["of Carl"]
 
 
 async def test_an_earlier_raise_stays_and_an_open_card_raises_what_it_names(upgraded, clock):
     clock.set("2031-01-08 12:00")
     (ask,) = await asks.open_in(1)
-    await deciding.decide(await people.at_terminal(), ask, parking.RAISE)
+    await deciding.decide(await people.at_terminal(), ask, budget_cards.RAISE)
     assert [each.raised_to for each in await limits.of(1)] == [{"usd": 40, "tokens": 3 * 1610}]

@@ -17,10 +17,10 @@ from core.control.actions.indexing import follow_sources
 from core.control.actions.managing import Change
 from core.control.commands.typed import COMMANDS
 from core.control.tools import offer
-from core.team import people, threads
-from core.team.people import Person
-from core.team.shipped_roles import KINDS
-from core.team.threads import Thread
+from core.team.agents.default_roles import KINDS
+from core.team.workspace import people, threads
+from core.team.workspace.people import Person
+from core.team.workspace.threads import Thread
 from core.work.delivery import folders
 from core.work.issues import indexing
 from tests.acting import Office

@@ -9,7 +9,7 @@ from core.base.store.database import OUTAGES
 from core.base.system.logs import explain
 from core.base.system.refusal import Refusal
 from core.knowledge.wiki.editing import StaleRevision
-from core.team.people import NotAllowed
+from core.team.workspace.people import NotAllowed
 from webview import field_errors
 from webview.drawing.templates import as_text
 

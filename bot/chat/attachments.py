@@ -7,7 +7,7 @@ from pathlib import Path
 
 from bot.chat import speaking
 from bot.chat.platform import Attachment, Platform, Rejected, Said, TryLater
-from core.team import files
+from core.team.workspace import attachment_files
 
 RETRY_SECONDS = (0.5, 3)
 NOTES = ("voice note", "video note")
@@ -90,7 +90,7 @@ async def fetch_all(platform: Platform, home: Path, workspace_id: int, attachmen
 def _new_path(platform: Platform, home: Path, workspace_id: int, attachment: Attachment) -> Path:
     if attachment.kind in NOTES:
         return speaking.new_path(home, platform.name)
-    return files.new_path(home, workspace_id, attachment.name or attachment.kind)
+    return attachment_files.new_path(home, workspace_id, attachment.name or attachment.kind)
 
 
 async def _download(platform: Platform, attachment: Attachment, path: Path) -> str:

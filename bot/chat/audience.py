@@ -8,10 +8,10 @@ from bot.chat.places import Place
 from bot.chat.platform import parent_of
 from core.base.store.database import fetch
 from core.control.actions.deciding import EFFECTS
-from core.team import hours, people
-from core.team.asks import Ask
-from core.team.people import Person
-from core.team.threads import Thread
+from core.team.messages.asks import Ask
+from core.team.workspace import people, quiet_hours
+from core.team.workspace.people import Person
+from core.team.workspace.threads import Thread
 
 SPOTS = """
     SELECT place.*, identity.person, coalesce(problem, '') AS problem FROM place
@@ -84,7 +84,7 @@ class Audience:
         """A channel is quiet when all who may approve are."""
         approvers = [person for person, role in self.members if people.reaches(role, "approver")]
         listeners = [spot.person] if spot.person else approvers
-        return bool(listeners) and all(hours.is_quiet(person, moment) for person in listeners)
+        return bool(listeners) and all(quiet_hours.is_quiet(person, moment) for person in listeners)
 
 
 def one_per_group(spots: list[Spot]) -> list[Spot]:

@@ -15,7 +15,8 @@ from core.base.speech.transcriber import Transcriber
 from core.base.store.listener import Presence, any_signal
 from core.base.system.settings import Settings
 from core.control.commands.typed import COMMANDS
-from core.team import events, leases
+from core.team.turns import leases
+from core.team.workspace import events
 
 TYPING_SECONDS = 4  # the status lasts five
 TYPING_AFTER_SECONDS = 0.1  # the request to the model goes first

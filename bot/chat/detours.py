@@ -5,7 +5,8 @@ import logging
 from bot.chat import audience, outbox, places
 from bot.chat.platform import parent_of
 from core.base.store.database import transaction
-from core.team import asks, events
+from core.team.messages import asks
+from core.team.workspace import events
 
 log = logging.getLogger(__name__)
 

@@ -8,9 +8,10 @@ from bot.chat.markdown import from_markdown
 from bot.chat.platform import Button, File, Message, Platform
 from bot.chat.rich_text import RichText, defuse, join, plain, show_invisible, styled
 from core.base.system.text_length import clip
-from core.team import asks, files
-from core.team.asks import Ask
-from core.team.cards import Option
+from core.team.messages import asks
+from core.team.messages.asks import Ask
+from core.team.messages.cards import Option
+from core.team.workspace import attachment_files
 from core.work.issues import docket
 from core.work.issues.docket import Issue
 
@@ -80,7 +81,7 @@ class Artist:
         return [*whole, *first, dataclasses.replace(last, silent=silent)]
 
     def _as_file(self, name: str, text: str) -> Message:
-        path = files.new_path(self.home, self.workspace, name)
+        path = attachment_files.new_path(self.home, self.workspace, name)
         path.write_text(text, encoding="utf-8", errors="replace")
         return Message(RichText(), silent=True, file=File(name, path))
 

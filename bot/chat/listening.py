@@ -22,9 +22,9 @@ from core.base.system.logs import explain
 from core.base.system.refusal import Refusal
 from core.base.system.settings import Settings
 from core.control.commands import hearing, typed
-from core.team import pairing, people
-from core.team.people import Person
-from core.team.workspaces import Workspace
+from core.team.workspace import pairing_codes, people
+from core.team.workspace.people import Person
+from core.team.workspace.workspaces import Workspace
 
 log = logging.getLogger(__name__)
 
@@ -185,7 +185,7 @@ class Listener:
         return await places.current(name, said.chat)
 
     async def _admit(self, venue: Venue, sender: Sender, code: str) -> None:
-        person = await pairing.redeem(code, self._platform.name, sender.id, sender.name)
+        person = await pairing_codes.redeem(code, self._platform.name, sender.id, sender.name)
         log.warning("Paired with %s on %s.", show_invisible(sender.name), self._platform.title)
         seats = [
             f"{each.name} ({await people.role_of(person, each.id)})" for each in await people.workspaces_of(person)

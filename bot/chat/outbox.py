@@ -11,7 +11,7 @@ from bot.chat.platform import Message, Said
 from core.base.store.database import fetch, fetch_value
 from core.base.store.rows import Row, link, optional
 from core.base.system.text import well_formed
-from core.team.asks import Ask
+from core.team.messages.asks import Ask
 
 _MESSAGE = TypeAdapter(Message)
 

@@ -5,10 +5,10 @@ from piccolo.columns import BigInt, Boolean, Text, Timestamptz
 from bot.chat.platform import parent_of
 from core.base.store.database import fetch
 from core.base.store.rows import Row, link, now, optional
-from core.team import people, threads
-from core.team.people import Identity, Person
-from core.team.threads import Thread
-from core.team.workspaces import Workspace
+from core.team.workspace import people, threads
+from core.team.workspace.people import Identity, Person
+from core.team.workspace.threads import Thread
+from core.team.workspace.workspaces import Workspace
 
 
 class Place(Row):

@@ -8,11 +8,11 @@ from bot.chat.venue import Venue
 from core.control.actions import deciding, previewing
 from core.control.commands import browsing
 from core.control.commands.calling import Reply
-from core.team import people
-from core.team.asks import Ask
-from core.team.cards import Option
-from core.team.people import Person
-from core.team.workspaces import Workspace
+from core.team.messages.asks import Ask
+from core.team.messages.cards import Option
+from core.team.workspace import people
+from core.team.workspace.people import Person
+from core.team.workspace.workspaces import Workspace
 
 
 async def press(venue: Venue, person: Person, pressed: Pressed) -> str:

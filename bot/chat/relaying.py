@@ -13,12 +13,13 @@ from core.base.store.rows import now
 from core.base.system.logs import explain
 from core.base.system.text_length import clip
 from core.control.commands.obeying import card_aloud
-from core.team import asks, events, mail, people, workspaces
-from core.team.asks import Ask
-from core.team.events import Event
-from core.team.leases import Turn
-from core.team.threads import Thread
-from core.team.workspaces import Workspace
+from core.team.messages import asks, mail
+from core.team.messages.asks import Ask
+from core.team.turns.leases import Turn
+from core.team.workspace import events, people, workspaces
+from core.team.workspace.events import Event
+from core.team.workspace.threads import Thread
+from core.team.workspace.workspaces import Workspace
 from core.work.issues.docket import Issue
 
 BATCH = 20

@@ -20,13 +20,15 @@ from core.control.commands import typed
 from core.control.commands.calling import Call
 from core.control.commands.hearing import TRANSCRIBED
 from core.control.commands.obeying import NEVER_ALOUD
-from core.team import files, mail, org, people, threads
-from core.team.asks import Ask
-from core.team.cards import Option
-from core.team.org import Agent
-from core.team.people import Person
-from core.team.threads import Thread
-from core.team.workspaces import Workspace
+from core.team.agents import agents
+from core.team.agents.agents import Agent
+from core.team.messages import mail
+from core.team.messages.asks import Ask
+from core.team.messages.cards import Option
+from core.team.workspace import attachment_files, people, threads
+from core.team.workspace.people import Person
+from core.team.workspace.threads import Thread
+from core.team.workspace.workspaces import Workspace
 from core.work.issues import docket
 from core.work.issues.docket import Issue
 
@@ -63,7 +65,7 @@ class Words:
         elif (fetched.is_all_unheard and not said.text) or await self._is_spoken_command(quoted, fetched):
             return
         elif words and not (said.forwarded or said.edited) and (answered := await self._answers(quoted)):
-            await deciding.decide(self.person, *answered, words + files.mention(fetched.paths))
+            await deciding.decide(self.person, *answered, words + attachment_files.mention(fetched.paths))
         elif words or fetched.paths or said.mentions_us:
             await self._to_agent(words, quoted, fetched)
 
@@ -89,7 +91,7 @@ class Words:
             return named
         if quoted and quoted.transcribes and (misheard := await mail.last_from(quoted.transcribes)):
             return (await Agent.get(misheard.recipient)).name
-        if quoted and quoted.author and await org.find(self.place.workspace, quoted.author):
+        if quoted and quoted.author and await agents.find(self.place.workspace, quoted.author):
             return quoted.author
         if not (quoted and quoted.ask) and (issue := await self._issue(quoted)):
             return next((agent.name for agent in await docket.staff_of(issue) if agent.id != issue.reviewer), "")
@@ -97,7 +99,7 @@ class Words:
 
     async def _named(self) -> str:
         named = None if self.said.forwarded else _ADDRESSEE.match(self.said.text.strip())
-        return named[1] if named and await org.find(self.place.workspace, named[1]) else ""
+        return named[1] if named and await agents.find(self.place.workspace, named[1]) else ""
 
     async def _context(self, quoted: Outgoing | None, fetched: Fetched) -> list[str]:
         said, quote = self.said, self.said.quote
@@ -135,9 +137,9 @@ class Words:
             return ""
         asker = (await Ask.get(quoted.ask)).agent if quoted.ask else None
         name = (await Agent.get(asker)).name if asker else quoted.author
-        if name in ("", "pocketcrew", (await org.ceo(self.place.workspace)).name):
+        if name in ("", "pocketcrew", (await agents.ceo(self.place.workspace)).name):
             return ""
-        is_about_the_issue = quoted.issue and not await org.find(self.place.workspace, name)
+        is_about_the_issue = quoted.issue and not await agents.find(self.place.workspace, name)
         return "" if is_about_the_issue else name
 
     async def _issue(self, quoted: Outgoing | None) -> Issue | None:

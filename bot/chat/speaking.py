@@ -15,7 +15,7 @@ from core.base.store.database import transaction
 from core.base.store.rows import now
 from core.base.system.logs import explain
 from core.base.system.refusal import Refusal
-from core.team import voices
+from core.team.workspace import voice_choices
 
 STALE = timedelta(minutes=15)
 KEPT_SECONDS = 24 * 3600
@@ -48,7 +48,7 @@ class Mouth:
         """The choice is read now, so that nothing more is sent out once a person has turned speech off."""
         if (utterance := await utterances.next_in(self._platform, chat)) is None:
             return None
-        choice = await voices.listening(utterance.person)
+        choice = await voice_choices.listening(utterance.person)
         is_wanted = choice and now() - utterance.created < STALE
         messages = await self._messages(utterance, choice.voice) if choice and is_wanted else []
         async with transaction():

@@ -7,7 +7,7 @@ from bot.chat.venue import Venue
 from core.control.commands import hearing, obeying, spoken
 from core.control.commands.calling import Call, Reply
 from core.control.commands.spoken import VERDICTS, Spoken
-from core.team.asks import Ask
+from core.team.messages.asks import Ask
 
 ALSO_ANSWERS = (Spoken("stop"), Spoken("pause"), Spoken("resume"))
 """In reply to a question, such a word is for whoever asked, and not for the whole team."""

@@ -8,8 +8,8 @@ from bot.chat.platform import Message, Said
 from bot.chat.rich_text import defuse, plain
 from bot.chat.venue import Venue
 from core.control.commands import voicing
-from core.team import voices
-from core.team.people import Person
+from core.team.workspace import voice_choices
+from core.team.workspace.people import Person
 
 HOW_TO_CORRECT = "If I mishear you, reply to the transcript."
 
@@ -29,14 +29,14 @@ async def show(venue: Venue, said: Said, fetched: Fetched, workspace_id: int | N
 async def note_manner(person: Person, said: Said, fetched: Fetched) -> None:
     """Whether they spoke or typed, and in which language. Other people's recordings say nothing of them."""
     if own := fetched.own_speech(said):
-        await voices.note_spoken(person.id, own.language if own.is_note else "")
+        await voice_choices.note_spoken(person.id, own.language if own.is_note else "")
     else:
-        await voices.note_typed(person.id)
+        await voice_choices.note_typed(person.id)
 
 
 async def offer_speech(venue: Venue, person: Person, workspace_id: int) -> None:
     """Once, after a person's first note in private."""
-    if venue.is_private and not (choice := await voices.of(person.id)).offered:
+    if venue.is_private and not (choice := await voice_choices.of(person.id)).offered:
         await choice.change(offered=True)
         await venue.answer(
             dataclasses.replace(voicing.OFFER, text=f"{HOW_TO_CORRECT}\n\n{voicing.OFFER.text}"), workspace_id

@@ -5,8 +5,8 @@ from piccolo.columns import BigInt, Text
 from core.base.speech.speakable import speakable
 from core.base.store.database import fetch
 from core.base.store.rows import Row, link, optional
-from core.team import voices
-from core.team.people import Person
+from core.team.workspace import voice_choices
+from core.team.workspace.people import Person
 
 
 class Utterance(Row):
@@ -22,7 +22,7 @@ async def put(
     platform: str, chat: str, person_id: int, markdown: str, *, is_answer: bool | None, **about: object
 ) -> None:
     """If that person wants to hear it. With `is_answer` None, anyone does who has speech on."""
-    choice = await voices.listening(person_id)
+    choice = await voice_choices.listening(person_id)
     if choice and (is_answer is None or choice.hears(is_answer=is_answer)) and (text := speakable(markdown)):
         await Utterance.add(platform=platform, chat=chat, person=person_id, text=text, **about)
 

@@ -12,7 +12,7 @@ from core.base.system.settings import Settings
 from core.control.commands import obeying
 from core.control.commands.calling import Reply
 from core.control.reports.issues import foremost
-from core.team.people import Person
+from core.team.workspace.people import Person
 from core.work.issues import docket
 
 MOST_ISSUES_SHOWN = 20

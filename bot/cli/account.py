@@ -17,7 +17,7 @@ from core.base.system.settings import ENGINES, save_settings
 from core.control.actions import enrolling
 from core.control.actions.enrolling import AccountEdit
 from core.control.reports import models
-from core.team import workspaces
+from core.team.workspace import workspaces
 
 NAME = click.argument("name")
 URL = click.option("--url", metavar="ADDRESS", help="Its server's `/v1` address.")

@@ -9,9 +9,9 @@ from core.control.actions.managing import Change
 from core.control.actions.tuning import Tuning
 from core.control.reports import models, organisation, transcripts
 from core.control.reports import status as standing
-from core.team import audiences, credits, modes, org
-from core.team.org import Agent
-from core.team.workspaces import changing
+from core.team.agents import agents, audiences, credits, permission_modes
+from core.team.agents.agents import Agent
+from core.team.workspace.workspaces import changing
 
 NAME = click.argument("name")
 UNDER = click.option("--under", metavar="MANAGER", default="", help="Its superior.")
@@ -36,13 +36,13 @@ async def list_agents(session: Session, with_retired: bool) -> None:
 @with_session
 async def show_agent(session: Session, name: str) -> None:
     """Show an agent's charter, credits, experience and audiences."""
-    found = await org.named((await session.workspace()).id, name)
+    found = await agents.named((await session.workspace()).id, name)
     member = next(each for each in await organisation.members(found.workspace) if each.agent.id == found.id)
     facts = (
         {"name": found.name, "role": member.role.name, "permanent": found.permanent, "state": member.state}
         | {"superior": (await Agent.get(found.superior)).name if found.superior else None, "issues": member.issues}
         | {"seat": credits.plain(found.seat), "grant": credits.plain(found.credits), "free": credits.plain(member.free)}
-        | {"mode": await modes.in_force(session.settings, found)}
+        | {"mode": await permission_modes.in_force(session.settings, found)}
         | {"level": member.standing.level, "xp": member.standing.by_domain, "audiences": await audiences.of(found)}
         | {"account": found.account, "model": found.model, "effort": found.effort}
         | {"charter": found.charter, "team_charter": found.team_charter}
@@ -116,7 +116,7 @@ async def set_agent(
         if not is_tuned or change != Change():
             await managing.change(session.person, workspace, name, change)
     advice = (
-        await models.advice(session.settings, await org.named(workspace, name))
+        await models.advice(session.settings, await agents.named(workspace, name))
         if wanted.account or wanted.model
         else ""
     )
@@ -138,7 +138,7 @@ async def compact_agent(session: Session, name: str) -> None:
 @with_session
 async def show_conversations(session: Session, name: str, number: int | None) -> None:
     """List an agent's conversations, or read one."""
-    found = org.pick(await org.every((await session.workspace()).id), name)
+    found = agents.pick(await agents.every((await session.workspace()).id), name)
     if number is None:
         rows = [transcripts.facts(each) for each in await transcripts.listing(session.person, found)]
         session.table([{"number": place} | row for place, row in enumerate(rows, 1)], f"{found.name} has had none.")
@@ -151,13 +151,15 @@ async def show_conversations(session: Session, name: str, number: int | None) ->
 
 @agent.command("mode")
 @NAME
-@click.argument("mode", type=click.Choice([*modes.MODES, "default"], case_sensitive=False))
+@click.argument("mode", type=click.Choice([*permission_modes.MODES, "default"], case_sensitive=False))
 @with_session
 async def set_mode(session: Session, name: str, mode: str) -> None:
     """Narrow how freely the commands of an agent, and of all beneath it, run."""
     changed = await allowing.set_mode(session.person, (await session.workspace()).id, name, mode, session.settings)
-    now = await modes.in_force(session.settings, changed)
-    session.say(f"{changed.name} is in {now} mode: {modes.MEANINGS[now]}.", {"name": changed.name, "mode": now})
+    now = await permission_modes.in_force(session.settings, changed)
+    session.say(
+        f"{changed.name} is in {now} mode: {permission_modes.MEANINGS[now]}.", {"name": changed.name, "mode": now}
+    )
 
 
 @agent.command("place")

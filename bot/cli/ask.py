@@ -7,7 +7,7 @@ from bot.cli.session import Session, with_session
 from core.base.system.refusal import Refusal
 from core.control.actions import deciding, previewing
 from core.control.commands import browsing
-from core.team import asks
+from core.team.messages import asks
 
 
 @click.group()

@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 
 from bot.cli.session import Session
-from core.team import files
+from core.team.workspace import attachment_files
 
 ATTACH = click.option(
     "--attach",
@@ -18,4 +18,4 @@ ATTACH = click.option(
 
 
 async def keep(session: Session, paths: Sequence[Path]) -> list[Path]:
-    return files.keep_copies(session.settings.home, (await session.workspace()).id, paths)
+    return attachment_files.keep_copies(session.settings.home, (await session.workspace()).id, paths)

@@ -9,9 +9,9 @@ from core.control.actions import budgeting, pricing
 from core.control.actions.budgeting import Scope
 from core.control.reports import limits, prices, spending
 from core.control.reports.spending import By
-from core.team import amounts
-from core.team.amounts import UNITS
-from core.team.budgets import PERS, Per
+from core.team.limits import amounts
+from core.team.limits.amounts import UNITS
+from core.team.limits.budgets import PERS, Per
 
 
 @click.group()

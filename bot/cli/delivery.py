@@ -5,7 +5,7 @@ import click
 from bot.cli.session import Session, with_session
 from core.control.actions import shipping
 from core.control.actions.shipping import POLICIES, Delivery
-from core.team import sources
+from core.team.workspace import sources
 from core.work.delivery import protection
 
 

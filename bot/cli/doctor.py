@@ -24,7 +24,8 @@ from core.base.system.git import Repository
 from core.base.system.refusal import Refusal
 from core.base.system.settings import Settings, load_settings
 from core.control.reports import disk, models
-from core.team import people, permissions, sources, workspaces
+from core.team.permissions import rights
+from core.team.workspace import people, sources, workspaces
 from core.work.delivery import inspection, mirrors
 from webview import server
 
@@ -101,8 +102,8 @@ async def _git(settings: Settings) -> str:
 async def _sandbox(settings: Settings) -> str:
     machine = await start_machine(settings)
     if not machine.runner.sandboxed:
-        raise _Note(permissions.describe(machine))
-    return permissions.describe(machine)
+        raise _Note(rights.describe(machine))
+    return rights.describe(machine)
 
 
 def _account(name: str) -> Callable[[Settings], Awaitable[str]]:

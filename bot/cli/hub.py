@@ -22,8 +22,8 @@ from core.base.system.settings import Settings, load_settings, save_settings
 from core.control.actions import corresponding, joining
 from core.control.reports import hub as report
 from core.control.triggers.hub import collect, run_errands
-from core.team import outsiders
-from core.team.outsiders import HubLink, OutsideMail
+from core.team.messages import hub_contacts
+from core.team.messages.hub_contacts import HubLink, OutsideMail
 
 RECONNECT_SECONDS = 2
 ON_OR_OFF = click.argument("state", type=click.Choice(["on", "off"], case_sensitive=False), default="on")
@@ -144,12 +144,12 @@ async def send(session: Session, who: str, body: tuple[str, ...], attach: tuple[
 async def show_mail(session: Session, limit: int) -> None:
     """List the latest mail in and out, with how far each has come."""
     problem = await _stand_in_for_up(session, link := await _link(session))
-    rows = [await report.row(session.settings.home, link, each) for each in await outsiders.latest(link, limit)]
+    rows = [await report.row(session.settings.home, link, each) for each in await hub_contacts.latest(link, limit)]
     session.say(f"{report.mail_as_text(rows, 2000, with_paths=True)}\n\n{problem}".strip(), rows)
 
 
 async def _link(session: Session) -> HubLink:
-    return await outsiders.require_hub((await session.workspace()).id)
+    return await hub_contacts.require_hub((await session.workspace()).id)
 
 
 async def _stand_in_for_up(session: Session, link: HubLink) -> str:

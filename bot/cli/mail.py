@@ -10,9 +10,9 @@ from bot.cli.session import Session, with_session
 from core.control.actions import mailing, talking
 from core.control.actions.mailing import Post
 from core.control.reports import correspondence
-from core.team import mail as post_office
-from core.team import org
-from core.team.mail import Mail, Typed
+from core.team.agents import agents
+from core.team.messages import mail as post_office
+from core.team.messages.mail import Mail, Typed
 
 
 @click.group()
@@ -57,7 +57,7 @@ async def send_mail(
 @with_session
 async def list_mail(session: Session, agent: str, limit: int) -> None:
     """Show what an agent has got and sent, also one that has retired."""
-    found = org.pick(await org.every((await session.workspace()).id), agent)
+    found = agents.pick(await agents.every((await session.workspace()).id), agent)
     await _show(session, await post_office.latest_of(found, limit))
 
 

@@ -4,7 +4,7 @@ import click
 
 from bot.cli.session import Session, with_session
 from core.control.actions import admitting
-from core.team import people as directory
+from core.team.workspace import people as directory
 
 
 @click.group()

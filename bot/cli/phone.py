@@ -14,7 +14,7 @@ from core.base.system.imports import lasting_imports
 from core.base.system.lean_libraries import without
 from core.base.system.refusal import Refusal
 from core.base.system.settings import Settings, revealed
-from core.team import pairing, people
+from core.team.workspace import pairing_codes, people
 
 log = logging.getLogger(__name__)
 
@@ -90,7 +90,7 @@ async def show_pairing(platform: Platform) -> str:
     """Returns the code."""
     import segno
 
-    link, sentence = platform.how_to_pair(code := await pairing.new_code(platform=platform.name))
+    link, sentence = platform.how_to_pair(code := await pairing_codes.new_code(platform=platform.name))
     show(f"\nPair your phone on {platform.title}. This works once, and whoever uses it is an owner.")
     segno.make(link, error="l").terminal(compact=True, border=2)
     show(f"{link}\n{sentence}\n")

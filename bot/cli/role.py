@@ -10,7 +10,7 @@ from core.control.actions import rostering
 from core.control.actions.rostering import RoleEdit
 from core.control.reports import organisation
 from core.control.reports.organisation import Offer
-from core.team import credits, org, seats
+from core.team.agents import agents, credits, seats
 
 
 @click.group()
@@ -31,7 +31,7 @@ async def list_roles(session: Session) -> None:
 @with_session
 async def show_role(session: Session, name: str) -> None:
     """Show a role with its instructions."""
-    found = await org.role_named((await session.workspace()).id, name)
+    found = await agents.role_named((await session.workspace()).id, name)
     offers = await organisation.roster(found.workspace, session.settings)
     facts = _details(next(each for each in offers if each.role.id == found.id))
     session.facts(facts)

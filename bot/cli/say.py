@@ -15,11 +15,14 @@ from core.base.system.logs import start_logging
 from core.base.system.refusal import Refusal
 from core.control.actions import talking
 from core.control.turns.crew import turn_lanes
-from core.team import asks, events, leases, mail, parking
-from core.team.events import Event
-from core.team.mail import Mail
-from core.team.org import Agent
-from core.team.workspaces import Workspace, changing
+from core.team.agents.agents import Agent
+from core.team.limits import budget_cards
+from core.team.messages import asks, mail
+from core.team.messages.mail import Mail
+from core.team.turns import leases
+from core.team.workspace import events
+from core.team.workspace.events import Event
+from core.team.workspace.workspaces import Workspace, changing
 from core.work.issues import docket
 
 LOOK_AGAIN_SECONDS = 0.5
@@ -91,7 +94,7 @@ async def _is_parked(sent: Mail, workspace_id: int) -> bool:
     if await leases.running(sent.recipient):
         return False
     holds = await asks.open_for(await Agent.get(sent.recipient), "limit")
-    is_told = any(spell.told >= sent.id for spell in await parking.parked_in(workspace_id))
+    is_told = any(spell.told >= sent.id for spell in await budget_cards.parked_in(workspace_id))
     return is_told or any(ask.created > sent.created for ask in holds)
 
 

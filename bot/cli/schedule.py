@@ -13,7 +13,7 @@ from core.base.system.refusal import Refusal
 from core.control.actions import firing, scheduling
 from core.control.actions.scheduling import Made, Order
 from core.control.reports import standing_orders
-from core.team import hours
+from core.team.workspace import quiet_hours
 
 NUMBER = click.argument("number", type=int)
 ZONE = click.option("--zone", metavar="TZ", default="", help="As Europe/Oslo; by default your own.")
@@ -33,7 +33,7 @@ def schedule() -> None:
 @click.option("--workspace", hidden=True, expose_value=False)
 def preview(line: str, zone: str, start: str | None, count: int, as_json: bool) -> None:
     """List the times that a cron line names. It needs no database, so TZ is by default this machine's."""
-    there = hours.zone_named(zone and hours.read_zone(zone))
+    there = quiet_hours.zone_named(zone and quiet_hours.read_zone(zone))
     try:
         after = datetime.fromisoformat(start.strip().upper()) if start else now()
     except ValueError:

@@ -9,8 +9,8 @@ from typing import Any
 import click
 
 from bot.chat.rich_text import show_invisible
-from core.team.asks import Ask
-from core.team.events import Event
+from core.team.messages.asks import Ask
+from core.team.workspace.events import Event
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
 _COMMAND = re.compile(r"`[^`]+`")

@@ -12,8 +12,8 @@ from core.base.search.index_entries import Progress
 from core.base.store.listener import is_up
 from core.control.actions import embedding, finding
 from core.knowledge.index import searching
-from core.team import people, sources
-from core.team.workspaces import Workspace
+from core.team.workspace import people, sources
+from core.team.workspace.workspaces import Workspace
 from core.work.issues import indexing, similar
 
 MOST_WAITED_FOR = 2000

@@ -25,8 +25,9 @@ from core.control.triggers.hub import keep_in_touch
 from core.control.triggers.watchdogs import keep_watch
 from core.control.turns.crew import run_crew
 from core.control.turns.shift import Shift
-from core.team import events, people, permissions, sources, workspaces
-from core.team.events import Event
+from core.team.permissions import rights
+from core.team.workspace import events, people, sources, workspaces
+from core.team.workspace.events import Event
 from webview import server
 from webview.site import Site
 
@@ -110,7 +111,7 @@ async def _arrange(machine: Machine, wishes: Wishes) -> int | None:
         for source in await sources.of(workspace.id):
             show(describe(await arranging.configure_source(person, source) if source.folder.is_dir() else source))
         show(await limits.in_brief(workspace.id))
-    show(permissions.describe(machine))
+    show(rights.describe(machine))
     show(describe_model(settings))
     show(f"The web view is at {web_address.best(settings)}: `pocketcrew web link`, or /web in chat, signs you in.")
     if settings.hub:

@@ -14,10 +14,10 @@ from bot.cli.screen import show, show_table
 from core.base.store.cluster import Cluster
 from core.base.store.store_session import open_store
 from core.base.system.settings import Settings, load_settings
-from core.team import people, threads, workspaces
-from core.team.people import Person
-from core.team.threads import Thread
-from core.team.workspaces import Workspace
+from core.team.workspace import people, threads, workspaces
+from core.team.workspace.people import Person
+from core.team.workspace.threads import Thread
+from core.team.workspace.workspaces import Workspace
 
 
 @dataclass(frozen=True)

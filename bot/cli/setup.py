@@ -30,7 +30,7 @@ from core.base.system import power
 from core.base.system.logs import start_logging
 from core.base.system.refusal import Refusal
 from core.base.system.settings import PREFIX, Settings, load_settings, save_settings, with_values
-from core.team import permissions
+from core.team.permissions import rights
 
 ANTHROPIC_KEY = Way("Claude Code, on an Anthropic API key", engine="claude")
 OTHER_SERVER = Way("OpenAI, OpenRouter, Anthropic or a server of yours, on the built-in engine")
@@ -51,7 +51,7 @@ def setup() -> None:
     walk_through(settings)
     pair_now(load_settings())
     show("4. Commands", bold=True)
-    show_wrapped(permissions.describe(asyncio.run(start_machine(settings))))
+    show_wrapped(rights.describe(asyncio.run(start_machine(settings))))
     show("\n5. The web view", bold=True)
     publishing.offer(load_settings())
     if warning := power.lid_warning():

@@ -14,7 +14,7 @@ from core.base.store.listener import be_present
 from core.base.store.store_session import open_store
 from core.base.system.refusal import Refusal
 from core.base.system.settings import Settings
-from core.team import pairing
+from core.team.workspace import pairing_codes
 
 LOOK_AGAIN_SECONDS = 0.2
 LAST_WORDS_SECONDS = 5
@@ -53,7 +53,7 @@ async def _pair(settings: Settings, cluster: Cluster, platform: Platform) -> Non
 
 
 async def _until_paired(platform: Platform, code: str) -> None:
-    while await pairing.is_unused(code):
+    while await pairing_codes.is_unused(code):
         await asyncio.sleep(LOOK_AGAIN_SECONDS)
     for _ in range(int(LAST_WORDS_SECONDS / LOOK_AGAIN_SECONDS)):  # so that the welcome goes out
         if not await outbox.chats_with_unsent(platform.name):

@@ -11,9 +11,9 @@ from core.base.store.database import transaction
 from core.control.actions import arranging
 from core.control.actions.shipping import POLICIES
 from core.control.reports import repositories
-from core.team import sources
-from core.team.environments import Environment
-from core.team.sources import Source
+from core.team.workspace import sources
+from core.team.workspace.environments import Environment
+from core.team.workspace.sources import Source
 from core.work.delivery import inspection
 
 CHECK = click.option("--check", metavar="CMD", help='The command that must pass before a merge; "" for none.')

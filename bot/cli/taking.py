@@ -10,9 +10,9 @@ from core.base.system import web_address
 from core.control.actions import taking
 from core.control.reports import resuming
 from core.control.steps import by_hand
-from core.team import sources
-from core.team.org import Agent
-from core.team.sources import Source
+from core.team.agents.agents import Agent
+from core.team.workspace import sources
+from core.team.workspace.sources import Source
 from core.work.issues.docket import Issue
 
 NUMBER = click.argument("number", type=int)

@@ -9,7 +9,7 @@ from core.control.actions import proposing
 from core.control.reports import organisation
 from core.control.reports import status as standing
 from core.control.reports.attention import needs
-from core.team import credits
+from core.team.agents import credits
 
 
 @click.command()

@@ -16,7 +16,7 @@ from core.base.system.refusal import Refusal
 from core.base.system.settings import Settings, load_settings
 from core.control.commands import hearing
 from core.control.commands.spoken import Names
-from core.team import people, workspaces
+from core.team.workspace import people, workspaces
 
 
 @click.group()

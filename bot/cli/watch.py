@@ -9,7 +9,7 @@ from bot.cli.session import Session, plain, with_session
 from core.control.actions import watching
 from core.control.actions.watching import Watch
 from core.control.reports import standing_orders
-from core.team.watchdogs import KINDS, Kind
+from core.team.automation.watchdogs import KINDS, Kind
 
 
 @click.group()

@@ -7,7 +7,7 @@ from bot.cli.session import Session, with_session
 from core.base.store.listener import is_up
 from core.base.system import web_address
 from core.base.system.settings import load_settings
-from core.team import keys
+from core.team.workspace import web_keys
 
 
 @click.group()
@@ -22,9 +22,9 @@ async def link(session: Session, local: bool) -> None:
     """Print an address that signs you in, once, within ten minutes."""
     root = web_address.local(session.settings) if local else web_address.best(session.settings)
     chosen = f"&w={(await session.workspace()).id}" if session.workspace_name else ""
-    address = web_address.sign_in(root, await keys.issue(session.person, "link")) + chosen
+    address = web_address.sign_in(root, await web_keys.issue(session.person, "link")) + chosen
     if session.as_json:
-        session.say("", {"url": address, "minutes": keys.LINK_MINUTES})
+        session.say("", {"url": address, "minutes": web_keys.LINK_MINUTES})
     else:
         click.echo(address)
     if not await is_up():
@@ -41,7 +41,7 @@ def publish() -> None:
 @with_session
 async def sign_out(session: Session) -> None:
     """End your sessions on every device, as `/web off` does in chat."""
-    await keys.sign_out_everywhere(session.person)
+    await web_keys.sign_out_everywhere(session.person)
     session.say(f"Signed out everywhere, as {session.person.name}. API tokens still work.")
 
 
@@ -55,7 +55,7 @@ def token() -> None:
 @with_session
 async def create(session: Session, name: str) -> None:
     """Print a new token. It cannot be shown again."""
-    secret = await keys.issue(session.person, "token", name)
+    secret = await web_keys.issue(session.person, "token", name)
     session.say(secret, {"token": secret})
 
 
@@ -63,7 +63,7 @@ async def create(session: Session, name: str) -> None:
 @with_session
 async def list_tokens(session: Session) -> None:
     """List your tokens."""
-    tokens = [key for key in await keys.of(session.person) if key.kind == "token"]
+    tokens = [key for key in await web_keys.of(session.person) if key.kind == "token"]
     session.table([{"number": key.id, "name": key.name, "used": f"{key.used:%Y-%m-%d}"} for key in tokens], "None.")
 
 
@@ -72,4 +72,4 @@ async def list_tokens(session: Session) -> None:
 @with_session
 async def revoke(session: Session, number: int) -> None:
     """Make the token with that NUMBER stop working."""
-    session.say(f"Revoked {(await keys.revoke(session.person, number)).name}.")
+    session.say(f"Revoked {(await web_keys.revoke(session.person, number)).name}.")

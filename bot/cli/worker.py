@@ -23,7 +23,7 @@ from core.base.system.settings import Settings, load_settings, revealed, save_se
 from core.control.actions import inviting
 from core.control.actions.inviting import Invitation
 from core.control.reports import machines
-from core.team.workers import Worker
+from core.team.agents.workers import Worker
 
 MOST_SKEW_SECONDS = 60
 LABELS = click.option("--label", "labels", metavar="LABEL", multiple=True, help="Such as gpu; repeat it for several.")

@@ -15,8 +15,8 @@ from core.base.system.settings import Settings, load_settings
 from core.control.triggers.watchdogs import keep_watch
 from core.control.turns import working
 from core.control.turns.shift import Shift
-from core.team import permissions
-from core.team.workers import Worker
+from core.team.agents.workers import Worker
+from core.team.permissions import rights
 
 NOT_JOINED = "This machine is no worker yet: run `pocketcrew worker invite` on the main machine."
 
@@ -39,7 +39,7 @@ async def _live(machine: Machine, presence: Presence, shift: Shift, is_first: bo
     if not await working.report_in(machine, presence, worker):
         raise staying.Occupied(f"The worker {worker.name} is already running, here or on another machine.")
     if is_first:
-        show(permissions.describe(machine))
+        show(rights.describe(machine))
     show(f"Ready, as the worker {worker.name}. Ctrl-C stops it." if is_first else "Back with the team.")
     async with own_engines(machine) as engines:
         parts = [working.run_worker(machine, engines, presence, worker, shift), keep_watch(machine, presence)]

@@ -5,8 +5,8 @@ import click
 from bot.cli.session import Session, with_session
 from core.control.actions import arranging
 from core.control.reports import limits
-from core.team import people, sources
-from core.team.workspaces import Workspace
+from core.team.workspace import people, sources
+from core.team.workspace.workspaces import Workspace
 
 ACCENT = click.option("--accent", metavar="COLOUR", help="Its colour, such as #4f7cff.")
 

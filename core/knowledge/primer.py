@@ -9,7 +9,7 @@ from core.base.store.rows import Row, link, now
 from core.knowledge import skills
 from core.knowledge.memory import recall
 from core.knowledge.memory.recall import Section
-from core.team.org import Agent
+from core.team.agents.agents import Agent
 
 KEPT_FOR = timedelta(days=1)
 

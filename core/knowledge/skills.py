@@ -9,8 +9,8 @@ from core.base.store.database import fetch
 from core.base.store.rows import Row, link
 from core.base.system.refusal import Refusal
 from core.base.system.text import well_formed
-from core.team.people import Person
-from core.team.workspaces import Workspace
+from core.team.workspace.people import Person
+from core.team.workspace.workspaces import Workspace
 
 LONGEST_NAME = 40
 LONGEST_DESCRIPTION = 200

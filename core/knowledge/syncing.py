@@ -16,7 +16,7 @@ from core.knowledge.reading import trees
 from core.knowledge.reading.skipping import is_doc
 from core.knowledge.reading.trees import Commit, File, Tree
 from core.knowledge.wiki import generated
-from core.team.sources import Source
+from core.team.workspace.sources import Source
 
 Progress = Callable[[str, int, int], None]
 """What is being worked through, how many are done, and of how many."""

@@ -11,8 +11,8 @@ from core.base.store.cluster import Cluster
 from core.base.store.store_session import open_store
 from core.base.system.settings import Settings, with_values
 from core.control.actions import arranging, embedding
-from core.team import people
-from core.team.workspaces import Workspace
+from core.team.workspace import people
+from core.team.workspace.workspaces import Workspace
 from tests.product import Product
 
 

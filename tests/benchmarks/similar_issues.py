@@ -11,7 +11,8 @@ from pathlib import Path
 from core.base.search import model, search_processes
 from core.base.search.embedder import Embedder
 from core.base.store.database import fetch, transaction
-from core.team import org, threads
+from core.team.agents import agents
+from core.team.workspace import threads
 from core.work.issues import indexing
 from core.work.issues.similar import similar
 from tests.benchmarks import bench, plain
@@ -46,7 +47,7 @@ async def workspace_with(settings, reports):
     source = await bench.new_workspace(settings, UserRepository(settings.home.parent / f"issues-{len(reports)}"))
     workspace = source.workspace
     async with transaction():
-        owners = await threads.home(workspace), (await org.every(workspace))[0].id
+        owners = await threads.home(workspace), (await agents.every(workspace))[0].id
         await fetch(ADD, workspace, *owners, *zip(*reports, strict=True))
         by_words = await bench.seconds(indexing.catch_up(workspace))
     print(f"{len(reports):,} issues were indexed by their words in {by_words:.1f} s", flush=True)

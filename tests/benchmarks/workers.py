@@ -5,7 +5,7 @@ import tempfile
 from pathlib import Path
 
 from core.base.store.database import fetch_value
-from core.team import mail
+from core.team.messages import mail
 from tests.fakes.model import ModelServer
 from tests.fakes.scripts import Cast
 from tests.fleet import Echoes, Fleet

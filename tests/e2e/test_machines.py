@@ -14,7 +14,7 @@ from core.base.store import remote_access
 from core.base.store.cluster import Cluster
 from core.base.store.database import fetch, fetch_value
 from core.control.actions import deciding, inviting, placing, talking
-from core.team import asks
+from core.team.messages import asks
 from tests.crew import ANN
 from tests.fakes.scripts import PING
 from tests.fleet import Echoes, Fleet, free_port

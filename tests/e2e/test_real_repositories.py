@@ -17,7 +17,7 @@ import pytest
 from core.base.sandbox.hosts import AllowList
 from core.base.sandbox.proxy import Gateway, pass_on
 from core.control.actions import arranging
-from core.team import asks
+from core.team.messages import asks
 from core.work.issues import docket
 from tests.fakes.scripts import run, since_mail, submit, wish_of
 from tests.waiting import PATIENCE, eventually

@@ -11,8 +11,8 @@ from core.base.sandbox.machine import Machine
 from core.base.sandbox.runner import Runner
 from core.base.store.listener import be_present
 from core.base.system import web_address
-from core.team import keys, people
-from core.team.people import Identity, Person
+from core.team.workspace import people, web_keys
+from core.team.workspace.people import Identity, Person
 from webview import server
 from webview.access.guard import SESSION_HEADER
 from webview.site import Site
@@ -53,7 +53,7 @@ class Web:
         return self._clients[-1]
 
     async def program(self, person=None):
-        return self.stranger(Authorization=f"Bearer {await keys.issue(person or self.crew.owner, 'token', 'test')}")
+        return self.stranger(Authorization=f"Bearer {await web_keys.issue(person or self.crew.owner, 'token', 'test')}")
 
     async def signed_in(self, person=None):
         return await self.entered(await self.link(person))
@@ -65,7 +65,7 @@ class Web:
         return self.stranger(**{SESSION_HEADER: answer.json()["session"]})
 
     async def link(self, person=None):
-        return f"{self.root}/sign-in?code={await keys.issue(person or self.crew.owner, 'link')}"
+        return f"{self.root}/sign-in?code={await web_keys.issue(person or self.crew.owner, 'link')}"
 
     async def admit(self, name, role, workspace=None):
         person = await Person.add(name=name)

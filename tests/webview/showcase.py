@@ -27,11 +27,11 @@ from core.control.actions.aiming import Aim
 from core.control.actions.editing import Edit
 from core.control.actions.scheduling import Order
 from core.control.actions.watching import Watch
-from core.team import threads
-from core.team.leases import Turn
-from core.team.outsiders import Contact, HubLink, OutsideMail
-from core.team.usage import ModelCall
-from core.team.workers import Worker
+from core.team.agents.workers import Worker
+from core.team.limits.usage import ModelCall
+from core.team.messages.hub_contacts import Contact, HubLink, OutsideMail
+from core.team.turns.leases import Turn
+from core.team.workspace import threads
 from core.work.forge.runs import ForgeRun
 from tests.fakes.model import Call
 from tests.fakes.scripts import since_mail

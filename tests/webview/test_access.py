@@ -13,8 +13,8 @@ from core.base.store.database import fetch
 from core.base.store.rows import now
 from core.base.system.settings import with_values
 from core.control.actions import arranging
-from core.team import files, keys, people
-from core.team.workspaces import Workspace
+from core.team.workspace import attachment_files, people, web_keys
+from core.team.workspace.workspaces import Workspace
 from tests.test_workspaces_apart import Elsewhere
 from webview.access.tries import MOST_FAILURES
 from webview.app import create_app
@@ -77,12 +77,16 @@ async def test_no_route_reaches_another_workspace_by_its_names_and_numbers(web, 
     await (elsewhere := Elsewhere()).fill(crew, tmp_path)
     client, shown = await web.program(await web.admit("Bob", "owner")), []
     bodies = [{}, {"token": "", "choice": "yes"}, {"text": "x"}, {"to": "zed", "text": "x"}, {"letter": 1}]
-    bodies += [{"text": "x", "attachments": [files.name_of(elsewhere.file)]}, {"paused": True}, {"role": "viewer"}]
+    bodies += [
+        {"text": "x", "attachments": [attachment_files.name_of(elsewhere.file)]},
+        {"paused": True},
+        {"role": "viewer"},
+    ]
     for method, path in route_table(web):
         if "{workspace:" in path and not path.endswith("/changes"):
             for number in {1, 9, elsewhere.ask} if path.count(":int") > 1 else {1}:
                 address = filled(
-                    path.replace("{folder:str}/{name:str}", files.name_of(elsewhere.file)),
+                    path.replace("{folder:str}/{name:str}", attachment_files.name_of(elsewhere.file)),
                     crew.workspace,
                     number,
                     "zed",
@@ -158,7 +162,7 @@ async def test_links_and_idle_sessions_lapse_and_tokens_do_not(web):
 
 
 async def test_no_kind_of_key_passes_for_another(web, crew):
-    link, token = await keys.issue(crew.owner, "link"), await keys.issue(crew.owner, "token", "ci")
+    link, token = await web_keys.issue(crew.owner, "link"), await web_keys.issue(crew.owner, "token", "ci")
     assert (await web.stranger(Authorization=f"Bearer {link}").get("/api/workspaces")).status_code == 401
     assert (await web.stranger().post("/sign-in", data={"code": token})).status_code == 401
 
@@ -247,7 +251,7 @@ async def test_bodies_past_their_limits_are_refused(web, crew):
             yield bytes(10**6)
 
     assert (await client.post(f"{web.api}/files?name=big.bin", content=endless())).status_code == 413
-    assert list(files.folder_of(crew.settings.home, crew.workspace).iterdir()) == []
+    assert list(attachment_files.folder_of(crew.settings.home, crew.workspace).iterdir()) == []
 
 
 async def test_pages_allow_no_script_but_ours_and_files_come_as_downloads(web):

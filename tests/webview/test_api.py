@@ -5,8 +5,8 @@ import pytest
 
 from core.base.system import state_anchor
 from core.control.actions import writing
-from core.team import asks, letters, mail
-from core.team.workspaces import changing
+from core.team.messages import asks, mail, people_inbox
+from core.team.workspace.workspaces import changing
 from tests.webview.test_access import route_table
 
 
@@ -160,9 +160,9 @@ async def test_letters_stay_unread_until_they_are_marked(web, crew, office):
     await office.use("ceo", "send_mail", to="person", body="All is well.")
     client = await web.program()
     assert "All is well." in (await client.get(f"{web.base}/attention")).text
-    assert await letters.count_unread(crew.workspace, crew.owner) == 1
+    assert await people_inbox.count_unread(crew.workspace, crew.owner) == 1
     await client.post(f"{web.api}/inbox/read", json={"letter": (await client.get(f"{web.api}/inbox")).json()[0]["id"]})
-    assert await letters.count_unread(crew.workspace, crew.owner) == 0
+    assert await people_inbox.count_unread(crew.workspace, crew.owner) == 0
 
 
 async def test_a_sources_environment_is_set_from_its_page(web, crew):

@@ -2,7 +2,7 @@
 
 import re
 
-from core.team import people
+from core.team.workspace import people
 from tests.bot.chat.watching import seen
 from tests.crew import ANN
 from tests.fakes.model import Call

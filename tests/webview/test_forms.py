@@ -5,8 +5,8 @@ from playwright.async_api import expect
 from core.control.actions import editing, rostering
 from core.control.actions.editing import Edit
 from core.control.actions.rostering import RoleEdit
-from core.team import audiences, org
-from core.team.sources import Source
+from core.team.agents import agents, audiences
+from core.team.workspace.sources import Source
 
 
 async def test_a_setting_saved_from_the_keyboard_can_be_put_back(web, browser, crew):
@@ -52,7 +52,7 @@ async def test_a_further_role_never_overwrites_one_of_the_same_name(web, browser
         await tab.page.locator("#new-role [name=name]").fill(name)
         await tab.press("Add")
         await tab.shows(news, "#toast")
-    assert (await org.role_named(crew.workspace, "Frontend")).instructions == "Use our widgets."
+    assert (await agents.role_named(crew.workspace, "Frontend")).instructions == "Use our widgets."
 
 
 async def test_what_is_typed_while_a_message_is_on_its_way_stays(web, browser):

@@ -15,8 +15,8 @@ from core.base.system.refusal import Refusal
 from core.control.actions import scheduling
 from core.control.actions.scheduling import Order
 from core.control.triggers import webhooks
-from core.team import people
-from core.team.people import Person
+from core.team.workspace import people
+from core.team.workspace.people import Person
 from core.work.issues import docket
 from webview import hooks
 from webview.server import listen

@@ -8,10 +8,11 @@ from playwright.async_api import expect
 
 from core.control.actions import writing
 from core.knowledge.wiki import pages
-from core.team import org, people, sources, voices
-from core.team.org import Agent
-from core.team.people import Person
-from core.team.workspaces import Workspace
+from core.team.agents import agents
+from core.team.agents.agents import Agent
+from core.team.workspace import people, sources, voice_choices
+from core.team.workspace.people import Person
+from core.team.workspace.workspaces import Workspace
 from tests.speech import notes
 from tests.waiting import eventually
 from tests.webview.crowd import crowd
@@ -266,12 +267,12 @@ async def test_each_page_of_the_settings_saves(web, browser, crew):
     owner, (source,), voice = (
         await Person.get(crew.owner.id),
         await sources.of(crew.workspace),
-        await voices.of(crew.owner.id),
+        await voice_choices.of(crew.owner.id),
     )
     assert ((await Workspace.get(crew.workspace)).accent, source.check) == ("#ffee00", "make test")
     assert (owner.zone, owner.quiet_from, owner.quiet_until) == ("Europe/Oslo", "22:00", "07:30")
     assert (voice.language, voice.online_name, voice.mode) == ("de", "en-GB-SoniaNeural", "off")
-    assert (await org.role_named(crew.workspace, "Tester")).kind == "builder"
+    assert (await agents.role_named(crew.workspace, "Tester")).kind == "builder"
     assert await people.role_of(bob, crew.workspace) == "approver"
     assert await tab.faults() == [], "even a yellow accent can be read"
     tab.assert_clean("status of 400")

@@ -9,8 +9,8 @@ from aiohttp import web as aioweb
 from playwright.async_api import expect
 
 from core.base.system.settings import with_values
-from core.team import files, keys, people
-from core.team.workspaces import Workspace
+from core.team.workspace import attachment_files, people, web_keys
+from core.team.workspace.workspaces import Workspace
 from tests.webview.showcase import screenshot
 from tests.webview.test_access import TOKEN, launch_data
 from webview.access import shield
@@ -39,9 +39,9 @@ async def neighbour():
 
 
 async def test_nothing_that_it_receives_or_can_read_lets_it_read_or_change_anything(web, browser, crew, neighbour):
-    (picture := files.new_path(crew.settings.home, crew.workspace, "page.png")).write_bytes(screenshot())
+    (picture := attachment_files.new_path(crew.settings.home, crew.workspace, "page.png")).write_bytes(screenshot())
     paths = [f"{web.base}/team", f"{web.base}/chat", "/", "/api/workspaces", f"{web.api}/changes"]
-    paths.append(f"{web.api}/files/{files.name_of(picture)}")
+    paths.append(f"{web.api}/files/{attachment_files.name_of(picture)}")
     tab = await browser.open(await web.link())
     await tab.page.evaluate("(address) => location.assign(address)", neighbour.root)
     await tab.shows("dev server")
@@ -67,7 +67,7 @@ async def test_nothing_that_it_receives_or_can_read_lets_it_read_or_change_anyth
 
 async def test_no_cookie_that_it_sets_signs_anybody_in_or_out(web, browser, crew, neighbour):
     tab = await browser.open(await web.link())
-    theirs = await keys.issue(await web.admit("Eve", "member"), "session")
+    theirs = await web_keys.issue(await web.admit("Eve", "member"), "session")
     names = [each["name"] for each in await tab.page.context.cookies()] + ["session", "workspace"]
     neighbour.cookies_to_set = [f"{name}={theirs}; Path={path}" for name in names for path in ("/", "/w", "/api")]
     neighbour.cookies_to_set += [f"filler{number}={'x' * 4000}; Path=/" for number in range(140)]
@@ -81,8 +81,8 @@ async def test_no_cookie_that_it_sets_signs_anybody_in_or_out(web, browser, crew
 
 async def test_pictures_and_downloads_open_by_addresses_that_are_good_for_nothing_else(web, browser, crew):
     for name, content in (("100% ü#1.png", screenshot()), ("notes.txt", b"the notes")):
-        (path := files.new_path(crew.settings.home, crew.workspace, name)).write_bytes(content)
-        await (await web.program()).post(f"{web.api}/messages", json={"attachments": [files.name_of(path)]})
+        (path := attachment_files.new_path(crew.settings.home, crew.workspace, name)).write_bytes(content)
+        await (await web.program()).post(f"{web.api}/messages", json={"attachments": [attachment_files.name_of(path)]})
     tab = await browser.open(await web.link())
     await tab.go(f"{web.base}/chat")
     await expect(tab.page.locator(".picture img")).not_to_have_js_property("naturalWidth", 0)
@@ -99,7 +99,7 @@ async def test_pictures_and_downloads_open_by_addresses_that_are_good_for_nothin
     await tab.go(f"{web.base}/settings/keys")
     await tab.press("OpenAPI description")
     await tab.shows('"openapi"')
-    await keys.sign_out_everywhere(crew.owner)
+    await web_keys.sign_out_everywhere(crew.owner)
     assert (await stranger.get(address)).status_code == 401
 
 
@@ -121,7 +121,7 @@ async def test_a_reload_a_new_tab_and_back_need_no_new_link_until_one_signs_out(
     await expect(other).to_have_url(f"{web.root}{web.base}/team")
     tab.assert_clean()
 
-    await keys.sign_out_everywhere(crew.owner)
+    await web_keys.sign_out_everywhere(crew.owner)
     await other.goto(link)
     await expect(other.get_by_role("alert")).to_contain_text("has been used")
     await tab.page.reload()
@@ -146,7 +146,7 @@ async def test_the_mini_app_stays_signed_in_inside_another_sites_frame(web, brow
     await frame.get_by_label("Message ceo").fill("from the frame")
     await frame.get_by_role("button", name="Send").click()
     await expect(frame.locator(".bubble.own")).to_contain_text("from the frame")
-    assert ["in Telegram" in key.name for key in await keys.of(crew.owner)] == [False, True]
+    assert ["in Telegram" in key.name for key in await web_keys.of(crew.owner)] == [False, True]
 
     neighbour.page = "<h1>dev server</h1>"
     await tab.page.frames[1].evaluate("(address) => location.assign(address)", neighbour.root)

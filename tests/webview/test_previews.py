@@ -13,7 +13,7 @@ from core.base.sandbox.runner import Runner
 from core.base.system.refusal import Refusal
 from core.base.system.settings import Settings, with_values
 from core.control.actions import previewing
-from core.team import keys
+from core.team.workspace import web_keys
 from tests.bot.chat.watching import button, seen
 from tests.crew import ANN
 from tests.waiting import eventually
@@ -101,7 +101,7 @@ async def test_only_a_member_gets_in_and_only_while_signed_in(web, crew):
     assert "alpha" in (await mine.get("/")).text and (await second.get("/")).status_code == 401
     for header in ({"Origin": "http://other.test"}, {"Service-Worker": "script"}, {"Host": f"127.0.0.1:{port}"}):
         assert (await mine.get("/", headers=header)).status_code in (403, 421)
-    await keys.sign_out_everywhere(crew.owner)
+    await web_keys.sign_out_everywhere(crew.owner)
     assert (await mine.get("/")).status_code == 401
 
 
@@ -134,7 +134,7 @@ async def test_over_https_there_is_no_cookie_either(web, crew):
     crew.settings = with_values(crew.settings, {"web_url": "https://crew.example.com"})
     await web.restart()
     client = web.stranger(Host="crew.example.com", Origin="https://crew.example.com")
-    entered = await client.post("/sign-in", data={"code": await keys.issue(crew.owner, "link")})
+    entered = await client.post("/sign-in", data={"code": await web_keys.issue(crew.owner, "link")})
     assert entered.json()["session"] and "set-cookie" not in entered.headers
 
 

@@ -2,14 +2,15 @@
 
 from core.control.actions import inviting
 from core.control.triggers.hub import collect, run_errands
-from core.team import org, outsiders, workers
+from core.team.agents import agents, workers
+from core.team.messages import hub_contacts
 
 ACME = "acme.bob.123456"
 
 
 async def test_a_hub_is_joined_read_written_to_and_left_from_a_phone(web, browser, crew, at_hub, tmp_path):
     async def a_round():
-        await collect(hub := await outsiders.hub_of(crew.workspace), 0)
+        await collect(hub := await hub_contacts.hub_of(crew.workspace), 0)
         await run_errands(crew.settings.home, hub)
 
     acme, tab = await at_hub(ACME), await browser.open(await web.link())
@@ -18,7 +19,7 @@ async def test_a_hub_is_joined_read_written_to_and_left_from_a_phone(web, browse
     await tab.page.get_by_label("Its address").fill(f"{web.root}/hub")
     await tab.press("Join")
     await tab.shows("You are shop.")
-    us = (await outsiders.hub_of(crew.workspace)).slug
+    us = (await hub_contacts.hub_of(crew.workspace)).slug
     await acme.call("send", to=us, body="<b>Hello</b>", attachments=[await acme.upload("spec.txt", b"the spec")])
     await a_round()
     await tab.shows("waits for your word")
@@ -78,7 +79,7 @@ async def test_a_worker_is_labelled_given_a_role_and_removed_by_whoever_runs_the
     await tab.shows("On gpu")
     await tab.press("Anywhere")
     await tab.shows("with the least to do")
-    assert (await org.role_named(crew.workspace, "builder")).machine == ""
+    assert (await agents.role_named(crew.workspace, "builder")).machine == ""
     await tab.press(tab.page.get_by_text("Change", exact=True))
     await tab.press("Remove")
     await tab.shows("big is removed", "#toast")

@@ -5,8 +5,8 @@ from playwright.async_api import expect
 
 from core.control.actions import allowing
 from core.control.reports import limits, permitted
-from core.team import asks
-from core.team.pairing import PairingCode
+from core.team.messages import asks
+from core.team.workspace.pairing_codes import PairingCode
 from tests.webview.test_in_a_browser import on_both
 
 MERGE = "article.ask button.primary:text-is('Merge')"

@@ -5,9 +5,9 @@ from typing import Any
 from litestar.connection import ASGIConnection
 from litestar.exceptions import NotAuthorizedException
 
-from core.team import keys, people
-from core.team.keys import WebKey
-from core.team.people import NotAllowed, Person
+from core.team.workspace import people, web_keys
+from core.team.workspace.people import NotAllowed, Person
+from core.team.workspace.web_keys import WebKey
 from webview.access.signatures import PARAMETER, Signatures
 from webview.access.tries import Tries
 
@@ -38,7 +38,7 @@ async def key_of(connection: Connection) -> WebKey | None:
     if scheme.lower() == "bearer":
         return await _token(connection, token)
     if secret := connection.headers.get(SESSION_HEADER):
-        return await keys.find(secret, "session")
+        return await web_keys.find(secret, "session")
     if connection.scope.get("method") == "GET" and PARAMETER in connection.query_params:
         signatures: Signatures = connection.app.state.signatures
         return await signatures.key_behind(connection.query_params[PARAMETER], connection.scope["path"])
@@ -48,7 +48,7 @@ async def key_of(connection: Connection) -> WebKey | None:
 async def _token(connection: Connection, secret: str) -> WebKey | None:
     tries: Tries = connection.app.state.tries
     tries.require_some_left(connection)
-    key = await keys.find(secret, "token")
+    key = await web_keys.find(secret, "token")
     if key is None:
         tries.note_failure(connection)
     return key

@@ -8,7 +8,7 @@ from litestar.datastructures import MutableScopeHeaders
 from litestar.types import Message, Scope
 
 from core.base.system.settings import Settings
-from core.team.people import NotAllowed
+from core.team.workspace.people import NotAllowed
 from webview.access.guard import Connection
 
 POLICY = (

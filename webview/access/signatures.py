@@ -4,8 +4,8 @@ import hmac
 import secrets
 from urllib.parse import quote
 
-from core.team import keys
-from core.team.keys import WebKey
+from core.team.workspace import web_keys
+from core.team.workspace.web_keys import WebKey
 
 PARAMETER = "signature"
 
@@ -23,7 +23,7 @@ class Signatures:
         number, _, proof = signature.partition(".")
         if not hmac.compare_digest(proof.encode(errors="replace"), self._proof(number, path).encode()):
             return None
-        return await keys.numbered(int(number))
+        return await web_keys.numbered(int(number))
 
     def _proof(self, number: str, path: str) -> str:
         return hmac.digest(self._secret, f"{number} {path}".encode(errors="replace"), "sha256").hex()

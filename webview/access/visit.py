@@ -6,10 +6,10 @@ from litestar import Request
 
 from core.base.system.refusal import Refusal
 from core.base.system.settings import Settings
-from core.team import people
-from core.team.keys import WebKey
-from core.team.people import Person, Rank
-from core.team.workspaces import Workspace
+from core.team.workspace import people
+from core.team.workspace.people import Person, Rank
+from core.team.workspace.web_keys import WebKey
+from core.team.workspace.workspaces import Workspace
 from webview.site import Site
 
 

@@ -10,8 +10,8 @@ from core.control.actions import hiring, managing, pausing, tuning
 from core.control.actions.hiring import Hire
 from core.control.actions.managing import Change
 from core.control.reports import desks, organisation
-from core.team import credits, org, seats
-from core.team.org import Agent
+from core.team.agents import agents, credits, seats
+from core.team.agents.agents import Agent
 from webview.access.visit import Visit
 from webview.api.shapes import Body, Credits, Done, delete, post
 
@@ -124,7 +124,7 @@ async def turns(request: Visit, name: FromPath[str], before: FromQuery[int] = 0)
 
 async def anyone_called(request: Visit, name: str) -> Agent:
     """Retired or not."""
-    if agent := org.called(await org.every(request.workspace.id), name):
+    if agent := agents.called(await agents.every(request.workspace.id), name):
         return agent
     raise Refusal(f"Nobody here has ever been called {name[:80]}.")
 

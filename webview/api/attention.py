@@ -9,8 +9,8 @@ from litestar.params import FromPath, JSONBody
 from core.base.system.refusal import Refusal
 from core.control.actions import deciding, mailing
 from core.control.reports import attention, correspondence
-from core.team import asks, letters
-from core.team.cards import Card
+from core.team.messages import asks, people_inbox
+from core.team.messages.cards import Card
 from webview.access.visit import Visit
 from webview.api.shapes import Body, Done, post
 
@@ -67,16 +67,16 @@ async def decide(request: Visit, number: FromPath[int], data: JSONBody[Decision]
 @get("/inbox")
 async def inbox(request: Visit) -> list[dict[str, object]]:
     """The latest letters from agents to you, oldest first."""
-    found = await letters.latest(request.workspace.id, request.person, mailing.MOST_LETTERS)
+    found = await people_inbox.latest(request.workspace.id, request.person, mailing.MOST_LETTERS)
     return [{"id": each.id} | row for each, row in zip(found, await correspondence.letter_rows(found), strict=True)]
 
 
 @post("/inbox/read")
 async def mark_read(request: Visit, data: JSONBody[ReadUpTo]) -> Done:
     """Up to that letter."""
-    for letter in await letters.latest(request.workspace.id, request.person, mailing.MOST_LETTERS):
+    for letter in await people_inbox.latest(request.workspace.id, request.person, mailing.MOST_LETTERS):
         if letter.id == data.letter:
-            await letters.mark_read(request.person, letter)
+            await people_inbox.mark_read(request.person, letter)
             return Done("Marked as read.")
     raise Refusal(f"Letter {data.letter} is not among your latest.")
 

@@ -11,7 +11,8 @@ from core.control.actions import talking
 from core.control.commands import hearing, obeying, spoken, typed
 from core.control.commands.calling import Call, Reply
 from core.control.reports import conversation
-from core.team import org, threads
+from core.team.agents import agents
+from core.team.workspace import threads
 from webview.access.guard import require_session
 from webview.access.visit import Visit
 from webview.api.files import attached
@@ -86,7 +87,7 @@ async def say(request: Visit, data: JSONBody[Said]) -> Answer:
     if reply is not None:
         elsewhere = browser.switched_to if browser.switched_to != request.workspace.id else None
         return Answer(reply.text, [ask.id for ask in reply.cards], elsewhere)
-    to = (await org.named(request.workspace.id, data.to)).name if data.to else ""
+    to = (await agents.named(request.workspace.id, data.to)).name if data.to else ""
     named = re.match(r"\s*@([\w.+-]*\w)", data.text)
     text = f"({hearing.TRANSCRIBED})\n{data.text}" if data.spoken and data.text.strip() else data.text
     await talking.say(request.person, thread, text, to=to or (named[1] if named else ""), attachments=call.attachments)

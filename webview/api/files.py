@@ -11,7 +11,7 @@ from litestar.params import FromPath, FromQuery
 from litestar.response import File
 
 from core.base.system.refusal import Refusal
-from core.team import files
+from core.team.workspace import attachment_files
 from webview.access.visit import Visit
 from webview.api.shapes import post
 
@@ -24,23 +24,23 @@ class Stored:
     """To give among the attachments of a message or a comment."""
 
 
-@post(request_max_body_size=files.LARGEST_SENT)
+@post(request_max_body_size=attachment_files.LARGEST_SENT)
 async def upload(request: Visit, name: FromQuery[str]) -> Stored:
     """The body is the file, of at most 50 MB."""
     await request.require("member")
-    path = files.new_path(request.settings.home, request.workspace.id, name)
+    path = attachment_files.new_path(request.settings.home, request.workspace.id, name)
     try:
         await receive(request, path)
     except BaseException:
         shutil.rmtree(path.parent)
         raise
-    return Stored(files.name_of(path))
+    return Stored(attachment_files.name_of(path))
 
 
 @get("/{folder:str}/{name:str}", opt={"as_it_is": True})
 async def download(request: Visit, folder: FromPath[str], name: FromPath[str]) -> File:
-    path = files.named(request.settings.home, request.workspace.id, f"{folder}/{name}")
-    kind = files.picture_type(name) or "application/octet-stream"
+    path = attachment_files.named(request.settings.home, request.workspace.id, f"{folder}/{name}")
+    kind = attachment_files.picture_type(name) or "application/octet-stream"
     return File(path, filename=name, media_type=kind, headers=AS_A_DOWNLOAD)
 
 
@@ -53,9 +53,9 @@ async def receive(request: Visit, path: Path) -> None:
 
 
 def attached(request: Visit, names: Sequence[str]) -> list[Path]:
-    if len(names) > files.MOST_AT_ONCE:
-        raise Refusal(f"At most {files.MOST_AT_ONCE} files can be attached at once.")
-    return [files.named(request.settings.home, request.workspace.id, name) for name in names]
+    if len(names) > attachment_files.MOST_AT_ONCE:
+        raise Refusal(f"At most {attachment_files.MOST_AT_ONCE} files can be attached at once.")
+    return [attachment_files.named(request.settings.home, request.workspace.id, name) for name in names]
 
 
 router = Router("/files", route_handlers=[upload, download], tags=["files"])

@@ -6,7 +6,7 @@ from litestar.params import FromPath, JSONBody
 from core.control.actions import aiming
 from core.control.actions.aiming import Aim, Status
 from core.control.reports import standing_orders
-from core.team import threads
+from core.team.workspace import threads
 from webview.access.visit import Visit
 from webview.api.shapes import Body, Done, post
 

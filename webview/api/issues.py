@@ -16,8 +16,8 @@ from core.control.actions.linking import Want
 from core.control.actions.noting import Entry
 from core.control.reports import board
 from core.control.reports.board import Filter
-from core.team import threads
-from core.team.sources import Source
+from core.team.workspace import threads
+from core.team.workspace.sources import Source
 from core.work.delivery import changes
 from core.work.issues import docket, record
 from core.work.issues.docket import Issue

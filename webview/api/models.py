@@ -7,7 +7,7 @@ from core.control.actions import enrolling, tuning
 from core.control.actions.enrolling import AccountEdit
 from core.control.actions.tuning import Tuning
 from core.control.reports import models
-from core.team import org
+from core.team.agents import agents
 from webview.access.visit import Visit
 from webview.api.shapes import Body, Done, post
 
@@ -48,7 +48,7 @@ async def list_models(request: Visit, account: FromQuery[str] = "") -> list[str]
 
 @get("/agents/{name:str}/model")
 async def read_model(request: Visit, name: FromPath[str]) -> models.Running:
-    return await models.running(request.settings, await org.named(request.workspace.id, name))
+    return await models.running(request.settings, await agents.named(request.workspace.id, name))
 
 
 @patch("/agents/{name:str}/model")

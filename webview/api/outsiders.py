@@ -7,8 +7,8 @@ from litestar.params import FromPath, JSONBody
 
 from core.control.actions import corresponding, joining
 from core.control.reports import hub as report
-from core.team import outsiders
-from core.team.outsiders import Contact
+from core.team.messages import hub_contacts
+from core.team.messages.hub_contacts import Contact
 from webview.access.visit import Visit
 from webview.api.files import attached
 from webview.api.shapes import Body, Done, delete, post
@@ -39,7 +39,7 @@ class Letter(Body):
 @get()
 async def read_hub(request: Visit) -> dict[str, Any]:
     """Your address, the agents that may write out, and the other organisations. It calls the hub."""
-    return await report.status(await outsiders.require_hub(request.workspace.id))
+    return await report.status(await hub_contacts.require_hub(request.workspace.id))
 
 
 @put()
@@ -67,10 +67,10 @@ async def set_writer(request: Visit, name: FromPath[str], data: JSONBody[Writer]
 @get("/mail")
 async def list_outside_mail(request: Visit) -> list[dict[str, Any]]:
     """The latest, oldest first. Its attachments are names under /files."""
-    hub = await outsiders.require_hub(request.workspace.id)
+    hub = await hub_contacts.require_hub(request.workspace.id)
     return [
         await report.row(request.settings.home, hub, each) | {"attachments": each.attachments.splitlines()}
-        for each in await outsiders.latest(hub, MOST_MAILS)
+        for each in await hub_contacts.latest(hub, MOST_MAILS)
     ]
 
 

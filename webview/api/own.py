@@ -9,7 +9,7 @@ from litestar.params import FromPath, JSONBody
 from core.base.system import web_address
 from core.control.actions import arranging, preferring
 from core.control.actions.preferring import Clock, Speech
-from core.team import keys, people
+from core.team.workspace import people, web_keys
 from webview.access.guard import require_session
 from webview.access.visit import Visit
 from webview.api.shapes import Body, Done, Secret, delete, post
@@ -64,7 +64,7 @@ async def set_speech(request: Visit, data: JSONBody[Speech]) -> Done:
 @get("/me/keys")
 async def list_keys(request: Visit) -> list[Key]:
     """Your sessions and tokens."""
-    return [Key(key.id, key.kind, key.name, key.used) for key in await keys.of(request.person)]
+    return [Key(key.id, key.kind, key.name, key.used) for key in await web_keys.of(request.person)]
 
 
 @post("/me/tokens")
@@ -72,7 +72,7 @@ async def create_token(request: Visit, data: JSONBody[Named]) -> Secret:
     """It takes a session: a token cannot make another."""
     require_session(request.key)
     return Secret(
-        "Copy this token now: it cannot be shown again.", await keys.issue(request.person, "token", data.name)
+        "Copy this token now: it cannot be shown again.", await web_keys.issue(request.person, "token", data.name)
     )
 
 
@@ -80,13 +80,13 @@ async def create_token(request: Visit, data: JSONBody[Named]) -> Secret:
 async def create_link(request: Visit) -> Secret:
     """A one-time address that signs another device in. It takes a session."""
     require_session(request.key)
-    link = web_address.sign_in(web_address.best(request.settings), await keys.issue(request.person, "link"))
-    return Secret(f"Open this on the other device, within {keys.LINK_MINUTES} minutes.", link)
+    link = web_address.sign_in(web_address.best(request.settings), await web_keys.issue(request.person, "link"))
+    return Secret(f"Open this on the other device, within {web_keys.LINK_MINUTES} minutes.", link)
 
 
 @delete("/me/keys/{number:int}")
 async def revoke_key(request: Visit, number: FromPath[int]) -> Done:
-    return Done(f"Revoked {(await keys.revoke(request.person, number)).name}.")
+    return Done(f"Revoked {(await web_keys.revoke(request.person, number)).name}.")
 
 
 router = Router(

@@ -8,9 +8,9 @@ from core.control.actions import firing, scheduling, watching
 from core.control.actions.scheduling import Made, Order
 from core.control.actions.watching import Watch
 from core.control.reports import standing_orders
-from core.team import threads
-from core.team.schedules import Hook, Kind
-from core.team.watchdogs import Kind as Watched
+from core.team.automation.schedules import Hook, Kind
+from core.team.automation.watchdogs import Kind as Watched
+from core.team.workspace import threads
 from webview.access.guard import require_session
 from webview.access.visit import Visit
 from webview.api.shapes import Body, Done, Secret, delete, post

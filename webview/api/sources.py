@@ -9,9 +9,9 @@ from core.base.system.refusal import Refusal
 from core.control.actions import arranging, shipping
 from core.control.actions.shipping import Delivery
 from core.control.reports import repositories
-from core.team import sources
-from core.team.people import NotAllowed
-from core.team.sources import Source
+from core.team.workspace import sources
+from core.team.workspace.people import NotAllowed
+from core.team.workspace.sources import Source
 from core.work.delivery import inspection
 from webview.access.visit import Visit
 from webview.api.shapes import Body, Done, delete, post

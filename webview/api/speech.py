@@ -14,7 +14,7 @@ from core.base.speech.speaker import Speaker
 from core.base.speech.transcriber import Transcriber
 from core.base.system.refusal import Refusal
 from core.control.commands import hearing
-from core.team import files, voices
+from core.team.workspace import attachment_files, voice_choices
 from webview.access.visit import Visit
 from webview.api.files import receive
 from webview.api.shapes import Body, post
@@ -32,7 +32,7 @@ class Heard:
     language: str
 
 
-@post("/transcribe", request_max_body_size=files.LARGEST_SENT)
+@post("/transcribe", request_max_body_size=attachment_files.LARGEST_SENT)
 async def transcribe(request: Visit) -> Heard:
     """The body is a recording in any common format. Whisper reads it, on this machine."""
     await request.require("member")
@@ -53,7 +53,7 @@ async def speak(request: Visit, data: JSONBody[Utterance]) -> Response[bytes]:
     speaker: Speaker = request.app.state.speaker
     if not (text := speakable(data.text)):
         raise Refusal("There are no words to say in that.")
-    choice = await voices.of(request.person.id)
+    choice = await voice_choices.of(request.person.id)
     voice = replace(choice.voice, is_online=data.online, name=choice.online_name if data.online else choice.device_name)
     with _passing(request) as path:
         await speaker.speak(text, voice, path)

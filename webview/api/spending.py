@@ -8,8 +8,8 @@ from litestar.params import FromQuery, JSONBody
 from core.control.actions import budgeting, pricing
 from core.control.actions.budgeting import Scope
 from core.control.reports import forge, limits, prices, spending
-from core.team import amounts
-from core.team.budgets import Per
+from core.team.limits import amounts
+from core.team.limits.budgets import Per
 from webview.access.visit import Visit
 from webview.api.shapes import Body, Done, delete, post
 

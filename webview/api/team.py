@@ -9,7 +9,8 @@ from core.base.system.refusal import Refusal
 from core.control.actions import admitting, rostering
 from core.control.actions.rostering import RoleEdit
 from core.control.reports import organisation
-from core.team import credits, org, people
+from core.team.agents import agents, credits
+from core.team.workspace import people
 from webview.access.guard import require_session
 from webview.access.visit import Visit
 from webview.api.shapes import Body, Credits, Done, Secret, delete, post
@@ -64,7 +65,7 @@ async def list_roles(request: Visit) -> list[Role]:
 async def add_role(request: Visit, data: JSONBody[RoleChange]) -> Done:
     """It never changes one that is there."""
     await request.require("owner")
-    if present := org.called(await org.roster(request.workspace.id), data.name):
+    if present := agents.called(await agents.roster(request.workspace.id), data.name):
         raise Refusal(f"The roster already has {present.name}: change that one, or choose another name.")
     return await _saved(request, data)
 

@@ -11,7 +11,7 @@ from litestar.response import ServerSentEvent, ServerSentEventMessage
 
 from core.control.actions import arranging, pausing
 from core.control.reports import status
-from core.team import people, workspaces
+from core.team.workspace import people, workspaces
 from webview.access import guard
 from webview.access.visit import Visit
 from webview.api.shapes import Body, Done, post

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import date, timedelta
 
 from core.control.reports.spending import Line
-from core.team import amounts
+from core.team.limits import amounts
 from webview.drawing.figures import short
 
 

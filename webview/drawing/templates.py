@@ -9,7 +9,8 @@ from litestar import MediaType, Response
 
 from core.base.system.text import well_formed
 from core.base.system.text_length import clip, one_line
-from core.team import credits, files
+from core.team.agents import credits
+from core.team.workspace import attachment_files
 from webview.drawing import diffs, figures, highlighting, markdown
 
 STATIC = Path(__file__).parent.parent / "static"
@@ -34,8 +35,8 @@ _templates.filters |= {
     "visible": highlighting.visible,
     "clip": clip,
     "one_line": one_line,
-    "picture_type": files.picture_type,
-    "file_name": files.name_of,
+    "picture_type": attachment_files.picture_type,
+    "file_name": attachment_files.name_of,
     "words": lambda name: name.replace("_", " "),
 }
 

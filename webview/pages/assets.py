@@ -7,7 +7,7 @@ from litestar.datastructures import CacheControlHeader
 from litestar.params import FromPath
 from litestar.static_files import create_static_files_router
 
-from core.team.workspaces import valid_accent
+from core.team.workspace.workspaces import valid_accent
 from webview.drawing import colours
 from webview.drawing.templates import ASSETS, STATIC
 

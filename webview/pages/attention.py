@@ -4,7 +4,8 @@ from litestar import Router, get
 
 from core.control.actions import mailing
 from core.control.reports import attention
-from core.team import asks, letters, org
+from core.team.agents import agents
+from core.team.messages import asks, people_inbox
 from webview.access.visit import Visit
 from webview.pages import cards
 from webview.pages.frame import Page, page
@@ -25,9 +26,9 @@ async def needs(request: Visit) -> Page:
         more_cards=len(waiting[MOST_CARDS:]),
         others=[need for need in found if not need.ask],
         settled=await asks.settled_in(workspace_id, MOST_SETTLED),
-        letters=(await letters.latest(workspace_id, request.person, mailing.MOST_LETTERS))[::-1],
-        unread=await letters.count_unread(workspace_id, request.person),
-        names={agent.id: agent.name for agent in await org.every(workspace_id)},
+        letters=(await people_inbox.latest(workspace_id, request.person, mailing.MOST_LETTERS))[::-1],
+        unread=await people_inbox.count_unread(workspace_id, request.person),
+        names={agent.id: agent.name for agent in await agents.every(workspace_id)},
     )
 
 

@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 
 from core.control.actions.deciding import EFFECTS
-from core.team import files
-from core.team.asks import Ask
-from core.team.people import Rank
+from core.team.messages.asks import Ask
+from core.team.workspace import attachment_files
+from core.team.workspace.people import Rank
 from core.work.issues import screenshots
 from core.work.issues.docket import Issue
 
@@ -23,5 +23,5 @@ async def shown(waiting: list[Ask]) -> list[Shown]:
     for ask in waiting:
         issue = await Issue.get(ask.issue) if ask.issue else None
         pictures = await screenshots.of(issue) if issue and ask.kind == "merge" else []
-        found.append(Shown(ask, EFFECTS[ask.kind][0], issue, list(map(files.name_of, pictures))))
+        found.append(Shown(ask, EFFECTS[ask.kind][0], issue, list(map(attachment_files.name_of, pictures))))
     return found

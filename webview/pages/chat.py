@@ -5,7 +5,9 @@ from litestar import Router, get
 from core.base.speech.speakable import speakable
 from core.control.commands.hearing import TRANSCRIBED
 from core.control.reports import conversation
-from core.team import asks, leases, org
+from core.team.agents import agents
+from core.team.messages import asks
+from core.team.turns import leases
 from webview.access.visit import Visit
 from webview.api.chat import MOST_MESSAGES
 from webview.pages import cards
@@ -22,7 +24,7 @@ async def chat(request: Visit) -> Page:
     return await page(
         request,
         "chat.html",
-        ceo=await org.ceo(request.workspace.id),
+        ceo=await agents.ceo(request.workspace.id),
         timeline=[each for _, each in sorted(timed, key=lambda pair: pair[0])],
         is_thinking=is_awaited and all(each.kind != "draft" for each in messages),
         transcribed=f"({TRANSCRIBED})\n",

@@ -10,7 +10,9 @@ from litestar.params import FromPath, FromQuery, QueryParameter
 from core.control.actions import commenting
 from core.control.reports import board, issues
 from core.control.reports.board import Filter
-from core.team import asks, files, org, sources
+from core.team.agents import agents
+from core.team.messages import asks
+from core.team.workspace import attachment_files, sources
 from core.work.delivery import handwork, pulls
 from core.work.issues import docket, links, record, screenshots
 from core.work.issues.docket import Issue
@@ -81,7 +83,7 @@ async def one(request: Visit, number: FromPath[int]) -> Page:
         blockers=await links.blockers_of(issue),
         undone_by=await handwork.undoing(issue) if issue.landed else None,
         notes=[note for note in notes if note.kind != "attachment"][-MOST_NOTES:],
-        attachments=[files.name_of(note.text) for note in notes if note.kind == "attachment"],
+        attachments=[attachment_files.name_of(note.text) for note in notes if note.kind == "attachment"],
         cards=await cards.shown(await asks.open_about(issue.workspace, issue.id)),
         **await _staff(issue.workspace),
     )
@@ -102,13 +104,13 @@ async def change(request: Visit, number: FromPath[int], file: FromQuery[str] = "
         opened=diffs.fitting(changed, file),
         only=file,
         comments={(spot.path, spot.line, spot.is_removed): said for spot, said in comments.items()},
-        screenshots=list(map(files.name_of, await screenshots.of(issue))),
+        screenshots=list(map(attachment_files.name_of, await screenshots.of(issue))),
         cards=await cards.shown(merges),
     )
 
 
 async def _staff(workspace_id: int) -> dict[str, object]:
-    everyone, roles = await org.every(workspace_id), await org.roster(workspace_id)
+    everyone, roles = await agents.every(workspace_id), await agents.roster(workspace_id)
     return CHOICES | {
         "names": {agent.id: agent.name for agent in everyone},
         "hired": [agent.name for agent in everyone if agent.permanent and not agent.retired],

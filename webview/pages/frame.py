@@ -7,7 +7,8 @@ from litestar import Response
 
 from core.base.store.rows import now
 from core.control.reports import attention
-from core.team import hours, letters
+from core.team.messages import people_inbox
+from core.team.workspace import quiet_hours
 from webview.access.visit import Visit
 from webview.drawing.templates import html
 
@@ -52,7 +53,7 @@ SETTINGS = (
 
 async def page(request: Visit, template: str, /, **values: object) -> Page:
     workspace = request.workspace
-    waiting = len(await attention.needs(workspace.id)) + await letters.count_unread(workspace.id, request.person)
+    waiting = len(await attention.needs(workspace.id)) + await people_inbox.count_unread(workspace.id, request.person)
     _, _, _, section, *rest = [*request.scope["path"].split("/"), ""]
     frame = {"sections": SECTIONS, "section": section, "settings_sections": SETTINGS, "subsection": rest[0]}
     return await part(request, template, waiting=waiting, workspaces=request.state.workspaces, **frame, **values)
@@ -66,7 +67,7 @@ async def part(request: Visit, template: str, /, **values: object) -> Page:
         workspace=request.workspace,
         person=request.person,
         may=request.may,
-        here=hours.local(request.person, now()),
+        here=quiet_hours.local(request.person, now()),
         signed=partial(request.app.state.signatures.address, request.key),
         base=f"/w/{number}",
         api=f"/api/workspaces/{number}",

@@ -4,8 +4,9 @@ from litestar import Router, get
 from litestar.params import FromQuery
 from litestar.response import Redirect
 
-from core.team import asks, workspaces
-from core.team.people import NotAllowed
+from core.team.messages import asks
+from core.team.workspace import workspaces
+from core.team.workspace.people import NotAllowed
 from webview.access.visit import Visit
 
 

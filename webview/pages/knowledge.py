@@ -8,7 +8,7 @@ from core.control.actions import finding, remembering, writing
 from core.knowledge import skills
 from core.knowledge.index.searching import Found
 from core.knowledge.wiki import front_matter, markup, pages, titles
-from core.team import sources
+from core.team.workspace import sources
 from webview.access.visit import Visit
 from webview.pages.frame import Page, page
 

@@ -4,7 +4,8 @@ from litestar import Router, get
 
 from core.control.actions import corresponding
 from core.control.reports import hub as report
-from core.team import org, outsiders
+from core.team.agents import agents
+from core.team.messages import hub_contacts
 from webview.access.visit import Visit
 from webview.api.outsiders import MOST_MAILS
 from webview.pages.frame import Page, page, part
@@ -12,24 +13,24 @@ from webview.pages.frame import Page, page, part
 
 @get()
 async def mail_and_contacts(request: Visit) -> Page:
-    if (hub := await outsiders.hub_of(request.workspace.id)) is None:
+    if (hub := await hub_contacts.hub_of(request.workspace.id)) is None:
         return await page(request, "hub/joining.html")
     return await page(
         request,
         "hub/mail.html",
         hub=hub,
-        contacts={each.id: each for each in await outsiders.contacts(hub)},
-        letters=(await outsiders.latest(hub, MOST_MAILS))[::-1],
+        contacts={each.id: each for each in await hub_contacts.contacts(hub)},
+        letters=(await hub_contacts.latest(hub, MOST_MAILS))[::-1],
         file_names=corresponding.file_names,
         states=report.IN_WORDS,
-        agents=[each for each in await org.active(hub.workspace) if each.permanent or each.id in hub.writers],
+        agents=[each for each in await agents.active(hub.workspace) if each.permanent or each.id in hub.writers],
     )
 
 
 @get("/others")
 async def others(request: Visit) -> Page:
     return await part(
-        request, "hub/others.html", **await report.status(await outsiders.require_hub(request.workspace.id))
+        request, "hub/others.html", **await report.status(await hub_contacts.require_hub(request.workspace.id))
     )
 
 

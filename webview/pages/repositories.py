@@ -6,7 +6,7 @@ from litestar import Router, get
 from litestar.params import FromPath, FromQuery
 
 from core.control.reports import repositories
-from core.team import sources
+from core.team.workspace import sources
 from webview.access.visit import Visit
 from webview.drawing import diffs
 from webview.pages.frame import Page, page

@@ -8,10 +8,12 @@ from core.base.speech.speaker import ONLINE_VOICES
 from core.control.actions import rostering
 from core.control.commands.belonging import RIGHTS
 from core.control.reports import machines, models, organisation, permitted, repositories
-from core.team import keys, org, people, permissions, sources, voices
-from core.team.modes import MEANINGS
-from core.team.org import FORGE_MODES
-from core.team.shipped_roles import KINDS
+from core.team.agents import agents
+from core.team.agents.agents import FORGE_MODES
+from core.team.agents.default_roles import KINDS
+from core.team.agents.permission_modes import MEANINGS
+from core.team.permissions import rights
+from core.team.workspace import people, sources, voice_choices, web_keys
 from core.work.forge import local_model
 from webview.access.visit import Visit
 from webview.pages.frame import Page, page
@@ -54,7 +56,7 @@ async def accounts(request: Visit) -> Page:
 @get("/machines")
 async def machine_settings(request: Visit) -> Page:
     found = await machines.standings(request.workspace.id)
-    active, roles = await org.active(request.workspace.id), await org.roster(request.workspace.id)
+    active, roles = await agents.active(request.workspace.id), await agents.roster(request.workspace.id)
     hired = [agent for agent in active if agent.permanent or agent.machine]
     return await page(
         request,
@@ -62,7 +64,7 @@ async def machine_settings(request: Visit) -> Page:
         machines=found,
         labels=list(dict.fromkeys(word for each in found for word in (each.name, *each.labels))),
         agents=hired,
-        roles=[role for role in roles if not org.called(hired, role.name)],
+        roles=[role for role in roles if not agents.called(hired, role.name)],
     )
 
 
@@ -71,7 +73,7 @@ async def permission_settings(request: Visit) -> Page:
     return await page(
         request,
         "settings/permissions.html",
-        described=permissions.describe(request.site.machine),
+        described=rights.describe(request.site.machine),
         rules=await permitted.rule_lines(request.workspace.id),
         modes=await permitted.mode_lines(request.workspace.id, request.settings),
         meanings=MEANINGS,
@@ -88,7 +90,9 @@ async def members(request: Visit) -> Page:
 
 @get("/voice")
 async def voice(request: Visit) -> Page:
-    return await page(request, "settings/voice.html", choice=await voices.of(request.person.id), voices=ONLINE_VOICES)
+    return await page(
+        request, "settings/voice.html", choice=await voice_choices.of(request.person.id), voices=ONLINE_VOICES
+    )
 
 
 @get("/clock")
@@ -98,7 +102,7 @@ async def clock(request: Visit) -> Page:
 
 @get("/keys")
 async def own_keys(request: Visit) -> Page:
-    return await page(request, "settings/keys.html", keys=await keys.of(request.person), this_key=request.key.id)
+    return await page(request, "settings/keys.html", keys=await web_keys.of(request.person), this_key=request.key.id)
 
 
 router = Router(

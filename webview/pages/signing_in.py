@@ -9,14 +9,14 @@ from litestar.params import URLEncodedBody
 
 from core.base.store.rows import now
 from core.base.system.settings import revealed
-from core.team import keys, people
-from core.team.people import Person
+from core.team.workspace import people, web_keys
+from core.team.workspace.people import Person
 from webview.access import guard, mini_app
 from webview.access.tries import Tries
 from webview.access.visit import Visit
 from webview.drawing.templates import html
 
-SPENT = f"That link has been used, or is more than {keys.LINK_MINUTES} minutes old."
+SPENT = f"That link has been used, or is more than {web_keys.LINK_MINUTES} minutes old."
 UNKNOWN = "Telegram did not vouch for anyone who is admitted here. Close this, and open it again from /web."
 NUMBER = re.compile(r"[0-9]{1,18}")
 DEVICES = ("iPhone", "iPad", "Android", "Windows", "Mac", "Linux")
@@ -58,7 +58,7 @@ async def enter(request: Visit, data: URLEncodedBody[Proof]) -> Entry:
     device = next((name for name in DEVICES if name in agent), "A browser")
     if data.telegram:
         device += ", in Telegram"
-    return Entry(_destination(data), await keys.issue(person, "session", device))
+    return Entry(_destination(data), await web_keys.issue(person, "session", device))
 
 
 def _destination(proof: Proof) -> str:
@@ -69,7 +69,7 @@ def _destination(proof: Proof) -> str:
 
 async def _proved(request: Visit, proof: Proof) -> Person | None:
     if not proof.telegram:
-        return await keys.spend_link(proof.code.rpartition("code=")[2].partition("&")[0])
+        return await web_keys.spend_link(proof.code.rpartition("code=")[2].partition("&")[0])
     account = mini_app.account_in(proof.telegram, revealed(request.settings.telegram_token), now())
     return await people.identify("telegram", account) if account else None
 

@@ -8,8 +8,10 @@ from litestar.params import FromQuery, QueryParameter
 
 from core.base.store.rows import now
 from core.control.reports import forge, limits, prices, spending
-from core.team import amounts, hours, org
-from core.team.budgets import PERS
+from core.team.agents import agents
+from core.team.limits import amounts
+from core.team.limits.budgets import PERS
+from core.team.workspace import quiet_hours
 from core.work.forge import local_model
 from webview.access.visit import Visit
 from webview.drawing import charts
@@ -26,7 +28,7 @@ async def costs(
 ) -> Page:
     """In dollars, unless no request has cost any."""
     workspace_id = request.workspace.id
-    today = now().astimezone(await hours.zone_in(workspace_id))
+    today = now().astimezone(await quiet_hours.zone_in(workspace_id))
     total = await spending.total(
         workspace_id, datetime.combine(today.date() - timedelta(days - 1), time(), today.tzinfo)
     )
@@ -55,7 +57,7 @@ async def budgets(request: Visit) -> Page:
         "spending/budgets.html",
         budgets=await limits.with_offers(request.workspace.id),
         plans=await limits.plan_use(),
-        agents=[agent.name for agent in await org.active(request.workspace.id) if agent.permanent],
+        agents=[agent.name for agent in await agents.active(request.workspace.id) if agent.permanent],
         pers=PERS,
         prices=await prices.of(request.workspace.id),
         shown=amounts.shown,

@@ -3,8 +3,8 @@
 from litestar import Router, get
 
 from core.control.reports import standing_orders
-from core.team import org
-from core.team.watchdogs import KINDS
+from core.team.agents import agents
+from core.team.automation.watchdogs import KINDS
 from webview.access.visit import Visit
 from webview.pages.frame import Page, page
 
@@ -23,7 +23,7 @@ async def schedules(request: Visit) -> Page:
         "schedules.html",
         schedules=await standing_orders.schedules_of(workspace_id),
         watchdogs=await standing_orders.watchdogs_of(workspace_id),
-        agents=[agent.name for agent in await org.active(workspace_id) if agent.permanent],
+        agents=[agent.name for agent in await agents.active(workspace_id) if agent.permanent],
         kinds=KINDS,
     )
 

@@ -6,8 +6,9 @@ from litestar.params import FromPath, FromQuery
 from core.control.actions.rostering import EFFORTS
 from core.control.reports import desks, models, organisation
 from core.control.reports.organisation import Member
-from core.team import account_choice, asks, audiences, chart, mail, org, seats
-from core.team.org import Role
+from core.team.agents import account_choice, agents, audiences, chart, seats
+from core.team.agents.agents import Role
+from core.team.messages import asks, mail
 from webview.access.visit import Visit
 from webview.api.agents import anyone_called
 from webview.pages import cards
@@ -42,7 +43,7 @@ async def menu(request: Visit, name: FromPath[str]) -> Page:
 
 @get("/{name:str}/hire")
 async def hire(request: Visit, name: FromPath[str]) -> Page:
-    team, everyone = await chart.load(request.workspace.id), await org.every(request.workspace.id)
+    team, everyone = await chart.load(request.workspace.id), await agents.every(request.workspace.id)
     return await part(
         request,
         "team/hire.html",

@@ -10,9 +10,9 @@ from typing import Self
 
 from core.base.system.refusal import Refusal
 from core.control.steps.previews import Preview, Previews
-from core.team import keys, people
-from core.team.keys import WebKey
-from core.team.people import Person
+from core.team.workspace import people, web_keys
+from core.team.workspace.people import Person
+from core.team.workspace.web_keys import WebKey
 from webview.previews import origins
 from webview.site import Site
 
@@ -68,7 +68,7 @@ class Door:
         if found is None or found.preview.ending.is_set():
             return None
         person = await Person.get(found.key.person)
-        is_signed_in = await keys.numbered(found.key.id)
+        is_signed_in = await web_keys.numbered(found.key.id)
         if not (is_signed_in and people.reaches(await people.role_of(person, found.preview.ask.workspace), "member")):
             return None
         found.preview.used = time.monotonic()

@@ -15,7 +15,7 @@ from core.base.system import power
 from core.base.system.refusal import Refusal
 from core.base.system.settings import Settings
 from core.control.actions import arranging
-from core.team import people, workspaces
+from core.team.workspace import people, workspaces
 
 TRIAL_SECONDS = 300
 READY_SECONDS = 30

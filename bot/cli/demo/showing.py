@@ -19,10 +19,10 @@ from core.base.system.refusal import Refusal
 from core.base.system.settings import Settings
 from core.control.actions import arranging, deciding, talking
 from core.control.turns.crew import run_crew
-from core.team import events, people, threads
-from core.team.asks import Ask
-from core.team.people import Person
-from core.team.threads import Thread
+from core.team.messages.asks import Ask
+from core.team.workspace import events, people, threads
+from core.team.workspace.people import Person
+from core.team.workspace.threads import Thread
 from core.work.issues.docket import Issue
 from core.work.issues.record import Note
 

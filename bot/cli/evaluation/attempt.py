@@ -13,13 +13,17 @@ from core.base.system.text_length import one_line
 from core.control.actions import arranging, budgeting, deciding, pausing, talking
 from core.control.actions.budgeting import Scope
 from core.control.reports import spending
-from core.team import asks, leases, mail, org, questions, threads, usage
-from core.team.amounts import Unit
-from core.team.asks import Ask
-from core.team.events import Event
-from core.team.people import Person
-from core.team.threads import Thread
-from core.team.workspaces import changing
+from core.team.agents import agents
+from core.team.limits import usage
+from core.team.limits.amounts import Unit
+from core.team.messages import asks, mail, questions
+from core.team.messages.asks import Ask
+from core.team.turns import leases
+from core.team.workspace import threads
+from core.team.workspace.events import Event
+from core.team.workspace.people import Person
+from core.team.workspace.threads import Thread
+from core.team.workspace.workspaces import changing
 from core.work.issues import docket
 
 LOOK_SECONDS = 0.25
@@ -75,7 +79,7 @@ async def attempt(
 
 async def _arrange(machine: Machine, person: Person, account: Account, limits: Limits, folder: Path) -> int:
     source = await arranging.adopt_folder(person, machine.settings.home, folder, None, setup="", check=tasks.CHECK)
-    for role in await org.roster(source.workspace):
+    for role in await agents.roster(source.workspace):
         await role.change(account=account.name, model=account.model)
     most: dict[Unit, float | None] = {"usd": limits.usd, "tokens": limits.tokens}
     for scope in (Scope("day"), Scope("week")):  # the day's alone would begin anew at midnight
@@ -116,7 +120,7 @@ async def _answer(person: Person, ask: Ask) -> None:
 
 
 async def _is_moving(workspace_id: int) -> bool:
-    for agent in await org.active(workspace_id):
+    for agent in await agents.active(workspace_id):
         if await leases.running(agent.id) or await mail.will_wake(agent.id):
             return True
     return bool(await docket.where(workspace_id, "step <> '' AND status <> 'blocked'"))

@@ -28,8 +28,10 @@ from core.base.system.refusal import Refusal
 from core.base.system.settings import Settings, load_settings, with_values
 from core.control.actions.rostering import valid_model
 from core.control.turns.crew import run_crew
-from core.team import amounts, engine_consent, people
-from core.team.amounts import Unit
+from core.team.limits import amounts
+from core.team.limits.amounts import Unit
+from core.team.permissions import engine_consent
+from core.team.workspace import people
 
 Results = dict[Account, list[Result]]
 Tell = Callable[[str], None]

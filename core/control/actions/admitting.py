@@ -2,9 +2,10 @@
 
 from core.base.store.database import transaction
 from core.base.system.refusal import Refusal
-from core.team import asks, events, pairing, people
-from core.team.people import RANKS, Person
-from core.team.permissions import as_person
+from core.team.messages import asks
+from core.team.permissions.rights import as_person
+from core.team.workspace import events, pairing_codes, people
+from core.team.workspace.people import RANKS, Person
 
 REMOVE = "remove"
 
@@ -12,7 +13,7 @@ REMOVE = "remove"
 async def invite(person: Person, workspace_id: int, role: str) -> str:
     """A one-time code."""
     async with as_person(person, workspace_id, "owner"):
-        return await pairing.new_code(workspace=workspace_id, role=_known(role), inviter=person.id)
+        return await pairing_codes.new_code(workspace=workspace_id, role=_known(role), inviter=person.id)
 
 
 async def set_role(person: Person, workspace_id: int, name: str, role: str, *, at_terminal: bool = False) -> Person:

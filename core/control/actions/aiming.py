@@ -9,13 +9,15 @@ from core.base.system.refusal import Refusal
 from core.base.system.text_length import clip
 from core.control.actions import autopilot
 from core.control.actions.authority import Boss, as_boss, people_heard
-from core.team import asks, mail, org, people
-from core.team.asks import Ask
-from core.team.cards import Card, Option
-from core.team.leases import Lease
-from core.team.people import Person
-from core.team.permissions import Actor
-from core.team.threads import Thread
+from core.team.agents import agents
+from core.team.messages import asks, mail
+from core.team.messages.asks import Ask
+from core.team.messages.cards import Card, Option
+from core.team.permissions.rights import Actor
+from core.team.turns.leases import Lease
+from core.team.workspace import people
+from core.team.workspace.people import Person
+from core.team.workspace.threads import Thread
 from core.work.issues import docket, goals
 from core.work.issues.fields import valid_title
 from core.work.issues.goals import Goal
@@ -67,7 +69,7 @@ async def decided(ask: Ask, person: Person) -> None:
         await _close(goal, "met", person.name)
         return
     body = f"{goal.label} is not met yet. {ask.words}\n\nFile what is missing, and link it with set_goal."
-    await mail.send(await org.ceo(ask.workspace), "decision", body, sender=person, thread=ask.thread)
+    await mail.send(await agents.ceo(ask.workspace), "decision", body, sender=person, thread=ask.thread)
 
 
 async def _apply(boss: Boss, goal: Goal, aim: Aim) -> Goal:

@@ -10,13 +10,17 @@ from core.base.system.refusal import Refusal
 from core.base.system.text_length import one_line
 from core.control.actions import delivering, previewing
 from core.knowledge import upkeep
-from core.team import asks, budgets, environments, mail, org, people, rules, sources, workspaces
-from core.team.asks import Ask
-from core.team.people import Person
-from core.team.permissions import as_person
-from core.team.sources import Source
-from core.team.threads import Thread
-from core.team.workspaces import ACCENTS, Workspace
+from core.team.agents import agents
+from core.team.limits import budgets
+from core.team.messages import asks, mail
+from core.team.messages.asks import Ask
+from core.team.permissions import rules
+from core.team.permissions.rights import as_person
+from core.team.workspace import environments, people, sources, workspaces
+from core.team.workspace.people import Person
+from core.team.workspace.sources import Source
+from core.team.workspace.threads import Thread
+from core.team.workspace.workspaces import ACCENTS, Workspace
 from core.work.delivery import blame, inspection, mirrors, remotes
 from core.work.delivery.detection import detect
 from core.work.issues import docket, record
@@ -40,7 +44,7 @@ async def create_workspace(person: Person, name: str, accent: str | None = None)
         paused = bool(others) and all(each.paused_with_all for each in others)
         workspace = await Workspace.add(name=name, accent=accent, paused=paused, paused_with_all=paused)
         home = await Thread.add(workspace=workspace.id, is_home=True)
-        await org.hire_starter_team(workspace.id, home.id)
+        await agents.hire_starter_team(workspace.id, home.id)
         await budgets.give_starters(workspace.id)
         await people.seat_operators()
     return workspace
@@ -166,7 +170,7 @@ async def base_decided(ask: Ask, person: Person) -> None:
             news = f"{source.destination} fails without this change too, and {person.name} wants it mended here."
             await record.add(issue, news)
             if issue.has_builder:
-                await mail.send(await org.Agent.get(issue.builder), "note", news, wakes=False, issue=issue.id)
+                await mail.send(await agents.Agent.get(issue.builder), "note", news, wakes=False, issue=issue.id)
     await delivering.nudge_source(source)
 
 

@@ -4,11 +4,12 @@ from collections.abc import Sequence
 
 from core.base.system.refusal import Refusal
 from core.control.actions import mailing
-from core.team import asks, chart, mail, questions
-from core.team.cards import Form, Question
-from core.team.leases import Lease
-from core.team.org import Agent
-from core.team.permissions import as_agent
+from core.team.agents import chart
+from core.team.agents.agents import Agent
+from core.team.messages import asks, mail, questions
+from core.team.messages.cards import Form, Question
+from core.team.permissions.rights import as_agent
+from core.team.turns.leases import Lease
 
 MOST_QUESTIONS = 4
 LONGEST_QUESTION = 3000

@@ -3,8 +3,9 @@
 from core.base.system.refusal import Refusal
 from core.control.actions import delivering, dispatching, handover, vouching
 from core.control.actions.authority import Boss
-from core.team import org, seats, sources
-from core.team.org import Agent, Role
+from core.team.agents import agents, seats
+from core.team.agents.agents import Agent, Role
+from core.team.workspace import sources
 from core.work.issues import docket, plans, record
 from core.work.issues.docket import Issue
 from core.work.issues.fields import valid_text
@@ -14,9 +15,9 @@ NOBODY = ("", "nobody", "none", "no-one")
 
 async def assign(boss: Boss, issue: Issue, name: str) -> None:
     """To an agent; or, given a role that no agent is called after, to one spawned for it."""
-    if org.slug(name) in NOBODY:
+    if agents.slug(name) in NOBODY:
         await _give(boss, issue, None)
-    elif boss.chart.find(name) or not org.called(boss.chart.roles.values(), name):
+    elif boss.chart.find(name) or not agents.called(boss.chart.roles.values(), name):
         agent = boss.self_or_beneath(name)
         if not agent.permanent and issue.assignee != agent.id:
             raise Refusal(f"{agent.name} was spawned for another task: choose a hired agent, or a role to spawn.")
@@ -54,7 +55,7 @@ async def spawn(boss: Boss, role_name: str, task: str, issue: Issue | None, thre
 
 async def name_reviewer(boss: Boss, issue: Issue, name: str) -> None:
     """With none named, one is found once the checks have passed."""
-    reviewer = None if org.slug(name) in NOBODY else boss.chart.named(name)
+    reviewer = None if agents.slug(name) in NOBODY else boss.chart.named(name)
     if reviewer and reviewer.id == issue.reviewer:
         return
     if reviewer and reviewer.id == issue.assignee:
@@ -117,7 +118,7 @@ async def _require_fit(boss: Boss, issue: Issue, agent: Agent, former: Agent | N
 
 
 async def _spawnable(boss: Boss, name: str) -> Role:
-    role = await org.role_named(boss.workspace.id, name)
+    role = await agents.role_named(boss.workspace.id, name)
     if role.kind == "reviewer" or role.id == boss.chart.ceo.role:
         raise Refusal(
             "You can spawn a builder or scout of any role, or a coordinator for an epic. "
@@ -128,10 +129,10 @@ async def _spawnable(boss: Boss, name: str) -> Role:
 
 async def _add_spawn(boss: Boss, role: Role, task: str, issue: Issue | None, thread: int) -> Agent:
     boss.chart.require_room_under(boss.top, for_hired=False)
-    return await org.add_agent(
+    return await agents.add_agent(
         role,
         boss.top,
-        label=issue.number if issue else await org.next_label(role),
+        label=issue.number if issue else await agents.next_label(role),
         issue=issue.id if issue else None,
         thread=thread,
         task=valid_text(task, "A task"),

@@ -6,13 +6,15 @@ from dataclasses import dataclass
 
 from core.base.system.refusal import Refusal
 from core.base.system.settings import Settings
-from core.team import chart, mail, people
-from core.team.chart import Chart
-from core.team.leases import Lease
-from core.team.org import Agent
-from core.team.people import Person, Rank
-from core.team.permissions import Actor, as_actor, behind
-from core.team.workspaces import Workspace
+from core.team.agents import chart
+from core.team.agents.agents import Agent
+from core.team.agents.chart import Chart
+from core.team.messages import mail
+from core.team.permissions.rights import Actor, as_actor, behind
+from core.team.turns.leases import Lease
+from core.team.workspace import people
+from core.team.workspace.people import Person, Rank
+from core.team.workspace.workspaces import Workspace
 from core.work.issues.docket import Issue, progress
 
 

@@ -3,9 +3,12 @@
 from core.control.actions import editing
 from core.control.actions.authority import as_boss
 from core.control.actions.editing import Edit
-from core.team import asks, events, leases, mail, org, people
-from core.team.asks import Ask
-from core.team.people import Person
+from core.team.agents import agents
+from core.team.messages import asks, mail
+from core.team.messages.asks import Ask
+from core.team.turns import leases
+from core.team.workspace import events, people
+from core.team.workspace.people import Person
 from core.work.issues import docket, goals, links, record
 from core.work.issues.docket import Issue
 from core.work.issues.goals import MOST_FAILURES, Goal
@@ -94,7 +97,7 @@ async def _hand_to_ceo(goal: Goal, pilot: Person, issue: Issue) -> None:
 
 
 async def _review(goal: Goal, linked: list[Issue]) -> None:
-    ceo = await org.ceo(goal.workspace)
+    ceo = await agents.ceo(goal.workspace)
     is_busy = await leases.running(ceo.id) or await mail.will_wake(ceo.id) or await mail.awaits_an_answer(ceo.id)
     if is_busy or await cards_of(goal) or await asks.open_for(ceo, "question"):
         return

@@ -5,13 +5,15 @@ from dataclasses import dataclass
 
 from core.base.store.database import fetch
 from core.base.system.refusal import Refusal
-from core.team import amounts, budgets, mail, org, parking
-from core.team.amounts import Unit
-from core.team.asks import Ask
-from core.team.budgets import PERS, Budget, Per
-from core.team.parking import Offer
-from core.team.people import Person
-from core.team.permissions import as_person
+from core.team.agents import agents
+from core.team.limits import amounts, budget_cards, budgets
+from core.team.limits.amounts import Unit
+from core.team.limits.budget_cards import Offer
+from core.team.limits.budgets import PERS, Budget, Per
+from core.team.messages import mail
+from core.team.messages.asks import Ask
+from core.team.permissions.rights import as_person
+from core.team.workspace.people import Person
 from core.work.issues import docket
 
 MOST_BUDGETS = 200
@@ -32,9 +34,9 @@ async def set_limits(person: Person, workspace_id: int, scope: Scope, limits: Ma
     async with as_person(person, workspace_id, "owner"):
         budget = await _budget_for(workspace_id, scope)
         await budget.change(**values)
-        for spell in await parking.parked_in(workspace_id):
+        for spell in await budget_cards.parked_in(workspace_id):
             if spell.budget == budget.id or (budget.issue and spell.key == str(budget.issue)):
-                await parking.release(workspace_id, spell, f"{person.name} changed the budget.")
+                await budget_cards.release(workspace_id, spell, f"{person.name} changed the budget.")
         await fetch("DELETE FROM spell WHERE budget = $1", budget.id)
         if not budget.limits:
             await fetch("DELETE FROM budget WHERE id = $1", budget.id)
@@ -56,15 +58,15 @@ async def raise_spent(person: Person, workspace_id: int, which: str = "", *, sho
     `which` is an offer's number or "all", and may be empty if there is but one. `shown` is what it was said to allow.
     """
     async with as_person(person, workspace_id, "owner"):
-        for offer in _chosen(await parking.offers_in(workspace_id), which.lower()):
+        for offer in _chosen(await budget_cards.offers_in(workspace_id), which.lower()):
             if shown and shown != offer.allows:
                 raise Refusal(f"Nothing was raised, since Raise now allows {offer.allows}. Press it again for that.")
-            await parking.raise_to(offer.spell, offer.times)
+            await budget_cards.raise_to(offer.spell, offer.times)
 
 
 async def decided(ask: Ask, person: Person) -> None:
     if ask.is_yes:
-        await parking.raise_as_shown(ask)
+        await budget_cards.raise_as_shown(ask)
 
 
 def _chosen(offers: list[Offer], which: str) -> list[Offer]:
@@ -91,7 +93,7 @@ def _require_sense(scope: Scope, limits: Mapping[Unit, float | None]) -> None:
 
 async def _budget_for(workspace_id: int, scope: Scope) -> Budget:
     present = await budgets.of(workspace_id)
-    agent = (await org.named(workspace_id, scope.agent)).id if scope.agent else None
+    agent = (await agents.named(workspace_id, scope.agent)).id if scope.agent else None
     issue = None if scope.issue is None else (await docket.numbered(workspace_id, scope.issue)).id
     for budget in present:
         if (budget.agent, budget.issue, budget.per) == (agent, issue, scope.per):

@@ -7,8 +7,8 @@ from contextlib import suppress
 from core.base.sandbox import watchdog_probes
 from core.base.store.database import fetch, fetch_value
 from core.base.system.refusal import Refusal
-from core.team import sources
-from core.team.schedules import Schedule
+from core.team.automation.schedules import Schedule
+from core.team.workspace import sources
 from core.work.delivery import mirrors
 
 MOST_COMMITS = 200

@@ -1,9 +1,12 @@
 """What follows when an issue closes: its staff leave, what it blocked can start, and its epic moves on."""
 
 from core.control.actions import dispatching, handover
-from core.team import asks, events, experience, leases, mail
-from core.team.experience import FOR_A_FIRST_PASS, FOR_A_MERGE, FOR_A_REVIEW
-from core.team.org import Agent, Role
+from core.team.agents import experience
+from core.team.agents.agents import Agent, Role
+from core.team.agents.experience import FOR_A_FIRST_PASS, FOR_A_MERGE, FOR_A_REVIEW
+from core.team.messages import asks, mail
+from core.team.turns import leases
+from core.team.workspace import events
 from core.work.delivery.domains import GENERAL
 from core.work.issues import docket, epics, links, record
 from core.work.issues.docket import LATEST, Issue

@@ -7,8 +7,8 @@ from core.base.system.refusal import Refusal
 from core.base.system.text_length import one_line
 from core.control.actions import noting
 from core.control.actions.noting import Entry
-from core.team.people import Person
-from core.team.permissions import as_person
+from core.team.permissions.rights import as_person
+from core.team.workspace.people import Person
 from core.work.issues import docket
 from core.work.issues.record import Note
 

@@ -9,14 +9,15 @@ from core.base.store.rows import now
 from core.base.system.refusal import Refusal
 from core.base.system.text_length import clip
 from core.control.actions import authority, joining
-from core.team import asks, files, outsiders, people, threads
-from core.team.asks import Ask
-from core.team.cards import Card, Option
-from core.team.leases import Lease
-from core.team.outsiders import Contact, HubLink, OutsideMail
-from core.team.people import Person
-from core.team.permissions import Actor, as_agent, as_person, behind
-from core.team.workspaces import Workspace
+from core.team.messages import asks, hub_contacts
+from core.team.messages.asks import Ask
+from core.team.messages.cards import Card, Option
+from core.team.messages.hub_contacts import Contact, HubLink, OutsideMail
+from core.team.permissions.rights import Actor, as_agent, as_person, behind
+from core.team.turns.leases import Lease
+from core.team.workspace import attachment_files, people, threads
+from core.team.workspace.people import Person
+from core.team.workspace.workspaces import Workspace
 
 MOST_UNATTENDED = 10
 MOST_AN_HOUR = 30
@@ -32,9 +33,9 @@ WHAT_ALLOWING_MEANS = (
 async def send_as_person(person: Person, workspace: Workspace, to: str, body: str, paths: list[Path]) -> OutsideMail:
     """An owner who writes to a new address thereby allows its answer."""
     await people.require(person, workspace, "member")
-    slug = await joining.address_of(hub := await outsiders.require_hub(workspace.id), to)
+    slug = await joining.address_of(hub := await hub_contacts.require_hub(workspace.id), to)
     async with as_person(person, workspace.id, "member"):
-        party = await outsiders.contact(hub, slug)
+        party = await hub_contacts.contact(hub, slug)
         if party.standing == "unknown":
             await people.require(person, workspace, "owner")
             await joining.settle(hub, party, "allowed", person)
@@ -45,15 +46,15 @@ async def send_as_person(person: Person, workspace: Workspace, to: str, body: st
 async def send_as_agent(lease: Lease, to: str, body: str, paths: list[Path]) -> str:
     """Returns what has become of it. No call leaves the machine here: `up` takes it to the hub."""
     async with as_agent(lease) as workspace:
-        hub = await outsiders.hub_of(workspace.id)
+        hub = await hub_contacts.hub_of(workspace.id)
         if hub is None or lease.agent.id not in hub.writers:
             raise Refusal("You may not write to other organisations: tell your superior or the person what to pass on.")
-        lately = await outsiders.mail_where(
+        lately = await hub_contacts.mail_where(
             hub, "agent IS NOT NULL AND outside_mail.created > $2", now() - timedelta(hours=1)
         )
         if len(lately) >= MOST_AN_HOUR:
             raise Refusal(f"The team has written out {MOST_AN_HOUR} times in an hour, which is the limit.")
-        party = await outsiders.contact(hub, await _named_by_agent(hub, to))
+        party = await hub_contacts.contact(hub, await _named_by_agent(hub, to))
         count = 0 if await authority.people_heard(lease) else party.unattended + 1
         is_held = party.standing == "unknown" or count > MOST_UNATTENDED
         letter = await _queue(lease, party, body, paths, "held" if is_held else "waiting")
@@ -81,7 +82,7 @@ async def ask_about(hub: HubLink, party: Contact, letter: OutsideMail) -> None:
 async def decided(ask: Ask, person: Person) -> None:
     party = await Contact.get(int(ask.subject.partition(" ")[0]))
     if ask.choice == STOP.key:
-        await outsiders.move(party, ["held"], "dropped")
+        await hub_contacts.move(party, ["held"], "dropped")
     else:
         await joining.settle(await HubLink.get(party.hub), party, "allowed" if ask.is_yes else "blocked", person)
 
@@ -93,7 +94,7 @@ def file_names(letter: OutsideMail) -> list[str]:
 
 async def _named_by_agent(hub: HubLink, to: str) -> str:
     """A new address has to be whole."""
-    wanted = outsiders.PREFIX.sub("", to.strip(), 1).strip().lower()
+    wanted = hub_contacts.PREFIX.sub("", to.strip(), 1).strip().lower()
     is_whole = "." in wanted and wire.SLUG.fullmatch(wanted)
     return wanted if is_whole else await joining.address_of(hub, wanted, ask_hub=False)
 
@@ -105,13 +106,13 @@ async def _queue(actor: Actor, party: Contact, body: str, paths: list[Path], sta
         raise Refusal(f"Mail to another organisation takes 1 to {wire.LONGEST_BODY:,} characters, or a file.")
     if len(paths) + (len(body) > wire.LONGEST_EVERYWHERE) > wire.MOST_FILES:
         raise Refusal(f"At most {wire.MOST_FILES} files go with one mail, and a long text counts as one.")
-    await outsiders.nudge(party.hub)
+    await hub_contacts.nudge(party.hub)
     return await OutsideMail.add(
         contact=party.id,
         key=secrets.token_hex(16),
         author=behind(actor).name,
         agent=actor.agent.id if isinstance(actor, Lease) else None,
         body=body,
-        attachments="\n".join(map(files.name_of, paths)),
+        attachments="\n".join(map(attachment_files.name_of, paths)),
         state=state,
     )

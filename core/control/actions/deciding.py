@@ -26,14 +26,16 @@ from core.control.actions import (
     vouching,
     watching,
 )
-from core.team import asks, engine_consent, mail, people, questions, reach, rules
-from core.team.asks import Ask
-from core.team.cards import Form, Option
-from core.team.org import Agent
-from core.team.people import Person, Rank
-from core.team.permissions import ALWAYS, as_person
-from core.team.sources import Source
-from core.team.workspaces import Workspace
+from core.team.agents.agents import Agent
+from core.team.messages import asks, mail, questions
+from core.team.messages.asks import Ask
+from core.team.messages.cards import Form, Option
+from core.team.permissions import engine_consent, host_asks, rules
+from core.team.permissions.rights import ALWAYS, as_person
+from core.team.workspace import people
+from core.team.workspace.people import Person, Rank
+from core.team.workspace.sources import Source
+from core.team.workspace.workspaces import Workspace
 from core.work.delivery import changes
 from core.work.issues import docket, record
 from core.work.issues.docket import Issue
@@ -49,7 +51,7 @@ async def decide(person: Person, ask: Ask, option: Option, words: str = "") -> A
 async def _decide(person: Person, ask: Ask, option: Option, words: str) -> Ask:
     least, effect = EFFECTS[ask.kind]
     words, shown = words.strip(), ask.token
-    async with as_person(person, ask.workspace, "owner" if option in (ALWAYS, reach.FOR_SOURCE) else least):
+    async with as_person(person, ask.workspace, "owner" if option in (ALWAYS, host_asks.FOR_SOURCE) else least):
         ask = await Ask.get(ask.id)
         asks.require_open(ask)
         if ask.token != shown:

@@ -9,13 +9,16 @@ from core.base.system.text_length import clip
 from core.control.actions import closing, dispatching, handover
 from core.control.actions.authority import Boss, as_boss
 from core.control.actions.authority import require_a_person as require_a_person
-from core.team import asks, chart, events, leases, mail, org
-from core.team.cards import Card, Option
-from core.team.leases import Lease
-from core.team.org import Agent, Role
-from core.team.people import Person
-from core.team.permissions import as_agent, as_person
-from core.team.sources import Source
+from core.team.agents import agents, chart
+from core.team.agents.agents import Agent, Role
+from core.team.messages import asks, mail
+from core.team.messages.cards import Card, Option
+from core.team.permissions.rights import as_agent, as_person
+from core.team.turns import leases
+from core.team.turns.leases import Lease
+from core.team.workspace import events
+from core.team.workspace.people import Person
+from core.team.workspace.sources import Source
 from core.work.delivery import checks, merges
 from core.work.issues import docket, links, plans, record
 from core.work.issues.docket import Issue
@@ -69,7 +72,7 @@ async def _reviewer_of(issue: Issue) -> Agent:
         load = Counter(each.reviewer for each in await docket.where(issue.workspace, "step = 'reviewing'"))
         return min(hired, key=lambda agent: load[agent.id])
     role = next(role for role in team.roles.values() if role.kind == "reviewer")
-    return await org.add_agent(
+    return await agents.add_agent(
         role, team.agents[issue.manager], label=issue.number, issue=issue.id, thread=issue.thread
     )
 

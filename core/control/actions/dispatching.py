@@ -3,9 +3,11 @@
 Every act that may make something ready ends here, and so does the sweep. It reads the tables, and is safe to repeat.
 """
 
-from core.team import chart, credits, leases, mail, org
-from core.team.chart import Chart
-from core.team.org import Agent
+from core.team.agents import agents, chart, credits
+from core.team.agents.agents import Agent
+from core.team.agents.chart import Chart
+from core.team.messages import mail
+from core.team.turns import leases
 from core.work.issues import docket, epics, links, record
 from core.work.issues.docket import Issue
 
@@ -20,7 +22,7 @@ CLONE_IS_USED = "Your working folder holds the work done on it so far: see git_s
 
 async def dispatch(workspace_id: int, *, just_assigned: int | None = None) -> None:
     waiting = [issue for issue in await docket.in_hand(workspace_id) if issue.status == "todo"]
-    if not waiting and not await org.pending(workspace_id):
+    if not waiting and not await agents.pending(workspace_id):
         return
     team = await chart.load(workspace_id)
     await _seat_spawns(team)

@@ -7,9 +7,10 @@ from core.base.system.refusal import Refusal
 from core.base.system.settings import Settings
 from core.control.actions import assigning, closing, dispatching, statuses, vouching
 from core.control.actions.authority import Boss, as_boss
-from core.team import asks, mail, sources
-from core.team.org import Agent
-from core.team.permissions import Actor, behind
+from core.team.agents.agents import Agent
+from core.team.messages import asks, mail
+from core.team.permissions.rights import Actor, behind
+from core.team.workspace import sources
 from core.work.issues import docket, links, plans, record
 from core.work.issues.docket import Issue
 from core.work.issues.fields import PRIORITIES, STATUSES, valid_choice, valid_labels, valid_text, valid_title

@@ -11,7 +11,7 @@ from core.base.store.listener import Presence
 from core.base.system.helper_process import Worker
 from core.base.system.settings import Settings
 from core.knowledge.index import documents
-from core.team import workspaces
+from core.team.workspace import workspaces
 from core.work.issues import indexing
 
 SETTLE_SECONDS = 3

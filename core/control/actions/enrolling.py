@@ -8,8 +8,9 @@ from core.base.store.database import fetch_value
 from core.base.system.refusal import Refusal
 from core.base.system.settings import ENGINES, Settings
 from core.control.actions import rostering
-from core.team import freezes, outages, workspaces
-from core.team.people import Person
+from core.team.limits import account_outages, failure_retries
+from core.team.workspace import workspaces
+from core.team.workspace.people import Person
 
 IN_USE = """
     SELECT count(*) FROM (
@@ -82,8 +83,8 @@ async def remove(person: Person, settings: Settings, name: str) -> None:
     accounts.remove(settings.home, name)
     for workspace in await workspaces.every():
         async with workspaces.changing(workspace.id):
-            await outages.lift(workspace.id, name)
-            await outages.end(workspace.id, name, "the account was removed.")
+            await account_outages.lift(workspace.id, name)
+            await account_outages.end(workspace.id, name, "the account was removed.")
 
 
 def _checked(settings: Settings, account: Account) -> Account:
@@ -102,8 +103,8 @@ async def _let_try(name: str, *, lifts_a_limit: bool = False) -> None:
     for workspace in await workspaces.every():
         async with workspaces.changing(workspace.id):
             if lifts_a_limit:
-                await outages.lift(workspace.id, name)
-            await freezes.thaw_all(workspace.id)
+                await account_outages.lift(workspace.id, name)
+            await failure_retries.thaw_all(workspace.id)
 
 
 async def _require_operator(person: Person) -> None:

@@ -6,10 +6,10 @@ from contextlib import aclosing
 from core.base.engines.common.mcp_client import Address, Connection
 from core.base.system.refusal import Refusal
 from core.base.system.settings import Settings
-from core.team import org, tool_servers
-from core.team.people import Person
-from core.team.permissions import as_person
-from core.team.tool_servers import ADDRESS, TOOLS, ToolServer
+from core.team.agents import agents, mcp_grants
+from core.team.agents.mcp_grants import ADDRESS, TOOLS, ToolServer
+from core.team.permissions.rights import as_person
+from core.team.workspace.people import Person
 
 MOST_SERVERS = 100
 
@@ -31,15 +31,15 @@ async def add_server(
         raise Refusal("Give the server's command or address, and either an agent or a role to have it.")
     async with as_person(person, workspace_id, "owner"):
         holder = {"agent": None, "role": None} | (
-            {"agent": (await org.named(workspace_id, agent)).id}
+            {"agent": (await agents.named(workspace_id, agent)).id}
             if agent
-            else {"role": (await org.role_named(workspace_id, role)).id}
+            else {"role": (await agents.role_named(workspace_id, role)).id}
         )
     async with aclosing(Connection(settings.home, address)) as connection:
         tools = await connection.tools()
     data = {"address_data": ADDRESS.dump_json(address).decode(), "tools_data": TOOLS.dump_json(tools).decode()}
     async with as_person(person, workspace_id, "owner"):
-        present = await tool_servers.of(workspace_id)
+        present = await mcp_grants.of(workspace_id)
         for server in present:
             if (server.name, server.agent, server.role) == (name, *holder.values()):
                 await server.change(**data)
@@ -52,7 +52,7 @@ async def add_server(
 async def remove_server(person: Person, workspace_id: int, name: str) -> None:
     """From everyone who has it."""
     async with as_person(person, workspace_id, "owner") as workspace:
-        if not (found := [each for each in await tool_servers.of(workspace_id) if each.name == name]):
+        if not (found := [each for each in await mcp_grants.of(workspace_id) if each.name == name]):
             raise Refusal(f"{workspace.name} has no MCP server called {name[:40]}.")
         for server in found:
             await server.remove()

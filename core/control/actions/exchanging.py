@@ -8,10 +8,10 @@ from pathlib import Path
 
 from core.base.system.text_length import one_line
 from core.control.actions.authority import as_boss
-from core.team import hours, sources
-from core.team.people import Person
-from core.team.permissions import Actor, as_actor
-from core.team.threads import Thread
+from core.team.permissions.rights import Actor, as_actor
+from core.team.workspace import quiet_hours, sources
+from core.team.workspace.people import Person
+from core.team.workspace.threads import Thread
 from core.work.issues.exchange import arrivals, sheets, storing, writing
 from core.work.issues.exchange.arrivals import Arrival
 from core.work.issues.exchange.dates import Order
@@ -41,7 +41,7 @@ async def read(path: Path, reader: Person | None = None, order: Order | None = N
         found = arrivals.of(sheet.rows, zone, order)
         return Batch(found, storing.ties_of(found), _remarks(sheet))
 
-    return await asyncio.to_thread(parse, hours.zone_of(reader or Person()))
+    return await asyncio.to_thread(parse, quiet_hours.zone_of(reader or Person()))
 
 
 async def store(actor: Actor, thread: Thread, batch: Batch) -> Imported:

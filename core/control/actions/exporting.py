@@ -14,10 +14,10 @@ from core.knowledge.export import bundle, notes, outlet, slash_command, vault
 from core.knowledge.export.notes import Note
 from core.knowledge.export.outlet import Outlet
 from core.knowledge.wiki import editing, pages
-from core.team import people
-from core.team.people import Person
-from core.team.permissions import as_person
-from core.team.workspaces import Workspace
+from core.team.permissions.rights import as_person
+from core.team.workspace import people
+from core.team.workspace.people import Person
+from core.team.workspace.workspaces import Workspace
 
 
 @dataclass

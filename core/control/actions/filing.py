@@ -8,12 +8,13 @@ from core.base.system.text_length import one_line
 from core.control.actions import closing, editing, noting, vouching
 from core.control.actions.authority import Boss, as_boss
 from core.control.actions.editing import Edit
-from core.team import mail, sources
-from core.team.leases import Lease
-from core.team.mail import Mail
-from core.team.permissions import Actor
-from core.team.sources import Source
-from core.team.threads import Thread
+from core.team.messages import mail
+from core.team.messages.mail import Mail
+from core.team.permissions.rights import Actor
+from core.team.turns.leases import Lease
+from core.team.workspace import sources
+from core.team.workspace.sources import Source
+from core.team.workspace.threads import Thread
 from core.work.issues import docket, duplicates, epics, record
 from core.work.issues.docket import IS_OPEN, Issue
 from core.work.issues.fields import LONGEST_TEXT, valid_title

@@ -5,11 +5,11 @@ from core.base.system.refusal import Refusal
 from core.base.system.settings import Settings
 from core.knowledge.index import searching
 from core.knowledge.index.searching import Found
-from core.team import people, sources
-from core.team.leases import Lease
-from core.team.people import Person
-from core.team.permissions import as_agent
-from core.team.workspaces import Workspace
+from core.team.permissions.rights import as_agent
+from core.team.turns.leases import Lease
+from core.team.workspace import people, sources
+from core.team.workspace.people import Person
+from core.team.workspace.workspaces import Workspace
 
 
 async def for_person(settings: Settings, person: Person, workspace: Workspace, text: str, limit: int) -> Found:

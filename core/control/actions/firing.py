@@ -8,12 +8,16 @@ from core.base.system.text_length import one_line
 from core.control.actions import changes_since, editing, improving
 from core.control.actions.authority import Boss, as_boss
 from core.control.actions.editing import Edit
-from core.team import events, leases, mail, org, schedules, sources
-from core.team.mail import Mail
-from core.team.org import Role
-from core.team.people import Person
-from core.team.permissions import as_person
-from core.team.schedules import Firing, Schedule
+from core.team.agents import agents
+from core.team.agents.agents import Role
+from core.team.automation import schedules
+from core.team.automation.schedules import Firing, Schedule
+from core.team.messages import mail
+from core.team.messages.mail import Mail
+from core.team.permissions.rights import as_person
+from core.team.turns import leases
+from core.team.workspace import events, sources
+from core.team.workspace.people import Person
 from core.work.issues import docket, templates
 from core.work.issues.docket import Issue
 
@@ -55,7 +59,7 @@ async def fire(
             title, text = templates.fill(schedule.title, schedule.text, here.date(), payload)
             return await Firing.add(issue=(await _file(boss, schedule, title, text)).id, **mark)
         agent = boss.chart.find(schedule.who)
-        role = boss.chart.role(agent) if agent else org.called(boss.chart.roles.values(), schedule.who)
+        role = boss.chart.role(agent) if agent else agents.called(boss.chart.roles.values(), schedule.who)
         if role is None:
             raise Refusal(f"{schedule.who} is no longer on the team.")
         if role.kind == "builder":  # it builds only on an issue
@@ -92,7 +96,9 @@ async def _goes_on(read: Mail) -> bool:
 
 
 async def _send_scout(boss: Boss, schedule: Schedule, role: Role, body: str) -> Mail:
-    scout = await org.add_agent(role, boss.top, label=await org.next_label(role), issue=None, thread=schedule.thread)
+    scout = await agents.add_agent(
+        role, boss.top, label=await agents.next_label(role), issue=None, thread=schedule.thread
+    )
     return await mail.send(scout, "heartbeat", body)
 
 

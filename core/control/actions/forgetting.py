@@ -5,8 +5,9 @@ from datetime import timedelta
 from core.base.store.database import fetch
 from core.base.store.rows import now
 from core.base.system.settings import Settings
-from core.team import conversations, workspaces
-from core.team.conversations import Conversation
+from core.team.turns import conversations
+from core.team.turns.conversations import Conversation
+from core.team.workspace import workspaces
 
 BATCH = 2000
 

@@ -15,10 +15,11 @@ from core.base.system.refusal import Refusal
 from core.base.system.text import well_formed
 from core.base.system.text_length import clip, one_line
 from core.control.actions import delivering
-from core.team import gate, permissions, usage
-from core.team.leases import Lease
-from core.team.permissions import as_agent
-from core.team.sources import Source
+from core.team.limits import gate, usage
+from core.team.permissions import rights
+from core.team.permissions.rights import as_agent
+from core.team.turns.leases import Lease
+from core.team.workspace.sources import Source
 from core.work.delivery import checks, ignored_files
 from core.work.forge import local_model, pipeline, runs, savings
 from core.work.forge.local_model import LocalModel, TooLong
@@ -54,7 +55,7 @@ class Bench:
         return "" if outcome.ok else f"`{self.source.check}` {checks.describe(outcome, seconds, LONGEST_REPORT)}"
 
     async def may_check(self) -> bool:
-        return not self.source.check or await permissions.for_source_commands(
+        return not self.source.check or await rights.for_source_commands(
             self.machine, self.source, self.lease.agent.thread
         )
 

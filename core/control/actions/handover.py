@@ -3,9 +3,11 @@
 from decimal import Decimal
 
 from core.base.store.database import fetch
-from core.team import asks, audiences, chart, leases, mail
-from core.team.org import Agent
-from core.team.sources import Source
+from core.team.agents import audiences, chart
+from core.team.agents.agents import Agent
+from core.team.messages import asks, mail
+from core.team.turns import leases
+from core.team.workspace.sources import Source
 from core.work.issues import docket, plans, record
 from core.work.issues.docket import IS_OPEN, Issue
 

@@ -8,9 +8,12 @@ from core.base.system.refusal import Refusal
 from core.base.system.settings import Settings
 from core.control.actions import dispatching, handover
 from core.control.actions.authority import Boss, as_boss
-from core.team import audiences, credits, gate, mail, org, seats, threads
-from core.team.org import Agent, Role
-from core.team.permissions import Actor
+from core.team.agents import agents, audiences, credits, seats
+from core.team.agents.agents import Agent, Role
+from core.team.limits import gate
+from core.team.messages import mail
+from core.team.permissions.rights import Actor
+from core.team.workspace import threads
 
 LONGEST_NAME = 40
 LONGEST_CHARTER = 20_000
@@ -29,7 +32,7 @@ class Hire:
 
 async def hire(actor: Actor, workspace_id: int, wanted: Hire, settings: Settings | None = None) -> Agent:
     async with as_boss(actor, workspace_id, "approver", settings) as boss:
-        role = await org.role_named(workspace_id, wanted.role)
+        role = await agents.role_named(workspace_id, wanted.role)
         return await add(boss, role, wanted, await seats.cost(settings, role))
 
 
@@ -39,7 +42,7 @@ async def add(boss: Boss, role: Role, wanted: Hire, seat: Decimal) -> Agent:
     superior = boss.self_or_beneath(wanted.under)
     grant = await _make_room(boss, superior, role, seat, wanted.grant)
     named = {"name": await unused_name(boss.workspace.id, wanted.name)} if wanted.name else {}
-    agent = await org.add_agent(
+    agent = await agents.add_agent(
         role,
         superior,
         label=None,
@@ -70,8 +73,8 @@ async def rehire(
 ) -> Agent:
     """With its conversations, charter and experience; for good, and without its team."""
     async with as_boss(actor, workspace_id, "approver", settings) as boss:
-        everyone = {agent.id: agent for agent in await org.every(workspace_id)}
-        agent = org.called(everyone.values(), name)
+        everyone = {agent.id: agent for agent in await agents.every(workspace_id)}
+        agent = agents.called(everyone.values(), name)
         if agent is None or not agent.retired:
             raise Refusal(f"Nobody called {name[:80]} has retired.")
         above = (everyone[each] for each in credits.chain(everyone, agent.id)[1:])
@@ -95,8 +98,8 @@ async def unused_name(workspace_id: int, name: str, own_id: int = 0) -> str:
     name = "-".join(name.strip().removeprefix("@").split())
     if len(name) > LONGEST_NAME or not re.fullmatch(r"\w([\w.-]*\w)?", name) or name.isdigit():
         raise Refusal(f"{name[:80]!r} cannot be an agent's name: use up to {LONGEST_NAME} letters, digits and dashes.")
-    taken = [org.slug(agent.name) for agent in await org.every(workspace_id) if agent.id != own_id]
-    if org.slug(name) in (*taken, *RESERVED):
+    taken = [agents.slug(agent.name) for agent in await agents.every(workspace_id) if agent.id != own_id]
+    if agents.slug(name) in (*taken, *RESERVED):
         raise Refusal(f"The name {name} is taken, perhaps by someone who has retired: choose another.")
     return name
 

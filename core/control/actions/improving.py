@@ -8,13 +8,13 @@ from core.base.system.text_length import one_line
 from core.control.actions import talking
 from core.knowledge import primer, skills
 from core.knowledge.skills import Proposal, Skill
-from core.team import asks
-from core.team.asks import Ask
-from core.team.cards import Card, Option
-from core.team.leases import Lease
-from core.team.people import Person
-from core.team.permissions import as_agent, as_person
-from core.team.threads import Thread
+from core.team.messages import asks
+from core.team.messages.asks import Ask
+from core.team.messages.cards import Card, Option
+from core.team.permissions.rights import as_agent, as_person
+from core.team.turns.leases import Lease
+from core.team.workspace.people import Person
+from core.team.workspace.threads import Thread
 from core.work.issues import hindsight
 
 MOST_OPEN_PROPOSALS = 5

@@ -13,10 +13,10 @@ from core.knowledge.export import vault
 from core.knowledge.outlines.outliner import new_parser
 from core.knowledge.reading.trees import Commit, Folder, Tree
 from core.knowledge.syncing import Progress, Synced
-from core.team import people, sources
-from core.team.people import Person
-from core.team.sources import Source
-from core.team.workspaces import Workspace
+from core.team.workspace import people, sources
+from core.team.workspace.people import Person
+from core.team.workspace.sources import Source
+from core.team.workspace.workspaces import Workspace
 from core.work.delivery import mirrors
 
 log = logging.getLogger(__name__)

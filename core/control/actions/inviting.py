@@ -14,9 +14,12 @@ from core.base.store.remote_access import WORKERS
 from core.base.system.refusal import Refusal
 from core.base.system.settings import Settings, revealed
 from core.control.actions import placing
-from core.team import leases, mail, workers, workspaces
-from core.team.people import Person
-from core.team.workers import Worker
+from core.team.agents import workers
+from core.team.agents.workers import Worker
+from core.team.messages import mail
+from core.team.turns import leases
+from core.team.workspace import workspaces
+from core.team.workspace.people import Person
 
 SHARED: tuple[str, ...]
 SHARED = ("engine", "model", "model_url", "claude_model", "codex_model", "acp_command", "acp_model", "permissions")

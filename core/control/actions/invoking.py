@@ -6,10 +6,10 @@ from core.base.store.slow_parts import outside
 from core.base.system.refusal import Refusal
 from core.control.actions import talking
 from core.knowledge import skills
-from core.team import people, sources
-from core.team.people import Person
-from core.team.threads import Thread
-from core.team.workspaces import Workspace
+from core.team.workspace import people, sources
+from core.team.workspace.people import Person
+from core.team.workspace.threads import Thread
+from core.team.workspace.workspaces import Workspace
 from core.work.delivery import folders, mirrors, own_skills
 from core.work.delivery.own_skills import Skill
 

@@ -15,12 +15,14 @@ from core.base.system import network
 from core.base.system.logs import keep_out
 from core.base.system.refusal import Refusal
 from core.base.system.text_length import one_line
-from core.team import asks, org, outsiders, people
-from core.team.asks import Ask
-from core.team.outsiders import Contact, HubLink, Standing
-from core.team.people import NotAllowed, Person
-from core.team.permissions import as_person
-from core.team.workspaces import Workspace
+from core.team.agents import agents
+from core.team.messages import asks, hub_contacts
+from core.team.messages.asks import Ask
+from core.team.messages.hub_contacts import Contact, HubLink, Standing
+from core.team.permissions.rights import as_person
+from core.team.workspace import people
+from core.team.workspace.people import NotAllowed, Person
+from core.team.workspace.workspaces import Workspace
 
 if TYPE_CHECKING:
     from core.base.hub.client import Client
@@ -46,7 +48,7 @@ async def join(person: Person, workspace: Workspace, address: str, name: str = "
     if not person.operator:
         raise NotAllowed("Only whoever runs this installation can join a hub.")
     url = _url(address)
-    if (present := await outsiders.hub_of(workspace.id)) and present.url != url:
+    if (present := await hub_contacts.hub_of(workspace.id)) and present.url != url:
         raise Refusal(f"{workspace.name} is at the hub {present.url}, and can be at one only: leave that first.")
     if "://" not in address and await outside(asyncio.to_thread, network.is_on_the_internet, url):
         raise Refusal(
@@ -57,7 +59,7 @@ async def join(person: Person, workspace: Workspace, address: str, name: str = "
     async with as_person(person, workspace.id, "owner"):
         hub.joined, hub.problem = True, ""
         await hub.save()
-        await outsiders.nudge(hub.id)
+        await hub_contacts.nudge(hub.id)
     return hub
 
 
@@ -76,7 +78,7 @@ async def _registered(workspace: Workspace, url: str, name: str, about: str) -> 
 async def leave(person: Person, workspace_id: int) -> HubLink:
     """A hub that is away is left all the same. Mail that waits here goes on if it is joined again."""
     async with as_person(person, workspace_id, "owner"):
-        await (hub := await outsiders.require_hub(workspace_id)).change(joined=False)
+        await (hub := await hub_contacts.require_hub(workspace_id)).change(joined=False)
         await asks.withdraw(await open_asks(hub), f"{person.name} left the hub.")
     await after_commit(partial(_unregister, hub))
     return hub
@@ -96,8 +98,8 @@ async def roster(hub: HubLink) -> list[Listed]:
 
 async def address_of(hub: HubLink, given: str, *, ask_hub: bool = True) -> str:
     """A whole address, or its first part if that names one. A stranger cannot take over the name of a known one."""
-    wanted = outsiders.PREFIX.sub("", given.strip(), 1).strip().lower()
-    known = await outsiders.contacts(hub)
+    wanted = hub_contacts.PREFIX.sub("", given.strip(), 1).strip().lower()
+    known = await hub_contacts.contacts(hub)
     found = _matching([each.slug for each in known if each.standing == "allowed" or each.slug == wanted], wanted)
     if not found and ask_hub:
         found = _matching([each.slug for each in known] + [each.slug for each in await outside(roster, hub)], wanted)
@@ -110,24 +112,26 @@ async def address_of(hub: HubLink, given: str, *, ask_hub: bool = True) -> str:
 
 async def set_standing(person: Person, workspace: Workspace, given: str, standing: Standing) -> Contact:
     await people.require(person, workspace, "owner")
-    slug = await address_of(hub := await outsiders.require_hub(workspace.id), given)
+    slug = await address_of(hub := await hub_contacts.require_hub(workspace.id), given)
     async with as_person(person, workspace.id, "owner"):
-        await settle(hub, party := await outsiders.contact(hub, slug), standing, person)
+        await settle(hub, party := await hub_contacts.contact(hub, slug), standing, person)
     return party
 
 
 async def settle(hub: HubLink, party: Contact, standing: Standing, person: Person) -> None:
     """Inside the workspace's transaction."""
     await party.change(standing=standing, unattended=0)
-    await outsiders.move(party, *((["held"], "waiting") if standing == "allowed" else (["held", "waiting"], "dropped")))
+    await hub_contacts.move(
+        party, *((["held"], "waiting") if standing == "allowed" else (["held", "waiting"], "dropped"))
+    )
     moot = [ask for ask in await open_asks(hub) if ask.subject == subject_for(party)]
     await asks.withdraw(moot, f"{person.name} has {standing} {party.slug}.")
-    await outsiders.nudge(hub.id)
+    await hub_contacts.nudge(hub.id)
 
 
 async def set_writer(person: Person, workspace_id: int, name: str, *, may: bool) -> str:
     async with as_person(person, workspace_id, "owner"):
-        hub, agent = await outsiders.require_hub(workspace_id), await org.named(workspace_id, name)
+        hub, agent = await hub_contacts.require_hub(workspace_id), await agents.named(workspace_id, name)
         await hub.change(writers=[each for each in hub.writers if each != agent.id] + [agent.id] * may)
     return f"{agent.name} may {'now' if may else 'no longer'} write to other organisations."
 

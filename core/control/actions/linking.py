@@ -14,10 +14,10 @@ from core.control.actions import editing
 from core.control.actions.authority import as_boss
 from core.control.actions.editing import Edit
 from core.control.actions.filing import Filed
-from core.team import events, sources, untrusted
-from core.team.permissions import Actor, as_actor
-from core.team.sources import Source
-from core.team.threads import Thread
+from core.team.permissions.rights import Actor, as_actor
+from core.team.workspace import events, sources, untrusted
+from core.team.workspace.sources import Source
+from core.team.workspace.threads import Thread
 from core.work.delivery import pulls
 from core.work.delivery.pulls import Pull
 from core.work.issues import docket

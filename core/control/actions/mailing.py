@@ -8,16 +8,18 @@ from pathlib import Path
 from core.base.system.refusal import Refusal
 from core.base.system.text_length import clip
 from core.control.actions import authority, delivering, vouching
-from core.team import asks, audiences, chart, events, files, letters, mail, org, people
-from core.team.asks import Ask
-from core.team.cards import Card, Option
-from core.team.chart import Chart
-from core.team.leases import Lease
-from core.team.letters import Letter
-from core.team.mail import Mail, Typed
-from core.team.org import Agent
-from core.team.people import Person
-from core.team.permissions import as_agent, as_person
+from core.team.agents import agents, audiences, chart
+from core.team.agents.agents import Agent
+from core.team.agents.chart import Chart
+from core.team.messages import asks, mail, people_inbox
+from core.team.messages.asks import Ask
+from core.team.messages.cards import Card, Option
+from core.team.messages.mail import Mail, Typed
+from core.team.messages.people_inbox import Letter
+from core.team.permissions.rights import as_agent, as_person
+from core.team.turns.leases import Lease
+from core.team.workspace import attachment_files, events, people
+from core.team.workspace.people import Person
 from core.work.issues import docket, record
 from core.work.issues.docket import Issue
 
@@ -51,14 +53,14 @@ class Post:
 
 def addressed(team: Chart, to: str, sender: Agent | None) -> tuple[list[Agent], bool]:
     """Whom `to` means, and whether it is a group: a name, `role:NAME` or a role, `team` or `team:NAME`."""
-    wanted = org.slug(to)
+    wanted = agents.slug(to)
     if agent := team.find(wanted):
         return [agent], False
     if match := _TEAM.fullmatch(wanted):
         own = sender if sender and team.role(sender).kind == "manager" else sender and team.agents[sender.superior]
         return team.subtree(team.named(name) if (name := match[1] or match[2]) else own or team.ceo), True
     name = wanted.removeprefix("role:").lstrip("-")
-    roles = [role.id for role in team.roles.values() if org.slug(role.name) in (name, name.removesuffix("s"))]
+    roles = [role.id for role in team.roles.values() if agents.slug(role.name) in (name, name.removesuffix("s"))]
     return [agent for agent in team.agents.values() if agent.role in roles] or [team.named(to)], True
 
 
@@ -70,7 +72,7 @@ async def send(lease: Lease, post: Post) -> list[str]:
         team = await chart.load(workspace.id)
         sender = team.agents[lease.agent.id]
         person = None if team.find(post.to) else await _person_called(workspace.id, post.to)
-        if person or org.slug(post.to) in audiences.PEOPLE:
+        if person or agents.slug(post.to) in audiences.PEOPLE:
             if not (post.urgent or await may_reach_people(lease, team)):
                 raise Refusal("You have no line to a person: write to your superior, who passes on what is needed.")
             await _to_people(lease, post, person)
@@ -107,9 +109,9 @@ async def read_inbox(person: Person, workspace_id: int, *, read_too: bool = Fals
     """The oldest unread letters, which are then read; or else the latest."""
     async with as_person(person, workspace_id, "viewer"):
         if read_too:
-            return await letters.latest(workspace_id, person, MOST_LETTERS)
-        if found := await letters.unread(workspace_id, person, MOST_LETTERS):
-            await letters.mark_read(person, found[-1])
+            return await people_inbox.latest(workspace_id, person, MOST_LETTERS)
+        if found := await people_inbox.unread(workspace_id, person, MOST_LETTERS):
+            await people_inbox.mark_read(person, found[-1])
         return found
 
 
@@ -118,7 +120,7 @@ async def urgent_decided(ask: Ask, person: Person) -> None:
     agent = await Agent.get(letter.sender)
     if ask.words:
         body = f"About the urgent mail from {agent.name} ({clip(letter.body, 300)}):\n\n{ask.words}"
-        reader = await org.ceo(ask.workspace) if agent.retired else agent
+        reader = await agents.ceo(ask.workspace) if agent.retired else agent
         await vouching.note_mail(person, reader)
         await mail.send(reader, "answer", body, sender=person, person=person.id, thread=ask.thread)
 
@@ -135,7 +137,7 @@ async def _to_agent(lease: Lease, team: Chart, recipient: Agent, post: Post, *, 
         raise Refusal(f"There is no mail {post.reply_to}.")
     await vouching.note_mail(lease, recipient, about)
     if about and about.assignee == recipient.id and not about.is_started:
-        await record.add(about, post.body + files.mention(post.attachments), sender.name, "comment")
+        await record.add(about, post.body + attachment_files.mention(post.attachments), sender.name, "comment")
         return
     asked = await mail.question_from(recipient.id, sender.id) if post.wakes else None
     scope = about.id if about and about.has_desk_for(recipient.id) else asked.from_issue if asked else None
@@ -170,7 +172,7 @@ async def _gets_through(lease: Lease, issue: Issue | None, *, is_direct: bool) -
 
 async def _person_called(workspace_id: int, name: str) -> Person | None:
     members = await people.members_of(workspace_id)
-    return next((person for person, _ in members if org.slug(person.name) == org.slug(name)), None)
+    return next((person for person, _ in members if agents.slug(person.name) == agents.slug(name)), None)
 
 
 async def _to_people(lease: Lease, post: Post, person: Person | None) -> None:

@@ -6,9 +6,10 @@ from decimal import Decimal
 from core.base.system.refusal import Refusal
 from core.control.actions import dispatching, hiring
 from core.control.actions.authority import Boss, as_boss
-from core.team import audiences, credits, mail, modes, org
-from core.team.org import Agent
-from core.team.permissions import Actor
+from core.team.agents import agents, audiences, credits, permission_modes
+from core.team.agents.agents import Agent
+from core.team.messages import mail
+from core.team.permissions.rights import Actor
 
 
 @dataclass(frozen=True)
@@ -73,9 +74,12 @@ async def _move(boss: Boss, agent: Agent, superior: Agent) -> None:
     height = max(len(team.above(each)) for each in team.subtree(agent)) - len(team.above(agent)) + 1
     team.require_room_under(superior, height=height, for_hired=agent.permanent)
     await team.grant(credits.carried(team.agents, agent.id, superior.id))
-    bound = await modes.inherited(agent.id)
+    bound = await permission_modes.inherited(agent.id)
     await agent.change(superior=superior.id)
-    if not boss.is_person and modes.narrowest(bound, now := await modes.inherited(agent.id)) != now:
+    if (
+        not boss.is_person
+        and permission_modes.narrowest(bound, now := await permission_modes.inherited(agent.id)) != now
+    ):
         await agent.change(mode=bound)  # only a person widens a mode
 
 
@@ -89,7 +93,7 @@ async def _pause(boss: Boss, agent: Agent, *, paused: bool) -> None:
 
 
 def _other(boss: Boss, name: str) -> Agent | None:
-    return None if org.slug(name) in audiences.PEOPLE else boss.chart.named(name)
+    return None if agents.slug(name) in audiences.PEOPLE else boss.chart.named(name)
 
 
 async def _open_line(boss: Boss, agent: Agent, other: Agent | None) -> None:

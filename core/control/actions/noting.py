@@ -8,11 +8,12 @@ from core.base.store.rows import now
 from core.base.system.refusal import Refusal
 from core.base.system.text_length import one_line
 from core.control.actions import delivering, vouching
-from core.team import events, mail
-from core.team.leases import Lease
-from core.team.org import Agent
-from core.team.people import Person
-from core.team.permissions import Actor, as_actor, as_person, behind
+from core.team.agents.agents import Agent
+from core.team.messages import mail
+from core.team.permissions.rights import Actor, as_actor, as_person, behind
+from core.team.turns.leases import Lease
+from core.team.workspace import events
+from core.team.workspace.people import Person
 from core.work.issues import docket, record
 from core.work.issues.docket import Issue
 

@@ -4,12 +4,17 @@ from core.base.jobs.queue import enqueue
 from core.base.store.database import transaction
 from core.base.system.refusal import Refusal
 from core.control.actions import autopilot, delivering
-from core.team import asks, events, freezes, gate, leases, mail, org, people, permissions, sources
-from core.team.asks import Ask
-from core.team.org import Agent
-from core.team.people import Person
-from core.team.permissions import as_person
-from core.team.workspaces import Workspace
+from core.team.agents import agents
+from core.team.agents.agents import Agent
+from core.team.limits import failure_retries, gate
+from core.team.messages import asks, mail
+from core.team.messages.asks import Ask
+from core.team.permissions import rights
+from core.team.permissions.rights import as_person
+from core.team.turns import leases
+from core.team.workspace import events, people, sources
+from core.team.workspace.people import Person
+from core.team.workspace.workspaces import Workspace
 from core.work.issues import docket
 
 
@@ -27,7 +32,7 @@ async def resume(person: Person, workspace_id: int) -> str:
         await gate.thaw_all(workspace_id)
         for agent_id in await mail.recipients_to_wake():
             await mail.nudge(agent_id)
-        held = [agent.name for agent in await org.active(workspace_id) if agent.paused_by]
+        held = [agent.name for agent in await agents.active(workspace_id) if agent.paused_by]
     return f"{workspace.name} is running." + (f" Still paused: {', '.join(held)}." if held else "")
 
 
@@ -57,7 +62,7 @@ async def _theirs(person: Person) -> list[Workspace]:
 async def stop(person: Person, workspace_id: int, name: str | None = None) -> str:
     """Stop one agent, or everyone who is at work or about to be."""
     async with as_person(person, workspace_id, "approver"):
-        stopped = [await org.named(workspace_id, name)] if name else await org.active(workspace_id)
+        stopped = [await agents.named(workspace_id, name)] if name else await agents.active(workspace_id)
         stopped = [agent for agent in stopped if await _is_busy(agent)]
         for agent in stopped:
             await halt(agent, person)
@@ -77,7 +82,7 @@ async def hold_decided(ask: Ask, person: Person) -> None:
                 await halt(each, person)
         return
     body = f"You were put on hold ({ask.card.title}), and may go on. Work towards an end, and repeat no failure."
-    await freezes.thaw(agent)
+    await failure_retries.thaw(agent)
     await mail.send(agent, "continuation", body, thread=ask.thread, issue=ask.issue)
     if not ask.is_yes:
         await agent.change(paused_by="person")
@@ -94,7 +99,7 @@ async def halt(agent: Agent, person: Person) -> None:
     await asks.withdraw(
         await asks.open_for(agent, "permission", "host", "limit"), f"{person.name} stopped {agent.name}."
     )
-    await permissions.lapse_grants(agent.id)
+    await rights.lapse_grants(agent.id)
     refused = [each for each in waiting if each.kind == "message"] if agent.failure and not agent.retry_at else []
     if refused:  # the way out when it is a message itself that the model will not take
         await mail.mark_handled([each.id for each in refused], None)

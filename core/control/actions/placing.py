@@ -5,12 +5,15 @@ from core.base.sandbox.machine import Machine
 from core.base.store.database import fetch
 from core.base.system.refusal import Refusal
 from core.control.actions.authority import as_boss
-from core.team import conversations, freezes, mail, org, workers
-from core.team.asks import Ask
-from core.team.mail import Mail
-from core.team.org import Agent, Role
-from core.team.people import Person
-from core.team.workers import MAIN, Worker
+from core.team.agents import agents, workers
+from core.team.agents.agents import Agent, Role
+from core.team.agents.workers import MAIN, Worker
+from core.team.limits import failure_retries
+from core.team.messages import mail
+from core.team.messages.asks import Ask
+from core.team.messages.mail import Mail
+from core.team.turns import conversations
+from core.team.workspace.people import Person
 
 LOADS = """
     SELECT worker, count(*) AS placed, count(*) FILTER (
@@ -42,7 +45,11 @@ async def set_label(person: Person, workspace_id: int, name: str, label: str) ->
     label = await _known_label(label)
     async with as_boss(person, workspace_id, "owner") as boss:
         everyone = list(boss.chart.agents.values())
-        chosen = org.called(everyone, name) or org.called(boss.chart.roles.values(), name) or org.pick(everyone, name)
+        chosen = (
+            agents.called(everyone, name)
+            or agents.called(boss.chart.roles.values(), name)
+            or agents.pick(everyone, name)
+        )
         await chosen.change(machine=label)
         await _look_again(workspace_id)
     return chosen
@@ -73,7 +80,7 @@ async def decided(ask: Ask, person: Person) -> None:
 
 
 async def _look_again(workspace_id: int) -> None:
-    await freezes.thaw_all(workspace_id)
+    await failure_retries.thaw_all(workspace_id)
     for agent_id in await mail.recipients_to_wake():
         await mail.nudge(agent_id)
 
@@ -109,5 +116,5 @@ async def _settle(agent: Agent, worker: Worker | None) -> None:
 async def _wait_for_a_machine(agent: Agent, label: str, account: str, first: Mail) -> None:
     needs = f"the account {account}" if account else "a model"
     news = f"No machine that is called or labelled {label} is running with {needs} (/machines places agents anew)."
-    await freezes.hold(agent, first.thread, EngineFailure(news, passing=True), for_person=bool(first.person))
+    await failure_retries.hold(agent, first.thread, EngineFailure(news, passing=True), for_person=bool(first.person))
     await mail.nudge(agent.id)  # so that its lane learns when to try again

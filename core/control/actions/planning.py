@@ -7,13 +7,13 @@ from core.base.system.text_length import one_line
 from core.control.actions import delivering, dispatching, editing, filing
 from core.control.actions.authority import Boss, as_boss
 from core.control.actions.editing import Edit
-from core.team import asks, mail
-from core.team.asks import Ask
-from core.team.cards import Card, Option
-from core.team.leases import Lease
-from core.team.org import Agent
-from core.team.people import Person
-from core.team.threads import Thread
+from core.team.agents.agents import Agent
+from core.team.messages import asks, mail
+from core.team.messages.asks import Ask
+from core.team.messages.cards import Card, Option
+from core.team.turns.leases import Lease
+from core.team.workspace.people import Person
+from core.team.workspace.threads import Thread
 from core.work.issues import docket, links, record
 from core.work.issues.docket import Issue
 from core.work.issues.fields import LONGEST_TITLE

@@ -6,8 +6,8 @@ from core.base.speech import languages
 from core.base.speech.speaker import valid_name
 from core.base.store.rows import now
 from core.base.system.refusal import Refusal
-from core.team import hours, voices
-from core.team.people import Person
+from core.team.workspace import quiet_hours, voice_choices
+from core.team.workspace.people import Person
 from core.work.issues.fields import valid_choice
 
 
@@ -33,16 +33,20 @@ class Speech:
 
 async def set_clock(person: Person, clock: Clock) -> None:
     times = {
-        name: hours.read_time(text) if text.strip() else "" for name, text in vars(clock).items() if name != "zone"
+        name: quiet_hours.read_time(text) if text.strip() else ""
+        for name, text in vars(clock).items()
+        if name != "zone"
     }
     if bool(times["quiet_from"]) != bool(times["quiet_until"]):
         raise Refusal("Give both ends of the quiet hours, or neither.")
     digested = person.digested if times["digest_at"] == person.digest_at else now()
-    await person.change(zone=hours.read_zone(clock.zone) if clock.zone.strip() else "", digested=digested, **times)
+    await person.change(
+        zone=quiet_hours.read_zone(clock.zone) if clock.zone.strip() else "", digested=digested, **times
+    )
 
 
 async def set_speech(person: Person, speech: Speech) -> None:
-    choice, language, name = await voices.of(person.id), speech.language.strip(), speech.online_name.strip()
+    choice, language, name = await voice_choices.of(person.id), speech.language.strip(), speech.online_name.strip()
     await choice.change(
         mode=valid_choice(speech.mode, ("off", "spoken", "always"), "a time to speak"),
         on_device=speech.on_device,

@@ -3,13 +3,14 @@
 from dataclasses import replace
 
 from core.base.system.refusal import Refusal
-from core.team import asks, people
-from core.team.asks import Ask
-from core.team.cards import Option
-from core.team.people import Person
-from core.team.permissions import as_person
-from core.team.sources import Source
-from core.team.workspaces import Workspace
+from core.team.messages import asks
+from core.team.messages.asks import Ask
+from core.team.messages.cards import Option
+from core.team.permissions.rights import as_person
+from core.team.workspace import people
+from core.team.workspace.people import Person
+from core.team.workspace.sources import Source
+from core.team.workspace.workspaces import Workspace
 from core.work.issues.docket import Issue
 
 PREVIEW = Option("preview", "Preview")

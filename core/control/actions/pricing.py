@@ -3,10 +3,10 @@
 from core.base.store.database import fetch
 from core.base.system.refusal import Refusal
 from core.control.actions import rostering
-from core.team import own_prices, parking, usage
-from core.team.own_prices import OwnPrice
-from core.team.people import Person
-from core.team.permissions import as_person
+from core.team.limits import budget_cards, model_prices, usage
+from core.team.limits.model_prices import OwnPrice
+from core.team.permissions.rights import as_person
+from core.team.workspace.people import Person
 
 MOST_PRICES = 100
 Rate = str | float
@@ -19,15 +19,15 @@ async def set_price(
     if not (name := rostering.valid_model(model).lower()):
         raise Refusal("Name the model, as `/cost model` shows it.")
     given = {"input": tokens_in, "output": tokens_out, "cached": tokens_in if cached == "" else cached}
-    rates = {part: own_prices.read_rate(rate) for part, rate in given.items()}
+    rates = {part: model_prices.read_rate(rate) for part, rate in given.items()}
     async with as_person(person, workspace_id, "owner"):
-        present = {each.model: each for each in await own_prices.of(workspace_id)}
+        present = {each.model: each for each in await model_prices.of(workspace_id)}
         if name not in present and len(present) >= MOST_PRICES:
             raise Refusal(f"A workspace has at most {MOST_PRICES} prices: take one away first.")
         await (price := present.get(name) or await OwnPrice.add(workspace=workspace_id, model=name)).change(**rates)
         await usage.reprice(price)
-        for spell in await parking.parked_in(workspace_id) if name in present else []:
-            await parking.release(workspace_id, spell, f"{person.name} changed a price.")
+        for spell in await budget_cards.parked_in(workspace_id) if name in present else []:
+            await budget_cards.release(workspace_id, spell, f"{person.name} changed a price.")
 
 
 async def remove_price(person: Person, workspace_id: int, model: str) -> None:

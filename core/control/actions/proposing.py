@@ -11,14 +11,16 @@ from core.control.actions import dispatching, hiring, managing, rostering
 from core.control.actions.authority import Boss, as_boss
 from core.control.actions.hiring import Hire
 from core.control.actions.rostering import RoleEdit
-from core.team import asks, credits, events, mail, org, seats, sources
-from core.team.asks import Ask
-from core.team.cards import Card, Option
-from core.team.leases import Lease
-from core.team.org import Agent, Role
-from core.team.people import Person
-from core.team.permissions import Actor
-from core.team.threads import Thread
+from core.team.agents import agents, credits, seats
+from core.team.agents.agents import Agent, Role
+from core.team.messages import asks, mail
+from core.team.messages.asks import Ask
+from core.team.messages.cards import Card, Option
+from core.team.permissions.rights import Actor
+from core.team.turns.leases import Lease
+from core.team.workspace import events, sources
+from core.team.workspace.people import Person
+from core.team.workspace.threads import Thread
 from core.work.delivery import domains, mirrors
 
 LEAD, REVIEWER = "Tech Lead", "Code Reviewer"
@@ -59,7 +61,7 @@ async def propose_team(actor: Actor, thread: Thread, roles: dict[str, str], sett
     async with as_boss(actor, thread.workspace, "member", settings) as boss:
         _require_ceo(boss)
         wanted = [
-            (await org.role_named(thread.workspace, name), why)
+            (await agents.role_named(thread.workspace, name), why)
             for name, why in ({LEAD: "", REVIEWER: ""} | roles).items()
         ]
         new = {role.name: (role, why) for role, why in wanted if not _filling(boss, role)}
@@ -80,9 +82,9 @@ async def team_decided(ask: Ask, person: Person) -> None:
             news = f"About the team that was proposed: {ask.outcome}"
             await _tell(boss.chart.ceo, ask, person, news)
             return
-        lead, names = await org.role_named(ask.workspace, LEAD), []
+        lead, names = await agents.role_named(ask.workspace, LEAD), []
         for name, seat in json.loads(ask.subject).items():
-            role = await org.role_named(ask.workspace, name)
+            role = await agents.role_named(ask.workspace, name)
             if not _filling(boss, role):
                 under = _filling(boss, lead) if _goes_under_the_lead(role) else None
                 names.append(

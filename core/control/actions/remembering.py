@@ -11,11 +11,11 @@ from core.knowledge import primer, upkeep
 from core.knowledge.memory import entries, learnings, wrapping
 from core.knowledge.memory.entries import Kind, Memory
 from core.knowledge.wiki import markup, research
-from core.team import people, sources
-from core.team.leases import Lease
-from core.team.people import Person
-from core.team.permissions import as_agent, as_person
-from core.team.workspaces import Workspace, changing
+from core.team.permissions.rights import as_agent, as_person
+from core.team.turns.leases import Lease
+from core.team.workspace import people, sources
+from core.team.workspace.people import Person
+from core.team.workspace.workspaces import Workspace, changing
 from core.work.issues import docket
 from core.work.issues.docket import Issue
 

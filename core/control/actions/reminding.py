@@ -2,8 +2,11 @@
 
 from core.base.jobs.queue import enqueue
 from core.control.actions import autopilot, delivering, dispatching, noting, planning
-from core.team import asks, chart, leases, mail, watchdogs
-from core.team.org import Agent, Role
+from core.team.agents import chart
+from core.team.agents.agents import Agent, Role
+from core.team.automation import watchdogs
+from core.team.messages import asks, mail
+from core.team.turns import leases
 from core.work.issues import docket, links, record
 from core.work.issues.docket import IS_OPEN, Issue
 

@@ -24,7 +24,7 @@ from core.base.system.git import Repository
 from core.base.system.refusal import Refusal
 from core.base.system.settings import Settings, save_settings, saved_settings, with_values
 from core.control.actions.backing_up import BUNDLE, NEVER_CARRIED
-from core.team.sources import Source
+from core.team.workspace.sources import Source
 from core.work.delivery import folders, mirrors, saved_clones
 from core.work.delivery.clones import Clone
 from core.work.delivery.inspection import CLONED

@@ -9,10 +9,12 @@ from core.base.system.refusal import Refusal
 from core.base.system.settings import ENGINES, Settings
 from core.control.actions import dispatching, hiring
 from core.control.actions.authority import Boss, as_boss
-from core.team import gate, org, seats, workspaces
-from core.team.org import Agent, Role
-from core.team.people import Person
-from core.team.shipped_roles import KINDS, SHIPPED
+from core.team.agents import agents, seats
+from core.team.agents.agents import Agent, Role
+from core.team.agents.default_roles import KINDS, SHIPPED
+from core.team.limits import gate
+from core.team.workspace import workspaces
+from core.team.workspace.people import Person
 from core.work.issues.fields import valid_choice
 
 LONGEST_MODEL_NAME = 200
@@ -40,7 +42,7 @@ class RoleEdit:
                     "default", ""
                 )
         if "forge" in values:
-            values["forge"] = valid_choice(values["forge"] or "tool", tuple(org.FORGE_MODES), "a role's Forge mode")
+            values["forge"] = valid_choice(values["forge"] or "tool", tuple(agents.FORGE_MODES), "a role's Forge mode")
         if "model" in values:
             values["model"] = valid_model(values["model"])
         if "instructions" in values:
@@ -69,17 +71,17 @@ async def set_role(
 
 async def role_to_edit(boss: Boss, name: str, edit: RoleEdit) -> Role | None:
     """None for a new one."""
-    role = org.called(boss.chart.roles.values(), name)
+    role = agents.called(boss.chart.roles.values(), name)
     kind = edit.checked().get("kind")
     if role is None and kind is None:
         raise Refusal(f"The roster has no role {name[:80]}. To add it, give its kind: {', '.join(KINDS)}.")
     if role is None and (
-        org.slug(workspaces.valid_name(name)) in hiring.RESERVED or len(boss.chart.roles) >= MOST_ROLES
+        agents.slug(workspaces.valid_name(name)) in hiring.RESERVED or len(boss.chart.roles) >= MOST_ROLES
     ):
         raise Refusal(f"That name is reserved, or the roster is full at {MOST_ROLES} roles.")
     if edit.forge and (kind or (role and role.kind)) != "builder":
         raise Refusal("Only a builder's role has a Forge mode, since no other edits files.")
-    if role and kind not in (None, role.kind) and (role.name in SHIPPED or await org.next_label(role) > 1):
+    if role and kind not in (None, role.kind) and (role.name in SHIPPED or await agents.next_label(role) > 1):
         raise Refusal(f"{role.name} is a {role.kind}, and its agents' work depends on that: add a new role instead.")
     return role
 

@@ -13,14 +13,17 @@ from core.base.store.rows import now
 from core.base.store.slow_parts import outside
 from core.base.system.refusal import Refusal
 from core.control.actions import changes_since
-from core.team import asks, chart, events, hours, org, schedules
-from core.team.asks import Ask
-from core.team.cards import Card, Option
-from core.team.leases import Lease
-from core.team.people import Person
-from core.team.permissions import as_agent, as_person
-from core.team.schedules import Hook, Kind, Schedule
-from core.team.threads import Thread
+from core.team.agents import agents, chart
+from core.team.automation import schedules
+from core.team.automation.schedules import Hook, Kind, Schedule
+from core.team.messages import asks
+from core.team.messages.asks import Ask
+from core.team.messages.cards import Card, Option
+from core.team.permissions.rights import as_agent, as_person
+from core.team.turns.leases import Lease
+from core.team.workspace import events, quiet_hours
+from core.team.workspace.people import Person
+from core.team.workspace.threads import Thread
 from core.work.issues import templates
 from core.work.issues.fields import valid_title
 
@@ -102,8 +105,8 @@ async def propose(lease: Lease, order: Order) -> Card:
             raise Refusal(f"The person has to read the task on a card: {LONGEST_ON_CARD:,} characters at most.")
         order = await _checked(workspace.id, order)
         asker = await Person.get(lease.turn.person) if lease.turn.person else None
-        zone = await hours.zone_for(asker, workspace.id, order.zone)
-        times = ", ".join(hours.when(each, zone) for each in cron.times(order.cron, zone, now(), 3))
+        zone = await quiet_hours.zone_for(asker, workspace.id, order.zone)
+        times = ", ".join(quiet_hours.when(each, zone) for each in cron.times(order.cron, zone, now(), 3))
         lines = [f"{cron.in_words(order.cron)}, in {zone}.", f"Next: {times}.", what_it_does(order)]
         options = Option("set", "Set it", "Set"), Option("decline", "No", "Declined")
         card = Card("Run this on a schedule?", options, "\n".join(lines), code=order.text)
@@ -151,7 +154,7 @@ async def _checked(workspace_id: int, order: Order) -> Order:
     return dataclasses.replace(
         order,
         cron=order.cron and cron.valid(order.cron),
-        zone=order.zone and hours.read_zone(order.zone),
+        zone=order.zone and quiet_hours.read_zone(order.zone),
         title=valid_title(order.title) if order.kind == "routine" else "",
         text=order.text.strip(),
         who=await _whom(workspace_id, order),
@@ -162,14 +165,14 @@ async def _checked(workspace_id: int, order: Order) -> Order:
 
 async def _whom(workspace_id: int, order: Order) -> str:
     team = await chart.load(workspace_id)
-    if order.kind == "improve" or (order.kind == "routine" and org.slug(order.who) == "nobody"):
+    if order.kind == "improve" or (order.kind == "routine" and agents.slug(order.who) == "nobody"):
         return "nobody"
     name = order.who.strip() or ("builder" if order.kind == "routine" else team.ceo.name)
     if agent := team.find(name):
         if not agent.permanent:
             raise Refusal(f"{agent.name} leaves when its task is done: name a hired agent, or a role to spawn.")
         found, role = agent.name, team.role(agent)
-    elif spawned := org.called(team.roles.values(), name):
+    elif spawned := agents.called(team.roles.values(), name):
         found, role = spawned.name, spawned
     else:
         raise Refusal(f"No agent or role is called {name[:80]}.")

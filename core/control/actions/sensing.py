@@ -17,11 +17,13 @@ from core.base.system import worker_home
 from core.base.system.refusal import Refusal
 from core.base.system.settings import Settings
 from core.control.actions import changes_since
-from core.team import files, modes, people, permissions, rules, sources
-from core.team.org import Agent, Role
-from core.team.people import Person
-from core.team.watchdogs import Watchdog
-from core.team.workspaces import Workspace
+from core.team.agents import permission_modes
+from core.team.agents.agents import Agent, Role
+from core.team.automation.watchdogs import Watchdog
+from core.team.permissions import rights, rules
+from core.team.workspace import attachment_files, people, sources
+from core.team.workspace.people import Person
+from core.team.workspace.workspaces import Workspace
 from core.work.delivery import folders, replicas
 from core.work.issues import docket
 from core.work.issues.docket import Issue
@@ -49,7 +51,7 @@ async def look(machine: Machine, dog: Watchdog) -> Sight:
     if dog.kind != "command":
         return await look_without_running(machine.settings, dog)
     if dog.is_own:
-        machine = await modes.machine_for(machine, await Agent.get(dog.agent))
+        machine = await permission_modes.machine_for(machine, await Agent.get(dog.agent))
     await require_leave_to_run(machine, dog)
     views = await _views(machine.settings.home, dog)
     outcome = await machine.runner.run(Command(dog.target, views, network=has_network(dog), seconds=COMMAND_SECONDS))
@@ -103,7 +105,7 @@ async def require_leave_to_run(machine: Machine, dog: Watchdog) -> None:
     if not dog.person:
         agent = await Agent.get(dog.agent)
         is_building = dog.issue and (await Role.get(agent.role)).kind == "builder"
-        if not (is_building and await permissions.runs_unasked(machine, agent, dog.target)):
+        if not (is_building and await rights.runs_unasked(machine, agent, dog.target)):
             raise OutOfReach(f"{agent.name} may not run that command unasked.")
         return
     await people.require(await Person.get(dog.person), await Workspace.get(dog.workspace), "owner")
@@ -133,7 +135,7 @@ async def _views(home: Path, dog: Watchdog) -> Views:
     if own and not cwd:
         await replicas.refresh(home, own)
     views = folders.views(home, present, own=own, cwd=cwd)
-    sent = files.folder_of(home, dog.workspace)
+    sent = attachment_files.folder_of(home, dog.workspace)
     return replace(views, readable=(*views.readable, *[sent.resolve()] * sent.exists()))
 
 

@@ -7,13 +7,13 @@ from core.base.system.refusal import Refusal
 from core.base.system.settings import Settings
 from core.control.actions import delivering, remembering
 from core.knowledge import upkeep
-from core.team import events, threads
-from core.team.asks import Ask
-from core.team.leases import Lease
-from core.team.people import Person
-from core.team.permissions import as_agent, as_person
-from core.team.sources import Source
-from core.team.workspaces import Workspace, changing
+from core.team.messages.asks import Ask
+from core.team.permissions.rights import as_agent, as_person
+from core.team.turns.leases import Lease
+from core.team.workspace import events, threads
+from core.team.workspace.people import Person
+from core.team.workspace.sources import Source
+from core.team.workspace.workspaces import Workspace, changing
 from core.work.delivery import merges, pulls
 from core.work.issues import docket, record
 from core.work.issues.docket import Issue

@@ -5,13 +5,13 @@ from core.control.actions import assigning, closing, dispatching, filing, handov
 from core.control.actions.authority import as_boss
 from core.control.actions.editing import Edit
 from core.control.actions.handover import retire as retire
-from core.team import mail
-from core.team.leases import Lease
-from core.team.org import Agent
-from core.team.org import next_label as next_label
-from core.team.people import Person
-from core.team.permissions import Actor
-from core.team.threads import Thread
+from core.team.agents.agents import Agent
+from core.team.agents.agents import next_label as next_label
+from core.team.messages import mail
+from core.team.permissions.rights import Actor
+from core.team.turns.leases import Lease
+from core.team.workspace.people import Person
+from core.team.workspace.threads import Thread
 from core.work.issues import docket, record
 from core.work.issues.docket import Issue
 

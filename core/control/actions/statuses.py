@@ -4,7 +4,7 @@ from core.base.store.rows import now
 from core.base.system.refusal import Refusal
 from core.control.actions import closing, delivering
 from core.control.actions.authority import Boss
-from core.team.permissions import behind
+from core.team.permissions.rights import behind
 from core.work.issues import docket, record
 from core.work.issues.docket import Issue
 

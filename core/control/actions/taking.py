@@ -3,11 +3,13 @@
 from core.base.system.refusal import Refusal
 from core.control.actions import dispatching, handover
 from core.control.actions.authority import as_boss
-from core.team import asks, events, leases, mail
-from core.team.people import Person
-from core.team.permissions import as_person
-from core.team.sources import Source
-from core.team.threads import Thread
+from core.team.messages import asks, mail
+from core.team.permissions.rights import as_person
+from core.team.turns import leases
+from core.team.workspace import events
+from core.team.workspace.people import Person
+from core.team.workspace.sources import Source
+from core.team.workspace.threads import Thread
 from core.work.delivery import blame, handwork, merges
 from core.work.delivery.handwork import Handwork
 from core.work.issues import docket, record

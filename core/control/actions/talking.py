@@ -7,14 +7,18 @@ from typing import Any
 from core.base.system.refusal import Refusal
 from core.control.actions import delivering, mailing, vouching
 from core.control.actions.mailing import Post
-from core.team import asks, chart, events, gate, leases, mail, org, people
-from core.team.leases import Lease
-from core.team.mail import Mail, Typed
-from core.team.org import Agent
-from core.team.people import Person
-from core.team.permissions import as_person
-from core.team.threads import Thread
-from core.team.workspaces import Workspace
+from core.team.agents import agents, chart
+from core.team.agents.agents import Agent
+from core.team.limits import gate
+from core.team.messages import asks, mail
+from core.team.messages.mail import Mail, Typed
+from core.team.permissions.rights import as_person
+from core.team.turns import leases
+from core.team.turns.leases import Lease
+from core.team.workspace import events, people
+from core.team.workspace.people import Person
+from core.team.workspace.threads import Thread
+from core.team.workspace.workspaces import Workspace
 from core.work.issues import docket, record
 from core.work.issues.docket import Issue
 
@@ -40,7 +44,7 @@ async def say(
     if not text.strip() and not attachments:
         raise Refusal("The message is empty: write what you want done.")
     async with as_person(person, thread.workspace, "member") as workspace:
-        agent = (await org.find(workspace.id, to) if to else None) or await org.ceo(workspace.id)
+        agent = (await agents.find(workspace.id, to) if to else None) or await agents.ceo(workspace.id)
         await gate.thaw_all(workspace.id)
         issue_id = about if about and (await Issue.get(about)).has_desk_for(agent.id) else agent.issue
         if issue_id:
@@ -101,9 +105,9 @@ async def ask_aside(person: Person, thread: Thread, question: str, records: str,
 
 async def send_scout(person: Person, thread: Thread, body: str, attachments: Sequence[Path] = ()) -> None:
     async with as_person(person, thread.workspace, "member") as workspace:
-        role = next(role for role in await org.roster(workspace.id) if role.kind == "scout")
-        ceo, label = await org.ceo(workspace.id), await org.next_label(role)
-        scout = await org.add_agent(role, ceo, label=label, issue=None, thread=thread.id)
+        role = next(role for role in await agents.roster(workspace.id) if role.kind == "scout")
+        ceo, label = await agents.ceo(workspace.id), await agents.next_label(role)
+        scout = await agents.add_agent(role, ceo, label=label, issue=None, thread=thread.id)
         await mail.send(scout, "task", body, sender=person, person=person.id, attachments=attachments)
         await _tell_if_held(workspace, scout, thread)
 

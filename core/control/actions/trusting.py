@@ -3,13 +3,14 @@
 from pathlib import Path
 
 from core.base.store.database import fetch
-from core.team import asks, events
-from core.team.asks import Ask
-from core.team.cards import Card
-from core.team.people import Person
-from core.team.permissions import ALLOW, DENY
-from core.team.sources import Source
-from core.team.workspaces import changing
+from core.team.messages import asks
+from core.team.messages.asks import Ask
+from core.team.messages.cards import Card
+from core.team.permissions.rights import ALLOW, DENY
+from core.team.workspace import events
+from core.team.workspace.people import Person
+from core.team.workspace.sources import Source
+from core.team.workspace.workspaces import changing
 from core.work.delivery import extras, mirrors
 
 WAS_TOLD = "SELECT FROM event WHERE thread = $1 AND kind = 'notice' AND text = $2 LIMIT 1"

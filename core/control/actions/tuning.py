@@ -7,12 +7,15 @@ from core.base.system.refusal import Refusal
 from core.base.system.settings import Settings
 from core.control.actions import delivering, rostering
 from core.control.actions.authority import as_boss
-from core.team import asks, conversations, freezes, leases, mail, org, outages
-from core.team.asks import Ask
-from core.team.conversations import Ending
-from core.team.org import Agent
-from core.team.people import Person
-from core.team.permissions import as_person
+from core.team.agents import agents
+from core.team.agents.agents import Agent
+from core.team.limits import account_outages, failure_retries
+from core.team.messages import asks, mail
+from core.team.messages.asks import Ask
+from core.team.permissions.rights import as_person
+from core.team.turns import conversations, leases
+from core.team.turns.conversations import Ending
+from core.team.workspace.people import Person
 from core.work.issues.docket import Issue
 from core.work.issues.fields import valid_choice
 
@@ -33,16 +36,16 @@ class Tuning:
 async def retry(person: Person, workspace_id: int, name: str) -> Agent:
     """With no name, the first agent that has failed, or else the CEO."""
     async with as_person(person, workspace_id, "approver"):
-        failing = await org.failing(workspace_id)
+        failing = await agents.failing(workspace_id)
         agent = failing[0] if failing and not name else await _agent(workspace_id, name)
         turn = await leases.latest(agent.id)
         if not (agent.failure or (turn and turn.outcome in ("failed", "stopped"))):
             raise Refusal(f"The last turn of {agent.name} did not fail, so there is nothing to retry.")
-        for outage in (await outages.of(workspace_id)).values():
+        for outage in (await account_outages.of(workspace_id)).values():
             if outage.reason == agent.failure or (turn and turn.account == outage.account):
-                await outages.lift(workspace_id, outage.account)
-                await freezes.thaw_all(workspace_id)
-        await freezes.thaw(agent)
+                await account_outages.lift(workspace_id, outage.account)
+                await failure_retries.thaw_all(workspace_id)
+        await failure_retries.thaw(agent)
         if agent.issue and (issue := await Issue.get(agent.issue)).is_stuck:
             await delivering.try_again(issue, f"{person.name} said to try again")
         if turn and not await mail.will_wake(agent.id):
@@ -72,7 +75,7 @@ async def tune(person: Person, workspace_id: int, name: str, wanted: Tuning, set
             values.setdefault("model", "")
         await agent.change(**values)
         await rostering.reprice(boss, lambda each: each.id == agent.id)
-        await freezes.thaw(agent)
+        await failure_retries.thaw(agent)
         await mail.nudge(agent.id)
     return agent
 
@@ -84,7 +87,7 @@ async def set_model(
 
 
 async def login_decided(ask: Ask, person: Person) -> None:
-    await freezes.thaw_all(ask.workspace)
+    await failure_retries.thaw_all(ask.workspace)
 
 
 def _checked(wanted: Tuning, settings: Settings | None) -> dict[str, object]:
@@ -115,10 +118,10 @@ async def _begin_afresh(person: Person, workspace_id: int, name: str, ending: En
         if await leases.running(agent.id) or await asks.open_for(agent, "permission"):
             raise Refusal(f"{agent.name} is in the middle of a turn: wait for it, or use /stop first.")
         await conversations.end_all(agent.id, ending)
-        await freezes.thaw(agent)
+        await failure_retries.thaw(agent)
         await mail.nudge(agent.id)
     return agent
 
 
 async def _agent(workspace_id: int, name: str) -> Agent:
-    return await (org.named(workspace_id, name) if name else org.ceo(workspace_id))
+    return await (agents.named(workspace_id, name) if name else agents.ceo(workspace_id))

@@ -2,11 +2,12 @@
 
 from core.base.store.database import fetch_value
 from core.control.actions.authority import people_heard
-from core.team import mail, people
-from core.team.leases import Lease
-from core.team.org import Agent
-from core.team.people import Person
-from core.team.permissions import Actor
+from core.team.agents.agents import Agent
+from core.team.messages import mail
+from core.team.permissions.rights import Actor
+from core.team.turns.leases import Lease
+from core.team.workspace import people
+from core.team.workspace.people import Person
 from core.work.issues.docket import Issue
 
 OF_HEARTBEAT = "SELECT person FROM schedule JOIN firing ON firing.schedule = schedule.id WHERE firing.mail = $1"

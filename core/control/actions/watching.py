@@ -14,15 +14,17 @@ from core.base.system.refusal import Refusal
 from core.base.system.settings import Settings
 from core.base.system.text import well_formed
 from core.control.actions import sensing
-from core.team import asks, mail, org, watchdogs
-from core.team.asks import Ask
-from core.team.cards import Card
-from core.team.leases import Lease
-from core.team.org import Agent
-from core.team.people import Person
-from core.team.permissions import ALLOW, DENY, FULL_RIGHTS, Actor, as_actor, as_agent, as_person
-from core.team.threads import Thread
-from core.team.watchdogs import KINDS, MOST_OF_AN_AGENT, MOST_OF_PEOPLE, Kind, Watchdog
+from core.team.agents import agents
+from core.team.agents.agents import Agent
+from core.team.automation import watchdogs
+from core.team.automation.watchdogs import KINDS, MOST_OF_AN_AGENT, MOST_OF_PEOPLE, Kind, Watchdog
+from core.team.messages import asks, mail
+from core.team.messages.asks import Ask
+from core.team.messages.cards import Card
+from core.team.permissions.rights import ALLOW, DENY, FULL_RIGHTS, Actor, as_actor, as_agent, as_person
+from core.team.turns.leases import Lease
+from core.team.workspace.people import Person
+from core.team.workspace.threads import Thread
 
 LONGEST_TEXT = 2000
 LOOK_SECONDS = 5
@@ -46,7 +48,7 @@ class Watch:
 async def set_for_person(person: Person, thread: Thread, watch: Watch, settings: Settings, wakes: str = "") -> Watchdog:
     """`wakes` names an agent. With none it only tells the thread, and so never costs anything."""
     async with as_person(person, thread.workspace, "owner" if watch.kind == "command" else "approver"):
-        agent = (await org.named(thread.workspace, wakes)).id if wakes else None
+        agent = (await agents.named(thread.workspace, wakes)).id if wakes else None
     dog = await _with_first_look(settings, _draft(watch, thread, agent=agent, person=person.id))
     async with as_person(person, thread.workspace, "approver"):
         return await _store(dog)

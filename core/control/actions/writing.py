@@ -7,11 +7,11 @@ from core.knowledge.memory import entries, wrapping
 from core.knowledge.wiki import editing, pages
 from core.knowledge.wiki.editing import Author
 from core.knowledge.wiki.pages import Page, Revision
-from core.team import people
-from core.team.leases import Lease
-from core.team.people import Person
-from core.team.permissions import as_agent, as_person
-from core.team.workspaces import Workspace
+from core.team.permissions.rights import as_agent, as_person
+from core.team.turns.leases import Lease
+from core.team.workspace import people
+from core.team.workspace.people import Person
+from core.team.workspace.workspaces import Workspace
 
 
 def author(actor: Person | Lease) -> Author:

@@ -7,8 +7,8 @@ from core.base.system.refusal import Refusal
 from core.control.actions import admitting
 from core.control.commands.calling import Call
 from core.control.reports import models, spending
-from core.team import hours, pairing, people, workspaces
-from core.team.people import RANKS, Identity, Person
+from core.team.workspace import pairing_codes, people, quiet_hours, workspaces
+from core.team.workspace.people import RANKS, Identity, Person
 
 HEARS = {
     "all": "a live card for each issue, its record in a thread, and all that needs a person",
@@ -73,7 +73,7 @@ async def invite(call: Call) -> str:
 
 async def link(call: Call) -> str:
     _require_private(call)
-    how = call.chat.how_to_join(await pairing.new_code(person=call.person.id))
+    how = call.chat.how_to_join(await pairing_codes.new_code(person=call.person.id))
     return f"Use this from your other account. It works once, and whoever uses it becomes you.\n\n{how}"
 
 
@@ -104,12 +104,14 @@ async def quiet(call: Call) -> str:
     if call.rest.lower() == "off":
         await person.change(quiet_from="", quiet_until="")
     elif span := call.rest[:1].isdigit() and _SPAN.fullmatch(call.rest):
-        zone = hours.read_zone(span[3]) if span[3] else person.zone
-        await person.change(quiet_from=hours.read_time(span[1]), quiet_until=hours.read_time(span[2]), zone=zone)
+        zone = quiet_hours.read_zone(span[3]) if span[3] else person.zone
+        await person.change(
+            quiet_from=quiet_hours.read_time(span[1]), quiet_until=quiet_hours.read_time(span[2]), zone=zone
+        )
     elif call.rest[:1].isdigit():
         raise Refusal("Give both ends, like /quiet 22:00-08:00 Europe/Oslo.")
     elif call.rest:
-        await person.change(zone=hours.read_zone(call.rest))
+        await person.change(zone=quiet_hours.read_zone(call.rest))
     if not person.quiet_from:
         return f"You have no quiet hours. Set them like /quiet 22:00-08:00 Europe/Oslo. {_clock(person)}"
     return f"From {person.quiet_from} to {person.quiet_until} only what is urgent makes a sound. {_clock(person)}"
@@ -122,7 +124,7 @@ async def digest(call: Call) -> str:
             await spending.digest(call.workspace.id, now())
             or "Nothing happened in the last 24 hours, and nothing waits."
         )
-    time = "" if call.rest.lower() == "off" else hours.read_time(call.rest)
+    time = "" if call.rest.lower() == "off" else quiet_hours.read_time(call.rest)
     await call.person.change(digest_at=time, digested=now())
     return (
         f"Your digest comes at {time}, on days with something to tell. {_clock(call.person)}"
@@ -144,7 +146,9 @@ async def roles(person: Person, workspace_id: int) -> list[str]:
 
 
 def _clock(person: Person) -> str:
-    return f"Your clock shows {hours.local(person, now()):%H:%M} ({person.zone or 'the time zone of the machine'})."
+    return (
+        f"Your clock shows {quiet_hours.local(person, now()):%H:%M} ({person.zone or 'the time zone of the machine'})."
+    )
 
 
 def _require_private(call: Call) -> None:

@@ -6,9 +6,9 @@ from core.base.system.refusal import Refusal
 from core.base.system.settings import Settings
 from core.control.actions import previewing
 from core.control.commands.calling import Call, Reply
-from core.team import keys
-from core.team.asks import Ask
-from core.team.people import Person
+from core.team.messages.asks import Ask
+from core.team.workspace import web_keys
+from core.team.workspace.people import Person
 
 NOT_PUBLISHED = (
     "The web view has no address that a phone can reach, so this link opens only on the machine that runs me. "
@@ -19,13 +19,17 @@ NOT_PUBLISHED = (
 
 async def web(call: Call) -> Reply:
     if call.rest.lower() in ("off", "out", "logout", "sign out", "sign-out"):
-        await keys.sign_out_everywhere(call.person)
+        await web_keys.sign_out_everywhere(call.person)
         return Reply("You are signed out of the web view everywhere. Your API tokens still work.")
     if call.rest:
         raise Refusal("Send /web alone for a link, or /web off to sign out everywhere.")
     root = web_address.best(call.settings)
-    link = f"{web_address.sign_in(root, await keys.issue(call.person, 'link'))}&w={call.workspace.id}"
-    lines = [link, f"It signs you in, once, within {keys.LINK_MINUTES} minutes.", *[NOT_PUBLISHED] * is_loopback(root)]
+    link = f"{web_address.sign_in(root, await web_keys.issue(call.person, 'link'))}&w={call.workspace.id}"
+    lines = [
+        link,
+        f"It signs you in, once, within {web_keys.LINK_MINUTES} minutes.",
+        *[NOT_PUBLISHED] * is_loopback(root),
+    ]
     if is_loopback(root):
         return Reply("\n\n".join(lines), is_secret=True)
     app = f"{root}/sign-in?w={call.workspace.id}" if root.startswith("https:") else ""
@@ -37,7 +41,7 @@ async def preview(settings: Settings, person: Person, ask: Ask, *, signs_in: boo
     issue, _ = await previewing.allowed(person, ask.workspace, ask.id)
     root = web_address.best(settings)
     if signs_in:
-        link = f"{web_address.sign_in(root, await keys.issue(person, 'link'))}&w={ask.workspace}&preview={ask.id}"
+        link = f"{web_address.sign_in(root, await web_keys.issue(person, 'link'))}&w={ask.workspace}&preview={ask.id}"
     else:
         link = f"{root}/w/{ask.workspace}/previews/{ask.id}"
     what = f"It starts a preview of #{issue.number}" + ("." if signs_in else ", once you have signed in with /web.")

@@ -6,10 +6,10 @@ from pathlib import Path
 from typing import Protocol
 
 from core.base.system.settings import Settings
-from core.team.asks import Ask
-from core.team.people import Person, Rank
-from core.team.threads import Thread
-from core.team.workspaces import Workspace
+from core.team.messages.asks import Ask
+from core.team.workspace.people import Person, Rank
+from core.team.workspace.threads import Thread
+from core.team.workspace.workspaces import Workspace
 from core.work.issues.docket import Issue
 
 

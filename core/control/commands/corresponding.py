@@ -4,7 +4,7 @@ from core.base.system.refusal import Refusal
 from core.control.actions import corresponding, joining
 from core.control.commands.calling import Call
 from core.control.reports import hub as report
-from core.team import outsiders
+from core.team.messages import hub_contacts
 
 MOST_LISTED = 30
 MOST_MAILS = 10
@@ -16,12 +16,12 @@ async def hub(call: Call) -> str:
     verb, name, rest = (*call.rest.split(maxsplit=2), "", "", "")[:3]
     match verb.lower(), bool(name):
         case "" | "list", False:
-            facts = await report.status(await outsiders.require_hub(workspace.id))
+            facts = await report.status(await hub_contacts.require_hub(workspace.id))
             return f"{report.status_as_text(facts, MOST_LISTED)}\n\n{USAGE}"
         case "mail", False:
-            link = await outsiders.require_hub(workspace.id)
+            link = await hub_contacts.require_hub(workspace.id)
             rows = [
-                await report.row(call.settings.home, link, each) for each in await outsiders.latest(link, MOST_MAILS)
+                await report.row(call.settings.home, link, each) for each in await hub_contacts.latest(link, MOST_MAILS)
             ]
             return report.mail_as_text(rows, 300, with_paths=False)
         case "join", True:
@@ -36,5 +36,5 @@ async def hub(call: Call) -> str:
             return await joining.set_writer(person, workspace.id, name, may=rest.lower() != "off")
         case "send", True:
             letter = await corresponding.send_as_person(person, workspace, name, rest, list(call.attachments))
-            return f"It is on its way to {(await outsiders.Contact.get(letter.contact)).slug}."
+            return f"It is on its way to {(await hub_contacts.Contact.get(letter.contact)).slug}."
     raise Refusal(USAGE)

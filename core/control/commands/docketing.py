@@ -11,7 +11,7 @@ from core.control.actions.noting import Entry
 from core.control.commands.calling import Call
 from core.control.commands.working import issue_and_rest
 from core.control.reports.issues import standing
-from core.team import files
+from core.team.workspace import attachment_files
 from core.work.issues.docket import Issue
 from core.work.issues.fields import PRIORITIES
 
@@ -25,7 +25,13 @@ _STATUS = re.compile(
 
 
 async def plan(call: Call) -> str:
-    wish = call.rest + files.mention(call.attachments) if call.rest else str(call.issue.number) if call.issue else ""
+    wish = (
+        call.rest + attachment_files.mention(call.attachments)
+        if call.rest
+        else str(call.issue.number)
+        if call.issue
+        else ""
+    )
     if not wish:
         raise Refusal("Write what you want planned after /plan, or an issue's number.")
     issue = await planning.request(call.person, call.thread, wish)

@@ -10,7 +10,8 @@ from core.control.commands.calling import Call, Reply
 from core.control.reports import models
 from core.control.reports.models import AccountState, Running
 from core.control.reports.status import section
-from core.team import org, people
+from core.team.agents import agents
+from core.team.workspace import people
 
 MOST_MODELS = 30
 MOST_BUTTONS = 6
@@ -22,7 +23,7 @@ async def model(call: Call) -> Reply:
     name, *words = call.rest.split() or [""]
     if (call.agent or call.issue) and not await steering.is_an_agent(call, name):
         name, words = await steering.agent_at_hand(call), call.rest.split()
-    agent = await (org.named(call.workspace.id, name) if name else org.ceo(call.workspace.id))
+    agent = await (agents.named(call.workspace.id, name) if name else agents.ceo(call.workspace.id))
     if words[:1] == ["list"]:
         await people.require(call.person, call.workspace, "owner")
         return await _list(call, agent.name, await models.running(call.settings, agent), " ".join(words[1:]))

@@ -8,9 +8,10 @@ from pathlib import Path
 from core.base.speech.transcriber import Hints
 from core.base.system.refusal import Refusal
 from core.control.commands.spoken import Names
-from core.team import org, people, sources, voices
-from core.team.people import Person
-from core.team.workspaces import Workspace
+from core.team.agents import agents
+from core.team.workspace import people, sources, voice_choices
+from core.team.workspace.people import Person
+from core.team.workspace.workspaces import Workspace
 from core.work.delivery import identifiers
 
 log = logging.getLogger(__name__)
@@ -20,12 +21,12 @@ TRANSCRIBED = "Transcribed from speech, so some words may be misheard."
 
 
 async def names_for(person: Person, workspace: Workspace) -> Names:
-    agent_names = [agent.name for agent in await org.active(workspace.id)]
+    agent_names = [agent.name for agent in await agents.active(workspace.id)]
     return Names(agent_names, [each.name for each in await people.workspaces_of(person)], workspace.paused)
 
 
 async def hints_for(person: Person, workspace: Workspace, home: Path) -> Hints:
-    choice, ranked = await voices.of(person.id), []
+    choice, ranked = await voice_choices.of(person.id), []
     for source in await sources.of(workspace.id):
         try:
             ranked.append(await identifiers.common_in(home, source))

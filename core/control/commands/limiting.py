@@ -8,10 +8,10 @@ from core.control.actions import budgeting, pricing
 from core.control.actions.budgeting import Scope
 from core.control.commands.calling import Call
 from core.control.reports import limits, prices, spending
-from core.team import amounts
-from core.team.amounts import UNITS, Unit
-from core.team.budgets import PERS
-from core.team.people import Person
+from core.team.limits import amounts
+from core.team.limits.amounts import UNITS, Unit
+from core.team.limits.budgets import PERS
+from core.team.workspace.people import Person
 
 HOW = (
     "To change one: /budget $5 a day, /budget 2m tokens a week for backend, /budget $3 per issue, "

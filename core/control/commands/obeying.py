@@ -7,8 +7,10 @@ from core.control.commands import typed, working
 from core.control.commands.calling import Call, Reply
 from core.control.commands.hearing import TRANSCRIBED
 from core.control.commands.spoken import VERDICTS, Spoken
-from core.team import asks, org, people
-from core.team.asks import Ask
+from core.team.agents import agents
+from core.team.messages import asks
+from core.team.messages.asks import Ask
+from core.team.workspace import people
 
 TAP = "Tap your answer, or speak it as a reply to the card."
 NEVER_ALOUD = ("invite", "link", "web")
@@ -23,7 +25,7 @@ async def obey(call: Call, spoken: Spoken, origin: str = "") -> Reply | None:
         return Reply(f"Passed to {spoken.argument}.")
     await people.require(call.person, call.workspace, "viewer")
     if spoken.name in ("pause", "resume") and spoken.argument:  # with nobody's name, these would act on everyone
-        await org.named(call.workspace.id, spoken.argument)
+        await agents.named(call.workspace.id, spoken.argument)
     if spoken.name in ("pause", "resume"):  # "pause everything" means that in an issue's topic too
         call = dataclasses.replace(call, issue=None)
     if spoken.name not in VERDICTS:

@@ -11,8 +11,8 @@ from core.control.actions.scheduling import Order
 from core.control.actions.watching import Watch
 from core.control.commands.calling import Call
 from core.control.reports import standing_orders
-from core.team import schedules
-from core.team.watchdogs import KINDS
+from core.team.automation import schedules
+from core.team.automation.watchdogs import KINDS
 from core.work.issues import goals
 
 ABOUT_SCHEDULES = """To set one, say it in plain words: “every weekday at 9, tell me what is stuck”. Or send:

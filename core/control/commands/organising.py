@@ -11,9 +11,10 @@ from core.control.actions.mailing import Post
 from core.control.actions.managing import Change
 from core.control.commands.calling import Call, Reply
 from core.control.reports import correspondence, organisation
-from core.team import asks, credits, letters, org
-from core.team.org import Agent
-from core.team.people import Person
+from core.team.agents import agents, credits
+from core.team.agents.agents import Agent
+from core.team.messages import asks, people_inbox
+from core.team.workspace.people import Person
 
 LONGEST_LETTER = 1500
 _KINDS = {
@@ -34,7 +35,7 @@ async def hire(call: Call) -> Reply | str:
         ask = await proposing.propose_team(person, call.thread, roles, call.settings)
         return Reply(cards=[ask] if ask.id in before else [])  # a new card comes by itself
     what, name, under = match[1], match[2] or "", match[3] or ""
-    if not name and org.called([agent for agent in await org.every(workspace) if agent.retired], what):
+    if not name and agents.called([agent for agent in await agents.every(workspace) if agent.retired], what):
         agent, how = await hiring.rehire(person, workspace, what, under, call.settings), "Rehired, with its history,"
     else:
         agent, how = await hiring.hire(person, workspace, Hire(what, name, under), call.settings), "Hired"
@@ -86,10 +87,10 @@ async def inbox(call: Call) -> str:
     read_too = call.rest.lower() in ("all", "--all")
     found = await mailing.read_inbox(call.person, call.workspace.id, read_too=read_too)
     lines = [clip(text, LONGEST_LETTER) for text in await correspondence.letters_as_text(found)]
-    if left := await letters.count_unread(call.workspace.id, call.person):
+    if left := await people_inbox.count_unread(call.workspace.id, call.person):
         lines.append(f"{left} unread: /inbox shows the next.")
     return "\n\n".join(lines) or ("There is no mail." if read_too else "There is no unread mail.")
 
 
 async def role_names(person: Person, workspace_id: int) -> list[str]:
-    return [role.name for role in await org.roster(workspace_id) if role.name != "ceo"]
+    return [role.name for role in await agents.roster(workspace_id) if role.name != "ceo"]

@@ -7,7 +7,7 @@ from core.control.actions import allowing
 from core.control.commands import steering
 from core.control.commands.calling import Call
 from core.control.reports import permitted
-from core.team import modes, org
+from core.team.agents import agents, permission_modes
 
 MOST_LISTED = 60
 HOW = "Send /allow or /deny with the start of a command, as in /deny git push, or with host and its name."
@@ -35,7 +35,7 @@ async def deny(call: Call) -> str:
 async def mode(call: Call) -> str:
     """`/mode`, `/mode AGENT` and `/mode AGENT MODE`. With none at hand, it is the CEO's, and so everyone's."""
     *names, last = call.rest.split() or [""]
-    is_change = last.lower() in (*modes.MODES, "default") or len(names) == 1
+    is_change = last.lower() in (*permission_modes.MODES, "default") or len(names) == 1
     name = (" ".join(names) if is_change else call.rest) or await steering.agent_at_hand(call)
     if is_change:
         name = (await allowing.set_mode(call.person, call.workspace.id, name, last, call.settings)).name
@@ -43,9 +43,9 @@ async def mode(call: Call) -> str:
     if not name:
         listed = [f"{each.agent}: {each.mode}" for each in lines[:MOST_LISTED]]
         return "\n".join([*listed, "To change one, send /mode, the agent, and ask, sandbox, trust or default."])
-    name = (await org.named(call.workspace.id, name)).name
+    name = (await agents.named(call.workspace.id, name)).name
     now = next(each.mode for each in lines if each.agent == name)
-    return f"{name} is in {now} mode: {modes.MEANINGS[now]}. Nobody beneath it can have more."
+    return f"{name} is in {now} mode: {permission_modes.MEANINGS[now]}. Nobody beneath it can have more."
 
 
 async def _add(call: Call, *, denies: bool) -> str:

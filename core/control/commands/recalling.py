@@ -8,7 +8,7 @@ from core.control.actions import improving, invoking, remembering, writing
 from core.control.commands.calling import Call
 from core.knowledge.memory.entries import KINDS, Kind
 from core.knowledge.wiki import front_matter, markup, pages
-from core.team.people import Person
+from core.team.workspace.people import Person
 
 LONGEST_SHOWN = 3000
 MOST_NAMED = 8

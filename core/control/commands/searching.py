@@ -7,8 +7,8 @@ from core.control.actions import finding
 from core.control.commands.calling import Call, Reply
 from core.knowledge.index import forges
 from core.knowledge.index.searching import Hit
-from core.team import sources
-from core.team.sources import Source
+from core.team.workspace import sources
+from core.team.workspace.sources import Source
 
 MOST_HITS = 5
 LONGEST_SNIPPET = 140

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from core.base.speech.sounds import LIKE_NUMBERS, WORD, fit, names_like, words_of
 from core.control.commands import phrases
-from core.team.cards import Card, Option
+from core.team.messages.cards import Card, Option
 
 VERDICTS = ("approve", "deny", "yes", "no", "option")
 AGENT_LIKENESS, WORKSPACE_LIKENESS = 88, 80

@@ -8,8 +8,8 @@ from core.control.actions.managing import Change
 from core.control.commands.calling import Call
 from core.control.commands.working import wants_all
 from core.control.reports import organisation
-from core.team import org
-from core.team.people import Person
+from core.team.agents import agents
+from core.team.workspace.people import Person
 from core.work.issues import docket
 
 MOST_AGENTS = 60
@@ -25,7 +25,7 @@ async def show_team(call: Call) -> str:
     ]
     if len(team) > MOST_AGENTS:
         lines.append(f"and {len(team) - MOST_AGENTS} more")
-    retired = [agent for agent in await org.every(call.workspace.id) if agent.retired] if wants_all(call) else []
+    retired = [agent for agent in await agents.every(call.workspace.id) if agent.retired] if wants_all(call) else []
     return "\n".join(lines + [f"• {agent.name}: retired" for agent in retired[-MOST_AGENTS:]])
 
 
@@ -69,14 +69,14 @@ async def compact(call: Call) -> str:
 
 
 async def agent_names(person: Person, workspace_id: int) -> list[str]:
-    return [agent.name for agent in await org.active(workspace_id)]
+    return [agent.name for agent in await agents.active(workspace_id)]
 
 
 async def is_an_agent(call: Call, words: str) -> bool:
     """Refuses what is nearly an agent's name, since a slip in one must not act on somebody else."""
-    names = [org.slug(agent.name) for agent in await org.active(call.workspace.id)]
-    near = difflib.get_close_matches(org.slug(words[:80]), names, n=1, cutoff=0.7)
-    if near and near[0] != org.slug(words):
+    names = [agents.slug(agent.name) for agent in await agents.active(call.workspace.id)]
+    near = difflib.get_close_matches(agents.slug(words[:80]), names, n=1, cutoff=0.7)
+    if near and near[0] != agents.slug(words):
         raise Refusal(f"Nobody is called {words[:80]}. Did you mean {near[0]}?")
     return bool(near)
 

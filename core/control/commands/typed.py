@@ -24,8 +24,8 @@ from core.control.commands import (
     working,
 )
 from core.control.commands.calling import Call, Command, Reply
-from core.team import people
-from core.team.people import Person
+from core.team.workspace import people
+from core.team.workspace.people import Person
 
 MOST_SUGGESTIONS = 25
 INTRODUCTION = (

@@ -4,9 +4,9 @@ from core.base.speech import languages, on_device
 from core.base.speech.speaker import ONLINE_VOICES, valid_name
 from core.base.system.refusal import Refusal
 from core.control.commands.calling import Call, Reply
-from core.team import voices
-from core.team.people import Person
-from core.team.voices import VoiceChoice
+from core.team.workspace import voice_choices
+from core.team.workspace.people import Person
+from core.team.workspace.voice_choices import VoiceChoice
 
 MODES = {"off": "off", "on": "spoken", "spoken": "spoken", "always": "always"}
 PLACES = {"online": False, "device": True, "on-device": True, "local": True}
@@ -23,7 +23,7 @@ SAMPLE = "This is how I sound."
 
 async def voice(call: Call) -> Reply:
     """Any of a mode, a place and a voice's name; or `language` and a language."""
-    choice, words = await voices.of(call.person.id), call.rest.split()
+    choice, words = await voice_choices.of(call.person.id), call.rest.split()
     if words[:1] and words[0].lower() in ("language", "lang"):
         return Reply(await _set_language(choice, " ".join(words[1:])))
     if not words:

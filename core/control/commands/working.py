@@ -11,9 +11,9 @@ from core.control.actions.noting import Entry
 from core.control.commands.calling import Call, Reply
 from core.control.reports import issues, status
 from core.control.reports.attention import needs
-from core.team import files
-from core.team.people import Person
-from core.team.sources import Source
+from core.team.workspace import attachment_files
+from core.team.workspace.people import Person
+from core.team.workspace.sources import Source
 from core.work.delivery import changes
 from core.work.issues import docket, duplicates, record, similar
 from core.work.issues.docket import Issue
@@ -86,7 +86,9 @@ async def new_issue(call: Call) -> str:
         id=0, workspace=call.workspace.id, title=valid_title(title), description=description, _ignore_missing=True
     )
     near = await outside(duplicates.neighbours, call.settings, draft)
-    filed = await filing.file(call.person, call.thread, title, description.strip() + files.mention(call.attachments))
+    filed = await filing.file(
+        call.person, call.thread, title, description.strip() + attachment_files.mention(call.attachments)
+    )
     issue = filed.issue
     if not filed.is_new:
         if call.attachments:

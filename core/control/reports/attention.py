@@ -6,9 +6,13 @@ from datetime import datetime
 from core.base.system.text_length import one_line
 from core.control.actions import dispatching
 from core.control.reports.issues import progress
-from core.team import asks, chart, credits, leases, mail, org, parking, schedules
-from core.team.asks import Ask
-from core.team.org import Agent
+from core.team.agents import agents, chart, credits
+from core.team.agents.agents import Agent
+from core.team.automation import schedules
+from core.team.limits import budget_cards
+from core.team.messages import asks, mail
+from core.team.messages.asks import Ask
+from core.team.turns import leases
 from core.work.issues import docket, goals
 from core.work.issues.docket import IS_OPEN, IS_TROUBLED
 
@@ -32,7 +36,7 @@ async def needs(workspace_id: int) -> list[Need]:
     cards = [Need(ask.kind, ask.created, ask.card.in_brief, ask) for ask in await asks.open_in(workspace_id)]
     failed = [
         Need("failed", await _failing_since(a), f"{a.name}: {a.failure}", agent=a.name)
-        for a in await org.failing(workspace_id)
+        for a in await agents.failing(workspace_id)
     ]
     found = [*cards, *failed, *await _issues(workspace_id), *await _unseated(workspace_id), *await _held(workspace_id)]
     found += await _parked(workspace_id) + await _given_up(workspace_id)
@@ -62,7 +66,7 @@ async def _issues(workspace_id: int) -> list[Need]:
 
 async def _unseated(workspace_id: int) -> list[Need]:
     """Spawns whose turn will never come, since no spawn that could free a seat is at work."""
-    if not await org.pending(workspace_id):
+    if not await agents.pending(workspace_id):
         return []
     team, found = await chart.load(workspace_id), []
     for agent in await dispatching.short_of_credit(team):
@@ -84,7 +88,7 @@ async def _unseated(workspace_id: int) -> list[Need]:
 async def _held(workspace_id: int) -> list[Need]:
     """A person knows whom they have paused, and not whom a manager has."""
     found = []
-    for agent in await org.active(workspace_id):
+    for agent in await agents.active(workspace_id):
         if agent.paused_by == "agent" and (due := [each for each in await mail.waiting(agent.id) if each.wakes]):
             found.append(
                 Need(
@@ -99,7 +103,11 @@ async def _held(workspace_id: int) -> list[Need]:
 
 async def _parked(workspace_id: int) -> list[Need]:
     """Work that was left paused behind a budget. Until then it is there as its card."""
-    left = [spell for spell in await parking.parked_in(workspace_id) if not await parking.cards_of(workspace_id, spell)]
+    left = [
+        spell
+        for spell in await budget_cards.parked_in(workspace_id)
+        if not await budget_cards.cards_of(workspace_id, spell)
+    ]
     return [
         Need("parked", s.created, "Work is parked behind a budget. `/budget raise` lets it go on.") for s in left[:1]
     ]

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from core.base.store.database import fetch
-from core.team import files, threads
-from core.team.people import Person
+from core.team.workspace import attachment_files, threads
+from core.team.workspace.people import Person
 
 
 @dataclass(frozen=True)
@@ -43,4 +43,4 @@ async def threads_of(person: Person, workspace_id: int) -> list[int]:
 async def messages(person: Person, workspace_id: int, limit: int) -> list[Message]:
     """The latest, oldest first."""
     rows = await fetch(MESSAGES, await threads_of(person, workspace_id), person.id, limit)
-    return [Message(*row[:5], files.names(row[5])) for row in reversed(rows)]  # type: ignore[call-arg]
+    return [Message(*row[:5], attachment_files.names(row[5])) for row in reversed(rows)]  # type: ignore[call-arg]

@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
-from core.team.letters import Letter
-from core.team.mail import Mail
-from core.team.org import Agent
+from core.team.agents.agents import Agent
+from core.team.messages.mail import Mail
+from core.team.messages.people_inbox import Letter
 
 
 async def rows(mails: Sequence[Mail]) -> list[dict[str, object]]:

@@ -3,11 +3,12 @@
 from dataclasses import dataclass
 from datetime import datetime
 
-from core.team import conversations, deeds, files
-from core.team.deeds import Deed
-from core.team.leases import Turn
-from core.team.mail import Mail
-from core.team.org import Agent
+from core.team.agents.agents import Agent
+from core.team.messages.mail import Mail
+from core.team.turns import call_log, conversations
+from core.team.turns.call_log import Deed
+from core.team.turns.leases import Turn
+from core.team.workspace import attachment_files
 
 TURNS_AT_ONCE = 8
 MOST_DEEDS = 300
@@ -58,7 +59,7 @@ async def conversation(agent: Agent, before: int = 0) -> list[Account]:
     entries: dict[int, list[Entry]] = {turn.id: [] for turn in turns}
     for each in await Mail.query("SELECT * FROM mail WHERE turn = ANY($1) ORDER BY id", list(entries)):
         entries[each.turn].append(as_entry(each))
-    for deed in await deeds.latest_in(entries, MOST_DEEDS):
+    for deed in await call_log.latest_in(entries, MOST_DEEDS):
         entries[deed.turn].append(_of_deed(deed))
     return [
         Account(turn.id, turn.created, turn.outcome, sorted(entries[turn.id], key=lambda each: each.time), turn.answer)
@@ -68,7 +69,7 @@ async def conversation(agent: Agent, before: int = 0) -> list[Account]:
 
 def as_entry(mail: Mail) -> Entry:
     is_person = bool(mail.sender and not mail.from_agent)
-    read = Read(mail.sender or "pocketcrew", is_person, mail.kind, mail.body, files.names(mail.attachments))
+    read = Read(mail.sender or "pocketcrew", is_person, mail.kind, mail.body, attachment_files.names(mail.attachments))
     return Entry(f"m{mail.id}", mail.created, read=read)
 
 

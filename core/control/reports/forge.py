@@ -8,7 +8,7 @@ from core.base.store.database import fetch
 from core.base.store.rows import now
 from core.base.system.refusal import Refusal
 from core.control.reports.status import section
-from core.team import amounts, usage
+from core.team.limits import amounts, usage
 from core.work.forge import runs, savings
 
 DAYS, MOST_DAYS, MOST_KINDS = 30, 3660, 30

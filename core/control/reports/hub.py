@@ -8,8 +8,10 @@ from core.base.store.slow_parts import outside
 from core.base.system.refusal import Refusal
 from core.base.system.text_length import one_line
 from core.control.actions import corresponding, joining
-from core.team import files, org, outsiders
-from core.team.outsiders import Contact, HubLink, OutsideMail
+from core.team.agents import agents
+from core.team.messages import hub_contacts
+from core.team.messages.hub_contacts import Contact, HubLink, OutsideMail
+from core.team.workspace import attachment_files
 
 IN_WORDS = {
     "held": "waits for your word",
@@ -24,12 +26,12 @@ async def status(hub: HubLink) -> dict[str, Any]:
         listed, problem = {each.slug: each for each in await outside(joining.roster, hub)}, ""
     except Refusal as refusal:
         listed, problem = {}, str(refusal)
-    standings = {each.slug: each.standing for each in await outsiders.contacts(hub)}
+    standings = {each.slug: each.standing for each in await hub_contacts.contacts(hub)}
     slugs = sorted(listed.keys() | standings.keys(), key=lambda slug: (standings.get(slug, "unknown"), slug))
     return {
         "hub": hub.url,
         "address": hub.slug,
-        "writers": [agent.name for agent in await org.active(hub.workspace) if agent.id in hub.writers],
+        "writers": [agent.name for agent in await agents.active(hub.workspace) if agent.id in hub.writers],
         "problem": problem,
         "others": [_other(slug, listed.get(slug, Listed()), standings.get(slug, "unknown")) for slug in slugs],
     }
@@ -48,7 +50,7 @@ def status_as_text(facts: dict[str, Any], most: int) -> str:
 
 
 async def row(home: Path, hub: HubLink, letter: OutsideMail) -> dict[str, Any]:
-    slug, folder = (await Contact.get(letter.contact)).slug, files.folder_of(home, hub.workspace)
+    slug, folder = (await Contact.get(letter.contact)).slug, attachment_files.folder_of(home, hub.workspace)
     ends = {"from": slug, "to": hub.slug} if letter.is_inbound else {"from": letter.author, "to": slug}
     kept = [str(folder / name) for name in letter.attachments.splitlines()]
     return (

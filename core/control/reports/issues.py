@@ -1,8 +1,8 @@
 """How issues stand."""
 
 from core.control.actions import dispatching
-from core.team import chart, credits, org
-from core.team.org import Agent
+from core.team.agents import agents, chart, credits
+from core.team.agents.agents import Agent
 from core.work.delivery import merges, pulls
 from core.work.issues import docket
 from core.work.issues.docket import FOREMOST_FIRST, IS_OPEN, Issue
@@ -45,7 +45,7 @@ async def wait_of_spawn(agent: Agent) -> str:
 
 async def lines(listed: list[Issue]) -> list[str]:
     """For a manager."""
-    names = {agent.id: agent.name for agent in await org.active(listed[0].workspace)} if listed else {}
+    names = {agent.id: agent.name for agent in await agents.active(listed[0].workspace)} if listed else {}
     return [
         f"{each.label} ({docket.progress(each)})"
         + (f", {each.priority}" if each.priority != "medium" else "")

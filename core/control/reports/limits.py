@@ -4,12 +4,13 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from core.control.reports.status import section
-from core.team import amounts, budgets, hours, parking, windows
-from core.team.amounts import Amounts
-from core.team.budgets import Budget
-from core.team.org import Agent
-from core.team.parking import Offer
-from core.team.workspaces import Workspace
+from core.team.agents.agents import Agent
+from core.team.limits import amounts, budget_cards, budgets, subscription_windows
+from core.team.limits.amounts import Amounts
+from core.team.limits.budget_cards import Offer
+from core.team.limits.budgets import Budget
+from core.team.workspace import quiet_hours
+from core.team.workspace.workspaces import Workspace
 from core.work.issues.docket import Issue
 
 UNPRICED = (
@@ -50,7 +51,7 @@ async def of(workspace_id: int) -> list[Limit]:
 
 async def with_offers(workspace_id: int) -> list[tuple[Limit, list[Offer]]]:
     """Each with what Raise would allow, where work is parked behind it."""
-    offers, found = await parking.offers_in(workspace_id), []
+    offers, found = await budget_cards.offers_in(workspace_id), []
     for budget in await budgets.of(workspace_id):
         own = [offer for offer in offers if offer.spell.budget == budget.id]
         if not await _is_over(budget):
@@ -59,17 +60,19 @@ async def with_offers(workspace_id: int) -> list[tuple[Limit, list[Offer]]]:
 
 
 async def plan_use() -> list[PlanUse]:
-    return [PlanUse(each.account, each.name, each.used, each.resets) for each in await windows.current()]
+    return [PlanUse(each.account, each.name, each.used, each.resets) for each in await subscription_windows.current()]
 
 
 async def as_text(workspace_id: int) -> str:
     workspace, found, zone = (
         await Workspace.get(workspace_id),
         await of(workspace_id),
-        await hours.zone_in(workspace_id),
+        await quiet_hours.zone_in(workspace_id),
     )
     unpriced = max((each.unpriced_requests for each in found if "usd" in each.limits), default=0)
-    plans = [f"{u.account}, {u.window}: {u.used:.0%}, resets {hours.when(u.resets, zone)}" for u in await plan_use()]
+    plans = [
+        f"{u.account}, {u.window}: {u.used:.0%}, resets {quiet_hours.when(u.resets, zone)}" for u in await plan_use()
+    ]
     sections = [
         "\n".join(f"• {line(each)}" for each in found)
         or f"{workspace.name} has no budget: nothing limits its spending.",
@@ -117,7 +120,7 @@ async def _is_over(budget: Budget) -> bool:
 async def _limit(budget: Budget, is_parked: bool) -> Limit:
     agent = (await Agent.get(budget.agent)).name if budget.agent else None
     number = (await Issue.get(budget.issue)).number if budget.issue else None
-    title = await parking.whose(budget, budget.issue) + (
+    title = await budget_cards.whose(budget, budget.issue) + (
         " in all" if number and budget.per == "issue" else f" per {budget.per}"
     )
     if budget.per == "turn" or (budget.per == "issue" and not number):

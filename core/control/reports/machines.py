@@ -3,8 +3,9 @@
 from dataclasses import dataclass
 
 from core.base.store.listener import is_up
-from core.team import leases, org, workers
-from core.team.workers import Worker
+from core.team.agents import agents, workers
+from core.team.agents.workers import Worker
+from core.team.turns import leases
 
 MOST_NAMED = 8
 
@@ -28,7 +29,7 @@ class Standing:
 
 
 async def standings(workspace_id: int) -> list[Standing]:
-    placed = [agent for agent in await org.active(workspace_id) if agent.placed]
+    placed = [agent for agent in await agents.active(workspace_id) if agent.placed]
     running = {turn.agent for turn in await leases.every_running()}
 
     def standing(worker: Worker | None, state: str) -> Standing:

@@ -12,10 +12,13 @@ from core.base.engines.providers.model_server import list_models, shown_address
 from core.base.store.slow_parts import outside
 from core.base.system.refusal import Refusal
 from core.base.system.settings import ENGINES, Settings
-from core.team import account_choice, conversations, org, outages, people
-from core.team.org import Agent, Role
-from core.team.people import Person
-from core.team.workspaces import Workspace
+from core.team.agents import account_choice, agents
+from core.team.agents.agents import Agent, Role
+from core.team.limits import account_outages
+from core.team.turns import conversations
+from core.team.workspace import people
+from core.team.workspace.people import Person
+from core.team.workspace.workspaces import Workspace
 
 ADVICE_SECONDS = 5
 
@@ -60,8 +63,8 @@ async def listing(person: Person, workspace_id: int, settings: Settings, *, ever
 
 
 async def states(workspace_id: int, settings: Settings, *, every: bool = False) -> list[AccountState]:
-    roles, known = {role.id: role for role in await org.roster(workspace_id)}, await outages.of(workspace_id)
-    by_agent = {a.name: account_choice.name_for(settings, roles[a.role], a) for a in await org.active(workspace_id)}
+    roles, known = {role.id: role for role in await agents.roster(workspace_id)}, await account_outages.of(workspace_id)
+    by_agent = {a.name: account_choice.name_for(settings, roles[a.role], a) for a in await agents.active(workspace_id)}
     found = [accounts.named(settings, name) for name in account_names(settings)]
     wanted = {*by_agent.values(), *(account_choice.name_for(settings, role) for role in roles.values())}
     wanted |= {each.fallback for each in found} | {settings.account or settings.engine}
@@ -119,7 +122,9 @@ async def plan_warning(workspace_id: int, settings: Settings) -> str:
     return f"Agents here run on a login: {named}. {account_sign_in.PERSONAL_PLAN}" if plans else ""
 
 
-def _state(account: Account, outage: outages.Outage | None, agents: dict[str, str], roles: list[Role]) -> AccountState:
+def _state(
+    account: Account, outage: account_outages.Outage | None, agents: dict[str, str], roles: list[Role]
+) -> AccountState:
     outage = outage if outage and outage.lasts else None
     return AccountState(
         name=account.name,

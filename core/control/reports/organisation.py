@@ -5,10 +5,10 @@ from decimal import Decimal
 
 from core.base.system.settings import Settings
 from core.control.reports import status
-from core.team import chart, credits, experience, seats
-from core.team.experience import Standing
-from core.team.org import Agent, Role
-from core.team.workspaces import Workspace
+from core.team.agents import chart, credits, experience, seats
+from core.team.agents.agents import Agent, Role
+from core.team.agents.experience import Standing
+from core.team.workspace.workspaces import Workspace
 from core.work.issues import docket
 
 MOST_AGENTS = 200

@@ -5,7 +5,9 @@ from urllib.parse import urlsplit
 
 from core.base.system.settings import Settings
 from core.base.system.text_length import clip
-from core.team import chart, modes, org, rules, sources, tool_servers
+from core.team.agents import agents, chart, mcp_grants, permission_modes
+from core.team.permissions import rules
+from core.team.workspace import sources
 
 
 @dataclass(frozen=True)
@@ -51,7 +53,7 @@ class ServerLine:
 
 
 async def rule_lines(workspace_id: int) -> list[RuleLine]:
-    agent_names = {each.id: each.name for each in await org.active(workspace_id)}
+    agent_names = {each.id: each.name for each in await agents.active(workspace_id)}
     folders = {each.id: each.name for each in await sources.of(workspace_id)}
     return [
         RuleLine(
@@ -71,7 +73,7 @@ async def mode_lines(workspace_id: int, settings: Settings) -> list[ModeLine]:
     return [
         ModeLine(
             agent.name,
-            modes.narrowest(settings.permissions, *(each.mode for each in [agent, *team.above(agent)])),
+            permission_modes.narrowest(settings.permissions, *(each.mode for each in [agent, *team.above(agent)])),
             agent.mode,
         )
         for agent in team.subtree(team.ceo)
@@ -79,8 +81,8 @@ async def mode_lines(workspace_id: int, settings: Settings) -> list[ModeLine]:
 
 
 async def server_lines(workspace_id: int) -> list[ServerLine]:
-    agent_names = {each.id: each.name for each in await org.every(workspace_id)}
-    roles = {each.id: f"every {each.name}" for each in await org.roster(workspace_id)}
+    agent_names = {each.id: each.name for each in await agents.every(workspace_id)}
+    roles = {each.id: f"every {each.name}" for each in await agents.roster(workspace_id)}
     return [
         ServerLine(
             server.name,
@@ -88,5 +90,5 @@ async def server_lines(workspace_id: int) -> list[ServerLine]:
             str(urlsplit(address.words[0]).hostname) if (address := server.address).is_web else address.words[0],
             [tool.name for tool in server.tools],
         )
-        for server in await tool_servers.of(workspace_id)
+        for server in await mcp_grants.of(workspace_id)
     ]

@@ -6,7 +6,7 @@ from datetime import timedelta
 
 from core.base.store.rows import now
 from core.control.reports.status import section
-from core.team import own_prices, usage
+from core.team.limits import model_prices, usage
 
 LATELY = timedelta(days=31)
 
@@ -30,7 +30,7 @@ class Price:
 
 
 async def of(workspace_id: int) -> list[Price]:
-    given = [Price(each.model, each.input, each.output, each.cached) for each in await own_prices.of(workspace_id)]
+    given = [Price(each.model, each.input, each.output, each.cached) for each in await model_prices.of(workspace_id)]
     return [*map(Price, await usage.unpriced_models(workspace_id, now() - LATELY)), *given]
 
 

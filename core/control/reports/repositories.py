@@ -8,8 +8,8 @@ from typing import Any
 
 from core.base.system.git import Repository
 from core.base.system.refusal import Refusal
-from core.team import rules
-from core.team.sources import Source
+from core.team.permissions import rules
+from core.team.workspace.sources import Source
 from core.work.delivery import merges, mirrors, uncommitted
 from core.work.issues import docket
 from core.work.issues.docket import Issue

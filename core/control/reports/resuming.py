@@ -4,8 +4,8 @@ from pathlib import Path
 
 from core.base.engines import accounts, resume_command
 from core.base.system.settings import Settings
-from core.team import conversations, memory
-from core.team.org import Agent
+from core.team.agents.agents import Agent
+from core.team.turns import conversations, engine_history
 from core.work.issues.docket import Issue
 
 
@@ -17,5 +17,5 @@ async def command(settings: Settings, issue: Issue, folder: Path) -> str:
     last = await conversations.current(builder.id, issue.id if builder.permanent else 0)
     if not (last and (account := accounts.find(settings, last.account))):
         return ""
-    entries = await memory.recall(last.agent, conversations.memory_name(last.engine, last.desk))
+    entries = await engine_history.recall(last.agent, conversations.memory_name(last.engine, last.desk))
     return resume_command.command(settings, account, entries, folder)

@@ -9,7 +9,9 @@ from core.base.store.rows import now
 from core.base.system.refusal import Refusal
 from core.control.reports import forge
 from core.control.reports.status import section
-from core.team import amounts, asks, hours
+from core.team.limits import amounts
+from core.team.messages import asks
+from core.team.workspace import quiet_hours
 from core.work.issues import docket
 
 By = Literal["agent", "issue", "model", "day"]
@@ -77,7 +79,7 @@ async def ledger(workspace_id: int, by: By, days: int) -> list[Line]:
     """Of today and the days before it, by the workspace's clock. The dearest come first, or the latest day."""
     if by not in GROUPINGS or not 1 <= days <= MOST_DAYS:
         raise Refusal(f"The ledger is by {', '.join(GROUPINGS)}, for 1 to {MOST_DAYS:,} days.")
-    today = now().astimezone(await hours.zone_in(workspace_id))
+    today = now().astimezone(await quiet_hours.zone_in(workspace_id))
     dates = [today.date() - timedelta(back) for back in reversed(range(days))]
     starts = [datetime.combine(date, time(), today.tzinfo) for date in dates]
     order, more = (

@@ -8,11 +8,12 @@ from core.base.system.text_length import one_line
 from core.control.actions import scheduling
 from core.control.actions.scheduling import Made
 from core.control.reports.status import section
-from core.team import hours, schedules, watchdogs
-from core.team.org import Agent
-from core.team.people import Person
-from core.team.schedules import Schedule
-from core.team.watchdogs import Watchdog
+from core.team.agents.agents import Agent
+from core.team.automation import schedules, watchdogs
+from core.team.automation.schedules import Schedule
+from core.team.automation.watchdogs import Watchdog
+from core.team.workspace import quiet_hours
+from core.team.workspace.people import Person
 from core.work.issues import docket, goals
 from core.work.issues.goals import MOST_FAILURES, Goal
 
@@ -92,8 +93,8 @@ async def schedule_facts(each: Schedule) -> ScheduleFacts:
     lines = [
         each.label + ("" if each.enabled else f": off. {each.problem}".rstrip()),
         f"{trigger}{f', for {each.events}' * bool(each.events)}. {scheduling.what_it_does(each)}",
-        f"Next: {', '.join(hours.when(time, zone) for time in upcoming)}." if upcoming else "",
-        (f"Last run {hours.when(last.created, zone)}. " if last else "")
+        f"Next: {', '.join(quiet_hours.when(time, zone) for time in upcoming)}." if upcoming else "",
+        (f"Last run {quiet_hours.when(last.created, zone)}. " if last else "")
         + f"Skipped {each.skipped:,} since." * bool(each.skipped),
     ]
     own = {name: getattr(each, name) for name in ("kind", "title", "text", "who", "cron", "hook", "events", "always")}

@@ -5,10 +5,13 @@ from dataclasses import dataclass
 from core.base.store.listener import is_present
 from core.control.reports import attention, issues
 from core.control.reports.issues import progress as progress
-from core.team import asks, leases, letters, mail, org, people
-from core.team.org import Agent
-from core.team.people import Person
-from core.team.workspaces import Workspace
+from core.team.agents import agents
+from core.team.agents.agents import Agent
+from core.team.messages import asks, mail, people_inbox
+from core.team.turns import leases
+from core.team.workspace import people
+from core.team.workspace.people import Person
+from core.team.workspace.workspaces import Workspace
 
 MOST_LINES = 12
 
@@ -24,11 +27,11 @@ class AgentState:
 
 async def team(person: Person, workspace: Workspace, *, with_retired: bool = False) -> list[AgentState]:
     await people.require(person, workspace, "viewer")
-    return await states(workspace, await (org.every(workspace.id) if with_retired else org.active(workspace.id)))
+    return await states(workspace, await (agents.every(workspace.id) if with_retired else agents.active(workspace.id)))
 
 
 async def states(workspace: Workspace, members: list[Agent]) -> list[AgentState]:
-    roles = {role.id: role.name for role in await org.roster(workspace.id)}
+    roles = {role.id: role.name for role in await agents.roster(workspace.id)}
     names = {agent.id: agent.name for agent in members}
     turns = await leases.every_running()
     alive = {holder for holder in {turn.holder for turn in turns} if await is_present(holder)}
@@ -60,7 +63,7 @@ async def status(person: Person, workspace_id: int) -> str:
     listed, left_out = await issues.foremost(workspace_id, MOST_LINES)
     is_at_work = any(agent.state != "paused" for agent in busy) or any(each.assignee or each.step for each in listed)
     mood = "is paused" if workspace.paused else "needs you" if waiting else "is at work" if is_at_work else "is idle"
-    unread = await letters.count_unread(workspace_id, person)
+    unread = await people_inbox.count_unread(workspace_id, person)
     sections = [
         f"{workspace.name} {mood}.",
         section("Waiting for you", waiting),

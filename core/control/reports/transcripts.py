@@ -5,14 +5,15 @@ from datetime import datetime
 
 from core.base.store.database import fetch_value
 from core.base.system.refusal import Refusal
-from core.team import conversations, people
-from core.team.calls import Call
-from core.team.conversations import Conversation
-from core.team.leases import Turn
-from core.team.mail import Mail
-from core.team.org import Agent
-from core.team.people import Person
-from core.team.workspaces import Workspace
+from core.team.agents.agents import Agent
+from core.team.messages.mail import Mail
+from core.team.turns import conversations
+from core.team.turns.call_ledger import Call
+from core.team.turns.conversations import Conversation
+from core.team.turns.leases import Turn
+from core.team.workspace import people
+from core.team.workspace.people import Person
+from core.team.workspace.workspaces import Workspace
 
 MOST_TURNS = 500
 TURNS = """

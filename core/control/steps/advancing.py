@@ -14,9 +14,11 @@ from core.control.actions import delivering, trusting
 from core.control.steps import approving, follow_up_step, github_outages, polling, publishing
 from core.control.steps.moves import MovedOn, unless_moved
 from core.control.steps.receiving import receive
-from core.team import events, mail, permissions, reach
-from core.team.org import Agent
-from core.team.workspaces import Workspace
+from core.team.agents.agents import Agent
+from core.team.messages import mail
+from core.team.permissions import host_asks, rights
+from core.team.workspace import events
+from core.team.workspace.workspaces import Workspace
 from core.work.delivery import blame, changes, checks, commits, folders, loans, merges, mirrors, pulls, pushing
 from core.work.delivery.checks import Plan, Result
 from core.work.delivery.clones import Clone
@@ -65,7 +67,7 @@ async def clone_of(machine: Machine, issue: Issue) -> Clone:
 async def _prepare(clone: Clone) -> None:
     """Make the builder's clone, or move it to where the target branch is now, and set it up."""
     machine, issue, source, home = clone.machine, clone.issue, clone.source, clone.machine.settings.home
-    if source.setup and not await permissions.for_source_commands(machine, source, issue.thread):
+    if source.setup and not await rights.for_source_commands(machine, source, issue.thread):
         return
     if await _waits_for_base(clone):
         return
@@ -122,7 +124,7 @@ async def _tip_of(clone: Clone) -> str:
 async def _check(clone: Clone) -> None:
     machine, issue, source, home = clone.machine, clone.issue, clone.source, clone.machine.settings.home
     plan = await checks.plan_for(machine, source, issue.commit, with_hooks=True)
-    if plan != Plan() and not await permissions.for_source_commands(machine, source, issue.thread):
+    if plan != Plan() and not await rights.for_source_commands(machine, source, issue.thread):
         return
     if await _waits_for_base(clone):
         return
@@ -163,7 +165,7 @@ async def _tidy(clone: Clone) -> None:
         await blame.release(source, [issue], "no issue waits for it any more.")
     if not (outcome := await clone.checkout.tear_down()).ok:
         ending = checks.describe(outcome, clone.machine.settings.check_seconds, 600)
-        await _tell(issue, f"The tear-down after #{issue.number} {ending}{reach.in_report(outcome.refused, 'It')}")
+        await _tell(issue, f"The tear-down after #{issue.number} {ending}{host_asks.in_report(outcome.refused, 'It')}")
     if issue.base and clone.folder.exists():
         tree, has_more = await clone.collect(), await clone.has_commits_aside()
         if tree not in [

@@ -6,9 +6,10 @@ from core.base.system.refusal import Refusal
 from core.control.actions import vouching
 from core.control.steps import follow_up_step, merge_card
 from core.control.steps.moves import unless_moved
-from core.team import asks, events
-from core.team.cards import Card
-from core.team.sources import Source
+from core.team.messages import asks
+from core.team.messages.cards import Card
+from core.team.workspace import events
+from core.team.workspace.sources import Source
 from core.work.delivery import changes, checks, domains, merges, protection, pulls
 from core.work.delivery.changes import FileChange
 from core.work.delivery.clones import Clone

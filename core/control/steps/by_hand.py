@@ -9,11 +9,11 @@ from core.base.system.text_length import one_line
 from core.control.actions import taking
 from core.control.actions.handover import OWNERS_STEPS
 from core.control.steps.advancing import clone_of
-from core.team import people
-from core.team.people import Person
-from core.team.sources import Source
-from core.team.threads import Thread
-from core.team.workspaces import Workspace, changing
+from core.team.workspace import people
+from core.team.workspace.people import Person
+from core.team.workspace.sources import Source
+from core.team.workspace.threads import Thread
+from core.team.workspace.workspaces import Workspace, changing
 from core.work.delivery import changes, handwork, loans, mirrors, own_checkouts, pulls, pushing
 from core.work.delivery.clones import Clone
 from core.work.issues import docket

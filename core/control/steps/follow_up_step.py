@@ -5,9 +5,12 @@ from core.base.system.refusal import Refusal
 from core.base.system.text_length import one_line
 from core.control.actions import delivering
 from core.control.steps.moves import unless_moved
-from core.team import asks, events, follow_ups, leases, mail, watchdogs
-from core.team.leases import Turn
-from core.team.org import Agent
+from core.team.agents.agents import Agent
+from core.team.automation import watchdogs
+from core.team.messages import asks, follow_ups, mail
+from core.team.turns import leases
+from core.team.turns.leases import Turn
+from core.team.workspace import events
 from core.work.delivery import changes, loans, merges, pulls
 from core.work.delivery.clones import Clone
 from core.work.issues import docket, record

@@ -3,8 +3,8 @@
 import math
 
 from core.base.github.client import Away
-from core.team import events, threads
-from core.team.workspaces import changing
+from core.team.workspace import events, threads
+from core.team.workspace.workspaces import changing
 
 TOLD_AFTER_SECONDS = 3600
 TOLD = math.inf

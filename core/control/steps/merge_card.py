@@ -5,8 +5,8 @@ from dataclasses import replace
 from core.base.system.text_length import one_line
 from core.control.actions import previewing
 from core.control.actions.shipping import PUSH
-from core.team.cards import Card, Option
-from core.team.sources import Source
+from core.team.messages.cards import Card, Option
+from core.team.workspace.sources import Source
 from core.work.delivery.changes import FileChange
 from core.work.delivery.checks import checks_line
 from core.work.delivery.pulls import Pull

@@ -6,9 +6,9 @@ from core.base.system.logs import explain
 from core.base.system.text import well_formed
 from core.control.actions import delivering
 from core.knowledge import upkeep
-from core.team import events
-from core.team.sources import Source
-from core.team.workspaces import Workspace, changing
+from core.team.workspace import events
+from core.team.workspace.sources import Source
+from core.team.workspace.workspaces import Workspace, changing
 from core.work.delivery import checks, merges, mirrors
 from core.work.delivery.changes import Conflict
 from core.work.delivery.merges import FailedChecks, Halt, Landed, Merge, SecondTry, Waiting

@@ -3,7 +3,7 @@
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
-from core.team.workspaces import changing
+from core.team.workspace.workspaces import changing
 from core.work.issues.docket import Issue
 
 

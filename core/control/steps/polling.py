@@ -11,7 +11,9 @@ from core.base.system.text_length import clip
 from core.control.actions import delivering, noting
 from core.control.steps import approving, merge_card, publishing
 from core.control.steps.moves import unless_moved
-from core.team import asks, permissions, untrusted
+from core.team.messages import asks
+from core.team.permissions import rights
+from core.team.workspace import untrusted
 from core.work.delivery import blame, changes, checks, mirrors, public_text, pulls, pushing
 from core.work.delivery.checks import Result
 from core.work.delivery.clones import Clone
@@ -162,7 +164,7 @@ async def _offer(clone: Clone, pull: Pull, failed: str) -> None:
     plan = await checks.plan_for(machine, source, issue.commit)
     lines = issue.card_lines
     if plan.check and (tree, plan.check) != (pull.checked, issue.checked_with):
-        if not await permissions.for_source_commands(machine, source, issue.thread):
+        if not await rights.for_source_commands(machine, source, issue.thread):
             return
         fork = await mirrors.mirror_of(machine.settings.home, source).resolve(f"{issue.commit}^")
         if (result := await blame.judge(machine, issue, clone.sources, pull.head, fork, plan)).failed:

@@ -15,9 +15,10 @@ from core.base.system.logs import explain
 from core.base.system.refusal import Refusal
 from core.control.actions import previewing
 from core.control.steps.advancing import clone_of
-from core.team import asks, permissions, reach, rules
-from core.team.asks import Ask
-from core.team.people import Person
+from core.team.messages import asks
+from core.team.messages.asks import Ask
+from core.team.permissions import host_asks, rights, rules
+from core.team.workspace.people import Person
 from core.work.delivery import checkouts, checks, folders
 from core.work.issues.docket import Issue
 
@@ -114,13 +115,13 @@ class Previews:
     async def _serve(self, preview: Preview, issue: Issue) -> None:
         machine, clone = self._machine, await clone_of(self._machine, issue)
         source, seconds = clone.source, machine.settings.check_seconds
-        if not await permissions.for_source_commands(machine, source, issue.thread):
+        if not await rights.for_source_commands(machine, source, issue.thread):
             raise Refusal("There is no sandbox here, so an owner must first allow these commands, on their card.")
         folder = folders.checkout(machine.settings.home, issue, source, f"preview-{preview.ask.id}")
         async with checkouts.ready(machine, source, clone.sources, preview.ask.subject, folder) as (checkout, set_up):
             if not set_up.ok:
                 ending = checks.describe(set_up, seconds, LONGEST_OUTPUT)
-                raise Refusal(f"The set-up command {ending}{reach.in_report(set_up.refused, 'It')}")
+                raise Refusal(f"The set-up command {ending}{host_asks.in_report(set_up.refused, 'It')}")
             preview.port = checkout.port
             await _run(machine, checkout.command(source.preview, await rules.for_source(source), publish=True), preview)
 

@@ -9,7 +9,7 @@ from core.base.system.refusal import Refusal
 from core.control.actions import delivering
 from core.control.steps.moves import unless_moved
 from core.knowledge import upkeep
-from core.team import events
+from core.team.workspace import events
 from core.work.delivery import changes, checks, public_text, pulls, pushing
 from core.work.delivery.changes import Conflict
 from core.work.delivery.clones import Clone

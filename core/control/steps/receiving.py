@@ -4,10 +4,12 @@ from pathlib import Path
 
 from core.control.actions import delivering
 from core.control.steps.moves import unless_moved
-from core.team import events, mail, permissions
-from core.team.org import Agent
-from core.team.people import Person
-from core.team.sources import Source
+from core.team.agents.agents import Agent
+from core.team.messages import mail
+from core.team.permissions import rights
+from core.team.workspace import events
+from core.team.workspace.people import Person
+from core.team.workspace.sources import Source
 from core.work.delivery import changes, handwork, loans, merges, mirrors
 from core.work.delivery.changes import Conflict
 from core.work.delivery.clones import Clone
@@ -18,7 +20,7 @@ from core.work.issues.docket import Issue
 
 async def receive(clone: Clone) -> None:
     machine, issue, source = clone.machine, clone.issue, clone.source
-    if source.setup and not await permissions.for_source_commands(machine, source, issue.thread):
+    if source.setup and not await rights.for_source_commands(machine, source, issue.thread):
         return
     work = await handwork.latest(issue)
     person = await Person.get(work.person)

@@ -12,7 +12,7 @@ from core.control.actions.watching import Watch
 from core.control.reports import standing_orders
 from core.control.tools.arguments import LOOSELY, Numbers, OptionalNumber, OptionalText
 from core.control.tools.tool import Use
-from core.team.threads import Thread
+from core.team.workspace.threads import Thread
 
 
 async def watch(

@@ -7,9 +7,9 @@ from core.base.system.refusal import Refusal
 from core.control.tools.arguments import LOOSELY
 from core.control.tools.files import locate
 from core.control.tools.tool import Use
-from core.team import events, files
-from core.team.people import Person
-from core.team.threads import Thread
+from core.team.workspace import attachment_files, events
+from core.team.workspace.people import Person
+from core.team.workspace.threads import Thread
 from core.work.issues import indexing
 
 
@@ -40,7 +40,7 @@ async def export_issues(use: Use, format: Annotated[Literal["csv", "jsonl"] | No
 
     lease, form = use.desk.lease, format or "csv"
     text = await exchanging.export(lease, use.desk.workspace, form)
-    path = files.new_path(use.desk.machine.settings.home, use.desk.workspace, f"issues.{form}")
+    path = attachment_files.new_path(use.desk.machine.settings.home, use.desk.workspace, f"issues.{form}")
     await asyncio.to_thread(path.write_bytes, text.encode())
     async with lease.writing():
         await events.emit(lease.turn.thread, "file", author=lease.agent.name, path=str(path))

@@ -7,7 +7,8 @@ from core.base.sandbox import web_pages
 from core.base.sandbox.proxy import Gateway
 from core.base.system.refusal import Refusal
 from core.control.tools.tool import Use
-from core.team import modes, reach
+from core.team.agents import permission_modes
+from core.team.permissions import host_asks
 from core.work.delivery import checkout_hosts
 
 LONGEST_PAGE = 16_000
@@ -16,7 +17,7 @@ LONGEST_PAGE = 16_000
 async def fetch_page(use: Use, url: str, start: int = 0) -> str:
     """Read a web page as text. A person is asked about a host that is not allowed yet."""
     desk, agent = use.desk, use.desk.lease.agent
-    is_trusted = await modes.in_force(desk.machine.settings, agent) == "trust"
+    is_trusted = await permission_modes.in_force(desk.machine.settings, agent) == "trust"
     allowed = await checkout_hosts.for_agent(desk.machine.settings.home, agent, desk.source)
     gateway = Gateway(replace(allowed, is_open=is_trusted), for_our_own_reading=True)
     try:
@@ -25,7 +26,7 @@ async def fetch_page(use: Use, url: str, start: int = 0) -> str:
     except Refusal:
         if not gateway.refused:
             raise
-        return "Not fetched. " + await reach.ask_about(desk.lease, desk.source, allowed, gateway.refused, url)
+        return "Not fetched. " + await host_asks.ask_about(desk.lease, desk.source, allowed, gateway.refused, url)
     text, start = await asyncio.to_thread(web_pages.as_text, kind, body), max(start, 0)
     end = start + min(LONGEST_PAGE, desk.window // 2 or LONGEST_PAGE)
     more = f"\n[{len(text):,} characters in all. Read on with start={end}.]" if end < len(text) else ""

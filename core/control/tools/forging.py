@@ -7,7 +7,7 @@ from pydantic import BaseModel
 from core.base.system.refusal import Refusal
 from core.control.actions import forging
 from core.control.tools.tool import Desk, Use
-from core.team import modes
+from core.team.agents import permission_modes
 from core.work.forge import plans, runs
 
 
@@ -42,5 +42,5 @@ async def require_its_try(desk: Desk) -> None:
 async def _bench(use: Use) -> forging.Bench:
     desk = use.desk
     assert desk.source, "a builder at an issue has one"
-    machine = await modes.machine_for(desk.machine, desk.lease.agent)
+    machine = await permission_modes.machine_for(desk.machine, desk.lease.agent)
     return forging.Bench(machine, desk.lease, desk.source, desk.views, use.begin, use.keep)

@@ -15,7 +15,7 @@ from core.base.system.text_length import clip
 from core.control.tools import repository_servers
 from core.control.tools.repository_servers import RepositoryServer
 from core.control.tools.tool import Desk, Use
-from core.team import tool_servers
+from core.team.agents import mcp_grants
 
 LONGEST_NAME = 50  # providers take 64, and engines put a prefix in front
 LONGEST_RESULT = 24_000
@@ -65,6 +65,6 @@ async def tools_of(desk: Desk) -> dict[str, FurtherTool]:
 
     for name, own, tools in await repository_servers.of(desk) if desk.kind == "builder" else []:
         add(name, tools, own.connection, own)
-    for each in await tool_servers.given_to(desk.lease.agent):
+    for each in await mcp_grants.given_to(desk.lease.agent):
         add(each.name, each.tools, Connection(desk.machine.settings.home, each.address))
     return found

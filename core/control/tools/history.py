@@ -9,8 +9,8 @@ from core.base.system.refusal import Refusal
 from core.base.system.text import well_formed
 from core.base.system.text_length import clip
 from core.control.tools.tool import Desk, Use
-from core.team import sources
-from core.team.sources import Source
+from core.team.workspace import sources
+from core.team.workspace.sources import Source
 from core.work.delivery import changes, mirrors, uncommitted
 from core.work.delivery.clones import GIT
 from core.work.issues.docket import Issue

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from core.base.system.refusal import Refusal
 from core.base.system.text import well_formed
 from core.control.tools.tool import Desk
-from core.team import deeds
+from core.team.turns import call_log
 from core.work.delivery import ignored_files
 from core.work.issues import record
 
@@ -41,7 +41,7 @@ async def _written_by_hand(issue_id: int, names: list[str]) -> list[str]:
     written: set[str] = set()
     for tools, among in ((FILE_TOOLS, names), (SHELL_TOOLS, not_output)):
         written.update(
-            await asyncio.to_thread(ignored_files.named_in, among, await deeds.arguments_on(issue_id, tools))
+            await asyncio.to_thread(ignored_files.named_in, among, await call_log.arguments_on(issue_id, tools))
         )
     return sorted(written)
 

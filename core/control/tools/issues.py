@@ -12,7 +12,7 @@ from core.control.reports import issues as reports
 from core.control.tools.arguments import LOOSELY, Number, Numbers, OptionalNumber, OptionalText, Paths, Words
 from core.control.tools.sending import keep_copies
 from core.control.tools.tool import Use
-from core.team.threads import Thread
+from core.team.workspace.threads import Thread
 from core.work.issues import docket, duplicates, record, similar
 from core.work.issues.docket import Issue
 from core.work.issues.fields import Priority, Status

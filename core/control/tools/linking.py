@@ -4,7 +4,7 @@ from core.control.actions import linking
 from core.control.actions.linking import Want
 from core.control.tools.arguments import OptionalText
 from core.control.tools.tool import Use
-from core.team.threads import Thread
+from core.team.workspace.threads import Thread
 from core.work.issues import docket
 
 

@@ -23,7 +23,7 @@ from core.control.tools import (
 )
 from core.control.tools.further import FurtherTool
 from core.control.tools.tool import Desk, Tool, Use
-from core.team import calls
+from core.team.turns import call_ledger
 
 INTERRUPTED = (
     "This call was interrupted before its result was stored, and it has not been run again. It may have done all, "
@@ -69,7 +69,7 @@ def offered(
 async def call_tool(
     desk: Desk, tools: Mapping[str, Tool | FurtherTool], call: ToolCall, unread_kinds: Callable[[], Awaitable[set[str]]]
 ) -> ToolResult:
-    if earlier := await calls.find(desk.lease.agent.id, call.key):
+    if earlier := await call_ledger.find(desk.lease.agent.id, call.key):
         return ToolResult(INTERRUPTED, failed=True) if earlier.result is None else ToolResult(earlier.result)
     if "stop" in await unread_kinds():
         return ToolResult("Not run: a person stopped you before this call.", failed=True)

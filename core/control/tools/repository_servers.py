@@ -22,8 +22,8 @@ from core.base.sandbox.socket_bridge import Ports
 from core.base.system.network import is_loopback
 from core.base.system.refusal import Refusal
 from core.control.tools.tool import Desk
-from core.team import reach
-from core.team.sources import Source
+from core.team.permissions import host_asks
+from core.team.workspace.sources import Source
 from core.work.delivery import checkout_hosts, extras, folders
 from core.work.delivery.extras import Server
 
@@ -87,7 +87,7 @@ class RepositoryServer:
 
     async def _ask(self, refused: dict[str, Obstacle]) -> str:
         what = f"The MCP server {self._name}"
-        return await reach.ask_about(self._desk.lease, self._source, await self._allowed(), refused, what)
+        return await host_asks.ask_about(self._desk.lease, self._source, await self._allowed(), refused, what)
 
     async def _allowed(self) -> AllowList:
         return await checkout_hosts.for_agent(self._desk.machine.settings.home, self._desk.lease.agent, self._source)

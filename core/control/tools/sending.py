@@ -7,7 +7,7 @@ from pathlib import Path
 from core.base.system.refusal import Refusal
 from core.control.tools.files import locate
 from core.control.tools.tool import Desk, Use
-from core.team import events, files, shared_files
+from core.team.workspace import attachment_files, attachment_sync, events
 
 
 async def send_file(use: Use, path: str, caption: str = "") -> str:
@@ -23,5 +23,5 @@ async def keep_copies(desk: Desk, paths: Sequence[str] | None) -> list[Path]:
     if missing := [path for path, target in zip(paths or (), targets, strict=True) if not target.is_file()]:
         raise Refusal(f"There is no regular file at {missing[0]}.")
     home = desk.machine.settings.home
-    copies = await asyncio.to_thread(files.keep_copies, home, desk.workspace, targets)
-    return await shared_files.handed_in(home, desk.workspace, copies)
+    copies = await asyncio.to_thread(attachment_files.keep_copies, home, desk.workspace, targets)
+    return await attachment_sync.handed_in(home, desk.workspace, copies)

@@ -7,7 +7,8 @@ from core.base.engines.common.protocol import Park, ToolCall, ToolResult
 from core.base.sandbox.runner import Command, Outcome
 from core.control.tools import hooking
 from core.control.tools.tool import Desk, Use
-from core.team import modes, permissions, reach
+from core.team.agents import permission_modes
+from core.team.permissions import host_asks, rights
 from core.work.delivery import checkout_hosts, checks, surroundings
 
 LONGEST_OUTPUT = 16_000
@@ -16,10 +17,10 @@ LONGEST_OUTPUT = 16_000
 async def run_command(use: Use, command: str) -> str:
     """Run a shell command in your clone. Each call is a new shell with no terminal, and whatever it leaves running
     in the background is ended when it returns."""
-    desk, machine = use.desk, await modes.machine_for(use.desk.machine, use.desk.lease.agent)
+    desk, machine = use.desk, await permission_modes.machine_for(use.desk.machine, use.desk.lease.agent)
     # One transaction: a grant that is used up always has a call to show for it.
     async with desk.lease.writing():
-        verdict = await permissions.for_command(machine, desk.lease, command)
+        verdict = await rights.for_command(machine, desk.lease, command)
         if verdict.answer == "deny":
             return await use.keep(f"The command was not run. {verdict.reason}")
         if verdict.answer == "allow":
@@ -34,7 +35,7 @@ async def run_command(use: Use, command: str) -> str:
 async def execute(desk: Desk, command: str, seconds: float) -> Outcome:
     """Run what has been permitted. A person is asked about the hosts that it was refused, and its output says so."""
     agent, source = desk.lease.agent, desk.source
-    runner = (await modes.machine_for(desk.machine, agent)).runner
+    runner = (await permission_modes.machine_for(desk.machine, agent)).runner
     allowed = await checkout_hosts.for_agent(desk.machine.settings.home, agent, source)
     if objection := await hooking.around_command(desk, "PreToolUse", command):
         return Outcome(hooking.OBJECTS, objection)
@@ -44,7 +45,7 @@ async def execute(desk: Desk, command: str, seconds: float) -> Outcome:
         outcome = replace(outcome, output=f"{outcome.output.rstrip()}\n\n{objection}")
     if not outcome.refused:
         return outcome
-    note = await reach.ask_about(desk.lease, source, allowed, outcome.refused, command)
+    note = await host_asks.ask_about(desk.lease, source, allowed, outcome.refused, command)
     return replace(outcome, output=f"{outcome.output.rstrip()}\n\n[From pocketcrew] {note}")
 
 

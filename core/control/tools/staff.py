@@ -9,9 +9,9 @@ from core.control.actions.rostering import RoleEdit
 from core.control.reports import organisation
 from core.control.tools.arguments import LOOSELY, OptionalText, Words
 from core.control.tools.tool import Use
-from core.team import credits as arithmetic
-from core.team.shipped_roles import Kind
-from core.team.threads import Thread
+from core.team.agents import credits as arithmetic
+from core.team.agents.default_roles import Kind
+from core.team.workspace.threads import Thread
 
 
 async def read_team(use: Use) -> str:

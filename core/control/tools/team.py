@@ -14,9 +14,9 @@ from core.control.tools import hooking, ignored_work
 from core.control.tools.arguments import LOOSELY, Number, OptionalNumber, Paths
 from core.control.tools.sending import keep_copies
 from core.control.tools.tool import Use
-from core.team import outsiders
-from core.team.cards import Question
-from core.team.mail import Typed
+from core.team.messages import hub_contacts
+from core.team.messages.cards import Question
+from core.team.messages.mail import Typed
 from core.work.delivery import changes
 from core.work.delivery.commits import SigningFailure
 from core.work.issues.docket import Issue
@@ -47,7 +47,7 @@ async def send_mail(
     or a status; an answer comes later, as mail. `urgent` also wakes a person, at night too: only for harm that cannot
     wait. `reply_to` is a mail's number."""
     attachments = await keep_copies(use.desk, attach)
-    if outsiders.PREFIX.match(to.strip()):
+    if hub_contacts.PREFIX.match(to.strip()):
         async with use.desk.lease.writing():
             return await use.keep(await corresponding.send_as_agent(use.desk.lease, to, body, attachments))
     post = Post(to, body, kind or "message", bool(notice), bool(urgent), reply_to, issue, attachments)

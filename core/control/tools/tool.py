@@ -12,9 +12,9 @@ from core.base.engines.common.protocol import Image, ToolSpec
 from core.base.sandbox.machine import Machine
 from core.base.sandbox.views import Views
 from core.base.system.refusal import Refusal
-from core.team import calls
-from core.team.leases import Lease
-from core.team.sources import Source
+from core.team.turns import call_ledger
+from core.team.turns.leases import Lease
+from core.team.workspace.sources import Source
 from core.work.forge.local_model import LocalModel
 from core.work.issues.docket import Issue
 
@@ -62,11 +62,11 @@ class Use:
     async def begin(self) -> None:
         """From here on the call is never made again: after a kill, it is reported as interrupted."""
         async with self.desk.lease.writing():
-            await calls.write(self.desk.lease, self.key, self.tool, None)
+            await call_ledger.write(self.desk.lease, self.key, self.tool, None)
 
     async def keep(self, result: str) -> str:
         """Store the result. Inside the transaction of the call's effect, that makes the effect happen once."""
-        await calls.write(self.desk.lease, self.key, self.tool, result)
+        await call_ledger.write(self.desk.lease, self.key, self.tool, result)
         return result
 
 

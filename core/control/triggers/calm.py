@@ -13,9 +13,11 @@ from core.control.actions import autopilot, forgetting
 from core.control.actions.deciding import EFFECTS
 from core.control.reports.spending import digest
 from core.control.triggers import clock_repair, heartbeats, waking
-from core.team import asks, events, hours, parking, people, threads, workspaces
-from core.team.people import Person
-from core.team.workspaces import Workspace
+from core.team.limits import budget_cards
+from core.team.messages import asks
+from core.team.workspace import events, people, quiet_hours, threads, workspaces
+from core.team.workspace.people import Person
+from core.team.workspace.workspaces import Workspace
 
 if TYPE_CHECKING:
     from apscheduler.job import Job
@@ -63,7 +65,7 @@ async def tick(moment: datetime | None = None) -> None:
     async with transaction():
         for each in await workspaces.every():
             async with workspaces.changing(each.id) as workspace:
-                await parking.release_lapsed(workspace.id)
+                await budget_cards.release_lapsed(workspace.id)
                 await autopilot.steer(workspace.id)
                 members = await people.members_of(workspace.id)
                 await _remind(workspace, members, moment)
@@ -77,7 +79,7 @@ async def _remind(workspace: Workspace, members: list[tuple[Person, str]], momen
     for ask in await asks.open_in(workspace.id):
         entitled = (person for person, role in members if people.reaches(role, EFFECTS[ask.kind][0]))
         is_old = not ask.reminded and moment - ask.created >= REMIND_AFTER
-        if is_old and any(not hours.is_quiet(person, moment) for person in entitled):
+        if is_old and any(not quiet_hours.is_quiet(person, moment) for person in entitled):
             await ask.change(reminded=True)
             await events.emit(ask.thread, "ask", "Still waiting", ask=ask.id)
 
@@ -99,5 +101,5 @@ async def _send_digests(workspace: Workspace, members: list[tuple[Person, str]],
 
 
 def _is_due(person: Person, last_sent: datetime, moment: datetime) -> bool:
-    time = hours.last_digest_time(person, moment)
+    time = quiet_hours.last_digest_time(person, moment)
     return time is not None and last_sent < time

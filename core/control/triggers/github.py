@@ -12,11 +12,11 @@ from core.base.system.logs import explain
 from core.base.system.settings import Settings
 from core.control.actions import linking, shipping
 from core.control.steps import github_outages
-from core.team import events, threads
-from core.team.people import Person
-from core.team.sources import Source
-from core.team.threads import Thread
-from core.team.workspaces import changing
+from core.team.workspace import events, threads
+from core.team.workspace.people import Person
+from core.team.workspace.sources import Source
+from core.team.workspace.threads import Thread
+from core.team.workspace.workspaces import changing
 from core.work.delivery import pulls
 from core.work.issues import docket
 from core.work.issues.docket import IS_OPEN

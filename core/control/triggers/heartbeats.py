@@ -9,9 +9,9 @@ from core.base.system.refusal import Refusal
 from core.base.system.settings import Settings
 from core.control.actions import changes_since, firing
 from core.control.triggers import clock_repair
-from core.team import schedules
-from core.team.schedules import Schedule
-from core.team.workspaces import changing
+from core.team.automation import schedules
+from core.team.automation.schedules import Schedule
+from core.team.workspace.workspaces import changing
 
 log = logging.getLogger(__name__)
 

@@ -11,9 +11,10 @@ from core.base.store.listener import Presence
 from core.base.system.refusal import Refusal
 from core.control.actions import joining
 from core.control.triggers import hub_inbox, hub_outbox
-from core.team import events, outsiders, threads
-from core.team.outsiders import HubLink
-from core.team.workspaces import changing
+from core.team.messages import hub_contacts
+from core.team.messages.hub_contacts import HubLink
+from core.team.workspace import events, threads
+from core.team.workspace.workspaces import changing
 
 POLL_SECONDS = 25
 SHORTEST_POLL = 1
@@ -41,7 +42,7 @@ async def keep_in_touch(home: Path, presence: Presence) -> None:
         errands.nudge(hub_id)
         return max(0, began + SHORTEST_POLL - time.monotonic())
 
-    with presence.watch(outsiders.TOPIC) as stirred:
+    with presence.watch(hub_contacts.TOPIC) as stirred:
         async with Lanes(partial(_run_errands_of, home)) as errands, Lanes(listen) as listening:
             for hub in await HubLink.query("SELECT * FROM hub_link WHERE joined"):
                 stirred.put_nowait(hub.id)

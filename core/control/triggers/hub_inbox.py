@@ -11,9 +11,11 @@ from core.base.store.database import fetch, fetch_value
 from core.base.store.rows import now
 from core.base.system.text_length import clip, one_line
 from core.control.actions import corresponding, joining
-from core.team import events, files, mail, org, outsiders, threads, untrusted
-from core.team.outsiders import Contact, HubLink, OutsideMail
-from core.team.workspaces import changing
+from core.team.agents import agents
+from core.team.messages import hub_contacts, mail
+from core.team.messages.hub_contacts import Contact, HubLink, OutsideMail
+from core.team.workspace import attachment_files, events, threads, untrusted
+from core.team.workspace.workspaces import changing
 
 if TYPE_CHECKING:
     from core.base.hub.client import Client
@@ -42,14 +44,16 @@ async def store(hub: HubLink, envelope: Envelope) -> None:
     """Inside the workspace's transaction. What is blocked, malformed or past the limits is not kept."""
     if not wire.SLUG.fullmatch(envelope.sender) or len(envelope.id) > LONGEST_KEY:
         return
-    known = {each.slug: each.standing for each in await outsiders.contacts(hub)}.get(envelope.sender, "unknown")
+    known = {each.slug: each.standing for each in await hub_contacts.contacts(hub)}.get(envelope.sender, "unknown")
     ((own, strangers),) = await fetch(BACKLOG, hub.id, envelope.sender)
     room = min(MOST_WAITING - own, MOST_FROM_STRANGERS - strangers if known == "unknown" else MOST_WAITING)
-    is_repeat = await outsiders.mail_where(hub, "is_inbound AND slug = $2 AND key = $3", envelope.sender, envelope.id)
+    is_repeat = await hub_contacts.mail_where(
+        hub, "is_inbound AND slug = $2 AND key = $3", envelope.sender, envelope.id
+    )
     if known == "blocked" or room <= 0 or is_repeat:
         return
     await OutsideMail.add(
-        contact=(await outsiders.contact(hub, envelope.sender)).id,
+        contact=(await hub_contacts.contact(hub, envelope.sender)).id,
         is_inbound=True,
         key=envelope.id,
         body=clip(envelope.body, wire.LONGEST_BODY),
@@ -64,7 +68,7 @@ async def store(hub: HubLink, envelope: Envelope) -> None:
 
 async def ask_what_waits(hub: HubLink) -> None:
     """A few cards at a time, since anyone at the hub can make up addresses."""
-    if firsts := await outsiders.mail_where(hub, f"(standing = 'unknown' OR state = 'held') AND {FIRST_OF_EACH}"):
+    if firsts := await hub_contacts.mail_where(hub, f"(standing = 'unknown' OR state = 'held') AND {FIRST_OF_EACH}"):
         async with changing(hub.workspace):
             asked = {ask.subject for ask in await joining.open_asks(hub)}
             for letter in [await OutsideMail.get(each.id) for each in firsts]:
@@ -78,7 +82,7 @@ async def ask_what_waits(hub: HubLink) -> None:
 async def deliver(home: Path, hub: HubLink, calls: "Client") -> None:
     """In order. What is past its sender's rate, or has a file that cannot be had just now, waits for a later round."""
     stalled = set()
-    for letter in await outsiders.mail_where(hub, f"{WAITING} AND standing = 'allowed'"):
+    for letter in await hub_contacts.mail_where(hub, f"{WAITING} AND standing = 'allowed'"):
         try:
             if letter.contact not in stalled and await fetch_value(MAY_DELIVER, letter.contact, now()):
                 await _deliver(home, hub, calls, letter)
@@ -90,7 +94,7 @@ async def deliver(home: Path, hub: HubLink, calls: "Client") -> None:
 
 async def send_receipts(hub: HubLink, calls: "Client") -> None:
     await fetch(NOW_READ, hub.id)
-    if due := await outsiders.mail_where(hub, "is_inbound AND state IN ('delivered', 'read') AND state <> reported"):
+    if due := await hub_contacts.mail_where(hub, "is_inbound AND state IN ('delivered', 'read') AND state <> reported"):
         await calls.report([(each.key, state) for each in due for state in dict.fromkeys(("delivered", each.state))])
         for each in due:
             await each.change(reported=each.state)
@@ -103,7 +107,7 @@ async def _deliver(home: Path, hub: HubLink, calls: "Client", letter: OutsideMai
         offered = wire.offered_in(letter.offered)
         missing = [await _fetch(home, hub, calls, each, paths) for each in offered]
         if len(letter.body) > wire.LONGEST_EVERYWHERE and not any(each.is_body for each in offered):
-            paths.append(files.new_path(home, hub.workspace, wire.WHOLE_TEXT))
+            paths.append(attachment_files.new_path(home, hub.workspace, wire.WHOLE_TEXT))
             paths[-1].write_text(letter.body, encoding="utf-8")
         async with changing(hub.workspace):
             if is_delivered := (await OutsideMail.get(letter.id)).state == "waiting":
@@ -115,21 +119,25 @@ async def _deliver(home: Path, hub: HubLink, calls: "Client", letter: OutsideMai
 
 async def _fetch(home: Path, hub: HubLink, calls: "Client", offered: Attachment, paths: list[Path]) -> str:
     """Adds it to `paths`, or says why it cannot be had."""
-    paths.append(path := files.new_path(home, hub.workspace, offered.name))
+    paths.append(path := attachment_files.new_path(home, hub.workspace, offered.name))
     try:
-        if offered.bytes > files.LARGEST_SENT:
+        if offered.bytes > attachment_files.LARGEST_SENT:
             raise Rejected(413, "")
-        await calls.download(offered, path, files.LARGEST_SENT)
+        await calls.download(offered, path, attachment_files.LARGEST_SENT)
     except Rejected as rejected:
         shutil.rmtree(paths.pop().parent)
-        why = f"is over {files.LARGEST_SENT // 10**6} MB" if rejected.status == 413 else "is no longer at the hub"
+        why = (
+            f"is over {attachment_files.LARGEST_SENT // 10**6} MB"
+            if rejected.status == 413
+            else "is no longer at the hub"
+        )
         return f"The file {path.name} {why}, and did not come."
     return ""
 
 
 async def _hand_to_ceo(hub: HubLink, letter: OutsideMail, paths: list[Path], missing: str) -> None:
     """No person is behind this mail, so whatever work it begins gets a card before it lands."""
-    ceo, slug = await org.ceo(hub.workspace), (await Contact.get(letter.contact)).slug
+    ceo, slug = await agents.ceo(hub.workspace), (await Contact.get(letter.contact)).slug
     answering = (
         f'If it needs an answer, send_mail to "hub:{slug}". Mere thanks need none.'
         if ceo.id in hub.writers
@@ -139,7 +147,7 @@ async def _hand_to_ceo(hub: HubLink, letter: OutsideMail, paths: list[Path], mis
     warning = untrusted.WARNING + " The same holds for its files." * bool(paths)
     body = f"Mail from {slug}, another organisation, through the hub. {answering} {warning}\n{said}"
     sent = await mail.send(ceo, "outside", body, thread=await threads.home(hub.workspace), attachments=paths)
-    names = "\n".join(map(files.name_of, paths))
+    names = "\n".join(map(attachment_files.name_of, paths))
     await letter.change(state="delivered", due=now(), mail=sent.id, attachments=names, problem=missing)
     news = f"Mail from {slug}: {one_line(letter.body, 200)}" + "".join(f"\n[{path.name}]" for path in paths)
     await events.emit(sent.thread, "progress", f"{news}\n{missing}".strip())

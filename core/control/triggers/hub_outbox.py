@@ -10,10 +10,11 @@ from core.base.hub.wire import Away, Receipt, Sending
 from core.base.store.rows import now
 from core.base.system.refusal import Refusal
 from core.base.system.text_length import one_line
-from core.team import events, files, mail, outsiders, threads
-from core.team.org import Agent
-from core.team.outsiders import PROGRESS, Contact, HubLink, OutsideMail
-from core.team.workspaces import changing
+from core.team.agents.agents import Agent
+from core.team.messages import hub_contacts, mail
+from core.team.messages.hub_contacts import PROGRESS, Contact, HubLink, OutsideMail
+from core.team.workspace import attachment_files, events, threads
+from core.team.workspace.workspaces import changing
 
 if TYPE_CHECKING:
     from core.base.hub.client import Client
@@ -26,7 +27,7 @@ CONTINUED = f"\n\n[The whole text is in {wire.WHOLE_TEXT}.]"
 
 async def send_waiting(home: Path, hub: HubLink, calls: "Client") -> None:
     """In order, to each receiver."""
-    if not (waiting := await outsiders.mail_where(hub, "NOT is_inbound AND state = 'waiting'")):
+    if not (waiting := await hub_contacts.mail_where(hub, "NOT is_inbound AND state = 'waiting'")):
         return
     listed, stalled = {each.slug for each in (await calls.roster()).roster}, set()
     for letter in waiting:
@@ -49,7 +50,7 @@ async def send_waiting(home: Path, hub: HubLink, calls: "Client") -> None:
 
 async def note(hub: HubLink, receipt: Receipt) -> None:
     """It never goes back."""
-    for letter in await outsiders.mail_where(hub, "NOT is_inbound AND key = $2", receipt.id):
+    for letter in await hub_contacts.mail_where(hub, "NOT is_inbound AND key = $2", receipt.id):
         if receipt.state in PROGRESS and letter.state in PROGRESS[: PROGRESS.index(receipt.state)]:
             await letter.change(state=receipt.state, problem="")
 
@@ -59,7 +60,7 @@ async def _send(home: Path, hub: HubLink, calls: "Client", letter: OutsideMail, 
     if len(body) > wire.LONGEST_EVERYWHERE:
         ids.append(await calls.upload(wire.WHOLE_TEXT, body.encode()))
         body = body[: wire.LONGEST_EVERYWHERE - len(CONTINUED)] + CONTINUED
-    for path in (files.named(home, hub.workspace, name) for name in letter.attachments.splitlines()):
+    for path in (attachment_files.named(home, hub.workspace, name) for name in letter.attachments.splitlines()):
         ids.append(await calls.upload(path.name, await asyncio.to_thread(path.read_bytes)))
     if (await OutsideMail.get(letter.id)).state != "waiting":
         return

@@ -6,7 +6,7 @@ import logging
 import shutil
 from pathlib import Path
 
-from core.team import events, threads, workspaces
+from core.team.workspace import events, threads, workspaces
 
 log = logging.getLogger(__name__)
 

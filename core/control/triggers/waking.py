@@ -10,7 +10,8 @@ from contextlib import suppress
 
 from core.base.system import sleep_clock
 from core.base.system.settings import Settings
-from core.team import asks, events, threads, workspaces
+from core.team.messages import asks
+from core.team.workspace import events, threads, workspaces
 
 WORTH_TELLING_SECONDS = 120
 # A closed Mac wakes for some seconds many times a night, which is not yet the morning.

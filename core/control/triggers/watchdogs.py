@@ -13,11 +13,14 @@ from core.base.system import sleep_clock
 from core.base.system.refusal import Refusal
 from core.base.system.text_length import clip
 from core.control.actions import sensing
-from core.team import breaker, events, mail, untrusted, watchdogs
-from core.team.mail import Mail
-from core.team.org import Agent
-from core.team.watchdogs import Watchdog
-from core.team.workspaces import Workspace, changing
+from core.team.agents.agents import Agent
+from core.team.automation import watchdogs
+from core.team.automation.watchdogs import Watchdog
+from core.team.limits import loop_breaker
+from core.team.messages import mail
+from core.team.messages.mail import Mail
+from core.team.workspace import events, untrusted
+from core.team.workspace.workspaces import Workspace, changing
 from core.work.issues.docket import Issue
 
 SETTLE = timedelta(seconds=10)
@@ -117,7 +120,7 @@ async def _end(dog: Watchdog, agent: Agent | None, why: str) -> None:
 async def _wake(dog: Watchdog, agent: Agent, body: str) -> Mail:
     """Behind a stuck issue's card it only leaves word."""
     is_stuck = dog.issue and (await Issue.get(dog.issue)).is_stuck
-    origin = breaker.OWN_WATCHDOG * dog.is_own
+    origin = loop_breaker.OWN_WATCHDOG * dog.is_own
     return await mail.send(
         agent, "watchdog", body, thread=dog.thread, issue=dog.issue, origin=origin, wakes=not is_stuck
     )

@@ -13,9 +13,9 @@ from core.base.store.rows import now
 from core.base.system.refusal import Refusal
 from core.control.actions import firing
 from core.control.actions.scheduling import digest_of
-from core.team import schedules
-from core.team.schedules import Firing, Schedule
-from core.team.workspaces import changing
+from core.team.automation import schedules
+from core.team.automation.schedules import Firing, Schedule
+from core.team.workspace.workspaces import changing
 from core.work.issues.docket import Issue
 
 LARGEST_BODY = 2**20

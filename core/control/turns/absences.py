@@ -7,10 +7,13 @@ from core.base.store.database import fetch
 from core.base.store.listener import Presence, any_signal, is_present
 from core.base.system.settings import Settings
 from core.control.actions import placing
-from core.team import asks, events, leases, mail, workers, workspaces
-from core.team.cards import Card, Option
-from core.team.org import Agent
-from core.team.workers import Worker
+from core.team.agents import workers
+from core.team.agents.agents import Agent
+from core.team.agents.workers import Worker
+from core.team.messages import asks, mail
+from core.team.messages.cards import Card, Option
+from core.team.turns import leases
+from core.team.workspace import events, workspaces
 
 LOOK_SECONDS = 5
 MOST_NAMED = 6

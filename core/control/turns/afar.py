@@ -12,8 +12,8 @@ from core.base.system.refusal import Refusal
 from core.control.steps.advancing import clone_of
 from core.control.tools import ignored_work
 from core.control.tools.tool import Desk, Tool, Use
-from core.team import mail
-from core.team.leases import Lease
+from core.team.messages import mail
+from core.team.turns.leases import Lease
 from core.work.delivery import borrowing, checks, folders, loans, mirrors, replicas
 from core.work.delivery.clones import Clone
 from core.work.issues.docket import Issue

@@ -1,8 +1,8 @@
 """Which people an agent other than the CEO owes an answer."""
 
 from core.base.store.database import fetch
-from core.team.leases import Lease
-from core.team.mail import Mail
+from core.team.messages.mail import Mail
+from core.team.turns.leases import Lease
 
 # A turn that was parked or cut short passes its debts on to the next.
 ADDRESSED_IN = """

@@ -15,10 +15,12 @@ from core.base.system.text_length import clip
 from core.control.tools.tool import Desk
 from core.control.turns import audience
 from core.knowledge.reading import skipping
-from core.team import files, modes, org, outsiders, sources
-from core.team.leases import Lease
-from core.team.sources import Source
-from core.team.workspaces import Workspace
+from core.team.agents import agents, permission_modes
+from core.team.messages import hub_contacts
+from core.team.turns.leases import Lease
+from core.team.workspace import attachment_files, sources
+from core.team.workspace.sources import Source
+from core.team.workspace.workspaces import Workspace
 from core.work.delivery import clones, folders, own_skills, replicas
 from core.work.issues.docket import Issue
 
@@ -55,13 +57,13 @@ async def set_desk(machine: Machine, lease: Lease) -> Desk:
     if cwd and kind == "builder":
         clones.clear_dead_lock(cwd)
     views = replace(views, readable=(*views.readable, _sent_files(home, lease.agent.workspace)))
-    machine = await modes.machine_for(machine, lease.agent)
+    machine = await permission_modes.machine_for(machine, lease.agent)
     return Desk(machine, lease, issue, own, present, views, is_aside=await audience.side_question(lease) is not None)
 
 
 def _sent_files(home: Path, workspace_id: int) -> Path:
     """Made now, because an engine's views are fixed when it starts and the first file may come in mid-turn."""
-    folder = files.folder_of(home, workspace_id)
+    folder = attachment_files.folder_of(home, workspace_id)
     folder.mkdir(parents=True, exist_ok=True)
     return folder.resolve()
 
@@ -77,8 +79,8 @@ async def refresh_sources(home: Path, present: list[Source]) -> None:
 async def instructions(desk: Desk, workspace: Workspace) -> str:
     agent, mode = desk.lease.agent, desk.machine.settings.permissions
     sandboxed = desk.machine.runner.sandboxed
-    above = await org.superiors(agent)
-    staff = await org.hired_beneath(agent.id, MOST_STAFF + 1) if desk.kind == "manager" else []
+    above = await agents.superiors(agent)
+    staff = await agents.hired_beneath(agent.id, MOST_STAFF + 1) if desk.kind == "manager" else []
     is_between_issues = desk.lease.role.kind != "manager" and agent.permanent and not desk.issue
     return _prompts.get_template("between_issues.md" if is_between_issues else f"{desk.kind}.md").render(
         today=f"{now().astimezone():%a %d %b %Y}",
@@ -89,7 +91,7 @@ async def instructions(desk: Desk, workspace: Workspace) -> str:
         inherited=[each for each in reversed(above) if each.team_charter],
         staff=staff[:MOST_STAFF],
         has_more_staff=len(staff) > MOST_STAFF,
-        outsiders=await outsiders.open_to(agent),
+        outsiders=await hub_contacts.open_to(agent),
         source=desk.source,
         issue=desk.issue,
         places=[_place(desk, source) for source in desk.sources],

@@ -1,9 +1,10 @@
 """Which mail an agent turns to. A manager answers one thread a turn, and anyone else works on one issue."""
 
-from core.team import conversations, mail
-from core.team.leases import Lease
-from core.team.mail import Mail
-from core.team.org import Agent, Role
+from core.team.agents.agents import Agent, Role
+from core.team.messages import mail
+from core.team.messages.mail import Mail
+from core.team.turns import conversations
+from core.team.turns.leases import Lease
 from core.work.issues.docket import Issue
 
 

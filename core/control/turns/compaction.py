@@ -10,8 +10,8 @@ from core.base.engines.providers.known_providers import PROVIDERS
 from core.base.store.rows import now
 from core.control.tools.tool import Desk
 from core.control.turns import choosing, summary
-from core.team import conversations
-from core.team.conversations import USUAL_PERCENT, Conversation, Ending
+from core.team.turns import conversations
+from core.team.turns.conversations import USUAL_PERCENT, Conversation, Ending
 
 NEAR_THE_END = 0.8
 ASSUMED_WINDOWS = {"claude": 200_000, "codex": 256_000}

@@ -21,7 +21,10 @@ from core.control.turns import absences, briefing, errand_desk
 from core.control.turns.shift import Shift
 from core.control.turns.slots import Slots
 from core.control.turns.turn import Stage, take_turn
-from core.team import follow_ups, gate, leases, mail, sources, workspaces
+from core.team.limits import gate
+from core.team.messages import follow_ups, mail
+from core.team.turns import leases
+from core.team.workspace import sources, workspaces
 from core.work.delivery.merges import MERGE_JOB
 from core.work.issues import docket
 

@@ -5,8 +5,8 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 
 from core.base.store.database import OUTAGES
-from core.team import leases
-from core.team.leases import Lease, LeaseLost
+from core.team.turns import leases
+from core.team.turns.leases import Lease, LeaseLost
 
 PACE_SECONDS = 1.5
 SETTLE_SECONDS = 0.2  # an answer that comes all at once should not be shown twice

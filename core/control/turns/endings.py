@@ -9,10 +9,13 @@ from core.control.actions import filing, reminding, staffing
 from core.control.turns import audience
 from core.control.turns.handing_in import hand_in
 from core.control.turns.reading import as_text
-from core.team import asks, calls, events, freezes, holds, leases, mail, outages
-from core.team.cards import Card
-from core.team.leases import Lease, Outcome, Turn
-from core.team.org import Agent
+from core.team.agents.agents import Agent
+from core.team.limits import account_outages, failure_retries, hold_cards
+from core.team.messages import asks, mail
+from core.team.messages.cards import Card
+from core.team.turns import call_ledger, leases
+from core.team.turns.leases import Lease, Outcome, Turn
+from core.team.workspace import events
 
 LONGEST_RECAP = 100_000
 
@@ -49,16 +52,16 @@ async def failed(settings: Settings, lease: Lease, account: Account, failure: En
         return
     await cut_short(lease.turn, "failed", "an error of the model's")
     if isinstance(failure, UsageLimit):
-        await outages.reach_limit(settings, lease, account, failure)
+        await account_outages.reach_limit(settings, lease, account, failure)
     elif isinstance(failure, BadLogin):
-        await outages.sign_out(lease, account, failure)
+        await account_outages.sign_out(lease, account, failure)
     else:
-        await freezes.freeze(lease, failure)
+        await failure_retries.freeze(lease, failure)
 
 
 async def over_limit(lease: Lease, card: Card) -> None:
     await leases.end(lease.turn, "held")
-    await holds.put_on_hold(lease.agent, lease.turn.thread, card)
+    await hold_cards.put_on_hold(lease.agent, lease.turn.thread, card)
 
 
 async def cut_short(turn: Turn, outcome: Outcome, cause: str) -> None:
@@ -70,7 +73,7 @@ async def cut_short(turn: Turn, outcome: Outcome, cause: str) -> None:
     body = f"Your last turn was interrupted by {cause}. Go on from where you were, without repeating what is done."
     body += f" But {cut_answers.WHOLE_AGAIN}."
     if turn.engine != "builtin":  # an outside engine's own transcript may lack its last moments
-        done = [f"{call.tool}: {call.result}" for call in await calls.made_in(turn)]
+        done = [f"{call.tool}: {call.result}" for call in await call_ledger.made_in(turn)]
         body += "\n\nYou were dealing with this mail:\n\n" + clip("\n\n".join(map(as_text, read)), LONGEST_RECAP)
         body += "\n\nThese calls of yours took effect:\n" + "\n".join(done) if done else ""
     thread, person = next(((each.thread, each.person) for each in read if each.person), (turn.thread, None))
@@ -80,7 +83,7 @@ async def cut_short(turn: Turn, outcome: Outcome, cause: str) -> None:
 async def _broken_by_sleep(lease: Lease, failure: EngineFailure) -> None:
     """A turn that began before the network was back ends as failed, so that it uses up no budget of turns."""
     await cut_short(lease.turn, "interrupted" if sleep_clock.slept_since(lease.turn.created) else "failed", "a sleep")
-    await freezes.hold_briefly(lease.agent, failure)
+    await failure_retries.hold_briefly(lease.agent, failure)
 
 
 async def _reply(lease: Lease, thread: int, text: str) -> None:

@@ -12,9 +12,10 @@ from core.control.steps.advancing import clone_of
 from core.control.tools import offer
 from core.control.tools.tool import Use
 from core.control.turns import briefing, leads
-from core.team import calls, shared_files
-from core.team.leases import Lease, LeaseLost, Turn
-from core.team.org import Agent, Role
+from core.team.agents.agents import Agent, Role
+from core.team.turns import call_ledger
+from core.team.turns.leases import Lease, LeaseLost, Turn
+from core.team.workspace import attachment_sync
 from core.work.delivery import copies, loans, replicas
 from core.work.issues.docket import Issue
 
@@ -29,8 +30,8 @@ def handlers(machine: Machine) -> dict[str, Handler]:
         "home": tell_home,
         "commits": partial(replicas.pack, home),
         "copies": partial(copies.pack, home),
-        "file": partial(shared_files.send, home),
-        "keep": partial(shared_files.keep, home),
+        "file": partial(attachment_sync.send, home),
+        "keep": partial(attachment_sync.keep, home),
         "clone": partial(_in_turn, _lend, machine),
         "tool": partial(_in_turn, _run_tool, machine),
         "leads": partial(_in_turn, _find_leads, machine),
@@ -54,7 +55,7 @@ async def _lend(machine: Machine, lease: Lease, bundle: Path) -> str:
 
 
 async def _run_tool(machine: Machine, lease: Lease, _: Path, tool: str, key: str, given: Any) -> str:
-    if (earlier := await calls.find(lease.agent.id, key)) and earlier.result is not None:
+    if (earlier := await call_ledger.find(lease.agent.id, key)) and earlier.result is not None:
         return str(earlier.result)
     desk = await briefing.set_desk(machine, lease)
     offered = offer.offered(desk.kind, outside=True, aside=desk.is_aside, is_ceo=lease.agent.superior is None)

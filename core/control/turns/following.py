@@ -15,9 +15,10 @@ from core.control.turns import afar, compaction, endings
 from core.control.turns.drafting import drafting
 from core.control.turns.hosting import TurnHost
 from core.control.turns.policing import policing
-from core.team import leases, outages
-from core.team.conversations import Conversation
-from core.team.leases import Lease
+from core.team.limits import account_outages
+from core.team.turns import leases
+from core.team.turns.conversations import Conversation
+from core.team.turns.leases import Lease
 
 
 async def follow(
@@ -56,7 +57,7 @@ async def follow(
                     if usage:
                         await compaction.note(conversation, brief, usage)
                     if is_response and not has_answered:
-                        await outages.end(desk.workspace, brief.account.name, "the account works again.")
+                        await account_outages.end(desk.workspace, brief.account.name, "the account works again.")
                     await _record(lease, host, event)
             has_answered |= is_response
             if isinstance(event, Step) and usage and not engine.passes_gate:

@@ -4,10 +4,12 @@ from datetime import datetime
 
 from core.base.system.text_length import clip
 from core.control.actions import remembering, staffing
-from core.team import asks, mail, permissions, watchdogs
-from core.team.leases import Lease
-from core.team.mail import Mail
-from core.team.org import Agent
+from core.team.agents.agents import Agent
+from core.team.automation import watchdogs
+from core.team.messages import asks, mail
+from core.team.messages.mail import Mail
+from core.team.permissions import rights
+from core.team.turns.leases import Lease
 from core.work.issues import record
 from core.work.issues.docket import Issue
 
@@ -29,7 +31,7 @@ async def hand_in(lease: Lease, text: str, read: list[Mail], *, is_told: bool) -
             await remembering.file_report(lease, text)
             await staffing.report(lease, text)
     elif agent.issue:
-        await permissions.lapse_grants(agent.id)
+        await rights.lapse_grants(agent.id)
         if text:
             await record.add(await Issue.get(agent.issue), text, agent.name)
 

@@ -17,9 +17,14 @@ from core.control.tools.tool import Desk, Tool
 from core.control.turns import afar, choosing, leads, reading
 from core.control.turns.slots import Slots
 from core.control.turns.usage_estimate import Estimator
-from core.team import asks, deeds, gate, holds, mail, memory, modes, permissions, shared_files, usage, windows
-from core.team.breaker import Repeats
-from core.team.mail import Mail
+from core.team.agents import permission_modes
+from core.team.limits import gate, hold_cards, subscription_windows, usage
+from core.team.limits.loop_breaker import Repeats
+from core.team.messages import asks, mail
+from core.team.messages.mail import Mail
+from core.team.permissions import rights
+from core.team.turns import call_log, engine_history
+from core.team.workspace import attachment_sync
 
 
 class TurnHost:
@@ -70,7 +75,7 @@ class TurnHost:
 
     async def pass_gate(self) -> None:
         if call := self._repeats.stuck_on:
-            raise gate.OverLimit(holds.for_failed_call(self._lease.agent, call))
+            raise gate.OverLimit(hold_cards.for_failed_call(self._lease.agent, call))
         with self.silence.excused():
             await self.place.take()
             await gate.pass_request(self._lease, self._desk.machine.settings.requests_per_turn)
@@ -94,7 +99,7 @@ class TurnHost:
         self.estimator.note_call(f"{call.name} {call.arguments}")
         self.estimator.note_read(result.text)
         has_failed = result.failed or shell.has_failed(call, result)
-        await deeds.end(self._lease, deed, result.text, failed=has_failed)
+        await call_log.end(self._lease, deed, result.text, failed=has_failed)
         self._repeats.note(Tried(f"{call.name} {call.arguments}", has_failed))
         return result
 
@@ -111,14 +116,14 @@ class TurnHost:
     async def store(self, step: Step) -> None:
         """Call this inside `lease.writing()`."""
         conversation = choosing.conversation(self._lease, self._engine_name)
-        await memory.remember(self._lease.agent.id, conversation, step.remember, fresh=step.fresh)
-        await windows.note(self._lease.turn.account, step.windows)
+        await engine_history.remember(self._lease.agent.id, conversation, step.remember, fresh=step.fresh)
+        await subscription_windows.note(self._lease.turn.account, step.windows)
         for tried in step.tried:
             self._repeats.note(tried)
             self.estimator.note_call(tried.call)
             self.estimator.note_read(tried.result)
             tool, _, arguments = tried.call.partition(" ")
-            await deeds.end(self._lease, await self._begin_deed(tool, arguments), tried.result, failed=tried.failed)
+            await call_log.end(self._lease, await self._begin_deed(tool, arguments), tried.result, failed=tried.failed)
         if step.usage:
             await usage.record(self._lease, self._engine_name, step.usage)
         if step.usage or step.has_seen_mail:
@@ -131,12 +136,12 @@ class TurnHost:
 
     async def _localised(self, text: str) -> str:
         with self.silence.excused():
-            return await shared_files.localised(self._desk.machine.settings.home, self._desk.workspace, text)
+            return await attachment_sync.localised(self._desk.machine.settings.home, self._desk.workspace, text)
 
     async def _verdict_on(self, command: str) -> Verdict:
         """A mode that is narrowed in mid-turn holds at once."""
-        machine = await modes.machine_for(self._desk.machine, self._lease.agent)
-        return await permissions.for_command(machine, self._lease, command)
+        machine = await permission_modes.machine_for(self._desk.machine, self._lease.agent)
+        return await rights.for_command(machine, self._lease, command)
 
     async def _wait_for_a_person(self) -> None:
         agent, seconds = self._lease.agent, self._desk.machine.settings.ask_wait_seconds
@@ -147,7 +152,7 @@ class TurnHost:
 
     async def _begin_deed(self, tool: str, arguments: Mapping[str, Any] | str) -> int:
         said, self.said = self.said, ""
-        return await deeds.begin(self._lease, said, tool, arguments)
+        return await call_log.begin(self._lease, said, tool, arguments)
 
     async def _unread(self) -> list[Mail]:
         waiting = await mail.waiting(self._lease.agent.id)

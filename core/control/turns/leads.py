@@ -10,7 +10,7 @@ from core.control.tools.searching import as_line
 from core.control.tools.tool import Desk
 from core.control.turns import afar
 from core.knowledge.index import searching
-from core.team.mail import Mail
+from core.team.messages.mail import Mail
 
 log = logging.getLogger(__name__)
 

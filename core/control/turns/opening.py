@@ -9,9 +9,9 @@ from core.control.tools import file_search
 from core.control.tools.tool import Desk
 from core.control.turns import briefing, choosing, compaction, priming, summary
 from core.control.turns.hosting import TurnHost
-from core.team import conversations, memory
-from core.team.conversations import Conversation, Ending
-from core.team.workspaces import Workspace
+from core.team.turns import conversations, engine_history
+from core.team.turns.conversations import Conversation, Ending
+from core.team.workspace.workspaces import Workspace
 from core.work.delivery import ignored_files
 
 
@@ -27,7 +27,7 @@ async def prepare(
         model=account.model,
         tools=[tool.spec for tool in host.tools.values()],
         views=desk.views,
-        memory=await memory.recall(lease.agent.id, choosing.conversation(lease, account.engine)),
+        memory=await engine_history.recall(lease.agent.id, choosing.conversation(lease, account.engine)),
         host=host,
         effort=lease.agent.effort or lease.role.effort,
         account=account,

@@ -5,7 +5,7 @@ from core.base.engines.common.images import Unshowable
 from core.base.engines.common.protocol import Image, Prompt
 from core.base.sandbox.views import Views
 from core.base.system.refusal import Refusal
-from core.team.mail import Mail
+from core.team.messages.mail import Mail
 
 
 def as_text(each: Mail) -> str:

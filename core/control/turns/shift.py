@@ -8,9 +8,9 @@ from core.base.jobs.lanes import Lanes
 from core.base.store.database import OUTAGES
 from core.control.turns import endings
 from core.control.turns.turn import Stage
-from core.team import leases
-from core.team.org import Agent
-from core.team.workspaces import changing
+from core.team.agents.agents import Agent
+from core.team.turns import leases
+from core.team.workspace.workspaces import changing
 
 
 class Shift:

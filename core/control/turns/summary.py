@@ -9,7 +9,7 @@ from core.control.reports.transcripts import Exchange
 from core.control.tools.tool import Desk
 from core.control.turns import choosing
 from core.control.turns.reading import as_text
-from core.team import asks
+from core.team.messages import asks
 from core.work.issues import docket, record
 
 LONGEST = 12_000

@@ -20,11 +20,15 @@ from core.control.actions import placing
 from core.control.turns import afar, briefing, choosing, endings, following, opening
 from core.control.turns.hosting import TurnHost
 from core.control.turns.slots import Slots
-from core.team import account_choice, engine_consent, freezes, gate, leases, mail, outages
-from core.team.leases import Lease, LeaseLost, Turn
-from core.team.mail import Mail
-from core.team.org import Agent, Role
-from core.team.workspaces import Workspace, changing
+from core.team.agents import account_choice
+from core.team.agents.agents import Agent, Role
+from core.team.limits import account_outages, failure_retries, gate
+from core.team.messages import mail
+from core.team.messages.mail import Mail
+from core.team.permissions import engine_consent
+from core.team.turns import leases
+from core.team.turns.leases import Lease, LeaseLost, Turn
+from core.team.workspace.workspaces import Workspace, changing
 from core.work.forge import local_model
 from core.work.forge.local_model import LocalModel
 from core.work.forge.server import LocalServer
@@ -55,7 +59,7 @@ async def take_turn(stage: Stage, agent_id: int) -> float | None:
         async with changing(agent.workspace) as workspace:
             taken = await _take_lease(stage, workspace, agent := await Agent.get(agent_id))
         if not isinstance(taken, tuple):
-            return taken or freezes.seconds_frozen(agent)
+            return taken or failure_retries.seconds_frozen(agent)
         with suppress(LeaseLost):
             await _until_revoked(stage, workspace, *taken)
         return 0 if await mail.is_anything_left(agent_id) else None
@@ -89,7 +93,7 @@ async def _take_lease(stage: Stage, workspace: Workspace, agent: Agent) -> tuple
     if (turn := await leases.running(agent.id)) and not await _reap(stage, turn):
         return None
     first = await choosing.first_mail(agent)
-    if first is None or freezes.is_frozen(agent):
+    if first is None or failure_retries.is_frozen(agent):
         return None
     if not await placing.is_here(stage.machine, agent, role := await Role.get(agent.role), first):
         return None
@@ -122,9 +126,11 @@ async def _take_lease(stage: Stage, workspace: Workspace, agent: Agent) -> tuple
 async def _account(stage: Stage, agent: Agent, role: Role, first: Mail) -> Account | None:
     settings = stage.machine.settings
     try:
-        return await outages.usable(settings, agent, account_choice.chosen(settings, role, agent))
+        return await account_outages.usable(settings, agent, account_choice.chosen(settings, role, agent))
     except Refusal as gone:
-        await freezes.hold(agent, first.thread, EngineFailure(str(gone), passing=False), for_person=bool(first.person))
+        await failure_retries.hold(
+            agent, first.thread, EngineFailure(str(gone), passing=False), for_person=bool(first.person)
+        )
         return None
 
 

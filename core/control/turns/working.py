@@ -16,8 +16,11 @@ from core.base.system.settings import Settings
 from core.control.steps.advancing import clone_of
 from core.control.turns.crew import SWEEP_SECONDS, turn_lanes, warm_up
 from core.control.turns.shift import Shift
-from core.team import gate, mail, workers, workspaces
-from core.team.workers import Worker
+from core.team.agents import workers
+from core.team.agents.workers import Worker
+from core.team.limits import gate
+from core.team.messages import mail
+from core.team.workspace import workspaces
 from core.work.delivery import borrowing
 from core.work.issues.docket import Issue
 

@@ -7,7 +7,7 @@ from core.base.store.database import fetch
 from core.knowledge.export import memory_files
 from core.knowledge.export.outlet import Outlet
 from core.knowledge.wiki import markup, pages
-from core.team.workspaces import Workspace
+from core.team.workspace.workspaces import Workspace
 
 MOST_FILES = 50
 MOST_CHARACTERS = 1_000_000

@@ -4,8 +4,8 @@ from collections import defaultdict
 
 from core.knowledge.memory import entries
 from core.knowledge.memory.entries import Memory
-from core.team import sources
-from core.team.workspaces import Workspace
+from core.team.workspace import sources
+from core.team.workspace.workspaces import Workspace
 
 
 async def of(workspace: Workspace) -> dict[str, str]:

@@ -12,7 +12,7 @@ from piccolo.columns import Text
 
 from core.base.store.database import fetch
 from core.base.store.rows import Row, link
-from core.team.workspaces import Workspace
+from core.team.workspace.workspaces import Workspace
 
 ABSENT, FOREIGN = "absent", "foreign"
 

@@ -11,9 +11,9 @@ from core.knowledge.export import file_names, memory_files
 from core.knowledge.export.outlet import Outlet, digest
 from core.knowledge.wiki import markup, pages, titles
 from core.knowledge.wiki.markup import Link
-from core.team import sources
-from core.team.sources import Source
-from core.team.workspaces import Workspace
+from core.team.workspace import sources
+from core.team.workspace.sources import Source
+from core.team.workspace.workspaces import Workspace
 
 AT_ONCE = 50
 EVERY_PAGE = "SELECT id, title, kind, extract(epoch FROM updated)::text FROM page WHERE workspace = $1 ORDER BY id"

@@ -12,7 +12,7 @@ from core.knowledge.outlines.shapes import Outline
 from core.knowledge.reading.skipping import is_doc
 from core.knowledge.wiki import titles
 from core.knowledge.wiki.markup import Link
-from core.team.sources import Source
+from core.team.workspace.sources import Source
 
 MOST_FOLDERS = 60
 

@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterator
 from core.knowledge.generating import file_pages, overviews, survey
 from core.knowledge.generating.atlas import Atlas
 from core.knowledge.wiki import generated
-from core.team.sources import Source
+from core.team.workspace.sources import Source
 
 PAGES_AT_ONCE = 25
 

@@ -13,7 +13,7 @@ from core.knowledge.generating import linking
 from core.knowledge.outlines import languages
 from core.knowledge.outlines.shapes import Outline
 from core.knowledge.reading.skipping import LONGEST_PATH, is_doc
-from core.team.sources import Source
+from core.team.workspace.sources import Source
 
 
 class SourceFile(Row):

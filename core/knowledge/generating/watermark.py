@@ -4,7 +4,7 @@ from piccolo.columns import Text
 
 from core.base.store.database import fetch
 from core.base.store.rows import Row, link, now
-from core.team.sources import Source
+from core.team.workspace.sources import Source
 
 
 class Watermark(Row):

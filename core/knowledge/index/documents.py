@@ -16,8 +16,8 @@ from core.base.store.listener import signal
 from core.base.store.rows import Row, link
 from core.base.system.text import well_formed
 from core.knowledge.index import weighing
-from core.team.sources import Source
-from core.team.workspaces import Workspace, changing
+from core.team.workspace.sources import Source
+from core.team.workspace.workspaces import Workspace, changing
 
 LONGEST_TEXT = 1_000_000
 """The rest of a longer one is not indexed."""

@@ -5,7 +5,7 @@ from urllib.parse import quote
 
 from core.base.system.git import Repository
 from core.base.system.refusal import Refusal
-from core.team.sources import Source
+from core.team.workspace.sources import Source
 
 _FORMS = {
     "github.com": "blob/{branch}/{path}{plain}#L{line}",

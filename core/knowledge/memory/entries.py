@@ -13,8 +13,8 @@ from core.base.system.text import well_formed
 from core.knowledge import upkeep
 from core.knowledge.wiki import markup
 from core.knowledge.wiki.editing import Author
-from core.team.sources import Source
-from core.team.workspaces import Workspace
+from core.team.workspace.sources import Source
+from core.team.workspace.workspaces import Workspace
 
 LONGEST_TEXT = 2000
 MOST_ORIGINS_SHOWN = 5

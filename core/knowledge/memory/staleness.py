@@ -7,7 +7,7 @@ from core.base.system.git import GitFailure
 from core.knowledge.generating import survey
 from core.knowledge.memory.entries import Memory
 from core.knowledge.reading.trees import Commit, File, Tree
-from core.team.sources import Source
+from core.team.workspace.sources import Source
 
 MOST_FILES = 20
 

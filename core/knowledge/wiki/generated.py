@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from core.base.store.database import fetch
 from core.knowledge.wiki import pages
 from core.knowledge.wiki.pages import Kind, Page
-from core.team.sources import Source
-from core.team.workspaces import changing
+from core.team.workspace.sources import Source
+from core.team.workspace.workspaces import changing
 
 PUT = """
     INSERT INTO page (workspace, source, title, kind, path, made, names, links, tags)

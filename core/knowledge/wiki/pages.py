@@ -10,8 +10,8 @@ from core.base.store.database import fetch
 from core.base.store.rows import Row, link
 from core.base.system.refusal import Refusal
 from core.knowledge.wiki import front_matter, markup, titles
-from core.team.sources import Source
-from core.team.workspaces import Workspace
+from core.team.workspace.sources import Source
+from core.team.workspace.workspaces import Workspace
 
 Kind = Literal["note", "research", "overview", "folder", "module", "doc"]
 

@@ -9,10 +9,11 @@ from dataclasses import replace
 from core.base.jobs.queue import enqueue
 from core.base.sandbox.machine import Machine
 from core.base.system.text_length import clip, one_line
-from core.team import asks, reach, rules
-from core.team.cards import Card, Option
-from core.team.sources import Source
-from core.team.workspaces import changing
+from core.team.messages import asks
+from core.team.messages.cards import Card, Option
+from core.team.permissions import host_asks, rules
+from core.team.workspace.sources import Source
+from core.team.workspace.workspaces import changing
 from core.work.delivery import changes, checks
 from core.work.delivery.checks import Plan, Result
 from core.work.issues import docket, record
@@ -113,7 +114,7 @@ async def _wait_for_hosts(issue: Issue, source: Source, tip: str, result: Result
     whose = (
         f"with the change of #{issue.number}, which has not been merged," if issue.commit else f"for #{issue.number}"
     )
-    await reach.ask_for_set_up(source, issue.thread, result.wanted_hosts, whose)
+    await host_asks.ask_for_set_up(source, issue.thread, result.wanted_hosts, whose)
 
 
 async def waiting_on(source: Source) -> list[Issue]:
@@ -128,4 +129,4 @@ async def release(source: Source, issues: list[Issue], why: str) -> None:
         if not await waiting_on(source):
             waiting = await asks.open_in(source.workspace)
             await asks.withdraw([ask for ask in waiting if (ask.kind, ask.subject) == ("base", str(source.id))], why)
-            await asks.withdraw(await reach.open_for_set_up(source), "no set-up waits for it any more.")
+            await asks.withdraw(await host_asks.open_for_set_up(source), "no set-up waits for it any more.")

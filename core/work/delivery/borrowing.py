@@ -12,10 +12,10 @@ from core.base.jobs import errands
 from core.base.sandbox.runner import Outcome
 from core.base.store.database import fetch
 from core.base.system.refusal import Refusal
-from core.team import permissions
-from core.team.leases import Lease, LeaseLost
-from core.team.workers import Worker
-from core.team.workspaces import changing
+from core.team.agents.workers import Worker
+from core.team.permissions import rights
+from core.team.turns.leases import Lease, LeaseLost
+from core.team.workspace.workspaces import changing
 from core.work.delivery import folders, loans, mirrors
 from core.work.delivery.checkouts import NOTHING_TO_DO
 from core.work.delivery.clones import Clone
@@ -46,7 +46,7 @@ async def borrow(clone: Clone, lease: Lease) -> Outcome:
         held = None
     _note(clone, None)  # from here to the end, a kill leaves a copy that is made anew
     base, outcome = clone.issue.base, NOTHING_TO_DO
-    may_set_up = permissions.may_run_commands(clone.machine, clone.source)
+    may_set_up = rights.may_run_commands(clone.machine, clone.source)
     if not held:
         await clone.create(base)
         outcome = await clone.set_up(untouched_at=base) if may_set_up else outcome

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from core.base.system import text_files
 from core.base.system.refusal import Refusal
-from core.team.sources import Source
+from core.team.workspace.sources import Source
 from core.work.delivery import commits, folders, mirrors, public_text, trees
 from core.work.delivery.clones import Clone
 from core.work.issues.docket import Issue

@@ -5,9 +5,9 @@ from pathlib import Path
 
 from core.base.sandbox import download_hosts
 from core.base.sandbox.hosts import AllowList
-from core.team import rules
-from core.team.org import Agent
-from core.team.sources import Source
+from core.team.agents.agents import Agent
+from core.team.permissions import rules
+from core.team.workspace.sources import Source
 from core.work.delivery import dependency_files
 
 

@@ -11,8 +11,8 @@ from core.base.sandbox.hosts import AllowList
 from core.base.sandbox.machine import Machine
 from core.base.sandbox.runner import Command, Outcome
 from core.base.sandbox.views import Views
-from core.team import permissions
-from core.team.sources import Source
+from core.team.permissions import rights
+from core.team.workspace.sources import Source
 from core.work.delivery import checkout_hosts, commit_hooks, copies, folders, mirrors, package_caches, surroundings
 
 log = logging.getLogger(__name__)
@@ -49,7 +49,7 @@ class Checkout:
 
     async def tear_down(self) -> Outcome:
         outcome = NOTHING_TO_DO
-        if self._mark.exists() and self.views.cwd.is_dir() and permissions.may_run_commands(self.machine, self.source):
+        if self._mark.exists() and self.views.cwd.is_dir() and rights.may_run_commands(self.machine, self.source):
             outcome = await self._install(self.source.environment.teardown)
         if not outcome.ok:
             log.warning("The tear-down of %s failed in %s: %s", self.source.name, self.views.cwd, outcome.output[-600:])

@@ -12,8 +12,8 @@ from core.base.sandbox.hosts import Obstacle
 from core.base.sandbox.machine import Machine
 from core.base.sandbox.runner import Command, Outcome
 from core.base.system.text_length import clip, one_line
-from core.team import permissions, reach, rules
-from core.team.sources import Source
+from core.team.permissions import host_asks, rights, rules
+from core.team.workspace.sources import Source
 from core.work.delivery import changes, checkout_hosts, checkouts, commit_hooks, folders, rewritten_files
 from core.work.delivery.checkouts import Checkout
 from core.work.issues.docket import Issue
@@ -72,7 +72,7 @@ async def plan_for(machine: Machine, source: Source, commit: str, *, with_hooks:
         commands = [each for each in dict.fromkeys([source.check, *by_path.values()]) if each and each in wanted]
         check = commands[0] if len(commands) == 1 else " && ".join(map(_apart, commands))
     # With no sandbox, hooks come under an owner's yes to the source's commands, and there may be none to ask about.
-    may_hook = with_hooks and (permissions.needs_no_yes(machine) or bool(source.commands))
+    may_hook = with_hooks and (rights.needs_no_yes(machine) or bool(source.commands))
     return Plan(check, tuple(await commit_hooks.find(source)) if may_hook else ())
 
 
@@ -102,7 +102,7 @@ async def _try(machine: Machine, sources: list[Source], commit: str, plan: Plan,
             result = _with_rewrites(result, plan, rewritten, await rewritten_files.report(checkout, commit, rewritten))
         if not result.failed:
             return result
-        report = result.report + reach.in_report(set_up.refused, "Its set-up")
+        report = result.report + host_asks.in_report(set_up.refused, "Its set-up")
         return replace(result, report=report, wanted_hosts=await _undecided(source, set_up))
 
 
@@ -130,7 +130,7 @@ def _with_rewrites(result: Result, plan: Plan, rewritten: tuple[str, ...], repor
 
 def failure(machine: Machine, name: str, outcome: Outcome) -> Result:
     ending = describe(outcome, machine.settings.check_seconds, LONGEST_REPORT)
-    return Result(name, f"{name} {ending}{reach.in_report(outcome.refused, 'It')}", outcome.code)
+    return Result(name, f"{name} {ending}{host_asks.in_report(outcome.refused, 'It')}", outcome.code)
 
 
 async def set_up_failure(machine: Machine, source: Source, outcome: Outcome) -> Result:

@@ -10,7 +10,7 @@ from core.base.sandbox.runner import Command, Outcome
 from core.base.sandbox.views import Views
 from core.base.system.git import GitFailure
 from core.base.system.refusal import Refusal
-from core.team.sources import Source, headed_by
+from core.team.workspace.sources import Source, headed_by
 from core.work.delivery import copies, folders, mirrors, package_caches, trees
 from core.work.delivery.checkouts import Checkout
 from core.work.issues.docket import Issue

@@ -6,7 +6,7 @@ import shutil
 from collections.abc import Sequence
 from pathlib import Path
 
-from core.team.sources import Source
+from core.team.workspace.sources import Source
 from core.work.delivery import mirrors
 
 NAMES = ("pre-commit", "commit-msg")

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from core.base.system.git import GitFailure, Repository
 from core.base.system.text_length import one_line
-from core.team.sources import Source
+from core.team.workspace.sources import Source
 from core.work.delivery import mirrors, remotes
 
 SIGNING_SECONDS = 60

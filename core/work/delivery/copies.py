@@ -14,7 +14,7 @@ from core.base.jobs import errands
 from core.base.system import worker_home
 from core.base.system.git import Repository
 from core.base.system.refusal import Refusal
-from core.team.sources import Source
+from core.team.workspace.sources import Source
 from core.work.delivery import folders
 
 INCLUDE_FILE = ".worktreeinclude"

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from core.base.sandbox import hosts
 from core.base.system.git import Repository
-from core.team.sources import Source
+from core.team.workspace.sources import Source
 from core.work.delivery import mirrors
 
 MOST_FILES = 1000

@@ -10,7 +10,7 @@ from pydantic import BaseModel, Field, ValidationError
 from core.base.sandbox.views import Views
 from core.base.system.refusal import Refusal
 from core.base.system.text_length import one_line
-from core.team.sources import Source
+from core.team.workspace.sources import Source
 from core.work.delivery import folders
 
 LARGEST_FILE = 100_000

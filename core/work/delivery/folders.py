@@ -5,7 +5,7 @@ from pathlib import Path
 
 from core.base.sandbox.views import Views
 from core.base.system import folder_removal, worker_home
-from core.team.sources import Source
+from core.team.workspace.sources import Source
 from core.work.issues.docket import Issue
 
 

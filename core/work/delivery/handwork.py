@@ -3,7 +3,7 @@
 from piccolo.columns import Text
 
 from core.base.store.rows import Row, link
-from core.team.people import Person
+from core.team.workspace.people import Person
 from core.work.issues import docket
 from core.work.issues.docket import Issue
 

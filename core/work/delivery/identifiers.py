@@ -6,7 +6,7 @@ from collections import Counter
 from pathlib import Path
 
 from core.base.system.git import Repository
-from core.team.sources import Source
+from core.team.workspace.sources import Source
 from core.work.delivery import mirrors
 
 MOST_FILES = 150

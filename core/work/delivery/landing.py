@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 
 from core.base.system.git import GitFailure, Repository
-from core.team.sources import Source
+from core.team.workspace.sources import Source
 from core.work.delivery import folders, mirrors
 
 MOST_FILES_NAMED = 10

@@ -16,7 +16,7 @@ from piccolo.columns import Bytea, Text
 
 from core.base.store.database import fetch, fetch_value
 from core.base.store.rows import Row, link
-from core.team.leases import Lease
+from core.team.turns.leases import Lease
 from core.work.delivery.clones import Clone
 from core.work.issues.docket import Issue
 

@@ -10,10 +10,11 @@ from core.base.sandbox.machine import Machine
 from core.base.store.database import fetch
 from core.base.store.rows import Row, link
 from core.base.system.refusal import Refusal
-from core.team import events, permissions, sources
-from core.team.asks import Ask
-from core.team.sources import Source
-from core.team.workspaces import changing
+from core.team.messages.asks import Ask
+from core.team.permissions import rights
+from core.team.workspace import events, sources
+from core.team.workspace.sources import Source
+from core.team.workspace.workspaces import changing
 from core.work.delivery import blame, changes, checks, landing, mirrors, pushing
 from core.work.delivery.changes import Conflict
 from core.work.issues import record
@@ -125,7 +126,7 @@ async def _prepare(machine: Machine, merge: Merge, issue: Issue, source: Source,
         return candidate
     plan = await checks.plan_for(machine, source, merge.commit)
     if plan.check and (candidate, plan.check) != (issue.commit, issue.checked_with):
-        if issue.broken_base == tip or not await permissions.for_source_commands(machine, source, issue.thread):
+        if issue.broken_base == tip or not await rights.for_source_commands(machine, source, issue.thread):
             return Waiting("")
         result = await blame.judge(machine, issue, await sources.headed_by(source), candidate, tip, plan)
         if not await blame.settle(issue, source, tip, result):

@@ -15,7 +15,7 @@ from pathlib import Path
 from core.base.sandbox.machine import Machine
 from core.base.sandbox.runner import Command
 from core.base.sandbox.views import Views
-from core.team.sources import Source
+from core.team.workspace.sources import Source
 from core.work.delivery import dependency_files, folders, mirrors
 
 log = logging.getLogger(__name__)

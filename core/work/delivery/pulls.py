@@ -11,7 +11,7 @@ from core.base.github.client import GitHub
 from core.base.store.rows import Row, link
 from core.base.system.refusal import Refusal
 from core.base.system.settings import Settings
-from core.team.sources import Source
+from core.team.workspace.sources import Source
 from core.work.delivery import mirrors
 from core.work.issues.docket import Issue
 

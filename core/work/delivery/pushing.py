@@ -4,7 +4,7 @@ from pathlib import Path
 
 from core.base.system.git import GitFailure
 from core.base.system.refusal import Refusal
-from core.team.sources import Source
+from core.team.workspace.sources import Source
 from core.work.delivery import changes, commits, landing, mirrors, remotes
 from core.work.delivery.changes import Conflict
 from core.work.delivery.pulls import Pull

@@ -11,7 +11,7 @@ from pathlib import Path
 from core.base.sandbox.process_tree import leashed
 from core.base.system.git import GitFailure, Repository
 from core.base.system.refusal import Refusal
-from core.team.sources import Source
+from core.team.workspace.sources import Source
 
 SECONDS = 600
 QUIETLY = ("--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules")

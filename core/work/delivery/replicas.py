@@ -12,7 +12,7 @@ from core.base.jobs import errands
 from core.base.store.listener import is_up
 from core.base.system import worker_home
 from core.base.system.git import Repository
-from core.team.sources import Source
+from core.team.workspace.sources import Source
 from core.work.delivery import folders, mirrors
 from core.work.delivery.mirrors import TARGET
 

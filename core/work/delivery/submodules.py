@@ -5,7 +5,7 @@ from pathlib import Path
 
 from core.base.system.git import GitFailure, Repository
 from core.base.system.refusal import Refusal
-from core.team.sources import Source
+from core.team.workspace.sources import Source
 from core.work.delivery import remotes
 
 DEEPEST = 20

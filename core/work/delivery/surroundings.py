@@ -11,7 +11,7 @@ from string import Template
 from core.base.sandbox.runner import Command
 from core.base.sandbox.socket_bridge import Ports
 from core.base.system.refusal import Refusal
-from core.team.sources import Source
+from core.team.workspace.sources import Source
 
 PORTS_EACH = 10
 FIRST_PORTS = range(21000, 31000, PORTS_EACH)

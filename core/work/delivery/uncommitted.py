@@ -1,6 +1,6 @@
 """What the user has changed and not committed. Reading it takes no lock and never shows an ignored file."""
 
-from core.team.sources import Source
+from core.team.workspace.sources import Source
 from core.work.delivery import mirrors
 
 PLAINLY = ("--no-color", "--no-ext-diff", "--no-textconv", "--src-prefix=a/", "--dst-prefix=b/")

@@ -3,8 +3,8 @@
 from piccolo.columns import BigInt, DoublePrecision, Text
 
 from core.base.store.rows import Row, link, optional
-from core.team.org import Agent
-from core.team.workspaces import Workspace
+from core.team.agents.agents import Agent
+from core.team.workspace.workspaces import Workspace
 from core.work.forge.plans import MOST_FILES, MOST_LINES, Plan
 from core.work.issues.docket import Issue
 

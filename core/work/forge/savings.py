@@ -3,9 +3,9 @@
 from dataclasses import replace
 
 from core.base.engines.common.protocol import Usage
-from core.team import usage
-from core.team.org import Agent
-from core.team.usage import ModelCall
+from core.team.agents.agents import Agent
+from core.team.limits import usage
+from core.team.limits.usage import ModelCall
 
 ENGINE = "forge"
 """What the ledger calls the local model's engine."""

@@ -11,12 +11,13 @@ from core.base.store.rows import Row, link, now, optional
 from core.base.system.refusal import Refusal
 from core.knowledge.memory import closing
 from core.knowledge.memory.closing import Closed
-from core.team import events, follow_ups, mail
-from core.team.org import Agent
-from core.team.people import Person
-from core.team.sources import Source
-from core.team.threads import Thread
-from core.team.workspaces import Workspace
+from core.team.agents.agents import Agent
+from core.team.messages import follow_ups, mail
+from core.team.workspace import events
+from core.team.workspace.people import Person
+from core.team.workspace.sources import Source
+from core.team.workspace.threads import Thread
+from core.team.workspace.workspaces import Workspace
 from core.work.issues.fields import PRIORITIES, valid_text, valid_title
 
 STEP_JOB = "step"

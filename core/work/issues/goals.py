@@ -4,9 +4,9 @@ from piccolo.columns import BigInt, Integer, Text
 
 from core.base.store.rows import Row, link, optional
 from core.base.system.refusal import Refusal
-from core.team.people import Person
-from core.team.threads import Thread
-from core.team.workspaces import Workspace
+from core.team.workspace.people import Person
+from core.team.workspace.threads import Thread
+from core.team.workspace.workspaces import Workspace
 from core.work.issues.docket import Issue
 
 MOST_FAILURES = 3

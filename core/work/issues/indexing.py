@@ -12,7 +12,7 @@ from core.base.search.queries import LONGEST_QUESTION, Entry
 from core.base.store.database import fetch
 from core.base.store.listener import signal
 from core.base.store.rows import Row, link
-from core.team.workspaces import Workspace, changing
+from core.team.workspace.workspaces import Workspace, changing
 from core.work.issues import wording
 from core.work.issues.docket import Issue
 

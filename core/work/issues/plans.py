@@ -1,6 +1,6 @@
 """A yes to a plan is for exactly what its card showed."""
 
-from core.team import asks
+from core.team.messages import asks
 from core.work.issues import links
 from core.work.issues.docket import Issue
 

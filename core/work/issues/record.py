@@ -6,8 +6,8 @@ from piccolo.columns import Text
 
 from core.base.store.rows import Row, link
 from core.base.system.text_length import clip
-from core.team import events
-from core.team.org import Agent
+from core.team.agents.agents import Agent
+from core.team.workspace import events
 from core.work.issues import links
 from core.work.issues.docket import Issue, progress
 

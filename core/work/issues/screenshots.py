@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from core.team import files
+from core.team.workspace import attachment_files
 from core.work.issues.docket import Issue
 from core.work.issues.record import Note
 
@@ -15,4 +15,4 @@ BY_AGENTS = """
 async def of(issue: Issue) -> list[Path]:
     """The latest that agents attached. One that was taken again under the same name replaces the earlier."""
     paths = [Path(note.text) for note in await Note.query(BY_AGENTS, issue.id, issue.workspace)]
-    return list({path.name: path for path in paths if files.picture_type(path.name)}.values())[-MOST:]
+    return list({path.name: path for path in paths if attachment_files.picture_type(path.name)}.values())[-MOST:]

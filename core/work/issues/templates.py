@@ -6,7 +6,7 @@ from datetime import date
 
 from core.base.system.text import well_formed
 from core.base.system.text_length import clip, one_line
-from core.team import untrusted
+from core.team.workspace import untrusted
 from core.work.issues.fields import LONGEST_TEXT, LONGEST_TITLE
 
 LONGEST_VALUE = 20_000

@@ -8,8 +8,8 @@ import pytest
 from core.base.store.database import fetch
 from core.base.store.rows import now
 from core.control.triggers import calm
-from core.team import hours, people
-from core.team.people import Person
+from core.team.workspace import people, quiet_hours
+from core.team.workspace.people import Person
 from tests.bot.chat.watching import button, seen, settled
 from tests.crew import ANN
 from tests.fakes.model import Call
@@ -112,4 +112,4 @@ async def test_the_timer_runs_the_tick(crew, chat, monkeypatch):
 )
 def test_quiet_hours_follow_the_persons_zone_through_the_year(utc, is_quiet):
     person = Person(zone="Europe/Oslo", quiet_from="22:00", quiet_until="08:00")
-    assert hours.is_quiet(person, datetime.fromisoformat(utc).replace(tzinfo=UTC)) is is_quiet
+    assert quiet_hours.is_quiet(person, datetime.fromisoformat(utc).replace(tzinfo=UTC)) is is_quiet

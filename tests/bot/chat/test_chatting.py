@@ -9,9 +9,10 @@ from bot.chat.inbox import Incoming
 from bot.chat.outbox import Outgoing
 from core.base.store.database import fetch
 from core.control.actions import arranging
-from core.team import asks, pairing, people, threads
-from core.team.mail import Mail
-from core.team.threads import Thread
+from core.team.messages import asks
+from core.team.messages.mail import Mail
+from core.team.workspace import pairing_codes, people, threads
+from core.team.workspace.threads import Thread
 from tests.bot.chat.watching import button, settled
 from tests.crew import ANN
 from tests.fakes import scripts
@@ -95,9 +96,9 @@ async def test_with_no_owner_only_a_fresh_code_admits_and_only_once(crew, chat, 
     crew.owner = await people.at_terminal()
     await crew.start()
     await crew.to_card("alpha")
-    old = await pairing.new_code(platform="telegram")
+    old = await pairing_codes.new_code(platform="telegram")
     await fetch("UPDATE pairing_code SET created = created - interval '25 hours'")
-    code = await pairing.new_code(platform="telegram")
+    code = await pairing_codes.new_code(platform="telegram")
     chat.say(ANN, "hello?")
     chat.say(ANN, f"/start {old}")
     await sees("used or has expired")

@@ -3,7 +3,7 @@
 import pytest
 
 from core.control.commands.typed import COMMANDS
-from core.team import people
+from core.team.workspace import people
 from tests.bot.chat.watching import button, seen, settled
 from tests.crew import ANN
 from tests.fakes import scripts

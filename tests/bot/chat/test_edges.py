@@ -10,8 +10,10 @@ from core.base.store.database import fetch
 from core.base.store.rows import now
 from core.control.actions import admitting, arranging, pausing
 from core.control.triggers import calm
-from core.team import asks, org, pairing, people
-from core.team.mail import Mail
+from core.team.agents import agents
+from core.team.messages import asks
+from core.team.messages.mail import Mail
+from core.team.workspace import pairing_codes, people
 from tests.bot.chat.watching import BOB, bound, button, invited, picture, seen, settled
 from tests.conftest import with_ann_as_owner
 from tests.crew import ANN
@@ -38,16 +40,18 @@ async def test_a_removed_owner_cannot_come_back_on_their_own_invitation(crew, ch
 
 
 async def test_the_list_of_owners_promotes_and_revokes_linked_accounts_too(crew):
-    bob = await pairing.redeem(await admitting.invite(crew.owner, crew.workspace, "viewer"), "telegram", "7", "Bob")
+    bob = await pairing_codes.redeem(
+        await admitting.invite(crew.owner, crew.workspace, "viewer"), "telegram", "7", "Bob"
+    )
     await people.admit_only_listed("telegram", ["7"])
-    await pairing.redeem(await pairing.new_code(person=bob.id), "discord", "8", "Bob")
+    await pairing_codes.redeem(await pairing_codes.new_code(person=bob.id), "discord", "8", "Bob")
     assert await roles(crew) == ["owner"]
     await people.admit_only_listed("telegram", [])
     assert await roles(crew) == [] and not (await people.identify("discord", "8")).operator
 
 
 async def test_a_lost_phone_is_removed_at_the_terminal(crew):
-    await pairing.redeem(await pairing.new_code(platform="telegram"), "telegram", "7", "Ann")
+    await pairing_codes.redeem(await pairing_codes.new_code(platform="telegram"), "telegram", "7", "Ann")
     await admitting.set_role(crew.owner, crew.workspace, "ann", "remove", at_terminal=True)
     await arranging.create_workspace(crew.owner, "blog")
     assert await people.workspaces_of(await people.identify("telegram", "7")) == []
@@ -87,7 +91,7 @@ async def test_a_reply_goes_to_the_workspace_that_it_answers(crew, chat):
     chat.say(ANN, "/workspace blog")
     chat.say(ANN, "ping-2", reply_to=answer)
     await seen(chat, ANN, "[shop] Heard")
-    assert not await Mail.exists().where(Mail.recipient == (await org.ceo(blog.id)).id)
+    assert not await Mail.exists().where(Mail.recipient == (await agents.ceo(blog.id)).id)
 
 
 async def test_a_deleted_topic_does_not_spill_into_another_workspaces_group(crew, chat, hold):

@@ -14,8 +14,9 @@ from bot.chat.pacing import Pacer
 from bot.chat.platform import Rate, Said, Sender
 from bot.telegram.adapter import Telegram
 from core.base.store.database import transaction
-from core.team import asks, events
-from core.team.cards import Card, Option
+from core.team.messages import asks
+from core.team.messages.cards import Card, Option
+from core.team.workspace import events
 from tests.bot.chat.watching import settled
 
 SPEED = 20

@@ -3,7 +3,7 @@
 import pytest
 
 from core.base.store.database import fetch_value
-from core.team import outsiders
+from core.team.messages import hub_contacts
 from core.work.issues import docket
 from tests.bot.chat.watching import BOB, button, invited, seen, settled
 from tests.core.knowledge.index.shop import FILES, stock
@@ -87,7 +87,7 @@ async def test_the_hubs_commands_work_in_chat(crew, at_hub, web, chat):
     await crew.start()
     await at_hub("acme.bob.123456")
     assert "Joined" in await answer_to(chat, f"/hub join {web.root}/hub")
-    us = (await outsiders.hub_of(crew.workspace)).slug
+    us = (await hub_contacts.hub_of(crew.workspace)).slug
     assert await fetch_value("SELECT count(*) FROM hub_org WHERE slug = $1 AND listed", us) == 1
     for command, fragment in [
         ("/hub", "acme.bob.123456: unknown"),

@@ -6,8 +6,9 @@ import pytest
 
 from bot.chat import places
 from core.base.store.database import fetch
-from core.team import asks, events, people
-from core.team.mail import Mail
+from core.team.messages import asks
+from core.team.messages.mail import Mail
+from core.team.workspace import events, people
 from tests.bot.chat.watching import BOB, EVE, bound, button, invited, picture, seen, settled
 from tests.conftest import with_ann_as_owner
 from tests.crew import ANN

@@ -8,10 +8,10 @@ from core.base.speech.sounds import words_of
 from core.base.system.settings import with_values
 from core.control.actions import arranging
 from core.control.commands.hearing import TRANSCRIBED
-from core.team import people, voices
-from core.team.asks import Ask
-from core.team.mail import Mail
-from core.team.workspaces import Workspace
+from core.team.messages.asks import Ask
+from core.team.messages.mail import Mail
+from core.team.workspace import people, voice_choices
+from core.team.workspace.workspaces import Workspace
 from tests.bot.chat.watching import BOB, EVE, bound, button, invited, seen, settled
 from tests.crew import ANN
 from tests.fakes import hub as fake_hub
@@ -189,7 +189,7 @@ async def test_a_persons_language_is_remembered_from_their_own_notes_alone(crew,
     async def language_after(*arguments, **how):
         chat.speak(ANN, *arguments, **how)
         await settled(chat)
-        return (await voices.of((await people.identify("telegram", str(ANN))).id)).language
+        return (await voice_choices.of((await people.identify("telegram", str(ANN))).id)).language
 
     assert await language_after(german, forwarded=True) == ""
     assert await language_after(german) == "de"

@@ -15,8 +15,8 @@ from core.base.engines.providers import wsl
 from core.base.system.refusal import Refusal
 from core.control.actions import enrolling
 from core.control.actions.enrolling import AccountEdit
-from core.team import people
-from core.team.people import Person
+from core.team.workspace import people
+from core.team.workspace.people import Person
 from tests.bot.chat.watching import button, seen
 from tests.conftest import MODEL_KEY
 from tests.crew import ANN

@@ -7,9 +7,9 @@ from core.control.actions import filing, noting, shipping, talking
 from core.control.actions.editing import Edit
 from core.control.actions.noting import Entry
 from core.control.actions.shipping import Delivery
-from core.team import people
-from core.team.asks import Ask
-from core.team.people import Person
+from core.team.messages.asks import Ask
+from core.team.workspace import people
+from core.team.workspace.people import Person
 from core.work.delivery import protection, pushing
 from tests.fakes.scripts import builder, write
 

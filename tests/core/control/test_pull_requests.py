@@ -10,8 +10,8 @@ from core.control.actions import arranging, delivering, noting, shipping
 from core.control.actions.shipping import Delivery
 from core.control.reports.issues import progress
 from core.control.steps import github_outages, polling, publishing
-from core.team import asks
-from core.team.sources import Source
+from core.team.messages import asks
+from core.team.workspace.sources import Source
 from core.work.delivery import mirrors, pulls
 from core.work.issues.docket import Issue
 from tests.fakes.github import ADDRESS

@@ -6,8 +6,8 @@ from core.base.system.refusal import Refusal
 from core.control.actions import finding
 from core.control.tools import offer
 from core.control.turns import leads
-from core.team.people import Person
-from core.team.workspaces import Workspace
+from core.team.workspace.people import Person
+from core.team.workspace.workspaces import Workspace
 from tests.bot.chat.watching import seen
 from tests.core.knowledge.index.shop import FILES, stock
 from tests.crew import ANN

@@ -3,7 +3,7 @@ import pytest
 from core.control.actions import indexing, writing
 from core.knowledge.index import searching
 from core.knowledge.wiki import pages
-from core.team.workspaces import Workspace
+from core.team.workspace.workspaces import Workspace
 
 
 class Library:

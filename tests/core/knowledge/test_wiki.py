@@ -8,8 +8,8 @@ from core.knowledge.memory import entries
 from core.knowledge.wiki import editing, graph, markup, pages, titles
 from core.knowledge.wiki.editing import Author, StaleRevision
 from core.knowledge.wiki.markup import Link
-from core.team import people
-from core.team.people import Person
+from core.team.workspace import people
+from core.team.workspace.people import Person
 
 SCOUT = Author("scout-1", is_person=False)
 REFUNDS = (

@@ -6,8 +6,11 @@ import itertools
 import pytest
 
 from core.control.actions import arranging, pausing
-from core.team import asks, breaker, freezes, leases, workspaces
-from core.team.leases import Turn
+from core.team.limits import failure_retries, loop_breaker
+from core.team.messages import asks
+from core.team.turns import leases
+from core.team.turns.leases import Turn
+from core.team.workspace import workspaces
 from tests.conftest import MODEL_KEY
 from tests.fakes.model import Call, Failure
 from tests.fakes.scripts import in_order, run, submit, write
@@ -36,7 +39,7 @@ async def test_two_agents_in_a_mail_loop_are_stopped_behind_one_card(crew, offic
     ask = await held(crew)
     assert ask.card.title == "ceo and tech-lead keep waking each other"
     first = await Turn.count()
-    assert first <= 2 * breaker.MOST_WAKINGS + 2
+    assert first <= 2 * loop_breaker.MOST_WAKINGS + 2
     await crew.answer(ask, "continue")
     await crew.answer(await held(crew), "stop")
     await crew.idle()
@@ -49,7 +52,7 @@ async def test_a_command_that_fails_again_and_again_is_stopped_unless_something_
 ):
     monkeypatch.setenv("ANTHROPIC_BASE_URL", crew.model.root)
     monkeypatch.setenv("CLAUDE_CONFIG_DIR", str(tmp_path / "claude"))
-    numbers, most = itertools.count(), breaker.MOST_FAILED_CALLS
+    numbers, most = itertools.count(), loop_breaker.MOST_FAILED_CALLS
     mending = [lambda r: [write(r, f"{next(numbers)}.txt", "try"), run(r, "exit 3")]] * (most + 1)
     circling = [lambda r: [Call("read_issues", {}), run(r, "exit 4")]] * most
     crew.cast.builder = in_order(*mending, *circling, submit())
@@ -67,7 +70,7 @@ async def test_an_agent_that_pays_for_three_failed_turns_running_is_stopped(crew
             return Call("read_issues", {})
         raise Failure(500, "Something broke")
 
-    monkeypatch.setattr(freezes, "BLIP_SECONDS", (0.01, 0.01, 0.01))
+    monkeypatch.setattr(failure_retries, "BLIP_SECONDS", (0.01, 0.01, 0.01))
     crew.cast.ceo = works_and_fails
     await crew.start()
     await crew.say("go")

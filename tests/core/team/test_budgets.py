@@ -16,9 +16,11 @@ from core.control.actions.budgeting import Scope
 from core.control.commands.limiting import understood
 from core.control.reports import limits, spending
 from core.control.turns import policing
-from core.team import asks, leases, mail, people
-from core.team.leases import Turn
-from core.team.people import Person
+from core.team.messages import asks, mail
+from core.team.turns import leases
+from core.team.turns.leases import Turn
+from core.team.workspace import people
+from core.team.workspace.people import Person
 from tests.conftest import MODEL_KEY
 from tests.fakes import scripts
 from tests.fakes.model import Call

@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from core.base.system.refusal import Refusal
-from core.team import command_lines
+from core.team.permissions import rule_match
 
 RULES = ["pytest", "git status", "tail"]
 
@@ -14,7 +14,7 @@ RULES = ["pytest", "git status", "tail"]
     "line", ["pytest", "pytest -k 'a; b' tests/*.py", "pytest 2>&1 | tail -5", "git status && pytest >/dev/null\n"]
 )
 def test_a_rule_covers_commands_that_start_with_its_words(line):
-    assert command_lines.is_covered(line, RULES)
+    assert rule_match.is_covered(line, RULES)
 
 
 @pytest.mark.parametrize(
@@ -26,7 +26,7 @@ def test_a_rule_covers_commands_that_start_with_its_words(line):
     ],
 )
 def test_a_rule_covers_nothing_that_rides_along(line):
-    assert not command_lines.is_covered(line, RULES)
+    assert not rule_match.is_covered(line, RULES)
 
 
 @settings(derandomize=True, max_examples=400, deadline=None)
@@ -39,7 +39,7 @@ def test_a_rule_covers_nothing_that_rides_along(line):
     )
 )
 def test_bash_runs_no_other_command_in_a_line_that_is_covered(pieces):
-    if command_lines.is_covered(line := "ok " + "".join(pieces), ["ok"]):
+    if rule_match.is_covered(line := "ok " + "".join(pieces), ["ok"]):
         script = f"PATH=; ok() {{ :; }}; command_not_found_handle() {{ echo escaped >&3; }}; exec 3>&1\n{line}"
         assert "escaped" not in subprocess.run(["bash", "-c", script], capture_output=True, text=True).stdout
 
@@ -47,10 +47,10 @@ def test_bash_runs_no_other_command_in_a_line_that_is_covered(pieces):
 def test_a_denial_finds_its_command_wherever_it_stands():
     denied = ["git push", "a && git push -f", "X=1 /usr/bin/git -C a push", "echo $(git 'push')", "sh -c 'git push'"]
     others = ["git commit -m 'push it'", "echo git push", "git pushy", "git status"]
-    assert [line for line in denied + others if command_lines.holds(line, "git push")] == denied
+    assert [line for line in denied + others if rule_match.holds(line, "git push")] == denied
 
 
 @pytest.mark.parametrize("text", ["", "a; b", "a $(b)", "a" * 501])
 def test_a_rule_is_the_start_of_one_command(text):
     with pytest.raises(Refusal, match="first words of one command"):
-        command_lines.valid_rule(text)
+        rule_match.valid_rule(text)

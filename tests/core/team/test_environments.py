@@ -1,7 +1,7 @@
 import pytest
 
 from core.base.system.refusal import Refusal
-from core.team.environments import Environment
+from core.team.workspace.environments import Environment
 
 
 @pytest.mark.parametrize(

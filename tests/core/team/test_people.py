@@ -4,12 +4,12 @@ import pytest
 
 from core.base.system.refusal import Refusal
 from core.control.actions import admitting, arranging, talking
-from core.team import keys, pairing, people, threads, voices
-from core.team.people import Person
+from core.team.workspace import pairing_codes, people, threads, voice_choices, web_keys
+from core.team.workspace.people import Person
 
 
 async def paired(account="7", name="Ann", platform="telegram"):
-    return await pairing.redeem(await pairing.new_code(platform=platform), platform, account, name)
+    return await pairing_codes.redeem(await pairing_codes.new_code(platform=platform), platform, account, name)
 
 
 async def listed(account="7"):
@@ -18,7 +18,7 @@ async def listed(account="7"):
 
 
 async def invited(inviter, workspace, role, account="9"):
-    return await pairing.redeem(await admitting.invite(inviter, workspace, role), "telegram", account, "Bob")
+    return await pairing_codes.redeem(await admitting.invite(inviter, workspace, role), "telegram", account, "Bob")
 
 
 async def status_of(*clients):
@@ -35,12 +35,12 @@ async def test_the_terminal_and_the_first_owner_share_their_devices_and_settings
     await laptop.put("/api/me/speech", json={"mode": "always", "on_device": True, "online_name": "", "language": ""})
 
     assert "From 22:00 to 07:00" in await office.command("/quiet", await Person.get(ann.id))
-    assert await voices.listening(ann.id)
+    assert await voice_choices.listening(ann.id)
     await office.command("/web off", ann)
     assert await status_of(before_pairing, laptop, phone, token) == [401, 401, 401, 200]
 
     phone = await web.signed_in(ann)
-    await keys.sign_out_everywhere(await people.at_terminal())
+    await web_keys.sign_out_everywhere(await people.at_terminal())
     assert await status_of(phone) == [401]
 
 
@@ -93,7 +93,7 @@ async def test_linking_two_accounts_leaves_no_second_person_behind(web, crew, of
     on_telegram, on_discord = await paired(), await paired("8", platform="discord")
     laptop = await web.signed_in(await people.at_terminal())
     own = await threads.own(on_telegram, crew.workspace)
-    await pairing.redeem(await pairing.new_code(person=on_discord.id), "telegram", "7", "Ann")
+    await pairing_codes.redeem(await pairing_codes.new_code(person=on_discord.id), "telegram", "7", "Ann")
 
     assert (await people.at_terminal()).id == on_discord.id
     assert (await threads.own(on_discord, crew.workspace)).id == own.id
@@ -107,7 +107,7 @@ async def test_a_new_invitation_revives_nothing_of_one_who_was_removed(web, crew
     if stays_elsewhere:
         await invited(crew.owner, (await arranging.create_workspace(crew.owner, "blog")).id, "viewer")
     session, token, link = await web.signed_in(bob), await web.program(bob), await web.link(bob)
-    codes = await pairing.new_code(person=bob.id), await admitting.invite(bob, crew.workspace, "owner")
+    codes = await pairing_codes.new_code(person=bob.id), await admitting.invite(bob, crew.workspace, "owner")
     await admitting.set_role(crew.owner, crew.workspace, "Bob", "remove")
     await invited(crew.owner, crew.workspace, "owner")
 
@@ -115,15 +115,15 @@ async def test_a_new_invitation_revives_nothing_of_one_who_was_removed(web, crew
     assert (await web.stranger().post("/sign-in", data={"code": link})).status_code == 401
     for code in codes:
         with pytest.raises(Refusal, match="used or has expired"):
-            await pairing.redeem(code, "discord", "666", "Eve")
+            await pairing_codes.redeem(code, "discord", "666", "Eve")
 
 
 async def test_one_who_is_out_gets_no_key_and_comes_back_with_only_the_invited_account(crew):
     bob = await invited(crew.owner, crew.workspace, "member")
-    await pairing.redeem(await pairing.new_code(person=bob.id), "discord", "on the lost phone", "Bob")
+    await pairing_codes.redeem(await pairing_codes.new_code(person=bob.id), "discord", "on the lost phone", "Bob")
     await admitting.set_role(crew.owner, crew.workspace, "Bob", "remove")
     with pytest.raises(Refusal, match="in no workspace"):
-        await keys.issue(bob, "session")
+        await web_keys.issue(bob, "session")
 
     await invited(crew.owner, crew.workspace, "member")
     assert await people.identify("discord", "on the lost phone") is None

@@ -4,7 +4,8 @@ import pytest
 
 from core.base.system.refusal import Refusal
 from core.control.reports import limits
-from core.team import asks, parking
+from core.team.limits import budget_cards
+from core.team.messages import asks
 from tests.core.team.test_budgets import REQUEST, for_ever, parked
 from tests.waiting import eventually
 
@@ -74,7 +75,7 @@ async def test_raise_on_one_budget_of_the_web_view_leaves_the_other_parked(crew,
 
 async def test_with_several_parked_a_raise_has_to_say_which(crew, office, web):
     await park_two_scouts(crew, office)
-    first, _ = await parking.parked_in(crew.workspace)
+    first, _ = await budget_cards.parked_in(crew.workspace)
     client, address = await web.program(), f"{web.api}/budgets/raise"
     with pytest.raises(Refusal, match=rf"(?s)Several.*{first.id} for scout-\d \(110 tokens more today\)"):
         await office.command("/budget raise")
@@ -84,8 +85,8 @@ async def test_with_several_parked_a_raise_has_to_say_which(crew, office, web):
     await office.command(f"/budget raise {first.id}")
     with pytest.raises(Refusal, match="No work is parked"):
         await office.command(f"/budget raise {first.id}")
-    assert len(await parking.parked_in(crew.workspace)) == 1
-    assert (await client.post(address)).is_success and await parking.parked_in(crew.workspace) == []
+    assert len(await budget_cards.parked_in(crew.workspace)) == 1
+    assert (await client.post(address)).is_success and await budget_cards.parked_in(crew.workspace) == []
 
     await office.command("/resume")
 

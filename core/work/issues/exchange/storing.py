@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from core.base.store.database import fetch, transaction
 from core.base.store.rows import now
 from core.base.system.refusal import Refusal
-from core.team.org import Agent
-from core.team.sources import Source
+from core.team.agents.agents import Agent
+from core.team.workspace.sources import Source
 from core.work.issues import docket
 from core.work.issues.exchange.arrivals import Arrival
 from core.work.issues.links import DEEPEST

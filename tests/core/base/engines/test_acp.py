@@ -14,9 +14,10 @@ from core.base.engines.providers.acp_presets import command_of
 from core.base.system.settings import with_values
 from core.control.actions import allowing, managing, pausing
 from core.control.actions.managing import Change
-from core.team import asks, rules
-from core.team.leases import Turn
-from core.team.usage import ModelCall
+from core.team.limits.usage import ModelCall
+from core.team.messages import asks
+from core.team.permissions import rules
+from core.team.turns.leases import Turn
 from tests.waiting import eventually
 
 AGENT = Path(__file__).parents[3] / "fakes/acp_agent.py"

@@ -8,7 +8,7 @@ import pytest
 
 from core.base.engines.providers.codex_program import find_codex
 from core.base.system.settings import with_values
-from core.team import outages, windows
+from core.team.limits import account_outages, subscription_windows
 from tests.engines import MODELS, find_opencode, put_on
 from tests.fakes.model import Call, Failure
 from tests.fakes.scripts import in_order
@@ -92,11 +92,11 @@ async def test_a_plans_windows_are_reported_and_its_limit_names_the_reset(crew, 
     await crew.start()
     await crew.say("hello")
     await crew.heard("Hello")
-    reported = {(each.name, each.used, each.resets.timestamp()) for each in await windows.current()}
+    reported = {(each.name, each.used, each.resets.timestamp()) for each in await subscription_windows.current()}
     assert reported == {("five-hour", 0.4, resets), ("weekly", 0.12, resets)}
     await crew.say("again")
     await crew.heard("limit")
-    assert 0 <= (await outages.of(crew.workspace))["my-codex"].until.timestamp() - resets <= 60
+    assert 0 <= (await account_outages.of(crew.workspace))["my-codex"].until.timestamp() - resets <= 60
     assert len(crew.model.requests) == 2
 
 

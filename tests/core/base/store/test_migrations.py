@@ -6,7 +6,7 @@ from pgqueuer import AsyncpgDriver, Queries
 from core.base.store.database import connected, fetch, fetch_value, transaction
 from core.base.store.schema_upgrade import migrate, migration_names
 from core.base.system.refusal import Refusal
-from core.team.people import Person
+from core.team.workspace.people import Person
 from tests.schema import declared_statements
 
 CATALOGUE = """

@@ -8,8 +8,10 @@ import pytest
 from core.base.system.refusal import Refusal
 from core.control.actions import delivering, reminding
 from core.control.turns import choosing
-from core.team import asks, chart, leases, mail, org
-from core.team.workspaces import changing
+from core.team.agents import agents, chart
+from core.team.messages import asks, mail
+from core.team.turns import leases
+from core.team.workspace.workspaces import changing
 from core.work.issues import docket, links
 
 ACTS = 150
@@ -23,7 +25,7 @@ class Run:
     async def act(self):
         self.count += 1
         self.issues = [each.number for each in await docket.open_in(self.workspace)] or [1]
-        self.names = [each.name for each in await org.active(self.workspace)]
+        self.names = [each.name for each in await agents.active(self.workspace)]
         (act,) = self.random.choices([self.command, self.turn, self.step, self.press], [3, 4, 2, 1])
         with suppress(Refusal):
             await act()
@@ -49,14 +51,14 @@ class Run:
             f"/set {self.issue()} {self.random.choice(field)}",
             f"/plan {self.issue()}",
             f"/{self.random.choice(['retire', 'stop'])} {self.who()}",
-            f"/hire {self.random.choice(await org.every(self.workspace)).name}",
+            f"/hire {self.random.choice(await agents.every(self.workspace)).name}",
             f"/mail {self.who()} hello",
         ]
         await self.office.command(self.random.choice(commands))
 
     async def due(self):
         return [
-            each for each in await org.active(self.workspace) if not each.pending and await choosing.first_mail(each)
+            each for each in await agents.active(self.workspace) if not each.pending and await choosing.first_mail(each)
         ]
 
     async def turn(self):
@@ -135,7 +137,7 @@ async def assert_sound(workspace):
         own = [card.kind for card in cards if card.issue == issue.id]
         assert issue.manager in team.agents and issue.is_stuck == ("stuck" in own)
         if issue.is_closed:
-            assert not own and not await org.on_issue(issue.id)
+            assert not own and not await agents.on_issue(issue.id)
         else:
             assert {issue.assignee, issue.reviewer} <= {None, *team.agents}
             assert issue.step not in ("building", "researching") or issue.is_stuck or await delivering.at_work_on(issue)

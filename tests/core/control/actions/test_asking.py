@@ -7,8 +7,9 @@ import pytest
 from core.base.system.refusal import Refusal
 from core.control.actions import allowing, deciding
 from core.control.tools import offer
-from core.team import asks, rules
-from core.team.people import Membership, Person
+from core.team.messages import asks
+from core.team.permissions import rules
+from core.team.workspace.people import Membership, Person
 from tests.fakes.model import Call
 from tests.fakes.scripts import in_order, run, wish_of
 from tests.waiting import eventually

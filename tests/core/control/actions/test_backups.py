@@ -23,12 +23,12 @@ from core.base.system.settings import Settings, save_settings, saved_settings
 from core.control.actions import arranging, talking
 from core.control.actions.backing_up import back_up
 from core.control.actions.restoring import restore
-from core.team import files
-from core.team.mail import Mail
-from core.team.outsiders import HubLink
-from core.team.schedules import Schedule
-from core.team.sources import Source
-from core.team.tool_servers import ToolServer
+from core.team.agents.mcp_grants import ToolServer
+from core.team.automation.schedules import Schedule
+from core.team.messages.hub_contacts import HubLink
+from core.team.messages.mail import Mail
+from core.team.workspace import attachment_files
+from core.team.workspace.sources import Source
 from core.work.delivery import folders, inspection
 from core.work.issues.docket import Issue
 from tests.conftest import execute
@@ -79,7 +79,7 @@ async def test_a_team_in_mid_review_goes_on_from_a_backup_in_another_folder_and_
     found = await inspection.locate(old_home, f"file://{UserRepository(tmp_path / 'docs').path}")
     await arranging.add_source(crew.owner, (await arranging.create_workspace(crew.owner, "docs")).id, found)
     await arranging.configure_source(crew.owner, crew.source, setup="mkdir -p installed; echo 1 > installed/tool")
-    (attachment := files.new_path(old_home, crew.workspace, "plan ü.txt")).write_text("the plan")
+    (attachment := attachment_files.new_path(old_home, crew.workspace, "plan ü.txt")).write_text("the plan")
     await talking.say(crew.owner, crew.home, AWKWARD, attachments=[attachment])
     crew.cast.reviewer = lambda request: hold.wait() and scripts.reviewer(request)
     await crew.start()
@@ -208,7 +208,7 @@ def adding(name):
 
 async def test_a_restore_that_is_refused_changes_nothing(crew, tmp_path):
     home, good, bad = crew.settings.home, tmp_path / "good.zip", tmp_path / "bad.zip"
-    (attachment := files.new_path(home, crew.workspace, "plan.txt")).write_text("the plan")
+    (attachment := attachment_files.new_path(home, crew.workspace, "plan.txt")).write_text("the plan")
     await back_up(machine := machine_at(home), good)
     await crew.say("since the backup")
     before, whole = await contents(home), good.read_bytes()

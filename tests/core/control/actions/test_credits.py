@@ -18,9 +18,11 @@ from core.control.actions import arranging, hiring, managing, rostering, staffin
 from core.control.actions.hiring import Hire
 from core.control.actions.managing import Change
 from core.control.reports.attention import needs
-from core.team import leases, org, seats, threads
-from core.team.org import Role
-from core.team.threads import Thread
+from core.team.agents import agents, seats
+from core.team.agents.agents import Role
+from core.team.turns import leases
+from core.team.workspace import threads
+from core.team.workspace.threads import Thread
 
 NUMBERS = itertools.count()
 PICK = st.integers(0, 50)
@@ -72,7 +74,7 @@ async def test_no_run_of_hiring_granting_moving_and_retiring_breaks_the_rule(cre
             async def attempt():
                 if name is None:
                     return await action(owner)
-                agent = await org.named(self.workspace, name)
+                agent = await agents.named(self.workspace, name)
                 lease = await leases.take(agent, await Role.get(agent.role), thread=agent.thread, person=None, holder=1)
                 try:
                     await action(lease)
@@ -130,7 +132,7 @@ async def test_no_run_of_hiring_granting_moving_and_retiring_breaks_the_rule(cre
 
         @rule(by=PICK, who=PICK)
         def rehire(self, by, who):
-            names = [agent.name for agent in run(org.every(self.workspace)) if agent.retired] or ["left"]
+            names = [agent.name for agent in run(agents.every(self.workspace)) if agent.retired] or ["left"]
             name = names[who % len(names)]
             self.act("rehire", by, lambda actor: hiring.rehire(actor, self.workspace, name))
 
@@ -227,7 +229,7 @@ async def test_a_spawn_that_can_never_fit_needs_attention(office):
 async def test_a_seat_follows_its_model_and_an_owners_price(office, crew):
     hosted, role = (
         with_values(crew.settings, {"model_url": "https://models.example/v1"}),
-        await org.role_named(office.workspace, "qa"),
+        await agents.role_named(office.workspace, "qa"),
     )
     models = (
         "claude-haiku-4-5",

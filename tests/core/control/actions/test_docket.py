@@ -6,7 +6,7 @@ from core.base.system.refusal import Refusal
 from core.control.actions import editing, filing, reminding
 from core.control.actions.editing import Edit
 from core.control.reports.attention import needs
-from core.team.workspaces import changing
+from core.team.workspace.workspaces import changing
 from core.work.issues import docket, epics, record
 
 

@@ -1,8 +1,8 @@
 from core.base.store.database import fetch, fetch_value
 from core.base.system.settings import with_values
 from core.control.actions import forgetting, tuning
-from core.team import asks, mail
-from core.team.events import Event
+from core.team.messages import asks, mail
+from core.team.workspace.events import Event
 
 KEPT_WHOLE = ("issue", "note", "ask", "turn", "model_call", "conversation")
 WORDS = {

@@ -6,8 +6,8 @@ import pytest
 
 from core.base.system.refusal import Refusal
 from core.control.triggers import calm
-from core.team import people
-from core.team.people import Person
+from core.team.workspace import people
+from core.team.workspace.people import Person
 from core.work.issues import docket, goals
 from tests.fakes.model import Call
 from tests.fakes.scripts import in_order

@@ -4,9 +4,9 @@ import pytest
 
 from core.base.system.refusal import Refusal
 from core.control.actions import delivering, reminding, talking
-from core.team import people
-from core.team.people import Person
-from core.team.workspaces import changing
+from core.team.workspace import people
+from core.team.workspace.people import Person
+from core.team.workspace.workspaces import changing
 from core.work.issues import docket
 
 

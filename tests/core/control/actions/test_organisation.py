@@ -9,9 +9,9 @@ from core.control.actions import managing, rostering, talking
 from core.control.actions.managing import Change
 from core.control.actions.rostering import RoleEdit
 from core.control.turns import briefing
-from core.team import org
-from core.team.people import Membership, Person
-from core.team.workspaces import Workspace
+from core.team.agents import agents
+from core.team.workspace.people import Membership, Person
+from core.team.workspace.workspaces import Workspace
 from tests.fakes.scripts import in_order
 from tests.waiting import eventually
 
@@ -48,7 +48,8 @@ async def test_a_reply_to_the_proposal_goes_to_the_ceo_and_hires_nobody(office, 
     await office.use("ceo", "propose_team", specialists="backend, designer")
     await crew.answer(*await office.cards("team"), "reply", "no designer, please")
     assert (
-        "no designer, please" in (await office.waiting("ceo"))[0].body and len(await org.active(office.workspace)) == 1
+        "no designer, please" in (await office.waiting("ceo"))[0].body
+        and len(await agents.active(office.workspace)) == 1
     )
 
 
@@ -172,5 +173,5 @@ async def test_the_ceo_changes_the_roster_only_through_an_owner(office, crew):
         await office.command("/credits ceo 5000", approver)
     assert card.card.code == "Write the docs." and "Writer" not in await office.command("/roster")
     await crew.answer(card, "yes")
-    assert (await org.role_named(office.workspace, "writer")).brief == "Write the docs."
+    assert (await agents.role_named(office.workspace, "writer")).brief == "Write the docs."
     assert "depends on that" in await office.use("ceo", "propose_role", role="reviewer", kind="builder")

@@ -12,7 +12,7 @@ from core.base.system.refusal import Refusal
 from core.base.system.settings import with_values
 from core.control.actions import deciding, equipping
 from core.control.reports import permitted
-from core.team.people import Membership, Person
+from core.team.workspace.people import Membership, Person
 from core.work.delivery import folders
 from tests.engines import put_on
 from tests.fakes.model import Call

@@ -7,9 +7,11 @@ from core.base.store.database import fetch
 from core.base.system.refusal import Refusal
 from core.control.actions import arranging, deciding, delivering, pausing, staffing, talking
 from core.control.reports.status import status
-from core.team import asks, leases, org
-from core.team.org import Role
-from core.team.people import Membership, Person
+from core.team.agents import agents
+from core.team.agents.agents import Role
+from core.team.messages import asks
+from core.team.turns import leases
+from core.team.workspace.people import Membership, Person
 
 
 async def person_with(role, workspace):
@@ -83,7 +85,7 @@ async def test_an_agent_acts_only_by_its_kind_and_in_its_workspace(crew):
         return await leases.take(agent, await Role.get(agent.role), thread=agent.thread, person=None, holder=1)
 
     builder = await lease_of(await crew.agent("builder-1"))
-    foreign = await lease_of(await org.ceo((await arranging.create_workspace(crew.owner, "elsewhere")).id))
+    foreign = await lease_of(await agents.ceo((await arranging.create_workspace(crew.owner, "elsewhere")).id))
     for act, cause in [
         (delivering.submit_review(builder, approve=True, comment=""), "Only a reviewer"),
         (staffing.spawn(builder, "scout", "Look.", None), "Only a manager"),

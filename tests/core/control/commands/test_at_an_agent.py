@@ -2,8 +2,9 @@
 
 import pytest
 
-from core.team import mail, org
-from core.team.workspaces import Workspace
+from core.team.agents import agents
+from core.team.messages import mail
+from core.team.workspace.workspaces import Workspace
 from tests.bot.chat.watching import seen
 from tests.crew import ANN
 
@@ -21,7 +22,7 @@ async def at_desk(web, office):
 
 
 async def paused(crew):
-    names = [agent.name for agent in await org.active(crew.workspace) if agent.paused_by]
+    names = [agent.name for agent in await agents.active(crew.workspace) if agent.paused_by]
     return ["everyone"] if (await Workspace.get(crew.workspace)).paused else names
 
 

@@ -7,10 +7,11 @@ from core.control.actions import planning
 from core.control.commands import hearing, obeying
 from core.control.commands.calling import Call
 from core.control.commands.spoken import Names, Spoken, is_no_objection, option_for, recognise
-from core.team import questions, voices
-from core.team.cards import Card, Form, Question
-from core.team.permissions import ALLOW, ALWAYS, DENY
-from core.team.workspaces import Workspace
+from core.team.messages import questions
+from core.team.messages.cards import Card, Form, Question
+from core.team.permissions.rights import ALLOW, ALWAYS, DENY
+from core.team.workspace import voice_choices
+from core.team.workspace.workspaces import Workspace
 from tests.acting import PrivateChat
 
 HIRED = ("tech-lead", "code-reviewer", "backend")
@@ -106,8 +107,8 @@ def test_a_reply_to_a_card_chooses_by_label_number_or_verdict():
 async def test_the_hints_have_the_projects_words_and_the_persons_language(crew):
     uses = {f"app/use{number}.py": "from cart import KwikKart, total\nimport os_path" for number in range(3)}
     crew.repository.commit(uses | {"cart.py": "class KwikKart: ...\ndef total(): ...", "vendor/a.py": "def not_ours"})
-    await voices.note_spoken(crew.owner.id, "de")
-    await voices.note_spoken(crew.owner.id, "")
+    await voice_choices.note_spoken(crew.owner.id, "de")
+    await voice_choices.note_spoken(crew.owner.id, "")
     hints = await hearing.hints_for(crew.owner, await Workspace.get(crew.workspace), crew.settings.home)
     assert (hints.names, hints.language, hints.usual_language) == ("total, KwikKart, shop, ceo.", "", "de")
     assert "What needs me?" in hints.phrases

@@ -1,7 +1,7 @@
 """Whose failure it is, and how checks are chosen and run."""
 
 from core.control.actions import arranging
-from core.team import asks
+from core.team.messages import asks
 from tests.fakes.scripts import for_each_mail, run, submit
 from tests.fakes.site import Site
 

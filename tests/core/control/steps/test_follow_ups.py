@@ -10,7 +10,7 @@ from core.control.actions.commenting import Spot
 from core.control.actions.editing import Edit
 from core.control.actions.shipping import Delivery
 from core.control.reports.issues import progress
-from core.team import asks, mail
+from core.team.messages import asks, mail
 from core.work.delivery import landing
 from core.work.delivery.merges import Merge
 from tests.bot.chat.watching import bound, button, seen, settled

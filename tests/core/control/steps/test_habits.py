@@ -10,7 +10,7 @@ import pytest
 
 from core.base.system.refusal import Refusal
 from core.control.actions import arranging, trusting
-from core.team.sources import Source
+from core.team.workspace.sources import Source
 from core.work.delivery import commits, inspection, mirrors
 from tests.fakes.model import Call
 from tests.fakes.scripts import for_each_mail, run, submit

@@ -4,7 +4,7 @@ import pytest
 
 from core.control.actions import filing, talking
 from core.control.actions.editing import Edit
-from core.team import experience, org
+from core.team.agents import agents, experience
 from core.work.issues import record
 from tests.fakes import scripts
 from tests.fakes.model import Call
@@ -41,7 +41,7 @@ async def test_a_card_that_waits_does_not_hold_up_a_builders_next_issue(office, 
         "more\n",
         "beta\n",
     ]
-    assert len(await org.every(crew.workspace)) == len(await org.active(crew.workspace)) == 5
+    assert len(await agents.every(crew.workspace)) == len(await agents.active(crew.workspace)) == 5
 
     standings = await experience.standings(crew.workspace)
     assert standings.of_agent(await crew.agent("backend")).by_domain == {"general": 15, "backend": 10}

@@ -7,7 +7,7 @@ import pytest
 from core.base.system.refusal import Refusal
 from core.control.actions import arranging
 from core.control.reports.status import status
-from core.team import asks
+from core.team.messages import asks
 from core.work.delivery import landing
 from core.work.delivery.merges import Merge
 from tests.fakes.model import Call

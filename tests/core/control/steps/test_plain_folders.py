@@ -9,7 +9,7 @@ from core.base.system.git import Repository
 from core.control.actions import arranging
 from core.control.reports import repositories
 from core.control.triggers import heartbeats
-from core.team.schedules import Firing
+from core.team.automation.schedules import Firing
 from core.work.delivery import inspection, mirrors, plain
 from tests.fakes.model import Call
 from tests.fakes.scripts import in_order, submit, write

@@ -7,7 +7,7 @@ import pytest
 from core.base.sandbox.proxy_connections import Route
 from core.control.actions import allowing, arranging
 from core.control.reports import permitted
-from core.team import asks
+from core.team.messages import asks
 from core.work.delivery.dependency_files import hosts_in
 from tests.fakes.model import Call
 from tests.fakes.registry import Registry

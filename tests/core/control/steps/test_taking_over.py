@@ -11,9 +11,10 @@ from core.base.system.refusal import Refusal
 from core.control.actions import reminding, shipping
 from core.control.reports import attention, resuming
 from core.control.steps import by_hand
-from core.team import asks, people
-from core.team.people import NotAllowed, Person
-from core.team.workspaces import changing
+from core.team.messages import asks
+from core.team.workspace import people
+from core.team.workspace.people import NotAllowed, Person
+from core.team.workspace.workspaces import changing
 from core.work.delivery import folders
 from tests.engines import put_on
 from tests.fakes.model import Call

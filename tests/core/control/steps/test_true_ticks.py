@@ -5,7 +5,7 @@ import json
 import pytest
 
 from core.control.actions import arranging, delivering
-from core.team import asks
+from core.team.messages import asks
 from core.work.delivery import checks
 from core.work.issues import record
 from tests.fakes.scripts import for_each_mail, run, submit, wish_of

@@ -8,7 +8,8 @@ import pytest
 
 from core.base.store.database import fetch
 from core.control.actions import arranging, delivering, pausing
-from core.team import asks, org
+from core.team.agents import agents
+from core.team.messages import asks
 from core.work.delivery import folders
 from core.work.issues import record
 from tests.fakes import scripts
@@ -47,7 +48,7 @@ async def test_the_card_says_what_changed_and_one_tap_lands_that_very_commit(cre
     assert crew.repository.git("log", "-1", "--format=%H %an %s") == f"{ask.subject} Ann Example Add alpha"
     assert (crew.repository.read("alpha.txt"), crew.repository.git("status", "--porcelain")) == ("alpha\n", "")
     assert crew.repository.git("for-each-ref", "--format=%(refname)") == "refs/heads/main"
-    assert [agent.name for agent in await org.active(crew.workspace)] == ["ceo"]
+    assert [agent.name for agent in await agents.active(crew.workspace)] == ["ceo"]
     assert not folders.workspace_of(crew.settings.home, await crew.issue(status="done")).exists()
     assert len(crew.requests("ceo")) == 4, "no model call is spent on forwarding"
 

@@ -11,8 +11,10 @@ from core.base.store.rows import now
 from core.base.system import sleep_clock
 from core.control.triggers import calm, clock_repair, heartbeats
 from core.control.triggers.watchdogs import patrol
-from core.team import freezes, people, watchdogs
-from core.team.schedules import Firing
+from core.team.automation import watchdogs
+from core.team.automation.schedules import Firing
+from core.team.limits import failure_retries
+from core.team.workspace import people
 from tests.crew import ANN
 from tests.waiting import eventually
 
@@ -40,12 +42,14 @@ async def test_digests_reminders_holds_and_watchdogs_go_on(crew, office, chat, c
     clock.advance(days=30)
     await office.command("/watch event filed")
     await office.use("ceo", "ask_human", question="Which?")
-    await freezes.hold(await crew.agent("ceo"), crew.home.id, EngineFailure("Away.", passing=True), for_person=False)
+    await failure_retries.hold(
+        await crew.agent("ceo"), crew.home.id, EngineFailure("Away.", passing=True), for_person=False
+    )
     await calm.tick()
     digests = len(await crew.events("digest"))
     clock.advance(days=-30)
     await clock_repair.repair()
-    assert not freezes.is_frozen(await crew.agent("ceo"))
+    assert not failure_retries.is_frozen(await crew.agent("ceo"))
 
     await office.command("/new Later")
     (dog,) = await watchdogs.of(crew.workspace)

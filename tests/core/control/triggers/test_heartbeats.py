@@ -7,9 +7,10 @@ import pytest
 from core.base.system.refusal import Refusal
 from core.control.triggers import calm, heartbeats
 from core.control.triggers.watchdogs import patrol
-from core.team import people, schedules, watchdogs
-from core.team.people import Person
-from core.team.schedules import Firing
+from core.team.automation import schedules, watchdogs
+from core.team.automation.schedules import Firing
+from core.team.workspace import people
+from core.team.workspace.people import Person
 from core.work.issues import docket
 from tests.fakes import scripts
 from tests.fakes.model import Call

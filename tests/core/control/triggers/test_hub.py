@@ -15,9 +15,10 @@ from core.control.actions import corresponding
 from core.control.triggers import hub_inbox
 from core.control.triggers.hub import collect, run_errands
 from core.control.turns import briefing
-from core.team import files, outsiders
-from core.team.outsiders import OutsideMail
-from core.team.workspaces import Workspace
+from core.team.messages import hub_contacts
+from core.team.messages.hub_contacts import OutsideMail
+from core.team.workspace import attachment_files
+from core.team.workspace.workspaces import Workspace
 from tests.hubs import Caller
 
 ACME = "acme.bob.123456"
@@ -28,12 +29,12 @@ async def acme(at_hub, office, web):
     """Another organisation, at a hub that the crew has joined."""
     await office.command(f"/hub join {web.root}/hub")
     caller = await at_hub(ACME)
-    caller.us = (await outsiders.hub_of(office.workspace)).slug
+    caller.us = (await hub_contacts.hub_of(office.workspace)).slug
     return caller
 
 
 async def a_round(crew):
-    await collect(hub := await outsiders.hub_of(crew.workspace), 0)
+    await collect(hub := await hub_contacts.hub_of(crew.workspace), 0)
     await run_errands(crew.settings.home, hub)
 
 
@@ -178,7 +179,7 @@ async def test_mail_waits_for_a_hub_that_is_away_or_has_forgotten_everyone(acme,
     await a_round(crew)
     assert [each["body"] for each in await acme_again.take()] == ["Are you\nthere?"]
 
-    monkeypatch.setattr(files, "LARGEST_SENT", 3)
+    monkeypatch.setattr(attachment_files, "LARGEST_SENT", 3)
     await acme_again.call("send", to=acme.us, attachments=[await acme_again.upload("big.iso", b"1234")])
     await a_round(crew)
     assert "big.iso is over" in (await office.waiting("ceo"))[0].body

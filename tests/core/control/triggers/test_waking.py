@@ -10,8 +10,8 @@ from core.base.engines.common import silence
 from core.base.store.rows import now
 from core.base.system import sleep_clock
 from core.control.triggers import calm, waking
-from core.team import usage
-from core.team.leases import Turn
+from core.team.limits import usage
+from core.team.turns.leases import Turn
 from tests.crew import ANN
 from tests.fakes import scripts
 from tests.fakes.model import Call, Failure
@@ -85,7 +85,7 @@ async def test_a_request_that_died_in_the_night_is_made_again_quietly_while_the_
         raise Failure(503, "No route.")
 
     monkeypatch.setattr(silence, "AFTER_WAKING_SECONDS", 0.3)
-    monkeypatch.setattr("core.team.freezes.BLIP_SECONDS", (0.05, 0.05))
+    monkeypatch.setattr("core.team.limits.failure_retries.BLIP_SECONDS", (0.05, 0.05))
     crew.cast.ceo = scripts.in_order(lambda request: hold.wait() and "Too late.", *[no_network] * 5, "Good morning.")
     await crew.start()
     await crew.say("ping-1")

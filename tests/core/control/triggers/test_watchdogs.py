@@ -13,8 +13,9 @@ from core.base.system.refusal import Refusal
 from core.base.system.settings import with_values
 from core.control.actions import deciding
 from core.control.triggers import watchdogs as watch
-from core.team import people, watchdogs
-from core.team.people import Person
+from core.team.automation import watchdogs
+from core.team.workspace import people
+from core.team.workspace.people import Person
 from core.work.delivery import folders
 from tests.fakes.model import Call
 from tests.fakes.scripts import in_order, submit, write

@@ -4,11 +4,13 @@ import threading
 
 import pytest
 
-from core.team import files, mail, org
-from core.team.leases import Turn
-from core.team.mail import Mail
-from core.team.threads import Thread
-from core.team.workspaces import changing
+from core.team.agents import agents
+from core.team.messages import mail
+from core.team.messages.mail import Mail
+from core.team.turns.leases import Turn
+from core.team.workspace import attachment_files
+from core.team.workspace.threads import Thread
+from core.team.workspace.workspaces import changing
 from core.work.issues import record
 from tests.fakes.model import Call
 from tests.fakes.scripts import in_order, run
@@ -49,8 +51,8 @@ async def test_the_answer_is_still_owed_after_waiting_for_a_permission(crew):
 async def test_a_side_question_is_answered_only_to_the_person(crew):
     await crew.start()
     await crew.to_card("alpha")
-    issue, role = await crew.issue(), next(each for each in await org.roster(crew.workspace) if each.kind == "scout")
-    scout = await org.add_agent(role, await crew.agent("ceo"), label=1, issue=issue.id, thread=crew.home.id)
+    issue, role = await crew.issue(), next(each for each in await agents.roster(crew.workspace) if each.kind == "scout")
+    scout = await agents.add_agent(role, await crew.agent("ceo"), label=1, issue=issue.id, thread=crew.home.id)
     thread = await address(crew, scout, "how is it going?", "task")
     assert (await crew.heard("42")).thread == thread
     assert (await crew.agent(scout.name)).retired and not await Mail.exists().where(Mail.from_agent == scout.id)
@@ -81,7 +83,7 @@ async def test_each_draft_replaces_the_last_and_a_restart_takes_it_back(crew, ho
 
 
 async def test_a_broken_image_is_a_note_and_not_a_failure(crew):
-    (broken := files.new_path(crew.settings.home, crew.workspace, "a.png")).write_bytes(b"\x89PNG broken")
+    (broken := attachment_files.new_path(crew.settings.home, crew.workspace, "a.png")).write_bytes(b"\x89PNG broken")
     await crew.start()
     await address(crew, await crew.agent("ceo"), "ping-1", attachments=[broken])
     await crew.heard("ping-1")
@@ -89,7 +91,7 @@ async def test_a_broken_image_is_a_note_and_not_a_failure(crew):
 
 
 async def test_only_a_regular_file_within_the_limit_is_sent(crew):
-    (huge := files.new_path(crew.settings.home, crew.workspace, "huge.bin")).touch()
+    (huge := attachment_files.new_path(crew.settings.home, crew.workspace, "huge.bin")).touch()
     with huge.open("wb") as file:
         file.truncate(50 * 10**6 + 1)
     (empty := huge.with_name("empty")).touch()

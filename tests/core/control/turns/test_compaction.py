@@ -9,7 +9,7 @@ from core.base.system.refusal import Refusal
 from core.control.actions import enrolling, managing
 from core.control.actions.managing import Change
 from core.control.reports import transcripts
-from core.team import conversations, memory
+from core.team.turns import conversations, engine_history
 from tests.conftest import MODEL_KEY
 from tests.fakes import providers, scripts
 from tests.fakes.model import Call
@@ -116,8 +116,8 @@ async def test_old_conversations_stay_readable_and_no_summary_reaches_behind_a_r
     ceo = await crew.agent("ceo")
     first, exchanges = await transcripts.read(crew.owner, ceo, 1)
     assert [text for _, text in transcripts.lines(first, exchanges)] == ["one", "Noted one."]
-    assert "Noted one." in (await memory.recall_ended(first.id))[-1]
-    assert "Noted four." in (await memory.recall(ceo.id, "builtin"))[-1]
+    assert "Noted one." in (await engine_history.recall_ended(first.id))[-1]
+    assert "Noted four." in (await engine_history.recall(ceo.id, "builtin"))[-1]
     with pytest.raises(Refusal, match="no conversation number 5"):
         await transcripts.read(crew.owner, ceo, 5)
 

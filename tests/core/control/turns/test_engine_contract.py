@@ -12,10 +12,12 @@ from core.control.actions import arranging, budgeting, pausing, rostering
 from core.control.actions.budgeting import Scope
 from core.control.actions.rostering import RoleEdit
 from core.control.reports import desks
-from core.team import asks, files, leases, mail
-from core.team.leases import Turn
-from core.team.usage import ModelCall
-from core.team.workspaces import changing
+from core.team.limits.usage import ModelCall
+from core.team.messages import asks, mail
+from core.team.turns import leases
+from core.team.turns.leases import Turn
+from core.team.workspace import attachment_files
+from core.team.workspace.workspaces import changing
 from core.work.delivery import folders, mirrors
 from tests.conftest import MODEL_KEY
 from tests.engines import put_on
@@ -68,7 +70,7 @@ def sleepers(marker):
 
 
 def photo(crew, size=(40, 30), workspace=None):
-    path = files.new_path(crew.settings.home, workspace or crew.workspace, "photo.jpg")
+    path = attachment_files.new_path(crew.settings.home, workspace or crew.workspace, "photo.jpg")
     PIL.Image.new("RGB", size, "red").save(path)
     return path
 
@@ -363,7 +365,7 @@ async def test_a_first_file_that_comes_in_mid_turn_is_shown_and_can_be_read(crew
     await crew.start()
     await crew.say("wait for it")
     await eventually(lambda: crew.model.requests)
-    (notes := files.new_path(crew.settings.home, crew.workspace, "notes.txt")).write_text("buy milk")
+    (notes := attachment_files.new_path(crew.settings.home, crew.workspace, "notes.txt")).write_text("buy milk")
     await send(crew, "here", notes, photo(crew))
     hold.set()
     await crew.heard("Read it")
@@ -412,7 +414,7 @@ async def test_a_file_is_sent_once_as_a_copy_and_only_from_the_agents_views(crew
     await crew.heard("Done.")
     (sent,) = await crew.events("file")
     assert (sent.thread, sent.author, sent.text) == (crew.home.id, "ceo", "Here")
-    assert Path(sent.path).is_relative_to(files.folder_of(crew.settings.home, crew.workspace))
+    assert Path(sent.path).is_relative_to(attachment_files.folder_of(crew.settings.home, crew.workspace))
     assert "# Shop" in Path(sent.path).read_text() and "outside the folders" in crew.results("ceo")[1]
 
 

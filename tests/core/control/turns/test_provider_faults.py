@@ -7,9 +7,10 @@ from core.base.store.database import fetch
 from core.base.store.rows import now
 from core.control.actions import enrolling, staffing
 from core.control.actions.enrolling import AccountEdit
-from core.team import asks, freezes, mail, outages
-from core.team.leases import Turn
-from core.team.workspaces import changing
+from core.team.limits import account_outages, failure_retries
+from core.team.messages import asks, mail
+from core.team.turns.leases import Turn
+from core.team.workspace.workspaces import changing
 from tests.conftest import MODEL_KEY
 from tests.core.control.turns.test_turns import fails
 from tests.fakes import scripts
@@ -43,8 +44,8 @@ async def scouts(crew, count):
 async def test_a_passing_fault_is_retried_four_times_from_30_to_300_seconds_and_then_hourly(crew):
     pauses, ceo = [], await crew.agent("ceo")
     for _ in range(8):
-        await freezes.hold(ceo, crew.home.id, EngineFailure("It is down.", passing=True), for_person=True)
-        pauses.append(round(freezes.seconds_frozen(await crew.agent("ceo"))))
+        await failure_retries.hold(ceo, crew.home.id, EngineFailure("It is down.", passing=True), for_person=True)
+        pauses.append(round(failure_retries.seconds_frozen(await crew.agent("ceo"))))
     assert pauses == [1, 3, 30, 60, 120, 300, 3600, 3600]
     first, second = await crew.events("trouble")
     assert "I keep trying" in first.text and "once an hour" in second.text
@@ -69,7 +70,7 @@ async def test_a_usage_limit_is_one_notice_and_no_retry_until_a_minute_after_the
     await let_the_time_come(crew)
     await crew.heard("ping-1 ping-2")
     await crew.idle()
-    assert len(crew.requests("scout")) == 2 and await outages.of(crew.workspace) == {}
+    assert len(crew.requests("scout")) == 2 and await account_outages.of(crew.workspace) == {}
 
 
 async def test_retry_tries_an_account_before_its_reset(crew, office):

@@ -13,8 +13,8 @@ from core.base.engines.providers.server_queue import Queues
 from core.base.store.database import fetch
 from core.control.actions import enrolling, staffing
 from core.control.actions.enrolling import AccountEdit
-from core.team import conversations
-from core.team.leases import Turn
+from core.team.turns import conversations
+from core.team.turns.leases import Turn
 from tests.bot.chat.watching import seen
 from tests.conftest import MODEL_KEY
 from tests.crew import ANN

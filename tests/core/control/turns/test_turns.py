@@ -5,11 +5,13 @@ import pytest
 
 from core.base.store.database import fetch, transaction
 from core.control.actions import pausing, staffing
-from core.team import leases, mail, org
-from core.team.leases import LeaseLost, Turn
-from core.team.mail import Mail
-from core.team.org import Role
-from core.team.threads import Thread
+from core.team.agents import agents
+from core.team.agents.agents import Role
+from core.team.messages import mail
+from core.team.messages.mail import Mail
+from core.team.turns import leases
+from core.team.turns.leases import LeaseLost, Turn
+from core.team.workspace.threads import Thread
 from tests.fakes import scripts
 from tests.fakes.model import Call, Failure
 from tests.fakes.scripts import in_order, run
@@ -24,7 +26,7 @@ def fails(status, message="No"):
 
 
 async def lease_for_ceo(crew):
-    ceo = await org.ceo(crew.workspace)
+    ceo = await agents.ceo(crew.workspace)
     return await leases.take(ceo, await Role.get(ceo.role), thread=crew.home.id, person=None, holder=1)
 
 
@@ -144,7 +146,7 @@ async def test_a_call_whose_result_the_engine_had_not_stored_takes_effect_once(c
     await crew.start()
     await crew.heard("Finished")
     assert "Started scout-1" in crew.results("ceo")[0]
-    assert [agent.name for agent in await org.every(crew.workspace)] == ["ceo", "scout-1"]
+    assert [agent.name for agent in await agents.every(crew.workspace)] == ["ceo", "scout-1"]
 
 
 async def test_a_denial_holds_even_if_nobody_would_be_asked_any_more(crew):

@@ -7,8 +7,8 @@ import pytest
 from core.base.engines.builtin import cut_answers
 from core.base.engines.common.protocol import Account
 from core.control.actions import enrolling
-from core.team import org
-from core.team.usage import ModelCall
+from core.team.agents import agents
+from core.team.limits.usage import ModelCall
 from core.work.issues.docket import Issue
 from tests.conftest import MODEL_KEY
 from tests.engines import put_on
@@ -35,7 +35,7 @@ async def ceo_on_that_way(crew, way, monkeypatch):
         await enrolling.add(
             crew.owner, crew.settings, Account("own", "builtin", way, crew.model.url, MODEL_KEY, model="m")
         )
-        await (await org.role_named(crew.workspace, "ceo")).change(account="own")
+        await (await agents.role_named(crew.workspace, "ceo")).change(account="own")
 
 
 async def reply_to(crew, script):

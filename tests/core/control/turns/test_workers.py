@@ -22,10 +22,13 @@ from core.control.steps import advancing, by_hand
 from core.control.triggers.watchdogs import patrol
 from core.control.turns import working
 from core.control.turns.shift import Shift
-from core.team import files, leases, mail, watchdogs
-from core.team.leases import Lease, LeaseLost, Turn
-from core.team.org import Role
-from core.team.workers import Worker
+from core.team.agents.agents import Role
+from core.team.agents.workers import Worker
+from core.team.automation import watchdogs
+from core.team.messages import mail
+from core.team.turns import leases
+from core.team.turns.leases import Lease, LeaseLost, Turn
+from core.team.workspace import attachment_files
 from core.work.delivery import borrowing, folders, inspection
 from core.work.issues import record
 from tests.engines import put_on
@@ -244,7 +247,9 @@ async def test_agents_spread_over_the_machines_that_have_their_account_and_label
 
 
 async def test_files_go_both_ways_and_the_users_own_checkout_is_read_where_it_is(crew, office, add_worker):
-    picture, note = (files.new_path(crew.settings.home, crew.workspace, name) for name in ("shot.png", "note.txt"))
+    picture, note = (
+        attachment_files.new_path(crew.settings.home, crew.workspace, name) for name in ("shot.png", "note.txt")
+    )
     PIL.Image.new("RGB", (8, 8)).save(picture)
     note.write_bytes(words := b"a long note\n" * 500_000)
     crew.repository.write({"uncommitted.txt": "x"})
@@ -261,7 +266,10 @@ async def test_files_go_both_ways_and_the_users_own_checkout_is_read_where_it_is
     await crew.heard("Done.")
     first, (sent,) = crew.requests("scout")[0], await crew.events("file")
     assert len(first.images) == 1 and f"see {big.home}/files/" in first.last.text
-    assert files.named(crew.settings.home, crew.workspace, files.name_of(sent.path)).read_bytes() == words
+    assert (
+        attachment_files.named(crew.settings.home, crew.workspace, attachment_files.name_of(sent.path)).read_bytes()
+        == words
+    )
     assert sent.path.startswith(str(crew.settings.home)) and "uncommitted.txt" in crew.results("scout")[1]
     assert await fetch_value("SELECT (SELECT count(*) FROM errand) + (SELECT count(*) FROM errand_part)") == 0
 

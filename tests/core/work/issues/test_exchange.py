@@ -11,10 +11,10 @@ from hypothesis import strategies as st
 
 from core.base.system.refusal import Refusal
 from core.control.actions import arranging, exchanging
-from core.team import threads
-from core.team.events import Event
-from core.team.people import Person
-from core.team.threads import Thread
+from core.team.workspace import threads
+from core.team.workspace.events import Event
+from core.team.workspace.people import Person
+from core.team.workspace.threads import Thread
 from core.work.issues import docket, record
 from core.work.issues.exchange import dates, sheets, writing
 

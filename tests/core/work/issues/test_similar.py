@@ -2,7 +2,8 @@ from core.base.search import model, search_processes
 from core.base.store.database import fetch, fetch_value, transaction
 from core.base.store.schema_upgrade import migrate
 from core.control.actions import arranging
-from core.team import org, threads
+from core.team.agents import agents
+from core.team.workspace import threads
 from core.work.issues import duplicates, indexing
 from core.work.issues.docket import Issue
 from core.work.issues.similar import similar
@@ -14,7 +15,7 @@ TITLES = ["Add dark mode", "Export crashes on empty files", "Users cannot log in
 async def add(workspace, title, description="", **values):
     """As an import does, merging nothing away."""
     number = await fetch_value("SELECT count(*) + 1 FROM issue WHERE workspace = $1", workspace)
-    manager, thread = (await org.every(workspace))[0].id, await threads.home(workspace)
+    manager, thread = (await agents.every(workspace))[0].id, await threads.home(workspace)
     return await Issue.add(
         workspace=workspace,
         number=number,

@@ -1,0 +1,36 @@
+"""Follow-ups: mail that wakes a builder after it has submitted. Nothing of that work lands until it is through.
+
+This runs in the transaction of every such mail, whoever sends it. `steps/follow_up_step.py` ends the wait.
+"""
+
+from typing import Literal
+
+from core.base.jobs.queue import enqueue
+from core.base.store.database import fetch_value
+from core.team.agents.agents import Agent
+from core.team.messages import asks
+from core.team.workspace import events
+
+FOLLOW_UP_JOB = "follow_up"
+WAITING_STEPS = ("approval", "merging", "publishing", "published")
+SUBMITTED_STEPS = ("checking", "reviewing", *WAITING_STEPS)
+
+Kind = Literal["wish", "question"]
+"""After a wish that changed nothing, a person decides again. Anything else leaves their yes, or `auto`, standing."""
+
+BEGIN = """
+    UPDATE issue SET follow_up = CASE WHEN follow_up = 'wish' THEN follow_up ELSE $3 END
+    WHERE id = $1 AND builder = $2 AND assignee = $2 AND step = ANY($4) RETURNING thread"""
+
+
+async def begin(builder: Agent, issue_id: int, kind: Kind) -> None:
+    """Does nothing unless the agent is that issue's builder, and has submitted."""
+    if thread := await fetch_value(BEGIN, issue_id, builder.id, kind, SUBMITTED_STEPS):
+        await withdraw_card(builder, issue_id)
+        await events.emit(thread, "issue", issue=issue_id)
+        await enqueue(FOLLOW_UP_JOB, issue_id)
+
+
+async def withdraw_card(builder: Agent, issue_id: int) -> None:
+    why = f"{builder.name} is working on a follow-up. You get a new card when it is done."
+    await asks.withdraw(await asks.open_about(builder.workspace, issue_id, "merge"), why)
