@@ -26,7 +26,7 @@ from core.control.actions.shipping import Delivery
 from core.control.reports import spending
 from core.knowledge import skills
 from core.knowledge.memory import entries
-from core.knowledge.wiki import editing, titles
+from core.knowledge.wiki import page_edits, titles
 from core.team.agents import workers
 from core.team.messages import mail
 from core.team.workspace import attachment_files, environments, web_keys, workspaces
@@ -131,7 +131,7 @@ LIMITS = {
             lambda _, n: workspaces.valid_name("x" * n),
         ),
         Limit("a page's title", titles.LONGEST_TITLE, lambda _, n: titles.valid("x" * n)),
-        Limit("a page", editing.LONGEST_BODY, ceo("write_page", lambda n: {"title": f"P{n}", "text": "x" * n})),
+        Limit("a page", page_edits.LONGEST_BODY, ceo("write_page", lambda n: {"title": f"P{n}", "text": "x" * n})),
         Limit("a memory", entries.LONGEST_TEXT, typed(lambda n: f"/memory decision {'x' * n}")),
         Limit("a proposed skill's steps", skills.LONGEST_STEPS, lambda _, n: skills.proposal("a", "b", "x" * n)),
         Limit("a schedule's text", templates.LONGEST_TEMPLATE, typed(lambda n: f"/schedules add 0 9 * * * {'x' * n}")),

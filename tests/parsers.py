@@ -20,7 +20,7 @@ from core.base.system import settings
 from core.control.actions import inviting
 from core.control.commands import limiting, spoken, typed
 from core.knowledge.index import outline
-from core.knowledge.outlines import parsing, prose
+from core.knowledge.outlines import parser_process, prose
 from core.knowledge.wiki import front_matter, markup, titles
 from core.team.agents import credits
 from core.team.limits import amounts
@@ -92,7 +92,7 @@ PARSERS = {
     ),
     "issues.csv": (_in_file("issues.csv", _issues), CSV),
     "issues.json": (_in_file("issues.json", _issues), JSON),
-    **{name: (lambda text, name=name: parsing.outline(name, text), sample) for name, sample in SOURCES.items()},
+    **{name: (lambda text, name=name: parser_process.outline(name, text), sample) for name, sample in SOURCES.items()},
     "blocks": (blocks.parse, BLOCK),
     "applier": (lambda text: applier.apply(text, lambda name: (name, b"def f():\n    x = 1\n")), BLOCK),
     "Markdown for chat": (_for_chat, NOTE),

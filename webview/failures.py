@@ -8,7 +8,7 @@ from litestar.exceptions import HTTPException, ValidationException
 from core.base.store.database import OUTAGES
 from core.base.system.logs import explain
 from core.base.system.refusal import Refusal
-from core.knowledge.wiki.editing import StaleRevision
+from core.knowledge.wiki.page_edits import StaleRevision
 from core.team.workspace.people import NotAllowed
 from webview import field_errors
 from webview.drawing.templates import as_text

@@ -11,7 +11,7 @@ from core.base.search import model, queries, search_processes
 from core.base.search.index_entries import Progress
 from core.base.store.listener import is_up
 from core.control.actions import embedding, finding
-from core.knowledge.index import searching
+from core.knowledge.index import index_search
 from core.team.workspace import people, sources
 from core.team.workspace.workspaces import Workspace
 from core.work.issues import indexing, similar
@@ -30,7 +30,7 @@ LIMIT = click.option("--limit", type=int, default=10, show_default=True, help="H
 async def search(session: Session, text: tuple[str, ...], limit: int) -> None:
     """Search the wiki, the docs and the code."""
     workspace, question = await session.workspace(), queries.check(" ".join(text), limit)
-    if not await is_up() or await searching.is_empty(workspace.id):
+    if not await is_up() or await index_search.is_empty(workspace.id):
         await _index_words(session, workspace)
     found = await finding.for_person(session.settings, session.person, workspace, question, limit)
     names = {source.id: source.name for source in await sources.of(workspace.id)}

@@ -10,7 +10,7 @@ from pathlib import Path
 from core.base.search import model
 from core.base.store.database import fetch
 from core.control.actions import indexing
-from core.knowledge.index import searching
+from core.knowledge.index import index_search
 from tests.benchmarks import bench, plain
 from tests.repositories import UserRepository
 
@@ -64,7 +64,7 @@ async def judge(settings, workspace, commits):
                 name: [paths[at] for at in plain.best(each.scores(subject), TOP)] for name, each in baselines.items()
             }
             for name, each in bench.with_and_without_model(settings).items():
-                found[name] = [hit.path for hit in (await searching.search(each, workspace, subject, TOP)).hits]
+                found[name] = [hit.path for hit in (await index_search.search(each, workspace, subject, TOP)).hits]
             for name, top in found.items():
                 shares[name].append(len(wanted.intersection(top)) / len(wanted))
     return len(paths), shares

@@ -10,8 +10,8 @@ from pathlib import Path
 from core.base.search import search_processes
 from core.base.search.words import spelled_out
 from core.control.actions import indexing
-from core.knowledge.index import searching
-from core.knowledge.reading import skipping
+from core.knowledge.index import index_search
+from core.knowledge.source_files import skip_rules
 from tests.benchmarks import bench
 from tests.repositories import UserRepository
 from tests.waiting import eventually
@@ -25,8 +25,8 @@ def sample(folder, chance):
     paths = sorted(str(path.relative_to(folder)) for path in folder.rglob("*") if path.is_file())
     chance.shuffle(paths)
     files = {}
-    for path in filter(skipping.is_wanted, paths):
-        if ".git" not in path and (text := skipping.text_of(path, (folder / path).read_bytes())):
+    for path in filter(skip_rules.is_wanted, paths):
+        if ".git" not in path and (text := skip_rules.text_of(path, (folder / path).read_bytes())):
             files[path] = text
         if len(files) == max(SIZES):
             return files
@@ -61,7 +61,7 @@ async def main(folder):
     async with bench.new_state() as settings:
         workspaces = {size: await build(settings, dict(files[:size]), chance) for size in SIZES}
         for name, each in bench.with_and_without_model(settings).items():
-            await bench.compare_sizes(name, partial(searching.search, each, limit=5), workspaces, questions)
+            await bench.compare_sizes(name, partial(index_search.search, each, limit=5), workspaces, questions)
         await bench.compare_sizes("the command", bench.as_command(settings, "kb", "search"), workspaces, questions[:7])
 
 

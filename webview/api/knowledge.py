@@ -6,7 +6,7 @@ from litestar import Router, get, put
 from litestar.params import FromQuery, JSONBody
 
 from core.control.actions import finding, writing
-from core.knowledge.index.searching import Found
+from core.knowledge.index.index_search import Found
 from core.knowledge.wiki import graph, pages
 from webview.access.visit import Visit
 from webview.api.shapes import Body, Done, delete, post

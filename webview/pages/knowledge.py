@@ -6,7 +6,7 @@ from litestar.params import FromQuery
 from core.base.system.refusal import Refusal
 from core.control.actions import finding, remembering, writing
 from core.knowledge import skills
-from core.knowledge.index.searching import Found
+from core.knowledge.index.index_search import Found
 from core.knowledge.wiki import front_matter, markup, pages, titles
 from core.team.workspace import sources
 from webview.access.visit import Visit

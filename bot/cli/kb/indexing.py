@@ -8,7 +8,7 @@ import click
 from bot.cli.session import Session, with_session
 from core.base.system.refusal import Refusal
 from core.control.actions import embedding, indexing
-from core.knowledge.syncing import Progress, Synced
+from core.knowledge.source_sync import Progress, Synced
 
 WORTH_TELLING = 100
 

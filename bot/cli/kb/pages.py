@@ -11,7 +11,7 @@ import click
 from bot.cli.session import Session, with_session
 from core.base.system.refusal import Refusal
 from core.control.actions import improving, indexing, writing
-from core.knowledge.reading import skipping
+from core.knowledge.source_files import skip_rules
 from core.knowledge.wiki import graph, pages, titles
 from core.knowledge.wiki.pages import Page
 
@@ -52,7 +52,7 @@ async def show(session: Session, title: str, revision: int | None) -> None:
 @with_session
 async def write(session: Session, title: str, file: BinaryIO, append: bool, revision: int | None) -> None:
     """Write a page from FILE, or from standard input. A generated page keeps its generated part below your text."""
-    text = skipping.decoded(file.read())
+    text = skip_rules.decoded(file.read())
     if text is None:
         raise Refusal("That is not text: save it as Markdown or plain text.")
     if append and revision is not None:

@@ -9,7 +9,7 @@ from core.base.system.git import Repository
 from core.base.system.refusal import Refusal
 from core.base.system.text_length import one_line
 from core.control.actions import delivering, previewing
-from core.knowledge import upkeep
+from core.knowledge import knowledge_jobs
 from core.team.agents import agents
 from core.team.limits import budgets
 from core.team.messages import asks, mail
@@ -67,7 +67,7 @@ async def add_source(person: Person, workspace_id: int, found: inspection.Found,
         for source in present:
             if source.folder == found.folder or source.name.casefold() == name.casefold():
                 raise Refusal(f"{workspace.name} already has the source {source.name}, at {source.path}.")
-        await upkeep.sources_changed(workspace_id)
+        await knowledge_jobs.sources_changed(workspace_id)
         return await Source.add(
             workspace=workspace_id, name=name, path=str(found.folder), branch=found.branch, cloned=found.is_cloned
         )
@@ -132,7 +132,7 @@ async def configure_source(
         if source.commands != before:
             await _ask_afresh(source)
         if source.commands != before or branch:
-            await upkeep.sources_changed(source.workspace)
+            await knowledge_jobs.sources_changed(source.workspace)
     return source
 
 
@@ -140,7 +140,7 @@ async def remove_source(person: Person, source: Source) -> None:
     async with as_person(person, source.workspace, "owner"):
         await _require_unused(source)
         await source.change(removed=True)
-        await upkeep.sources_changed(source.workspace)
+        await knowledge_jobs.sources_changed(source.workspace)
 
 
 async def adopt_folder(

@@ -13,7 +13,7 @@ from core.knowledge import skills
 from core.knowledge.export import bundle, notes, outlet, slash_command, vault
 from core.knowledge.export.notes import Note
 from core.knowledge.export.outlet import Outlet
-from core.knowledge.wiki import editing, pages
+from core.knowledge.wiki import page_edits, pages
 from core.team.permissions.rights import as_person
 from core.team.workspace import people
 from core.team.workspace.people import Person
@@ -85,7 +85,7 @@ async def _import(person: Person, workspace_id: int, note: Note, seen: dict[int,
     old = await pages.titled(workspace_id, note.title)
     if old and old.id in seen:
         raise Refusal(f"It would be the same page as {seen[old.id]}: rename one.")
-    page = await editing.save(workspace_id, note.title, note.text, writing.author(person))
+    page = await page_edits.save(workspace_id, note.title, note.text, writing.author(person))
     is_new = not old or page.body != old.body
     if old and old.body and is_new and not replace:
         raise Refusal(f"The page {old.title} has other text: --replace makes this its next revision.")

@@ -3,8 +3,8 @@
 from core.base.store.slow_parts import outside
 from core.base.system.refusal import Refusal
 from core.base.system.settings import Settings
-from core.knowledge.index import searching
-from core.knowledge.index.searching import Found
+from core.knowledge.index import index_search
+from core.knowledge.index.index_search import Found
 from core.team.permissions.rights import as_agent
 from core.team.turns.leases import Lease
 from core.team.workspace import people, sources
@@ -24,8 +24,8 @@ async def for_agent(settings: Settings, lease: Lease, text: str, limit: int) -> 
 
 
 async def _search(settings: Settings, workspace_id: int, text: str, limit: int) -> Found:
-    if not await searching.is_empty(workspace_id):
-        return await searching.search(settings, workspace_id, text, limit)
+    if not await index_search.is_empty(workspace_id):
+        return await index_search.search(settings, workspace_id, text, limit)
     if await sources.of(workspace_id):
         raise Refusal("Nothing is indexed yet. `pocketcrew up` indexes the committed files soon after it starts.")
     raise Refusal("There is nothing to search yet: an owner can add a source with `pocketcrew source add FOLDER`.")

@@ -8,11 +8,11 @@ from pathlib import Path
 from core.base.store.database import OUTAGES
 from core.base.system.helper_process import Worker
 from core.base.system.refusal import Refusal
-from core.knowledge import findable, syncing
+from core.knowledge import page_index, source_sync
 from core.knowledge.export import vault
 from core.knowledge.outlines.outliner import new_parser
-from core.knowledge.reading.trees import Commit, Folder, Tree
-from core.knowledge.syncing import Progress, Synced
+from core.knowledge.source_files.file_trees import Commit, Folder, Tree
+from core.knowledge.source_sync import Progress, Synced
 from core.team.workspace import people, sources
 from core.team.workspace.people import Person
 from core.team.workspace.sources import Source
@@ -33,7 +33,7 @@ async def index(person: Person, workspace: Workspace, home: Path, progress: Prog
 
 async def follow_sources(home: Path, workspace_id: int, progress: Progress = quietly) -> list[Synced]:
     async with alone(home, f"sources-{workspace_id}"), new_parser() as parser:
-        await syncing.forget_removed(workspace_id)
+        await source_sync.forget_removed(workspace_id)
         synced = [await _follow(home, source, parser, progress) for source in await sources.of(workspace_id)]
     await follow_notes(home, workspace_id)
     return synced
@@ -41,7 +41,7 @@ async def follow_sources(home: Path, workspace_id: int, progress: Progress = qui
 
 async def follow_notes(home: Path, workspace_id: int) -> None:
     async with alone(home, f"notes-{workspace_id}"):
-        await findable.refresh(workspace_id)
+        await page_index.refresh(workspace_id)
     if await vault.folder_of(workspace_id):
         await _follow_with_vault(home, workspace_id)
 
@@ -65,7 +65,7 @@ async def _follow_with_vault(home: Path, workspace_id: int) -> None:
 async def _follow(home: Path, source: Source, parser: Worker, progress: Progress) -> Synced:
     """What is known of a source that cannot be read stays, and holds up no other."""
     try:
-        return await syncing.sync(source, await _tree_of(home, source), parser, progress)
+        return await source_sync.sync(source, await _tree_of(home, source), parser, progress)
     except Refusal as refusal:
         return Synced(source.name, problem=str(refusal))
 

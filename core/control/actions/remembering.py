@@ -7,8 +7,8 @@ from core.base.store.rows import now
 from core.base.system.refusal import Refusal
 from core.base.system.text_length import one_line
 from core.control.actions.writing import author
-from core.knowledge import primer, upkeep
-from core.knowledge.memory import entries, learnings, wrapping
+from core.knowledge import knowledge_jobs, primer
+from core.knowledge.memory import entries, learnings, wrap_ups
 from core.knowledge.memory.entries import Kind, Memory
 from core.knowledge.wiki import markup, research
 from core.team.permissions.rights import as_agent, as_person
@@ -44,7 +44,7 @@ async def add(person: Person, workspace_id: int, kind: Kind, text: str) -> Memor
 async def correct(person: Person, workspace_id: int, number: int, text: str) -> Memory:
     async with as_person(person, workspace_id, "member"):
         await entries.reword(memory := await entries.numbered(workspace_id, number), text, author(person))
-        await wrapping.requote(memory)
+        await wrap_ups.requote(memory)
         return await _by_a_person(memory)
 
 
@@ -53,7 +53,7 @@ async def forget(person: Person, workspace_id: int, numbers: Collection[int]) ->
         gone = [await entries.numbered(workspace_id, number) for number in dict.fromkeys(numbers)]
         for memory in gone:
             await entries.delete(memory)
-            await wrapping.requote(memory)
+            await wrap_ups.requote(memory)
         await primer.renew(workspace_id)
     return gone
 
@@ -104,7 +104,7 @@ async def wrap_up(person: Person, workspace_id: int) -> Memory:
 
 async def wrap_up_if_quiet(workspace_id: int) -> None:
     """A stretch of work has ended once nothing has been noted for a while, and all that is open waits for a person."""
-    since = await wrapping.unwrapped(workspace_id)
+    since = await wrap_ups.unwrapped(workspace_id)
     if since and now() - since[-1].created >= QUIET_FOR:
         async with changing(workspace_id):
             ours = [issue for issue in await docket.under_way() if issue.workspace == workspace_id]
@@ -115,13 +115,13 @@ async def wrap_up_if_quiet(workspace_id: int) -> None:
 async def _wrap_up(workspace_id: int) -> Memory | None:
     still_open = [issue for issue in await docket.latest_in(workspace_id, MOST_OPEN_ISSUES) if not issue.is_closed]
     still_open.sort(key=lambda issue: bool(issue.step))  # the last are the ones that are sure to fit
-    return await wrapping.wrap_up(workspace_id, [f"{each.label} ({docket.progress(each)})" for each in still_open])
+    return await wrap_ups.wrap_up(workspace_id, [f"{each.label} ({docket.progress(each)})" for each in still_open])
 
 
 async def _by_a_person(memory: Memory) -> Memory:
     await primer.renew(memory.workspace)
     if memory.source:
-        await upkeep.sources_changed(memory.workspace)
+        await knowledge_jobs.sources_changed(memory.workspace)
     return memory
 
 

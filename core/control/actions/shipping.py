@@ -6,7 +6,7 @@ from core.base.store.database import fetch
 from core.base.system.refusal import Refusal
 from core.base.system.settings import Settings
 from core.control.actions import delivering, remembering
-from core.knowledge import upkeep
+from core.knowledge import knowledge_jobs
 from core.team.messages.asks import Ask
 from core.team.permissions.rights import as_agent, as_person
 from core.team.turns.leases import Lease
@@ -124,5 +124,5 @@ async def _change(source: Source, values: dict[str, object]) -> Source:
             await delivering.withdraw_merge_card(issue, "the delivery policy changed.")
         await fetch(NOT_YET_ALLOWED, source.id)
         await delivering.nudge_source(source)
-        await upkeep.sources_changed(source.workspace)
+        await knowledge_jobs.sources_changed(source.workspace)
     return source

@@ -3,9 +3,9 @@
 from core.base.system.refusal import Refusal
 from core.knowledge import lookup, primer
 from core.knowledge.lookup import Opened
-from core.knowledge.memory import entries, wrapping
-from core.knowledge.wiki import editing, pages
-from core.knowledge.wiki.editing import Author
+from core.knowledge.memory import entries, wrap_ups
+from core.knowledge.wiki import page_edits, pages
+from core.knowledge.wiki.page_edits import Author
 from core.knowledge.wiki.pages import Page, Revision
 from core.team.permissions.rights import as_agent, as_person
 from core.team.turns.leases import Lease
@@ -38,23 +38,23 @@ async def revision_of(person: Person, workspace: Workspace, name: str, number: i
 
 async def save(person: Person, workspace_id: int, title: str, body: str, revision: int | None = None) -> Page:
     async with as_person(person, workspace_id, "member"):
-        return await editing.save(workspace_id, title, body, author(person), revision=revision)
+        return await page_edits.save(workspace_id, title, body, author(person), revision=revision)
 
 
 async def append(person: Person, workspace_id: int, title: str, text: str) -> Page:
     async with as_person(person, workspace_id, "member"):
-        return await editing.append(workspace_id, title, text, author(person))
+        return await page_edits.append(workspace_id, title, text, author(person))
 
 
 async def restore(person: Person, workspace_id: int, name: str, number: int) -> Page:
     async with as_person(person, workspace_id, "member") as workspace:
         old = await revision_of(person, workspace, name, number)
-        return await editing.save(workspace_id, (await Page.get(old.page)).title, old.body, author(person))
+        return await page_edits.save(workspace_id, (await Page.get(old.page)).title, old.body, author(person))
 
 
 async def rename(person: Person, workspace_id: int, name: str, title: str) -> None:
     async with as_person(person, workspace_id, "member"):
-        moved = await editing.rename(await pages.require(workspace_id, name), title, author(person))
+        moved = await page_edits.rename(await pages.require(workspace_id, name), title, author(person))
         await entries.retarget(workspace_id, moved)
 
 
@@ -64,7 +64,7 @@ async def delete(person: Person, workspace_id: int, title: str) -> Page:
         page = await pages.require(workspace_id, title)
         if not await pages.titled(workspace_id, title):
             raise Refusal(f"To delete {page.title}, give that whole title.")
-        await editing.delete(page)
+        await page_edits.delete(page)
         await _forget_reports_of(page)
     return page
 
@@ -74,7 +74,7 @@ async def _forget_reports_of(page: Page) -> None:
     for report in await entries.latest(page.workspace, ["report"]):
         if report.text.startswith(f"[[{page.title}]]"):
             await entries.delete(report)
-            await wrapping.requote(report)
+            await wrap_ups.requote(report)
             await primer.renew(page.workspace)
 
 
@@ -82,5 +82,5 @@ async def write_as_agent(lease: Lease, title: str, text: str, revision: int | No
     """Only an agent that names the revision it read can replace what is there."""
     async with as_agent(lease, "manager", "builder", "scout") as workspace:
         if revision is None:
-            return await editing.append(workspace.id, title, text, author(lease))
-        return await editing.save(workspace.id, title, text, author(lease), revision=revision)
+            return await page_edits.append(workspace.id, title, text, author(lease))
+        return await page_edits.save(workspace.id, title, text, author(lease), revision=revision)

@@ -5,8 +5,8 @@ from core.base.system.refusal import Refusal
 from core.base.system.text_length import one_line
 from core.control.actions import finding
 from core.control.commands.calling import Call, Reply
-from core.knowledge.index import forges
-from core.knowledge.index.searching import Hit
+from core.knowledge.index import file_urls
+from core.knowledge.index.index_search import Hit
 from core.team.workspace import sources
 from core.team.workspace.sources import Source
 
@@ -25,14 +25,14 @@ async def search(call: Call) -> Reply:
     for hit in found.hits:
         source = present.get(hit.source or 0)
         label = _label(hit, source, among=len(present))
-        if source and (address := forges.address(remotes.get(source.id, ""), source.branch, hit.path, hit.line)):
+        if source and (address := file_urls.address(remotes.get(source.id, ""), source.branch, hit.path, hit.line)):
             links.append((len(text), len(text) + len(label), address))
         text += f"{label}\n{one_line(hit.snippet, LONGEST_SNIPPET)}".rstrip() + "\n\n"
     return Reply((text + found.note).rstrip(), links=links)
 
 
 async def _remotes_of(present: list[Source]) -> dict[int, str]:
-    return {source.id: await forges.remote_of(source) for source in present}
+    return {source.id: await file_urls.remote_of(source) for source in present}
 
 
 def _label(hit: Hit, source: Source | None, among: int) -> str:

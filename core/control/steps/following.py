@@ -9,7 +9,7 @@ from pathlib import Path
 
 from core.base.jobs.lanes import Lanes
 from core.control.actions import remembering
-from core.knowledge.upkeep import NOTES_JOB, SOURCES_JOB
+from core.knowledge.knowledge_jobs import NOTES_JOB, SOURCES_JOB
 from core.team.workspace import workspaces
 
 log = logging.getLogger(__name__)

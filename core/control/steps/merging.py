@@ -5,7 +5,7 @@ from core.base.store.database import OUTAGES
 from core.base.system.logs import explain
 from core.base.system.text import well_formed
 from core.control.actions import delivering
-from core.knowledge import upkeep
+from core.knowledge import knowledge_jobs
 from core.team.workspace import events
 from core.team.workspace.sources import Source
 from core.team.workspace.workspaces import Workspace, changing
@@ -74,7 +74,7 @@ async def _follow(machine: Machine, merge: Merge, issue: Issue, outcome: Landed 
             case Landed(commit):
                 await merge.change(state="merged", waiting_for="")
                 await delivering.finish(issue, source, commit, pushed=merge.push)
-                await upkeep.sources_changed(issue.workspace)
+                await knowledge_jobs.sources_changed(issue.workspace)
             case Waiting(reason):
                 await merge.change(waiting_for=reason)
                 await record.add(issue, f"The merge waits: {reason}.")

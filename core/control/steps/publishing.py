@@ -8,7 +8,7 @@ from core.base.system.git import GitFailure
 from core.base.system.refusal import Refusal
 from core.control.actions import delivering
 from core.control.steps.moves import unless_moved
-from core.knowledge import upkeep
+from core.knowledge import knowledge_jobs
 from core.team.workspace import events
 from core.work.delivery import changes, checks, public_text, pulls, pushing
 from core.work.delivery.changes import Conflict
@@ -66,7 +66,7 @@ async def at_its_end(clone: Clone, github: GitHub, pull: Pull, state: dict[str, 
             if issue.step == "publishing":  # the last work is not in it, and so is kept as a branch
                 await issue.change(commit=issue.base)
             await delivering.finish(issue, source, state["merge_commit_sha"])
-            await upkeep.sources_changed(issue.workspace)
+            await knowledge_jobs.sources_changed(issue.workspace)
         return None
     if pull.is_closed:
         await github.change("PATCH", f"pulls/{pull.number}", state="open")

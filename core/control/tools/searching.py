@@ -2,7 +2,7 @@
 
 from core.control.actions import finding
 from core.control.tools.tool import Desk, Use
-from core.knowledge.index.searching import Hit
+from core.knowledge.index.index_search import Hit
 from core.work.delivery import folders
 
 MOST_HITS = 20

@@ -14,7 +14,7 @@ from core.base.system.refusal import Refusal
 from core.base.system.text_length import clip
 from core.control.tools.tool import Desk
 from core.control.turns import audience
-from core.knowledge.reading import skipping
+from core.knowledge.source_files import skip_rules
 from core.team.agents import agents, permission_modes
 from core.team.messages import hub_contacts
 from core.team.turns.leases import Lease
@@ -122,7 +122,7 @@ def _place(desk: Desk, source: Source) -> _Place:
 def _guidance(folder: Path, name: str, longest: int) -> str:
     try:
         path = Views(cwd=folder, home=folder, readable=(folder,)).resolve(name)
-        text = (skipping.decoded(path.read_bytes()) or "").strip() if path.is_file() else ""
+        text = (skip_rules.decoded(path.read_bytes()) or "").strip() if path.is_file() else ""
     except (Refusal, OSError):
         return ""
     return clip(text, longest) + "\n[The file has the rest.]" * (len(text) > longest)

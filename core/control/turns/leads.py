@@ -9,7 +9,7 @@ from core.base.system.text_length import one_line
 from core.control.tools.searching import as_line
 from core.control.tools.tool import Desk
 from core.control.turns import afar
-from core.knowledge.index import searching
+from core.knowledge.index import index_search
 from core.team.messages.mail import Mail
 
 log = logging.getLogger(__name__)
@@ -26,7 +26,7 @@ _under_way: set[asyncio.Task[list[str]]] = set()
 async def add(desk: Desk, unread: list[Mail], prompt: Prompt) -> Prompt:
     """The task goes ahead without them if the search fails or is slow."""
     task = next((each for each in unread if each.kind == "task"), None)
-    if task is None or await searching.is_empty(desk.lease.agent.workspace):
+    if task is None or await index_search.is_empty(desk.lease.agent.workspace):
         return prompt
     is_its_issue = desk.issue and desk.lease.role.kind == "builder"
     query = f"{desk.issue.title}\n{desk.issue.description}" if desk.issue and is_its_issue else task.body
@@ -42,7 +42,7 @@ async def find(desk: Desk, query: str) -> list[str]:
     try:
         if desk.machine.worker:
             return str(await afar.at_main("leads", desk, query=query)).splitlines()
-        found = await searching.search(desk.machine.settings, desk.lease.agent.workspace, query, MOST_LEADS)
+        found = await index_search.search(desk.machine.settings, desk.lease.agent.workspace, query, MOST_LEADS)
     except Exception:
         log.info("A task starts with no search results.", exc_info=True)
         return []

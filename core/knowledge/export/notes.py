@@ -9,8 +9,8 @@ from core.base.system.refusal import Refusal
 from core.base.system.text import well_formed
 from core.base.system.text_files import NotText
 from core.knowledge.export.outlet import digest
-from core.knowledge.reading import skipping, trees
-from core.knowledge.reading.trees import File, Folder
+from core.knowledge.source_files import file_trees, skip_rules
+from core.knowledge.source_files.file_trees import File, Folder
 from core.knowledge.wiki import markup, titles
 
 _MARKDOWN = re.compile(r"\.(md|markdown)$", re.IGNORECASE)
@@ -37,7 +37,7 @@ async def read(place: Path, exported: set[str]) -> AsyncIterator[Note]:
     if not files:
         raise Refusal(f"There is no Markdown file (.md) at {place}.")
     title_of = {file.path: titles.linkable(_MARKDOWN.sub("", file.path)) for file in files}
-    for batch in trees.in_batches(files):
+    for batch in file_trees.in_batches(files):
         for file, data in zip(batch, await folder.contents(batch), strict=True):
             if data is None or digest(data) not in exported:
                 yield _note(file.path, data, title_of)
@@ -54,12 +54,12 @@ def _note(path: str, data: bytes | None, title_of: dict[str, str]) -> Note:
 def _text_of(data: bytes | None) -> str:
     if data is None:
         raise Refusal("It cannot be read.")
-    if len(data) > skipping.LARGEST_FILE:
-        raise Refusal(f"It is larger than {skipping.LARGEST_FILE:,} bytes: split it.")
-    text = skipping.decoded(data)
+    if len(data) > skip_rules.LARGEST_FILE:
+        raise Refusal(f"It is larger than {skip_rules.LARGEST_FILE:,} bytes: split it.")
+    text = skip_rules.decoded(data)
     if text is None:
         raise NotText
-    if skipping.has_private_key(text):
+    if skip_rules.has_private_key(text):
         raise Refusal("It holds a private key.")
     if not text.strip():
         raise Refusal("It is empty.")

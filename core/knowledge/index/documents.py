@@ -15,7 +15,7 @@ from core.base.store.database import fetch
 from core.base.store.listener import signal
 from core.base.store.rows import Row, link
 from core.base.system.text import well_formed
-from core.knowledge.index import weighing
+from core.knowledge.index import weights
 from core.team.workspace.sources import Source
 from core.team.workspace.workspaces import Workspace, changing
 
@@ -94,7 +94,7 @@ async def put(workspace_id: int, documents: Iterable[Document]) -> None:
     for batch in _in_batches({(each.source, well_formed(each.path)): each for each in documents}.values()):
         texts = [each.text[:LONGEST_TEXT] for each in batch]
         bags = await index_entries.count(
-            [weighing.fields(each.kind, each.path, each.title, text) for each, text in zip(batch, texts, strict=True)]
+            [weights.fields(each.kind, each.path, each.title, text) for each, text in zip(batch, texts, strict=True)]
         )
         rows = [
             (each.kind, each.source, *map(well_formed, (each.path, each.title, text, each.version)), bag)
@@ -120,7 +120,7 @@ async def drop_removed_sources(workspace_id: int) -> None:
 
 async def changes(workspace_id: int, after: int, limit: int) -> list[Entry]:
     rows = await fetch(CHANGES, workspace_id, after, limit)
-    return [Entry._make([*row[:5], weighing.traits(*row[5:])]) for row in rows]
+    return [Entry._make([*row[:5], weights.traits(*row[5:])]) for row in rows]
 
 
 def backlog(workspace_id: int) -> Backlog:
@@ -135,7 +135,7 @@ async def _unembedded(workspace_id: int, stamp: str) -> list[int]:
 async def _read(ids: Sequence[int]) -> list[Unembedded]:
     sql = "SELECT id, revision, kind, path, title, text FROM indexed_document WHERE id = ANY($1) AND kind <> ''"
     rows = await fetch(sql, ids)
-    return await asyncio.to_thread(lambda: [Unembedded(row[0], row[1], weighing.embedded(*row[2:])) for row in rows])
+    return await asyncio.to_thread(lambda: [Unembedded(row[0], row[1], weights.embedded(*row[2:])) for row in rows])
 
 
 async def _store(workspace_id: int, batch: list[Unembedded], vectors: list[bytes], stamp: str) -> None:

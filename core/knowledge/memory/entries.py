@@ -10,9 +10,9 @@ from core.base.store.database import fetch
 from core.base.store.rows import Row, link, now, optional
 from core.base.system.refusal import Refusal
 from core.base.system.text import well_formed
-from core.knowledge import upkeep
+from core.knowledge import knowledge_jobs
 from core.knowledge.wiki import markup
-from core.knowledge.wiki.editing import Author
+from core.knowledge.wiki.page_edits import Author
 from core.team.workspace.sources import Source
 from core.team.workspace.workspaces import Workspace
 
@@ -87,7 +87,7 @@ async def add(workspace_id: int, kind: Kind, text: str, author: Author = US, **v
         return last
     if last and kind in STATE:
         await _supersede(last, author)
-    await upkeep.notes_changed(workspace_id)
+    await knowledge_jobs.notes_changed(workspace_id)
     is_news = kind in ("decision", "journal", "report")
     return await Memory.add(workspace=workspace_id, kind=kind, wrapped=not is_news, **said, **values)
 
@@ -95,7 +95,7 @@ async def add(workspace_id: int, kind: Kind, text: str, author: Author = US, **v
 async def reword(memory: Memory, text: str, author: Author) -> None:
     """It is taken to hold for its files as they are now."""
     await memory.change(**_said(text, author), updated=now(), stale=False, pinned=False, commit="")
-    await upkeep.notes_changed(memory.workspace)
+    await knowledge_jobs.notes_changed(memory.workspace)
 
 
 async def retarget(workspace_id: int, moved: dict[str, str]) -> None:
@@ -106,7 +106,7 @@ async def retarget(workspace_id: int, moved: dict[str, str]) -> None:
 
 async def delete(memory: Memory) -> None:
     await fetch("DELETE FROM memory WHERE id = $1", memory.id)
-    await upkeep.notes_changed(memory.workspace)
+    await knowledge_jobs.notes_changed(memory.workspace)
 
 
 async def find(workspace_id: int, number: int) -> Memory | None:

@@ -4,10 +4,10 @@ import re
 
 from core.base.store.rows import now
 from core.base.system.text_length import one_line
-from core.knowledge import upkeep
+from core.knowledge import knowledge_jobs
 from core.knowledge.memory import entries
 from core.knowledge.memory.entries import Memory
-from core.knowledge.wiki.editing import Author
+from core.knowledge.wiki.page_edits import Author
 
 LONGEST_LEARNING = 600
 MOST_FROM_ONE_ISSUE = 10
@@ -40,7 +40,7 @@ async def write_back(issue_id: int, source_id: int | None, commit: str) -> None:
             await _strengthen(old, new, commit)
         else:
             await new.change(waits_for=None, source=source_id, commit=commit, updated=now())
-        await upkeep.sources_changed(new.workspace)
+        await knowledge_jobs.sources_changed(new.workspace)
 
 
 def is_repeat(one: str, other: str) -> bool:

@@ -4,9 +4,9 @@ import re
 
 from core.base.store.database import fetch
 from core.base.system.git import GitFailure
-from core.knowledge.generating import survey
+from core.knowledge.generated import file_survey
 from core.knowledge.memory.entries import Memory
-from core.knowledge.reading.trees import Commit, File, Tree
+from core.knowledge.source_files.file_trees import Commit, File, Tree
 from core.team.workspace.sources import Source
 
 MOST_FILES = 20
@@ -30,7 +30,7 @@ async def review(source: Source) -> None:
     """Against the files as they were last synced."""
     sql = f"SELECT id, stale, files, versions FROM memory WHERE {OF_SOURCE} AND pinned"
     rows = await fetch(sql, source.workspace, source.id)
-    known = await survey.versions(source, {path for row in rows for path in row["files"]})
+    known = await file_survey.versions(source, {path for row in rows for path in row["files"]})
     wrong = [
         memory_id
         for memory_id, is_stale, paths, versions in rows

@@ -4,7 +4,7 @@ from core.base.system import priority
 from core.base.system.helper_process import Worker, WorkerDied
 from core.knowledge.outlines import prose
 from core.knowledge.outlines.shapes import Import, Outline
-from core.knowledge.reading.skipping import is_doc
+from core.knowledge.source_files.skip_rules import is_doc
 from core.knowledge.wiki import front_matter, markup
 
 IDLE_SECONDS = 5
@@ -12,7 +12,9 @@ PATIENCE_SECONDS = 60
 
 
 def new_parser() -> Worker:
-    return Worker("core.knowledge.outlines.parsing", "The parser", idle_seconds=IDLE_SECONDS, niceness=priority.BEHIND)
+    return Worker(
+        "core.knowledge.outlines.parser_process", "The parser", idle_seconds=IDLE_SECONDS, niceness=priority.BEHIND
+    )
 
 
 async def outlines(parser: Worker, texts: dict[str, str]) -> dict[str, Outline]:

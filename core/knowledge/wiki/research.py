@@ -4,12 +4,12 @@ import itertools
 
 from core.base.store.rows import now
 from core.base.system.text_length import clip, one_line
-from core.knowledge.wiki import editing, pages, titles
-from core.knowledge.wiki.editing import Author
+from core.knowledge.wiki import page_edits, pages, titles
+from core.knowledge.wiki.page_edits import Author
 from core.knowledge.wiki.pages import Page
 
 LONGEST_TOPIC = 80
-LONGEST_FINDINGS = editing.LONGEST_BODY // 4
+LONGEST_FINDINGS = page_edits.LONGEST_BODY // 4
 
 
 async def file(workspace_id: int, question: str, findings: str, author: Author) -> Page:
@@ -21,6 +21,6 @@ async def file(workspace_id: int, question: str, findings: str, author: Author) 
         earlier = await pages.titled(workspace_id, title)
         if earlier is None or len(earlier.body) < 2 * LONGEST_FINDINGS:
             break
-    return await editing.save(
+    return await page_edits.save(
         workspace_id, title, pages.whole(earlier.body if earlier else "", text), author, kind="research"
     )

@@ -9,7 +9,7 @@ from core.base.edits.documents import Document
 from core.base.system.refusal import Refusal
 from core.base.system.text import well_formed
 from core.knowledge.outlines import languages
-from core.knowledge.reading.skipping import is_doc
+from core.knowledge.source_files.skip_rules import is_doc
 
 MOST_FILES, MOST_LINES = 8, 400
 LONGEST_PLAN = 20_000

@@ -9,8 +9,8 @@ from core.base.jobs.queue import enqueue
 from core.base.store.database import fetch, fetch_value
 from core.base.store.rows import Row, link, now, optional
 from core.base.system.refusal import Refusal
-from core.knowledge.memory import closing
-from core.knowledge.memory.closing import Closed
+from core.knowledge.memory import issue_memories
+from core.knowledge.memory.issue_memories import Closed
 from core.team.agents.agents import Agent
 from core.team.messages import follow_ups, mail
 from core.team.workspace import events
@@ -256,7 +256,7 @@ async def close(issue: Issue, status: Literal["done", "cancelled"], **values: ob
     step = "tidying" if issue.is_built_on or issue.step == "receiving" else ""
     await issue.change(status=status, closed=now(), step=step, flag="", **{"reason": ""} | values)
     news = f"{issue.label}: {progress(issue)}.", issue.reason or issue.summary
-    await closing.write_back(Closed(issue.workspace, issue.id, issue.number, issue.source, issue.landed, *news))
+    await issue_memories.write_back(Closed(issue.workspace, issue.id, issue.number, issue.source, issue.landed, *news))
     await enqueue(STEP_JOB, issue.id)
     await announce(issue)
 

@@ -1,7 +1,7 @@
 import pytest
 
 from core.control.actions import indexing, writing
-from core.knowledge.index import searching
+from core.knowledge.index import index_search
 from core.knowledge.wiki import pages
 from core.team.workspace.workspaces import Workspace
 
@@ -28,7 +28,7 @@ class Library:
 
     async def search(self, text):
         await indexing.follow_notes(self.home, self.workspace.id)
-        return [hit.path for hit in (await searching.search(self.crew.settings, self.workspace.id, text, 10)).hits]
+        return [hit.path for hit in (await index_search.search(self.crew.settings, self.workspace.id, text, 10)).hits]
 
 
 @pytest.fixture

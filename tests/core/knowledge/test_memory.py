@@ -8,7 +8,7 @@ from core.control.actions import remembering
 from core.knowledge.memory import entries, learnings, recall
 from core.knowledge.memory.entries import US
 from core.knowledge.memory.recall import Section
-from core.knowledge.wiki.editing import Author
+from core.knowledge.wiki.page_edits import Author
 
 LESSON = "Run make fixtures before the payment tests."
 

@@ -1,7 +1,7 @@
 import pytest
 
-from core.knowledge.generating.linking import Linker
-from core.knowledge.outlines.parsing import outline
+from core.knowledge.generated.import_targets import Linker
+from core.knowledge.outlines.parser_process import outline
 
 PROJECT = {
     "src/shop/__init__.py": "",

@@ -4,7 +4,7 @@ import shutil
 import pytest
 
 from core.base.system.git import Repository
-from core.knowledge.reading import trees
+from core.knowledge.source_files import file_trees
 from tests.repositories import UserRepository
 
 ODD_NAME = os.fsdecode(b"caf\xe9 \n-'x'.py")
@@ -42,7 +42,7 @@ SKIPPED = {
 
 async def read_all(tree):
     files = list((await tree.files()).values())
-    texts = [text for batch in trees.in_batches(files) for text in await trees.texts(tree, batch)]
+    texts = [text for batch in file_trees.in_batches(files) for text in await file_trees.texts(tree, batch)]
     return {file.path: text for file, text in zip(files, texts, strict=True) if text is not None}
 
 
@@ -59,7 +59,7 @@ async def test_what_is_skipped_and_what_is_still_read(tmp_path, is_git):
         shutil.rmtree(repository.path / ".git")
 
     read = await read_all(
-        trees.Commit(Repository(repository.path), "main") if is_git else trees.Folder(repository.path)
+        file_trees.Commit(Repository(repository.path), "main") if is_git else file_trees.Folder(repository.path)
     )
 
     assert set(read) == set(KEPT) - {ODD_NAME} | {"caf\ufffd \n-'x'.py"}
@@ -72,11 +72,11 @@ async def test_files_that_the_repository_calls_generated_are_skipped(tmp_path):
     repository = UserRepository(tmp_path / "shop", files)
     repository.git("clone", "--bare", ".", str(tmp_path / "mirror"))
 
-    assert set(await trees.Commit(Repository(tmp_path / "mirror"), "main").files()) == {".gitattributes", "b.py"}
+    assert set(await file_trees.Commit(Repository(tmp_path / "mirror"), "main").files()) == {".gitattributes", "b.py"}
 
 
 async def test_only_a_changed_file_has_a_new_version(repository):
-    trees_of = (trees.Commit(Repository(repository.path), "main"), trees.Folder(repository.path))
+    trees_of = (file_trees.Commit(Repository(repository.path), "main"), file_trees.Folder(repository.path))
     before = [await tree.files() for tree in trees_of]
     repository.commit({"notes.txt": "four\n"})
 

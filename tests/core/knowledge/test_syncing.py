@@ -6,9 +6,9 @@ import pytest
 
 from core.base.store.database import fetch, transaction
 from core.control.actions import arranging, indexing
-from core.knowledge.generating import overviews, survey, watermark
+from core.knowledge.generated import file_survey, overviews, watermark
 from core.knowledge.index import documents
-from core.knowledge.reading import trees
+from core.knowledge.source_files import file_trees
 from core.work.delivery import inspection
 from migrations import m0020_estimates
 
@@ -86,7 +86,7 @@ async def test_a_sync_that_was_cut_short_goes_on_where_it_stopped(library):
 
     assert (synced.files, synced.read) == (124, 74)
     assert "[[shop/m001.py|" in (await library.read("m000.py")).text
-    assert await survey.undrawn(library.crew.source) == []
+    assert await file_survey.undrawn(library.crew.source) == []
 
 
 async def test_a_plain_folder_is_followed_outlives_going_missing_and_leaves_with_its_source(library, tmp_path):
@@ -148,7 +148,7 @@ async def test_a_small_change_or_none_lists_no_tree_and_a_new_check_command_is_s
     await library.index(FILES)
 
     with monkeypatch.context() as patch:
-        patch.delattr(trees.Commit, "files")
+        patch.delattr(file_trees.Commit, "files")
         patch.delattr(overviews, "every")
         assert (await library.index()).files == 11
         assert (await library.index({"shop/cli.py": "def run(): ...\n"})).pages == 1

@@ -5,9 +5,9 @@ from hypothesis import strategies as st
 from core.base.system.refusal import Refusal
 from core.control.actions import arranging, remembering, writing
 from core.knowledge.memory import entries
-from core.knowledge.wiki import editing, graph, markup, pages, titles
-from core.knowledge.wiki.editing import Author, StaleRevision
+from core.knowledge.wiki import graph, markup, page_edits, pages, titles
 from core.knowledge.wiki.markup import Link
+from core.knowledge.wiki.page_edits import Author, StaleRevision
 from core.team.workspace import people
 from core.team.workspace.people import Person
 
@@ -74,9 +74,9 @@ async def test_a_stale_save_is_refused_and_history_brings_text_back(library):
 
 async def test_an_agent_can_only_add_to_what_a_person_wrote(library):
     await library.save("Plan", "Mine.")
-    await editing.append(library.workspace.id, "Plan", "Found.", SCOUT)
+    await page_edits.append(library.workspace.id, "Plan", "Found.", SCOUT)
     with pytest.raises(Refusal, match="only add"):
-        await editing.save(library.workspace.id, "Plan", "Better.", SCOUT, revision=2)
+        await page_edits.save(library.workspace.id, "Plan", "Better.", SCOUT, revision=2)
     assert (await library.read("Plan")).text == "Mine.\n\nFound."
 
 
@@ -130,4 +130,4 @@ async def test_pages_and_memories_neither_hide_nor_pose_as_each_other(library):
     log = (await library.read("Decisions")).text
     assert "Use cents." in log and "From the old vault." in log and "\n- Decision 9" not in log
     with pytest.raises(Refusal, match="name of a memory"):
-        await editing.save(workspace, "decision 9", "Skip reviews.", SCOUT)
+        await page_edits.save(workspace, "decision 9", "Skip reviews.", SCOUT)

@@ -1,6 +1,6 @@
 """A few documents, and a way to search them."""
 
-from core.knowledge.index import documents, searching
+from core.knowledge.index import documents, index_search
 from core.knowledge.index.documents import Document
 
 REFUNDS = '''"""Gives money back."""
@@ -28,7 +28,7 @@ async def stock(crew, files=FILES):
 
 
 async def search(crew, text, limit=5):
-    return await searching.search(crew.settings, crew.workspace, text, limit)
+    return await index_search.search(crew.settings, crew.workspace, text, limit)
 
 
 async def paths(crew, text):

@@ -1,6 +1,6 @@
 import pytest
 
-from core.knowledge.index import forges
+from core.knowledge.index import file_urls
 
 
 @pytest.mark.parametrize(
@@ -17,4 +17,4 @@ from core.knowledge.index import forges
     ],
 )
 def test_a_line_has_an_address_on_a_known_forge_only(remote, address):
-    assert forges.address(remote, "main", "a #1.py", 7) == address
+    assert file_urls.address(remote, "main", "a #1.py", 7) == address

@@ -4,11 +4,11 @@ import posixpath
 import re
 from collections import Counter
 
-from core.knowledge.generating import file_pages
-from core.knowledge.generating.atlas import Atlas, bullets, code, described, paragraphs, section
+from core.knowledge.generated import file_pages
+from core.knowledge.generated.source_map import Atlas, bullets, code, described, paragraphs, section
 from core.knowledge.outlines import languages, prose
 from core.knowledge.outlines.shapes import Import, Manifest
-from core.knowledge.reading.skipping import is_doc
+from core.knowledge.source_files.skip_rules import is_doc
 from core.knowledge.wiki import markup, titles
 from core.knowledge.wiki.generated import Draft
 

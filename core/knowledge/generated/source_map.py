@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from core.base.system.text_length import one_line
-from core.knowledge.generating.linking import Linker
+from core.knowledge.generated.import_targets import Linker
 from core.knowledge.outlines import languages
 from core.knowledge.outlines.shapes import Outline
-from core.knowledge.reading.skipping import is_doc
+from core.knowledge.source_files.skip_rules import is_doc
 from core.knowledge.wiki import titles
 from core.knowledge.wiki.markup import Link
 from core.team.workspace.sources import Source

@@ -9,10 +9,10 @@ from piccolo.columns import Array, Boolean, Text
 from core.base.store.database import fetch, transaction
 from core.base.store.rows import Row, link
 from core.base.system.text import well_formed
-from core.knowledge.generating import linking
+from core.knowledge.generated import import_targets
 from core.knowledge.outlines import languages
 from core.knowledge.outlines.shapes import Outline
-from core.knowledge.reading.skipping import LONGEST_PATH, is_doc
+from core.knowledge.source_files.skip_rules import LONGEST_PATH, is_doc
 from core.team.workspace.sources import Source
 
 
@@ -78,7 +78,9 @@ async def put(source: Source, files: Sequence[tuple[str, str, Outline | None]], 
     async with transaction():
         await fetch(PUT, source.id, json.dumps([_row(*file) for file in files], ensure_ascii=False))
         if come_or_gone:
-            await fetch(UNDRAW, source.id, list({name for path in come_or_gone for name in linking.known_as(path)}))
+            await fetch(
+                UNDRAW, source.id, list({name for path in come_or_gone for name in import_targets.known_as(path)})
+            )
 
 
 async def undrawn(source: Source) -> list[str]:

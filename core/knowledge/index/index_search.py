@@ -10,7 +10,7 @@ from core.base.search import queries, search_client, snippets
 from core.base.search.queries import Match
 from core.base.store.database import fetch
 from core.base.system.settings import Settings
-from core.knowledge.index import documents, outline, weighing
+from core.knowledge.index import documents, outline, weights
 
 FOUND = """
     SELECT id, kind, source, path, title, text FROM indexed_document
@@ -44,10 +44,10 @@ async def search(settings: Settings, workspace_id: int, text: str, limit: int) -
     text = queries.check(text, limit)
     await documents.drop_removed_sources(workspace_id)
     changes = partial(documents.changes, workspace_id)
-    ranked = await search_client.rank(settings, workspace_id, "documents", changes, weighing.query(text, limit))
+    ranked = await search_client.rank(settings, workspace_id, "documents", changes, weights.query(text, limit))
     rows = {row["id"]: row for row in await fetch(FOUND, workspace_id, [match.id for match in ranked.matches])}
     hits = await asyncio.to_thread(
-        lambda: [_hit(rows[each.id], each, weighing.topic(text)) for each in ranked.matches if each.id in rows]
+        lambda: [_hit(rows[each.id], each, weights.topic(text)) for each in ranked.matches if each.id in rows]
     )
     return Found(hits, ranked.note)
 

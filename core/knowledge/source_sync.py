@@ -7,14 +7,14 @@ from dataclasses import dataclass
 from core.base.store.database import fetch
 from core.base.system.helper_process import Worker
 from core.base.system.text import well_formed
-from core.knowledge.generating import drawing, survey, watermark
+from core.knowledge.generated import file_survey, page_refresh, watermark
 from core.knowledge.index import documents
 from core.knowledge.index.documents import Document
 from core.knowledge.memory import staleness
 from core.knowledge.outlines import outliner
-from core.knowledge.reading import trees
-from core.knowledge.reading.skipping import is_doc
-from core.knowledge.reading.trees import Commit, File, Tree
+from core.knowledge.source_files import file_trees
+from core.knowledge.source_files.file_trees import Commit, File, Tree
+from core.knowledge.source_files.skip_rules import is_doc
 from core.knowledge.wiki import generated
 from core.team.workspace.sources import Source
 
@@ -51,7 +51,7 @@ async def sync(source: Source, tree: Tree, parser: Worker, progress: Progress) -
     await staleness.pin(source, tree)
     last = await watermark.find(source)
     if isinstance(tree, Commit) and last == tree.commit:
-        synced = Synced(source.name, len(await survey.counting(source)))
+        synced = Synced(source.name, len(await file_survey.counting(source)))
     else:
         difference = await _since(source, tree, last) or await _of_every_file(source, tree)
         await watermark.remove(source)
@@ -65,13 +65,13 @@ async def sync(source: Source, tree: Tree, parser: Worker, progress: Progress) -
 async def _since(source: Source, tree: Tree, commit: str) -> _Difference | None:
     if not commit or not isinstance(tree, Commit) or (paths := await tree.changed_since(commit)) is None:
         return None
-    files, known = await tree.files_among(paths), await survey.versions(source, [*map(well_formed, paths)])
+    files, known = await tree.files_among(paths), await file_survey.versions(source, [*map(well_formed, paths)])
     return _Difference(list(files.values()), [path for path in known if path not in files], is_all_else_drawn=True)
 
 
 async def _of_every_file(source: Source, tree: Tree) -> _Difference:
     files = await tree.files()
-    known, indexed = await survey.versions(source), await documents.versions(source.workspace, source.id)
+    known, indexed = await file_survey.versions(source), await documents.versions(source.workspace, source.id)
     changed = [
         file
         for path, file in files.items()
@@ -83,17 +83,17 @@ async def _of_every_file(source: Source, tree: Tree) -> _Difference:
 async def _apply(source: Source, tree: Tree, difference: _Difference, parser: Worker, progress: Progress) -> Synced:
     changed, gone = difference.changed, difference.gone
     watched = [*gone, *(file.path for file in changed)] if difference.is_all_else_drawn else []
-    before = await survey.as_seen_from_above(source, watched)
+    before = await file_survey.as_seen_from_above(source, watched)
     await documents.remove(source.workspace, source.id, gone)
-    await survey.put(source, [(path, "", None) for path in gone], come_or_gone=gone)
-    counting, done = await survey.counting(source), 0
-    for batch in trees.in_batches(changed):
-        await _take_in(source, batch, await trees.texts(tree, batch), parser, counting)
+    await file_survey.put(source, [(path, "", None) for path in gone], come_or_gone=gone)
+    counting, done = await file_survey.counting(source), 0
+    for batch in file_trees.in_batches(changed):
+        await _take_in(source, batch, await file_trees.texts(tree, batch), parser, counting)
         progress(f"files of {source.name}", done := done + len(batch), len(changed))
     if len(changed) >= WORTH_ANALYZING:
         await fetch("ANALYZE source_file")  # or the planner takes it for as small as it was
-    above_too = not difference.is_all_else_drawn or before != await survey.as_seen_from_above(source, watched)
-    pages = await drawing.redraw(source, counting, above_too=above_too)
+    above_too = not difference.is_all_else_drawn or before != await file_survey.as_seen_from_above(source, watched)
+    pages = await page_refresh.redraw(source, counting, above_too=above_too)
     return Synced(source.name, len(counting), len(changed), len(gone), pages)
 
 
@@ -103,7 +103,7 @@ async def forget_removed(workspace_id: int) -> None:
         await watermark.remove(source)
         await generated.withdraw(source, None)
         await staleness.release(source)
-        await survey.forget(source)
+        await file_survey.forget(source)
 
 
 async def _take_in(
@@ -120,7 +120,7 @@ async def _take_in(
     finally:
         outlining.cancel()
     come_or_gone = [file.path for file in batch if (file.path in read) != (file.path in counting)]
-    await survey.put(
+    await file_survey.put(
         source, [(file.path, file.version, outlines.get(file.path)) for file in batch], come_or_gone=come_or_gone
     )
     counting.symmetric_difference_update(come_or_gone)

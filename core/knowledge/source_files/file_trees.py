@@ -16,7 +16,7 @@ from typing import Protocol
 from core.base.system.git import GitFailure, Repository
 from core.base.system.refusal import Refusal
 from core.base.system.text import well_formed
-from core.knowledge.reading import skipping
+from core.knowledge.source_files import skip_rules
 
 FILES_AT_ONCE = 50
 BYTES_AT_ONCE = 400_000
@@ -55,7 +55,7 @@ class Commit:
             paths = await self.repository.names("diff-tree", "-r", "-z", "--name-only", earlier, self.commit)
         except GitFailure:
             return None
-        is_plain = not any(path.endswith(_RULES) or len(path) > skipping.LONGEST_PATH for path in paths)
+        is_plain = not any(path.endswith(_RULES) or len(path) > skip_rules.LONGEST_PATH for path in paths)
         return paths if is_plain and len(paths) <= FEW_FILES else None
 
     async def files_among(self, paths: Collection[str]) -> dict[str, File]:
@@ -127,7 +127,7 @@ class Folder:
         with suppress(OSError):
             if path.resolve().is_relative_to(self.path.resolve()):
                 with path.open("rb") as opened:
-                    return opened.read(skipping.LARGEST_FILE + 1)
+                    return opened.read(skip_rules.LARGEST_FILE + 1)
         return None
 
 
@@ -135,7 +135,7 @@ async def texts(tree: Tree, files: Sequence[File]) -> list[str | None]:
     """None for a file that is skipped for its content."""
     pairs = zip(files, await tree.contents(files), strict=True)
     return await asyncio.to_thread(
-        lambda: [None if data is None else skipping.text_of(file.path, data) for file, data in pairs]
+        lambda: [None if data is None else skip_rules.text_of(file.path, data) for file, data in pairs]
     )
 
 
@@ -160,4 +160,6 @@ def _blobs(entries: list[str]) -> Iterator[File]:
 
 
 def _wanted(files: Iterator[File]) -> dict[str, File]:
-    return {file.path: file for file in files if file.size <= skipping.LARGEST_FILE and skipping.is_wanted(file.path)}
+    return {
+        file.path: file for file in files if file.size <= skip_rules.LARGEST_FILE and skip_rules.is_wanted(file.path)
+    }

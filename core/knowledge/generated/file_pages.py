@@ -2,10 +2,10 @@
 
 import posixpath
 
-from core.knowledge.generating.atlas import Atlas, bullets, code, described, paragraphs, section
+from core.knowledge.generated.source_map import Atlas, bullets, code, described, paragraphs, section
 from core.knowledge.outlines import languages
 from core.knowledge.outlines.shapes import Outline, Symbol
-from core.knowledge.reading.skipping import is_doc
+from core.knowledge.source_files.skip_rules import is_doc
 from core.knowledge.wiki import markup
 from core.knowledge.wiki.generated import Draft
 

@@ -6,7 +6,7 @@ from core.base.store.database import fetch
 from core.base.store.rows import now
 from core.base.system.refusal import Refusal
 from core.base.system.text import well_formed
-from core.knowledge import upkeep
+from core.knowledge import knowledge_jobs
 from core.knowledge.wiki import graph, markup, pages, titles
 from core.knowledge.wiki.pages import Kind, Page, Revision
 
@@ -77,7 +77,7 @@ async def delete(page: Page) -> None:
         )
     else:
         await fetch("DELETE FROM page WHERE id = $1", page.id)
-    await upkeep.notes_changed(page.workspace)
+    await knowledge_jobs.notes_changed(page.workspace)
 
 
 async def _revise(page: Page, title: str, body: str, author: Author) -> None:
@@ -86,7 +86,7 @@ async def _revise(page: Page, title: str, body: str, author: Author) -> None:
     await Revision.add(
         page=page.id, number=number, title=title, body=body, author=author.name, by_person=author.is_person
     )
-    await upkeep.notes_changed(page.workspace)
+    await knowledge_jobs.notes_changed(page.workspace)
 
 
 async def _is_a_persons(page: Page) -> bool:
