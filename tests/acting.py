@@ -11,7 +11,7 @@ from core.control.actions.hiring import Hire
 from core.control.commands import typed
 from core.control.commands.calling import Call
 from core.control.tools import offer
-from core.control.turns import briefing, choosing, endings
+from core.control.turns import next_mail, system_prompt, turn_endings
 from core.team.agents import agents
 from core.team.agents.agents import Role
 from core.team.messages import asks, mail
@@ -62,17 +62,17 @@ class Office:
     async def turn(self, name):
         """It reads its mail, and ends with `text` as its final words."""
         agent = await agents.named(self.workspace, name)
-        role, first = await Role.get(agent.role), await choosing.first_mail(agent)
+        role, first = await Role.get(agent.role), await next_mail.first_mail(agent)
         if first:
-            await choosing.turn_to(agent, role, first)
+            await next_mail.turn_to(agent, role, first)
         thread, person = (first.thread, first.person) if first else (agent.thread, None)
         lease = await leases.take(agent, role, thread=thread, person=person, holder=1)
-        read = [each for each in await mail.waiting(agent.id) if choosing.belongs_in(lease, each)]
+        read = [each for each in await mail.waiting(agent.id) if next_mail.belongs_in(lease, each)]
         await mail.mark_handled([each.id for each in read], lease.turn.id)
-        yield (turn := Turn(await briefing.set_desk(self.machine, lease), read))
+        yield (turn := Turn(await system_prompt.set_desk(self.machine, lease), read))
         async with changing(self.workspace):
             if await leases.running(agent.id):
-                await endings.answered(lease, turn.text)
+                await turn_endings.answered(lease, turn.text)
 
     async def use(self, name, tool, /, **arguments):
         async with self.turn(name) as turn:

@@ -11,7 +11,7 @@ from core.base.sandbox.runner import Runner
 from core.base.store.listener import be_present
 from core.base.system.settings import with_values
 from core.control.actions import arranging, deciding, talking
-from core.control.turns.crew import run_crew
+from core.control.turns.main_loop import run_crew
 from core.team.agents import agents
 from core.team.messages import asks, mail
 from core.team.turns import leases

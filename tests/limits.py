@@ -23,7 +23,7 @@ from core.control.actions import (
     watching,
 )
 from core.control.actions.shipping import Delivery
-from core.control.reports import spending
+from core.control.reports import cost_reports
 from core.knowledge import skills
 from core.knowledge.memory import entries
 from core.knowledge.wiki import page_edits, titles
@@ -176,7 +176,9 @@ LIMITS = {
             lambda _, n: cron.times("* * * * *", UTC, datetime(2030, 1, 1, tzinfo=UTC), n),
         ),
         Limit(
-            "days of costs at once", spending.MOST_DAYS, lambda office, n: spending.ledger(office.workspace, "day", n)
+            "days of costs at once",
+            cost_reports.MOST_DAYS,
+            lambda office, n: cost_reports.ledger(office.workspace, "day", n),
         ),
         Limit("open goals", aiming.MOST_OPEN_GOALS, typed(lambda n: f"/goals add Goal {n}"), is_a_count=True),
         Limit(

@@ -5,8 +5,8 @@ from core.base.store.database import connected, transaction
 from core.base.store.schema_upgrade import migrate
 from core.control.actions import arranging, hiring, reminding
 from core.control.actions.hiring import Hire
-from core.control.reports import limits
-from core.control.turns import choosing
+from core.control.reports import budget_reports
+from core.control.turns import next_mail
 from core.team.agents import agents
 from core.team.agents.agents import Agent
 from core.team.turns import conversations, engine_history
@@ -44,12 +44,12 @@ async def test_work_under_way_goes_on_and_the_roster_is_filled_up(new_database, 
         fresh = await arranging.create_workspace(owner, "fresh")
         old, new = await agents.roster(1), await agents.roster(fresh.id)
         assert [(role.name, role.kind) for role in old] == [(role.name, role.kind) for role in new]
-        assert await limits.in_brief(1) == await limits.in_brief(fresh.id)
+        assert await budget_reports.in_brief(1) == await budget_reports.in_brief(fresh.id)
         assert (await conversations.current(1, 0)).engine == (await conversations.current(2, 1)).engine == "builtin"
         assert (await engine_history.recall(1, "builtin"), await engine_history.recall(1, "claude")) == (["kept"], [])
         building, research = await docket.open_in(1)
         assert building.has_builder and research.has_desk_for(4) and "Submitted abc." in await record.as_text(building)
-        waiting = await choosing.first_mail(await Agent.get(3))
+        waiting = await next_mail.first_mail(await Agent.get(3))
         assert (waiting.kind, waiting.issue) == ("review_request", 1)
         async with changing(1):
             await reminding.mind_issues(1)

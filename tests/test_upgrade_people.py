@@ -9,7 +9,7 @@ from core.base.store.database import connected, fetch, transaction
 from core.base.store.schema_upgrade import migrate, migration_names
 from core.control.actions import deciding
 from core.control.actions.restoring import restore
-from core.control.reports import conversation, limits
+from core.control.reports import budget_reports, web_conversation
 from core.team.limits import budget_cards
 from core.team.messages import asks, people_inbox
 from core.team.messages.cards import Card
@@ -79,7 +79,7 @@ async def test_what_the_terminal_had_is_the_first_owners(upgraded):
 
     assert (ann.name, ann.zone, ann.quiet_from, ann.quiet_until) == ("Ann", "Europe/Oslo", "22:00", "07:00")
     assert (ann.digest_at, voice.mode, voice.on_device, voice.language) == ("08:15", "always", True, "de")
-    assert [each.text for each in await conversation.messages(ann, 1, 10)] == ["laptop", "phone", "answer"]
+    assert [each.text for each in await web_conversation.messages(ann, 1, 10)] == ["laptop", "phone", "answer"]
     assert [each.id for each in await people_inbox.unread(1, ann, 10)] == [3]
     assert [tuple(row) for row in await fetch("SELECT person, thread FROM schedule")] == [(ann.id, 3)]
     assert [each.name for each, _ in await people.members_of(1)] == ["Ann", "Carl"]
@@ -104,4 +104,4 @@ async def test_an_earlier_raise_stays_and_an_open_card_raises_what_it_names(upgr
     clock.set("2031-01-08 12:00")
     (ask,) = await asks.open_in(1)
     await deciding.decide(await people.at_terminal(), ask, budget_cards.RAISE)
-    assert [each.raised_to for each in await limits.of(1)] == [{"usd": 40, "tokens": 3 * 1610}]
+    assert [each.raised_to for each in await budget_reports.of(1)] == [{"usd": 40, "tokens": 3 * 1610}]

@@ -11,7 +11,7 @@ from core.base.system.refusal import Refusal
 from core.base.system.settings import Settings
 from core.control.commands import obeying
 from core.control.commands.calling import Reply
-from core.control.reports.issues import foremost
+from core.control.reports.issue_reports import foremost
 from core.team.workspace.people import Person
 from core.work.issues import docket
 

@@ -16,7 +16,7 @@ from core.base.system.refusal import Refusal
 from core.base.system.settings import ENGINES, save_settings
 from core.control.actions import enrolling
 from core.control.actions.enrolling import AccountEdit
-from core.control.reports import models
+from core.control.reports import model_reports
 from core.team.workspace import workspaces
 
 NAME = click.argument("name")
@@ -37,7 +37,9 @@ def account() -> None:
 @with_session
 async def list_accounts(session: Session) -> None:
     """List the accounts, and who is on each."""
-    found = await models.states((await session.workspace()).id if await workspaces.every() else 0, session.settings)
+    found = await model_reports.states(
+        (await session.workspace()).id if await workspaces.every() else 0, session.settings
+    )
     rows: list[dict[str, Any]] = [asdict(each) | {"until": each.until and each.until.isoformat()} for each in found]
     short = [
         {name: row[name] for name in COLUMNS} | {"used by": ", ".join(row["agents"] + row["roles"])} for row in rows
@@ -105,7 +107,7 @@ async def set_account(session: Session, name: str, **fields: Any) -> None:
 @with_session
 async def list_models(session: Session, name: str) -> None:
     """List the models of an account's server."""
-    session.table([{"model": each} for each in await models.offered(session.settings, name)], "It lists none.")
+    session.table([{"model": each} for each in await model_reports.offered(session.settings, name)], "It lists none.")
 
 
 @account.command("use")

@@ -7,8 +7,8 @@ from core.control.actions import allowing, hiring, managing, placing, staffing, 
 from core.control.actions.hiring import Hire
 from core.control.actions.managing import Change
 from core.control.actions.tuning import Tuning
-from core.control.reports import models, organisation, transcripts
-from core.control.reports import status as standing
+from core.control.reports import model_reports, org_reports, transcripts
+from core.control.reports import status_reports as standing
 from core.team.agents import agents, audiences, credits, permission_modes
 from core.team.agents.agents import Agent
 from core.team.workspace.workspaces import changing
@@ -37,7 +37,7 @@ async def list_agents(session: Session, with_retired: bool) -> None:
 async def show_agent(session: Session, name: str) -> None:
     """Show an agent's charter, credits, experience and audiences."""
     found = await agents.named((await session.workspace()).id, name)
-    member = next(each for each in await organisation.members(found.workspace) if each.agent.id == found.id)
+    member = next(each for each in await org_reports.members(found.workspace) if each.agent.id == found.id)
     facts = (
         {"name": found.name, "role": member.role.name, "permanent": found.permanent, "state": member.state}
         | {"superior": (await Agent.get(found.superior)).name if found.superior else None, "issues": member.issues}
@@ -116,7 +116,7 @@ async def set_agent(
         if not is_tuned or change != Change():
             await managing.change(session.person, workspace, name, change)
     advice = (
-        await models.advice(session.settings, await agents.named(workspace, name))
+        await model_reports.advice(session.settings, await agents.named(workspace, name))
         if wanted.account or wanted.model
         else ""
     )

@@ -7,8 +7,8 @@ from core.base.store.rows import now
 from core.base.system.refusal import Refusal
 from core.control.actions import budgeting, pricing
 from core.control.actions.budgeting import Scope
-from core.control.reports import limits, prices, spending
-from core.control.reports.spending import By
+from core.control.reports import budget_reports, cost_reports, price_reports
+from core.control.reports.cost_reports import By
 from core.team.limits import amounts
 from core.team.limits.amounts import UNITS
 from core.team.limits.budgets import PERS, Per
@@ -59,8 +59,8 @@ async def price(session: Session, model: str, tokens_in: str, tokens_out: str, c
         await pricing.set_price(session.person, workspace_id, model, tokens_in, tokens_out, cached)
     elif model or tokens_in or tokens_out or cached or off:
         raise Refusal("Give a model with both --input and --output, or with --off.")
-    found = await prices.of(workspace_id)
-    session.say(prices.as_text(found), [plain(each) for each in found])
+    found = await price_reports.of(workspace_id)
+    session.say(price_reports.as_text(found), [plain(each) for each in found])
 
 
 @budget.command("raise")
@@ -82,17 +82,19 @@ async def share(session: Session, percent: int) -> None:
 
 
 @click.command()
-@click.option("--by", type=click.Choice(spending.GROUPINGS, case_sensitive=False), default="agent", show_default=True)
+@click.option(
+    "--by", type=click.Choice(cost_reports.GROUPINGS, case_sensitive=False), default="agent", show_default=True
+)
 @click.option("--days", type=int, default=7, show_default=True, help="Today, and those before it.")
 @with_session
 async def cost(session: Session, by: By, days: int) -> None:
     """Requests, tokens, cache use and cost. In JSON, `usd` is null where no price is known."""
     workspace_id = (await session.workspace()).id
-    lines = [plain(line) for line in await spending.ledger(workspace_id, by, days)]
-    session.say(await spending.cost(workspace_id, now(), by, days), lines)
+    lines = [plain(line) for line in await cost_reports.ledger(workspace_id, by, days)]
+    session.say(await cost_reports.cost(workspace_id, now(), by, days), lines)
 
 
 async def _show(session: Session) -> None:
     workspace_id = (await session.workspace()).id
-    rows = [plain(each) for each in await limits.of(workspace_id)]
-    session.say(await limits.as_text(workspace_id), rows)
+    rows = [plain(each) for each in await budget_reports.of(workspace_id)]
+    session.say(await budget_reports.as_text(workspace_id), rows)

@@ -23,7 +23,7 @@ from core.base.store.store_session import open_store
 from core.base.system.git import Repository
 from core.base.system.refusal import Refusal
 from core.base.system.settings import Settings, load_settings
-from core.control.reports import disk, models
+from core.control.reports import disk_reports, model_reports
 from core.team.permissions import rights
 from core.team.workspace import people, sources, workspaces
 from core.work.delivery import inspection, mirrors
@@ -120,7 +120,9 @@ async def _further_accounts(settings: Settings, tried: list[str]) -> list[str]:
     """The engines' own that some agent or role is on."""
     with suppress(Refusal):  # one that cannot be read has been reported
         used = [
-            each.name for workspace in await workspaces.every() for each in await models.states(workspace.id, settings)
+            each.name
+            for workspace in await workspaces.every()
+            for each in await model_reports.states(workspace.id, settings)
         ]
         return sorted(set(used) - set(tried))
     return []
@@ -172,7 +174,7 @@ async def _people(settings: Settings) -> str:
 
 
 async def _disk(settings: Settings) -> str:
-    return await asyncio.to_thread(disk.describe, settings.home)
+    return await asyncio.to_thread(disk_reports.describe, settings.home)
 
 
 async def _sources(settings: Settings) -> str:

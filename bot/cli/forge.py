@@ -14,7 +14,7 @@ from bot.cli.session import Session, plain, with_session
 from core.base.edits import applier, blocks, folder
 from core.base.system.refusal import Refusal
 from core.base.system.settings import Settings, load_settings
-from core.control.reports import forge as report
+from core.control.reports import forge_reports as report
 from core.work.forge import installing, local_model
 from core.work.forge.installing import Installed
 from core.work.forge.server import LocalServer

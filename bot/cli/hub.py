@@ -20,8 +20,8 @@ from core.base.system.logs import start_logging
 from core.base.system.refusal import Refusal
 from core.base.system.settings import Settings, load_settings, save_settings
 from core.control.actions import corresponding, joining
-from core.control.reports import hub as report
-from core.control.triggers.hub import collect, run_errands
+from core.control.reports import hub_reports as report
+from core.control.triggers.hub_poll import collect, run_errands
 from core.team.messages import hub_contacts
 from core.team.messages.hub_contacts import HubLink, OutsideMail
 

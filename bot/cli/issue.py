@@ -14,7 +14,7 @@ from core.control.actions import delivering, editing, filing, linking, noting, p
 from core.control.actions.editing import Edit
 from core.control.actions.linking import Want
 from core.control.actions.noting import Entry
-from core.control.reports.issues import standing
+from core.control.reports.issue_reports import standing
 from core.work.delivery import folders
 from core.work.issues import docket, duplicates, record
 from core.work.issues.docket import Issue

@@ -9,7 +9,7 @@ from bot.cli import attaching
 from bot.cli.session import Session, with_session
 from core.control.actions import mailing, talking
 from core.control.actions.mailing import Post
-from core.control.reports import correspondence
+from core.control.reports import mail_reports
 from core.team.agents import agents
 from core.team.messages import mail as post_office
 from core.team.messages.mail import Mail, Typed
@@ -77,9 +77,9 @@ async def show_thread(session: Session, mail_id: int) -> None:
 async def show_inbox(session: Session, read_too: bool) -> None:
     """Read what agents have written to you, 20 at a time."""
     found = await mailing.read_inbox(session.person, (await session.workspace()).id, read_too=read_too)
-    text = "\n\n".join(await correspondence.letters_as_text(found))
-    session.say(text or "There is no unread mail.", await correspondence.letter_rows(found))
+    text = "\n\n".join(await mail_reports.letters_as_text(found))
+    session.say(text or "There is no unread mail.", await mail_reports.letter_rows(found))
 
 
 async def _show(session: Session, mails: list[Mail]) -> None:
-    session.say(await correspondence.as_text(mails) or "There is no mail.", await correspondence.rows(mails))
+    session.say(await mail_reports.as_text(mails) or "There is no mail.", await mail_reports.rows(mails))

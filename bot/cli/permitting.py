@@ -11,7 +11,7 @@ from bot.cli.session import Session, with_session
 from core.base.engines.common.mcp_client import Address
 from core.base.system.refusal import Refusal
 from core.control.actions import allowing, equipping
-from core.control.reports import permitted
+from core.control.reports import rule_reports
 
 
 @click.group()
@@ -23,7 +23,7 @@ def rule() -> None:
 @with_session
 async def list_rules(session: Session) -> None:
     """List the rules."""
-    lines = await permitted.rule_lines((await session.workspace()).id)
+    lines = await rule_reports.rule_lines((await session.workspace()).id)
     listed = "\n".join(f"{each.id}. {each.in_words}" for each in lines)
     session.say(listed or "There are no rules.", [asdict(each) for each in lines])
 
@@ -67,7 +67,7 @@ def mcp() -> None:
 @with_session
 async def list_servers(session: Session) -> None:
     """List the servers, who has each, and its tools."""
-    rows = [asdict(each) for each in await permitted.server_lines((await session.workspace()).id)]
+    rows = [asdict(each) for each in await rule_reports.server_lines((await session.workspace()).id)]
     shown = rows if session.as_json else [row | {"tools": ", ".join(row["tools"])} for row in rows]
     session.table(shown, "There are none.")
 
@@ -113,5 +113,5 @@ async def remove_server(session: Session, name: str) -> None:
 async def _add(session: Session, subject: str, *, is_host: bool, source: str, denies: bool) -> None:
     workspace = (await session.workspace()).id
     added = await allowing.add_rule(session.person, workspace, subject, is_host=is_host, denies=denies, source=source)
-    line = next(each for each in await permitted.rule_lines(workspace) if each.id == added.id)
+    line = next(each for each in await rule_reports.rule_lines(workspace) if each.id == added.id)
     session.say(f"Rule {line.id}: {line.in_words}.", asdict(line))

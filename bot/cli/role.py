@@ -8,8 +8,8 @@ from bot.cli.session import Session, with_session
 from core.base.system.settings import ENGINES
 from core.control.actions import rostering
 from core.control.actions.rostering import RoleEdit
-from core.control.reports import organisation
-from core.control.reports.organisation import Offer
+from core.control.reports import org_reports
+from core.control.reports.org_reports import Offer
 from core.team.agents import agents, credits, seats
 
 
@@ -22,7 +22,7 @@ def role() -> None:
 @with_session
 async def list_roles(session: Session) -> None:
     """List the roles, with what each costs and has done."""
-    offers = await organisation.roster((await session.workspace()).id, session.settings)
+    offers = await org_reports.roster((await session.workspace()).id, session.settings)
     session.table([_details(each) if session.as_json else _row(each) for each in offers], "")
 
 
@@ -32,7 +32,7 @@ async def list_roles(session: Session) -> None:
 async def show_role(session: Session, name: str) -> None:
     """Show a role with its instructions."""
     found = await agents.role_named((await session.workspace()).id, name)
-    offers = await organisation.roster(found.workspace, session.settings)
+    offers = await org_reports.roster(found.workspace, session.settings)
     facts = _details(next(each for each in offers if each.role.id == found.id))
     session.facts(facts)
 
@@ -64,7 +64,7 @@ def seat() -> None:
 async def list_seats(session: Session) -> None:
     """List the models that are priced or on the roster."""
     workspace = await session.workspace()
-    usual = {each.model.lower(): each.seat for each in await organisation.roster(workspace.id, session.settings)}
+    usual = {each.model.lower(): each.seat for each in await org_reports.roster(workspace.id, session.settings)}
     prices = usual | await seats.prices(workspace.id)
     session.table([{"model": model, "credits": credits.plain(price)} for model, price in prices.items()], "")
 

@@ -14,7 +14,7 @@ from core.base.store.listener import Presence, any_signal, be_present, is_up
 from core.base.system.logs import start_logging
 from core.base.system.refusal import Refusal
 from core.control.actions import talking
-from core.control.turns.crew import turn_lanes
+from core.control.turns.main_loop import turn_lanes
 from core.team.agents.agents import Agent
 from core.team.limits import budget_cards
 from core.team.messages import asks, mail

@@ -12,7 +12,7 @@ from core.base.store.rows import now
 from core.base.system.refusal import Refusal
 from core.control.actions import firing, scheduling
 from core.control.actions.scheduling import Made, Order
-from core.control.reports import standing_orders
+from core.control.reports import schedule_reports
 from core.team.workspace import quiet_hours
 
 NUMBER = click.argument("number", type=int)
@@ -47,7 +47,7 @@ def preview(line: str, zone: str, start: str | None, count: int, as_json: bool) 
 @with_session
 async def list_schedules(session: Session) -> None:
     """List the heartbeats and routines, each with its next times."""
-    found = await standing_orders.schedules_of((await session.workspace()).id)
+    found = await schedule_reports.schedules_of((await session.workspace()).id)
     session.say("\n\n".join(each.summary for each in found) or "Nothing is scheduled.", list(map(plain, found)))
 
 
@@ -118,5 +118,5 @@ async def remove(session: Session, number: int) -> None:
 
 
 async def _tell(session: Session, made: Made) -> None:
-    facts = plain(await standing_orders.schedule_facts(made.schedule))
-    session.say(await standing_orders.made_as_text(made), facts | ({"secret": made.secret} if made.secret else {}))
+    facts = plain(await schedule_reports.schedule_facts(made.schedule))
+    session.say(await schedule_reports.made_as_text(made), facts | ({"secret": made.secret} if made.secret else {}))

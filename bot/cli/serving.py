@@ -18,13 +18,13 @@ from core.base.store.listener import Presence
 from core.base.system import web_address
 from core.base.system.settings import Settings
 from core.control.actions import arranging, embedding
-from core.control.reports import limits
-from core.control.triggers import room
-from core.control.triggers.calm import keep_time
-from core.control.triggers.hub import keep_in_touch
-from core.control.triggers.watchdogs import keep_watch
-from core.control.turns.crew import run_crew
-from core.control.turns.shift import Shift
+from core.control.reports import budget_reports
+from core.control.triggers import full_disk
+from core.control.triggers.hub_poll import keep_in_touch
+from core.control.triggers.minute_timer import keep_time
+from core.control.triggers.watchdog_loop import keep_watch
+from core.control.turns.drain import Shift
+from core.control.turns.main_loop import run_crew
 from core.team.permissions import rights
 from core.team.workspace import events, people, sources, workspaces
 from core.team.workspace.events import Event
@@ -66,7 +66,7 @@ async def _live(
             phone.serve(settings, presence, pair=is_first and wishes.pair, switch_to=new_workspace),
             run_crew(machine, Engines(machine, switchboard), presence, shift),
             keep_time(settings),
-            room.watch(settings.home),
+            full_disk.watch(settings.home),
             keep_in_touch(settings.home, presence),
             keep_watch(machine, presence),
             embedding.keep_filled(settings, presence, _show_if_heard),
@@ -110,7 +110,7 @@ async def _arrange(machine: Machine, wishes: Wishes) -> int | None:
         show(f"Workspace {workspace.name}" + " (paused: `pocketcrew resume` goes on)" * workspace.paused, bold=True)
         for source in await sources.of(workspace.id):
             show(describe(await arranging.configure_source(person, source) if source.folder.is_dir() else source))
-        show(await limits.in_brief(workspace.id))
+        show(await budget_reports.in_brief(workspace.id))
     show(rights.describe(machine))
     show(describe_model(settings))
     show(f"The web view is at {web_address.best(settings)}: `pocketcrew web link`, or /web in chat, signs you in.")

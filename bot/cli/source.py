@@ -10,7 +10,7 @@ from bot.cli.session import Session, with_session
 from core.base.store.database import transaction
 from core.control.actions import arranging
 from core.control.actions.shipping import POLICIES
-from core.control.reports import repositories
+from core.control.reports import source_reports
 from core.team.workspace import sources
 from core.team.workspace.environments import Environment
 from core.team.workspace.sources import Source
@@ -127,7 +127,7 @@ def describe(each: Source) -> str:
 
 
 async def _shown(each: Source) -> tuple[str, dict[str, object]]:
-    settings, usual = await repositories.settings(each, with_values=False), vars(Environment())
+    settings, usual = await source_reports.settings(each, with_values=False), vars(Environment())
     lines = [
         f"    {name.replace('_', ' ')}: {_in_words(value)}"
         for name, value in settings.items()

@@ -16,8 +16,8 @@ from core.base.store.listener import Presence
 from core.base.system import state_anchor
 from core.base.system.refusal import Refusal
 from core.base.system.settings import Settings
-from core.control.triggers import room
-from core.control.turns.shift import Shift
+from core.control.triggers import full_disk
+from core.control.turns.drain import Shift
 
 log = logging.getLogger(__name__)
 
@@ -56,9 +56,9 @@ async def _stay(settings: Settings, cluster: Cluster, life: Life, *, is_patient:
                 news = told or f"{refusal} I keep trying."
             state_anchor.require_in_place(settings.home)
             if not shift.is_ending.is_set():
-                if news != told and not room.is_short(settings.home):
+                if news != told and not full_disk.is_short(settings.home):
                     log.warning("%s", told := news)
-                await room.wait(settings.home)
+                await full_disk.wait(settings.home)
                 await asyncio.sleep(RECONNECT_SECONDS)
     tending.cancel()
     show("Stopped. Whatever was under way goes on at the next start.")

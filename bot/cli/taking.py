@@ -8,8 +8,8 @@ from bot.cli.session import Session, with_session
 from core.base.sandbox.machine import start_machine
 from core.base.system import web_address
 from core.control.actions import taking
-from core.control.reports import resuming
-from core.control.steps import by_hand
+from core.control.reports import takeover_reports
+from core.control.steps import takeover_git
 from core.team.agents.agents import Agent
 from core.team.workspace import sources
 from core.team.workspace.sources import Source
@@ -28,8 +28,8 @@ TO_BUILDER = "A builder goes on with it while `up` runs."
 async def take(session: Session, number: int, into: Path | None) -> None:
     """Put an issue's work in a checkout of your own. Its builder pauses."""
     machine, workspace = await start_machine(session.settings), await session.workspace()
-    taken = await by_hand.take(machine, session.person, workspace.id, number, into and into.expanduser().resolve())
-    resume = await resuming.command(session.settings, taken.issue, taken.folder)
+    taken = await takeover_git.take(machine, session.person, workspace.id, number, into and into.expanduser().resolve())
+    resume = await takeover_reports.command(session.settings, taken.issue, taken.folder)
     lines = [f"{taken.issue.label} is yours, on the branch {taken.branch} in", f"  {taken.folder}"]
     if resume:
         lines += ["To go on with the builder's conversation, with your own rights and tools:", f"  {resume}"]
@@ -51,7 +51,7 @@ async def take(session: Session, number: int, into: Path | None) -> None:
 async def give(session: Session, number: int, wish: str, committed_only: bool) -> None:
     """Return an issue that you took to checks and review. Your commits go along, and your checkout stays."""
     within = session.settings.home, session.person, (await session.workspace()).id
-    issue, is_unfinished = await by_hand.give(*within, number, wish=wish, committed_only=committed_only)
+    issue, is_unfinished = await takeover_git.give(*within, number, wish=wish, committed_only=committed_only)
     session.say(f"{issue.label} is handed back. {TO_BUILDER if is_unfinished else TO_CHECKS}", _row(issue))
 
 
@@ -65,7 +65,9 @@ async def adopt(session: Session, branch: str, source_name: str | None, title: s
     """Make an issue of what is committed on a branch of yours. The branch is left as it is."""
     thread = await session.thread()
     source = _source(await sources.of(thread.workspace), source_name)
-    issue = await by_hand.adopt(session.settings.home, session.person, thread, source, branch, title=title, wish=wish)
+    issue = await takeover_git.adopt(
+        session.settings.home, session.person, thread, source, branch, title=title, wish=wish
+    )
     news = f"{issue.label} has what is committed on {branch}. {TO_BUILDER if wish.strip() else TO_CHECKS}"
     session.say(news, _row(issue))
 

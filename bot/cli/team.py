@@ -6,8 +6,8 @@ from bot.cli.screen import show_card
 from bot.cli.session import Session, with_session
 from core.base.store.listener import is_up
 from core.control.actions import proposing
-from core.control.reports import organisation
-from core.control.reports import status as standing
+from core.control.reports import org_reports
+from core.control.reports import status_reports as standing
 from core.control.reports.attention import needs
 from core.team.agents import credits
 
@@ -50,7 +50,7 @@ async def show_team(session: Session) -> None:
             "grant": credits.plain(each.agent.credits),
             "free": credits.plain(each.free),
         }
-        for each in await organisation.members((await session.workspace()).id)
+        for each in await org_reports.members((await session.workspace()).id)
     ]
     session.table(rows, "")
 

@@ -22,7 +22,7 @@ from core.base.system.refusal import Refusal
 from core.base.system.settings import Settings, load_settings, revealed, save_settings, with_values
 from core.control.actions import inviting
 from core.control.actions.inviting import Invitation
-from core.control.reports import machines
+from core.control.reports import worker_reports
 from core.team.agents.workers import Worker
 
 MOST_SKEW_SECONDS = 60
@@ -115,7 +115,7 @@ def join(code: tuple[str, ...], no_start: bool) -> None:
 @with_session
 async def list_machines(session: Session) -> None:
     """List the machines, and the agents on each."""
-    rows = [asdict(each) for each in await machines.standings((await session.workspace()).id)]
+    rows = [asdict(each) for each in await worker_reports.standings((await session.workspace()).id)]
     listed = [row | {name: ", ".join(row[name]) for name in ("labels", "agents")} for row in rows]
     session.table(rows if session.as_json else listed, "")
 

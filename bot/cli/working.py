@@ -12,9 +12,9 @@ from core.base.system import sleep_clock, worker_home
 from core.base.system.logs import start_logging
 from core.base.system.refusal import Refusal
 from core.base.system.settings import Settings, load_settings
-from core.control.triggers.watchdogs import keep_watch
-from core.control.turns import working
-from core.control.turns.shift import Shift
+from core.control.triggers.watchdog_loop import keep_watch
+from core.control.turns import worker_loop
+from core.control.turns.drain import Shift
 from core.team.agents.workers import Worker
 from core.team.permissions import rights
 
@@ -36,11 +36,11 @@ async def _work(settings: Settings) -> None:
 
 async def _live(machine: Machine, presence: Presence, shift: Shift, is_first: bool) -> None:
     worker = await Worker.get(machine.worker or 0)
-    if not await working.report_in(machine, presence, worker):
+    if not await worker_loop.report_in(machine, presence, worker):
         raise staying.Occupied(f"The worker {worker.name} is already running, here or on another machine.")
     if is_first:
         show(rights.describe(machine))
     show(f"Ready, as the worker {worker.name}. Ctrl-C stops it." if is_first else "Back with the team.")
     async with own_engines(machine) as engines:
-        parts = [working.run_worker(machine, engines, presence, worker, shift), keep_watch(machine, presence)]
+        parts = [worker_loop.run_worker(machine, engines, presence, worker, shift), keep_watch(machine, presence)]
         await staying.side_by_side(presence, parts, shift.is_over.wait())

@@ -4,7 +4,7 @@ import click
 
 from bot.cli.session import Session, with_session
 from core.control.actions import arranging
-from core.control.reports import limits
+from core.control.reports import budget_reports
 from core.team.workspace import people, sources
 from core.team.workspace.workspaces import Workspace
 
@@ -32,7 +32,7 @@ async def create_workspace(session: Session, name: str, accent: str | None) -> N
     """Make a workspace with a starter team."""
     made = await arranging.create_workspace(session.person, name, accent)
     then = f"Next: pocketcrew source add FOLDER --workspace '{made.name}'"
-    session.say(f"Made {made.name}. {then}\n{await limits.in_brief(made.id)}", await _row(made))
+    session.say(f"Made {made.name}. {then}\n{await budget_reports.in_brief(made.id)}", await _row(made))
 
 
 @workspace.command("set")

@@ -7,7 +7,7 @@ import pytest
 
 from core.base.system.settings import with_values
 from core.control.actions import arranging
-from core.control.steps import polling
+from core.control.steps import pull_request_poll
 from tests.fakes.github import TOKEN, GitHubServer
 from tests.fakes.scripts import builder, since_mail, submit, write
 from tests.fakes.serving import served
@@ -27,7 +27,7 @@ def obliging(request):
 
 @pytest.fixture
 async def github(crew, tmp_path, monkeypatch):
-    monkeypatch.setattr(polling, "CHECKS_MAY_YET_START", timedelta(0))
+    monkeypatch.setattr(pull_request_poll, "CHECKS_MAY_YET_START", timedelta(0))
     server, crew.cast.builder = GitHubServer(tmp_path, crew.repository), obliging
     async with served(server.routes()) as url:
         values = {"github_token": TOKEN, "github_api_url": url, "github_seconds": "0.1"}

@@ -1,7 +1,7 @@
 """The pages of the mail hub and of the machines."""
 
 from core.control.actions import inviting
-from core.control.triggers.hub import collect, run_errands
+from core.control.triggers.hub_poll import collect, run_errands
 from core.team.agents import agents, workers
 from core.team.messages import hub_contacts
 

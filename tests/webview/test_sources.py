@@ -1,6 +1,6 @@
 """A source's diffs."""
 
-from core.control.reports import repositories
+from core.control.reports import source_reports
 
 
 async def test_commits_and_uncommitted_edits_are_shown_to_members_while_the_user_runs_git(web, crew, monkeypatch):
@@ -25,5 +25,5 @@ async def test_commits_and_uncommitted_edits_are_shown_to_members_while_the_user
 
     assert "not among the last" in (await client.get(page, params={"commit": "--output=x"})).text
     assert (await (await web.program(await web.admit("Vera", "viewer"))).get(page)).status_code == 403
-    monkeypatch.setattr(repositories, "MOST_CHANGED_LINES", 1)
+    monkeypatch.setattr(source_reports, "MOST_CHANGED_LINES", 1)
     assert "read it with git" in (await client.get(page)).text

@@ -9,7 +9,7 @@ from core.base.system.refusal import Refusal
 from core.control.actions import hiring, managing, pausing, tuning
 from core.control.actions.hiring import Hire
 from core.control.actions.managing import Change
-from core.control.reports import desks, organisation
+from core.control.reports import agent_activity, org_reports
 from core.team.agents import agents, credits, seats
 from core.team.agents.agents import Agent
 from webview.access.visit import Visit
@@ -59,7 +59,7 @@ class Changed:
 @get()
 async def list_agents(request: Visit) -> list[Member]:
     """Each before its own team."""
-    team = await organisation.members(request.workspace.id)
+    team = await org_reports.members(request.workspace.id)
     names = {each.agent.id: each.agent.name for each in team}
     return [
         Member(
@@ -116,10 +116,10 @@ async def reset(request: Visit, name: FromPath[str]) -> Done:
 
 
 @get("/{name:str}/turns")
-async def turns(request: Visit, name: FromPath[str], before: FromQuery[int] = 0) -> list[desks.Account]:
+async def turns(request: Visit, name: FromPath[str], before: FromQuery[int] = 0) -> list[agent_activity.Account]:
     """Its latest turns, or those before the one given. It takes the member role."""
     await request.require("member")
-    return await desks.conversation(await anyone_called(request, name), before)
+    return await agent_activity.conversation(await anyone_called(request, name), before)
 
 
 async def anyone_called(request: Visit, name: str) -> Agent:

@@ -8,7 +8,7 @@ from litestar.params import FromPath, JSONBody
 
 from core.base.system.refusal import Refusal
 from core.control.actions import deciding, mailing
-from core.control.reports import attention, correspondence
+from core.control.reports import attention, mail_reports
 from core.team.messages import asks, people_inbox
 from core.team.messages.cards import Card
 from webview.access.visit import Visit
@@ -68,7 +68,7 @@ async def decide(request: Visit, number: FromPath[int], data: JSONBody[Decision]
 async def inbox(request: Visit) -> list[dict[str, object]]:
     """The latest letters from agents to you, oldest first."""
     found = await people_inbox.latest(request.workspace.id, request.person, mailing.MOST_LETTERS)
-    return [{"id": each.id} | row for each, row in zip(found, await correspondence.letter_rows(found), strict=True)]
+    return [{"id": each.id} | row for each, row in zip(found, await mail_reports.letter_rows(found), strict=True)]
 
 
 @post("/inbox/read")

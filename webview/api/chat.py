@@ -10,7 +10,7 @@ from core.base.system.refusal import Refusal
 from core.control.actions import talking
 from core.control.commands import hearing, obeying, spoken, typed
 from core.control.commands.calling import Call, Reply
-from core.control.reports import conversation
+from core.control.reports import web_conversation
 from core.team.agents import agents
 from core.team.workspace import threads
 from webview.access.guard import require_session
@@ -61,9 +61,9 @@ class Browser:
 
 
 @get()
-async def messages(request: Visit) -> list[conversation.Message]:
+async def messages(request: Visit) -> list[web_conversation.Message]:
     """Your latest, and the team's answers, oldest first."""
-    return await conversation.messages(*request.within, MOST_MESSAGES)
+    return await web_conversation.messages(*request.within, MOST_MESSAGES)
 
 
 @post()

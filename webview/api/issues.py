@@ -14,8 +14,8 @@ from core.control.actions.commenting import Spot
 from core.control.actions.editing import Edit
 from core.control.actions.linking import Want
 from core.control.actions.noting import Entry
-from core.control.reports import board
-from core.control.reports.board import Filter
+from core.control.reports import issue_list
+from core.control.reports.issue_list import Filter
 from core.team.workspace import threads
 from core.team.workspace.sources import Source
 from core.work.delivery import changes
@@ -99,7 +99,7 @@ async def list_issues(
     offset: Annotated[int, QueryParameter(ge=0, le=10**9)] = 0,
 ) -> list[Listed]:
     """`q` gives words of the title, and `status` may also be "open"."""
-    return list(map(_listed, await board.matching(request.workspace.id, Filter(q, status), limit, offset)))
+    return list(map(_listed, await issue_list.matching(request.workspace.id, Filter(q, status), limit, offset)))
 
 
 @post()

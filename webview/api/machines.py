@@ -6,7 +6,7 @@ from litestar import Router, get, patch, put
 from litestar.params import FromPath, JSONBody
 
 from core.control.actions import inviting, placing
-from core.control.reports import machines
+from core.control.reports import worker_reports
 from webview.access.visit import Visit
 from webview.api.shapes import Body, Done, delete
 
@@ -24,8 +24,8 @@ class Placement(Body):
 
 
 @get("/machines")
-async def list_machines(request: Visit) -> list[machines.Standing]:
-    return await machines.standings(request.workspace.id)
+async def list_machines(request: Visit) -> list[worker_reports.Standing]:
+    return await worker_reports.standings(request.workspace.id)
 
 
 @patch("/machines/{name:str}")

@@ -6,7 +6,7 @@ from litestar.params import FromPath, FromQuery, JSONBody
 from core.control.actions import enrolling, tuning
 from core.control.actions.enrolling import AccountEdit
 from core.control.actions.tuning import Tuning
-from core.control.reports import models
+from core.control.reports import model_reports
 from core.team.agents import agents
 from webview.access.visit import Visit
 from webview.api.shapes import Body, Done, post
@@ -28,8 +28,8 @@ class ModelChoice(Body):
 
 
 @get("/accounts")
-async def list_accounts(request: Visit) -> list[models.AccountState]:
-    return await models.listing(*request.within, request.settings, every=True)
+async def list_accounts(request: Visit) -> list[model_reports.AccountState]:
+    return await model_reports.listing(*request.within, request.settings, every=True)
 
 
 @patch("/accounts/{name:str}")
@@ -43,18 +43,21 @@ async def change_account(request: Visit, name: FromPath[str], data: JSONBody[Acc
 async def list_models(request: Visit, account: FromQuery[str] = "") -> list[str]:
     """Those that the account's server lists."""
     await request.require("owner")
-    return await models.offered(request.settings, account or request.settings.account or request.settings.engine)
+    return await model_reports.offered(request.settings, account or request.settings.account or request.settings.engine)
 
 
 @get("/agents/{name:str}/model")
-async def read_model(request: Visit, name: FromPath[str]) -> models.Running:
-    return await models.running(request.settings, await agents.named(request.workspace.id, name))
+async def read_model(request: Visit, name: FromPath[str]) -> model_reports.Running:
+    return await model_reports.running(request.settings, await agents.named(request.workspace.id, name))
 
 
 @patch("/agents/{name:str}/model")
 async def choose_model(request: Visit, name: FromPath[str], data: JSONBody[ModelChoice]) -> Done:
     agent = await tuning.tune(*request.within, name, Tuning(**data.model_dump()), request.settings)
-    now, advice = await models.running(request.settings, agent), await models.advice(request.settings, agent)
+    now, advice = (
+        await model_reports.running(request.settings, agent),
+        await model_reports.advice(request.settings, agent),
+    )
     return Done(
         f"From its next turn {agent.name} runs on {now.model or 'the default model'} of {now.account}. {advice}".strip()
     )

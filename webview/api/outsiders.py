@@ -6,7 +6,7 @@ from litestar import Router, get, put
 from litestar.params import FromPath, JSONBody
 
 from core.control.actions import corresponding, joining
-from core.control.reports import hub as report
+from core.control.reports import hub_reports as report
 from core.team.messages import hub_contacts
 from core.team.messages.hub_contacts import Contact
 from webview.access.visit import Visit

@@ -4,7 +4,7 @@ from litestar import Router, get, put
 from litestar.params import FromPath, JSONBody
 
 from core.control.actions import allowing, equipping
-from core.control.reports import permitted
+from core.control.reports import rule_reports
 from webview.access.visit import Visit
 from webview.api.shapes import Body, Done, delete, post
 
@@ -23,8 +23,8 @@ class Mode(Body):
 
 
 @get("/rules")
-async def list_rules(request: Visit) -> list[permitted.RuleLine]:
-    return await permitted.rule_lines(request.workspace.id)
+async def list_rules(request: Visit) -> list[rule_reports.RuleLine]:
+    return await rule_reports.rule_lines(request.workspace.id)
 
 
 @post("/rules")
@@ -39,8 +39,8 @@ async def forget_rule(request: Visit, number: FromPath[int]) -> Done:
 
 
 @get("/modes")
-async def list_modes(request: Visit) -> list[permitted.ModeLine]:
-    return await permitted.mode_lines(request.workspace.id, request.settings)
+async def list_modes(request: Visit) -> list[rule_reports.ModeLine]:
+    return await rule_reports.mode_lines(request.workspace.id, request.settings)
 
 
 @put("/agents/{name:str}/mode")

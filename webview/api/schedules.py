@@ -7,7 +7,7 @@ from core.base.system import web_address
 from core.control.actions import firing, scheduling, watching
 from core.control.actions.scheduling import Made, Order
 from core.control.actions.watching import Watch
-from core.control.reports import standing_orders
+from core.control.reports import schedule_reports
 from core.team.automation.schedules import Hook, Kind
 from core.team.automation.watchdogs import Kind as Watched
 from core.team.workspace import threads
@@ -47,8 +47,8 @@ class NewWatchdog(Body):
 
 
 @get("/schedules")
-async def list_schedules(request: Visit) -> list[standing_orders.ScheduleFacts]:
-    return await standing_orders.schedules_of(request.workspace.id)
+async def list_schedules(request: Visit) -> list[schedule_reports.ScheduleFacts]:
+    return await schedule_reports.schedules_of(request.workspace.id)
 
 
 @post("/schedules")
@@ -83,15 +83,15 @@ async def remove_schedule(request: Visit, number: FromPath[int]) -> Done:
 
 
 @get("/watchdogs")
-async def list_watchdogs(request: Visit) -> list[standing_orders.WatchdogFacts]:
-    return await standing_orders.watchdogs_of(request.workspace.id)
+async def list_watchdogs(request: Visit) -> list[schedule_reports.WatchdogFacts]:
+    return await schedule_reports.watchdogs_of(request.workspace.id)
 
 
 @post("/watchdogs")
 async def add_watchdog(request: Visit, data: JSONBody[NewWatchdog]) -> Done:
     watch, thread = Watch(**data.model_dump(exclude={"wakes"})), await threads.own(*request.within)
     dog = await watching.set_for_person(request.person, thread, watch, request.settings, data.wakes)
-    return Done((await standing_orders.watchdog_facts(dog)).summary)
+    return Done((await schedule_reports.watchdog_facts(dog)).summary)
 
 
 @delete("/watchdogs/{number:int}")
@@ -100,7 +100,7 @@ async def remove_watchdog(request: Visit, number: FromPath[int]) -> Done:
 
 
 async def _told(request: Visit, made: Made) -> Secret:
-    facts = await standing_orders.schedule_facts(made.schedule)
+    facts = await schedule_reports.schedule_facts(made.schedule)
     if not made.secret:
         return Secret(facts.summary, "")
     use = "The bearer token" if facts.hook == "post" else "GitHub's secret"

@@ -8,7 +8,7 @@ from litestar.params import FromPath, JSONBody
 from core.base.system.refusal import Refusal
 from core.control.actions import arranging, shipping
 from core.control.actions.shipping import Delivery
-from core.control.reports import repositories
+from core.control.reports import source_reports
 from core.team.workspace import sources
 from core.team.workspace.people import NotAllowed
 from core.team.workspace.sources import Source
@@ -75,9 +75,9 @@ async def add_source(request: Visit, data: JSONBody[NewSource]) -> Done:
 
 
 @get("/{name:str}")
-async def read_source(request: Visit, name: FromPath[str]) -> repositories.Standing:
+async def read_source(request: Visit, name: FromPath[str]) -> source_reports.Standing:
     """Its git status, history and merge queue."""
-    return await repositories.standing(request.settings.home, await _named(request, name))
+    return await source_reports.standing(request.settings.home, await _named(request, name))
 
 
 @patch("/{name:str}")

@@ -7,7 +7,7 @@ from litestar.params import FromQuery, JSONBody
 
 from core.control.actions import budgeting, pricing
 from core.control.actions.budgeting import Scope
-from core.control.reports import forge, limits, prices, spending
+from core.control.reports import budget_reports, cost_reports, forge_reports, price_reports
 from core.team.limits import amounts
 from core.team.limits.budgets import Per
 from webview.access.visit import Visit
@@ -49,19 +49,21 @@ class NewPrice(Body):
 
 
 @get("/costs")
-async def ledger(request: Visit, by: FromQuery[spending.By] = "day", days: FromQuery[int] = 7) -> list[spending.Line]:
-    return await spending.ledger(request.workspace.id, by, days)
+async def ledger(
+    request: Visit, by: FromQuery[cost_reports.By] = "day", days: FromQuery[int] = 7
+) -> list[cost_reports.Line]:
+    return await cost_reports.ledger(request.workspace.id, by, days)
 
 
 @get("/forge")
-async def forge_figures(request: Visit, days: FromQuery[int] = forge.DAYS) -> forge.Figures:
+async def forge_figures(request: Visit, days: FromQuery[int] = forge_reports.DAYS) -> forge_reports.Figures:
     """How often the local model sufficed. The savings are an estimate."""
-    return await forge.figures(request.workspace.id, days)
+    return await forge_reports.figures(request.workspace.id, days)
 
 
 @get("/budgets")
-async def list_budgets(request: Visit) -> list[limits.Limit]:
-    return await limits.of(request.workspace.id)
+async def list_budgets(request: Visit) -> list[budget_reports.Limit]:
+    return await budget_reports.of(request.workspace.id)
 
 
 @put("/budgets")
@@ -91,8 +93,8 @@ async def set_share(request: Visit, data: JSONBody[Share]) -> Done:
 
 
 @get("/prices")
-async def list_prices(request: Visit) -> list[prices.Price]:
-    return await prices.of(request.workspace.id)
+async def list_prices(request: Visit) -> list[price_reports.Price]:
+    return await price_reports.of(request.workspace.id)
 
 
 @put("/prices")

@@ -8,7 +8,7 @@ from litestar.params import FromPath, JSONBody
 from core.base.system.refusal import Refusal
 from core.control.actions import admitting, rostering
 from core.control.actions.rostering import RoleEdit
-from core.control.reports import organisation
+from core.control.reports import org_reports
 from core.team.agents import agents, credits
 from core.team.workspace import people
 from webview.access.guard import require_session
@@ -57,7 +57,7 @@ class Person:
 async def list_roles(request: Visit) -> list[Role]:
     return [
         Role(each.role.name, each.role.kind, each.model, credits.plain(each.seat), each.standing.level)
-        for each in await organisation.roster(request.workspace.id, request.settings)
+        for each in await org_reports.roster(request.workspace.id, request.settings)
     ]
 
 

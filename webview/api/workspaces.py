@@ -10,7 +10,7 @@ from litestar.params import JSONBody
 from litestar.response import ServerSentEvent, ServerSentEventMessage
 
 from core.control.actions import arranging, pausing
-from core.control.reports import status
+from core.control.reports import status_reports
 from core.team.workspace import people, workspaces
 from webview.access import guard
 from webview.access.visit import Visit
@@ -36,7 +36,7 @@ class Standing:
 @get()
 async def read_workspace(request: Visit) -> Standing:
     here = request.workspace
-    return Standing(here.name, here.accent, here.paused, await status.status(*request.within))
+    return Standing(here.name, here.accent, here.paused, await status_reports.status(*request.within))
 
 
 @patch()

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date, timedelta
 
-from core.control.reports.spending import Line
+from core.control.reports.cost_reports import Line
 from core.team.limits import amounts
 from webview.drawing.figures import short
 

@@ -4,7 +4,7 @@ from litestar import Router, get
 
 from core.base.speech.speakable import speakable
 from core.control.commands.hearing import TRANSCRIBED
-from core.control.reports import conversation
+from core.control.reports import web_conversation
 from core.team.agents import agents
 from core.team.messages import asks
 from core.team.turns import leases
@@ -16,8 +16,8 @@ from webview.pages.frame import Page, page
 
 @get()
 async def chat(request: Visit) -> Page:
-    threads = await conversation.threads_of(*request.within)
-    messages = await conversation.messages(*request.within, MOST_MESSAGES)
+    threads = await web_conversation.threads_of(*request.within)
+    messages = await web_conversation.messages(*request.within, MOST_MESSAGES)
     waiting = await cards.shown([ask for ask in await asks.open_in(request.workspace.id) if ask.thread in threads])
     timed = [*((each.time, each) for each in messages), *((each.ask.created, each) for each in waiting)]
     is_awaited = any(turn.person and turn.thread in threads for turn in await leases.every_running())

@@ -8,8 +8,8 @@ from litestar import Router, get
 from litestar.params import FromPath, FromQuery, QueryParameter
 
 from core.control.actions import commenting
-from core.control.reports import board, issues
-from core.control.reports.board import Filter
+from core.control.reports import issue_list, issue_reports
+from core.control.reports.issue_list import Filter
 from core.team.agents import agents
 from core.team.messages import asks
 from core.team.workspace import attachment_files, sources
@@ -46,9 +46,11 @@ async def overview(
 ) -> Page:
     workspace_id = request.workspace.id
     wanted = Filter(q, status, priority, label, assignee, epic, only_epics=view == "epics")
-    counts = await board.counts(workspace_id, wanted)
+    counts = await issue_list.counts(workspace_id, wanted)
     columns = {
-        each: await board.matching(workspace_id, replace(wanted, status=each), IN_A_COLUMN) if each in counts else []
+        each: await issue_list.matching(workspace_id, replace(wanted, status=each), IN_A_COLUMN)
+        if each in counts
+        else []
         for each in (*COLUMNS, *["cancelled"] * (status == "cancelled"))
         if view == "board"
     }
@@ -60,10 +62,10 @@ async def overview(
         query=dict(request.query_params),
         counts=counts,
         columns=columns,
-        listed=[] if columns else await board.matching(workspace_id, wanted, ON_A_PAGE, skip),
+        listed=[] if columns else await issue_list.matching(workspace_id, wanted, ON_A_PAGE, skip),
         skip=skip,
         on_a_page=ON_A_PAGE,
-        labels=await board.labels(workspace_id, MOST_LABELS),
+        labels=await issue_list.labels(workspace_id, MOST_LABELS),
         **await _staff(workspace_id),
     )
 
@@ -77,7 +79,7 @@ async def one(request: Visit, number: FromPath[int]) -> Page:
         "docket/issue.html",
         pull=await pulls.of(issue),
         issue=issue,
-        standing=await issues.standing(issue),
+        standing=await issue_reports.standing(issue),
         parent=await Issue.get(issue.parent) if issue.parent else None,
         parts=(await links.parts_of(issue))[: record.MOST_PARTS_SHOWN],
         blockers=await links.blockers_of(issue),
@@ -99,7 +101,7 @@ async def change(request: Visit, number: FromPath[int], file: FromQuery[str] = "
         request,
         "docket/diff.html",
         issue=issue,
-        standing=await issues.progress(issue),
+        standing=await issue_reports.progress(issue),
         changed=changed,
         opened=diffs.fitting(changed, file),
         only=file,

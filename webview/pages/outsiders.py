@@ -3,7 +3,7 @@
 from litestar import Router, get
 
 from core.control.actions import corresponding
-from core.control.reports import hub as report
+from core.control.reports import hub_reports as report
 from core.team.agents import agents
 from core.team.messages import hub_contacts
 from webview.access.visit import Visit

@@ -5,7 +5,7 @@ import asyncio
 from litestar import Router, get
 from litestar.params import FromPath, FromQuery
 
-from core.control.reports import repositories
+from core.control.reports import source_reports
 from core.team.workspace import sources
 from webview.access.visit import Visit
 from webview.drawing import diffs
@@ -18,7 +18,7 @@ async def standings(request: Visit) -> Page:
     return await page(
         request,
         "sources.html",
-        sources=[(each, await repositories.standing(request.settings.home, each)) for each in present],
+        sources=[(each, await source_reports.standing(request.settings.home, each)) for each in present],
     )
 
 
@@ -29,7 +29,7 @@ async def source_diff(
     """Of a commit, or else of what is uncommitted. A member could have the CEO read out either, and a viewer not."""
     await request.require("member")
     source = sources.choose(await sources.of(request.workspace.id), name)
-    shown, patch = await repositories.patch(request.settings.home, source, commit)
+    shown, patch = await source_reports.patch(request.settings.home, source, commit)
     changed = await asyncio.to_thread(diffs.read, patch)
     drawn = {"changed": changed, "opened": diffs.fitting(changed, file), "only": file}
     return await page(request, "source_diff.html", source=source, commit=shown, **drawn)

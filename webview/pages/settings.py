@@ -7,7 +7,7 @@ from litestar import Router, get
 from core.base.speech.speaker import ONLINE_VOICES
 from core.control.actions import rostering
 from core.control.commands.belonging import RIGHTS
-from core.control.reports import machines, models, organisation, permitted, repositories
+from core.control.reports import model_reports, org_reports, rule_reports, source_reports, worker_reports
 from core.team.agents import agents
 from core.team.agents.agents import FORGE_MODES
 from core.team.agents.default_roles import KINDS
@@ -32,30 +32,30 @@ async def workspaces(request: Visit) -> Page:
 @get("/sources")
 async def source_settings(request: Visit) -> Page:
     present, role = await sources.of(request.workspace.id), await people.role_of(request.person, request.workspace.id)
-    settings = {each.id: await repositories.settings(each, with_values=role == "owner") for each in present}
+    settings = {each.id: await source_reports.settings(each, with_values=role == "owner") for each in present}
     return await page(request, "settings/sources.html", sources=present, source_settings=settings)
 
 
 @get("/roster")
 async def roster(request: Visit) -> Page:
-    offers = await organisation.roster(request.workspace.id, request.settings)
-    choices = {"kinds": KINDS, "accounts": models.account_names(request.settings), "efforts": rostering.EFFORTS}
+    offers = await org_reports.roster(request.workspace.id, request.settings)
+    choices = {"kinds": KINDS, "accounts": model_reports.account_names(request.settings), "efforts": rostering.EFFORTS}
     forge = {"forge_modes": FORGE_MODES, "has_local_model": local_model.name_in(request.settings)}
     return await page(
-        request, "settings/roster.html", offers=offers, record_of=organisation.record_of, **choices, **forge
+        request, "settings/roster.html", offers=offers, record_of=org_reports.record_of, **choices, **forge
     )
 
 
 @get("/accounts")
 async def accounts(request: Visit) -> Page:
     return await page(
-        request, "settings/accounts.html", accounts=await models.listing(*request.within, request.settings)
+        request, "settings/accounts.html", accounts=await model_reports.listing(*request.within, request.settings)
     )
 
 
 @get("/machines")
 async def machine_settings(request: Visit) -> Page:
-    found = await machines.standings(request.workspace.id)
+    found = await worker_reports.standings(request.workspace.id)
     active, roles = await agents.active(request.workspace.id), await agents.roster(request.workspace.id)
     hired = [agent for agent in active if agent.permanent or agent.machine]
     return await page(
@@ -74,10 +74,10 @@ async def permission_settings(request: Visit) -> Page:
         request,
         "settings/permissions.html",
         described=rights.describe(request.site.machine),
-        rules=await permitted.rule_lines(request.workspace.id),
-        modes=await permitted.mode_lines(request.workspace.id, request.settings),
+        rules=await rule_reports.rule_lines(request.workspace.id),
+        modes=await rule_reports.mode_lines(request.workspace.id, request.settings),
         meanings=MEANINGS,
-        servers=await permitted.server_lines(request.workspace.id),
+        servers=await rule_reports.server_lines(request.workspace.id),
     )
 
 

@@ -7,7 +7,7 @@ from litestar import Router, get
 from litestar.params import FromQuery, QueryParameter
 
 from core.base.store.rows import now
-from core.control.reports import forge, limits, prices, spending
+from core.control.reports import budget_reports, cost_reports, forge_reports, price_reports
 from core.team.agents import agents
 from core.team.limits import amounts
 from core.team.limits.budgets import PERS
@@ -29,13 +29,13 @@ async def costs(
     """In dollars, unless no request has cost any."""
     workspace_id = request.workspace.id
     today = now().astimezone(await quiet_hours.zone_in(workspace_id))
-    total = await spending.total(
+    total = await cost_reports.total(
         workspace_id, datetime.combine(today.date() - timedelta(days - 1), time(), today.tzinfo)
     )
     shown = unit or ("usd" if total.usd else "tokens")
     groups = {
-        by: charts.bars(await spending.ledger(workspace_id, by, days), shown)
-        for by in spending.GROUPINGS
+        by: charts.bars(await cost_reports.ledger(workspace_id, by, days), shown)
+        for by in cost_reports.GROUPINGS
         if by != "day"
     }
     return await page(
@@ -45,7 +45,7 @@ async def costs(
         unit=shown,
         total=total,
         dollars=charts.bars([total], "usd")[0].figure,
-        daily=charts.by_day(await spending.ledger(workspace_id, "day", days), shown, today.date(), days),
+        daily=charts.by_day(await cost_reports.ledger(workspace_id, "day", days), shown, today.date(), days),
         groups={by: sorted(found, key=lambda bar: -bar.share)[:MOST_BARS] for by, found in groups.items()},
     )
 
@@ -55,19 +55,21 @@ async def budgets(request: Visit) -> Page:
     return await page(
         request,
         "spending/budgets.html",
-        budgets=await limits.with_offers(request.workspace.id),
-        plans=await limits.plan_use(),
+        budgets=await budget_reports.with_offers(request.workspace.id),
+        plans=await budget_reports.plan_use(),
         agents=[agent.name for agent in await agents.active(request.workspace.id) if agent.permanent],
         pers=PERS,
-        prices=await prices.of(request.workspace.id),
+        prices=await price_reports.of(request.workspace.id),
         shown=amounts.shown,
         shown_as_used=amounts.shown_as_used,
     )
 
 
 @get("/forge")
-async def forge_figures(request: Visit, days: Annotated[int, QueryParameter(ge=1, le=366)] = forge.DAYS) -> Page:
-    found, model = await forge.figures(request.workspace.id, days), local_model.name_in(request.settings)
+async def forge_figures(
+    request: Visit, days: Annotated[int, QueryParameter(ge=1, le=366)] = forge_reports.DAYS
+) -> Page:
+    found, model = await forge_reports.figures(request.workspace.id, days), local_model.name_in(request.settings)
     return await page(request, "spending/forge.html", days=days, found=found, model=model, shown=amounts.shown)
 
 

@@ -2,7 +2,7 @@
 
 from litestar import Router, get
 
-from core.control.reports import standing_orders
+from core.control.reports import schedule_reports
 from core.team.agents import agents
 from core.team.automation.watchdogs import KINDS
 from webview.access.visit import Visit
@@ -11,7 +11,7 @@ from webview.pages.frame import Page, page
 
 @get("/goals")
 async def goals(request: Visit) -> Page:
-    found = await standing_orders.goals_of(request.workspace.id, closed_too=True)
+    found = await schedule_reports.goals_of(request.workspace.id, closed_too=True)
     return await page(request, "goals.html", goals=sorted(found, key=lambda goal: goal.status != "open"))
 
 
@@ -21,8 +21,8 @@ async def schedules(request: Visit) -> Page:
     return await page(
         request,
         "schedules.html",
-        schedules=await standing_orders.schedules_of(workspace_id),
-        watchdogs=await standing_orders.watchdogs_of(workspace_id),
+        schedules=await schedule_reports.schedules_of(workspace_id),
+        watchdogs=await schedule_reports.watchdogs_of(workspace_id),
         agents=[agent.name for agent in await agents.active(workspace_id) if agent.permanent],
         kinds=KINDS,
     )

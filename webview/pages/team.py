@@ -4,8 +4,8 @@ from litestar import Router, get
 from litestar.params import FromPath, FromQuery
 
 from core.control.actions.rostering import EFFORTS
-from core.control.reports import desks, models, organisation
-from core.control.reports.organisation import Member
+from core.control.reports import agent_activity, model_reports, org_reports
+from core.control.reports.org_reports import Member
 from core.team.agents import account_choice, agents, audiences, chart, seats
 from core.team.agents.agents import Role
 from core.team.messages import asks, mail
@@ -19,7 +19,7 @@ MOST_RETIRED = 30
 
 @get()
 async def canvas(request: Visit) -> Page:
-    team = await organisation.members(request.workspace.id)
+    team = await org_reports.members(request.workspace.id)
     running = {
         each.agent.id: seats.model_of(request.settings, each.role, each.agent.model, each.agent.account)
         for each in team
@@ -51,7 +51,7 @@ async def hire(request: Visit, name: FromPath[str]) -> Page:
         managers=[each for each in team.subtree(team.ceo) if team.role(each).kind == "manager" and each.permanent],
         offers=[
             each
-            for each in await organisation.roster(request.workspace.id, request.settings)
+            for each in await org_reports.roster(request.workspace.id, request.settings)
             if each.role.id != team.ceo.role
         ],
         retired=[each for each in everyone if each.retired and each.permanent][-MOST_RETIRED:],
@@ -63,7 +63,7 @@ async def desk(request: Visit, name: FromPath[str], tab: FromQuery[str] = "", be
     """A conversation holds what others wrote in private, so it is not for viewers."""
     agent = await anyone_called(request, name)
     role, is_member = await Role.get(agent.role), request.may("member")
-    turns = await desks.conversation(agent, before) if is_member else []
+    turns = await agent_activity.conversation(agent, before) if is_member else []
     return await page(
         request,
         "team/desk.html",
@@ -72,13 +72,13 @@ async def desk(request: Visit, name: FromPath[str], tab: FromQuery[str] = "", be
         member=await _member(request, agent.id),
         model=seats.model_of(request.settings, role, agent.model, agent.account),
         account=account_choice.name_for(request.settings, role, agent),
-        accounts=models.account_names(request.settings),
+        accounts=model_reports.account_names(request.settings),
         efforts=EFFORTS,
-        context=await desks.context_used(agent),
+        context=await agent_activity.context_used(agent),
         turns=turns,
-        has_earlier=len(turns) == desks.TURNS_AT_ONCE,
+        has_earlier=len(turns) == agent_activity.TURNS_AT_ONCE,
         before=before,
-        inbox=[desks.as_entry(each) for each in await mail.waiting(agent.id)] if is_member else [],
+        inbox=[agent_activity.as_entry(each) for each in await mail.waiting(agent.id)] if is_member else [],
         cards=await cards.shown(await asks.open_for(agent)),
         tab=tab,
         audiences=await audiences.of(agent),
@@ -86,7 +86,7 @@ async def desk(request: Visit, name: FromPath[str], tab: FromQuery[str] = "", be
 
 
 async def _member(request: Visit, agent_id: int) -> Member | None:
-    return next((each for each in await organisation.members(request.workspace.id) if each.agent.id == agent_id), None)
+    return next((each for each in await org_reports.members(request.workspace.id) if each.agent.id == agent_id), None)
 
 
 router = Router("/team", route_handlers=[canvas, menu, hire, desk])

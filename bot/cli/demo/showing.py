@@ -18,7 +18,7 @@ from core.base.system.logs import start_logging
 from core.base.system.refusal import Refusal
 from core.base.system.settings import Settings
 from core.control.actions import arranging, deciding, talking
-from core.control.turns.crew import run_crew
+from core.control.turns.main_loop import run_crew
 from core.team.messages.asks import Ask
 from core.team.workspace import events, people, threads
 from core.team.workspace.people import Person

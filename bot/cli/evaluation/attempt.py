@@ -12,7 +12,7 @@ from core.base.sandbox.machine import Machine
 from core.base.system.text_length import one_line
 from core.control.actions import arranging, budgeting, deciding, pausing, talking
 from core.control.actions.budgeting import Scope
-from core.control.reports import spending
+from core.control.reports import cost_reports
 from core.team.agents import agents
 from core.team.limits import usage
 from core.team.limits.amounts import Unit
@@ -70,7 +70,7 @@ async def attempt(
     if merged := bool(await docket.where(workspace_id, "landed <> ''")):
         fault = await tasks.fault_in(task, folder, machine.runner)
         reason = fault and f"It fails the hidden checks: {fault.removeprefix('AssertionError: ')}."
-    spent = await spending.total(workspace_id, usage.EVER)
+    spent = await cost_reports.total(workspace_id, usage.EVER)
     usd = None if spent.unpriced_requests else spent.usd or 0.0
     tokens, reason = spent.input_tokens + spent.output_tokens, one_line(reason, LONGEST_REASON)
     figures = round(seconds, 1), spent.requests, tokens, usd, spent.estimated_requests

@@ -6,7 +6,7 @@ from core.base.store.rows import now
 from core.base.system.refusal import Refusal
 from core.control.actions import admitting
 from core.control.commands.calling import Call
-from core.control.reports import models, spending
+from core.control.reports import cost_reports, model_reports
 from core.team.workspace import pairing_codes, people, quiet_hours, workspaces
 from core.team.workspace.people import RANKS, Identity, Person
 
@@ -67,7 +67,7 @@ async def invite(call: Call) -> str:
         f"Pass this to one person. It works once, within 24 hours, and makes them {role} of "
         f"{call.workspace.name}: they can {RIGHTS[role]}.\n\n{call.chat.how_to_join(code)}\n\n"
         "Whoever can talk to an agent may learn what it knows: all of the workspace's sources and conversations."
-        f"\n\n{await models.plan_warning(call.workspace.id, call.settings) if role != 'viewer' else ''}"
+        f"\n\n{await model_reports.plan_warning(call.workspace.id, call.settings) if role != 'viewer' else ''}"
     ).strip()
 
 
@@ -121,7 +121,7 @@ async def digest(call: Call) -> str:
     """`/digest` now, `/digest 08:30` daily, or `/digest off`."""
     if not call.rest:
         return (
-            await spending.digest(call.workspace.id, now())
+            await cost_reports.digest(call.workspace.id, now())
             or "Nothing happened in the last 24 hours, and nothing waits."
         )
     time = "" if call.rest.lower() == "off" else quiet_hours.read_time(call.rest)

@@ -3,7 +3,7 @@
 from core.base.system.refusal import Refusal
 from core.control.actions import corresponding, joining
 from core.control.commands.calling import Call
-from core.control.reports import hub as report
+from core.control.reports import hub_reports as report
 from core.team.messages import hub_contacts
 
 MOST_LISTED = 30

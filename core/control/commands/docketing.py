@@ -10,7 +10,7 @@ from core.control.actions.linking import Want
 from core.control.actions.noting import Entry
 from core.control.commands.calling import Call
 from core.control.commands.working import issue_and_rest
-from core.control.reports.issues import standing
+from core.control.reports.issue_reports import standing
 from core.team.workspace import attachment_files
 from core.work.issues.docket import Issue
 from core.work.issues.fields import PRIORITIES

@@ -7,9 +7,9 @@ from core.control.actions import rostering, tuning
 from core.control.actions.tuning import Tuning
 from core.control.commands import steering
 from core.control.commands.calling import Call, Reply
-from core.control.reports import models
-from core.control.reports.models import AccountState, Running
-from core.control.reports.status import section
+from core.control.reports import model_reports
+from core.control.reports.model_reports import AccountState, Running
+from core.control.reports.status_reports import section
 from core.team.agents import agents
 from core.team.workspace import people
 
@@ -26,12 +26,18 @@ async def model(call: Call) -> Reply:
     agent = await (agents.named(call.workspace.id, name) if name else agents.ceo(call.workspace.id))
     if words[:1] == ["list"]:
         await people.require(call.person, call.workspace, "owner")
-        return await _list(call, agent.name, await models.running(call.settings, agent), " ".join(words[1:]))
+        return await _list(call, agent.name, await model_reports.running(call.settings, agent), " ".join(words[1:]))
     if words:
         agent = await tuning.tune(call.person, call.workspace.id, agent.name, _wishes(call, words), call.settings)
-        now, advice = await models.running(call.settings, agent), await models.advice(call.settings, agent)
+        now, advice = (
+            await model_reports.running(call.settings, agent),
+            await model_reports.advice(call.settings, agent),
+        )
         return Reply(f"{agent.name} runs on {_model(now)} from its next turn. {_details(now)} {advice}".strip())
-    now, known = await models.running(call.settings, agent), await models.states(call.workspace.id, call.settings)
+    now, known = (
+        await model_reports.running(call.settings, agent),
+        await model_reports.states(call.workspace.id, call.settings),
+    )
     how = (
         f"To change that, send /model {agent.name} and an account, a model, an effort (low, medium, high), "
         f"a share of the window (40%) or default. /model {agent.name} list shows the models."
@@ -64,7 +70,7 @@ def _wishes(call: Call, words: list[str]) -> Tuning:
 
 
 async def _list(call: Call, agent: str, now: Running, word: str) -> Reply:
-    found = [each for each in await models.offered(call.settings, now.account) if word.lower() in each.lower()]
+    found = [each for each in await model_reports.offered(call.settings, now.account) if word.lower() in each.lower()]
     more = [f"and {len(found) - MOST_MODELS} more: add a word to narrow them"] * (len(found) > MOST_MODELS)
     text = "\n".join([*found[:MOST_MODELS], *more]) or f"{now.account} lists no such model."
     return Reply(text, choices=_buttons(agent, found) if len(found) <= MOST_BUTTONS else ())

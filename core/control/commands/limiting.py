@@ -7,7 +7,7 @@ from core.base.system.refusal import Refusal
 from core.control.actions import budgeting, pricing
 from core.control.actions.budgeting import Scope
 from core.control.commands.calling import Call
-from core.control.reports import limits, prices, spending
+from core.control.reports import budget_reports, cost_reports, price_reports
 from core.team.limits import amounts
 from core.team.limits.amounts import UNITS, Unit
 from core.team.limits.budgets import PERS
@@ -44,7 +44,7 @@ async def budget(call: Call) -> str:
         await budgeting.set_plan_share(person, workspace_id, int(share[1] or share[2]))
     elif said:
         await budgeting.set_limits(person, workspace_id, *understood(said))
-    return await limits.as_text(workspace_id) + ("" if said else f"\n\n{HOW}")
+    return await budget_reports.as_text(workspace_id) + ("" if said else f"\n\n{HOW}")
 
 
 async def _price(call: Call, words: list[str]) -> str:
@@ -55,7 +55,7 @@ async def _price(call: Call, words: list[str]) -> str:
             await pricing.set_price(call.person, call.workspace.id, model, *rates)
         case [_, *_]:
             raise Refusal(HOW_TO_PRICE)
-    return prices.as_text(await prices.of(call.workspace.id)) + f"\n\n{HOW_TO_PRICE}" * (not words)
+    return price_reports.as_text(await price_reports.of(call.workspace.id)) + f"\n\n{HOW_TO_PRICE}" * (not words)
 
 
 def understood(said: str) -> tuple[Scope, dict[Unit, float | None]]:
@@ -93,9 +93,9 @@ async def cost(call: Call) -> str:
     )
     if not match:
         raise Refusal("After /cost may come agent, issue, model or day, and a number of days.")
-    by: spending.By = next((each for each in spending.GROUPINGS if each == match[1]), "agent")
-    return await spending.cost(call.workspace.id, now(), by, int(match[2] or 7))
+    by: cost_reports.By = next((each for each in cost_reports.GROUPINGS if each == match[1]), "agent")
+    return await cost_reports.cost(call.workspace.id, now(), by, int(match[2] or 7))
 
 
 async def groupings(person: Person, workspace_id: int) -> list[str]:
-    return list(spending.GROUPINGS)
+    return list(cost_reports.GROUPINGS)

@@ -10,7 +10,7 @@ from core.control.actions.aiming import Aim
 from core.control.actions.scheduling import Order
 from core.control.actions.watching import Watch
 from core.control.commands.calling import Call
-from core.control.reports import standing_orders
+from core.control.reports import schedule_reports
 from core.team.automation import schedules
 from core.team.automation.watchdogs import KINDS
 from core.work.issues import goals
@@ -41,22 +41,22 @@ _VERB_FIRST = re.compile(r"(?P<verb>[a-z]+)\s+#?(?P<number>[0-9]{1,9})(?P<rest>)
 async def show_schedules(call: Call) -> str:
     verb, rest = _first_word(call.rest)
     if verb in ("add", "routine", "improve"):
-        return await standing_orders.made_as_text(await scheduling.add(call.person, call.thread, _order(verb, rest)))
+        return await schedule_reports.made_as_text(await scheduling.add(call.person, call.thread, _order(verb, rest)))
     if call.rest:
         return await _change_schedule(call, *_about_one(call.rest, ABOUT_SCHEDULES)[:2])
-    found = [each.summary for each in await standing_orders.schedules_of(call.workspace.id)]
-    found += [each.summary for each in await standing_orders.watchdogs_of(call.workspace.id)]
+    found = [each.summary for each in await schedule_reports.schedules_of(call.workspace.id)]
+    found += [each.summary for each in await schedule_reports.watchdogs_of(call.workspace.id)]
     return "\n\n".join([*(found or ["Nothing is scheduled."]), ABOUT_SCHEDULES])
 
 
 async def watch(call: Call) -> str:
     if not call.rest:
-        found = [each.summary for each in await standing_orders.watchdogs_of(call.workspace.id)]
+        found = [each.summary for each in await schedule_reports.watchdogs_of(call.workspace.id)]
         return "\n\n".join([*(found or ["Nothing is watched."]), ABOUT_WATCHDOGS])
     if _first_word(call.rest)[0] in KINDS:
         wanted, wakes = _watch(call.rest)
         dog = await watching.set_for_person(call.person, call.thread, wanted, call.settings, wakes)
-        return (await standing_orders.watchdog_facts(dog)).summary
+        return (await schedule_reports.watchdog_facts(dog)).summary
     number, verb, _ = _about_one(call.rest, ABOUT_WATCHDOGS)
     if verb not in ("remove", "delete", "off", "stop"):
         raise Refusal(ABOUT_WATCHDOGS)
@@ -66,7 +66,7 @@ async def watch(call: Call) -> str:
 async def show_goals(call: Call) -> str:
     verb, rest = _first_word(call.rest)
     if verb in ("", "all", "--all"):
-        found = [each.summary for each in await standing_orders.goals_of(call.workspace.id, closed_too=bool(verb))]
+        found = [each.summary for each in await schedule_reports.goals_of(call.workspace.id, closed_too=bool(verb))]
         return "\n\n".join([*(found or ["There are no goals."]), ABOUT_GOALS])
     if verb in ("add", "new"):
         title, _, criteria = rest.partition("\n")
@@ -75,7 +75,7 @@ async def show_goals(call: Call) -> str:
         number, verb, rest = _about_one(call.rest, ABOUT_GOALS)
         where = call.workspace.id, number
         goal = await (aiming.change(call.person, *where, _aim(verb, rest)) if verb else goals.numbered(*where))
-    return (await standing_orders.goal_facts(goal)).summary
+    return (await schedule_reports.goal_facts(goal)).summary
 
 
 def _order(verb: str, rest: str) -> Order:
@@ -99,7 +99,7 @@ async def _change_schedule(call: Call, number: int, verb: str) -> str:
         await scheduling.switch(*where, on=verb == "on")
     elif verb:
         raise Refusal(ABOUT_SCHEDULES)
-    return (await standing_orders.schedule_facts(await schedules.numbered(*where[1:]))).summary
+    return (await schedule_reports.schedule_facts(await schedules.numbered(*where[1:]))).summary
 
 
 def _watch(said: str) -> tuple[Watch, str]:

@@ -10,7 +10,7 @@ from core.control.actions.hiring import Hire
 from core.control.actions.mailing import Post
 from core.control.actions.managing import Change
 from core.control.commands.calling import Call, Reply
-from core.control.reports import correspondence, organisation
+from core.control.reports import mail_reports, org_reports
 from core.team.agents import agents, credits
 from core.team.agents.agents import Agent
 from core.team.messages import asks, people_inbox
@@ -52,11 +52,11 @@ async def retire(call: Call) -> str:
 
 
 async def roster(call: Call) -> str:
-    offers, lines = await organisation.roster(call.workspace.id, call.settings), []
+    offers, lines = await org_reports.roster(call.workspace.id, call.settings), []
     for kind, heading in _KINDS.items():
         lines += ["", heading]
         for each in (offer for offer in offers if offer.role.kind == kind):
-            record = organisation.record_of(each.role, each.standing) if each.standing.merges else ""
+            record = org_reports.record_of(each.role, each.standing) if each.standing.merges else ""
             lines.append(f"• {each.role.name}" + f": {record}" * bool(record))
     return "\n".join(
         [*lines[1:], "", "/hire and a role's name hires one for good. Merged work earns a role experience."]
@@ -70,8 +70,8 @@ async def show_credits(call: Call) -> str:
         if not name:
             raise Refusal("To set a grant, write a manager's name and then the amount, as in /credits tech-lead 50.")
         await managing.change(call.person, call.workspace.id, name, Change(grant=credits.amount_of(amount)))
-    managers = [each for each in await organisation.members(call.workspace.id) if each.role.kind == "manager"]
-    lines = [f"{each.agent.name}: {organisation.holding(each)}" for each in managers]
+    managers = [each for each in await org_reports.members(call.workspace.id) if each.role.kind == "manager"]
+    lines = [f"{each.agent.name}: {org_reports.holding(each)}" for each in managers]
     return "\n".join([*lines, "Credits limit how many agents there are, and cost no money."])
 
 
@@ -86,7 +86,7 @@ async def write(call: Call) -> str:
 async def inbox(call: Call) -> str:
     read_too = call.rest.lower() in ("all", "--all")
     found = await mailing.read_inbox(call.person, call.workspace.id, read_too=read_too)
-    lines = [clip(text, LONGEST_LETTER) for text in await correspondence.letters_as_text(found)]
+    lines = [clip(text, LONGEST_LETTER) for text in await mail_reports.letters_as_text(found)]
     if left := await people_inbox.count_unread(call.workspace.id, call.person):
         lines.append(f"{left} unread: /inbox shows the next.")
     return "\n\n".join(lines) or ("There is no mail." if read_too else "There is no unread mail.")

@@ -6,7 +6,7 @@ from core.base.system.refusal import Refusal
 from core.control.actions import allowing
 from core.control.commands import steering
 from core.control.commands.calling import Call
-from core.control.reports import permitted
+from core.control.reports import rule_reports
 from core.team.agents import agents, permission_modes
 
 MOST_LISTED = 60
@@ -19,7 +19,7 @@ async def allowed(call: Call) -> str:
         if not (match := re.fullmatch(r"(?:forget|revoke)\s+([0-9]{1,18})", call.rest, re.IGNORECASE)):
             raise Refusal("To take one back, send /allowed forget and its number.")
         return await allowing.forget_rule(call.person, call.workspace.id, int(match[1]))
-    lines = [f"{rule.id}. {rule.in_words}" for rule in await permitted.rule_lines(call.workspace.id)]
+    lines = [f"{rule.id}. {rule.in_words}" for rule in await rule_reports.rule_lines(call.workspace.id)]
     then = "/allowed forget and its number takes one back." if lines else f"There are no rules. {HOW}"
     return "\n".join([*lines, then, "Package registries and GitHub are open for downloads unless you deny them."])
 
@@ -39,7 +39,7 @@ async def mode(call: Call) -> str:
     name = (" ".join(names) if is_change else call.rest) or await steering.agent_at_hand(call)
     if is_change:
         name = (await allowing.set_mode(call.person, call.workspace.id, name, last, call.settings)).name
-    lines = await permitted.mode_lines(call.workspace.id, call.settings)
+    lines = await rule_reports.mode_lines(call.workspace.id, call.settings)
     if not name:
         listed = [f"{each.agent}: {each.mode}" for each in lines[:MOST_LISTED]]
         return "\n".join([*listed, "To change one, send /mode, the agent, and ask, sandbox, trust or default."])
@@ -56,7 +56,7 @@ async def _add(call: Call, *, denies: bool) -> str:
     rule = await allowing.add_rule(
         call.person, call.workspace.id, subject, is_host=bool(host), denies=denies, source=source
     )
-    line = next(each for each in await permitted.rule_lines(call.workspace.id) if each.id == rule.id)
+    line = next(each for each in await rule_reports.rule_lines(call.workspace.id) if each.id == rule.id)
     is_like_a_host = not host and re.fullmatch(r"[\w*.-]+\.[a-z]{2,}", subject)
     hint = f" If you meant a host, send /{line.answer} host {subject}." if is_like_a_host else ""
     return f"Rule {rule.id}: {line.in_words}. /allowed forget {rule.id} takes it back.{hint}"

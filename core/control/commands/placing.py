@@ -3,7 +3,7 @@
 from core.base.system.refusal import Refusal
 from core.control.actions import placing
 from core.control.commands.calling import Call
-from core.control.reports import machines
+from core.control.reports import worker_reports
 
 ALONE = "To add a machine, run `pocketcrew worker invite` on this one."
 HOW = "To place an agent or a role, send /machines, its name, and a machine's name or label, or any."
@@ -15,5 +15,5 @@ async def machines_of_the_team(call: Call) -> str:
         return placing.in_words(await placing.set_label(call.person, call.workspace.id, " ".join(name), label))
     if label:
         raise Refusal(HOW)
-    found = await machines.standings(call.workspace.id)
+    found = await worker_reports.standings(call.workspace.id)
     return "\n".join([*(each.in_words for each in found), HOW if len(found) > 1 else ALONE])

@@ -7,7 +7,7 @@ from core.control.actions import delivering, managing, pausing, tuning
 from core.control.actions.managing import Change
 from core.control.commands.calling import Call
 from core.control.commands.working import wants_all
-from core.control.reports import organisation
+from core.control.reports import org_reports
 from core.team.agents import agents
 from core.team.workspace.people import Person
 from core.work.issues import docket
@@ -18,9 +18,9 @@ THE_TEAM = ("everyone", "everybody", "team", "the team")
 
 
 async def show_team(call: Call) -> str:
-    team = await organisation.members(call.workspace.id)
+    team = await org_reports.members(call.workspace.id)
     lines = [
-        f"{'   ' * (each.depth - 1) + '• ' * bool(each.depth)}{each.agent.name}: {organisation.doing(each)}"
+        f"{'   ' * (each.depth - 1) + '• ' * bool(each.depth)}{each.agent.name}: {org_reports.doing(each)}"
         for each in team[:MOST_AGENTS]
     ]
     if len(team) > MOST_AGENTS:

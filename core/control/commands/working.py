@@ -9,7 +9,7 @@ from core.base.system.text_length import clip, one_line
 from core.control.actions import filing, noting, talking
 from core.control.actions.noting import Entry
 from core.control.commands.calling import Call, Reply
-from core.control.reports import issues, status
+from core.control.reports import issue_reports, status_reports
 from core.control.reports.attention import needs
 from core.team.workspace import attachment_files
 from core.team.workspace.people import Person
@@ -29,7 +29,7 @@ WHICH = "Give the issue's number, as /issues shows it."
 
 
 async def show_status(call: Call) -> str:
-    return await status.status(call.person, call.workspace.id)
+    return await status_reports.status(call.person, call.workspace.id)
 
 
 async def list_issues(call: Call) -> str:
@@ -39,9 +39,11 @@ async def list_issues(call: Call) -> str:
     if with_closed:
         listed = await docket.latest_in(call.workspace.id, MOST_ISSUES)
     else:
-        listed, left_out = await issues.foremost(call.workspace.id, MOST_ISSUES)
+        listed, left_out = await issue_reports.foremost(call.workspace.id, MOST_ISSUES)
     more = [f"{left_out:,} more are open. To find one, write some words after /issues."] if left_out else []
-    return "\n".join(await issues.outline(listed) + more) or f"There are no {'' if with_closed else 'open '}issues."
+    return (
+        "\n".join(await issue_reports.outline(listed) + more) or f"There are no {'' if with_closed else 'open '}issues."
+    )
 
 
 async def _find_issues(call: Call) -> str:
@@ -57,15 +59,15 @@ async def show_issue(call: Call) -> str:
     kept = record.progress_record(notes) | {"attachment": [Path(n.text).name for n in notes if n.kind == "attachment"]}
     lately = [f"{note.author}: {_in_brief(note.text)}" for note in notes if note.kind not in kept][-LAST_NOTES:]
     sections = [
-        "\n".join([f"{issue.label}: {await status.progress(issue)}", *facts]),
+        "\n".join([f"{issue.label}: {await status_reports.progress(issue)}", *facts]),
         clip(issue.description, 1000),
         f"Requirements\n{clip(issue.requirements, 600)}" if issue.requirements else "",
-        status.section("Its issues", await record.parts(issue)),
+        status_reports.section("Its issues", await record.parts(issue)),
         *(
-            status.section(record.HEADINGS[kind], [clip(t, 300) for t in texts[-LAST_NOTES:]])
+            status_reports.section(record.HEADINGS[kind], [clip(t, 300) for t in texts[-LAST_NOTES:]])
             for kind, texts in kept.items()
         ),
-        status.section("Lately", lately),
+        status_reports.section("Lately", lately),
     ]
     return "\n\n".join(filter(None, sections))
 
@@ -96,7 +98,7 @@ async def new_issue(call: Call) -> str:
         return f"That is {issue.label}, which is already open ({docket.progress(issue)})."
     under = f", as part of {(await Issue.get(issue.parent)).label}" if issue.parent else ""
     news = f"Filed #{issue.number}{under}. Say “start #{issue.number}” when you want it built."
-    beside = status.section("It is near to", [each.label for each in near if each.id != issue.parent])
+    beside = status_reports.section("It is near to", [each.label for each in near if each.id != issue.parent])
     return f"{news}\n\n{beside}".strip()
 
 
@@ -125,7 +127,7 @@ async def attention(call: Call) -> Reply:
 async def ask_aside(call: Call) -> Reply:
     if not call.rest:
         raise Refusal("Write the question after /btw.")
-    about = [call.issue] if call.issue else (await issues.foremost(call.workspace.id, MOST_CARDS))[0]
+    about = [call.issue] if call.issue else (await issue_reports.foremost(call.workspace.id, MOST_CARDS))[0]
     records = [await show_status(call), *[await record.as_text(issue) for issue in about]]
     question = f"{call.rest} (asked about {call.issue.label})" if call.issue else call.rest
     await talking.ask_aside(
@@ -150,7 +152,7 @@ async def _meant(call: Call) -> Issue:
         issue, rest = await issue_and_rest(call)
         if rest != call.rest or not rest:
             return issue
-    elif len(only := (await issues.foremost(call.workspace.id, 2))[0]) == 1:
+    elif len(only := (await issue_reports.foremost(call.workspace.id, 2))[0]) == 1:
         return only[0]
     raise Refusal(WHICH)
 

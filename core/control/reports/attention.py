@@ -5,7 +5,7 @@ from datetime import datetime
 
 from core.base.system.text_length import one_line
 from core.control.actions import dispatching
-from core.control.reports.issues import progress
+from core.control.reports.issue_reports import progress
 from core.team.agents import agents, chart, credits
 from core.team.agents.agents import Agent
 from core.team.automation import schedules

@@ -4,7 +4,7 @@ from core.base.jobs.queue import enqueue
 from core.base.system.refusal import Refusal
 from core.base.system.text_length import one_line
 from core.control.actions import delivering
-from core.control.steps.moves import unless_moved
+from core.control.steps.stale_guard import unless_moved
 from core.team.agents.agents import Agent
 from core.team.automation import watchdogs
 from core.team.messages import asks, follow_ups, mail

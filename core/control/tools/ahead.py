@@ -9,7 +9,7 @@ from core.control.actions import aiming, scheduling, watching
 from core.control.actions.aiming import Aim
 from core.control.actions.scheduling import Order
 from core.control.actions.watching import Watch
-from core.control.reports import standing_orders
+from core.control.reports import schedule_reports
 from core.control.tools.arguments import LOOSELY, Numbers, OptionalNumber, OptionalText
 from core.control.tools.tool import Use
 from core.team.workspace.threads import Thread
@@ -71,11 +71,11 @@ async def set_goal(
     aim = Aim(title, criteria, issues or (), (), autopilot == "on" if autopilot else None, "met" if met else None)
     if goal is None and aim == Aim():
         return (
-            "\n\n".join(each.summary for each in await standing_orders.goals_of(desk.workspace))
+            "\n\n".join(each.summary for each in await schedule_reports.goals_of(desk.workspace))
             or "There are no goals."
         )
     async with lease.writing():
         thread = await Thread.get(lease.turn.thread)
         changed = await (aiming.change(lease, desk.workspace, goal, aim) if goal else aiming.add(lease, thread, aim))
         card = "\n\nThe person has a card on which to confirm that it is met." * bool(met)
-        return await use.keep((await standing_orders.goal_facts(changed)).summary + card)
+        return await use.keep((await schedule_reports.goal_facts(changed)).summary + card)

@@ -8,7 +8,7 @@ from core.base.system.text_length import clip
 from core.control.actions import delivering, editing, filing, noting, planning, staffing
 from core.control.actions.editing import Edit
 from core.control.actions.noting import Entry
-from core.control.reports import issues as reports
+from core.control.reports import issue_reports as reports
 from core.control.tools.arguments import LOOSELY, Number, Numbers, OptionalNumber, OptionalText, Paths, Words
 from core.control.tools.sending import keep_copies
 from core.control.tools.tool import Use

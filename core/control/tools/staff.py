@@ -6,7 +6,7 @@ from core.control.actions import hiring, managing, proposing
 from core.control.actions.hiring import Hire
 from core.control.actions.managing import Change
 from core.control.actions.rostering import RoleEdit
-from core.control.reports import organisation
+from core.control.reports import org_reports
 from core.control.tools.arguments import LOOSELY, OptionalText, Words
 from core.control.tools.tool import Use
 from core.team.agents import credits as arithmetic
@@ -17,7 +17,7 @@ from core.team.workspace.threads import Thread
 async def read_team(use: Use) -> str:
     """The org chart with states and credits, and the roster of roles with their record and cost: whom to assign, spawn
     or hire."""
-    return await organisation.for_manager(use.desk.workspace, use.desk.machine.settings)
+    return await org_reports.for_manager(use.desk.workspace, use.desk.machine.settings)
 
 
 async def hire_agent(

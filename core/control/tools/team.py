@@ -8,8 +8,8 @@ from core.base.system.refusal import Refusal
 from core.base.system.text_length import clip
 from core.control.actions import asking, corresponding, delivering, mailing, remembering, shipping
 from core.control.actions.mailing import Post
-from core.control.reports import correspondence
-from core.control.steps.advancing import clone_of
+from core.control.reports import mail_reports
+from core.control.steps.pipeline import clone_of
 from core.control.tools import hooking, ignored_work
 from core.control.tools.arguments import LOOSELY, Number, OptionalNumber, Paths
 from core.control.tools.sending import keep_copies
@@ -57,7 +57,7 @@ async def send_mail(
 
 async def read_thread(use: Use, mail: Number) -> str:
     """Read the thread of that mail's number."""
-    return clip(await correspondence.as_text(await mailing.exchange_for(use.desk.lease, mail)), LONGEST_THREAD)
+    return clip(await mail_reports.as_text(await mailing.exchange_for(use.desk.lease, mail)), LONGEST_THREAD)
 
 
 async def ask_human(

@@ -9,7 +9,7 @@ from core.base.engines.providers.context_window import Served
 from core.base.engines.providers.known_providers import PROVIDERS
 from core.base.store.rows import now
 from core.control.tools.tool import Desk
-from core.control.turns import choosing, summary
+from core.control.turns import conversation_summary, next_mail
 from core.team.turns import conversations
 from core.team.turns.conversations import USUAL_PERCENT, Conversation, Ending
 
@@ -48,7 +48,10 @@ def window_of(brief: Brief) -> int:
 
 async def begin(desk: Desk, account: Account, last: Conversation | None, ending: Ending | None) -> Conversation:
     """With no ending, `last` is one that its engine never began, and it is used again."""
-    lease, opening = desk.lease, await summary.of(desk, token_sizes.share(desk.window, summary.LONGEST))
+    lease, opening = (
+        desk.lease,
+        await conversation_summary.of(desk, token_sizes.share(desk.window, conversation_summary.LONGEST)),
+    )
     async with lease.writing():
         if last and not ending:
             await last.change(summary=opening)
@@ -57,7 +60,7 @@ async def begin(desk: Desk, account: Account, last: Conversation | None, ending:
             await conversations.end(last, ending)
         where = {"engine": account.engine, "account": account.name, "model": account.model}
         return await Conversation.add(
-            agent=lease.agent.id, desk=choosing.desk_of(lease), first_turn=lease.turn.id, summary=opening, **where
+            agent=lease.agent.id, desk=next_mail.desk_of(lease), first_turn=lease.turn.id, summary=opening, **where
         )
 
 
@@ -73,7 +76,7 @@ async def note(conversation: Conversation, brief: Brief, usage: Usage) -> None:
 
 
 def _summary_tokens(brief: Brief) -> int:
-    return token_sizes.share(brief.window, summary.LONGEST) // token_sizes.BYTES_A_TOKEN
+    return token_sizes.share(brief.window, conversation_summary.LONGEST) // token_sizes.BYTES_A_TOKEN
 
 
 def _digest(brief: Brief) -> str:

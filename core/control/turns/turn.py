@@ -17,8 +17,8 @@ from core.base.store.listener import Presence, is_present
 from core.base.system.logs import explain, redact
 from core.base.system.refusal import Refusal
 from core.control.actions import placing
-from core.control.turns import afar, briefing, choosing, endings, following, opening
-from core.control.turns.hosting import TurnHost
+from core.control.turns import conversation_start, engine_events, next_mail, system_prompt, turn_endings, worker_turn
+from core.control.turns.engine_host import TurnHost
 from core.control.turns.slots import Slots
 from core.team.agents import account_choice
 from core.team.agents.agents import Agent, Role
@@ -72,18 +72,18 @@ async def _run(stage: Stage, workspace: Workspace, lease: Lease, account: Accoun
     """The turn, whole: set the desk, brief the engine, store each step, and end."""
     engine = await stage.engines.get(account.engine)
     served = await stage.windows.served(account)
-    await afar.fetch_checkout(stage.machine, lease)
-    desk = replace(await briefing.set_desk(stage.machine, lease), window=served.window)
+    await worker_turn.fetch_checkout(stage.machine, lease)
+    desk = replace(await system_prompt.set_desk(stage.machine, lease), window=served.window)
     if desk.kind == "builder" and lease.role.forge != "off" and local_model.name_in(settings := stage.machine.settings):
         desk = replace(desk, local_model=LocalModel(settings, stage.local_server, stage.queues))
     host = TurnHost(desk, account.engine, engine, stage.presence, stage.slots)
     host.place = stage.queues.place(account.url, account.at_once or served.is_local, for_person=bool(lease.turn.person))
-    prepare = partial(opening.prepare, desk, workspace, host, account, served)
+    prepare = partial(conversation_start.prepare, desk, workspace, host, account, served)
     async with host.equipped():
         try:
-            await following.follow(desk, host, engine, stage.logins, *await prepare())
+            await engine_events.follow(desk, host, engine, stage.logins, *await prepare())
         except Vanished:
-            await following.follow(desk, host, engine, stage.logins, *await prepare("vanished"))
+            await engine_events.follow(desk, host, engine, stage.logins, *await prepare("vanished"))
         finally:
             host.place.leave()
 
@@ -92,7 +92,7 @@ async def _take_lease(stage: Stage, workspace: Workspace, agent: Agent) -> tuple
     """A number is the seconds after which to look again."""
     if (turn := await leases.running(agent.id)) and not await _reap(stage, turn):
         return None
-    first = await choosing.first_mail(agent)
+    first = await next_mail.first_mail(agent)
     if first is None or failure_retries.is_frozen(agent):
         return None
     if not await placing.is_here(stage.machine, agent, role := await Role.get(agent.role), first):
@@ -102,7 +102,7 @@ async def _take_lease(stage: Stage, workspace: Workspace, agent: Agent) -> tuple
         return None
     if (account := await _account(stage, agent, role, first)) is None:
         return None
-    issue = await choosing.issue_for(agent, role, first)
+    issue = await next_mail.issue_for(agent, role, first)
     if not await gate.lets_start(workspace, agent, first, account=account.name, issue=issue):
         return None
     if not await engine_consent.lets_start(stage.machine.settings, agent, account, first):
@@ -110,7 +110,7 @@ async def _take_lease(stage: Stage, workspace: Workspace, agent: Agent) -> tuple
     if stage.logins.is_busy(account):
         return LOGIN_BUSY_SECONDS
     stage.logins.begin(account, agent.id)
-    await choosing.turn_to(agent, role, first)
+    await next_mail.turn_to(agent, role, first)
     lease = await leases.take(
         agent,
         role,
@@ -138,7 +138,7 @@ async def _reap(stage: Stage, turn: Turn) -> bool:
     """End a turn that nobody is running. This process runs each agent in one lane, so that includes any of its own."""
     if turn.holder != stage.presence.id and await is_present(turn.holder):
         return False
-    await endings.cut_short(turn, "interrupted", "a restart")
+    await turn_endings.cut_short(turn, "interrupted", "a restart")
     return True
 
 
@@ -162,20 +162,20 @@ async def _run_to_an_end(stage: Stage, workspace: Workspace, lease: Lease, accou
         await _run(stage, workspace, lease, account)
     except gate.OverLimit as over:
         async with lease.writing():
-            await endings.over_limit(lease, over.card)
+            await turn_endings.over_limit(lease, over.card)
     except gate.Held as held:
         async with lease.writing():
-            await endings.cut_short(lease.turn, "held", str(held))
+            await turn_endings.cut_short(lease.turn, "held", str(held))
     except EngineFailure as failure:
         failure.args = (redact(str(failure), [*settings.secrets(), account.key]),)
         log.info("%s could not use its model.", lease.agent.name, exc_info=True)
         async with lease.writing():
-            await endings.failed(settings, lease, account, failure)
+            await turn_endings.failed(settings, lease, account, failure)
     except LeaseLost:
         raise
     except Exception as error:
         # Counted as a failure, so that a fault of ours cannot turn into an endless run of paid requests.
         async with lease.writing():
-            await endings.failed(
+            await turn_endings.failed(
                 settings, lease, account, EngineFailure(explain(error), passing=isinstance(error, OUTAGES))
             )

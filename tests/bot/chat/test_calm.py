@@ -7,7 +7,7 @@ import pytest
 
 from core.base.store.database import fetch
 from core.base.store.rows import now
-from core.control.triggers import calm
+from core.control.triggers import minute_timer
 from core.team.workspace import people, quiet_hours
 from core.team.workspace.people import Person
 from tests.bot.chat.watching import button, seen, settled
@@ -50,7 +50,7 @@ async def test_an_old_ask_is_shown_again_once_and_not_in_quiet_hours(crew, chat)
 
     async def reminders_after(*later):
         for each in later:
-            await calm.tick(now() + timedelta(hours=each))
+            await minute_timer.tick(now() + timedelta(hours=each))
         await settled()
         return [message for message in chat.messages(ANN) if message.text.startswith("Still waiting: Merge #1")]
 
@@ -73,7 +73,7 @@ async def test_the_digest_comes_once_a_day_to_people_and_channels_with_no_model_
     due, before = now() + timedelta(hours=2), len(crew.model.requests)
     await (await ann()).change(zone="UTC", digest_at=f"{due:%H:%M}")
     for minutes in (-5, 1, 2, 60):
-        await calm.tick(due + timedelta(minutes=minutes))
+        await minute_timer.tick(due + timedelta(minutes=minutes))
     await settled()
     for where in (ANN, group):
         (digest,) = [message for message in chat.messages(where) if message.text.startswith("The day in shop")]
@@ -84,7 +84,7 @@ async def test_the_digest_comes_once_a_day_to_people_and_channels_with_no_model_
 
 
 async def test_a_day_with_nothing_to_tell_has_no_digest(crew, chat):
-    await calm.tick(now() + timedelta(days=2))
+    await minute_timer.tick(now() + timedelta(days=2))
     assert await crew.events("digest") == []
     assert (await ann()).digested > now()
 
@@ -93,8 +93,8 @@ async def test_the_timer_runs_the_tick(crew, chat, monkeypatch):
     await crew.start()
     await crew.to_card("alpha")
     await fetch("UPDATE ask SET created = created - interval '5 hours'")
-    monkeypatch.setattr(calm, "FIRST_TICK_SECONDS", 0)
-    timer = asyncio.create_task(calm.keep_time(crew.settings))
+    monkeypatch.setattr(minute_timer, "FIRST_TICK_SECONDS", 0)
+    timer = asyncio.create_task(minute_timer.keep_time(crew.settings))
     await seen(chat, ANN, "Still waiting")
     timer.cancel()
     await asyncio.wait([timer])

@@ -9,7 +9,7 @@ from bot.chat import places
 from core.base.store.database import fetch
 from core.base.store.rows import now
 from core.control.actions import admitting, arranging, pausing
-from core.control.triggers import calm
+from core.control.triggers import minute_timer
 from core.team.agents import agents
 from core.team.messages import asks
 from core.team.messages.mail import Mail
@@ -157,7 +157,7 @@ async def test_a_reminder_goes_to_someone_who_is_awake(crew, chat):
     quiet = {"quiet_from": f"{now() - timedelta(hours=1):%H:%M}", "quiet_until": f"{now() + timedelta(hours=1):%H:%M}"}
     await (await people.identify("telegram", str(ANN))).change(zone="UTC", **quiet)
     await fetch("UPDATE ask SET created = created - interval '5 hours'")
-    await calm.tick()
+    await minute_timer.tick()
     assert not (await seen(chat, BOB, "Still waiting")).silent
 
 

@@ -8,8 +8,8 @@ import pytest
 from core.base.github import client
 from core.control.actions import arranging, delivering, noting, shipping
 from core.control.actions.shipping import Delivery
-from core.control.reports.issues import progress
-from core.control.steps import github_outages, polling, publishing
+from core.control.reports.issue_reports import progress
+from core.control.steps import github_outages, pull_request_poll, pull_request_push
 from core.team.messages import asks
 from core.team.workspace.sources import Source
 from core.work.delivery import mirrors, pulls
@@ -199,7 +199,7 @@ async def test_a_check_that_fails_on_the_target_too_is_not_the_builders(crew, gi
 
 
 async def test_checks_that_keep_failing_end_with_a_person(crew, github, monkeypatch):
-    monkeypatch.setattr(polling, "MOST_FAILURES", 1)
+    monkeypatch.setattr(pull_request_poll, "MOST_FAILURES", 1)
     github.protect(checks=["ci"])
     await open_request(crew, github)
     github.report("ci", "failure", "put one in ci.txt")
@@ -210,7 +210,7 @@ async def test_checks_that_keep_failing_end_with_a_person(crew, github, monkeypa
 
 
 async def test_no_card_comes_while_checks_run_or_may_yet_start(crew, github, monkeypatch):
-    monkeypatch.setattr(polling, "CHECKS_MAY_YET_START", timedelta(hours=1))
+    monkeypatch.setattr(pull_request_poll, "CHECKS_MAY_YET_START", timedelta(hours=1))
     await open_request(crew, github)
     await waits_for(crew, "its checks")
     github.report("ci", None)
@@ -260,18 +260,18 @@ async def test_a_token_that_does_not_work_is_named_and_nothing_is_pushed(crew, g
 
 
 async def test_a_kill_between_opening_and_noting_it_opens_no_second_request(crew, github, monkeypatch):
-    real = publishing._open
+    real = pull_request_push._open
 
     async def open_and_die(*arguments):
         await real(*arguments)
         raise client.Away("Killed.", 3600)
 
-    monkeypatch.setattr(publishing, "_open", open_and_die)
+    monkeypatch.setattr(pull_request_push, "_open", open_and_die)
     await shipping.set_delivery(crew.owner, crew.settings, crew.source, Delivery("pull_request"))
     await crew.start()
     await crew.answer(await crew.to_card("apples"), "yes")
     await eventually(lambda: github.pull, "the request")
-    monkeypatch.setattr(publishing, "_open", real)
+    monkeypatch.setattr(pull_request_push, "_open", real)
     await crew.restart()
     await merge(crew)
     assert len(github.items) == 1 and github.git("rev-list", "--count", github.pull["branch"]) == "2"
@@ -310,7 +310,7 @@ async def test_checks_that_never_end_are_told_of(crew, github, monkeypatch):
     github.protect(checks=["ci"])
     await open_request(crew, github)
     github.report("ci", None)
-    monkeypatch.setattr(polling, "CHECKS_ARE_OVERDUE", timedelta(0))
+    monkeypatch.setattr(pull_request_poll, "CHECKS_ARE_OVERDUE", timedelta(0))
     await crew.heard("checks that have not ended")
 
 

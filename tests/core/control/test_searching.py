@@ -5,7 +5,7 @@ import pytest
 from core.base.system.refusal import Refusal
 from core.control.actions import finding
 from core.control.tools import offer
-from core.control.turns import leads
+from core.control.turns import search_hints
 from core.team.workspace.people import Person
 from core.team.workspace.workspaces import Workspace
 from tests.bot.chat.watching import seen
@@ -43,10 +43,10 @@ async def test_a_new_task_comes_with_its_hits_and_an_agent_can_search_for_more(c
     crew.cast.builder = in_order(Call("search_knowledge", {"query": "couriers"}))
     await crew.start()
     await crew.say("please add refunds")
-    assert f"{leads.HEADING}\nshop/money.py:6: def issueRefund(order):" in await first_prompt(crew, "builder")
+    assert f"{search_hints.HEADING}\nshop/money.py:6: def issueRefund(order):" in await first_prompt(crew, "builder")
     await eventually(lambda: len(crew.requests("builder")) > 1)
     assert crew.requests("builder")[1].texts("result")[0].startswith("docs/shipping.md:3: Parcels leave")
-    assert leads.HEADING not in await first_prompt(crew, "ceo")
+    assert search_hints.HEADING not in await first_prompt(crew, "ceo")
 
 
 @pytest.mark.parametrize("kind", ["manager", "builder", "reviewer", "scout"])
@@ -55,11 +55,11 @@ def test_every_kind_may_search_on_every_engine(kind):
 
 
 async def test_a_task_does_not_wait_for_a_slow_search(crew, shop, monkeypatch):
-    monkeypatch.setattr(leads, "SECONDS", 0)
+    monkeypatch.setattr(search_hints, "SECONDS", 0)
     await crew.start()
     await crew.say("please add refunds")
     prompt = await first_prompt(crew, "builder")
-    assert "refunds" in prompt and leads.HEADING not in prompt
+    assert "refunds" in prompt and search_hints.HEADING not in prompt
 
 
 async def test_an_outsider_may_not_search_and_an_empty_index_says_what_to_do(crew):

@@ -7,7 +7,7 @@ from core.base.system.refusal import Refusal
 from core.control.actions import linking, shipping
 from core.control.actions.shipping import Delivery
 from core.control.steps import github_outages
-from core.control.triggers import github as triggers
+from core.control.triggers import github_poll as triggers
 from core.work.issues import docket
 from tests.fakes.github import ADDRESS
 from tests.fakes.model import Call

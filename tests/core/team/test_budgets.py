@@ -14,8 +14,8 @@ from core.base.system.refusal import Refusal
 from core.control.actions import budgeting
 from core.control.actions.budgeting import Scope
 from core.control.commands.limiting import understood
-from core.control.reports import limits, spending
-from core.control.turns import policing
+from core.control.reports import budget_reports, cost_reports
+from core.control.turns import engine_limits
 from core.team.messages import asks, mail
 from core.team.turns import leases
 from core.team.turns.leases import Turn
@@ -96,7 +96,7 @@ async def test_an_owners_price_makes_dollars_hold_for_an_unknown_model_and_a_sli
     await crew.heard("On we go.")
     await crew.idle()
     await office.command("/budget price acme/coder off")
-    (line,) = await spending.ledger(crew.workspace, "model", 1)
+    (line,) = await cost_reports.ledger(crew.workspace, "model", 1)
     assert line.usd == pytest.approx(7 * (100 * 0.075 + 10 * 2) / 1e6, abs=1e-6)
 
 
@@ -121,7 +121,7 @@ async def test_a_model_that_calls_tools_for_ever_stops_at_its_dollars_and_a_rais
     ask = await parked(crew)
     assert len(crew.model.requests) == 5 and [option.label for option in ask.card.options] == ["Raise", "Leave paused"]
     assert len(await crew.events("notice")) == 1, "one warning, at the fourth"
-    (line,) = await spending.ledger(crew.workspace, "model", 1)
+    (line,) = await cost_reports.ledger(crew.workspace, "model", 1)
     assert (line.requests, line.usd) == (5, pytest.approx(each * 5))
     await crew.answer(ask, "raise")
     again = await parked(crew)
@@ -199,7 +199,7 @@ async def test_one_agents_or_issues_budget_holds_nobody_else(crew, office):
     await crew.to_card("beta")
     await crew.say("ping-1")
     await crew.ask("budget", "ceo has used 1 turn of 1 turn this week")
-    by_issue = {line.name: line.requests for line in await spending.ledger(crew.workspace, "issue", 1)}
+    by_issue = {line.name: line.requests for line in await cost_reports.ledger(crew.workspace, "issue", 1)}
     assert by_issue.keys() == {"#1 Add alpha", "#2 Add beta", "no issue"} and by_issue["#1 Add alpha"] == 7
 
 
@@ -240,7 +240,7 @@ async def test_an_engine_that_does_not_ask_is_held_by_its_usage_or_else_by_minut
 ):
     engine = Unasked(Usage("any", 100, 10, usd=0) if reports else None)
     monkeypatch.setattr(Engines, "_claude", lambda self: engine)
-    monkeypatch.setattr(policing, "LOOK_SECONDS", 0.05)
+    monkeypatch.setattr(engine_limits, "LOOK_SECONDS", 0.05)
     await office.command(f"/budget {REQUEST * 3} tokens a day")
     await crew.start(engine="claude")
     await crew.say("go")
@@ -300,7 +300,7 @@ async def test_background_work_leaves_part_of_a_window_and_a_person_is_still_ans
 
 
 async def test_a_new_workspace_says_its_limits_and_an_unknown_price_is_never_zero(crew, office):
-    brief = await limits.in_brief(crew.workspace)
+    brief = await budget_reports.in_brief(crew.workspace)
     assert "$20, 50 million tokens or 1,000 turns per day; 60 minutes per turn" in brief
     await crew.start()
     await crew.say("ping-1")

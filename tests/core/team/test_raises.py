@@ -3,7 +3,7 @@
 import pytest
 
 from core.base.system.refusal import Refusal
-from core.control.reports import limits
+from core.control.reports import budget_reports
 from core.team.limits import budget_cards
 from core.team.messages import asks
 from tests.core.team.test_budgets import REQUEST, for_ever, parked
@@ -11,7 +11,7 @@ from tests.waiting import eventually
 
 
 async def in_force(crew):
-    return {each.title: dict(each.raised_to or each.limits) for each in await limits.of(crew.workspace)}
+    return {each.title: dict(each.raised_to or each.limits) for each in await budget_reports.of(crew.workspace)}
 
 
 async def park_two_scouts(crew, office):

@@ -7,7 +7,7 @@ import pytest
 
 from core.base.system.refusal import Refusal
 from core.control.actions import delivering, reminding
-from core.control.turns import choosing
+from core.control.turns import next_mail
 from core.team.agents import agents, chart
 from core.team.messages import asks, mail
 from core.team.turns import leases
@@ -58,7 +58,9 @@ class Run:
 
     async def due(self):
         return [
-            each for each in await agents.active(self.workspace) if not each.pending and await choosing.first_mail(each)
+            each
+            for each in await agents.active(self.workspace)
+            if not each.pending and await next_mail.first_mail(each)
         ]
 
     async def turn(self):

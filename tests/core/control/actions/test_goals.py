@@ -5,7 +5,7 @@ import re
 import pytest
 
 from core.base.system.refusal import Refusal
-from core.control.triggers import calm
+from core.control.triggers import minute_timer
 from core.team.workspace import people
 from core.team.workspace.people import Person
 from core.work.issues import docket, goals
@@ -35,7 +35,7 @@ async def test_on_autopilot_the_ceo_takes_one_issue_after_another_and_a_person_s
     await office.command("/goals 1 on")
     first = await crew.ask("merge", "Add beta")
     await crew.idle()
-    await calm.tick()
+    await minute_timer.tick()
     assert (await office.issue(1)).assignee is None
     assert "Each letter has a file" in crew.requests("builder")[0].last.text
     await crew.answer(first, "merge")
@@ -66,11 +66,11 @@ async def test_a_goal_with_nothing_left_wakes_the_ceo_once_and_not_while_paused(
     await office.command("/goals on 1")
     assert await office.waiting("ceo") == []
     await office.command("/resume")
-    await calm.tick()
-    await calm.tick()
+    await minute_timer.tick()
+    await minute_timer.tick()
     assert len(await office.waiting("ceo")) == 1
     await office.use("ceo", "read_issues")
-    await calm.tick()
+    await minute_timer.tick()
     assert await office.waiting("ceo") == [] and "no issue left" in (await goals.numbered(crew.workspace, 1)).stopped
 
 
@@ -94,5 +94,5 @@ async def test_stopping_the_team_stops_autopilot_too(crew, office):
     await office.command("/goals 1 on")
     await office.use("ceo", "spawn_agent", role="builder", task="Build it.", issue=1)
     await office.command("/stop")
-    await calm.tick()
+    await minute_timer.tick()
     assert (await office.issue(1)).is_stuck and (await office.issue(2)).assignee is None

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from core.control.turns.reading import as_text
+from core.control.turns.mail_prompt import as_text
 from tests.bot.chat.watching import button, seen
 from tests.crew import ANN
 

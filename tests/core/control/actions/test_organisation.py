@@ -8,7 +8,7 @@ from core.base.system.refusal import Refusal
 from core.control.actions import managing, rostering, talking
 from core.control.actions.managing import Change
 from core.control.actions.rostering import RoleEdit
-from core.control.turns import briefing
+from core.control.turns import system_prompt
 from core.team.agents import agents
 from core.team.workspace.people import Membership, Person
 from core.team.workspace.workspaces import Workspace
@@ -137,14 +137,14 @@ async def test_an_agent_gets_its_role_its_charter_and_the_team_charters_above_it
 async def test_a_manager_is_told_of_its_nearest_staff_and_no_more(office, monkeypatch):
     async def staff_of(name):
         async with office.turn(name) as turn:
-            told = await briefing.instructions(turn.desk, await Workspace.get(office.workspace))
+            told = await system_prompt.instructions(turn.desk, await Workspace.get(office.workspace))
         return told.partition("Hired beneath you: ")[2].partition(" A builder")[0]
 
     await office.hire_team()
     await office.command("/retire frontend")
     assert await staff_of("ceo") == "tech-lead (Tech Lead), backend (Backend), code-reviewer (Code Reviewer)."
     assert await staff_of("tech-lead") == "backend (Backend)."
-    monkeypatch.setattr(briefing, "MOST_STAFF", 1)
+    monkeypatch.setattr(system_prompt, "MOST_STAFF", 1)
     assert await staff_of("ceo") == "tech-lead (Tech Lead). read_team lists more."
 
 

@@ -11,7 +11,7 @@ from core.base.sandbox.machine import start_machine
 from core.base.system.refusal import Refusal
 from core.base.system.settings import with_values
 from core.control.actions import deciding, equipping
-from core.control.reports import permitted
+from core.control.reports import rule_reports
 from core.team.workspace.people import Membership, Person
 from core.work.delivery import folders
 from tests.engines import put_on
@@ -185,9 +185,9 @@ async def test_a_further_server_serves_its_agent_alone_and_ends_with_the_turn(cr
     assert crew.results("ceo")[1] == "a b; token mine; bot None" and "note" in crew.results("ceo")[2]
     assert "notes_keep" not in crew.requests("scout")[0].tools
     await eventually(lambda: not list(crew.settings.home.glob("running/*")), "the server to end")
-    assert "mine" not in str(await permitted.server_lines(crew.workspace))
+    assert "mine" not in str(await rule_reports.server_lines(crew.workspace))
     await equipping.remove_server(crew.owner, crew.workspace, "notes")
-    assert await permitted.server_lines(crew.workspace) == []
+    assert await rule_reports.server_lines(crew.workspace) == []
 
 
 @pytest.mark.parametrize("kind", ["missing", "exits", "web"])
@@ -195,4 +195,4 @@ async def test_what_is_no_mcp_server_is_refused_and_not_kept(crew, site, kind):
     address = Address(({"missing": "/no/such/program", "exits": "false", "web": site.url}[kind],))
     with pytest.raises(Refusal, match="The MCP server failed"):
         await equipping.add_server(crew.owner, crew.workspace, crew.settings, "notes", address, role="builder")
-    assert await permitted.server_lines(crew.workspace) == []
+    assert await rule_reports.server_lines(crew.workspace) == []

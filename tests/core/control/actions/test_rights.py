@@ -6,7 +6,7 @@ import pytest
 from core.base.store.database import fetch
 from core.base.system.refusal import Refusal
 from core.control.actions import arranging, deciding, delivering, pausing, staffing, talking
-from core.control.reports.status import status
+from core.control.reports.status_reports import status
 from core.team.agents import agents
 from core.team.agents.agents import Role
 from core.team.messages import asks

@@ -9,7 +9,7 @@ from core.control.actions import commenting, editing, pausing, shipping, talking
 from core.control.actions.commenting import Spot
 from core.control.actions.editing import Edit
 from core.control.actions.shipping import Delivery
-from core.control.reports.issues import progress
+from core.control.reports.issue_reports import progress
 from core.team.messages import asks, mail
 from core.work.delivery import landing
 from core.work.delivery.merges import Merge

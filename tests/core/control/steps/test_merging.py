@@ -6,7 +6,7 @@ import pytest
 
 from core.base.system.refusal import Refusal
 from core.control.actions import arranging
-from core.control.reports.status import status
+from core.control.reports.status_reports import status
 from core.team.messages import asks
 from core.work.delivery import landing
 from core.work.delivery.merges import Merge

@@ -7,8 +7,8 @@ from bot.cli import taking
 from bot.cli.session import Session
 from core.base.system.git import Repository
 from core.control.actions import arranging
-from core.control.reports import repositories
-from core.control.triggers import heartbeats
+from core.control.reports import source_reports
+from core.control.triggers import schedule_timer
 from core.team.automation.schedules import Firing
 from core.work.delivery import inspection, mirrors, plain
 from tests.fakes.model import Call
@@ -46,9 +46,9 @@ async def test_a_change_lands_beside_the_users_other_edits_and_leaves_nothing_el
     await crew.answer(ask, "merge")
     await crew.heard("Merged into the folder")
     assert contents(folder) == before | {"alpha.txt": b"alpha\n"}
-    history = (await repositories.standing(crew.settings.home, crew.source)).history
+    history = (await source_reports.standing(crew.settings.home, crew.source)).history
     assert [(each.subject, each.issue) for each in history] == [("Add alpha", 1), *[(plain.AS_FOUND, None)] * 2]
-    assert "+alpha" in (await repositories.patch(crew.settings.home, crew.source, history[0].id))[1]
+    assert "+alpha" in (await source_reports.patch(crew.settings.home, crew.source, history[0].id))[1]
     assert ".env" not in await mirrors.mirror_of(crew.settings.home, crew.source).run("ls-tree", mirrors.TARGET)
 
 
@@ -128,7 +128,7 @@ async def test_a_hired_builders_change_is_taken_and_given_at_the_terminal_and_un
 async def test_a_heartbeat_takes_the_users_edit_for_a_change_and_its_own_merge_for_none(crew, office, folder, clock):
     async def runs_after_an_hour():
         clock.advance(hours=1)
-        await heartbeats.tick(crew.settings)
+        await schedule_timer.tick(crew.settings)
         return await Firing.count()
 
     await office.command("/schedules add @hourly @builder please add alpha")

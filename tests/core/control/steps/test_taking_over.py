@@ -9,8 +9,8 @@ import pytest
 
 from core.base.system.refusal import Refusal
 from core.control.actions import reminding, shipping
-from core.control.reports import attention, resuming
-from core.control.steps import by_hand
+from core.control.reports import attention, takeover_reports
+from core.control.steps import takeover_git
 from core.team.messages import asks
 from core.team.workspace import people
 from core.team.workspace.people import NotAllowed, Person
@@ -30,16 +30,16 @@ def checkout_at(folder):
 
 
 async def take(crew, number=1, **options):
-    taken = await by_hand.take(crew.machine, crew.owner, crew.workspace, number, **options)
+    taken = await takeover_git.take(crew.machine, crew.owner, crew.workspace, number, **options)
     return checkout_at(taken.folder)
 
 
 async def give(crew, number=1, **options):
-    return await by_hand.give(crew.settings.home, crew.owner, crew.workspace, number, **options)
+    return await takeover_git.give(crew.settings.home, crew.owner, crew.workspace, number, **options)
 
 
 async def adopt(crew, branch, **options):
-    return await by_hand.adopt(crew.settings.home, crew.owner, crew.home, crew.source, branch, **options)
+    return await takeover_git.adopt(crew.settings.home, crew.owner, crew.home, crew.source, branch, **options)
 
 
 def begin_at_the_desk(repository, files):
@@ -201,7 +201,7 @@ async def test_the_resume_line_opens_the_builders_conversation_in_its_own_progra
     await crew.say("please add alpha")
     await crew.ask("question")
     await crew.idle()
-    line = await resuming.command(crew.settings, await crew.issue(), folder := (await take(crew)).path)
+    line = await takeover_reports.command(crew.settings, await crew.issue(), folder := (await take(crew)).path)
     assert crew.model.key not in line
     server = {"name": "fake", "base_url": crew.model.url, "wire_api": "responses", "env_key": "ANTHROPIC_API_KEY"}
     provider = {"npm": "@ai-sdk/openai-compatible", "models": {"scripted": {}}}

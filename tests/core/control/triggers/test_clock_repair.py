@@ -9,8 +9,8 @@ from core.base.engines.common.protocol import EngineFailure
 from core.base.store.database import fetch_value
 from core.base.store.rows import now
 from core.base.system import sleep_clock
-from core.control.triggers import calm, clock_repair, heartbeats
-from core.control.triggers.watchdogs import patrol
+from core.control.triggers import clock_repair, minute_timer, schedule_timer
+from core.control.triggers.watchdog_loop import patrol
 from core.team.automation import watchdogs
 from core.team.automation.schedules import Firing
 from core.team.limits import failure_retries
@@ -22,7 +22,7 @@ from tests.waiting import eventually
 async def test_a_schedule_goes_on_and_is_still_skipped_when_nothing_has_changed(crew, office, clock):
     async def later(**span):
         clock.advance(**span)
-        await heartbeats.tick(crew.settings)
+        await schedule_timer.tick(crew.settings)
         await office.use("ceo", "read_issues")
         return await Firing.count()
 
@@ -45,7 +45,7 @@ async def test_digests_reminders_holds_and_watchdogs_go_on(crew, office, chat, c
     await failure_retries.hold(
         await crew.agent("ceo"), crew.home.id, EngineFailure("Away.", passing=True), for_person=False
     )
-    await calm.tick()
+    await minute_timer.tick()
     digests = len(await crew.events("digest"))
     clock.advance(days=-30)
     await clock_repair.repair()
@@ -58,7 +58,7 @@ async def test_digests_reminders_holds_and_watchdogs_go_on(crew, office, chat, c
         clock.advance(minutes=1)
     await crew.heard("filed: #1 Later")
     clock.advance(hours=11)
-    await calm.tick()
+    await minute_timer.tick()
     assert len(await crew.events("digest")) > digests
     assert [event.text for event in await crew.events("ask")] == ["", "Still waiting"]
 
@@ -76,7 +76,7 @@ async def test_what_was_spent_counts_today_and_not_on_every_day_and_the_talk_kee
     await clock_repair.repair()
     assert await fetch_value("SELECT max(created) FROM model_call") <= now()
     clock.advance(hours=12)
-    await calm.tick()
+    await minute_timer.tick()
     await crew.heard("Heard ping-2")
     said = await fetch_value("SELECT array_agg(body ORDER BY created) FROM mail WHERE person IS NOT NULL")
     assert said == ["ping-1", "ping-2"]
@@ -87,9 +87,9 @@ async def test_a_clock_that_is_years_slow_does_not_redate_the_history(crew, offi
     await office.command("/schedules add @hourly always Report")
     filed = (await office.issue(1)).created
     clock.advance(days=-5 * 365)
-    await heartbeats.tick(crew.settings)
+    await schedule_timer.tick(crew.settings)
     clock.advance(hours=1)
-    await heartbeats.tick(crew.settings)
+    await schedule_timer.tick(crew.settings)
     assert await Firing.count() == 1 and (await office.issue(1)).created == filed
 
 
@@ -100,10 +100,10 @@ async def test_the_timer_itself_goes_on(crew, clock, monkeypatch):
         ticks.append(now())
 
     monkeypatch.setattr(scheduling, "datetime", type("Datetime", (scheduling.datetime,), {"now": clock.now}))
-    monkeypatch.setattr(calm, "tick", tick)
-    monkeypatch.setattr(calm, "FIRST_TICK_SECONDS", 0)
+    monkeypatch.setattr(minute_timer, "tick", tick)
+    monkeypatch.setattr(minute_timer, "FIRST_TICK_SECONDS", 0)
     monkeypatch.setattr(sleep_clock, "PULSE_SECONDS", 0.05)
-    timer = asyncio.create_task(calm.keep_time(crew.settings))
+    timer = asyncio.create_task(minute_timer.keep_time(crew.settings))
     try:
         await eventually(lambda: ticks, "the first tick")
         clock.advance(days=-30)

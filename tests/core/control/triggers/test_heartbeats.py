@@ -5,8 +5,8 @@ import subprocess
 import pytest
 
 from core.base.system.refusal import Refusal
-from core.control.triggers import calm, heartbeats
-from core.control.triggers.watchdogs import patrol
+from core.control.triggers import minute_timer, schedule_timer
+from core.control.triggers.watchdog_loop import patrol
 from core.team.automation import schedules, watchdogs
 from core.team.automation.schedules import Firing
 from core.team.workspace import people
@@ -22,7 +22,7 @@ def later(crew, clock):
     async def pass_time(**span):
         """Gives how many runs there have been so far."""
         clock.advance(**span)
-        await heartbeats.tick(crew.settings)
+        await schedule_timer.tick(crew.settings)
         return await Firing.count()
 
     return pass_time
@@ -48,7 +48,7 @@ async def test_an_idle_week_with_heartbeats_and_watchdogs_makes_no_model_call(cr
             await office.command(command)
         for _ in range(7 * 8):
             await later(hours=3)
-            await calm.tick()
+            await minute_timer.tick()
             assert all([await patrol(crew.machine, dog.id) for dog in await watchdogs.of(crew.workspace)])
     await crew.idle()
     assert len(crew.model.requests) == 1 and len(await watchdogs.of(crew.workspace)) == 5

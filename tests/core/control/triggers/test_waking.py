@@ -9,7 +9,7 @@ import pytest
 from core.base.engines.common import silence
 from core.base.store.rows import now
 from core.base.system import sleep_clock
-from core.control.triggers import calm, waking
+from core.control.triggers import after_sleep, minute_timer
 from core.team.limits import usage
 from core.team.turns.leases import Turn
 from tests.crew import ANN
@@ -23,7 +23,7 @@ NIGHT = 8 * 3600 + 5 * 60
 @pytest.fixture(autouse=True)
 def _never_slept(monkeypatch):
     monkeypatch.setattr(sleep_clock, "taken", [])
-    monkeypatch.setattr(waking, "_told", 0)
+    monkeypatch.setattr(after_sleep, "_told", 0)
 
 
 def sleep_through_the_night(clock):
@@ -97,13 +97,13 @@ async def test_a_request_that_died_in_the_night_is_made_again_quietly_while_the_
 
 
 async def test_the_bot_says_how_long_it_slept_and_shows_the_open_card_again(chat, crew, clock, monkeypatch, unpaced):
-    monkeypatch.setattr(waking, "SETTLED_SECONDS", 0)
+    monkeypatch.setattr(after_sleep, "SETTLED_SECONDS", 0)
     crew.cast.ceo = scripts.in_order(Call("ask_human", {"question": "Red or blue?", "options": ["Red", "Blue"]}))
     await crew.start()
     await crew.say("Paint it.")
     await asyncio.to_thread(chat.wait_for, ANN, "Red or blue?")
     sleep_through_the_night(clock)
-    crew._run(waking.tell_of_naps())
+    crew._run(after_sleep.tell_of_naps())
     await asyncio.to_thread(chat.wait_for, ANN, "Still waiting")
     news, card = (message.text for message in chat.messages(ANN)[-2:])
     assert news == "I am back: the machine slept for 8 h 5 min." and "Red or blue?" in card
@@ -112,16 +112,16 @@ async def test_the_bot_says_how_long_it_slept_and_shows_the_open_card_again(chat
 async def test_after_more_than_a_day_off_people_hear_once_that_telegram_may_have_dropped_a_message(
     crew, chat, monkeypatch
 ):
-    monkeypatch.setattr(calm, "FIRST_TICK_SECONDS", 0)
-    last_up = crew.settings.home / waking.LAST_UP
-    await waking.tell_of_downtime(crew.settings)
+    monkeypatch.setattr(minute_timer, "FIRST_TICK_SECONDS", 0)
+    last_up = crew.settings.home / after_sleep.LAST_UP
+    await after_sleep.tell_of_downtime(crew.settings)
     for hours_off in (23, 25):
         assert await crew.events("progress") == []
         os.utime(last_up, (0, time.time() - hours_off * 3600))
-        timer = asyncio.create_task(calm.keep_time(crew.settings))
+        timer = asyncio.create_task(minute_timer.keep_time(crew.settings))
         await eventually(lambda: time.time() - last_up.stat().st_mtime < 3600, "the start to be noted")
         timer.cancel()
         await asyncio.wait([timer])
-    await waking.tell_of_downtime(crew.settings)
+    await after_sleep.tell_of_downtime(crew.settings)
     (told,) = await crew.events("progress")
     assert "send again" in told.text

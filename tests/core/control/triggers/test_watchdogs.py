@@ -12,7 +12,7 @@ from core.base.sandbox.machine import start_machine
 from core.base.system.refusal import Refusal
 from core.base.system.settings import with_values
 from core.control.actions import deciding
-from core.control.triggers import watchdogs as watch
+from core.control.triggers import watchdog_loop as watch
 from core.team.automation import watchdogs
 from core.team.workspace import people
 from core.team.workspace.people import Person

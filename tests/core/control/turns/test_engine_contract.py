@@ -11,7 +11,7 @@ from core.base.store.database import fetch, fetch_value
 from core.control.actions import arranging, budgeting, pausing, rostering
 from core.control.actions.budgeting import Scope
 from core.control.actions.rostering import RoleEdit
-from core.control.reports import desks
+from core.control.reports import agent_activity
 from core.team.limits.usage import ModelCall
 from core.team.messages import asks, mail
 from core.team.turns import leases
@@ -133,7 +133,7 @@ async def test_a_command_sees_no_secret_and_none_of_the_users_files(crew, as_bui
     assert not re.search(r"(telegram|ignored|state|stay)-secret", output[0])
 
     async def at_its_desk():
-        (turn, *_) = await desks.conversation(await crew.agent("builder-1"))
+        (turn, *_) = await agent_activity.conversation(await crew.agent("builder-1"))
         return [each.done for each in turn.entries if each.done and each.done.result]
 
     (shown,) = await eventually(at_its_desk)

@@ -18,10 +18,10 @@ from core.base.system.git import Repository
 from core.base.system.refusal import Refusal
 from core.base.system.settings import with_values
 from core.control.actions import arranging, delivering, inviting, placing, talking
-from core.control.steps import advancing, by_hand
-from core.control.triggers.watchdogs import patrol
-from core.control.turns import working
-from core.control.turns.shift import Shift
+from core.control.steps import pipeline, takeover_git
+from core.control.triggers.watchdog_loop import patrol
+from core.control.turns import worker_loop
+from core.control.turns.drain import Shift
 from core.team.agents.agents import Role
 from core.team.agents.workers import Worker
 from core.team.automation import watchdogs
@@ -48,8 +48,8 @@ class Afar:
         presence, self.shift = await self._running.enter_async_context(be_present()), Shift()
         engines = await self._running.enter_async_context(own_engines(self.machine))
         row = await Worker.get(self.id)
-        assert await working.report_in(self.machine, presence, row)
-        task = asyncio.create_task(working.run_worker(self.machine, engines, presence, row, self.shift))
+        assert await worker_loop.report_in(self.machine, presence, row)
+        task = asyncio.create_task(worker_loop.run_worker(self.machine, engines, presence, row, self.shift))
         self._running.push_async_callback(asyncio.wait, [task])
         self._running.callback(task.cancel)
         sql = "SELECT '' = ANY(accounts) FROM worker WHERE id = $1"
@@ -183,7 +183,7 @@ async def test_work_waits_for_a_machine_that_is_away_until_a_person_moves_it(cre
     assert ask.card.title == "The machine first is away" and "builder-1" in ask.card.text
     assert (await Turn.get(lost.turn.id)).outcome == "interrupted" and len(crew.requests("builder")) == 2
 
-    clone = await advancing.clone_of(first.machine, await crew.issue())
+    clone = await pipeline.clone_of(first.machine, await crew.issue())
     (clone.folder / "late.txt").write_text("late")
     with pytest.raises(LeaseLost):
         await borrowing.store(clone, lost)
@@ -281,7 +281,7 @@ async def test_taking_over_and_cancelling_get_what_a_worker_has_written_so_far(c
     await place(crew, builder="big")
     await crew.say("please add alpha and please add beta")
     await requests_of(crew, "builder", 4)
-    assert ((await by_hand.take(crew.machine, crew.owner, crew.workspace, 1)).folder / "a.txt").read_text() == "a"
+    assert ((await takeover_git.take(crew.machine, crew.owner, crew.workspace, 1)).folder / "a.txt").read_text() == "a"
     await delivering.cancel_as_person(crew.owner, crew.workspace, 2)
     await crew.heard("The unmerged work of #2 is kept")
     assert (

@@ -5,7 +5,7 @@ import pytest
 from core.base.system.refusal import Refusal
 from core.control.actions import rostering
 from core.control.actions.rostering import RoleEdit
-from core.control.reports import forge
+from core.control.reports import forge_reports
 from core.work.forge import runs
 from tests.core.base.edits.writing import block
 from tests.fakes.model import Call, Failure, ModelServer
@@ -68,7 +68,7 @@ async def test_a_local_edit_is_checked_merged_and_counted_net_of_its_plan(crew, 
     assert "the checks passed" in made and "-two\n+2" in made
     (request,) = local.requests
     assert '"three\\n"' in request["grammar"] and "Write 2 for two." in request["messages"][-1]["content"]
-    found = await forge.figures(crew.workspace)
+    found = await forge_reports.figures(crew.workspace)
     assert (found.local, found.tried, found.local_output_tokens, found.escalation_usd) == (1, 1, 2000, 0)
     assert found.spared_usd == pytest.approx(0.02) and 0.019 < found.estimated_savings_usd < 0.02
     cost = await office.command("/cost by model")
@@ -91,7 +91,7 @@ async def test_each_failure_is_rolled_back_and_escalated(crew, local):
     for reason, failed, status, taken in zip(failures, results[::3], results[1::3], results[2::3], strict=True):
         assert reason in failed and "forge_take_over" in failed and "Your edits are made" in taken
         assert not any(name in status for name in ("notes.txt", "new", "a.py", "b.md"))
-    found = await forge.figures(crew.workspace)
+    found = await forge_reports.figures(crew.workspace)
     assert (found.local, found.escalated, found.failed) == (0, 6, 0) and found.savings.startswith("-")
 
 
@@ -111,7 +111,8 @@ async def test_it_escalates_once_and_then_the_issue_is_blocked_with_the_reason(c
         and "`sh check.sh` exited with code 1" in (await crew.issue(status="blocked")).reason
     )
     assert (
-        "a file is BROKEN" in (await crew.ask("stuck")).card.code and (await forge.figures(crew.workspace)).failed == 1
+        "a file is BROKEN" in (await crew.ask("stuck")).card.code
+        and (await forge_reports.figures(crew.workspace)).failed == 1
     )
 
 
@@ -122,7 +123,7 @@ async def test_large_changes_and_kinds_that_mostly_fail_go_straight_to_the_premi
     results = await results_of(crew, local, [STALE] * 5 + [GOOD], [*large, *failing, plan(), plan(lines=50)])
     assert all("over 8 files or 400 lines" in each for each in results[:2]) and "window" in results[2]
     assert "mostly fails" in results[-2] and "made the change" in results[-1] and len(local.requests) == 6
-    assert "small: 0 of 5 locally; now skipped" in forge.by_kind(await forge.figures(crew.workspace))
+    assert "small: 0 of 5 locally; now skipped" in forge_reports.by_kind(await forge_reports.figures(crew.workspace))
 
 
 def test_a_kind_is_skipped_only_on_enough_recent_failures():
@@ -141,7 +142,7 @@ async def test_a_spent_budget_holds_the_local_model_too(crew, office, local):
     await crew.start(forge_url=local.url)
     await crew.say("please add alpha")
     await crew.ask("budget")
-    assert local.requests == [] and not (await forge.figures(crew.workspace)).runs
+    assert local.requests == [] and not (await forge_reports.figures(crew.workspace)).runs
 
 
 async def test_in_the_mode_first_a_builder_edits_only_after_the_forge(crew, local):
@@ -180,6 +181,6 @@ async def test_tokens_that_the_local_server_does_not_report_are_estimated(crew, 
     complete = local.pages["POST /v1/chat/completions"]
     local.pages["POST /v1/chat/completions"] = lambda body: complete(body) | {"usage": {"prompt_tokens": 0}}
     await results_of(crew, local, [GOOD], plan())
-    found = await forge.figures(crew.workspace)
-    assert found.local_input_tokens > 100 and "out (estimated)" in forge.summary(found, 1)
+    found = await forge_reports.figures(crew.workspace)
+    assert found.local_input_tokens > 100 and "out (estimated)" in forge_reports.summary(found, 1)
     assert "tiny: 1 request (1 estimated" in await office.command("/cost by model")

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from datetime import datetime
 
-from core.control.reports.status import section
+from core.control.reports.status_reports import section
 from core.team.agents.agents import Agent
 from core.team.limits import amounts, budget_cards, budgets, subscription_windows
 from core.team.limits.amounts import Amounts

@@ -14,7 +14,7 @@ from core.base.store.listener import Presence
 from core.control.tools import further, offer, shell
 from core.control.tools.further import FurtherTool
 from core.control.tools.tool import Desk, Tool
-from core.control.turns import afar, choosing, leads, reading
+from core.control.turns import mail_prompt, next_mail, search_hints, worker_turn
 from core.control.turns.slots import Slots
 from core.control.turns.usage_estimate import Estimator
 from core.team.agents import permission_modes
@@ -39,7 +39,7 @@ class TurnHost:
             is_ceo=desk.lease.agent.superior is None,
             forges=bool(desk.local_model),
         )
-        self.tools: Mapping[str, Tool | FurtherTool] = afar.tools_for(desk, offered)
+        self.tools: Mapping[str, Tool | FurtherTool] = worker_turn.tools_for(desk, offered)
         self.silence = Silence()
         self.place = Place()
         self.estimator = Estimator()
@@ -64,8 +64,8 @@ class TurnHost:
         for each in (unread := await self._unread()):
             each.body, each.attachments = await self._localised(each.body), await self._localised(each.attachments)
         if self._shown and any(each.kind == "review_request" for each in unread):
-            await afar.fetch_checkout(self._desk.machine, self._lease)
-        prompt = await leads.add(self._desk, unread, await reading.as_prompt(unread, self._desk.views))
+            await worker_turn.fetch_checkout(self._desk.machine, self._lease)
+        prompt = await search_hints.add(self._desk, unread, await mail_prompt.as_prompt(unread, self._desk.views))
         self._shown |= {each.id for each in unread}
         self._shown_since_request |= {each.id for each in unread}
         opening, self.opening = await self._localised(self.opening), ""
@@ -115,7 +115,7 @@ class TurnHost:
 
     async def store(self, step: Step) -> None:
         """Call this inside `lease.writing()`."""
-        conversation = choosing.conversation(self._lease, self._engine_name)
+        conversation = next_mail.conversation(self._lease, self._engine_name)
         await engine_history.remember(self._lease.agent.id, conversation, step.remember, fresh=step.fresh)
         await subscription_windows.note(self._lease.turn.account, step.windows)
         for tried in step.tried:
@@ -156,7 +156,7 @@ class TurnHost:
 
     async def _unread(self) -> list[Mail]:
         waiting = await mail.waiting(self._lease.agent.id)
-        return [each for each in waiting if each.id not in self._shown and choosing.belongs_in(self._lease, each)]
+        return [each for each in waiting if each.id not in self._shown and next_mail.belongs_in(self._lease, each)]
 
     async def _unread_kinds(self) -> set[str]:
         return {each.kind for each in await self._unread()}

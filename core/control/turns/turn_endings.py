@@ -6,9 +6,9 @@ from core.base.system import sleep_clock
 from core.base.system.settings import Settings
 from core.base.system.text_length import clip
 from core.control.actions import filing, reminding, staffing
-from core.control.turns import audience
-from core.control.turns.handing_in import hand_in
-from core.control.turns.reading import as_text
+from core.control.turns import owed_answers
+from core.control.turns.final_text import hand_in
+from core.control.turns.mail_prompt import as_text
 from core.team.agents.agents import Agent
 from core.team.limits import account_outages, failure_retries, hold_cards
 from core.team.messages import asks, mail
@@ -23,11 +23,11 @@ LONGEST_RECAP = 100_000
 async def answered(lease: Lease, text: str) -> None:
     agent, turn, kind, text = lease.agent, lease.turn, lease.role.kind, text.strip()
     read = await mail.handled_in(turn.id)
-    aside = await audience.side_question(lease)
+    aside = await owed_answers.side_question(lease)
     if agent.superior is None:
         threads = [turn.thread] if text or any(each.person for each in read) else []
     else:
-        threads = await audience.threads_owed(lease, has_news=bool(text))
+        threads = await owed_answers.threads_owed(lease, has_news=bool(text))
         threads = threads or ([aside.thread] if aside and (text or aside.person) else [])
     await leases.end(turn, "answered", replied=bool(text) and turn.thread in threads, answer=text)
     for thread in threads:

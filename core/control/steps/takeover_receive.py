@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from core.control.actions import delivering
-from core.control.steps.moves import unless_moved
+from core.control.steps.stale_guard import unless_moved
 from core.team.agents.agents import Agent
 from core.team.messages import mail
 from core.team.permissions import rights

@@ -6,7 +6,7 @@ from contextlib import asynccontextmanager, suppress
 
 from core.base.jobs.lanes import Lanes
 from core.base.store.database import OUTAGES
-from core.control.turns import endings
+from core.control.turns import turn_endings
 from core.control.turns.turn import Stage
 from core.team.agents.agents import Agent
 from core.team.turns import leases
@@ -45,4 +45,4 @@ async def _park(holder: int) -> None:
         if seen.holder == holder:
             async with changing((await Agent.get(seen.agent)).workspace):
                 if (turn := await leases.running(seen.agent)) and turn.id == seen.id:
-                    await endings.cut_short(turn, "interrupted", "a restart")
+                    await turn_endings.cut_short(turn, "interrupted", "a restart")

@@ -9,8 +9,8 @@ from core.base.github.pull_requests import Check
 from core.base.store.rows import now
 from core.base.system.text_length import clip
 from core.control.actions import delivering, noting
-from core.control.steps import approving, merge_card, publishing
-from core.control.steps.moves import unless_moved
+from core.control.steps import merge_approval, merge_card, pull_request_push
+from core.control.steps.stale_guard import unless_moved
 from core.team.messages import asks
 from core.team.permissions import rights
 from core.team.workspace import untrusted
@@ -39,7 +39,7 @@ async def look(clone: Clone) -> float | None:
     async with await pulls.github_of(settings, clone.source) as github:
         state = await github.get(f"pulls/{pull.number}")
         if state["state"] == "closed":
-            return await publishing.at_its_end(clone, github, pull, state)
+            return await pull_request_push.at_its_end(clone, github, pull, state)
         if pull.is_closed:  # somebody has reopened it there
             await pull.change(is_closed=False)
         if pull.reply:
@@ -176,7 +176,7 @@ async def _offer(clone: Clone, pull: Pull, failed: str) -> None:
         if not (await Pull.get(pull.id)).merge_on:  # its last card may have been pressed just now
             await pull.change(checked=tree, waiting_for="")
             await issue.change(checked_with=plan.check, card_lines=lines)
-            await approving.show(issue, merge_card.pull_card(issue, source, files, pull, failed))
+            await merge_approval.show(issue, merge_card.pull_card(issue, source, files, pull, failed))
 
 
 async def _have_it_mended(clone: Clone, pull: Pull, result: Result) -> None:
@@ -214,7 +214,7 @@ async def _merge(clone: Clone, github: GitHub, pull: Pull) -> None:
         elif rejected.status not in (405, 409):
             raise
         return
-    await publishing.at_its_end(clone, github, pull, await github.get(f"pulls/{pull.number}"))
+    await pull_request_push.at_its_end(clone, github, pull, await github.get(f"pulls/{pull.number}"))
 
 
 def _is_any(found: list[Check], state: str) -> bool:

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 
 from core.base.store.listener import is_present
-from core.control.reports import attention, issues
-from core.control.reports.issues import progress as progress
+from core.control.reports import attention, issue_reports
+from core.control.reports.issue_reports import progress as progress
 from core.team.agents import agents
 from core.team.agents.agents import Agent
 from core.team.messages import asks, mail, people_inbox
@@ -60,7 +60,7 @@ async def status(person: Person, workspace_id: int) -> str:
     workspace = await Workspace.get(workspace_id)
     busy = [agent for agent in await team(person, workspace) if agent.state != "dormant"]
     waiting = [need.text for need in await attention.needs(workspace_id) if need.kind not in ("failed", "merge_waits")]
-    listed, left_out = await issues.foremost(workspace_id, MOST_LINES)
+    listed, left_out = await issue_reports.foremost(workspace_id, MOST_LINES)
     is_at_work = any(agent.state != "paused" for agent in busy) or any(each.assignee or each.step for each in listed)
     mood = "is paused" if workspace.paused else "needs you" if waiting else "is at work" if is_at_work else "is idle"
     unread = await people_inbox.count_unread(workspace_id, person)

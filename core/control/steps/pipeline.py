@@ -11,9 +11,9 @@ from core.base.store.database import OUTAGES
 from core.base.system.logs import explain
 from core.base.system.text_length import clip
 from core.control.actions import delivering, trusting
-from core.control.steps import approving, follow_up_step, github_outages, polling, publishing
-from core.control.steps.moves import MovedOn, unless_moved
-from core.control.steps.receiving import receive
+from core.control.steps import follow_up_step, github_outages, merge_approval, pull_request_poll, pull_request_push
+from core.control.steps.stale_guard import MovedOn, unless_moved
+from core.control.steps.takeover_receive import receive
 from core.team.agents.agents import Agent
 from core.team.messages import mail
 from core.team.permissions import host_asks, rights
@@ -158,7 +158,7 @@ async def _tidy(clone: Clone) -> None:
     home, issue, source, note = clone.machine.settings.home, clone.issue, clone.source, ""
     has_more = False
     await loans.reclaim(clone)
-    if closed := await publishing.close_if_dropped(clone):
+    if closed := await pull_request_push.close_if_dropped(clone):
         async with unless_moved(issue) as issue:
             await _tell(issue, closed)
     if issue.broken_base:
@@ -201,9 +201,9 @@ STEPS: dict[str, Callable[[Clone], Awaitable[float | None]]] = {
     "preparing": _prepare,
     "receiving": receive,
     "checking": _check,
-    "approval": approving.seek_approval,
+    "approval": merge_approval.seek_approval,
     "merging": _queue_merge,
-    "publishing": publishing.publish,
-    "published": polling.look,
+    "publishing": pull_request_push.publish,
+    "published": pull_request_poll.look,
     "tidying": _tidy,
 }

@@ -13,9 +13,9 @@ from core.base.store.rows import now
 from core.base.store.schema_upgrade import require_migrated
 from core.base.system.refusal import Refusal
 from core.base.system.settings import Settings
-from core.control.steps.advancing import clone_of
-from core.control.turns.crew import SWEEP_SECONDS, turn_lanes, warm_up
-from core.control.turns.shift import Shift
+from core.control.steps.pipeline import clone_of
+from core.control.turns.drain import Shift
+from core.control.turns.main_loop import SWEEP_SECONDS, turn_lanes, warm_up
 from core.team.agents import workers
 from core.team.agents.workers import Worker
 from core.team.limits import gate

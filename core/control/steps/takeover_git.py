@@ -8,7 +8,7 @@ from core.base.system.refusal import Refusal
 from core.base.system.text_length import one_line
 from core.control.actions import taking
 from core.control.actions.handover import OWNERS_STEPS
-from core.control.steps.advancing import clone_of
+from core.control.steps.pipeline import clone_of
 from core.team.workspace import people
 from core.team.workspace.people import Person
 from core.team.workspace.sources import Source

@@ -9,7 +9,7 @@ from typing import Any
 from core.base.jobs import errands
 from core.base.sandbox.machine import Machine
 from core.base.system.refusal import Refusal
-from core.control.steps.advancing import clone_of
+from core.control.steps.pipeline import clone_of
 from core.control.tools import ignored_work
 from core.control.tools.tool import Desk, Tool, Use
 from core.team.messages import mail

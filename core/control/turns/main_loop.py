@@ -13,12 +13,12 @@ from core.base.sandbox.machine import Machine
 from core.base.store.listener import Presence
 from core.base.system.refusal import Refusal
 from core.control.actions import reminding
-from core.control.steps.advancing import advance
-from core.control.steps.following import knowledge_jobs
-from core.control.steps.merging import drain
-from core.control.triggers.github import keep_polling
-from core.control.turns import absences, briefing, errand_desk
-from core.control.turns.shift import Shift
+from core.control.steps.knowledge_upkeep import knowledge_jobs
+from core.control.steps.merge_queue import drain
+from core.control.steps.pipeline import advance
+from core.control.triggers.github_poll import keep_polling
+from core.control.turns import system_prompt, worker_errands, worker_watch
+from core.control.turns.drain import Shift
 from core.control.turns.slots import Slots
 from core.control.turns.turn import Stage, take_turn
 from core.team.limits import gate
@@ -47,7 +47,7 @@ async def run_crew(machine: Machine, engines: Engines, presence: Presence, shift
         turn_lanes(machine, engines, presence, shift) as turns,
         Lanes(partial(advance, machine)) as steps,
         Lanes(partial(drain, machine)) as merges,
-        Lanes(partial(errands.run, errand_desk.handlers(machine))) as for_workers,
+        Lanes(partial(errands.run, worker_errands.handlers(machine))) as for_workers,
         knowledge_jobs(machine.settings.home) as nudges,
         asyncio.TaskGroup() as tasks,
     ):
@@ -56,8 +56,8 @@ async def run_crew(machine: Machine, engines: Engines, presence: Presence, shift
         tasks.create_task(queue.serve(presence, nudges | {errands.ERRAND_JOB: for_workers.nudge}))
         tasks.create_task(warm_up(machine, engines))
         tasks.create_task(keep_polling(machine.settings))
-        tasks.create_task(absences.keep_count(machine.settings, presence))
-        tasks.create_task(absences.free_locks(machine.settings, presence))
+        tasks.create_task(worker_watch.keep_count(machine.settings, presence))
+        tasks.create_task(worker_watch.free_locks(machine.settings, presence))
         for workspace in await workspaces.every():
             async with workspaces.changing(workspace.id):
                 await gate.thaw_all(workspace.id)
@@ -89,4 +89,4 @@ async def _load_engine(machine: Machine, engines: Engines) -> None:
 
 async def _read_sources(machine: Machine) -> None:
     for workspace in await workspaces.every():
-        await briefing.refresh_sources(machine.settings.home, await sources.of(workspace.id))
+        await system_prompt.refresh_sources(machine.settings.home, await sources.of(workspace.id))

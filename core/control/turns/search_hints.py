@@ -8,7 +8,7 @@ from core.base.engines.common.protocol import Prompt
 from core.base.system.text_length import one_line
 from core.control.tools.searching import as_line
 from core.control.tools.tool import Desk
-from core.control.turns import afar
+from core.control.turns import worker_turn
 from core.knowledge.index import index_search
 from core.team.messages.mail import Mail
 
@@ -41,7 +41,7 @@ async def add(desk: Desk, unread: list[Mail], prompt: Prompt) -> Prompt:
 async def find(desk: Desk, query: str) -> list[str]:
     try:
         if desk.machine.worker:
-            return str(await afar.at_main("leads", desk, query=query)).splitlines()
+            return str(await worker_turn.at_main("leads", desk, query=query)).splitlines()
         found = await index_search.search(desk.machine.settings, desk.lease.agent.workspace, query, MOST_LEADS)
     except Exception:
         log.info("A task starts with no search results.", exc_info=True)

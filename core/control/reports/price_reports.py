@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import timedelta
 
 from core.base.store.rows import now
-from core.control.reports.status import section
+from core.control.reports.status_reports import section
 from core.team.limits import model_prices, usage
 
 LATELY = timedelta(days=31)

@@ -7,8 +7,8 @@ from core.base.engines.common.protocol import Account, Brief
 from core.base.engines.providers.context_window import Served
 from core.control.tools import file_search
 from core.control.tools.tool import Desk
-from core.control.turns import briefing, choosing, compaction, priming, summary
-from core.control.turns.hosting import TurnHost
+from core.control.turns import compaction, conversation_summary, memory_prompt, next_mail, system_prompt
+from core.control.turns.engine_host import TurnHost
 from core.team.turns import conversations, engine_history
 from core.team.turns.conversations import Conversation, Ending
 from core.team.workspace.workspaces import Workspace
@@ -19,21 +19,21 @@ async def prepare(
     desk: Desk, workspace: Workspace, host: TurnHost, account: Account, served: Served, ending: Ending | None = None
 ) -> tuple[Brief, Conversation]:
     lease = desk.lease
-    last = await conversations.current(lease.agent.id, choosing.desk_of(lease))
+    last = await conversations.current(lease.agent.id, next_mail.desk_of(lease))
     lapsed = last is None or compaction.has_lapsed(last, account, served)
-    instructions = await briefing.instructions(desk, workspace)
+    instructions = await system_prompt.instructions(desk, workspace)
     brief = Brief(
-        instructions=instructions + await priming.knowledge(desk, is_fresh=lapsed),
+        instructions=instructions + await memory_prompt.knowledge(desk, is_fresh=lapsed),
         model=account.model,
         tools=[tool.spec for tool in host.tools.values()],
         views=desk.views,
-        memory=await engine_history.recall(lease.agent.id, choosing.conversation(lease, account.engine)),
+        memory=await engine_history.recall(lease.agent.id, next_mail.conversation(lease, account.engine)),
         host=host,
         effort=lease.agent.effort or lease.role.effort,
         account=account,
         window=served.window,
         silence=host.silence,
-        summary=partial(summary.of, desk),
+        summary=partial(conversation_summary.of, desk),
         warn_of_write=partial(ignored_files.warning_about, desk.machine, desk.views),
         search_other_encodings=partial(file_search.matches_in_other_encodings, desk),
     )
@@ -44,5 +44,5 @@ async def prepare(
     conversation = await compaction.begin(desk, account, last, ending)
     host.opening = conversation.summary
     if not lapsed:
-        brief = replace(brief, instructions=instructions + await priming.knowledge(desk, is_fresh=True))
+        brief = replace(brief, instructions=instructions + await memory_prompt.knowledge(desk, is_fresh=True))
     return replace(brief, memory=[]), conversation

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from decimal import Decimal
 
 from core.base.system.settings import Settings
-from core.control.reports import status
+from core.control.reports import status_reports
 from core.team.agents import chart, credits, experience, seats
 from core.team.agents.agents import Agent, Role
 from core.team.agents.experience import Standing
@@ -49,7 +49,9 @@ async def members(workspace_id: int) -> list[Member]:
             team.free(agent) if agent.id in heads else agent.credits,
             standings.of_agent(agent),
         )
-        for agent, now in zip(agents, await status.states(await Workspace.get(workspace_id), agents), strict=True)
+        for agent, now in zip(
+            agents, await status_reports.states(await Workspace.get(workspace_id), agents), strict=True
+        )
     ]
 
 

@@ -7,7 +7,7 @@ from core.base.jobs import cron
 from core.base.system.text_length import one_line
 from core.control.actions import scheduling
 from core.control.actions.scheduling import Made
-from core.control.reports.status import section
+from core.control.reports.status_reports import section
 from core.team.agents.agents import Agent
 from core.team.automation import schedules, watchdogs
 from core.team.automation.schedules import Schedule

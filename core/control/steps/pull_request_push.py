@@ -7,7 +7,7 @@ from core.base.store.rows import now
 from core.base.system.git import GitFailure
 from core.base.system.refusal import Refusal
 from core.control.actions import delivering
-from core.control.steps.moves import unless_moved
+from core.control.steps.stale_guard import unless_moved
 from core.knowledge import knowledge_jobs
 from core.team.workspace import events
 from core.work.delivery import changes, checks, public_text, pulls, pushing

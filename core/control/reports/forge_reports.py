@@ -7,7 +7,7 @@ from typing import Any
 from core.base.store.database import fetch
 from core.base.store.rows import now
 from core.base.system.refusal import Refusal
-from core.control.reports.status import section
+from core.control.reports.status_reports import section
 from core.team.limits import amounts, usage
 from core.work.forge import runs, savings
 

@@ -4,11 +4,11 @@ from collections.abc import Iterable
 
 from core.base.engines.common.protocol import SUMMARY_ENDS
 from core.base.system.text_length import clip, one_line
-from core.control.reports import issues, transcripts
+from core.control.reports import issue_reports, transcripts
 from core.control.reports.transcripts import Exchange
 from core.control.tools.tool import Desk
-from core.control.turns import choosing
-from core.control.turns.reading import as_text
+from core.control.turns import next_mail
+from core.control.turns.mail_prompt import as_text
 from core.team.messages import asks
 from core.work.issues import docket, record
 
@@ -25,7 +25,7 @@ OPENING = (
 async def of(desk: Desk, size: int) -> str:
     """In about `size` characters: the work in hand, earlier turns in a line each, and the latest in detail."""
     lease = desk.lease
-    at = choosing.desk_of(lease) if choosing.has_a_desk_per_issue(lease.agent, lease.role) else None
+    at = next_mail.desk_of(lease) if next_mail.has_a_desk_per_issue(lease.agent, lease.role) else None
     if not (exchanges := await transcripts.since_reset(lease.agent.id, at, MOST_TURNS)):
         return ""
     standing = clip(await _standing(desk), size // 3)
@@ -43,7 +43,7 @@ async def _standing(desk: Desk) -> str:
     if desk.issue:
         lines.append(await record.as_text(desk.issue))
     elif desk.kind == "manager":
-        listed, _ = await issues.foremost(desk.workspace, MOST_ISSUES)
+        listed, _ = await issue_reports.foremost(desk.workspace, MOST_ISSUES)
         lines += [f"Open: {issue.label} ({docket.progress(issue)})" for issue in listed]
     elif desk.lease.agent.task:
         lines.append(f"Your task: {desk.lease.agent.task}")

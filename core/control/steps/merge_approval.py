@@ -5,7 +5,7 @@ from contextlib import suppress
 from core.base.system.refusal import Refusal
 from core.control.actions import vouching
 from core.control.steps import follow_up_step, merge_card
-from core.control.steps.moves import unless_moved
+from core.control.steps.stale_guard import unless_moved
 from core.team.messages import asks
 from core.team.messages.cards import Card
 from core.team.workspace import events

@@ -11,10 +11,10 @@ from core.base.engines.common.protocol import Answer, Brief, Draft, Engine, Engi
 from core.base.engines.providers.login_queue import Logins
 from core.base.system.slow_work import require_no_transaction
 from core.control.tools.tool import Desk
-from core.control.turns import afar, compaction, endings
-from core.control.turns.drafting import drafting
-from core.control.turns.hosting import TurnHost
-from core.control.turns.policing import policing
+from core.control.turns import compaction, turn_endings, worker_turn
+from core.control.turns.engine_host import TurnHost
+from core.control.turns.engine_limits import policing
+from core.control.turns.live_drafts import drafting
 from core.team.limits import account_outages
 from core.team.turns import leases
 from core.team.turns.conversations import Conversation
@@ -52,7 +52,7 @@ async def follow(
                 host.place.leave()
                 logins.prove(brief.account)
             with brief.silence.excused():
-                await afar.store_work(desk, anyway=not has_answered)
+                await worker_turn.store_work(desk, anyway=not has_answered)
                 async with lease.writing():
                     if usage:
                         await compaction.note(conversation, brief, usage)
@@ -80,7 +80,7 @@ async def _record(lease: Lease, host: TurnHost, event: Step | Answer | Parked) -
         case Answer():
             await host.store(event.step)
             await host.settle_mail()
-            await endings.answered(lease, cut_answers.marked(event))
+            await turn_endings.answered(lease, cut_answers.marked(event))
         case Parked():
             await leases.end(lease.turn, "parked")
 

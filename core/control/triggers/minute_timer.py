@@ -11,8 +11,8 @@ from core.base.system import sleep_clock
 from core.base.system.settings import Settings
 from core.control.actions import autopilot, forgetting
 from core.control.actions.deciding import EFFECTS
-from core.control.reports.spending import digest
-from core.control.triggers import clock_repair, heartbeats, waking
+from core.control.reports.cost_reports import digest
+from core.control.triggers import after_sleep, clock_repair, schedule_timer
 from core.team.limits import budget_cards
 from core.team.messages import asks
 from core.team.workspace import events, people, quiet_hours, threads, workspaces
@@ -33,17 +33,17 @@ async def keep_time(settings: Settings) -> None:
     from apscheduler.schedulers.asyncio import AsyncIOScheduler
 
     await clock_repair.repair()
-    await waking.tell_of_downtime(settings)
+    await after_sleep.tell_of_downtime(settings)
     scheduler = AsyncIOScheduler(timezone="UTC")
     from_now = {"next_run_time": now(), "coalesce": True, "misfire_grace_time": None}
-    minutely = (tick, partial(heartbeats.tick, settings), partial(waking.note_up, settings))
+    minutely = (tick, partial(schedule_timer.tick, settings), partial(after_sleep.note_up, settings))
     ticks = [scheduler.add_job(job, "cron", second=1, **from_now) for job in minutely]
     if settings.retention_days:
         scheduler.add_job(partial(forgetting.forget_old, settings), "interval", hours=24, **from_now)
     scheduler.start()
     try:
         async with asyncio.TaskGroup() as tasks:
-            tasks.create_task(waking.tell_of_naps())
+            tasks.create_task(after_sleep.tell_of_naps())
             tasks.create_task(_follow_the_clock(scheduler, ticks[0]))
     finally:
         scheduler.shutdown(wait=False)

@@ -13,7 +13,7 @@ from core.base.store.rows import now
 from core.base.system.refusal import Refusal
 from core.base.system.text_length import clip
 from core.control.tools.tool import Desk
-from core.control.turns import audience
+from core.control.turns import owed_answers
 from core.knowledge.source_files import skip_rules
 from core.team.agents import agents, permission_modes
 from core.team.messages import hub_contacts
@@ -58,7 +58,9 @@ async def set_desk(machine: Machine, lease: Lease) -> Desk:
         clones.clear_dead_lock(cwd)
     views = replace(views, readable=(*views.readable, _sent_files(home, lease.agent.workspace)))
     machine = await permission_modes.machine_for(machine, lease.agent)
-    return Desk(machine, lease, issue, own, present, views, is_aside=await audience.side_question(lease) is not None)
+    return Desk(
+        machine, lease, issue, own, present, views, is_aside=await owed_answers.side_question(lease) is not None
+    )
 
 
 def _sent_files(home: Path, workspace_id: int) -> Path:

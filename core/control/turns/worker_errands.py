@@ -8,10 +8,10 @@ from typing import Any
 from core.base.jobs.errands import Handler
 from core.base.sandbox.machine import Machine
 from core.base.system.refusal import Refusal
-from core.control.steps.advancing import clone_of
+from core.control.steps.pipeline import clone_of
 from core.control.tools import offer
 from core.control.tools.tool import Use
-from core.control.turns import briefing, leads
+from core.control.turns import search_hints, system_prompt
 from core.team.agents.agents import Agent, Role
 from core.team.turns import call_ledger
 from core.team.turns.leases import Lease, LeaseLost, Turn
@@ -57,7 +57,7 @@ async def _lend(machine: Machine, lease: Lease, bundle: Path) -> str:
 async def _run_tool(machine: Machine, lease: Lease, _: Path, tool: str, key: str, given: Any) -> str:
     if (earlier := await call_ledger.find(lease.agent.id, key)) and earlier.result is not None:
         return str(earlier.result)
-    desk = await briefing.set_desk(machine, lease)
+    desk = await system_prompt.set_desk(machine, lease)
     offered = offer.offered(desk.kind, outside=True, aside=desk.is_aside, is_ceo=lease.agent.superior is None)
     clone = await clone_of(machine, desk.issue) if desk.issue and tool == "submit_work" else None
     async with loans.up_to_date(clone) if clone else nullcontext():
@@ -65,7 +65,7 @@ async def _run_tool(machine: Machine, lease: Lease, _: Path, tool: str, key: str
 
 
 async def _find_leads(machine: Machine, lease: Lease, _: Path, query: str) -> str:
-    return "\n".join(await leads.find(await briefing.set_desk(machine, lease), query))
+    return "\n".join(await search_hints.find(await system_prompt.set_desk(machine, lease), query))
 
 
 async def _none_unread() -> set[str]:

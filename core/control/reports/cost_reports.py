@@ -7,8 +7,8 @@ from typing import Literal, get_args
 from core.base.store.database import fetch
 from core.base.store.rows import now
 from core.base.system.refusal import Refusal
-from core.control.reports import forge
-from core.control.reports.status import section
+from core.control.reports import forge_reports
+from core.control.reports.status_reports import section
 from core.team.limits import amounts
 from core.team.messages import asks
 from core.team.workspace import quiet_hours
@@ -92,7 +92,7 @@ async def cost(workspace_id: int, moment: datetime, by: By = "agent", days: int 
     totals = [f"{name}: {(await total(workspace_id, moment - timedelta(n))).summary}" for name, n in PERIODS.items()]
     lines = [f"{line.name}: {line.summary}" for line in await ledger(workspace_id, by, days)]
     heading = f"By {by}, " + ("today" if days == 1 else f"over {days} days")
-    forged = forge.summary(await forge.figures(workspace_id, days), days)
+    forged = forge_reports.summary(await forge_reports.figures(workspace_id, days), days)
     return "\n\n".join(filter(None, ["\n".join(totals), section(heading, lines), forged]))
 
 

@@ -14,7 +14,7 @@ from core.base.store.listener import Presence
 from core.base.system.logs import explain
 from core.base.system.refusal import Refusal
 from core.control.actions import previewing
-from core.control.steps.advancing import clone_of
+from core.control.steps.pipeline import clone_of
 from core.team.messages import asks
 from core.team.messages.asks import Ask
 from core.team.permissions import host_asks, rights, rules
