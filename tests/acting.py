@@ -17,7 +17,7 @@ from core.team.agents.agents import Role
 from core.team.messages import asks, mail
 from core.team.turns import leases
 from core.team.workspace.workspaces import Workspace, changing
-from core.work.issues import docket
+from core.work.issues import issues
 
 
 class PrivateChat:
@@ -98,7 +98,7 @@ class Office:
             await self.hire(role, under=under)
 
     async def issue(self, number):
-        return await docket.numbered(self.workspace, number)
+        return await issues.numbered(self.workspace, number)
 
     async def waiting(self, name, *, wakes=True):
         agent = await self.crew.agent(name)

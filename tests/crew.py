@@ -19,8 +19,8 @@ from core.team.workspace import people, threads
 from core.team.workspace.events import Event
 from core.team.workspace.threads import Thread
 from core.team.workspace.workspaces import changing
-from core.work.issues import docket
-from core.work.issues.docket import Issue
+from core.work.issues import issues
+from core.work.issues.issues import Issue
 from tests.fakes.scripts import role_of
 from tests.repositories import CHECK
 from tests.waiting import eventually
@@ -120,7 +120,7 @@ class Crew:
 
         async def is_idle():
             async with changing(self.workspace):
-                moving = [i for i in await docket.under_way() if i.status != "blocked" and i.step in CODE_STEPS]
+                moving = [i for i in await issues.under_way() if i.status != "blocked" and i.step in CODE_STEPS]
                 return not (moving or await leases.every_running() or await mail.recipients_to_wake())
 
         await eventually(is_idle, "the team to fall idle")

@@ -31,7 +31,7 @@ from core.team.agents import workers
 from core.team.messages import mail
 from core.team.workspace import attachment_files, environments, web_keys, workspaces
 from core.team.workspace.environments import Environment
-from core.work.issues import docket, fields, links, templates
+from core.work.issues import fields, issues, links, templates
 
 
 @dataclass(frozen=True)
@@ -62,7 +62,7 @@ def typed(command):
 async def many_issues(office, count, **values):
     manager = await office.crew.agent("ceo")
     made = [
-        await docket.add(manager, manager.thread, f"Issue {n}", "", office.crew.source, **values) for n in range(count)
+        await issues.add(manager, manager.thread, f"Issue {n}", "", office.crew.source, **values) for n in range(count)
     ]
     return [issue.number for issue in made]
 

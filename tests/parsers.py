@@ -26,9 +26,10 @@ from core.team.agents import credits
 from core.team.limits import amounts
 from core.team.permissions import rule_match
 from core.team.workspace import quiet_hours
-from core.work.delivery import protection, remotes
-from core.work.issues import wording
-from core.work.issues.exchange import arrivals, sheets
+from core.work.delivery import protected_paths
+from core.work.issues import issue_sameness
+from core.work.issues.exchange import imported_rows, sheets
+from core.work.repositories import remotes
 from webview.drawing import diffs
 from webview.drawing import markdown as web_markdown
 
@@ -73,7 +74,7 @@ def _config(path):
 
 
 def _issues(path):
-    return arrivals.of(sheets.read(path).rows, UTC, None)
+    return imported_rows.of(sheets.read(path).rows, UTC, None)
 
 
 def _for_chat(text):
@@ -107,7 +108,7 @@ PARSERS = {
     "title": (titles.valid, "A page/of [[notes]] #1"),
     "words": (lambda text: (words.count(text), words.asked(text)), "Where is parseHTTPDate in a_b.py? 日本語"),
     "snippet": (lambda text: snippets.best_line(text, "title code"), NOTE),
-    "issue's gist": (wording.gist, "[Bug] fix: the login page crashes (again) #12"),
+    "issue's gist": (issue_sameness.gist, "[Bug] fix: the login page crashes (again) #12"),
     "diff": (diffs.read, DIFF),
     "web page": (lambda text: web_pages.as_text(text, "http://a/"), "<h1>A</h1><a href='/b'>b</a><script>x</script>"),
     "cron": (lambda text: cron.in_words(cron.valid(text)), "*/5 9-17 1,L jan mon#2"),
@@ -130,7 +131,7 @@ PARSERS = {
     "GitHub item": (names.item_in, "see https://github.com/a/b/pull/12#c"),
     "remote": (remotes.without_login, "https://ann:secret@example.com/a.git"),
     "index credentials": (package_indexes.has_credentials, "index-url = https://a:b@example.com/simple\n_authToken=x"),
-    "protected paths": (protection.patterns_in, "docs/**, *.lock"),
+    "protected paths": (protected_paths.patterns_in, "docs/**, *.lock"),
     "invitation": (inviting.read, inviting.Invitation(1, "postgresql://a", "", {"model": "m"}).code),
 }
 

@@ -12,7 +12,7 @@ from core.team.agents.agents import Agent
 from core.team.turns import conversations, engine_history
 from core.team.workspace import people
 from core.team.workspace.workspaces import changing
-from core.work.issues import docket, duplicates, record
+from core.work.issues import duplicates, issues, record
 
 FIRST_RELEASE = """
     INSERT INTO workspace (name) VALUES ('shop');
@@ -47,13 +47,13 @@ async def test_work_under_way_goes_on_and_the_roster_is_filled_up(new_database, 
         assert await budget_reports.in_brief(1) == await budget_reports.in_brief(fresh.id)
         assert (await conversations.current(1, 0)).engine == (await conversations.current(2, 1)).engine == "builtin"
         assert (await engine_history.recall(1, "builtin"), await engine_history.recall(1, "claude")) == (["kept"], [])
-        building, research = await docket.open_in(1)
+        building, research = await issues.open_in(1)
         assert building.has_builder and research.has_desk_for(4) and "Submitted abc." in await record.as_text(building)
         waiting = await next_mail.first_mail(await Agent.get(3))
         assert (waiting.kind, waiting.issue) == ("review_request", 1)
         async with changing(1):
             await reminding.mind_issues(1)
-        assert [issue.step for issue in await docket.open_in(1)] == ["reviewing", "researching"]
+        assert [issue.step for issue in await issues.open_in(1)] == ["reviewing", "researching"]
         assert (await duplicates.repeated(1, 1, "add Alpha", "")).number == 1
         assert (await hiring.hire(owner, 1, Hire("Tech Lead"))).credits == 100
 
@@ -65,4 +65,4 @@ async def test_a_follow_up_that_was_in_hand_holds_its_issue(new_database):
             await connection.execute(FIRST_RELEASE)
             await connection.execute("INSERT INTO mail (recipient, thread, kind, wakes) VALUES (2, 1, 'message', true)")
         await migrate()
-        assert [bool(issue.follow_up) for issue in await docket.open_in(1)] == [True, False]
+        assert [bool(issue.follow_up) for issue in await issues.open_in(1)] == [True, False]

@@ -21,8 +21,8 @@ from core.team.agents.default_roles import KINDS
 from core.team.workspace import people, threads
 from core.team.workspace.people import Person
 from core.team.workspace.threads import Thread
-from core.work.delivery import folders
-from core.work.issues import indexing
+from core.work.issues import issue_index
+from core.work.repositories import folders
 from tests.acting import Office
 from tests.repositories import UserRepository
 
@@ -95,7 +95,7 @@ class Elsewhere:
             ]
         assert not [result for result in results if result.startswith("Error")]
         await crew.answer(*await office.cards("role"), "yes")
-        await indexing.catch_up(crew.workspace)
+        await issue_index.catch_up(crew.workspace)
         self.mail, self.ask = (await office.waiting("zed"))[0].id, (await office.cards("question"))[0].id
         assert SECRET in await office.command("/issue 9") and SECRET in await office.command("/kb zed")
         self.before = await self.rows()

@@ -12,7 +12,7 @@ from bot.chat.pacing import Pacer
 from bot.chat.platform import ChatClosed, ChatMoved, Platform, Rejected, TopicGone, TryLater
 from bot.chat.rich_text import plain
 from core.base.store.database import transaction
-from core.work.issues.docket import Issue
+from core.work.issues.issues import Issue
 
 log = logging.getLogger(__name__)
 

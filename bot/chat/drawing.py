@@ -12,8 +12,8 @@ from core.team.messages import asks
 from core.team.messages.asks import Ask
 from core.team.messages.cards import Option
 from core.team.workspace import attachment_files
-from core.work.issues import docket
-from core.work.issues.docket import Issue
+from core.work.issues import issues
+from core.work.issues.issues import Issue
 
 LONGEST_OUTCOME = 300
 LONGEST_CODE_ON_CARD = 1300
@@ -106,7 +106,7 @@ def card_parts(platform: Platform, ask: Ask, heading: str = "") -> list[Message]
 
 def issue_card(heading: str, issue: Issue) -> Message:
     reason = f"\n{clip(issue.reason, LONGEST_OUTCOME)}" if issue.reason else ""
-    state = defuse(plain(f"\n{SIGNS[issue.status]} {docket.progress(issue)}{reason}"))
+    state = defuse(plain(f"\n{SIGNS[issue.status]} {issues.progress(issue)}{reason}"))
     return Message(join([_bold(f"{heading}{issue.label}"), state]), silent=True)
 
 

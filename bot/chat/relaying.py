@@ -20,7 +20,7 @@ from core.team.workspace import events, people, workspaces
 from core.team.workspace.events import Event
 from core.team.workspace.threads import Thread
 from core.team.workspace.workspaces import Workspace
-from core.work.issues.docket import Issue
+from core.work.issues.issues import Issue
 
 BATCH = 20
 LONGEST_NOTE = 900

@@ -29,8 +29,8 @@ from core.team.workspace import attachment_files, people, threads
 from core.team.workspace.people import Person
 from core.team.workspace.threads import Thread
 from core.team.workspace.workspaces import Workspace
-from core.work.issues import docket
-from core.work.issues.docket import Issue
+from core.work.issues import issues
+from core.work.issues.issues import Issue
 
 PROMPT_LASTS = timedelta(minutes=10)
 LONGEST_QUOTE = 4000
@@ -94,7 +94,7 @@ class Words:
         if quoted and quoted.author and await agents.find(self.place.workspace, quoted.author):
             return quoted.author
         if not (quoted and quoted.ask) and (issue := await self._issue(quoted)):
-            return next((agent.name for agent in await docket.staff_of(issue) if agent.id != issue.reviewer), "")
+            return next((agent.name for agent in await issues.staff_of(issue) if agent.id != issue.reviewer), "")
         return ""
 
     async def _named(self) -> str:

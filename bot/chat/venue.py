@@ -13,7 +13,7 @@ from core.control.commands import obeying
 from core.control.commands.calling import Reply
 from core.control.reports.issue_reports import foremost
 from core.team.workspace.people import Person
-from core.work.issues import docket
+from core.work.issues import issues
 
 MOST_ISSUES_SHOWN = 20
 
@@ -64,7 +64,7 @@ class Venue:
             await places.remove(self.platform.name, self.chat)
             await places.add(self.platform.name, self.chat, workspace_id, hears=hears, answers_all=answers_all)
         for issue in (await foremost(workspace_id, MOST_ISSUES_SHOWN))[0]:
-            await docket.announce(issue)
+            await issues.announce(issue)
         await self.relay.seat_everyone()
         return self.platform.group_advice()
 

@@ -6,7 +6,7 @@ from bot.cli.session import Session, with_session
 from core.control.actions import shipping
 from core.control.actions.shipping import POLICIES, Delivery
 from core.team.workspace import sources
-from core.work.delivery import protection
+from core.work.delivery import protected_paths
 
 
 @click.command("delivery")
@@ -19,7 +19,7 @@ async def delivery(session: Session, name: str | None, **given: str | None) -> N
     """Show or set how a source's changes are delivered."""
     source = sources.choose(await sources.of((await session.workspace()).id), name)
     source = await shipping.set_delivery(session.person, session.settings, source, Delivery(**given))
-    paths = [*protection.patterns_in(source.protected), *protection.USUAL]
+    paths = [*protected_paths.patterns_in(source.protected), *protected_paths.USUAL]
     lines = [f"{source.name}: {POLICIES[source.policy]}."]
     lines += [f"Protected: {', '.join(paths)}"] * (source.policy == "auto" or bool(source.protected))
     lines += [f"It takes on issues with the label {source.label}."] * bool(source.label)

@@ -26,7 +26,7 @@ from core.base.system.settings import Settings, load_settings
 from core.control.reports import disk_reports, model_reports
 from core.team.permissions import rights
 from core.team.workspace import people, sources, workspaces
-from core.work.delivery import inspection, mirrors
+from core.work.repositories import mirrors, source_inspection
 from webview import server
 
 MARKS = {"ok": "✓", "note": "!", "problem": "✗"}
@@ -182,9 +182,9 @@ async def _sources(settings: Settings) -> str:
     if not present:
         raise _Note("There are none yet: run `pocketcrew up FOLDER`.")
     for source in present:
-        await inspection.inspect(settings.home, source.folder)
+        await source_inspection.inspect(settings.home, source.folder)
         if source.branch:
-            await inspection.require_branch(mirrors.users_repository(source).path, source.branch)
+            await source_inspection.require_branch(mirrors.users_repository(source).path, source.branch)
     if unchecked := [source.name for source in present if source.branch and not source.check]:
         raise _Note(
             f"There are no checks for {', '.join(unchecked)}: set them with `pocketcrew source set --check CMD`."

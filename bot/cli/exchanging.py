@@ -7,9 +7,9 @@ import click
 from bot.cli.session import Session, with_session
 from core.base.system.refusal import Refusal
 from core.control.actions import exchanging
-from core.work.issues import indexing
+from core.work.issues import issue_index
 from core.work.issues.exchange.dates import Order
-from core.work.issues.exchange.writing import FORMATS
+from core.work.issues.exchange.export_files import FORMATS
 
 
 @click.command("import")
@@ -30,7 +30,7 @@ async def import_issues(session: Session, file: Path, order: Order | None, encod
     session.say(imported.summary, rows)
     if session.as_json and batch.remarks:
         click.echo(" ".join(batch.remarks), err=True)
-    await indexing.catch_up(thread.workspace)
+    await issue_index.catch_up(thread.workspace)
 
 
 @click.command("export")

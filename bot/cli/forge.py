@@ -15,8 +15,8 @@ from core.base.edits import applier, blocks, folder
 from core.base.system.refusal import Refusal
 from core.base.system.settings import Settings, load_settings
 from core.control.reports import forge_reports as report
-from core.work.forge import installing, local_model
-from core.work.forge.installing import Installed
+from core.work.forge import local_model, model_download
+from core.work.forge.model_download import Installed
 from core.work.forge.server import LocalServer
 
 NO_LOCAL_MODEL = "There is no local model: `pocketcrew forge setup` downloads one."
@@ -50,7 +50,7 @@ def apply(root: Path, dry_run: bool, as_json: bool) -> None:
 
 @forge.command()
 @click.option(
-    "--size", type=click.Choice(list(installing.MEMORY_NEEDED), False), help="By default, what fits this machine."
+    "--size", type=click.Choice(list(model_download.MEMORY_NEEDED), False), help="By default, what fits this machine."
 )
 @click.option(
     "--model", metavar="MODEL", help="In place of Qwen2.5-Coder: a GGUF file, or a hub name with a Q4_K_M one."
@@ -60,7 +60,7 @@ def setup(size: str | None, model: str | None, as_json: bool) -> None:
     """Download the local model and llama.cpp's server, and see that they start."""
     if size and model:
         raise Refusal("--size is for Qwen2.5-Coder, so give it or --model.")
-    settings, name, told = load_settings(), model or installing.hub_name(size), set()
+    settings, name, told = load_settings(), model or model_download.hub_name(size), set()
     tell = partial(click.echo, err=True)
 
     def show_progress(done: int, total: int) -> None:
@@ -68,12 +68,12 @@ def setup(size: str | None, model: str | None, as_json: bool) -> None:
             told.add(twentieth)
             tell(f"Downloading {name}: {done // 10**6:,} of {total // 10**6:,} MB")
 
-    weights = installing.fetch_weights(name, show_progress)
-    if not installing.program_on_hand(settings.home):
+    weights = model_download.fetch_weights(name, show_progress)
+    if not model_download.program_on_hand(settings.home):
         tell("Downloading llama.cpp's server from conda-forge...")
-    local = Installed(installing.fetch_program(settings.home), weights)
+    local = Installed(model_download.fetch_program(settings.home), weights)
     asyncio.run(_start_once(settings, local))
-    installing.record(settings.home, local)
+    model_download.record(settings.home, local)
     done = f"{local.name} is ready. Builders can use it from their next turn, and it runs only while they do."
     done += " POCKETCREW_FORGE_URL is set, though, and goes before it." * bool(settings.forge_url)
     show(json.dumps(plain(local) | {"model": local.name}, indent=2) if as_json else done)

@@ -15,10 +15,10 @@ from core.control.actions.editing import Edit
 from core.control.actions.linking import Want
 from core.control.actions.noting import Entry
 from core.control.reports.issue_reports import standing
-from core.work.delivery import folders
-from core.work.issues import docket, duplicates, record
-from core.work.issues.docket import Issue
+from core.work.issues import duplicates, issues, record
 from core.work.issues.fields import STATUSES, valid_choice
+from core.work.issues.issues import Issue
+from core.work.repositories import folders
 
 
 def number(text: str) -> int:
@@ -63,7 +63,7 @@ def issue() -> None:
 @with_session
 async def list_issues(session: Session, status: str | None, label: str | None) -> None:
     """List every issue."""
-    listed = await docket.latest_in((await session.workspace()).id)
+    listed = await issues.latest_in((await session.workspace()).id)
     if status:
         wanted = valid_choice(status, (*STATUSES, "open"), "a status")
         listed = [each for each in listed if each.status == wanted or (wanted == "open" and not each.is_closed)]
@@ -77,7 +77,7 @@ async def list_issues(session: Session, status: str | None, label: str | None) -
 @with_session
 async def show_issue(session: Session, number: int) -> None:
     """Show an issue with its whole record."""
-    found = await docket.numbered((await session.workspace()).id, number)
+    found = await issues.numbered((await session.workspace()).id, number)
     notes = await record.notes_on(found)
     clone = folders.workspace_of(session.settings.home, found) / "builder"
     session.say(

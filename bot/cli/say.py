@@ -23,7 +23,7 @@ from core.team.turns import leases
 from core.team.workspace import events
 from core.team.workspace.events import Event
 from core.team.workspace.workspaces import Workspace, changing
-from core.work.issues import docket
+from core.work.issues import issues
 
 LOOK_AGAIN_SECONDS = 0.5
 
@@ -54,7 +54,7 @@ async def say(session: Session, text: tuple[str, ...], no_wait: bool) -> None:
     if not session.as_json:
         for ask in await asks.open_for(await Agent.get(sent.recipient)):
             show_card(ask)
-        if not was_up and await docket.under_way():
+        if not was_up and await issues.under_way():
             show("\nThe rest of the team works only while `pocketcrew up` runs.")
 
 

@@ -14,7 +14,7 @@ from core.control.actions import embedding, finding
 from core.knowledge.index import index_search
 from core.team.workspace import people, sources
 from core.team.workspace.workspaces import Workspace
-from core.work.issues import indexing, similar
+from core.work.issues import issue_index, similar
 
 MOST_WAITED_FOR = 2000
 """So many issues take about a minute to embed."""
@@ -79,7 +79,7 @@ async def _index_words(session: Session, workspace: Workspace) -> None:
 
 async def _embed_issues(session: Session, workspace_id: int) -> None:
     """Nothing else is going to. Of a great many, the look-up embeds only its best candidates."""
-    backlog = indexing.backlog(workspace_id)
+    backlog = issue_index.backlog(workspace_id)
     if waiting := await backlog.ids(model.known(session.settings).stamp or "any"):
         with _progress_bar() as progress:
             wanted = [backlog] if len(waiting) <= MOST_WAITED_FOR else []

@@ -14,7 +14,7 @@ from core.control.reports import source_reports
 from core.team.workspace import sources
 from core.team.workspace.environments import Environment
 from core.team.workspace.sources import Source
-from core.work.delivery import inspection
+from core.work.repositories import source_inspection
 
 CHECK = click.option("--check", metavar="CMD", help='The command that must pass before a merge; "" for none.')
 SETUP = click.option("--setup", metavar="CMD", help='The command that installs what it needs; "" for none.')
@@ -80,7 +80,7 @@ async def list_sources(session: Session) -> None:
 @with_session
 async def add_source(session: Session, folder: str, name: str | None, **given: Any) -> None:
     """Add a git repository by its folder or address, or a plain folder. Commands that are not given are detected."""
-    workspace, found = await session.workspace(), await inspection.locate(session.settings.home, folder)
+    workspace, found = await session.workspace(), await source_inspection.locate(session.settings.home, folder)
     survey = await arranging.take_survey(found, given["branch"])
     async with transaction():
         added = await arranging.add_source(session.person, workspace.id, found, name)

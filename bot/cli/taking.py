@@ -13,7 +13,7 @@ from core.control.steps import takeover_git
 from core.team.agents.agents import Agent
 from core.team.workspace import sources
 from core.team.workspace.sources import Source
-from core.work.issues.docket import Issue
+from core.work.issues.issues import Issue
 
 NUMBER = click.argument("number", type=int)
 TASK = click.option("--task", "wish", default="", metavar="TEXT", help="What a builder is to do with it first.")

@@ -18,9 +18,9 @@ from core.base.sandbox.machine import start_machine
 from core.base.sandbox.runner import Command
 from core.base.sandbox.views import Views
 from core.base.system.settings import Settings
-from core.work.forge import installing, pipeline, plans
-from core.work.forge.installing import Installed
+from core.work.forge import model_download, pipeline, plans
 from core.work.forge.local_model import LocalModel
+from core.work.forge.model_download import Installed
 from core.work.forge.server import LocalServer
 
 SHOP = """TAX = 20
@@ -82,7 +82,7 @@ async def run(local, machine, root, intent, before, conditions):
 
 async def main(scratch, program, weights):
     (home := scratch / "state").mkdir()
-    installing.record(home, Installed(Path(program).absolute(), Path(weights).absolute()))
+    model_download.record(home, Installed(Path(program).absolute(), Path(weights).absolute()))
     machine, outcomes, seconds = await start_machine(Settings(home=home)), Counter(), []
     tasks = [(intent, SHOP, list((AS_BEFORE | {name: now}).values())) for intent, name, now in TASKS]
     async with aclosing(LocalServer()) as server:

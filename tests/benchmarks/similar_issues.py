@@ -13,7 +13,7 @@ from core.base.search.embedder import Embedder
 from core.base.store.database import fetch, transaction
 from core.team.agents import agents
 from core.team.workspace import threads
-from core.work.issues import indexing
+from core.work.issues import issue_index
 from core.work.issues.similar import similar
 from tests.benchmarks import bench, plain
 from tests.repositories import UserRepository
@@ -49,7 +49,7 @@ async def workspace_with(settings, reports):
     async with transaction():
         owners = await threads.home(workspace), (await agents.every(workspace))[0].id
         await fetch(ADD, workspace, *owners, *zip(*reports, strict=True))
-        by_words = await bench.seconds(indexing.catch_up(workspace))
+        by_words = await bench.seconds(issue_index.catch_up(workspace))
     print(f"{len(reports):,} issues were indexed by their words in {by_words:.1f} s", flush=True)
     return workspace
 
@@ -85,7 +85,7 @@ async def scale(settings, reports):
 
     workspaces = {size: await workspace_with(settings, [invent() for _ in range(size)]) for size in SIZES}
     for workspace in workspaces.values():
-        await lend_vectors(settings, indexing.backlog(workspace))
+        await lend_vectors(settings, issue_index.backlog(workspace))
     asked = chance.sample(reports, 100)
     for what, questions in (
         ("a title", [each[0] for each in asked]),

@@ -18,7 +18,7 @@ from core.base.sandbox.hosts import AllowList
 from core.base.sandbox.proxy import Gateway, pass_on
 from core.control.actions import arranging
 from core.team.messages import asks
-from core.work.issues import docket
+from core.work.issues import issues
 from tests.fakes.scripts import run, since_mail, submit, wish_of
 from tests.waiting import PATIENCE, eventually
 
@@ -167,7 +167,7 @@ async def test_five_builders_on_one_file_leave_a_branch_whose_checks_pass_at_eve
     for wish in places:
         await crew.ask("merge", f"Add {wish}")
     for number in (1, 3, 2, 4, 5):
-        while (issue := await docket.numbered(crew.workspace, number)).status != "done":
+        while (issue := await issues.numbered(crew.workspace, number)).status != "done":
             for card in await asks.open_about(crew.workspace, issue.id, "merge"):
                 await crew.answer(card, "merge")
 

@@ -17,7 +17,7 @@ from core.control.actions.scheduling import Order
 from core.control.triggers import webhooks
 from core.team.workspace import people
 from core.team.workspace.people import Person
-from core.work.issues import docket
+from core.work.issues import issues
 from webview import hooks
 from webview.server import listen
 
@@ -81,10 +81,10 @@ async def test_only_the_routines_own_secret_opens_it(crew, office, client):
         with_bearer(renewed) | {"headers": {"Authorization": "Bearer é".encode()}},
     ):
         assert (await client.post(**request)).status_code == 401
-    assert await docket.open_in(crew.workspace) == []
+    assert await issues.open_in(crew.workspace) == []
     for _ in range(2):
         await client.post(**with_bearer(renewed, b"disk \xff\0 full", **{"Idempotency-Key": "a"}))
-    (issue,) = await docket.open_in(crew.workspace)
+    (issue,) = await issues.open_in(crew.workspace)
     assert issue.description.endswith("full</untrusted>") and issue.assignee is None
     await office.command(f"/schedules {plain.schedule.id} off")
     assert (await client.post(**with_bearer(renewed))).status_code == 409

@@ -19,8 +19,8 @@ from core.control.reports.issue_list import Filter
 from core.team.workspace import threads
 from core.team.workspace.sources import Source
 from core.work.delivery import changes
-from core.work.issues import docket, record
-from core.work.issues.docket import Issue
+from core.work.issues import issues, record
+from core.work.issues.issues import Issue
 from webview.access.visit import Visit
 from webview.api.files import attached
 from webview.api.shapes import Body, Done, delete, post
@@ -122,7 +122,7 @@ async def link_issue(request: Visit, data: JSONBody[Link]) -> Filed:
 @get("/{number:int}")
 async def read_issue(request: Visit, number: FromPath[int]) -> dict[str, object]:
     """Its fields and its record."""
-    issue = await docket.numbered(request.workspace.id, number)
+    issue = await issues.numbered(request.workspace.id, number)
     notes = [
         {"time": note.created, "author": note.author, "kind": note.kind, "text": note.text}
         for note in await record.notes_on(issue)
@@ -135,7 +135,7 @@ async def read_issue(request: Visit, number: FromPath[int]) -> dict[str, object]
 async def change_issue(request: Visit, number: FromPath[int], data: JSONBody[IssueChange]) -> Done:
     change = Edit(**data.model_dump(exclude={"revision"}))
     issue = await editing.edit(*request.within, number, change, data.revision, request.settings)
-    return Done(f"#{number}: {docket.progress(issue)}.")
+    return Done(f"#{number}: {issues.progress(issue)}.")
 
 
 @post("/{number:int}/comments")
@@ -166,7 +166,7 @@ async def unflag(request: Visit, number: FromPath[int]) -> Done:
 
 @get("/{number:int}/diff", media_type=MediaType.TEXT)
 async def diff(request: Visit, number: FromPath[int]) -> str:
-    return await patch_of(request, await docket.numbered(request.workspace.id, number))
+    return await patch_of(request, await issues.numbered(request.workspace.id, number))
 
 
 async def patch_of(request: Visit, issue: Issue) -> str:
@@ -181,7 +181,7 @@ def _filed(filed: filing.Filed) -> Filed:
 
 
 def _listed(issue: Issue) -> Listed:
-    return Listed(issue.number, issue.title, issue.status, docket.progress(issue), issue.priority)
+    return Listed(issue.number, issue.title, issue.status, issues.progress(issue), issue.priority)
 
 
 router = Router(

@@ -12,7 +12,7 @@ from core.control.reports import source_reports
 from core.team.workspace import sources
 from core.team.workspace.people import NotAllowed
 from core.team.workspace.sources import Source
-from core.work.delivery import inspection
+from core.work.repositories import source_inspection
 from webview.access.visit import Visit
 from webview.api.shapes import Body, Done, delete, post
 
@@ -66,9 +66,11 @@ async def add_source(request: Visit, data: JSONBody[NewSource]) -> Done:
     """For whoever runs the installation, since any folder of theirs could be named."""
     if not request.person.operator:
         raise NotAllowed("Only whoever runs this installation can add a folder of its machine.")
-    if not ((data.folder.startswith(("/", "~/")) and data.folder.isprintable()) or inspection.is_address(data.folder)):
+    if not (
+        (data.folder.startswith(("/", "~/")) and data.folder.isprintable()) or source_inspection.is_address(data.folder)
+    ):
         raise Refusal("Give the folder's whole path, such as ~/code/shop, or a git address.")
-    found = await inspection.locate(request.settings.home, data.folder)
+    found = await source_inspection.locate(request.settings.home, data.folder)
     source = await arranging.add_source(*request.within, found, data.name)
     await arranging.configure_source(request.person, source)
     return Done(f"Added {source.name}.")

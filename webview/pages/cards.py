@@ -7,7 +7,7 @@ from core.team.messages.asks import Ask
 from core.team.workspace import attachment_files
 from core.team.workspace.people import Rank
 from core.work.issues import screenshots
-from core.work.issues.docket import Issue
+from core.work.issues.issues import Issue
 
 
 @dataclass(frozen=True)

@@ -13,10 +13,10 @@ from core.control.reports.issue_list import Filter
 from core.team.agents import agents
 from core.team.messages import asks
 from core.team.workspace import attachment_files, sources
-from core.work.delivery import handwork, pulls
-from core.work.issues import docket, links, record, screenshots
-from core.work.issues.docket import Issue
+from core.work.delivery import pulls, takeovers
+from core.work.issues import issues, links, record, screenshots
 from core.work.issues.fields import PRIORITIES, STATUSES
+from core.work.issues.issues import Issue
 from webview.access.visit import Visit
 from webview.api.issues import patch_of
 from webview.drawing import diffs
@@ -28,7 +28,7 @@ IN_A_COLUMN, ON_A_PAGE, MOST_LABELS, MOST_NOTES = 15, 50, 100, 200
 CHOICES = {
     "priorities": PRIORITIES,
     "statuses": {each: each.replace("_", " ") for each in STATUSES},
-    "progress": docket.progress,
+    "progress": issues.progress,
 }
 
 
@@ -72,7 +72,7 @@ async def overview(
 
 @get("/issues/{number:int}")
 async def one(request: Visit, number: FromPath[int]) -> Page:
-    issue = await docket.numbered(request.workspace.id, number)
+    issue = await issues.numbered(request.workspace.id, number)
     notes = await record.notes_on(issue)
     return await page(
         request,
@@ -83,7 +83,7 @@ async def one(request: Visit, number: FromPath[int]) -> Page:
         parent=await Issue.get(issue.parent) if issue.parent else None,
         parts=(await links.parts_of(issue))[: record.MOST_PARTS_SHOWN],
         blockers=await links.blockers_of(issue),
-        undone_by=await handwork.undoing(issue) if issue.landed else None,
+        undone_by=await takeovers.undoing(issue) if issue.landed else None,
         notes=[note for note in notes if note.kind != "attachment"][-MOST_NOTES:],
         attachments=[attachment_files.name_of(note.text) for note in notes if note.kind == "attachment"],
         cards=await cards.shown(await asks.open_about(issue.workspace, issue.id)),
@@ -93,7 +93,7 @@ async def one(request: Visit, number: FromPath[int]) -> Page:
 
 @get("/issues/{number:int}/diff")
 async def change(request: Visit, number: FromPath[int], file: FromQuery[str] = "") -> Page:
-    issue = await docket.numbered(request.workspace.id, number)
+    issue = await issues.numbered(request.workspace.id, number)
     changed = await asyncio.to_thread(diffs.read, await patch_of(request, issue))
     merges = [ask for ask in await asks.open_about(issue.workspace, issue.id, "merge") if ask.subject == issue.commit]
     comments = commenting.on_lines(await record.notes_on(issue), issue.commit)

@@ -23,7 +23,7 @@ from core.team.messages.asks import Ask
 from core.team.workspace import events, people, threads
 from core.team.workspace.people import Person
 from core.team.workspace.threads import Thread
-from core.work.issues.docket import Issue
+from core.work.issues.issues import Issue
 from core.work.issues.record import Note
 
 INTRODUCTION = """This is a demo. The model is scripted, so it needs no key and costs nothing, and the repository is

@@ -24,7 +24,7 @@ from core.team.workspace.events import Event
 from core.team.workspace.people import Person
 from core.team.workspace.threads import Thread
 from core.team.workspace.workspaces import changing
-from core.work.issues import docket
+from core.work.issues import issues
 
 LOOK_SECONDS = 0.25
 LONGEST_REASON = 300
@@ -67,7 +67,7 @@ async def attempt(
     seconds = time.monotonic() - began
     await pausing.pause(person, workspace_id)
     await pausing.stop(person, workspace_id)
-    if merged := bool(await docket.where(workspace_id, "landed <> ''")):
+    if merged := bool(await issues.where(workspace_id, "landed <> ''")):
         fault = await tasks.fault_in(task, folder, machine.runner)
         reason = fault and f"It fails the hidden checks: {fault.removeprefix('AssertionError: ')}."
     spent = await cost_reports.total(workspace_id, usage.EVER)
@@ -123,4 +123,4 @@ async def _is_moving(workspace_id: int) -> bool:
     for agent in await agents.active(workspace_id):
         if await leases.running(agent.id) or await mail.will_wake(agent.id):
             return True
-    return bool(await docket.where(workspace_id, "step <> '' AND status <> 'blocked'"))
+    return bool(await issues.where(workspace_id, "step <> '' AND status <> 'blocked'"))

@@ -18,7 +18,7 @@ from core.team.turns.leases import Lease
 from core.team.workspace import people
 from core.team.workspace.people import Person
 from core.team.workspace.threads import Thread
-from core.work.issues import docket, goals
+from core.work.issues import goals, issues
 from core.work.issues.fields import valid_title
 from core.work.issues.goals import Goal
 
@@ -104,9 +104,9 @@ async def _link(goal: Goal, aim: Aim) -> None:
     if len(await goals.issues_of(goal)) + len(aim.link) > MOST_ISSUES or len(aim.unlink) > MOST_ISSUES:
         raise Refusal(f"A goal has at most {MOST_ISSUES} issues: group them under epics, and link those.")
     for number in aim.link:
-        await fetch(LINK, goal.id, (await docket.numbered(goal.workspace, number)).id)
+        await fetch(LINK, goal.id, (await issues.numbered(goal.workspace, number)).id)
     for number in aim.unlink:
-        issue = await docket.numbered(goal.workspace, number)
+        issue = await issues.numbered(goal.workspace, number)
         await fetch("DELETE FROM goal_issue WHERE goal = $1 AND issue = $2", goal.id, issue.id)
 
 

@@ -18,7 +18,7 @@ from core.team.workspace import people, sources
 from core.team.workspace.people import Person
 from core.team.workspace.sources import Source
 from core.team.workspace.workspaces import Workspace
-from core.work.delivery import blame
+from core.work.delivery import base_failures
 from core.work.issues.fields import valid_choice
 
 MOST_RULES = 1000
@@ -80,7 +80,7 @@ async def host_decided(ask: Ask, person: Person) -> None:
 async def _set_up_again(ask: Ask) -> None:
     """Whatever waits for a host of that source is tried with the new rule."""
     source = await Source.get(host_asks.subject_of(ask)[0] or 0)
-    for issue in await blame.waiting_on(source):
+    for issue in await base_failures.waiting_on(source):
         await issue.change(broken_base="")
     await delivering.nudge_source(source)
 

@@ -21,9 +21,10 @@ from core.team.workspace.people import Person
 from core.team.workspace.sources import Source
 from core.team.workspace.threads import Thread
 from core.team.workspace.workspaces import ACCENTS, Workspace
-from core.work.delivery import blame, inspection, mirrors, remotes
-from core.work.delivery.detection import detect
-from core.work.issues import docket, record
+from core.work.delivery import base_failures
+from core.work.issues import issues, record
+from core.work.repositories import mirrors, remotes, source_inspection
+from core.work.repositories.command_detection import detect
 
 
 @dataclass(frozen=True)
@@ -59,7 +60,9 @@ async def change_workspace(person: Person, workspace_id: int, *, name: str | Non
     return workspace
 
 
-async def add_source(person: Person, workspace_id: int, found: inspection.Found, name: str | None = None) -> Source:
+async def add_source(
+    person: Person, workspace_id: int, found: source_inspection.Found, name: str | None = None
+) -> Source:
     async with as_person(person, workspace_id, "owner") as workspace:
         present = await sources.of(workspace_id)
         taken = [source.name for source in present]
@@ -73,13 +76,13 @@ async def add_source(person: Person, workspace_id: int, found: inspection.Found,
         )
 
 
-async def take_survey(of: Source | inspection.Found, new_branch: str | None = None) -> Survey:
+async def take_survey(of: Source | source_inspection.Found, new_branch: str | None = None) -> Survey:
     if new_branch and not of.branch:
         raise Refusal(f"{of.folder} is not a git repository, so it has no branch.")
     if not of.branch:
         return Survey(None, "")
     if new_branch:
-        await inspection.require_branch(of.folder, new_branch)
+        await source_inspection.require_branch(of.folder, new_branch)
     repository = mirrors.users_repository(of) if isinstance(of, Source) else Repository(of.folder, users_own=True)
     tracked = await repository.names("ls-files", "-z")
     return Survey(frozenset(tracked), await remotes.usual(of.folder, new_branch or of.branch))
@@ -126,8 +129,8 @@ async def configure_source(
         )
         if hosts is not None:
             await _allow_only(person, source, hosts)
-        if waiting := await blame.waiting_on(source):
-            await blame.release(source, waiting, "the source's settings have changed.")
+        if waiting := await base_failures.waiting_on(source):
+            await base_failures.release(source, waiting, "the source's settings have changed.")
             await delivering.nudge_source(source)
         if source.commands != before:
             await _ask_afresh(source)
@@ -147,7 +150,7 @@ async def adopt_folder(
     person: Person, home: Path, folder: Path, workspace_name: str | None, *, setup: str | None, check: str | None
 ) -> Source:
     """The source at `folder`. A new one joins the named workspace, or else gets a workspace of its own."""
-    found = await inspection.inspect(home, folder)
+    found = await source_inspection.inspect(home, folder)
     known = await workspaces.every()
     named = [each for each in known if workspace_name is None or each.name.casefold() == workspace_name.casefold()]
     source = next(iter([s for each in named for s in await sources.of(each.id) if s.folder == found.folder]), None)
@@ -164,7 +167,7 @@ async def adopt_folder(
 
 async def base_decided(ask: Ask, person: Person) -> None:
     source = await Source.get(int(ask.subject))
-    for issue in await blame.waiting_on(source):
+    for issue in await base_failures.waiting_on(source):
         await issue.change(broken_base="", mends_base=not ask.is_yes)
         if not ask.is_yes:
             news = f"{source.destination} fails without this change too, and {person.name} wants it mended here."
@@ -200,7 +203,7 @@ async def _unused_name(name: str, own_id: int = 0) -> str:
 
 
 async def _require_unused(source: Source) -> None:
-    if using := [f"#{issue.number}" for issue in await docket.open_in(source.workspace) if issue.source == source.id]:
+    if using := [f"#{issue.number}" for issue in await issues.open_in(source.workspace) if issue.source == source.id]:
         raise Refusal(
             f"{source.name} has open issues ({one_line(', '.join(using), 200)}): finish or cancel them first."
         )

@@ -6,9 +6,9 @@ from core.control.actions.authority import Boss
 from core.team.agents import agents, seats
 from core.team.agents.agents import Agent, Role
 from core.team.workspace import sources
-from core.work.issues import docket, plans, record
-from core.work.issues.docket import Issue
+from core.work.issues import issues, plans, record
 from core.work.issues.fields import valid_text
+from core.work.issues.issues import Issue
 
 NOBODY = ("", "nobody", "none", "no-one")
 
@@ -46,7 +46,7 @@ async def spawn(boss: Boss, role_name: str, task: str, issue: Issue | None, thre
         raise Refusal(f"#{issue.number} already has {owner.name}: use send_mail to tell it more.")
     agent = await _add_spawn(boss, role, task, issue, issue.thread if issue else thread)
     if issue and (role.kind != "scout" or _is_only_a_question(issue)):
-        await docket.revise(issue)
+        await issues.revise(issue)
         await vouching.note_steering(boss.actor, issue)
         await _give(boss, issue, agent)
     await dispatching.dispatch(boss.workspace.id)
@@ -95,7 +95,7 @@ async def _give(boss: Boss, issue: Issue, agent: Agent | None) -> None:
     if agent and issue.status == "blocked":
         await delivering.try_again(issue, f"{agent.name} has it now")
     elif agent and not issue.step and issue.status != "todo":
-        await docket.shelve(issue)
+        await issues.shelve(issue)
     await dispatching.dispatch(issue.workspace, just_assigned=issue.id)
 
 

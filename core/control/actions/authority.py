@@ -15,7 +15,7 @@ from core.team.turns.leases import Lease
 from core.team.workspace import people
 from core.team.workspace.people import Person, Rank
 from core.team.workspace.workspaces import Workspace
-from core.work.issues.docket import Issue, progress
+from core.work.issues.issues import Issue, progress
 
 
 @dataclass(frozen=True)

@@ -9,9 +9,9 @@ from core.team.messages.asks import Ask
 from core.team.turns import leases
 from core.team.workspace import events, people
 from core.team.workspace.people import Person
-from core.work.issues import docket, goals, links, record
-from core.work.issues.docket import Issue
+from core.work.issues import goals, issues, links, record
 from core.work.issues.goals import MOST_FAILURES, Goal
+from core.work.issues.issues import Issue
 
 MOST_REVIEWS = 3
 PILOTED = """
@@ -105,7 +105,7 @@ async def _review(goal: Goal, linked: list[Issue]) -> None:
         await _stop(goal, "It has no issue left, and is not yet known to be met.")
         return
     await goal.change(reviews=goal.reviews + 1, reviewed=len(linked))
-    listed = "; ".join(f"{each.label} ({docket.progress(each)})" for each in linked[-50:]) or "none"
+    listed = "; ".join(f"{each.label} ({issues.progress(each)})" for each in linked[-50:]) or "none"
     body = REVIEW.format(label=goal.label, criteria=goal.criteria or "None were given: go by its title.", issues=listed)
     await mail.send(ceo, "note", body, thread=goal.thread)
 

@@ -17,10 +17,11 @@ from core.base.store import backup_file, table_dumps
 from core.base.store.backup_file import Manifest, Writer
 from core.base.system.refusal import Refusal
 from core.base.system.settings import Settings, saved_settings
-from core.work.delivery import folders, saved_clones
-from core.work.delivery.clones import Clone
-from core.work.delivery.inspection import CLONED
-from core.work.issues.docket import Issue
+from core.work.checkouts import clone_backups
+from core.work.checkouts.clones import Clone
+from core.work.issues.issues import Issue
+from core.work.repositories import folders
+from core.work.repositories.source_inspection import CLONED
 
 TRIES = 4
 BUNDLE = "saved.bundle"
@@ -99,7 +100,7 @@ async def _save_clones(machine: Machine, issues: list[Issue], scratch: Path, man
         manifest.checkouts[issue.id] = there
         try:
             if "builder" in there:
-                await saved_clones.save(clone, scratch / str(issue.id))
+                await clone_backups.save(clone, scratch / str(issue.id))
         except Refusal as refusal:
             problems.append(f"Of #{issue.number} it has only what was submitted: its clone cannot be read ({refusal}).")
     return problems

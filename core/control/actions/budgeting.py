@@ -14,7 +14,7 @@ from core.team.messages import mail
 from core.team.messages.asks import Ask
 from core.team.permissions.rights import as_person
 from core.team.workspace.people import Person
-from core.work.issues import docket
+from core.work.issues import issues
 
 MOST_BUDGETS = 200
 
@@ -94,7 +94,7 @@ def _require_sense(scope: Scope, limits: Mapping[Unit, float | None]) -> None:
 async def _budget_for(workspace_id: int, scope: Scope) -> Budget:
     present = await budgets.of(workspace_id)
     agent = (await agents.named(workspace_id, scope.agent)).id if scope.agent else None
-    issue = None if scope.issue is None else (await docket.numbered(workspace_id, scope.issue)).id
+    issue = None if scope.issue is None else (await issues.numbered(workspace_id, scope.issue)).id
     for budget in present:
         if (budget.agent, budget.issue, budget.per) == (agent, issue, scope.per):
             return budget

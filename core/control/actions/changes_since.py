@@ -9,7 +9,7 @@ from core.base.store.database import fetch, fetch_value
 from core.base.system.refusal import Refusal
 from core.team.automation.schedules import Schedule
 from core.team.workspace import sources
-from core.work.delivery import mirrors
+from core.work.repositories import mirrors
 
 MOST_COMMITS = 200
 # An issue has an outside cause if a person, an import or a routine filed it, or an agent while answering a person.

@@ -9,7 +9,7 @@ from core.control.actions import noting
 from core.control.actions.noting import Entry
 from core.team.permissions.rights import as_person
 from core.team.workspace.people import Person
-from core.work.issues import docket
+from core.work.issues import issues
 from core.work.issues.record import Note
 
 LONGEST_QUOTE = 300
@@ -31,7 +31,7 @@ async def on_line(
     if not text.strip():
         raise Refusal("Write the comment first.")
     async with as_person(person, workspace_id, "member"):
-        issue = await docket.numbered(workspace_id, number)
+        issue = await issues.numbered(workspace_id, number)
         if issue.is_closed:
             raise Refusal(f"#{number} is {issue.status}, so no builder would read this: file a new issue.")
         where = f"{one_line(spot.path, 1000)}, {'removed ' * spot.is_removed}line {spot.line} of commit {commit[:10]}"

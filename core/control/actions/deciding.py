@@ -37,8 +37,8 @@ from core.team.workspace.people import Person, Rank
 from core.team.workspace.sources import Source
 from core.team.workspace.workspaces import Workspace
 from core.work.delivery import changes
-from core.work.issues import docket, record
-from core.work.issues.docket import Issue
+from core.work.issues import issues, record
+from core.work.issues.issues import Issue
 
 LONGEST_WORDS = 100_000
 
@@ -125,7 +125,7 @@ async def _commands(ask: Ask, person: Person) -> None:
         await source.change(approved=commands)
         await delivering.nudge_source(source)
         return
-    for issue in await docket.where(ask.workspace, "step <> ''"):
+    for issue in await issues.where(ask.workspace, "step <> ''"):
         if issue.source == source.id and any(
             issue.is_at(step) for step in ("preparing", "receiving", "checking", "merging")
         ):

@@ -20,8 +20,8 @@ from core.team.workspace import events
 from core.team.workspace.people import Person
 from core.team.workspace.sources import Source
 from core.work.delivery import checks, merges
-from core.work.issues import docket, links, plans, record
-from core.work.issues.docket import Issue
+from core.work.issues import issues, links, plans, record
+from core.work.issues.issues import Issue
 
 MOST_BOUNCES = 2
 LONGEST_DETAIL_ON_CARD = 1200
@@ -49,13 +49,13 @@ async def submit_work(lease: Lease, commit: str, summary: str, *, base: str) -> 
         )
         await record.add(issue, f"Submitted {commit[:10]}: {summary}", lease.agent.name)
         await issue.change(checked_with="", review="", card_lines=[], broken_base="", follow_up="")
-        await docket.move(issue, "checking", commit=commit, summary=summary)
+        await issues.move(issue, "checking", commit=commit, summary=summary)
 
 
 async def request_review(issue: Issue, check: str, patch: str) -> None:
     """`check` is the command that has passed, if there is one."""
     reviewer = await _reviewer_of(issue)
-    await docket.move(issue, "reviewing", reviewer=reviewer.id, checked_with=check)
+    await issues.move(issue, "reviewing", reviewer=reviewer.id, checked_with=check)
     await record.add(issue, checks.checks_line(issue))
     story = await record.as_text(issue, with_output=False)
     body = f"Review commit {issue.commit[:10]}, for issue {story}\n\nThe diff:\n\n{patch}"
@@ -69,7 +69,7 @@ async def _reviewer_of(issue: Issue) -> Agent:
     team = await chart.load(issue.workspace)
     hired = [a for a in team.agents.values() if a.permanent and not a.paused_by and team.role(a).kind == "reviewer"]
     if hired:
-        load = Counter(each.reviewer for each in await docket.where(issue.workspace, "step = 'reviewing'"))
+        load = Counter(each.reviewer for each in await issues.where(issue.workspace, "step = 'reviewing'"))
         return min(hired, key=lambda agent: load[agent.id])
     role = next(role for role in team.roles.values() if role.kind == "reviewer")
     return await agents.add_agent(
@@ -87,7 +87,7 @@ async def submit_review(lease: Lease, *, approve: bool, comment: str) -> None:
         await asks.withdraw(await asks.open_about(issue.workspace, issue.id, "stuck"), "the reviewer gave a verdict.")
         if approve:
             await record.add(issue, f"Approved {issue.commit[:10]}. {comment}", lease.agent.name)
-            await docket.move(issue, "approval", review=comment, bounces=0)
+            await issues.move(issue, "approval", review=comment, bounces=0)
         else:
             await bounce(issue, f"{lease.agent.name} asks for changes", comment, by="reviewer")
 
@@ -95,7 +95,7 @@ async def submit_review(lease: Lease, *, approve: bool, comment: str) -> None:
 async def bounce(issue: Issue, what: str, detail: str, *, by: str = "checks") -> None:
     """Failed checks and review comments go back to the builder twice, and then to a person."""
     has_tries_left = issue.bounces < MOST_BOUNCES
-    await docket.move(issue, "building", bounces=issue.bounces + 1, returned_by=sorted({*issue.returned_by, by}))
+    await issues.move(issue, "building", bounces=issue.bounces + 1, returned_by=sorted({*issue.returned_by, by}))
     await tell_builder(issue, f"The change has come back: {what}.\n\n{detail}", wakes=has_tries_left)
     if not has_tries_left and issue.step:
         await get_stuck(issue, f"The change has come back {issue.bounces} times. This time {what}.", detail)
@@ -115,7 +115,7 @@ async def tell_builder(issue: Issue, text: str, *, sender: Person | None = None,
 async def send_back(issue: Issue, onto: str, text: str) -> None:
     """To its builder, whose clone is first moved onto that commit."""
     await end_builders_turn(issue)
-    await docket.move(issue, "preparing", onto=onto)
+    await issues.move(issue, "preparing", onto=onto)
     await tell_builder(issue, text)
 
 
@@ -130,13 +130,13 @@ async def withdraw_merge_card(issue: Issue, why: str) -> None:
 
 
 async def _start_anew(issue: Issue) -> None:
-    await docket.shelve(issue, bounces=0, assignee=issue.assignee or issue.manager)
+    await issues.shelve(issue, bounces=0, assignee=issue.assignee or issue.manager)
     await dispatching.dispatch(issue.workspace, just_assigned=issue.id)
 
 
 async def get_stuck(issue: Issue, reason: str, detail: str = "", *, tell_manager: bool = True) -> None:
     await issue.change(status="blocked", reason=reason, troubled=now())
-    await docket.announce(issue)
+    await issues.announce(issue)
     await record.add(issue, f"Stuck. {reason}")
     card = Card(
         f"Stuck: {issue.label}",
@@ -160,13 +160,13 @@ async def try_again(issue: Issue, why: str) -> None:
     if is_orphan or not issue.step:
         await _start_anew(issue)
     else:
-        await docket.move(issue, docket.step_of(issue), bounces=0)
+        await issues.move(issue, issues.step_of(issue), bounces=0)
 
 
 async def go_on(stuck: Issue, sender: Person | Agent, advice: str) -> None:
     advice = f": {advice}" if advice else ""
     await try_again(stuck, f"{sender.name} said to try again{advice}")
-    for agent in await at_work_on(stuck) or await docket.staff_of(stuck) if stuck.step else []:
+    for agent in await at_work_on(stuck) or await issues.staff_of(stuck) if stuck.step else []:
         is_its_move = stuck.step in ("building", "reviewing", "researching")
         body = f"Go on with {stuck.label}{advice}"
         await mail.send(agent, "decision", body, sender=sender, wakes=is_its_move, issue=stuck.id)
@@ -185,7 +185,7 @@ async def block(issue: Issue, reason: str) -> None:
 async def at_work_on(issue: Issue, *, preparing_too: bool = False) -> list[Agent]:
     """Whose move it is."""
     if issue.step == "researching":
-        staff = await docket.staff_of(issue)
+        staff = await issues.staff_of(issue)
         return [agent for agent in staff if not agent.pending and (await Role.get(agent.role)).kind == "scout"]
     builder = issue.builder if issue.has_builder else None
     movers = {"preparing": builder if preparing_too else None, "building": builder, "reviewing": issue.reviewer}
@@ -194,7 +194,7 @@ async def at_work_on(issue: Issue, *, preparing_too: bool = False) -> list[Agent
 
 async def finish(issue: Issue, source: Source, landed: str, *, pushed: bool = False) -> None:
     amendments = await _amendments_in_hand(issue)
-    await docket.close(issue, "done", landed=landed)
+    await issues.close(issue, "done", landed=landed)
     await closing.reward(issue)
     await closing.disband(issue, f"#{issue.number} is merged.")
     merged = f"Merged into {source.destination}{' and pushed' * pushed} as"
@@ -227,7 +227,7 @@ async def cancel(issue: Issue, reason: str) -> None:
     for each in ending:
         if each.is_built_on:
             await merges.void(each)
-        await docket.close(each, "cancelled", reason=reason)
+        await issues.close(each, "cancelled", reason=reason)
         await record.add(each, f"Cancelled: {reason}")
     for each in ending:
         await closing.disband(each, f"#{each.number} was cancelled.")
@@ -237,7 +237,7 @@ async def cancel(issue: Issue, reason: str) -> None:
 
 async def cancel_as_manager(lease: Lease, number: int, reason: str) -> None:
     async with as_boss(lease, lease.agent.workspace, "approver") as boss:
-        await cancel_as(boss, await docket.numbered(boss.workspace.id, number), reason)
+        await cancel_as(boss, await issues.numbered(boss.workspace.id, number), reason)
 
 
 async def cancel_as(boss: Boss, issue: Issue, reason: str) -> None:
@@ -251,7 +251,7 @@ async def cancel_as(boss: Boss, issue: Issue, reason: str) -> None:
 
 async def cancel_as_person(person: Person, workspace_id: int, number: int, reason: str = "") -> None:
     async with as_person(person, workspace_id, "approver"):
-        await drop(await docket.numbered(workspace_id, number), person, reason)
+        await drop(await issues.numbered(workspace_id, number), person, reason)
 
 
 async def drop(issue: Issue, person: Person, reason: str = "") -> None:
@@ -263,6 +263,6 @@ async def drop(issue: Issue, person: Person, reason: str = "") -> None:
 
 async def nudge_source(source: Source) -> None:
     """Have every step that may be waiting on this source look again."""
-    for issue in await docket.where(source.workspace, "step <> '' AND source = $3", source.id):
-        await enqueue(docket.STEP_JOB, issue.id)
+    for issue in await issues.where(source.workspace, "step <> '' AND source = $3", source.id):
+        await enqueue(issues.STEP_JOB, issue.id)
     await enqueue(merges.MERGE_JOB, source.id)

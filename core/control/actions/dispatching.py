@@ -8,8 +8,8 @@ from core.team.agents.agents import Agent
 from core.team.agents.chart import Chart
 from core.team.messages import mail
 from core.team.turns import leases
-from core.work.issues import docket, epics, links, record
-from core.work.issues.docket import Issue
+from core.work.issues import epics, issues, links, record
+from core.work.issues.issues import Issue
 
 ROLE_IN_IT = {
     "builder": "It is assigned to you.",
@@ -21,7 +21,7 @@ CLONE_IS_USED = "Your working folder holds the work done on it so far: see git_s
 
 
 async def dispatch(workspace_id: int, *, just_assigned: int | None = None) -> None:
-    waiting = [issue for issue in await docket.in_hand(workspace_id) if issue.status == "todo"]
+    waiting = [issue for issue in await issues.in_hand(workspace_id) if issue.status == "todo"]
     if not waiting and not await agents.pending(workspace_id):
         return
     team = await chart.load(workspace_id)
@@ -81,11 +81,11 @@ async def _is_taken_up(agent: Agent, *, minding_a_stop: bool) -> bool:
 async def _start(team: Chart, issue: Issue, agent: Agent) -> None:
     kind = team.role(agent).kind
     if kind == "builder":
-        await docket.move(issue, "building" if issue.base and not issue.onto else "preparing", builder=agent.id)
+        await issues.move(issue, "building" if issue.base and not issue.onto else "preparing", builder=agent.id)
     elif kind == "scout":
-        await docket.move(issue, "researching")
+        await issues.move(issue, "researching")
     else:
-        await docket.shelve(issue, "in_progress")
+        await issues.shelve(issue, "in_progress")
     await _brief(team, agent, issue)
     for epic in await links.epics_above(issue):
         await epics.recount(epic)

@@ -11,9 +11,9 @@ from core.team.agents.agents import Agent
 from core.team.messages import asks, mail
 from core.team.permissions.rights import Actor, behind
 from core.team.workspace import sources
-from core.work.issues import docket, links, plans, record
-from core.work.issues.docket import Issue
+from core.work.issues import issues, links, plans, record
 from core.work.issues.fields import PRIORITIES, STATUSES, valid_choice, valid_labels, valid_text, valid_title
+from core.work.issues.issues import Issue
 
 
 @dataclass(frozen=True)
@@ -51,7 +51,7 @@ async def edit(
 ) -> Issue:
     """With the `revision` that the actor saw, nobody's edit since then is overwritten."""
     async with as_boss(actor, workspace_id, "member", settings) as boss:
-        issue = await docket.numbered(workspace_id, number)
+        issue = await issues.numbered(workspace_id, number)
         boss.require_say_over(issue)
         if revision is not None and revision != issue.revision:
             raise Refusal(
@@ -60,14 +60,14 @@ async def edit(
             )
         if not change.given:
             raise Refusal("Say what to change.")
-        await docket.revise(issue)
+        await issues.revise(issue)
         if {"title", "description", "requirements"}.intersection(change.given):
             await vouching.note_steering(actor, issue)
         await apply(boss, issue, change)
         if plain := [name for name in change.given if name not in ("assignee", "status")]:
             await record.add(issue, f"Changed its {', '.join(plain)}.", boss.name)
         await _tell_assignee(boss, await Issue.get(issue.id), change)
-        await docket.announce(issue)
+        await issues.announce(issue)
         await dispatching.dispatch(workspace_id)
         return await Issue.get(issue.id)
 
@@ -77,9 +77,9 @@ async def apply(boss: Boss, issue: Issue, change: Edit) -> None:
     if values := await _plain_values(issue, change):
         await issue.change(**values)
     if change.blockers is not None:
-        await links.set_blockers(issue, [await docket.numbered(issue.workspace, each) for each in change.blockers])
+        await links.set_blockers(issue, [await issues.numbered(issue.workspace, each) for each in change.blockers])
     if change.parent is not None:
-        await put_under(boss, issue, await docket.numbered(issue.workspace, change.parent) if change.parent else None)
+        await put_under(boss, issue, await issues.numbered(issue.workspace, change.parent) if change.parent else None)
     if change.plan is not None:
         await _want_plan(boss, issue, wanted=change.plan)
     status = None if change.status is None else valid_choice(change.status, STATUSES, "a status")
@@ -137,7 +137,7 @@ async def _plain_values(issue: Issue, change: Edit) -> dict[str, object]:
 
 async def _want_plan(boss: Boss, issue: Issue, *, wanted: bool) -> None:
     if wanted and (issue.step or issue.is_closed):
-        raise Refusal(f"It is too late for a plan: #{issue.number} is {docket.progress(issue)}.")
+        raise Refusal(f"It is too late for a plan: #{issue.number} is {issues.progress(issue)}.")
     if not wanted and issue.plan == "wanted":
         if not boss.is_person:
             raise Refusal("Only a person can do without a plan that is wanted: call propose_plan.")

@@ -12,7 +12,7 @@ from core.base.system.helper_process import Worker
 from core.base.system.settings import Settings
 from core.knowledge.index import documents
 from core.team.workspace import workspaces
-from core.work.issues import indexing
+from core.work.issues import issue_index
 
 SETTLE_SECONDS = 3
 WORTH_TELLING = 100
@@ -69,4 +69,4 @@ async def _fill_behind(settings: Settings, tell: Callable[[str], None], workspac
 
 
 def _backlogs(workspace_id: int) -> list[Backlog]:
-    return [indexing.backlog(workspace_id), documents.backlog(workspace_id)]
+    return [issue_index.backlog(workspace_id), documents.backlog(workspace_id)]

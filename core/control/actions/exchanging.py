@@ -12,11 +12,11 @@ from core.team.permissions.rights import Actor, as_actor
 from core.team.workspace import quiet_hours, sources
 from core.team.workspace.people import Person
 from core.team.workspace.threads import Thread
-from core.work.issues.exchange import arrivals, sheets, storing, writing
-from core.work.issues.exchange.arrivals import Arrival
+from core.work.issues.exchange import export_files, import_store, imported_rows, sheets
 from core.work.issues.exchange.dates import Order
+from core.work.issues.exchange.import_store import Ties
+from core.work.issues.exchange.imported_rows import Arrival
 from core.work.issues.exchange.sheets import Sheet
-from core.work.issues.exchange.storing import Ties
 
 
 @dataclass(frozen=True)
@@ -38,15 +38,17 @@ async def read(path: Path, reader: Person | None = None, order: Order | None = N
 
     def parse(zone: tzinfo) -> Batch:
         sheet = sheets.read(path, encoding)
-        found = arrivals.of(sheet.rows, zone, order)
-        return Batch(found, storing.ties_of(found), _remarks(sheet))
+        found = imported_rows.of(sheet.rows, zone, order)
+        return Batch(found, import_store.ties_of(found), _remarks(sheet))
 
     return await asyncio.to_thread(parse, quiet_hours.zone_of(reader or Person()))
 
 
 async def store(actor: Actor, thread: Thread, batch: Batch) -> Imported:
     async with as_boss(actor, thread.workspace, "member") as boss:
-        first = await storing.store(batch.arrivals, batch.ties, boss.top, thread.id, await sources.of(thread.workspace))
+        first = await import_store.store(
+            batch.arrivals, batch.ties, boss.top, thread.id, await sources.of(thread.workspace)
+        )
     numbers = range(first, first + len(batch.arrivals))
     return Imported(numbers, _summary(batch, numbers))
 
@@ -54,7 +56,7 @@ async def store(actor: Actor, thread: Thread, batch: Batch) -> Imported:
 async def export(actor: Actor, workspace_id: int, form: str) -> str:
     async with as_actor(actor, workspace_id, "viewer", "manager"):
         pass  # the check alone: a large docket is read without the workspace's lock
-    return await asyncio.to_thread(writing.written, await writing.rows_of(workspace_id), form)
+    return await asyncio.to_thread(export_files.written, await export_files.rows_of(workspace_id), form)
 
 
 def _summary(batch: Batch, numbers: range) -> str:

@@ -15,9 +15,9 @@ from core.team.turns.leases import Lease
 from core.team.workspace import sources
 from core.team.workspace.sources import Source
 from core.team.workspace.threads import Thread
-from core.work.issues import docket, duplicates, epics, record
-from core.work.issues.docket import IS_OPEN, Issue
+from core.work.issues import duplicates, epics, issues, record
 from core.work.issues.fields import LONGEST_TEXT, valid_title
+from core.work.issues.issues import IS_OPEN, Issue
 
 LONGEST_REQUEST_AS_TITLE = 80
 NO_MORE = Edit()
@@ -54,7 +54,7 @@ async def file(
             return Filed(twin, is_new=False)
         turn = actor.turn.id if isinstance(actor, Lease) else None
         begun_by = await vouching.behind(actor, thread.workspace)
-        issue = await docket.add(
+        issue = await issues.add(
             boss.top, thread.id, title, description, source, epic=epic, turn=turn, begun_by=begun_by
         )
         await editing.apply(boss, issue, replace(more, source=None, plan=epic if more.plan is None else more.plan))
@@ -69,7 +69,7 @@ async def group_request(lease: Lease, read: list[Mail]) -> None:
     requests = [each for each in read if each.kind == "message" and each.person]
     if len(requests) != 1:
         return
-    loose = await docket.where(
+    loose = await issues.where(
         lease.agent.workspace, f"turn = $3 AND parent IS NULL AND NOT epic AND {IS_OPEN}", lease.turn.id
     )
     if len(loose) < 2:
@@ -77,7 +77,7 @@ async def group_request(lease: Lease, read: list[Mail]) -> None:
     lines = requests[0].body[:LONGEST_TEXT].splitlines()
     text = "\n".join(line for line in lines if not (line.startswith("(") and line.endswith(")")))  # chat's own remarks
     title = one_line(text, LONGEST_REQUEST_AS_TITLE) or loose[0].title
-    epic = await docket.add(lease.agent, loose[0].thread, title, text, None, epic=True, begun_by=loose[0].begun_by)
+    epic = await issues.add(lease.agent, loose[0].thread, title, text, None, epic=True, begun_by=loose[0].begun_by)
     for issue in loose:
         await issue.change(parent=epic.id)
     await closing.roll_up(epic.id)
@@ -121,12 +121,12 @@ async def _epic_for(boss: Boss, title: str, description: str) -> int | None:
 
 async def _in_hand(boss: Boss, lease: Lease) -> list[Issue]:
     """The epic that it has just filed, or the issue that this turn's mail gave it to split or to plan."""
-    if filed := await docket.where(boss.workspace.id, f"turn = $3 AND epic AND {IS_OPEN}", lease.turn.id, newest=1):
+    if filed := await issues.where(boss.workspace.id, f"turn = $3 AND epic AND {IS_OPEN}", lease.turn.id, newest=1):
         return filed
     read = await mail.handled_in(lease.turn.id)
     is_asked_afresh = any(each.kind == "message" and each.person for each in read)
     about = [lease.agent.issue, *(each.issue for each in read if not is_asked_afresh)]
-    found = await docket.where(boss.workspace.id, f"id = ANY($3) AND {IS_OPEN}", list(filter(None, about)))
+    found = await issues.where(boss.workspace.id, f"id = ANY($3) AND {IS_OPEN}", list(filter(None, about)))
     return [
         each for each in found if (each.assignee or each.manager) == boss.top.id and editing.can_be_epic(boss, each)
     ]

@@ -18,8 +18,8 @@ from core.team.permissions.rights import as_person
 from core.team.turns import leases
 from core.team.workspace import events, sources
 from core.team.workspace.people import Person
-from core.work.issues import docket, templates
-from core.work.issues.docket import Issue
+from core.work.issues import issues, templates
+from core.work.issues.issues import Issue
 
 LONGEST_TITLE = 80
 BEAT = (
@@ -106,7 +106,7 @@ async def _file(boss: Boss, schedule: Schedule, title: str, text: str) -> Issue:
     """About the first repository. Each run has its own issue, however alike they are."""
     present = await sources.of(schedule.workspace)
     source = next(iter([each for each in present if each.branch] or present), None)
-    issue = await docket.add(
+    issue = await issues.add(
         boss.top, schedule.thread, title, text, source, begun_by=None if schedule.hook else schedule.person
     )
     await editing.apply(boss, issue, Edit(assignee=None if schedule.who == "nobody" else schedule.who))

@@ -20,14 +20,15 @@ from core.team.permissions import rights
 from core.team.permissions.rights import as_agent
 from core.team.turns.leases import Lease
 from core.team.workspace.sources import Source
-from core.work.delivery import checks, ignored_files
+from core.work.checkouts import ignored_files
+from core.work.delivery import checks
 from core.work.forge import local_model, pipeline, runs, savings
 from core.work.forge.local_model import LocalModel, TooLong
 from core.work.forge.pipeline import Attempt
 from core.work.forge.plans import Plan
 from core.work.forge.runs import ForgeRun
 from core.work.issues import record
-from core.work.issues.docket import Issue
+from core.work.issues.issues import Issue
 
 LONGEST_DIFF, LONGEST_REPORT = 8000, 4000
 TAKE_OVER = (

@@ -8,8 +8,8 @@ from core.team.agents.agents import Agent
 from core.team.messages import asks, mail
 from core.team.turns import leases
 from core.team.workspace.sources import Source
-from core.work.issues import docket, plans, record
-from core.work.issues.docket import IS_OPEN, Issue
+from core.work.issues import issues, plans, record
+from core.work.issues.issues import IS_OPEN, Issue
 
 OWNERS_STEPS = ("preparing", "building", "researching")
 RETIRED_MID_TURN = "You were retired here. Do not go on with what came before this unless you are asked to."
@@ -34,13 +34,13 @@ async def retire(agent: Agent, why: str, *, in_own_turn: bool = False, midway: b
     if managers:
         sql = "UPDATE issue SET manager = $3 WHERE workspace = $1 AND manager = ANY($2)"
         await fetch(sql, heir.workspace, managers, heir.id)
-    for issue in await docket.where(heir.workspace, f"{IS_OPEN} AND (assignee = ANY($3) OR reviewer = ANY($3))", ids):
+    for issue in await issues.where(heir.workspace, f"{IS_OPEN} AND (assignee = ANY($3) OR reviewer = ANY($3))", ids):
         if issue.reviewer in ids:
             await change_reviewer(issue, None)
         if issue.assignee in ids:
             work = where_the_work_is(issue, await Source.get(issue.source) if issue.source else None)
             await record.add(issue, f"{why} {heir.name} has it now.{work}")
-            await docket.revise(issue)
+            await issues.revise(issue)
             await plans.withdraw_cards(issue)
             await pass_on(issue, heir)
     return leaving
@@ -64,9 +64,9 @@ async def pass_on(issue: Issue, assignee: Agent | None) -> None:
     """Work that was submitted goes on its way, and a stuck issue stays behind its card. Any other starts anew."""
     await issue.change(assignee=assignee.id if assignee else None)
     if issue.status == "in_progress" and issue.step in ("", *OWNERS_STEPS):
-        await docket.shelve(issue)
+        await issues.shelve(issue)
     else:
-        await docket.announce(issue)
+        await issues.announce(issue)
 
 
 async def change_reviewer(issue: Issue, reviewer: Agent | None) -> None:
@@ -74,7 +74,7 @@ async def change_reviewer(issue: Issue, reviewer: Agent | None) -> None:
     if issue.is_stuck and issue.step == "reviewing":
         await issue.change(step="checking")
     elif issue.step == "reviewing":
-        await docket.move(issue, "checking")
+        await issues.move(issue, "checking")
 
 
 def where_the_work_is(issue: Issue, source: Source | None = None) -> str:

@@ -15,7 +15,7 @@ from core.team.permissions.rights import as_agent, as_person
 from core.team.turns.leases import Lease
 from core.team.workspace.people import Person
 from core.team.workspace.threads import Thread
-from core.work.issues import hindsight
+from core.work.issues import week_review
 
 MOST_OPEN_PROPOSALS = 5
 NOTHING_TO_LEARN = "Nothing has been said or done in the last seven days, so there is nothing to learn from."
@@ -46,7 +46,7 @@ async def improve(person: Person, thread: Thread) -> None:
 
 async def errand(workspace_id: int) -> str:
     """Empty after a week in which nothing happened."""
-    week = await hindsight.last_week(workspace_id)
+    week = await week_review.last_week(workspace_id)
     known = one_line("; ".join(f"{each.name}: {each.description}" for each in await skills.of(workspace_id)), 2000)
     return week and f"{IMPROVE}\n\nSkills so far: {known or 'none'}\n\n{week}"
 

@@ -17,7 +17,7 @@ from core.team.workspace import people, sources
 from core.team.workspace.people import Person
 from core.team.workspace.sources import Source
 from core.team.workspace.workspaces import Workspace
-from core.work.delivery import mirrors
+from core.work.repositories import mirrors
 
 log = logging.getLogger(__name__)
 

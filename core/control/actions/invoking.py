@@ -10,8 +10,8 @@ from core.team.workspace import people, sources
 from core.team.workspace.people import Person
 from core.team.workspace.threads import Thread
 from core.team.workspace.workspaces import Workspace
-from core.work.delivery import folders, mirrors, own_skills
-from core.work.delivery.own_skills import Skill
+from core.work.repositories import folders, mirrors, repo_skills
+from core.work.repositories.repo_skills import Skill
 
 
 async def offered(person: Person, workspace: Workspace, home: Path) -> list[Skill]:
@@ -20,7 +20,7 @@ async def offered(person: Person, workspace: Workspace, home: Path) -> list[Skil
     for source in await sources.of(workspace.id):
         if source.branch:
             await outside(mirrors.refresh_reading_copy, home, source)
-        for each in own_skills.in_folder(folders.reading_copy(home, source)):
+        for each in repo_skills.in_folder(folders.reading_copy(home, source)):
             found.append(Skill(each.name, each.description, each.steps, f"{each.path} in {source.name}"))
     return found
 

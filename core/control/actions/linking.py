@@ -20,9 +20,9 @@ from core.team.workspace.sources import Source
 from core.team.workspace.threads import Thread
 from core.work.delivery import pulls
 from core.work.delivery.pulls import Pull
-from core.work.issues import docket
-from core.work.issues.docket import IS_OPEN, Issue
+from core.work.issues import issues
 from core.work.issues.fields import LONGEST_TITLE
+from core.work.issues.issues import IS_OPEN, Issue
 
 Want = Literal["build", "review", "fix"]
 LONGEST_TEXT = 30_000
@@ -98,11 +98,11 @@ async def file(actor: Actor, thread: Thread, settings: Settings, found: Read, as
     title, task = TASKS[found.want]
     url, title = found.item["html_url"], title.format(well_formed(found.item["title"]))
     async with as_boss(actor, thread.workspace, "member", settings) as boss:
-        for twin in await docket.where(thread.workspace, f"link = $3 AND {IS_OPEN}", url):
+        for twin in await issues.where(thread.workspace, f"link = $3 AND {IS_OPEN}", url):
             if bool(await pulls.of(twin)) == (found.want == "fix") or found.want == "build":
                 return Filed(twin, is_new=False)
         description = f"{task}: {url}\n\n{FROM_OUTSIDE}\n\n{found.text}"
-        issue = await docket.add(
+        issue = await issues.add(
             boss.top, thread.id, one_line(title, LONGEST_TITLE), description, found.source, link=url
         )
         if found.want == "fix":

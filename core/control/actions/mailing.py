@@ -20,8 +20,8 @@ from core.team.permissions.rights import as_agent, as_person
 from core.team.turns.leases import Lease
 from core.team.workspace import attachment_files, events, people
 from core.team.workspace.people import Person
-from core.work.issues import docket, record
-from core.work.issues.docket import Issue
+from core.work.issues import issues, record
+from core.work.issues.issues import Issue
 
 LONGEST_ON_CARD = 3000
 MOST_LETTERS = 20
@@ -131,7 +131,7 @@ async def _may_write(team: Chart, sender: Agent, recipient: Agent) -> bool:
 
 async def _to_agent(lease: Lease, team: Chart, recipient: Agent, post: Post, *, is_group: bool) -> None:
     sender = team.agents[lease.agent.id]
-    about = await docket.numbered(sender.workspace, post.issue) if post.issue else None
+    about = await issues.numbered(sender.workspace, post.issue) if post.issue else None
     earlier = await mail.numbered(sender.workspace, post.reply_to) if post.reply_to else None
     if earlier and sender.id not in (earlier.recipient, earlier.from_agent):
         raise Refusal(f"There is no mail {post.reply_to}.")

@@ -14,8 +14,8 @@ from core.team.permissions.rights import Actor, as_actor, as_person, behind
 from core.team.turns.leases import Lease
 from core.team.workspace import events
 from core.team.workspace.people import Person
-from core.work.issues import docket, record
-from core.work.issues.docket import Issue
+from core.work.issues import issues, record
+from core.work.issues.issues import Issue
 
 LONGEST_NOTE = 100_000
 LONGEST_FLAG = 500
@@ -52,7 +52,7 @@ async def note(actor: Actor, workspace_id: int, number: int, entry: Entry) -> Is
     if any(len(text) > LONGEST_NOTE for _, text in entry.notes):
         raise Refusal(f"A note takes at most {LONGEST_NOTE:,} characters: attach a file instead.")
     async with as_actor(actor, workspace_id, "member"):
-        issue, author = await docket.numbered(workspace_id, number), behind(actor)
+        issue, author = await issues.numbered(workspace_id, number), behind(actor)
         if isinstance(actor, Lease):
             _require_its_own(actor, issue, entry)
         for kind, text in entry.notes:
@@ -82,7 +82,7 @@ async def flag(issue: Issue, why: str, author: str = "pocketcrew") -> None:
 
 async def unflag(person: Person, workspace_id: int, number: int) -> None:
     async with as_person(person, workspace_id, "member"):
-        await (await docket.numbered(workspace_id, number)).change(flag="")
+        await (await issues.numbered(workspace_id, number)).change(flag="")
 
 
 def _require_its_own(lease: Lease, issue: Issue, entry: Entry) -> None:

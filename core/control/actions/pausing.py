@@ -15,7 +15,7 @@ from core.team.turns import leases
 from core.team.workspace import events, people, sources
 from core.team.workspace.people import Person
 from core.team.workspace.workspaces import Workspace
-from core.work.issues import docket
+from core.work.issues import issues
 
 
 async def pause(person: Person, workspace_id: int) -> str:
@@ -112,9 +112,9 @@ async def halt(agent: Agent, person: Person) -> None:
     note = f"{person.name} stopped you. Do not go on with what came before this unless you are asked to."
     for thread in {turn.thread if turn else agent.thread, *(each.thread for each in waiting)}:
         await mail.send(agent, "stop", note, thread=thread, wakes=False)
-    for issue in await docket.where(agent.workspace, "step <> '' AND status <> 'blocked'"):
+    for issue in await issues.where(agent.workspace, "step <> '' AND status <> 'blocked'"):
         if issue.waits_for_follow_up and issue.builder == agent.id:
-            await enqueue(docket.STEP_JOB, issue.id)
+            await enqueue(issues.STEP_JOB, issue.id)
         if agent.id in [each.id for each in await delivering.at_work_on(issue, preparing_too=True)]:
             if issue.id != agent.issue:
                 await mail.send(agent, "stop", note, wakes=False, issue=issue.id)

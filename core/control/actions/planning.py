@@ -14,9 +14,9 @@ from core.team.messages.cards import Card, Option
 from core.team.turns.leases import Lease
 from core.team.workspace.people import Person
 from core.team.workspace.threads import Thread
-from core.work.issues import docket, links, record
-from core.work.issues.docket import Issue
+from core.work.issues import issues, links, record
 from core.work.issues.fields import LONGEST_TITLE
+from core.work.issues.issues import Issue
 
 LONGEST_PLAN = 3000
 MOST_PARTS = 40
@@ -28,7 +28,7 @@ async def request(person: Person, thread: Thread, wish: str) -> Issue:
     """For something new, or for the issue of that number. Its manager plans it, unless another manager has it."""
     async with as_boss(person, thread.workspace, "member") as boss:
         if number := re.fullmatch(r"#?([0-9]{1,9})", wish.strip()):
-            issue = await docket.numbered(thread.workspace, int(number[1]))
+            issue = await issues.numbered(thread.workspace, int(number[1]))
         else:
             title = one_line(wish.strip().partition("\n")[0], LONGEST_TITLE)
             description = "" if title == wish.strip() else wish
@@ -41,7 +41,7 @@ async def request(person: Person, thread: Thread, wish: str) -> Issue:
             raise Refusal(f"It is too late for a plan: #{issue.number} is being built.")
         owner = None if issue.assignee else boss.chart.agents[issue.manager].name
         await editing.apply(boss, issue, Edit(plan=True, assignee=owner))
-        await docket.announce(issue)
+        await issues.announce(issue)
         return issue
 
 
@@ -49,7 +49,7 @@ async def propose(lease: Lease, number: int, plan: str) -> None:
     if not 0 < len(plan.strip()) <= LONGEST_PLAN:
         raise Refusal(f"A plan takes 1 to {LONGEST_PLAN:,} characters: it is read on a phone.")
     async with as_boss(lease, lease.agent.workspace, "member") as boss:
-        issue = await docket.numbered(boss.workspace.id, number)
+        issue = await issues.numbered(boss.workspace.id, number)
         boss.require_say_over(issue)
         await editing.apply(boss, issue, Edit(plan=True))
         parts = [part for part in await links.all_beneath(issue) if not part.is_closed]
@@ -60,7 +60,7 @@ async def propose(lease: Lease, number: int, plan: str) -> None:
         await asks.withdraw(older, "there is a newer plan.")
         card = Card(f"Plan for {issue.label}", OPTIONS, text, on_reply=CHANGE)
         await asks.raise_ask(issue.workspace, issue.thread, "plan", card, subject=text, issue=issue.id)
-        await docket.announce(issue)
+        await issues.announce(issue)
 
 
 async def decided(ask: Ask, person: Person) -> None:
@@ -74,7 +74,7 @@ async def decided(ask: Ask, person: Person) -> None:
         for each in [issue, *(part for part in parts if part.plan == "wanted" and part.parts)]:
             await each.change(plan="approved", reminded=False)
         await record.add(issue, f"The plan, as approved:\n{ask.subject}", person.name, "decision")
-        await docket.announce(issue)
+        await issues.announce(issue)
         unstaffed = [part for part in parts if part.assignee in (None, planner.id) and not part.parts]
         if not parts and issue.assignee in (None, planner.id):
             unstaffed = [issue]

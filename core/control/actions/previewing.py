@@ -11,7 +11,7 @@ from core.team.workspace import people
 from core.team.workspace.people import Person
 from core.team.workspace.sources import Source
 from core.team.workspace.workspaces import Workspace
-from core.work.issues.docket import Issue
+from core.work.issues.issues import Issue
 
 PREVIEW = Option("preview", "Preview")
 LONGEST_COMMAND = 10_000

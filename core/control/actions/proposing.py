@@ -21,7 +21,8 @@ from core.team.turns.leases import Lease
 from core.team.workspace import events, sources
 from core.team.workspace.people import Person
 from core.team.workspace.threads import Thread
-from core.work.delivery import domains, mirrors
+from core.work.delivery import domains
+from core.work.repositories import mirrors
 
 LEAD, REVIEWER = "Tech Lead", "Code Reviewer"
 SPECIALISTS = {

@@ -16,8 +16,8 @@ from core.team.turns.leases import Lease
 from core.team.workspace import people, sources
 from core.team.workspace.people import Person
 from core.team.workspace.workspaces import Workspace, changing
-from core.work.issues import docket
-from core.work.issues.docket import Issue
+from core.work.issues import issues
+from core.work.issues.issues import Issue
 
 FOR_PEOPLE: tuple[Kind, ...] = ("decision", "learning", "phase", "objectives", "journal")
 QUIET_FOR = timedelta(minutes=30)
@@ -107,15 +107,15 @@ async def wrap_up_if_quiet(workspace_id: int) -> None:
     since = await wrap_ups.unwrapped(workspace_id)
     if since and now() - since[-1].created >= QUIET_FOR:
         async with changing(workspace_id):
-            ours = [issue for issue in await docket.under_way() if issue.workspace == workspace_id]
+            ours = [issue for issue in await issues.under_way() if issue.workspace == workspace_id]
             if all(issue.status == "blocked" or issue.step in ("approval", "published") for issue in ours):
                 await _wrap_up(workspace_id)
 
 
 async def _wrap_up(workspace_id: int) -> Memory | None:
-    still_open = [issue for issue in await docket.latest_in(workspace_id, MOST_OPEN_ISSUES) if not issue.is_closed]
+    still_open = [issue for issue in await issues.latest_in(workspace_id, MOST_OPEN_ISSUES) if not issue.is_closed]
     still_open.sort(key=lambda issue: bool(issue.step))  # the last are the ones that are sure to fit
-    return await wrap_ups.wrap_up(workspace_id, [f"{each.label} ({docket.progress(each)})" for each in still_open])
+    return await wrap_ups.wrap_up(workspace_id, [f"{each.label} ({issues.progress(each)})" for each in still_open])
 
 
 async def _by_a_person(memory: Memory) -> Memory:

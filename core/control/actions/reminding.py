@@ -7,8 +7,8 @@ from core.team.agents.agents import Agent, Role
 from core.team.automation import watchdogs
 from core.team.messages import asks, mail
 from core.team.turns import leases
-from core.work.issues import docket, links, record
-from core.work.issues.docket import IS_OPEN, Issue
+from core.work.issues import issues, links, record
+from core.work.issues.issues import IS_OPEN, Issue
 
 REMINDERS = {
     "building": "You ended your turn without calling submit_work. Submit the change, or say why you cannot.",
@@ -22,13 +22,13 @@ WITH_A_MANAGER = f"""
 
 
 async def mind_issues(workspace_id: int) -> None:
-    for issue in await docket.where(workspace_id, "step <> '' AND status <> 'blocked'"):
+    for issue in await issues.where(workspace_id, "step <> '' AND status <> 'blocked'"):
         if issue.waits_for_follow_up:
-            await enqueue(docket.STEP_JOB, issue.id)
+            await enqueue(issues.STEP_JOB, issue.id)
         for agent in await delivering.at_work_on(issue) if issue.step in REMINDERS else []:
             if not await _has_something_pending(agent, issue):
                 await _remind(issue, agent)
-    for issue in await docket.where(workspace_id, WITH_A_MANAGER):
+    for issue in await issues.where(workspace_id, WITH_A_MANAGER):
         await _mind_manager(issue)
     await dispatching.dispatch(workspace_id)
     await autopilot.steer(workspace_id)

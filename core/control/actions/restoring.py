@@ -25,10 +25,11 @@ from core.base.system.refusal import Refusal
 from core.base.system.settings import Settings, save_settings, saved_settings, with_values
 from core.control.actions.backing_up import BUNDLE, NEVER_CARRIED
 from core.team.workspace.sources import Source
-from core.work.delivery import folders, mirrors, saved_clones
-from core.work.delivery.clones import Clone
-from core.work.delivery.inspection import CLONED
-from core.work.issues.docket import Issue
+from core.work.checkouts import clone_backups
+from core.work.checkouts.clones import Clone
+from core.work.issues.issues import Issue
+from core.work.repositories import folders, mirrors
+from core.work.repositories.source_inspection import CLONED
 
 WORK = ("files", "mirrors", "issues", CLONED, uploads.FOLDER)
 READING_COPIES = "sources"
@@ -190,7 +191,7 @@ async def _revive(clone: Clone, whose: list[str]) -> None:
         await mirrors.check_out(home, source, issue.commit, folders.checkout(home, issue, source, "reviewer"))
     if "builder" not in whose:
         return
-    await saved_clones.revive(clone, folders.workspace_of(home, issue) / BUNDLE)
+    await clone_backups.revive(clone, folders.workspace_of(home, issue) / BUNDLE)
     if source.setup and not issue.is_closed:
         may_run = machine.runner.sandboxed or machine.settings.permissions == "trust"
         if not (may_run and (await clone.set_up()).ok):

@@ -24,9 +24,9 @@ from core.team.permissions import rights, rules
 from core.team.workspace import attachment_files, people, sources
 from core.team.workspace.people import Person
 from core.team.workspace.workspaces import Workspace
-from core.work.delivery import folders, replicas
-from core.work.issues import docket
-from core.work.issues.docket import Issue
+from core.work.issues import issues
+from core.work.issues.issues import Issue
+from core.work.repositories import folders, worker_mirrors
 
 COMMAND_SECONDS = 60
 EVENTS = {
@@ -133,7 +133,7 @@ async def _views(home: Path, dog: Watchdog) -> Views:
     kind = (await Role.get((await Agent.get(dog.agent)).role)).kind if issue else ""
     cwd = folders.checkout(home, issue, own, kind) if issue and own and kind in ("builder", "reviewer") else None
     if own and not cwd:
-        await replicas.refresh(home, own)
+        await worker_mirrors.refresh(home, own)
     views = folders.views(home, present, own=own, cwd=cwd)
     sent = attachment_files.folder_of(home, dog.workspace)
     return replace(views, readable=(*views.readable, *[sent.resolve()] * sent.exists()))
@@ -146,7 +146,7 @@ async def _events(dog: Watchdog, state: str | None) -> Sight:
     match = re.fullmatch(rf"({'|'.join(EVENTS)})(?: #?([0-9]{{1,9}}))?", dog.target)
     if not match:
         raise Refusal(f"An event is commit, or one of {', '.join(EVENTS)}, which may be followed by an issue's number.")
-    number = (await docket.numbered(dog.workspace, int(match[2]))).number if match[2] else None
+    number = (await issues.numbered(dog.workspace, int(match[2]))).number if match[2] else None
     since = state or dog.stirred.isoformat()
     rows = await fetch(HAPPENED.format(*EVENTS[match[1]]), dog.workspace, since, number, dog.agent)
     return Sight(rows[-1][0].isoformat() if rows else since, "\n".join(f"{match[1]}: {row[1]}" for row in rows))

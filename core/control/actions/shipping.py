@@ -15,9 +15,9 @@ from core.team.workspace.people import Person
 from core.team.workspace.sources import Source
 from core.team.workspace.workspaces import Workspace, changing
 from core.work.delivery import merges, pulls
-from core.work.issues import docket, record
-from core.work.issues.docket import Issue
+from core.work.issues import issues, record
 from core.work.issues.fields import valid_choice
+from core.work.issues.issues import Issue
 
 POLICIES = {
     "ask": "a card for each merge",
@@ -77,7 +77,7 @@ async def decided(ask: Ask, person: Person) -> None:
     if issue.follow_up:
         raise Refusal(f"The builder of #{issue.number} is working on a follow-up, so nothing was done.")
     if not ask.is_yes:
-        await docket.move(issue, "building", returned_by=sorted({*issue.returned_by, "person"}))
+        await issues.move(issue, "building", returned_by=sorted({*issue.returned_by, "person"}))
         await delivering.tell_builder(issue, f"Changes requested:\n\n{ask.words}", sender=person)
         await remembering.note_objection(person, issue, ask.words)
         return
@@ -85,14 +85,14 @@ async def decided(ask: Ask, person: Person) -> None:
     if pull and issue.step == "published":
         await record.add(issue, f"Approved merging {pull.url} at {pull.head[:10]}.", person.name)
         await pull.change(merge_on=pull.head)
-        await docket.move(issue, "published")
+        await issues.move(issue, "published")
     elif pull:
         await record.add(issue, f"Approved pushing {issue.commit[:10]}, and later work on it.", person.name)
         await pull.change(allowed=True)
-        await docket.move(issue, "publishing")
+        await issues.move(issue, "publishing")
     else:
         await record.add(issue, f"Approved merging {issue.commit[:10]}.", person.name)
-        await docket.move(issue, "merging")
+        await issues.move(issue, "merging")
         await merges.join_queue(issue, ask, push=ask.choice == PUSH or (await Source.get(issue.source)).cloned)
     if (workspace := await Workspace.get(ask.workspace)).paused:
         await events.emit(ask.thread, "progress", f"{workspace.name} is paused. #{issue.number} lands when you resume.")
@@ -110,7 +110,7 @@ async def answer_without_a_change(lease: Lease, words: str) -> bool:
                 issue.thread, "progress", f"{lease.agent.name} changed nothing in #{issue.number}: {words}"
             )
         await pull.change(reply=words * is_public, waiting_for="", head="")  # so that the request is read afresh
-        await docket.move(issue, "published")
+        await issues.move(issue, "published")
     return True
 
 
@@ -120,7 +120,7 @@ async def _change(source: Source, values: dict[str, object]) -> Source:
     if values:
         await source.change(**values)
     if source.policy != was:
-        for issue in await docket.where(source.workspace, "step = 'approval' AND source = $3", source.id):
+        for issue in await issues.where(source.workspace, "step = 'approval' AND source = $3", source.id):
             await delivering.withdraw_merge_card(issue, "the delivery policy changed.")
         await fetch(NOT_YET_ALLOWED, source.id)
         await delivering.nudge_source(source)

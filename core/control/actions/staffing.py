@@ -12,8 +12,8 @@ from core.team.permissions.rights import Actor
 from core.team.turns.leases import Lease
 from core.team.workspace.people import Person
 from core.team.workspace.threads import Thread
-from core.work.issues import docket, record
-from core.work.issues.docket import Issue
+from core.work.issues import issues, record
+from core.work.issues.issues import Issue
 
 
 async def create_issue(lease: Lease, title: str, description: str, source_name: str | None) -> Issue:
@@ -38,7 +38,7 @@ async def spawn_as(
 ) -> Agent:
     """It comes back `pending` if it cannot start yet."""
     async with as_boss(actor, thread.workspace, "member", settings) as boss:
-        issue = None if issue_number is None else await docket.numbered(thread.workspace, issue_number)
+        issue = None if issue_number is None else await issues.numbered(thread.workspace, issue_number)
         return await assigning.spawn(boss, role_name, task, issue, thread.id)
 
 
@@ -62,12 +62,12 @@ async def report(lease: Lease, text: str) -> None:
 
 
 async def _end_research(issue: Issue, scout: Agent, *, is_answered: bool) -> None:
-    others = [each for each in await docket.staff_of(issue) if each.id not in (scout.id, issue.reviewer)]
+    others = [each for each in await issues.staff_of(issue) if each.id not in (scout.id, issue.reviewer)]
     if seated := [each for each in others if not each.pending]:
         await issue.change(assignee=seated[0].id)
     elif others:
-        await docket.shelve(issue, assignee=others[0].id)
+        await issues.shelve(issue, assignee=others[0].id)
     elif is_answered and not (issue.is_built_on or issue.plan == "wanted"):
-        await docket.close(issue, "done")
+        await issues.close(issue, "done")
     else:
-        await docket.shelve(issue, assignee=None)
+        await issues.shelve(issue, assignee=None)

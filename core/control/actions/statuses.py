@@ -5,8 +5,8 @@ from core.base.system.refusal import Refusal
 from core.control.actions import closing, delivering
 from core.control.actions.authority import Boss
 from core.team.permissions.rights import behind
-from core.work.issues import docket, record
-from core.work.issues.docket import Issue
+from core.work.issues import issues, record
+from core.work.issues.issues import Issue
 
 
 async def set_status(boss: Boss, issue: Issue, status: str, reason: str) -> None:
@@ -21,10 +21,10 @@ async def set_status(boss: Boss, issue: Issue, status: str, reason: str) -> None
     elif issue.step or (issue.is_built_on and (issue.is_closed or status == "done")):
         await _under_way(boss, issue, status, reason)
     elif issue.parts and (issue.is_closed or status in ("in_progress", "in_review") or _is_unfinished(issue, status)):
-        raise Refusal(f"#{issue.number} is an epic, and follows its issues: {docket.progress(issue)}.")
+        raise Refusal(f"#{issue.number} is an epic, and follows its issues: {issues.progress(issue)}.")
     elif status == "done":
         await boss.require("approver")
-        await docket.close(issue, "done")
+        await issues.close(issue, "done")
         await record.add(issue, f"Closed as done. {reason}".strip(), boss.name)
         await closing.disband(issue, f"#{issue.number} is done.")
         if not boss.is_person and issue.manager != boss.top.id:
@@ -38,7 +38,7 @@ async def _at_rest(boss: Boss, issue: Issue, status: str, reason: str) -> None:
     if issue.assignee and not issue.is_closed and status in ("in_progress", "in_review"):
         raise Refusal(f"#{issue.number} has an assignee, and starts by itself once nothing holds it.")
     values = {"assignee": None, "reviewer": None} if issue.is_closed else {}
-    await docket.shelve(issue, status, reason=reason if status == "blocked" else "", troubled=now(), **values)
+    await issues.shelve(issue, status, reason=reason if status == "blocked" else "", troubled=now(), **values)
     await record.add(issue, f"Now {status.replace('_', ' ')}. {reason}".strip(), boss.name)
     if issue.parent:
         await closing.roll_up(issue.parent)
@@ -54,7 +54,7 @@ async def _under_way(boss: Boss, issue: Issue, status: str, reason: str) -> None
     elif status in ("todo", "in_progress") and issue.is_stuck:
         await delivering.go_on(issue, behind(boss.actor), reason)
     else:
-        raise Refusal(f"#{issue.number} is {docket.progress(issue)}: reassign it or cancel it, or let it go on.")
+        raise Refusal(f"#{issue.number} is {issues.progress(issue)}: reassign it or cancel it, or let it go on.")
 
 
 def _is_unfinished(epic: Issue, status: str) -> bool:

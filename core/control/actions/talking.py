@@ -19,8 +19,8 @@ from core.team.workspace import events, people
 from core.team.workspace.people import Person
 from core.team.workspace.threads import Thread
 from core.team.workspace.workspaces import Workspace
-from core.work.issues import docket, record
-from core.work.issues.docket import Issue
+from core.work.issues import issues, record
+from core.work.issues.issues import Issue
 
 CORRECTION = "(A correction: the earlier message has been edited, and now reads as follows.)\n"
 
@@ -69,7 +69,7 @@ async def post(person: Person, thread: Thread, written: Post) -> list[str]:
     """A person's mail to a name, a role or a team. Returns who got it."""
     async with as_person(person, thread.workspace, "member") as workspace:
         recipients, is_group = mailing.addressed(await chart.load(workspace.id), written.to, None)
-        issue = await docket.numbered(workspace.id, written.issue) if written.issue else None
+        issue = await issues.numbered(workspace.id, written.issue) if written.issue else None
         earlier = await mail.numbered(workspace.id, written.reply_to) if written.reply_to else None
         body = f"(About {issue.label})\n{written.body}" if issue else written.body
         shared: dict[str, Any] = {"attachments": written.attachments, "reply_to": earlier}

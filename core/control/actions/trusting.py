@@ -11,7 +11,7 @@ from core.team.workspace import events
 from core.team.workspace.people import Person
 from core.team.workspace.sources import Source
 from core.team.workspace.workspaces import changing
-from core.work.delivery import extras, mirrors
+from core.work.repositories import mirrors, repo_hooks
 
 WAS_TOLD = "SELECT FROM event WHERE thread = $1 AND kind = 'notice' AND text = $2 LIMIT 1"
 EXPLANATION = (
@@ -23,10 +23,10 @@ EXPLANATION = (
 async def offer_extras(home: Path, source: Source, thread: int) -> None:
     if source.branch:
         await mirrors.refresh_reading_copy(home, source)
-    for fault in extras.faults(home, source):
+    for fault in repo_hooks.faults(home, source):
         if not await fetch(WAS_TOLD, thread, fault):
             await events.emit(thread, "notice", fault)
-    text = extras.present(home, source).text
+    text = repo_hooks.present(home, source).text
     if not text or text == source.extras_decided:
         return
     subject = f"{source.id}\n{text}"

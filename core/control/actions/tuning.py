@@ -16,8 +16,8 @@ from core.team.permissions.rights import as_person
 from core.team.turns import conversations, leases
 from core.team.turns.conversations import Ending
 from core.team.workspace.people import Person
-from core.work.issues.docket import Issue
 from core.work.issues.fields import valid_choice
+from core.work.issues.issues import Issue
 
 PERCENTAGES = range(5, 81)
 

@@ -8,7 +8,7 @@ from core.team.permissions.rights import Actor
 from core.team.turns.leases import Lease
 from core.team.workspace import people
 from core.team.workspace.people import Person
-from core.work.issues.docket import Issue
+from core.work.issues.issues import Issue
 
 OF_HEARTBEAT = "SELECT person FROM schedule JOIN firing ON firing.schedule = schedule.id WHERE firing.mail = $1"
 

@@ -10,7 +10,7 @@ from core.team.messages.asks import Ask
 from core.team.workspace.people import Person, Rank
 from core.team.workspace.threads import Thread
 from core.team.workspace.workspaces import Workspace
-from core.work.issues.docket import Issue
+from core.work.issues.issues import Issue
 
 
 class Chat(Protocol):

@@ -12,8 +12,8 @@ from core.control.commands.calling import Call
 from core.control.commands.working import issue_and_rest
 from core.control.reports.issue_reports import standing
 from core.team.workspace import attachment_files
-from core.work.issues.docket import Issue
 from core.work.issues.fields import PRIORITIES
+from core.work.issues.issues import Issue
 
 HOW_TO_SET = (
     "After the number, write a priority (low, medium, high, critical), a status (backlog, todo, done), "

@@ -12,7 +12,7 @@ from core.team.agents import agents
 from core.team.workspace import people, sources, voice_choices
 from core.team.workspace.people import Person
 from core.team.workspace.workspaces import Workspace
-from core.work.delivery import identifiers
+from core.work.repositories import identifiers
 
 log = logging.getLogger(__name__)
 

@@ -10,7 +10,7 @@ from core.control.commands.working import wants_all
 from core.control.reports import org_reports
 from core.team.agents import agents
 from core.team.workspace.people import Person
-from core.work.issues import docket
+from core.work.issues import issues
 
 MOST_AGENTS = 60
 EVERYWHERE = ("all", "--all", "everything", "everywhere")
@@ -88,7 +88,7 @@ async def agent_at_hand(call: Call) -> str:
     """
     if call.agent or call.issue is None:
         return call.agent
-    for agent in await delivering.at_work_on(call.issue) or await docket.staff_of(call.issue):
+    for agent in await delivering.at_work_on(call.issue) or await issues.staff_of(call.issue):
         return agent.name
     raise Refusal(f"Nobody is on #{call.issue.number}. Name an agent after the command.")
 

@@ -15,9 +15,9 @@ from core.team.workspace import attachment_files
 from core.team.workspace.people import Person
 from core.team.workspace.sources import Source
 from core.work.delivery import changes
-from core.work.issues import docket, duplicates, record, similar
-from core.work.issues.docket import Issue
+from core.work.issues import duplicates, issues, record, similar
 from core.work.issues.fields import valid_title
+from core.work.issues.issues import Issue
 
 MOST_ISSUES = 40
 MOST_CARDS = 10
@@ -37,7 +37,7 @@ async def list_issues(call: Call) -> str:
         return await _find_issues(call)
     with_closed, left_out = wants_all(call), 0
     if with_closed:
-        listed = await docket.latest_in(call.workspace.id, MOST_ISSUES)
+        listed = await issues.latest_in(call.workspace.id, MOST_ISSUES)
     else:
         listed, left_out = await issue_reports.foremost(call.workspace.id, MOST_ISSUES)
     more = [f"{left_out:,} more are open. To find one, write some words after /issues."] if left_out else []
@@ -48,7 +48,7 @@ async def list_issues(call: Call) -> str:
 
 async def _find_issues(call: Call) -> str:
     found = await outside(similar.similar, call.settings, call.workspace.id, call.rest, MOST_FOUND)
-    lines = [f"{each.issue.label}: {docket.progress(each.issue)}" for each in found.issues]
+    lines = [f"{each.issue.label}: {issues.progress(each.issue)}" for each in found.issues]
     return "\n\n".join(filter(None, ["\n".join(lines) or "No issue is like that.", found.note]))
 
 
@@ -95,7 +95,7 @@ async def new_issue(call: Call) -> str:
     if not filed.is_new:
         if call.attachments:
             await noting.note(call.person, call.workspace.id, issue.number, Entry(attachments=call.attachments))
-        return f"That is {issue.label}, which is already open ({docket.progress(issue)})."
+        return f"That is {issue.label}, which is already open ({issues.progress(issue)})."
     under = f", as part of {(await Issue.get(issue.parent)).label}" if issue.parent else ""
     news = f"Filed #{issue.number}{under}. Say “start #{issue.number}” when you want it built."
     beside = status_reports.section("It is near to", [each.label for each in near if each.id != issue.parent])
@@ -137,7 +137,7 @@ async def ask_aside(call: Call) -> Reply:
 
 
 async def issue_numbers(person: Person, workspace_id: int) -> list[str]:
-    return [issue.label.removeprefix("#")[:90] for issue in reversed(await docket.latest_in(workspace_id, 200))]
+    return [issue.label.removeprefix("#")[:90] for issue in reversed(await issues.latest_in(workspace_id, 200))]
 
 
 def wants_all(call: Call) -> bool:
@@ -160,7 +160,7 @@ async def _meant(call: Call) -> Issue:
 async def issue_and_rest(call: Call, example: str = "") -> tuple[Issue, str]:
     """The issue whose number comes first, or in whose context the command was typed; and the other words."""
     if number := re.match(r"#?([0-9]{1,9})\b[:,]?", call.rest):
-        return await docket.numbered(call.workspace.id, int(number[1])), call.rest[number.end() :].strip()
+        return await issues.numbered(call.workspace.id, int(number[1])), call.rest[number.end() :].strip()
     if call.issue is None:
         raise Refusal(WHICH + f" For example: {example}" * bool(example))
     return call.issue, call.rest

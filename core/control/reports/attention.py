@@ -13,8 +13,8 @@ from core.team.limits import budget_cards
 from core.team.messages import asks, mail
 from core.team.messages.asks import Ask
 from core.team.turns import leases
-from core.work.issues import docket, goals
-from core.work.issues.docket import IS_OPEN, IS_TROUBLED
+from core.work.issues import goals, issues
+from core.work.issues.issues import IS_OPEN, IS_TROUBLED
 
 MOST_ISSUES = 200
 LONGEST_REASON = 300
@@ -46,7 +46,7 @@ async def needs(workspace_id: int) -> list[Need]:
 async def _issues(workspace_id: int) -> list[Need]:
     """A stuck one is there already, as its card."""
     found = []
-    for issue in await docket.where(workspace_id, f"{IS_TROUBLED} AND {IS_OPEN}", newest=MOST_ISSUES):
+    for issue in await issues.where(workspace_id, f"{IS_TROUBLED} AND {IS_OPEN}", newest=MOST_ISSUES):
         since = issue.troubled or issue.created
         if issue.flag:
             found.append(Need("flagged", since, f"🚩 {issue.label}: {issue.flag}", issue=issue.number))
@@ -59,7 +59,7 @@ async def _issues(workspace_id: int) -> list[Need]:
                     issue=issue.number,
                 )
             )
-        if (state := await progress(issue)) != docket.progress(issue):
+        if (state := await progress(issue)) != issues.progress(issue):
             found.append(Need("merge_waits", since, f"#{issue.number} {state}", issue=issue.number))
     return found
 

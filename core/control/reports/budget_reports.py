@@ -11,7 +11,7 @@ from core.team.limits.budget_cards import Offer
 from core.team.limits.budgets import Budget
 from core.team.workspace import quiet_hours
 from core.team.workspace.workspaces import Workspace
-from core.work.issues.docket import Issue
+from core.work.issues.issues import Issue
 
 UNPRICED = (
     "Dollars leave out requests whose price is unknown ({:,} so far): the other limits hold those. "

@@ -12,7 +12,7 @@ from core.control.reports.status_reports import section
 from core.team.limits import amounts
 from core.team.messages import asks
 from core.team.workspace import quiet_hours
-from core.work.issues import docket
+from core.work.issues import issues
 
 By = Literal["agent", "issue", "model", "day"]
 GROUPINGS: tuple[By, ...] = get_args(By)
@@ -99,8 +99,8 @@ async def cost(workspace_id: int, moment: datetime, by: By = "agent", days: int 
 async def digest(workspace_id: int, moment: datetime) -> str:
     """Of the last 24 hours. Empty when nothing happened and nothing waits."""
     since = moment - timedelta(days=1)
-    done, spent = await docket.done_since(workspace_id, since), await total(workspace_id, since)
-    stuck = await docket.where(workspace_id, "status = 'blocked' AND (step <> '' OR troubled >= $3)", since)
+    done, spent = await issues.done_since(workspace_id, since), await total(workspace_id, since)
+    stuck = await issues.where(workspace_id, "status = 'blocked' AND (step <> '' OR troubled >= $3)", since)
     sections = [
         section("Merged", [issue.label for issue in done if issue.landed]),
         section("Stuck", [f"{issue.label}: {issue.reason}" for issue in stuck]),

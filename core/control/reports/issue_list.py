@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from core.base.store.database import fetch
 from core.base.system.text import well_formed
-from core.work.issues.docket import IS_OPEN, Issue
+from core.work.issues.issues import IS_OPEN, Issue
 
 
 @dataclass(frozen=True)

@@ -4,8 +4,8 @@ from core.control.actions import dispatching
 from core.team.agents import agents, chart, credits
 from core.team.agents.agents import Agent
 from core.work.delivery import merges, pulls
-from core.work.issues import docket
-from core.work.issues.docket import FOREMOST_FIRST, IS_OPEN, Issue
+from core.work.issues import issues
+from core.work.issues.issues import FOREMOST_FIRST, IS_OPEN, Issue
 
 FOREMOST = f"SELECT * FROM issue WHERE workspace = $1 AND {IS_OPEN} ORDER BY {FOREMOST_FIRST} LIMIT $2"
 
@@ -13,17 +13,17 @@ FOREMOST = f"SELECT * FROM issue WHERE workspace = $1 AND {IS_OPEN} ORDER BY {FO
 async def foremost(workspace_id: int, limit: int) -> tuple[list[Issue], int]:
     """The open issues that matter most, by number, and how many more there are. Those in somebody's hands go first."""
     found = await Issue.query(FOREMOST, workspace_id, limit)
-    left_out = await docket.count_open(workspace_id) - limit if len(found) == limit else 0
+    left_out = await issues.count_open(workspace_id) - limit if len(found) == limit else 0
     return sorted(found, key=lambda issue: issue.number), left_out
 
 
 async def progress(issue: Issue) -> str:
     if issue.waits_for_follow_up:
-        return docket.progress(issue)
+        return issues.progress(issue)
     if issue.is_at("published") and (pull := await pulls.of(issue)):
         return pull.url + f" waits for {pull.waiting_for}" * bool(pull.waiting_for)
     merge = await merges.pending_for(issue) if issue.is_at("merging") else None
-    return f"waits to merge: {merge.waiting_for}" if merge and merge.waiting_for else docket.progress(issue)
+    return f"waits to merge: {merge.waiting_for}" if merge and merge.waiting_for else issues.progress(issue)
 
 
 async def standing(issue: Issue) -> str:
@@ -47,7 +47,7 @@ async def lines(listed: list[Issue]) -> list[str]:
     """For a manager."""
     names = {agent.id: agent.name for agent in await agents.active(listed[0].workspace)} if listed else {}
     return [
-        f"{each.label} ({docket.progress(each)})"
+        f"{each.label} ({issues.progress(each)})"
         + (f", {each.priority}" if each.priority != "medium" else "")
         + (f", with {names[each.assignee]}" if each.assignee in names and not each.is_closed else "")
         for each in listed

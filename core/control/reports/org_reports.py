@@ -9,7 +9,7 @@ from core.team.agents import chart, credits, experience, seats
 from core.team.agents.agents import Agent, Role
 from core.team.agents.experience import Standing
 from core.team.workspace.workspaces import Workspace
-from core.work.issues import docket
+from core.work.issues import issues
 
 MOST_AGENTS = 200
 
@@ -37,7 +37,7 @@ class Offer:
 async def members(workspace_id: int) -> list[Member]:
     """Each before its own team."""
     team, standings = await chart.load(workspace_id), await experience.standings(workspace_id)
-    agents, in_hand = team.subtree(team.ceo), await docket.in_hand(workspace_id)
+    agents, in_hand = team.subtree(team.ceo), await issues.in_hand(workspace_id)
     heads = {agent.superior for agent in agents}
     return [
         Member(

@@ -14,7 +14,7 @@ from core.team.automation.schedules import Schedule
 from core.team.automation.watchdogs import Watchdog
 from core.team.workspace import quiet_hours
 from core.team.workspace.people import Person
-from core.work.issues import docket, goals
+from core.work.issues import goals, issues
 from core.work.issues.goals import MOST_FAILURES, Goal
 
 TRIGGERS = {"post": "On a POST to {}", "github": "On a GitHub webhook to {}"}
@@ -137,7 +137,7 @@ async def goal_facts(goal: Goal) -> GoalFacts:
     state = (
         f"on autopilot{failed}" if goal.pilot else f"autopilot stopped. {goal.stopped}" if goal.stopped else goal.status
     )
-    left = [f"{each.label}: {docket.progress(each)}" for each in linked if not each.is_closed]
+    left = [f"{each.label}: {issues.progress(each)}" for each in linked if not each.is_closed]
     lines = [
         f"{goal.label}: {state}",
         f"Met when: {one_line(goal.criteria, 400)}" if goal.criteria else "It has no success criteria yet.",

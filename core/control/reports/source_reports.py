@@ -10,9 +10,10 @@ from core.base.system.git import Repository
 from core.base.system.refusal import Refusal
 from core.team.permissions import rules
 from core.team.workspace.sources import Source
-from core.work.delivery import merges, mirrors, uncommitted
-from core.work.issues import docket
-from core.work.issues.docket import Issue
+from core.work.delivery import merges
+from core.work.issues import issues
+from core.work.issues.issues import Issue
+from core.work.repositories import mirrors, uncommitted
 
 MOST_COMMITS = 25
 MOST_CHANGED_LINES = 100_000
@@ -97,7 +98,7 @@ async def _history(source: Source, repository: Repository, ref: str) -> list[Com
     shape = ("-z", "--no-show-signature", "--first-parent", f"-{MOST_COMMITS}", "--format=%H%n%an%n%cI%n%s")
     entries = await repository.names("log", *shape, ref, "--")
     rows = [entry.split("\n", 3) for entry in entries]
-    landed = await docket.where(source.workspace, "landed = ANY($3)", [row[0] for row in rows])
+    landed = await issues.where(source.workspace, "landed = ANY($3)", [row[0] for row in rows])
     numbers = {issue.landed: issue.number for issue in landed}
     return [
         Commit(sha, who, datetime.fromisoformat(time), subject, numbers.get(sha)) for sha, who, time, subject in rows

@@ -6,7 +6,7 @@ from core.base.engines import accounts, resume_command
 from core.base.system.settings import Settings
 from core.team.agents.agents import Agent
 from core.team.turns import conversations, engine_history
-from core.work.issues.docket import Issue
+from core.work.issues.issues import Issue
 
 
 async def command(settings: Settings, issue: Issue, folder: Path) -> str:

@@ -11,10 +11,11 @@ from core.team.messages import asks, follow_ups, mail
 from core.team.turns import leases
 from core.team.turns.leases import Turn
 from core.team.workspace import events
-from core.work.delivery import changes, loans, merges, pulls
-from core.work.delivery.clones import Clone
-from core.work.issues import docket, record
-from core.work.issues.docket import Issue
+from core.work.checkouts import worker_loans
+from core.work.checkouts.clones import Clone
+from core.work.delivery import changes, merges, pulls
+from core.work.issues import issues, record
+from core.work.issues.issues import Issue
 
 LANDING_SECONDS = 1
 LONGEST_ANSWER = 700
@@ -34,7 +35,7 @@ async def follow(clone: Clone) -> float | None:
         await _take_back_approval(issue)
     if issue.step != clone.issue.step or await _is_in_hand(issue):
         return None
-    async with loans.up_to_date(clone):  # a turn that starts now waits for this before it touches the clone
+    async with worker_loans.up_to_date(clone):  # a turn that starts now waits for this before it touches the clone
         turn = await leases.latest(issue.builder)
         if await _is_in_hand(issue):
             return None
@@ -58,7 +59,7 @@ async def _take_back_approval(issue: Issue) -> None:
         return
     if issue.step == "merging":
         await merges.void(issue)
-        await docket.move(issue, "approval")
+        await issues.move(issue, "approval")
     elif pull and pull.merge_on:
         await pull.change(merge_on="")
     else:
@@ -103,7 +104,7 @@ async def _go_on(issue: Issue, turn: Turn | None, last_words: str) -> None:
         if last_words and turn and not turn.person:  # a person who wrote to it has had its answer
             name = (await Agent.get(issue.builder)).name
             await events.emit(issue.thread, "progress", f"{name} changed nothing in #{issue.number}: {last_words}")
-    await docket.move(issue, docket.step_of(issue), follow_up="")
+    await issues.move(issue, issues.step_of(issue), follow_up="")
 
 
 async def _have_it_submitted(issue: Issue, last_words: str) -> None:

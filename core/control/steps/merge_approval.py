@@ -10,12 +10,12 @@ from core.team.messages import asks
 from core.team.messages.cards import Card
 from core.team.workspace import events
 from core.team.workspace.sources import Source
-from core.work.delivery import changes, checks, domains, merges, protection, pulls
+from core.work.checkouts.clones import Clone
+from core.work.delivery import changes, checks, domains, merges, protected_paths, pulls
 from core.work.delivery.changes import FileChange
-from core.work.delivery.clones import Clone
 from core.work.delivery.pulls import Pull
-from core.work.issues import docket, record, screenshots
-from core.work.issues.docket import Issue
+from core.work.issues import issues, record, screenshots
+from core.work.issues.issues import Issue
 
 
 async def seek_approval(clone: Clone) -> None:
@@ -33,7 +33,7 @@ async def seek_approval(clone: Clone) -> None:
             branch = pulls.branch_name(source.environment.branch_prefix, issue.title)
             pull = await Pull.add(issue=issue.id, branch=branch, is_ours=True)
         if pull and pull.allowed:
-            await docket.move(issue, "publishing")
+            await issues.move(issue, "publishing")
         elif pull:
             await show(issue, merge_card.push_card(issue, source, files, pull, login))
         elif source.policy != "auto":
@@ -42,7 +42,7 @@ async def seek_approval(clone: Clone) -> None:
             await show(issue, merge_card.merge_card(issue, source, files, f"You are asked because {reason}."))
         else:
             await record.add(issue, f"Merging {issue.commit[:10]} with no card, as the source's policy says.")
-            await docket.move(issue, "merging")
+            await issues.move(issue, "merging")
             await merges.join_queue(issue, None, push=source.cloned)
 
 
@@ -54,7 +54,7 @@ async def show(issue: Issue, card: Card) -> None:
 
 
 async def _reason_to_ask(issue: Issue, source: Source, files: list[FileChange]) -> str:
-    if protected := protection.among((file.path for file in files), source.protected):
+    if protected := protected_paths.among((file.path for file in files), source.protected):
         return f"it changes a protected path, {protected[0][:200]!r}"
     if not issue.checked_with:
         return "no check has passed on it"

@@ -10,7 +10,7 @@ from core.team.workspace.sources import Source
 from core.work.delivery.changes import FileChange
 from core.work.delivery.checks import checks_line
 from core.work.delivery.pulls import Pull
-from core.work.issues.docket import Issue
+from core.work.issues.issues import Issue
 
 MOST_FILES_SHOWN = 8
 LONGEST_SUMMARY = 700

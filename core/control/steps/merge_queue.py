@@ -9,11 +9,12 @@ from core.knowledge import knowledge_jobs
 from core.team.workspace import events
 from core.team.workspace.sources import Source
 from core.team.workspace.workspaces import Workspace, changing
-from core.work.delivery import checks, merges, mirrors
+from core.work.delivery import checks, merges
 from core.work.delivery.changes import Conflict
 from core.work.delivery.merges import FailedChecks, Halt, Landed, Merge, SecondTry, Waiting
-from core.work.issues import docket, record
-from core.work.issues.docket import Issue
+from core.work.issues import issues, record
+from core.work.issues.issues import Issue
+from core.work.repositories import mirrors
 
 LOOK_AGAIN_SECONDS = 2
 
@@ -57,7 +58,7 @@ async def _is_outdated(merge: Merge, issue: Issue) -> bool:
         if (await Merge.get(merge.id)).state != "void":
             await merge.change(state="void")
             await record.add(issue, "Taken out of the merge queue, since the delivery policy has changed.")
-            await docket.move(await Issue.get(issue.id), "approval")
+            await issues.move(await Issue.get(issue.id), "approval")
     return True
 
 
@@ -94,7 +95,7 @@ async def _follow(machine: Machine, merge: Merge, issue: Issue, outcome: Landed 
             case SecondTry():
                 await merge.change(state="void")
                 await record.add(issue, f"Rebased on {tip[:10]}. {checks.SECOND_TRY}")
-                await docket.move(issue, "approval", card_lines=[*issue.card_lines, checks.SECOND_TRY])
+                await issues.move(issue, "approval", card_lines=[*issue.card_lines, checks.SECOND_TRY])
                 if merge.approval:
                     news = f"#{issue.number} is not merged yet: on the latest {source.branch or 'files'} its checks "
                     news += "passed only on the second try, so you get a new card."

@@ -19,11 +19,13 @@ from core.team.messages import mail
 from core.team.permissions import host_asks, rights
 from core.team.workspace import events
 from core.team.workspace.workspaces import Workspace
-from core.work.delivery import blame, changes, checks, commits, folders, loans, merges, mirrors, pulls, pushing
+from core.work.checkouts import worker_loans
+from core.work.checkouts.clones import Clone
+from core.work.delivery import base_failures, changes, checks, merges, pulls, pushes
 from core.work.delivery.checks import Plan, Result
-from core.work.delivery.clones import Clone
-from core.work.issues import docket, record
-from core.work.issues.docket import LATEST, Issue
+from core.work.issues import issues, record
+from core.work.issues.issues import LATEST, Issue
+from core.work.repositories import commits, folders, mirrors
 
 LONGEST_DIFF_IN_MAIL = 40_000
 FAILED = "the checks failed on a clean checkout"
@@ -71,26 +73,26 @@ async def _prepare(clone: Clone) -> None:
         return
     if await _waits_for_base(clone):
         return
-    await loans.reclaim(clone)
+    await worker_loans.reclaim(clone)
     if issue.onto == LATEST:
-        tip = await pushing.start_of(home, source, await pulls.of(issue))
+        tip = await pushes.start_of(home, source, await pulls.of(issue))
         async with unless_moved(issue):
             await issue.change(onto=tip)
     if base := issue.onto:
         if base != issue.base:
             await clone.move_onto(base)
     else:
-        await clone.create(base := await pushing.start_of(home, source, await pulls.of(issue)))
+        await clone.create(base := await pushes.start_of(home, source, await pulls.of(issue)))
     result = await _set_up(clone, base)
     if result.needs_a_person and issue.onto:
         await issue.change(base=base, onto=LATEST)  # the clone has moved, and goes on from there
-    if not await blame.settle(issue, source, await _tip_of(clone), result):
+    if not await base_failures.settle(issue, source, await _tip_of(clone), result):
         return
     note = f"In your clone, the set-up command {result.report}" * bool(result.failed)
     style = "" if issue.onto else commits.advice(await commits.recent_subjects(mirrors.mirror_of(home, source), base))
     await trusting.offer_extras(home, source, issue.thread)
     async with unless_moved(issue) as issue:
-        await docket.move(issue, "building", base=base, onto="")
+        await issues.move(issue, "building", base=base, onto="")
         builder = await Agent.get(issue.builder)
         if note:
             await record.add(issue, note)
@@ -108,7 +110,7 @@ async def _set_up(clone: Clone, base: str) -> Result:
         return Result()
     result = await checks.set_up_failure(machine, clone.source, outcome)
     if issue.onto:
-        return await blame.compare(machine, issue, clone.sources, base, Plan(), result)
+        return await base_failures.compare(machine, issue, clone.sources, base, Plan(), result)
     return replace(result, is_shared=not issue.mends_base)  # a new clone is the untouched base
 
 
@@ -128,10 +130,10 @@ async def _check(clone: Clone) -> None:
         return
     if await _waits_for_base(clone):
         return
-    result, tip = await blame.judge(machine, issue, clone.sources, issue.commit, issue.base, plan), issue.base
+    result, tip = await base_failures.judge(machine, issue, clone.sources, issue.commit, issue.base, plan), issue.base
     if result.is_shared and (tip := await mirrors.sync(home, source)) != issue.base:
-        result = await blame.compare(machine, issue, clone.sources, tip, plan, replace(result, is_shared=False))
-    if not await blame.settle(issue, source, await _tip_of(clone), result):
+        result = await base_failures.compare(machine, issue, clone.sources, tip, plan, replace(result, is_shared=False))
+    if not await base_failures.settle(issue, source, await _tip_of(clone), result):
         return
     if result.failed:
         async with unless_moved(issue) as issue:
@@ -157,12 +159,12 @@ async def _tidy(clone: Clone) -> None:
     """Remove a closed issue's checkouts, once any work in them that did not land is safe on a branch."""
     home, issue, source, note = clone.machine.settings.home, clone.issue, clone.source, ""
     has_more = False
-    await loans.reclaim(clone)
+    await worker_loans.reclaim(clone)
     if closed := await pull_request_push.close_if_dropped(clone):
         async with unless_moved(issue) as issue:
             await _tell(issue, closed)
     if issue.broken_base:
-        await blame.release(source, [issue], "no issue waits for it any more.")
+        await base_failures.release(source, [issue], "no issue waits for it any more.")
     if not (outcome := await clone.checkout.tear_down()).ok:
         ending = checks.describe(outcome, clone.machine.settings.check_seconds, 600)
         await _tell(issue, f"The tear-down after #{issue.number} {ending}{host_asks.in_report(outcome.refused, 'It')}")

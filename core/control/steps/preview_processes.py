@@ -19,8 +19,10 @@ from core.team.messages import asks
 from core.team.messages.asks import Ask
 from core.team.permissions import host_asks, rights, rules
 from core.team.workspace.people import Person
-from core.work.delivery import checkouts, checks, folders
-from core.work.issues.docket import Issue
+from core.work.checkouts import checkouts
+from core.work.delivery import checks
+from core.work.issues.issues import Issue
+from core.work.repositories import folders
 
 STARTING_SECONDS = 180
 LONGEST_SECONDS = 4 * 3600

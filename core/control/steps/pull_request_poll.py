@@ -14,11 +14,12 @@ from core.control.steps.stale_guard import unless_moved
 from core.team.messages import asks
 from core.team.permissions import rights
 from core.team.workspace import untrusted
-from core.work.delivery import blame, changes, checks, mirrors, public_text, pulls, pushing
+from core.work.checkouts.clones import Clone
+from core.work.delivery import base_failures, changes, checks, public_text, pulls, pushes
 from core.work.delivery.checks import Result
-from core.work.delivery.clones import Clone
 from core.work.delivery.pulls import Pull
-from core.work.issues import docket, record
+from core.work.issues import issues, record
+from core.work.repositories import mirrors
 
 CHECKS_MAY_YET_START = timedelta(seconds=45)
 CHECKS_ARE_OVERDUE = timedelta(days=1)
@@ -56,13 +57,13 @@ async def look(clone: Clone) -> float | None:
 async def _follow_head(clone: Clone, pull: Pull) -> None:
     """The API may lag behind a push, so git has the last word."""
     home, source = clone.machine.settings.home, clone.source
-    if (head := await pushing.fetch(home, source, pull.branch)) != pull.head:
-        whole = await pushing.as_one_change(home, source, head)
+    if (head := await pushes.fetch(home, source, pull.branch)) != pull.head:
+        whole = await pushes.as_one_change(home, source, head)
         async with unless_moved(clone.issue) as issue:
             await delivering.withdraw_merge_card(issue, "the pull request has new commits.")
             await record.add(issue, f"{pull.url} is at {head[:10]}.")
             await pull.change(head=head, head_since=now(), merge_on="", waiting_for="")
-            await docket.move(issue, "published", commit=whole)
+            await issues.move(issue, "published", commit=whole)
 
 
 async def _has_gone_back(clone: Clone, github: GitHub, pull: Pull, state: dict[str, Any]) -> bool:
@@ -103,7 +104,7 @@ async def _send_back(clone: Clone, pull: Pull, news: str, **noted: object) -> No
 async def _have_it_resolved(clone: Clone, pull: Pull) -> None:
     """The clone is moved onto the target branch with all of the request as its change, and that leaves the markers."""
     home, source = clone.machine.settings.home, clone.source
-    tip = await pushing.fetch(home, source, source.branch)
+    tip = await pushes.fetch(home, source, source.branch)
     fork = await mirrors.mirror_of(home, source).run("merge-base", pull.head, tip)
     if clone.issue.base != pull.head:  # else what the head has of the target would later pass for a teammate's work
         async with unless_moved(clone.issue) as issue:
@@ -149,7 +150,7 @@ async def _wait(clone: Clone, pull: Pull, what: str, *, needs_a_person: bool = F
         async with unless_moved(clone.issue) as issue:
             await pull.change(waiting_for=what)
             await delivering.withdraw_merge_card(issue, f"it waits for {what}.")
-            await (noting.flag(issue, f"{pull.url} waits for {what}.") if needs_a_person else docket.announce(issue))
+            await (noting.flag(issue, f"{pull.url} waits for {what}.") if needs_a_person else issues.announce(issue))
 
 
 async def _offer(clone: Clone, pull: Pull, failed: str) -> None:
@@ -167,7 +168,7 @@ async def _offer(clone: Clone, pull: Pull, failed: str) -> None:
         if not await rights.for_source_commands(machine, source, issue.thread):
             return
         fork = await mirrors.mirror_of(machine.settings.home, source).resolve(f"{issue.commit}^")
-        if (result := await blame.judge(machine, issue, clone.sources, pull.head, fork, plan)).failed:
+        if (result := await base_failures.judge(machine, issue, clone.sources, pull.head, fork, plan)).failed:
             await _have_it_mended(clone, pull, result)
             return
         lines = list(dict.fromkeys([*lines, *[checks.SECOND_TRY] * result.needed_second_try]))

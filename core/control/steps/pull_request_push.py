@@ -10,12 +10,12 @@ from core.control.actions import delivering
 from core.control.steps.stale_guard import unless_moved
 from core.knowledge import knowledge_jobs
 from core.team.workspace import events
-from core.work.delivery import changes, checks, public_text, pulls, pushing
+from core.work.checkouts.clones import Clone
+from core.work.delivery import changes, checks, public_text, pulls, pushes
 from core.work.delivery.changes import Conflict
-from core.work.delivery.clones import Clone
 from core.work.delivery.pulls import Pull
-from core.work.issues import docket, record
-from core.work.issues.docket import Issue
+from core.work.issues import issues, record
+from core.work.issues.issues import Issue
 
 LONGEST_TITLE = 256
 
@@ -30,7 +30,7 @@ async def publish(clone: Clone) -> float | None:
         )  # before git, it tells if we are offline
         if pull.number and state["state"] == "closed":
             return await at_its_end(clone, github, pull, state)
-        head = await pushing.next_head(home, issue, source, pull, tip := await pushing.tip_for(home, source, pull))
+        head = await pushes.next_head(home, issue, source, pull, tip := await pushes.tip_for(home, source, pull))
         if isinstance(head, Conflict):
             news = f"Your change conflicts with what has been pushed since, in {', '.join(head.paths[:20])}. "
             async with unless_moved(issue) as issue:
@@ -39,19 +39,19 @@ async def publish(clone: Clone) -> float | None:
                 )
             return None
         try:
-            await pushing.push(home, source, head, pull.branch)
+            await pushes.push(home, source, head, pull.branch)
         except GitFailure:
-            if pull.number and await pushing.tip_for(home, source, pull) != tip:
+            if pull.number and await pushes.tip_for(home, source, pull) != tip:
                 return 0
             raise
         opened = None if pull.number else await _open(clone, github, pull)
-    whole, checked = await pushing.as_one_change(home, source, head), await changes.tree_of(home, source, issue.commit)
+    whole, checked = await pushes.as_one_change(home, source, head), await changes.tree_of(home, source, issue.commit)
     if opened:  # whatever has become of the issue meanwhile
         await pull.change(number=opened["number"], url=opened["html_url"])
     async with unless_moved(issue) as issue:
         await pull.change(head=head, head_since=now(), checked=checked, resolves="", merge_on="", waiting_for="")
         await record.add(issue, f"Pushed {head[:10]} to {pull.url}")
-        await docket.move(issue, "published", base=issue.commit, commit=whole)
+        await issues.move(issue, "published", base=issue.commit, commit=whole)
         if opened:
             await events.emit(issue.thread, "progress", f"{issue.label} is a pull request: {pull.url}", issue=issue.id)
     return None
@@ -61,7 +61,7 @@ async def at_its_end(clone: Clone, github: GitHub, pull: Pull, state: dict[str, 
     """GitHub has it as merged, whoever did that and however, or as closed. Trying again reopens it."""
     home, source = clone.machine.settings.home, clone.source
     if state["merged"]:
-        await pushing.start_of(home, source, None)
+        await pushes.start_of(home, source, None)
         async with unless_moved(clone.issue) as issue:
             if issue.step == "publishing":  # the last work is not in it, and so is kept as a branch
                 await issue.change(commit=issue.base)

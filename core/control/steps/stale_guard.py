@@ -4,7 +4,7 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
 from core.team.workspace.workspaces import changing
-from core.work.issues.docket import Issue
+from core.work.issues.issues import Issue
 
 
 class MovedOn(Exception):

@@ -14,10 +14,12 @@ from core.team.workspace.people import Person
 from core.team.workspace.sources import Source
 from core.team.workspace.threads import Thread
 from core.team.workspace.workspaces import Workspace, changing
-from core.work.delivery import changes, handwork, loans, mirrors, own_checkouts, pulls, pushing
-from core.work.delivery.clones import Clone
-from core.work.issues import docket
-from core.work.issues.docket import LATEST, Issue
+from core.work.checkouts import takeover_checkouts, worker_loans
+from core.work.checkouts.clones import Clone
+from core.work.delivery import changes, pulls, pushes, takeovers
+from core.work.issues import issues
+from core.work.issues.issues import LATEST, Issue
+from core.work.repositories import mirrors
 
 UNFINISHED = "Finish the work, and submit it."
 
@@ -31,19 +33,19 @@ class Taken:
 
 async def take(machine: Machine, person: Person, workspace_id: int, number: int, into: Path | None = None) -> Taken:
     home = machine.settings.home
-    if into and (await docket.numbered(workspace_id, number)).step != "taken":
-        own_checkouts.require_vacant(home, into)
+    if into and (await issues.numbered(workspace_id, number)).step != "taken":
+        takeover_checkouts.require_vacant(home, into)
     issue = await taking.hold(person, workspace_id, number)
-    clone, work = await clone_of(machine, issue), await handwork.latest(issue)
+    clone, work = await clone_of(machine, issue), await takeovers.latest(issue)
     if not work.start:
-        folder, branch = await own_checkouts.vacancy(home, clone.source, number, clone.branch)
-        own_checkouts.require_vacant(home, folder := into or folder)
+        folder, branch = await takeover_checkouts.vacancy(home, clone.source, number, clone.branch)
+        takeover_checkouts.require_vacant(home, folder := into or folder)
         base, start = await _work_so_far(clone)
         await work.change(folder=str(folder), branch=branch, base=base, start=start)
     elif into and not Path(work.folder, ".git").exists():
-        own_checkouts.require_vacant(home, into)
+        takeover_checkouts.require_vacant(home, into)
         await work.change(folder=str(into))
-    await own_checkouts.make(home, clone.source, work.start, Path(work.folder), work.branch)
+    await takeover_checkouts.make(home, clone.source, work.start, Path(work.folder), work.branch)
     return Taken(issue, Path(work.folder), work.branch)
 
 
@@ -51,9 +53,9 @@ async def _work_so_far(clone: Clone) -> tuple[str, str]:
     """Its base, and a commit with all that the builder has done, submitted or not."""
     home, issue, source = clone.machine.settings.home, clone.issue, clone.source
     pull = await pulls.of(issue)
-    await loans.reclaim(clone)
+    await worker_loans.reclaim(clone)
     if not (issue.base and clone.folder.exists()):
-        return (tip := await pushing.start_of(home, source, pull)), tip
+        return (tip := await pushes.start_of(home, source, pull)), tip
     if issue.onto not in ("", LATEST, issue.base):
         await clone.move_onto(issue.onto)
         async with changing(issue.workspace):
@@ -76,17 +78,19 @@ async def give(
     if not work.start:
         raise Refusal(f"Taking #{number} over was cut short: run `pocketcrew take {number}` again first.")
     source = await Source.get(issue.source)
-    theirs, head = await own_checkouts.head_of(source, Path(work.folder), work.branch, leaving_the_rest=committed_only)
+    theirs, head = await takeover_checkouts.head_of(
+        source, Path(work.folder), work.branch, leaving_the_rest=committed_only
+    )
     base, head, summary = work.base, head or work.start, issue.summary
     pull, mirror, resolves = await pulls.of(issue), mirrors.mirror_of(home, source), ""
     if head != work.start:
-        fork = await own_checkouts.bring(home, source, theirs, head)
+        fork = await takeover_checkouts.bring(home, source, theirs, head)
         # They may have rebased. The head of a pull request stays the base, unless they have taken the target in.
         if await mirror.contains(mirrors.TARGET, base):
             base = fork
         elif pull and pull.number and not await mirror.contains(base, fork):
             base, resolves = fork, base
-        subjects = await own_checkouts.subjects(home, source, head, work.start, fork)
+        subjects = await takeover_checkouts.subjects(home, source, head, work.start, fork)
         summary = "\n\n".join(filter(None, [summary, _listed([each for each in subjects if each != issue.title])]))
     wish = wish.strip() or UNFINISHED * (head == work.start and work.step in ("", *OWNERS_STEPS))
     if not (wish or (work.step == "published" and head == work.start)):
@@ -102,10 +106,10 @@ async def adopt(
 ) -> Issue:
     """Only what is committed on the branch is taken, and the branch is left as it is."""
     await people.require(person, await Workspace.get(source.workspace), "approver")
-    head = await own_checkouts.branch_named(source, branch)
-    base = await own_checkouts.bring(home, source, mirrors.users_repository(source), head)
+    head = await takeover_checkouts.branch_named(source, branch)
+    base = await takeover_checkouts.bring(home, source, mirrors.users_repository(source), head)
     await _require_fit(home, source, base, head, f"Commit your work on {branch} first.")
-    subjects = await own_checkouts.subjects(home, source, head, base)
+    subjects = await takeover_checkouts.subjects(home, source, head, base)
     title = title.strip() or one_line(next(iter(subjects), ""), taking.LONGEST_TITLE) or branch
     summary = _listed([each for each in subjects if each != title])
     return await taking.file_branch(

@@ -10,19 +10,21 @@ from core.team.permissions import rights
 from core.team.workspace import events
 from core.team.workspace.people import Person
 from core.team.workspace.sources import Source
-from core.work.delivery import changes, handwork, loans, merges, mirrors
+from core.work.checkouts import worker_loans
+from core.work.checkouts.clones import Clone
+from core.work.delivery import changes, merges, takeovers
 from core.work.delivery.changes import Conflict
-from core.work.delivery.clones import Clone
-from core.work.delivery.handwork import Handwork
-from core.work.issues import docket, record
-from core.work.issues.docket import Issue
+from core.work.delivery.takeovers import Handwork
+from core.work.issues import issues, record
+from core.work.issues.issues import Issue
+from core.work.repositories import mirrors
 
 
 async def receive(clone: Clone) -> None:
     machine, issue, source = clone.machine, clone.issue, clone.source
     if source.setup and not await rights.for_source_commands(machine, source, issue.thread):
         return
-    work = await handwork.latest(issue)
+    work = await takeovers.latest(issue)
     person = await Person.get(work.person)
     if work.undoes and not work.head:
         await _revert(clone, work)
@@ -31,7 +33,7 @@ async def receive(clone: Clone) -> None:
             await delivering.cancel(issue, f"Nothing of that change is left in {source.destination}.")
             await events.emit(issue.thread, "notice", f"{issue.label} is cancelled. {issue.reason}", issue=issue.id)
         return
-    await loans.reclaim(clone)
+    await worker_loans.reclaim(clone)
     if not issue.base:
         await clone.create(work.base)
         if source.setup:  # the checks run it too, and tell of a failure
@@ -46,12 +48,12 @@ async def receive(clone: Clone) -> None:
             news = f"{person.name} had taken your issue over.{kept} Its record:\n\n{await record.as_text(issue)}"
             await mail.send(await Agent.get(issue.builder), "note", news, wakes=False, issue=issue.id)
         if work.wish:
-            await docket.move(issue, "building")
+            await issues.move(issue, "building")
             await delivering.tell_builder(issue, work.wish, sender=person)
         else:
             await record.add(issue, f"Submitted {commit[:10]}: {work.summary}", person.name)
             lines = [f"✋ With commits by {person.name}."] * (work.head != work.start and not work.undoes)
-            await docket.move(issue, "checking", commit=commit, summary=work.summary, card_lines=lines)
+            await issues.move(issue, "checking", commit=commit, summary=work.summary, card_lines=lines)
 
 
 async def _revert(clone: Clone, work: Handwork) -> None:

@@ -10,7 +10,7 @@ from core.control.tools.tool import Use
 from core.team.workspace import attachment_files, events
 from core.team.workspace.people import Person
 from core.team.workspace.threads import Thread
-from core.work.issues import indexing
+from core.work.issues import issue_index
 
 
 async def import_issues(
@@ -30,7 +30,7 @@ async def import_issues(
     batch = await exchanging.read(target, reader, dates, encoding or "")
     async with lease.writing():
         summary = await use.keep((await exchanging.store(lease, await Thread.get(lease.turn.thread), batch)).summary)
-    await indexing.catch_up(use.desk.workspace)
+    await issue_index.catch_up(use.desk.workspace)
     return summary
 
 

@@ -9,7 +9,7 @@ from core.base.system.refusal import Refusal
 from core.control.tools.tool import Use
 from core.team.agents import permission_modes
 from core.team.permissions import host_asks
-from core.work.delivery import checkout_hosts
+from core.work.checkouts import checkout_hosts
 
 LONGEST_PAGE = 16_000
 

@@ -16,7 +16,7 @@ from core.base.system import text_files
 from core.base.system.refusal import Refusal
 from core.base.system.text import well_formed
 from core.control.tools.tool import Desk
-from core.work.delivery.clones import GIT
+from core.work.checkouts.clones import GIT
 
 MOST_MATCHES, MOST_COPIES = 200, 5000
 _HIT = re.compile(r"([^:]+):[0-9]+:")

@@ -16,7 +16,8 @@ from core.base.system.text_files import NotText
 from core.base.system.text_length import clip
 from core.control.tools import file_search, forging
 from core.control.tools.tool import Desk, Use
-from core.work.delivery import folders, ignored_files
+from core.work.checkouts import ignored_files
+from core.work.repositories import folders
 
 LONGEST_PAGE = 24_000
 UNCHANGED = "Nothing changed in {}. A file keeps its encoding, BOM and line ends: only a command converts one."

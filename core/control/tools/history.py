@@ -11,9 +11,10 @@ from core.base.system.text_length import clip
 from core.control.tools.tool import Desk, Use
 from core.team.workspace import sources
 from core.team.workspace.sources import Source
-from core.work.delivery import changes, mirrors, uncommitted
-from core.work.delivery.clones import GIT
-from core.work.issues.docket import Issue
+from core.work.checkouts.clones import GIT
+from core.work.delivery import changes
+from core.work.issues.issues import Issue
+from core.work.repositories import mirrors, uncommitted
 
 LONGEST_OUTPUT = 30_000
 

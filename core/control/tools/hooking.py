@@ -8,9 +8,10 @@ from core.base.sandbox.runner import Command
 from core.base.system.refusal import Refusal
 from core.base.system.text_length import clip
 from core.control.tools.tool import Desk
-from core.work.delivery import checkout_hosts, extras, surroundings
-from core.work.delivery.clones import GIT
-from core.work.delivery.extras import Hook
+from core.work.checkouts import checkout_env, checkout_hosts
+from core.work.checkouts.clones import GIT
+from core.work.repositories import repo_hooks
+from core.work.repositories.repo_hooks import Hook
 
 OBJECTS = 2
 """The exit code with which a hook says no. Any other failure of a hook stops nothing."""
@@ -20,13 +21,13 @@ EDITING = ("Write", "Edit", "MultiEdit")
 
 async def around_command(desk: Desk, event: str, command: str) -> str:
     """What the hooks object, if anything."""
-    hooks = extras.approved(desk.machine.settings.home, desk.source).hooks_for(event, "Bash")
+    hooks = repo_hooks.approved(desk.machine.settings.home, desk.source).hooks_for(event, "Bash")
     return await _objection(desk, hooks, event, tool_name="Bash", tool_input={"command": command})
 
 
 async def before_submitting(desk: Desk, base: str) -> None:
     """Engines edit files in ways of their own, so the hooks for edits run now, once for each changed file."""
-    allowed, objections = extras.approved(desk.machine.settings.home, desk.source), []
+    allowed, objections = repo_hooks.approved(desk.machine.settings.home, desk.source), []
     for_edits = {event: allowed.hooks_for(event, *EDITING) for event in ("PreToolUse", "PostToolUse")}
     for name in await _changed(desk, base) if any(for_edits.values()) else ():
         edit = {"file_path": str(desk.views.cwd / name)}
@@ -54,7 +55,7 @@ async def _objection(desk: Desk, hooks: list[Hook], event: str, **facts: Any) ->
             seconds=min(hook.timeout, settings.command_seconds),
             env={"CLAUDE_PROJECT_DIR": folder},
         )
-        outcome = await desk.machine.runner.run(surroundings.around(settings.home, desk.source, command))
+        outcome = await desk.machine.runner.run(checkout_env.around(settings.home, desk.source, command))
         if outcome.code == OBJECTS or (outcome.ok and _says_no(outcome.output)):
             return f"A hook of this repository objects: {clip(outcome.output.strip(), 2000)}"
     return ""

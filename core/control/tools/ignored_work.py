@@ -7,7 +7,7 @@ from core.base.system.refusal import Refusal
 from core.base.system.text import well_formed
 from core.control.tools.tool import Desk
 from core.team.turns import call_log
-from core.work.delivery import ignored_files
+from core.work.checkouts import ignored_files
 from core.work.issues import record
 
 MOST_NAMED = 20

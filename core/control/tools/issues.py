@@ -13,9 +13,9 @@ from core.control.tools.arguments import LOOSELY, Number, Numbers, OptionalNumbe
 from core.control.tools.sending import keep_copies
 from core.control.tools.tool import Use
 from core.team.workspace.threads import Thread
-from core.work.issues import docket, duplicates, record, similar
-from core.work.issues.docket import Issue
+from core.work.issues import duplicates, issues, record, similar
 from core.work.issues.fields import Priority, Status
+from core.work.issues.issues import Issue
 
 RECENT_ISSUES = 20
 MOST_OPEN = 100
@@ -53,7 +53,7 @@ async def create_issue(
         filed = await filing.file(lease, thread, title, description, more, epic=bool(epic), settings=settings)
         issue = filed.issue
         if not filed.is_new:
-            state = f"which is already open ({docket.progress(issue)}), and is unchanged"
+            state = f"which is already open ({issues.progress(issue)}), and is unchanged"
             return await use.keep(f"That is issue #{issue.number}, {state}. {await _outlook(issue)}")
         under = f", as part of #{(await Issue.get(issue.parent)).number}" if issue.parent else ""
         result = await use.keep(f"Filed issue #{issue.number}{under}. {await _outlook(issue)}")
@@ -109,13 +109,13 @@ async def read_issues(use: Use, issue: OptionalNumber = None, like: str = "") ->
     """List open and recent issues, find those `like` a text, or read one's whole record."""
     workspace = use.desk.workspace
     if issue is not None:
-        return clip(await record.as_text(await docket.numbered(workspace, issue)), LONGEST_RECORD)
+        return clip(await record.as_text(await issues.numbered(workspace, issue)), LONGEST_RECORD)
     if like.strip():
         found = await similar.similar(use.desk.machine.settings, workspace, like, MOST_FOUND)
         lines = [*await reports.lines([each.issue for each in found.issues]), found.note]
     else:
         listed, left_out = await reports.foremost(workspace, MOST_OPEN)
-        by_number = {each.number: each for each in listed + await docket.latest_in(workspace, RECENT_ISSUES)}
+        by_number = {each.number: each for each in listed + await issues.latest_in(workspace, RECENT_ISSUES)}
         lines = await reports.lines([each for _, each in sorted(by_number.items())])
         lines.append(f"{left_out:,} more are open: find them with `like`." if left_out else "")
     return clip("\n".join(filter(None, lines)), LONGEST_RECORD) or "There are no issues."

@@ -5,11 +5,11 @@ from core.control.actions.linking import Want
 from core.control.tools.arguments import OptionalText
 from core.control.tools.tool import Use
 from core.team.workspace.threads import Thread
-from core.work.issues import docket
+from core.work.issues import issues
 
 
 async def link_github(use: Use, address: str, want: Want | None = None, assignee: OptionalText = None) -> str:
     """File and start a GitHub issue (`build`) or pull request (`review`, or `fix` its CI) by its address."""
     lease, settings = use.desk.lease, use.desk.machine.settings
     filed = await linking.link(lease, await Thread.get(lease.turn.thread), settings, address, want, assignee or "")
-    return f"{filed.news} ({docket.progress(filed.issue)})."
+    return f"{filed.news} ({issues.progress(filed.issue)})."

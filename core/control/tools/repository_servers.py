@@ -24,8 +24,9 @@ from core.base.system.refusal import Refusal
 from core.control.tools.tool import Desk
 from core.team.permissions import host_asks
 from core.team.workspace.sources import Source
-from core.work.delivery import checkout_hosts, extras, folders
-from core.work.delivery.extras import Server
+from core.work.checkouts import checkout_hosts
+from core.work.repositories import folders, repo_hooks
+from core.work.repositories.repo_hooks import Server
 
 log = logging.getLogger(__name__)
 
@@ -126,7 +127,7 @@ class RepositoryServer:
 async def of(desk: Desk) -> list[tuple[str, RepositoryServer, list[ToolSpec]]]:
     """Each is started to list its tools until that has once worked, and after that only when one is called."""
     source = desk.source
-    if not source or not (allowed := extras.approved(desk.machine.settings.home, source).servers):
+    if not source or not (allowed := repo_hooks.approved(desk.machine.settings.home, source).servers):
         return []
     found, listed = [], LISTED.validate_json(source.extras_tools or "{}")
     for name, given in allowed.items():

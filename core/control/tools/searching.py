@@ -3,7 +3,7 @@
 from core.control.actions import finding
 from core.control.tools.tool import Desk, Use
 from core.knowledge.index.index_search import Hit
-from core.work.delivery import folders
+from core.work.repositories import folders
 
 MOST_HITS = 20
 

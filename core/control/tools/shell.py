@@ -9,7 +9,8 @@ from core.control.tools import hooking
 from core.control.tools.tool import Desk, Use
 from core.team.agents import permission_modes
 from core.team.permissions import host_asks, rights
-from core.work.delivery import checkout_hosts, checks, surroundings
+from core.work.checkouts import checkout_env, checkout_hosts
+from core.work.delivery import checks
 
 LONGEST_OUTPUT = 16_000
 
@@ -40,7 +41,7 @@ async def execute(desk: Desk, command: str, seconds: float) -> Outcome:
     if objection := await hooking.around_command(desk, "PreToolUse", command):
         return Outcome(hooking.OBJECTS, objection)
     asked = Command(command, desk.views, hosts=allowed, seconds=seconds)
-    outcome = await runner.run(surroundings.around(desk.machine.settings.home, source, asked) if source else asked)
+    outcome = await runner.run(checkout_env.around(desk.machine.settings.home, source, asked) if source else asked)
     if objection := await hooking.around_command(desk, "PostToolUse", command):
         outcome = replace(outcome, output=f"{outcome.output.rstrip()}\n\n{objection}")
     if not outcome.refused:

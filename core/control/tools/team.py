@@ -18,8 +18,8 @@ from core.team.messages import hub_contacts
 from core.team.messages.cards import Question
 from core.team.messages.mail import Typed
 from core.work.delivery import changes
-from core.work.delivery.commits import SigningFailure
-from core.work.issues.docket import Issue
+from core.work.issues.issues import Issue
+from core.work.repositories.commits import SigningFailure
 
 LONGEST_THREAD = 30_000
 

@@ -16,7 +16,7 @@ from core.team.turns import call_ledger
 from core.team.turns.leases import Lease
 from core.team.workspace.sources import Source
 from core.work.forge.local_model import LocalModel
-from core.work.issues.docket import Issue
+from core.work.issues.issues import Issue
 
 
 @dataclass(frozen=True)

@@ -18,8 +18,8 @@ from core.team.workspace.sources import Source
 from core.team.workspace.threads import Thread
 from core.team.workspace.workspaces import changing
 from core.work.delivery import pulls
-from core.work.issues import docket
-from core.work.issues.docket import IS_OPEN
+from core.work.issues import issues
+from core.work.issues.issues import IS_OPEN
 
 log = logging.getLogger(__name__)
 
@@ -79,9 +79,9 @@ async def _take_labelled(settings: Settings, github: GitHub, source: Source, unr
     items = await github.listed("issues", labels=source.label, state="open", sort="created", direction="asc")
     known = {
         each.link
-        for each in await docket.where(source.workspace, "link = ANY($3)", [each["html_url"] for each in items])
+        for each in await issues.where(source.workspace, "link = ANY($3)", [each["html_url"] for each in items])
     }
-    room = MOST_OPEN - len(await docket.where(source.workspace, f"link <> '' AND source = $3 AND {IS_OPEN}", source.id))
+    room = MOST_OPEN - len(await issues.where(source.workspace, f"link <> '' AND source = $3 AND {IS_OPEN}", source.id))
     faults: list[Away] = []
     refusals: list[str] = []
     for item in items:

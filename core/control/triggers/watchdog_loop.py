@@ -21,7 +21,7 @@ from core.team.messages import mail
 from core.team.messages.mail import Mail
 from core.team.workspace import events, untrusted
 from core.team.workspace.workspaces import Workspace, changing
-from core.work.issues.docket import Issue
+from core.work.issues.issues import Issue
 
 SETTLE = timedelta(seconds=10)
 LONGEST_UNSETTLED = timedelta(minutes=2)

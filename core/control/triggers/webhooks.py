@@ -16,7 +16,7 @@ from core.control.actions.scheduling import digest_of
 from core.team.automation import schedules
 from core.team.automation.schedules import Firing, Schedule
 from core.team.workspace.workspaces import changing
-from core.work.issues.docket import Issue
+from core.work.issues.issues import Issue
 
 LARGEST_BODY = 2**20
 DEEPEST = 50

@@ -12,7 +12,7 @@ from core.control.turns.engine_host import TurnHost
 from core.team.turns import conversations, engine_history
 from core.team.turns.conversations import Conversation, Ending
 from core.team.workspace.workspaces import Workspace
-from core.work.delivery import ignored_files
+from core.work.checkouts import ignored_files
 
 
 async def prepare(

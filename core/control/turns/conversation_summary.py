@@ -10,7 +10,7 @@ from core.control.tools.tool import Desk
 from core.control.turns import next_mail
 from core.control.turns.mail_prompt import as_text
 from core.team.messages import asks
-from core.work.issues import docket, record
+from core.work.issues import issues, record
 
 LONGEST = 12_000
 MOST_TURNS = 100
@@ -44,7 +44,7 @@ async def _standing(desk: Desk) -> str:
         lines.append(await record.as_text(desk.issue))
     elif desk.kind == "manager":
         listed, _ = await issue_reports.foremost(desk.workspace, MOST_ISSUES)
-        lines += [f"Open: {issue.label} ({docket.progress(issue)})" for issue in listed]
+        lines += [f"Open: {issue.label} ({issues.progress(issue)})" for issue in listed]
     elif desk.lease.agent.task:
         lines.append(f"Your task: {desk.lease.agent.task}")
     return "\n".join(lines)

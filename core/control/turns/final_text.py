@@ -11,7 +11,7 @@ from core.team.messages.mail import Mail
 from core.team.permissions import rights
 from core.team.turns.leases import Lease
 from core.work.issues import record
-from core.work.issues.docket import Issue
+from core.work.issues.issues import Issue
 
 LONGEST = 100_000
 NO_ANSWER = "I read your mail, and ended my turn without an answer."

@@ -26,7 +26,7 @@ from core.team.messages import follow_ups, mail
 from core.team.turns import leases
 from core.team.workspace import sources, workspaces
 from core.work.delivery.merges import MERGE_JOB
-from core.work.issues import docket
+from core.work.issues import issues
 
 SWEEP_SECONDS = 30
 
@@ -51,7 +51,7 @@ async def run_crew(machine: Machine, engines: Engines, presence: Presence, shift
         knowledge_jobs(machine.settings.home) as nudges,
         asyncio.TaskGroup() as tasks,
     ):
-        nudges |= {mail.TURN_JOB: turns.nudge, docket.STEP_JOB: steps.nudge, MERGE_JOB: merges.nudge}
+        nudges |= {mail.TURN_JOB: turns.nudge, issues.STEP_JOB: steps.nudge, MERGE_JOB: merges.nudge}
         nudges |= {follow_ups.FOLLOW_UP_JOB: steps.nudge}
         tasks.create_task(queue.serve(presence, nudges | {errands.ERRAND_JOB: for_workers.nudge}))
         tasks.create_task(warm_up(machine, engines))
@@ -61,7 +61,7 @@ async def run_crew(machine: Machine, engines: Engines, presence: Presence, shift
         for workspace in await workspaces.every():
             async with workspaces.changing(workspace.id):
                 await gate.thaw_all(workspace.id)
-        for issue in await docket.under_way():
+        for issue in await issues.under_way():
             steps.nudge(issue.id)
         while True:
             # Another process, such as `say`, may have died in a turn or have left mail behind.
@@ -72,7 +72,7 @@ async def run_crew(machine: Machine, engines: Engines, presence: Presence, shift
                 for_workers.nudge(errand_id)
             await asyncio.sleep(SWEEP_SECONDS)
             await queue.forget_finished()
-            for workspace_id in await docket.workspaces_at_work():
+            for workspace_id in await issues.workspaces_at_work():
                 async with workspaces.changing(workspace_id):
                     await reminding.mind_issues(workspace_id)
 

@@ -5,7 +5,7 @@ from core.team.messages import mail
 from core.team.messages.mail import Mail
 from core.team.turns import conversations
 from core.team.turns.leases import Lease
-from core.work.issues.docket import Issue
+from core.work.issues.issues import Issue
 
 
 async def first_mail(agent: Agent) -> Mail | None:

@@ -21,8 +21,9 @@ from core.team.turns.leases import Lease
 from core.team.workspace import attachment_files, sources
 from core.team.workspace.sources import Source
 from core.team.workspace.workspaces import Workspace
-from core.work.delivery import clones, folders, own_skills, replicas
-from core.work.issues.docket import Issue
+from core.work.checkouts import clones
+from core.work.issues.issues import Issue
+from core.work.repositories import folders, repo_skills, worker_mirrors
 
 log = logging.getLogger(__name__)
 
@@ -43,7 +44,7 @@ class _Place:
     source: Source
     folder: Path
     guidance: list[tuple[str, str]]
-    skills: list[own_skills.Skill]
+    skills: list[repo_skills.Skill]
 
 
 async def set_desk(machine: Machine, lease: Lease) -> Desk:
@@ -73,7 +74,7 @@ def _sent_files(home: Path, workspace_id: int) -> Path:
 async def refresh_sources(home: Path, present: list[Source]) -> None:
     for source in present:
         try:
-            await replicas.refresh(home, source)
+            await worker_mirrors.refresh(home, source)
         except Refusal as refusal:  # a person is still owed an answer, from what was last seen
             log.warning("%s", refusal)
 
@@ -117,7 +118,7 @@ def _place(desk: Desk, source: Source) -> _Place:
         source,
         desk.views.cwd if is_own else copy,
         sorted((name, text) for text, name in texts.items() if text),
-        own_skills.in_folder(copy),
+        repo_skills.in_folder(copy),
     )
 
 

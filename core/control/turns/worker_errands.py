@@ -16,8 +16,9 @@ from core.team.agents.agents import Agent, Role
 from core.team.turns import call_ledger
 from core.team.turns.leases import Lease, LeaseLost, Turn
 from core.team.workspace import attachment_sync
-from core.work.delivery import copies, loans, replicas
-from core.work.issues.docket import Issue
+from core.work.checkouts import copied_files, worker_loans
+from core.work.issues.issues import Issue
+from core.work.repositories import worker_mirrors
 
 
 def handlers(machine: Machine) -> dict[str, Handler]:
@@ -28,8 +29,8 @@ def handlers(machine: Machine) -> dict[str, Handler]:
 
     return {
         "home": tell_home,
-        "commits": partial(replicas.pack, home),
-        "copies": partial(copies.pack, home),
+        "commits": partial(worker_mirrors.pack, home),
+        "copies": partial(copied_files.pack, home),
         "file": partial(attachment_sync.send, home),
         "keep": partial(attachment_sync.keep, home),
         "clone": partial(_in_turn, _lend, machine),
@@ -51,7 +52,7 @@ async def _in_turn(handler: Handler, machine: Machine, file: Path, turn: int, ho
 
 
 async def _lend(machine: Machine, lease: Lease, bundle: Path) -> str:
-    return await loans.lend(await clone_of(machine, await Issue.get(lease.agent.issue)), lease, bundle)
+    return await worker_loans.lend(await clone_of(machine, await Issue.get(lease.agent.issue)), lease, bundle)
 
 
 async def _run_tool(machine: Machine, lease: Lease, _: Path, tool: str, key: str, given: Any) -> str:
@@ -60,7 +61,7 @@ async def _run_tool(machine: Machine, lease: Lease, _: Path, tool: str, key: str
     desk = await system_prompt.set_desk(machine, lease)
     offered = offer.offered(desk.kind, outside=True, aside=desk.is_aside, is_ceo=lease.agent.superior is None)
     clone = await clone_of(machine, desk.issue) if desk.issue and tool == "submit_work" else None
-    async with loans.up_to_date(clone) if clone else nullcontext():
+    async with worker_loans.up_to_date(clone) if clone else nullcontext():
         return await offered[tool].run(Use(desk, key, tool, _none_unread), given)
 
 

@@ -21,8 +21,8 @@ from core.team.agents.workers import Worker
 from core.team.limits import gate
 from core.team.messages import mail
 from core.team.workspace import workspaces
-from core.work.delivery import borrowing
-from core.work.issues.docket import Issue
+from core.work.checkouts import worker_clones
+from core.work.issues.issues import Issue
 
 log = logging.getLogger(__name__)
 
@@ -119,6 +119,6 @@ async def _clear_away(machine: Machine) -> None:
     sql = "SELECT * FROM issue WHERE id = ANY($1) AND closed IS NOT NULL AND step = '' AND source IS NOT NULL"
     for issue in await Issue.query(sql, here) if here else ():
         try:
-            await borrowing.clear_away(await clone_of(machine, issue))
+            await worker_clones.clear_away(await clone_of(machine, issue))
         except (Refusal, OSError) as error:  # it is tried again
             log.info("The clone of #%s could not be cleared away: %s", issue.number, error)

@@ -14,9 +14,11 @@ from core.control.tools import ignored_work
 from core.control.tools.tool import Desk, Tool, Use
 from core.team.messages import mail
 from core.team.turns.leases import Lease
-from core.work.delivery import borrowing, checks, folders, loans, mirrors, replicas
-from core.work.delivery.clones import Clone
-from core.work.issues.docket import Issue
+from core.work.checkouts import worker_clones, worker_loans
+from core.work.checkouts.clones import Clone
+from core.work.delivery import checks
+from core.work.issues.issues import Issue
+from core.work.repositories import folders, mirrors, worker_mirrors
 
 log = logging.getLogger(__name__)
 
@@ -33,7 +35,7 @@ class ToolAtMain(Tool):
         if self.name == "submit_work" and (clone := await _borrowed(use.desk)):
             left_out = await ignored_work.settle(use.desk, self.read(given)["include"] or [])  # only this copy has them
             await clone.require_clean_submodules()
-            await borrowing.store(clone, use.desk.lease, anyway=True)
+            await worker_clones.store(clone, use.desk.lease, anyway=True)
         call = {"tool": self.name, "key": use.key, "given": given}
         return str(await at_main("tool", use.desk, **call)) + left_out
 
@@ -61,13 +63,13 @@ async def fetch_checkout(machine: Machine, lease: Lease) -> None:
     clone = await clone_of(machine, issue)
     if not machine.worker:
         if kind == "builder":
-            await loans.reclaim(clone)
+            await worker_loans.reclaim(clone)
         return
     named = COMMIT.findall(" ".join(each.body for each in await mail.waiting(lease.agent.id) if not each.from_agent))
-    await replicas.bring(home, clone.source, [*filter(None, [issue.base, issue.commit]), *named[:20]])
+    await worker_mirrors.bring(home, clone.source, [*filter(None, [issue.base, issue.commit]), *named[:20]])
     if kind == "reviewer":
         await mirrors.show(home, clone.source, issue.commit, folders.checkout(home, issue, clone.source, kind))
-    elif not (outcome := await borrowing.borrow(clone, lease)).ok:
+    elif not (outcome := await worker_clones.borrow(clone, lease)).ok:
         report = checks.failure(machine, f"`{clone.source.setup}`", outcome).report
         async with lease.writing():
             note = f"In your clone, the set-up command {report}"
@@ -78,7 +80,7 @@ async def store_work(desk: Desk, *, anyway: bool = False) -> None:
     """At each step of a builder on a worker. One that cannot be stored is told so when it submits."""
     if clone := await _borrowed(desk):
         try:
-            await borrowing.store(clone, desk.lease, anyway=anyway)
+            await worker_clones.store(clone, desk.lease, anyway=anyway)
         except Refusal as refusal:
             log.info("The work of %s was not stored: %s", desk.lease.agent.name, refusal)
 

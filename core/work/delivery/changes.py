@@ -6,9 +6,10 @@ from pathlib import Path
 from core.base.system import text_files
 from core.base.system.refusal import Refusal
 from core.team.workspace.sources import Source
-from core.work.delivery import commits, folders, mirrors, public_text, trees
-from core.work.delivery.clones import Clone
-from core.work.issues.docket import Issue
+from core.work.checkouts.clones import Clone
+from core.work.delivery import public_text
+from core.work.issues.issues import Issue
+from core.work.repositories import commits, folders, mirrors, tree_rules
 
 MOST_KEPT_COMMITS = 100
 PATCH = ("diff", "--no-ext-diff", "--no-textconv", "--find-renames")
@@ -74,7 +75,7 @@ async def is_submitted(clone: Clone, tree: str) -> bool:
 async def require_fit(home: Path, source: Source, base: str, tree: str) -> None:
     if tree == await tree_of(home, source, base):
         raise Refusal("Nothing has changed in your clone, so there is nothing to submit. Make the change first.")
-    await trees.require_sound(mirrors.mirror_of(home, source), base, tree)
+    await tree_rules.require_sound(mirrors.mirror_of(home, source), base, tree)
 
 
 async def files(home: Path, source: Source, commit: str) -> list[FileChange]:

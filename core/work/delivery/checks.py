@@ -14,9 +14,11 @@ from core.base.sandbox.runner import Command, Outcome
 from core.base.system.text_length import clip, one_line
 from core.team.permissions import host_asks, rights, rules
 from core.team.workspace.sources import Source
-from core.work.delivery import changes, checkout_hosts, checkouts, commit_hooks, folders, rewritten_files
-from core.work.delivery.checkouts import Checkout
-from core.work.issues.docket import Issue
+from core.work.checkouts import checkout_hosts, checkouts, commit_hooks
+from core.work.checkouts.checkouts import Checkout
+from core.work.delivery import changes, rewritten_files
+from core.work.issues.issues import Issue
+from core.work.repositories import folders
 
 LONGEST_REPORT = 12_000
 SECOND_TRY = "⚠️ The checks passed only on the second try."

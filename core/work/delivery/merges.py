@@ -15,10 +15,11 @@ from core.team.permissions import rights
 from core.team.workspace import events, sources
 from core.team.workspace.sources import Source
 from core.team.workspace.workspaces import changing
-from core.work.delivery import blame, changes, checks, landing, mirrors, pushing
+from core.work.delivery import base_failures, changes, checks, pushes, target_branch
 from core.work.delivery.changes import Conflict
 from core.work.issues import record
-from core.work.issues.docket import Issue
+from core.work.issues.issues import Issue
+from core.work.repositories import mirrors
 
 MERGE_JOB = "merge"
 
@@ -101,19 +102,21 @@ async def attempt(machine: Machine, merge: Merge, issue: Issue) -> Landed | Halt
     await _shift(issue, merge, "landing", "queued")
     paths = [file.path for file in await changes.files(home, source, merge.commit)]
     if reason := await (
-        landing.obstacle(source, paths) if source.branch else landing.obstacle_in_folder(home, source, paths)
+        target_branch.obstacle(source, paths)
+        if source.branch
+        else target_branch.obstacle_in_folder(home, source, paths)
     ):
         return Waiting(reason)
-    if merge.push and await _or_no_push(merge, issue, pushing.catch_up(home, source, tip)):
+    if merge.push and await _or_no_push(merge, issue, pushes.catch_up(home, source, tip)):
         return None
     if merge.onto != tip:
         return await _prepare(machine, merge, issue, source, tip)
     if not await _shift(issue, merge, "queued", "landing"):
         return None
-    if merge.push and await _or_no_push(merge, issue, pushing.is_overtaken(home, source, merge.candidate)):
+    if merge.push and await _or_no_push(merge, issue, pushes.is_overtaken(home, source, merge.candidate)):
         return None
     try:
-        return Landed(merge.candidate) if await landing.land(home, source, merge.candidate, tip) else None
+        return Landed(merge.candidate) if await target_branch.land(home, source, merge.candidate, tip) else None
     except Refusal:
         await _shift(issue, merge, "landing", "queued")  # so that it can be cancelled while it waits
         raise
@@ -128,8 +131,8 @@ async def _prepare(machine: Machine, merge: Merge, issue: Issue, source: Source,
     if plan.check and (candidate, plan.check) != (issue.commit, issue.checked_with):
         if issue.broken_base == tip or not await rights.for_source_commands(machine, source, issue.thread):
             return Waiting("")
-        result = await blame.judge(machine, issue, await sources.headed_by(source), candidate, tip, plan)
-        if not await blame.settle(issue, source, tip, result):
+        result = await base_failures.judge(machine, issue, await sources.headed_by(source), candidate, tip, plan)
+        if not await base_failures.settle(issue, source, tip, result):
             return Waiting("")
         if result.failed:
             return FailedChecks(result.report)

@@ -2,8 +2,8 @@
 
 import re
 
-from core.work.issues import docket
-from core.work.issues.docket import Issue
+from core.work.issues import issues
+from core.work.issues.issues import Issue
 
 LONGEST_BODY = 60_000
 _NUMBER = re.compile(r"(\bissues? )?(?<![\w&#])(?<!\D/)#([1-9][0-9]{0,8})\b", re.IGNORECASE)
@@ -16,7 +16,7 @@ def without_numbers(text: str, highest: int) -> str:
 
 
 async def for_a_commit(issue: Issue, text: str) -> str:
-    return without_numbers(text, await docket.next_number(issue.workspace) - 1)
+    return without_numbers(text, await issues.next_number(issue.workspace) - 1)
 
 
 async def for_github(issue: Issue, text: str) -> str:

@@ -12,8 +12,8 @@ from core.base.store.rows import Row, link
 from core.base.system.refusal import Refusal
 from core.base.system.settings import Settings
 from core.team.workspace.sources import Source
-from core.work.delivery import mirrors
-from core.work.issues.docket import Issue
+from core.work.issues.issues import Issue
+from core.work.repositories import mirrors
 
 LONGEST_SLUG = 40
 AN_ANSWER = "its builder's answer"

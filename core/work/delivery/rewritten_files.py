@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from core.base.sandbox.runner import Command
 from core.base.system.text_length import clip
-from core.work.delivery.checkouts import Checkout
+from core.work.checkouts.checkouts import Checkout
 
 LONGEST_DIFF = 8000
 MOST_IN_DIFF = 50

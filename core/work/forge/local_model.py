@@ -12,7 +12,7 @@ from core.base.engines.providers.known_providers import PROVIDERS
 from core.base.engines.providers.server_queue import Queues
 from core.base.system.network import is_loopback
 from core.base.system.settings import Settings, revealed
-from core.work.forge import installing, prompting
+from core.work.forge import forge_prompt, model_download
 from core.work.forge.plans import Plan
 from core.work.forge.server import WINDOW, LocalServer
 
@@ -35,7 +35,7 @@ def name_in(settings: Settings) -> str:
     """Empty if there is no local model."""
     if settings.forge_url:
         return settings.forge_model or model_server.shown_address(settings.forge_url)
-    return found.name if (found := installing.installed(settings.home)) else ""
+    return found.name if (found := model_download.installed(settings.home)) else ""
 
 
 @dataclass(frozen=True)
@@ -46,15 +46,15 @@ class LocalModel:
 
     async def write(self, plan: Plan, pass_gate: Callable[[], Awaitable[None]]) -> Reply:
         """Raises `EngineFailure` if its server is at fault."""
-        messages, most = prompting.messages(plan), SPARE_TOKENS + plan.lines * TOKENS_A_LINE
+        messages, most = forge_prompt.messages(plan), SPARE_TOKENS + plan.lines * TOKENS_A_LINE
         prompt = sum(len(each["content"]) for each in messages) // CHARACTERS_A_TOKEN
         async with self._reached(prompt) as account:
             body: dict[str, object] = {"model": account.model, "messages": messages, "temperature": 0}
             body["max_tokens"] = min(most, account.window - prompt)
             if account.provider == "llamacpp":
-                body["grammar"] = prompting.grammar(plan)
+                body["grammar"] = forge_prompt.grammar(plan)
             elif account.provider == "vllm":
-                body["structured_outputs"] = {"grammar": prompting.grammar(plan)}
+                body["structured_outputs"] = {"grammar": forge_prompt.grammar(plan)}
             await pass_gate()
             try:
                 async with asyncio.timeout(seconds := self.settings.forge_seconds):
@@ -75,7 +75,7 @@ class LocalModel:
     async def _reached(self, prompt: int) -> AsyncIterator[Account]:
         settings = self.settings
         if not settings.forge_url:
-            if (local := installing.installed(settings.home)) is None:
+            if (local := model_download.installed(settings.home)) is None:
                 raise EngineFailure("The local model is gone: run `pocketcrew forge setup`.", passing=False)
             _require_room(prompt, WINDOW)
             async with self.server.serving(settings, local) as account:

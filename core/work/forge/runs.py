@@ -6,7 +6,7 @@ from core.base.store.rows import Row, link, optional
 from core.team.agents.agents import Agent
 from core.team.workspace.workspaces import Workspace
 from core.work.forge.plans import MOST_FILES, MOST_LINES, Plan
-from core.work.issues.docket import Issue
+from core.work.issues.issues import Issue
 
 REMEMBERED, FEWEST, PROBE_EVERY = 10, 5, 10
 

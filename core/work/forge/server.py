@@ -12,7 +12,7 @@ from core.base.engines.common.protocol import Account, EngineFailure
 from core.base.engines.providers import model_server
 from core.base.sandbox.process_tree import leashed
 from core.base.system.settings import Settings
-from core.work.forge.installing import Installed
+from core.work.forge.model_download import Installed
 
 WINDOW = 16_384
 LOADING_SECONDS = 300

@@ -4,8 +4,8 @@ from core.base.search.queries import LONGEST_QUESTION
 from core.base.store.database import fetch
 from core.base.system.helper_process import WorkerDied
 from core.base.system.settings import Settings
-from core.work.issues import wording
-from core.work.issues.docket import IS_OPEN, Issue
+from core.work.issues import issue_sameness
+from core.work.issues.issues import IS_OPEN, Issue
 from core.work.issues.similar import Likeness, similar
 
 MOST_NEIGHBOURS = 3
@@ -22,11 +22,11 @@ ANOTHER_OPEN = f"SELECT FROM issue WHERE workspace = $1 AND id <> $2 AND {IS_OPE
 
 async def repeated(workspace_id: int, source_id: int | None, title: str, description: str) -> Issue | None:
     """The open issue of that source that says the same, if any. It goes by words, and may run in a transaction."""
-    key = wording.key(title)
+    key = issue_sameness.key(title)
     rows = await fetch(SAME_OR_NOT_INDEXED, workspace_id, key, source_id)
-    for issue_id in [row["id"] for row in rows if (row["key"] or wording.key(row["title"])) == key][:CANDIDATES]:
+    for issue_id in [row["id"] for row in rows if (row["key"] or issue_sameness.key(row["title"])) == key][:CANDIDATES]:
         issue = await Issue.get(issue_id)
-        if not wording.are_at_odds(title, description[:LONGEST_QUESTION], issue.description[:LONGEST_QUESTION]):
+        if not issue_sameness.are_at_odds(title, description[:LONGEST_QUESTION], issue.description[:LONGEST_QUESTION]):
             return issue
     return None
 
@@ -44,4 +44,6 @@ async def neighbours(settings: Settings, issue: Issue) -> list[Issue]:
 
 
 def _is_near(issue: Issue, other: Likeness) -> bool:
-    return (other.nearness or 0) >= NEAR_IN_MEANING or wording.overlap(issue.title, other.issue.title) >= NEAR_IN_WORDS
+    return (other.nearness or 0) >= NEAR_IN_MEANING or issue_sameness.overlap(
+        issue.title, other.issue.title
+    ) >= NEAR_IN_WORDS

@@ -3,8 +3,8 @@
 import re
 
 from core.base.store.database import fetch
-from core.work.issues import docket
-from core.work.issues.docket import IS_OPEN, Issue
+from core.work.issues import issues
+from core.work.issues.issues import IS_OPEN, Issue
 
 TALLY = """
     SELECT count(*) FILTER (WHERE status <> 'cancelled'), count(*) FILTER (WHERE status = 'done'), count(*),
@@ -24,7 +24,7 @@ async def recount(epic: Issue) -> str:
         await epic.change(status="todo", closed=None, reason="", assignee=None)
     if begun and epic.status == "todo" and not epic.assignee:
         await epic.change(status="in_progress")
-    await docket.announce(epic)
+    await issues.announce(epic)
     if epic.is_closed or done < parts or not ever or epic.plan == "wanted":
         return ""
     return "done" if done else "" if epic.assignee else "cancelled"
@@ -32,7 +32,7 @@ async def recount(epic: Issue) -> str:
 
 async def clearly_of(workspace_id: int, title: str, description: str) -> Issue | None:
     """The one open epic that the text names by number, or whose whole subject is in the title."""
-    candidates = await docket.where(workspace_id, f"epic AND {IS_OPEN}")
+    candidates = await issues.where(workspace_id, f"epic AND {IS_OPEN}")
     numbers = {int(number) for number in _NAMED.findall(f"{title}\n{description}")}
     found = [epic for epic in candidates if epic.number in numbers]
     found = found or [epic for epic in candidates if is_about(title, epic.title)]

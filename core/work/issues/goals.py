@@ -7,7 +7,7 @@ from core.base.system.refusal import Refusal
 from core.team.workspace.people import Person
 from core.team.workspace.threads import Thread
 from core.team.workspace.workspaces import Workspace
-from core.work.issues.docket import Issue
+from core.work.issues.issues import Issue
 
 MOST_FAILURES = 3
 

@@ -5,7 +5,7 @@ from collections.abc import Collection
 from core.base.store.database import fetch, fetch_value
 from core.base.store.rows import Row, link
 from core.base.system.refusal import Refusal
-from core.work.issues.docket import IS_OPEN, Issue
+from core.work.issues.issues import IS_OPEN, Issue
 
 DEEPEST = 8
 MOST_BLOCKERS = 100

@@ -2,7 +2,7 @@
 
 from core.team.messages import asks
 from core.work.issues import links
-from core.work.issues.docket import Issue
+from core.work.issues.issues import Issue
 
 
 async def withdraw_cards(changed: Issue) -> None:

@@ -9,7 +9,7 @@ from core.base.system.text_length import clip
 from core.team.agents.agents import Agent
 from core.team.workspace import events
 from core.work.issues import links
-from core.work.issues.docket import Issue, progress
+from core.work.issues.issues import Issue, progress
 
 LONGEST_NOTE_SHOWN = 4000
 MOST_PARTS_SHOWN = 100

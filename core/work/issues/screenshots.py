@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from core.team.workspace import attachment_files
-from core.work.issues.docket import Issue
+from core.work.issues.issues import Issue
 from core.work.issues.record import Note
 
 MOST = 4

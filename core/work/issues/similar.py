@@ -6,8 +6,8 @@ from functools import partial
 from core.base.search import index_entries, model, queries, search_client, search_processes
 from core.base.search.queries import Field, Query, Ranking
 from core.base.system.settings import Settings
-from core.work.issues import indexing
-from core.work.issues.docket import Issue
+from core.work.issues import issue_index
+from core.work.issues.issues import Issue
 
 LONGEST_HEADLINE = 200
 EMBEDDED_ON_THE_SPOT = 32
@@ -36,8 +36,10 @@ class Similar:
 async def similar(settings: Settings, workspace_id: int, text: str, limit: int) -> Similar:
     """Open and closed issues alike. Call this outside any transaction."""
     query = _query(queries.check(text, limit), max(limit, EMBEDDED_ON_THE_SPOT))
-    await indexing.catch_up(workspace_id)
-    rank = partial(search_client.rank, settings, workspace_id, "issues", partial(indexing.changes, workspace_id), query)
+    await issue_index.catch_up(workspace_id)
+    rank = partial(
+        search_client.rank, settings, workspace_id, "issues", partial(issue_index.changes, workspace_id), query
+    )
     ranked = await rank()
     if ranked.unembedded and await _embed_a_few(settings, workspace_id, ranked):
         ranked = await rank()
@@ -49,7 +51,7 @@ async def similar(settings: Settings, workspace_id: int, text: str, limit: int) 
 
 async def _embed_a_few(settings: Settings, workspace_id: int, ranked: Ranking) -> bool:
     """All that wait, or else the best candidates, which after a large import need not wait for their turn."""
-    known, backlog = model.known(settings), indexing.backlog(workspace_id)
+    known, backlog = model.known(settings), issue_index.backlog(workspace_id)
     if ranked.unembedded <= EMBEDDED_ON_THE_SPOT:
         ids = await backlog.ids(known.stamp)
     else:
@@ -61,5 +63,5 @@ async def _embed_a_few(settings: Settings, workspace_id: int, ranked: Ranking) -
 def _query(text: str, limit: int) -> Query:
     """The first line is taken for a title, and counts more."""
     headline = text.partition("\n")[0][:LONGEST_HEADLINE]
-    meaning = headline, text[: indexing.EMBEDDED_CHARACTERS]
+    meaning = headline, text[: issue_index.EMBEDDED_CHARACTERS]
     return Query(text + f"\n{headline}" * 3, (_ALL, _TITLE), meaning, _MEANING, limit, repeats=8, may_hold_itself=True)

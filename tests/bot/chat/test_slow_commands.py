@@ -4,7 +4,7 @@ import pytest
 
 from core.base.store.database import fetch_value
 from core.team.messages import hub_contacts
-from core.work.issues import docket
+from core.work.issues import issues
 from tests.bot.chat.watching import BOB, button, invited, seen, settled
 from tests.core.knowledge.index.shop import FILES, stock
 from tests.crew import ANN
@@ -50,7 +50,7 @@ async def test_a_kill_in_the_slow_part_leaves_the_command_to_be_handled_once(cre
     await settled(chat)
     await crew.restart()
     await settled(chat)
-    assert [issue.title for issue in await docket.latest_in(crew.workspace)] == ["Fruit"]
+    assert [issue.title for issue in await issues.latest_in(crew.workspace)] == ["Fruit"]
     answers = [each.text for each in chat.messages(ANN) if each.text.startswith(("Filed", "That is already"))]
     assert len(answers) == 1
 

@@ -10,7 +10,7 @@ from core.control.actions.shipping import Delivery
 from core.team.messages.asks import Ask
 from core.team.workspace import people
 from core.team.workspace.people import Person
-from core.work.delivery import protection, pushing
+from core.work.delivery import protected_paths, pushes
 from tests.fakes.scripts import builder, write
 
 
@@ -75,7 +75,7 @@ async def test_only_an_owner_sets_a_policy_and_only_one_that_can_work(crew):
 
 def test_patterns_name_whole_files_and_folders_at_any_depth():
     paths = ["a/claude.md", "uv.lock", "src/lock.py", "infra/dns.tf", "myinfra/x", "docs/.github.md"]
-    assert protection.among(paths, "**/*.lock, infra") == ["a/claude.md", "uv.lock", "infra/dns.tf"]
+    assert protected_paths.among(paths, "**/*.lock, infra") == ["a/claude.md", "uv.lock", "infra/dns.tf"]
 
 
 async def test_a_source_with_no_remote_is_offered_no_push(crew):
@@ -84,14 +84,14 @@ async def test_a_source_with_no_remote_is_offered_no_push(crew):
 
 
 async def test_merge_and_push_goes_on_top_of_teammates_and_takes_our_earlier_merges_along(crew, github, monkeypatch):
-    real, late = pushing.push, [{"late.txt": "late\n"}]
+    real, late = pushes.push, [{"late.txt": "late\n"}]
 
     async def push_second(*arguments):
         if late:
             github.teammate_pushes(late.pop())
         await real(*arguments)
 
-    monkeypatch.setattr(pushing, "push", push_second)
+    monkeypatch.setattr(pushes, "push", push_second)
     await crew.start()
     card = await crew.to_card("apples")
     github.teammate_pushes({"early.txt": "early\n"})

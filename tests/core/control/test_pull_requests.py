@@ -12,8 +12,9 @@ from core.control.reports.issue_reports import progress
 from core.control.steps import github_outages, pull_request_poll, pull_request_push
 from core.team.messages import asks
 from core.team.workspace.sources import Source
-from core.work.delivery import mirrors, pulls
-from core.work.issues.docket import Issue
+from core.work.delivery import pulls
+from core.work.issues.issues import Issue
+from core.work.repositories import mirrors
 from tests.fakes.github import ADDRESS
 from tests.fakes.scripts import builder, in_order, run, submit, write
 from tests.waiting import eventually

@@ -8,7 +8,7 @@ from core.control.actions import linking, shipping
 from core.control.actions.shipping import Delivery
 from core.control.steps import github_outages
 from core.control.triggers import github_poll as triggers
-from core.work.issues import docket
+from core.work.issues import issues
 from tests.fakes.github import ADDRESS
 from tests.fakes.model import Call
 from tests.fakes.scripts import in_order
@@ -36,13 +36,13 @@ async def test_a_label_takes_on_each_issue_once_a_few_at_a_time_and_always_with_
     await shipping.set_delivery(crew.owner, crew.settings, crew.source, Delivery("auto", label="crew"))
     await crew.start()
     card = await crew.ask("merge", "by approvers alone")
-    assert len(await docket.latest_in(crew.workspace)) == 1
+    assert len(await issues.latest_in(crew.workspace)) == 1
     await crew.answer(card, "Merge")
     await crew.answer(await crew.ask("merge", "Add pears"), "Merge")
     await crew.issue(2, status="done")
     looks = len(github.requests)
     await eventually(lambda: len(github.requests) > looks + 2, "more looks")
-    assert [each.title for each in await docket.latest_in(crew.workspace)] == ["Add apples", "Add pears"]
+    assert [each.title for each in await issues.latest_in(crew.workspace)] == ["Add apples", "Add pears"]
 
 
 async def test_a_label_that_cannot_be_watched_is_told_of(crew, github):
@@ -117,7 +117,7 @@ async def test_what_cannot_be_linked_says_why(crew, github, address, want, cause
     github.add_pull("Sale", "main", head_repository="eve/shop")
     with pytest.raises(Refusal, match=cause):
         await linking.link(crew.owner, crew.home, crew.settings, address, want)
-    assert await docket.latest_in(crew.workspace) == []
+    assert await issues.latest_in(crew.workspace) == []
 
 
 @pytest.mark.parametrize(

@@ -9,7 +9,7 @@ from core.control.actions import arranging, indexing
 from core.knowledge.generated import file_survey, overviews, watermark
 from core.knowledge.index import documents
 from core.knowledge.source_files import file_trees
-from core.work.delivery import inspection
+from core.work.repositories import source_inspection
 from migrations import m0020_estimates
 
 FILES = {
@@ -92,7 +92,7 @@ async def test_a_sync_that_was_cut_short_goes_on_where_it_stopped(library):
 async def test_a_plain_folder_is_followed_outlives_going_missing_and_leaves_with_its_source(library, tmp_path):
     (folder := tmp_path / "notes").mkdir()
     (folder / "hours.md").write_text("We open at nine.")
-    found = await inspection.inspect(library.home, folder)
+    found = await source_inspection.inspect(library.home, folder)
     source = await arranging.add_source(library.owner, library.workspace.id, found)
     await library.index()
     await library.save("notes stack", "Only prose.")

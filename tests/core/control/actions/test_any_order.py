@@ -12,7 +12,7 @@ from core.team.agents import agents, chart
 from core.team.messages import asks, mail
 from core.team.turns import leases
 from core.team.workspace.workspaces import changing
-from core.work.issues import docket, links
+from core.work.issues import issues, links
 
 ACTS = 150
 MOST_TURNS_TO_REST = 150
@@ -24,7 +24,7 @@ class Run:
 
     async def act(self):
         self.count += 1
-        self.issues = [each.number for each in await docket.open_in(self.workspace)] or [1]
+        self.issues = [each.number for each in await issues.open_in(self.workspace)] or [1]
         self.names = [each.name for each in await agents.active(self.workspace)]
         (act,) = self.random.choices([self.command, self.turn, self.step, self.press], [3, 4, 2, 1])
         with suppress(Refusal):
@@ -98,11 +98,11 @@ class Run:
     async def step(self):
         async with changing(self.workspace):
             steps = ("preparing", "checking", "approval", "tidying")
-            if not (ready := [each for each in await docket.under_way() if each.step in steps and not each.is_stuck]):
+            if not (ready := [each for each in await issues.under_way() if each.step in steps and not each.is_stuck]):
                 return False
             issue = self.random.choice(ready)
             if issue.step == "preparing":
-                await docket.move(issue, "building", base="base", onto="")
+                await issues.move(issue, "building", base="base", onto="")
             elif issue.step == "tidying":
                 await issue.change(step="", base="")
             elif issue.step == "approval":
@@ -135,7 +135,7 @@ class Run:
 
 async def assert_sound(workspace):
     team, cards = await chart.load(workspace), await asks.open_in(workspace)
-    for issue in await docket.latest_in(workspace):
+    for issue in await issues.latest_in(workspace):
         own = [card.kind for card in cards if card.issue == issue.id]
         assert issue.manager in team.agents and issue.is_stuck == ("stuck" in own)
         if issue.is_closed:
@@ -148,7 +148,7 @@ async def assert_sound(workspace):
 async def waits_for_a_reason(issue):
     """One that a person can see: a card on it or near its owner, a stop, a flag, what holds it, or its parts."""
     team = await chart.load(issue.workspace)
-    staff = await docket.staff_of(issue)
+    staff = await issues.staff_of(issue)
     near = {each.id for agent in staff for each in [agent, *team.above(agent), *team.children(agent)]}
     cards = [card for card in await asks.open_in(issue.workspace) if card.issue == issue.id or card.agent in near]
     is_stopped = any(each.kind == "stop" for each in await mail.waiting(issue.assignee))
@@ -167,5 +167,5 @@ async def test_every_issue_keeps_an_owner_and_the_team_comes_to_rest_with_none_f
     await run.come_to_rest()
     await assert_sound(office.workspace)
     assert await leases.Turn.count() > 10
-    live = [each for each in await docket.in_hand(office.workspace) if each.status not in ("blocked", "backlog")]
+    live = [each for each in await issues.in_hand(office.workspace) if each.status not in ("blocked", "backlog")]
     assert [each.label for each in live if not await waits_for_a_reason(each)] == []

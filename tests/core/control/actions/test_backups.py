@@ -29,8 +29,8 @@ from core.team.messages.hub_contacts import HubLink
 from core.team.messages.mail import Mail
 from core.team.workspace import attachment_files
 from core.team.workspace.sources import Source
-from core.work.delivery import folders, inspection
-from core.work.issues.docket import Issue
+from core.work.issues.issues import Issue
+from core.work.repositories import folders, source_inspection
 from tests.conftest import execute
 from tests.fakes import scripts
 from tests.repositories import UserRepository
@@ -76,7 +76,7 @@ async def test_a_team_in_mid_review_goes_on_from_a_backup_in_another_folder_and_
     crew, new_database, postgres, tmp_path, hold
 ):
     old_home, new_home, saved = crew.settings.home, tmp_path / "new home é", tmp_path / "saved.zip"
-    found = await inspection.locate(old_home, f"file://{UserRepository(tmp_path / 'docs').path}")
+    found = await source_inspection.locate(old_home, f"file://{UserRepository(tmp_path / 'docs').path}")
     await arranging.add_source(crew.owner, (await arranging.create_workspace(crew.owner, "docs")).id, found)
     await arranging.configure_source(crew.owner, crew.source, setup="mkdir -p installed; echo 1 > installed/tool")
     (attachment := attachment_files.new_path(old_home, crew.workspace, "plan ü.txt")).write_text("the plan")

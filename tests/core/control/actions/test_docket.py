@@ -7,7 +7,7 @@ from core.control.actions import editing, filing, reminding
 from core.control.actions.editing import Edit
 from core.control.reports.attention import needs
 from core.team.workspace.workspaces import changing
-from core.work.issues import docket, epics, record
+from core.work.issues import epics, issues, record
 
 
 async def file(office, title, epic=False, **fields):
@@ -181,7 +181,7 @@ async def test_issues_from_one_request_become_an_epic_whose_progress_is_derived(
     await office.command("/set 3 done")
     assert (await office.issue(4)).status == "done" and "The epic #4" in (await office.waiting("ceo"))[0].body
     await file(office, "One more", parent=4)
-    assert docket.progress(await office.issue(4)) == "2 of 3 done"
+    assert issues.progress(await office.issue(4)) == "2 of 3 done"
 
 
 @pytest.mark.parametrize(
@@ -224,9 +224,9 @@ async def test_nothing_is_built_before_the_plan_is_approved(office, crew):
         await ceo("create_issue", title="Refunds", description="", assignee="frontend")
         assert not await office.cards("plan"), "a yes is for what the card showed"
         await ceo("propose_plan", issue=1, plan="API first, with refunds.")
-    assert not await docket.under_way()
+    assert not await issues.under_way()
     await crew.answer(*await office.cards("plan"), "build")
-    assert [each.number for each in await docket.under_way()] == [2, 4] and not await office.waiting("ceo")
+    assert [each.number for each in await issues.under_way()] == [2, 4] and not await office.waiting("ceo")
     assert "API first, with refunds." in (await office.waiting("backend"))[0].body
 
 
@@ -238,7 +238,7 @@ async def test_dropping_a_plan_cancels_its_issues_and_retires_its_coordinator(of
         await coordinator("create_issue", title="The API", description="", assignee="Backend")
         await coordinator("propose_plan", issue=1, plan="One step.")
     await crew.answer(*await office.cards("plan"), "drop")
-    assert not await docket.open_in(office.workspace) and await office.command("/team") == "ceo: dormant"
+    assert not await issues.open_in(office.workspace) and await office.command("/team") == "ceo: dormant"
     assert "ceo: 1000 of 1000" in await office.command("/credits")
 
 

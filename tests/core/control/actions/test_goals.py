@@ -8,7 +8,7 @@ from core.base.system.refusal import Refusal
 from core.control.triggers import minute_timer
 from core.team.workspace import people
 from core.team.workspace.people import Person
-from core.work.issues import docket, goals
+from core.work.issues import goals, issues
 from tests.fakes.model import Call
 from tests.fakes.scripts import in_order
 
@@ -55,7 +55,7 @@ async def test_autopilot_stops_after_three_failures(crew, office):
     await office.command("/goals 1 autopilot on")
     await crew.heard("Autopilot has stopped on Goal 1 (The alphabet). 3 of its issues have failed.")
     await crew.idle()
-    filed = await docket.open_in(crew.workspace)
+    filed = await issues.open_in(crew.workspace)
     assert [(each.is_stuck, bool(each.flag)) for each in filed[:3]] == [(True, False), (False, True), (True, False)]
     assert filed[3].assignee is None and "Goal 1 (The alphabet) has stopped" in await office.command("/attention")
 

@@ -7,7 +7,7 @@ from core.control.actions import delivering, reminding, talking
 from core.team.workspace import people
 from core.team.workspace.people import Person
 from core.team.workspace.workspaces import changing
-from core.work.issues import docket
+from core.work.issues import issues
 
 
 @pytest.fixture(autouse=True)
@@ -18,9 +18,9 @@ async def team(office):
 async def building(office, title="Add alpha"):
     """An issue of backend's, as it stands once its clone is ready."""
     await office.command(f"/new {title}")
-    (issue,) = await docket.latest_in(office.workspace, 1)
+    (issue,) = await issues.latest_in(office.workspace, 1)
     await office.command(f"/assign {issue.number} backend")
-    await docket.move(issue := await office.issue(issue.number), "building")
+    await issues.move(issue := await office.issue(issue.number), "building")
     return issue
 
 
@@ -154,7 +154,7 @@ async def test_dropping_a_stopped_issue_frees_its_builder_for_the_next(office, c
 
 
 async def test_a_change_that_comes_back_to_nobody_goes_to_its_manager(office):
-    await docket.move(await building(office), "checking")
+    await issues.move(await building(office), "checking")
     await office.command("/assign 1 nobody")
     async with changing(office.workspace):
         await delivering.bounce(await office.issue(1), "the checks failed", "1 != 2")

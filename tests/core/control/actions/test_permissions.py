@@ -13,7 +13,7 @@ from core.base.system.settings import with_values
 from core.control.actions import deciding, equipping
 from core.control.reports import rule_reports
 from core.team.workspace.people import Membership, Person
-from core.work.delivery import folders
+from core.work.repositories import folders
 from tests.engines import put_on
 from tests.fakes.model import Call
 from tests.fakes.scripts import in_order

@@ -11,7 +11,7 @@ from core.control.actions.editing import Edit
 from core.control.actions.shipping import Delivery
 from core.control.reports.issue_reports import progress
 from core.team.messages import asks, mail
-from core.work.delivery import landing
+from core.work.delivery import target_branch
 from core.work.delivery.merges import Merge
 from tests.bot.chat.watching import bound, button, seen, settled
 from tests.crew import ANN
@@ -218,14 +218,14 @@ async def test_mail_that_the_builder_has_not_read_when_it_submits_is_a_follow_up
 @pytest.mark.parametrize("kind", ["message", "question"])
 async def test_in_the_queue_a_wish_takes_the_yes_back_and_a_question_only_holds_it(crew, hold, monkeypatch, kind):
     card, may_land = await with_card(crew), asyncio.Event()
-    obstacle, is_trying = landing.obstacle, asyncio.Event()
+    obstacle, is_trying = target_branch.obstacle, asyncio.Event()
 
     async def waits(*arguments):
         is_trying.set()
         await may_land.wait()
         return await obstacle(*arguments)
 
-    monkeypatch.setattr(landing, "obstacle", waits)
+    monkeypatch.setattr(target_branch, "obstacle", waits)
     await crew.answer(card, "Merge")
     await eventually(is_trying.is_set)
     crew.cast.builder = in_order(after(hold, "It is right."))
@@ -242,13 +242,13 @@ async def test_in_the_queue_a_wish_takes_the_yes_back_and_a_question_only_holds_
 
 
 async def test_a_follow_up_that_comes_as_the_branch_moves_is_said_to_be_too_late(crew, hold, monkeypatch):
-    card, land = await with_card(crew), landing.land
+    card, land = await with_card(crew), target_branch.land
 
     async def overtaken(*arguments):
         await tell_builder(crew)
         return await land(*arguments)
 
-    monkeypatch.setattr(landing, "land", overtaken)
+    monkeypatch.setattr(target_branch, "land", overtaken)
     crew.cast.builder = in_order(after(hold, "Done."))
     await crew.answer(card, "Merge")
     await crew.heard("so the merge lacks that")

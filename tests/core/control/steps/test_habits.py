@@ -11,7 +11,7 @@ import pytest
 from core.base.system.refusal import Refusal
 from core.control.actions import arranging, trusting
 from core.team.workspace.sources import Source
-from core.work.delivery import commits, inspection, mirrors
+from core.work.repositories import commits, mirrors, source_inspection
 from tests.fakes.model import Call
 from tests.fakes.scripts import for_each_mail, run, submit
 from tests.repositories import UserRepository
@@ -117,13 +117,13 @@ async def test_submodules_are_checked_out_and_follow_a_move_and_lfs_pointers_sta
 
 async def test_a_source_added_by_its_address_follows_its_remote_whatever_its_branch_is_called(crew, tmp_path):
     home, remote = crew.settings.home, UserRepository(tmp_path / "far.git", branch="trunk")
-    found = await inspection.locate(home, f"file://{remote.path}")
+    found = await source_inspection.locate(home, f"file://{remote.path}")
     source = await arranging.configure_source(crew.owner, await arranging.add_source(crew.owner, crew.workspace, found))
     remote.commit({"later.txt": "x"})
     assert (source.name, source.branch, source.remote) == ("far", "trunk", "origin")
     assert await mirrors.sync(home, source) == remote.git("rev-parse", "trunk")
     with pytest.raises(Refusal, match="git clone failed"):
-        await inspection.locate(home, f"file://{tmp_path}/missing")
+        await source_inspection.locate(home, f"file://{tmp_path}/missing")
 
 
 async def test_work_that_lands_on_a_remote_starts_from_it_freshly_fetched_and_moves_no_ref_of_the_users(crew, tmp_path):

@@ -8,7 +8,7 @@ from core.base.system.refusal import Refusal
 from core.control.actions import arranging
 from core.control.reports.status_reports import status
 from core.team.messages import asks
-from core.work.delivery import landing
+from core.work.delivery import target_branch
 from core.work.delivery.merges import Merge
 from tests.fakes.model import Call
 from tests.fakes.scripts import for_each_mail, in_order, run, submit, write
@@ -229,14 +229,14 @@ async def test_nothing_that_a_builder_puts_in_its_git_folder_runs_outside_the_sa
 
 
 async def test_a_restart_between_the_landing_and_its_record_merges_nothing_twice(crew, monkeypatch):
-    land, has_landed = landing.land, asyncio.Event()
+    land, has_landed = target_branch.land, asyncio.Event()
 
     async def lands_and_hangs(*arguments):
         await land(*arguments)
         has_landed.set()
         await asyncio.Future()
 
-    monkeypatch.setattr(landing, "land", lands_and_hangs)
+    monkeypatch.setattr(target_branch, "land", lands_and_hangs)
     await crew.start()
     await crew.answer(await crew.to_card("alpha"), "merge")
     await eventually(has_landed.is_set)

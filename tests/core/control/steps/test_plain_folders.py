@@ -10,7 +10,7 @@ from core.control.actions import arranging
 from core.control.reports import source_reports
 from core.control.triggers import schedule_timer
 from core.team.automation.schedules import Firing
-from core.work.delivery import inspection, mirrors, plain
+from core.work.repositories import mirrors, plain_folders, source_inspection
 from tests.fakes.model import Call
 from tests.fakes.scripts import in_order, submit, write
 from tests.repositories import CHECK, FILES
@@ -24,7 +24,7 @@ async def folder(crew, tmp_path):
         (folder / name).write_bytes(text.encode())
     await arranging.remove_source(crew.owner, crew.source)
     source = await arranging.add_source(
-        crew.owner, crew.workspace, await inspection.inspect(crew.settings.home, folder)
+        crew.owner, crew.workspace, await source_inspection.inspect(crew.settings.home, folder)
     )
     crew.source = await arranging.configure_source(crew.owner, source, check=CHECK)
     return folder
@@ -47,7 +47,7 @@ async def test_a_change_lands_beside_the_users_other_edits_and_leaves_nothing_el
     await crew.heard("Merged into the folder")
     assert contents(folder) == before | {"alpha.txt": b"alpha\n"}
     history = (await source_reports.standing(crew.settings.home, crew.source)).history
-    assert [(each.subject, each.issue) for each in history] == [("Add alpha", 1), *[(plain.AS_FOUND, None)] * 2]
+    assert [(each.subject, each.issue) for each in history] == [("Add alpha", 1), *[(plain_folders.AS_FOUND, None)] * 2]
     assert "+alpha" in (await source_reports.patch(crew.settings.home, crew.source, history[0].id))[1]
     assert ".env" not in await mirrors.mirror_of(crew.settings.home, crew.source).run("ls-tree", mirrors.TARGET)
 
@@ -93,7 +93,7 @@ async def test_a_landing_that_a_kill_cut_short_is_finished(crew, folder):
 
 
 async def test_a_folder_that_is_too_large_is_refused_with_the_remedy(crew, folder, monkeypatch):
-    monkeypatch.setattr(plain, "MOST_FILES", 3)
+    monkeypatch.setattr(plain_folders, "MOST_FILES", 3)
     await crew.start()
     await crew.say("please add alpha")
     assert ".gitignore" in (await crew.ask("stuck")).card.text

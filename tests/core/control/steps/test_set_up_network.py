@@ -8,7 +8,7 @@ from core.base.sandbox.proxy_connections import Route
 from core.control.actions import allowing, arranging
 from core.control.reports import rule_reports
 from core.team.messages import asks
-from core.work.delivery.dependency_files import hosts_in
+from core.work.repositories.dependency_files import hosts_in
 from tests.fakes.model import Call
 from tests.fakes.registry import Registry
 from tests.fakes.scripts import for_each_mail, run, submit

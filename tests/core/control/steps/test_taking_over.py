@@ -15,7 +15,7 @@ from core.team.messages import asks
 from core.team.workspace import people
 from core.team.workspace.people import NotAllowed, Person
 from core.team.workspace.workspaces import changing
-from core.work.delivery import folders
+from core.work.repositories import folders
 from tests.engines import put_on
 from tests.fakes.model import Call
 from tests.fakes.scripts import for_each_mail, in_order, run, submit, write

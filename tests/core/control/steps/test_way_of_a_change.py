@@ -10,8 +10,8 @@ from core.base.store.database import fetch
 from core.control.actions import arranging, delivering, pausing
 from core.team.agents import agents
 from core.team.messages import asks
-from core.work.delivery import folders
 from core.work.issues import record
+from core.work.repositories import folders
 from tests.fakes import scripts
 from tests.fakes.model import Call, Failure
 from tests.fakes.scripts import for_each_mail, in_order, run, submit, write

@@ -3,7 +3,7 @@
 import pytest
 
 from core.control.actions import arranging
-from core.work.delivery import folders
+from core.work.repositories import folders
 from tests.fakes.model import Call
 from tests.fakes.scripts import in_order, submit
 from tests.repositories import UserRepository

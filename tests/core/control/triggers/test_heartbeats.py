@@ -11,7 +11,7 @@ from core.team.automation import schedules, watchdogs
 from core.team.automation.schedules import Firing
 from core.team.workspace import people
 from core.team.workspace.people import Person
-from core.work.issues import docket
+from core.work.issues import issues
 from tests.fakes import scripts
 from tests.fakes.model import Call
 from tests.fakes.scripts import in_order
@@ -149,7 +149,7 @@ async def test_a_routine_files_its_issue_and_the_next_only_when_that_has_closed(
     await crew.issue(status="done")
     crew.cast.builder = scripts.in_order()
     await later(days=1)
-    assert [each.title for each in await docket.open_in(crew.workspace)] == ["Add alpha on 2031-01-11"]
+    assert [each.title for each in await issues.open_in(crew.workspace)] == ["Add alpha on 2031-01-11"]
 
 
 async def test_one_that_can_no_longer_run_switches_itself_off_and_says_why(crew, office, later):

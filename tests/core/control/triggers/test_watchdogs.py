@@ -16,7 +16,7 @@ from core.control.triggers import watchdog_loop as watch
 from core.team.automation import watchdogs
 from core.team.workspace import people
 from core.team.workspace.people import Person
-from core.work.delivery import folders
+from core.work.repositories import folders
 from tests.fakes.model import Call
 from tests.fakes.scripts import in_order, submit, write
 from tests.waiting import eventually

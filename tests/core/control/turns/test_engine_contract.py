@@ -18,7 +18,7 @@ from core.team.turns import leases
 from core.team.turns.leases import Turn
 from core.team.workspace import attachment_files
 from core.team.workspace.workspaces import changing
-from core.work.delivery import folders, mirrors
+from core.work.repositories import folders, mirrors
 from tests.conftest import MODEL_KEY
 from tests.engines import put_on
 from tests.fakes import scripts

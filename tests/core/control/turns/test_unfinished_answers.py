@@ -9,7 +9,7 @@ from core.base.engines.common.protocol import Account
 from core.control.actions import enrolling
 from core.team.agents import agents
 from core.team.limits.usage import ModelCall
-from core.work.issues.docket import Issue
+from core.work.issues.issues import Issue
 from tests.conftest import MODEL_KEY
 from tests.engines import put_on
 from tests.fakes import openai_wire

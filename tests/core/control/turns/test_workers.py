@@ -29,8 +29,9 @@ from core.team.messages import mail
 from core.team.turns import leases
 from core.team.turns.leases import Lease, LeaseLost, Turn
 from core.team.workspace import attachment_files
-from core.work.delivery import borrowing, folders, inspection
+from core.work.checkouts import worker_clones
 from core.work.issues import record
+from core.work.repositories import folders, source_inspection
 from tests.engines import put_on
 from tests.fakes.model import Call
 from tests.fakes.scripts import for_each_mail, in_order, read, run, submit, write
@@ -151,7 +152,7 @@ async def test_a_plain_folder_is_built_on_from_afar(crew, add_worker, tmp_path):
     (folder := tmp_path / "site").mkdir()
     (folder / "check.sh").write_text(FILES["check.sh"])
     await arranging.remove_source(crew.owner, crew.source)
-    found = await inspection.inspect(crew.settings.home, folder)
+    found = await source_inspection.inspect(crew.settings.home, folder)
     await arranging.configure_source(
         crew.owner, await arranging.add_source(crew.owner, crew.workspace, found), check=CHECK
     )
@@ -186,7 +187,7 @@ async def test_work_waits_for_a_machine_that_is_away_until_a_person_moves_it(cre
     clone = await pipeline.clone_of(first.machine, await crew.issue())
     (clone.folder / "late.txt").write_text("late")
     with pytest.raises(LeaseLost):
-        await borrowing.store(clone, lost)
+        await worker_clones.store(clone, lost)
 
     await crew.answer(ask, "move")
     await crew.answer(await crew.ask("merge"), "merge")

@@ -9,7 +9,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from core.work.delivery.detection import Commands, detect
+from core.work.repositories.command_detection import Commands, detect
 
 VENV = "python3 -m venv .venv && "
 PYTEST = "python3 -m pytest"

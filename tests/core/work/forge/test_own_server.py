@@ -9,8 +9,8 @@ from pathlib import Path
 import psutil
 import pytest
 
-from core.work.forge import installing
-from core.work.forge.installing import Installed
+from core.work.forge import model_download
+from core.work.forge.model_download import Installed
 from core.work.forge.runs import ForgeRun
 from tests.core.base.edits.writing import block
 from tests.fakes.hub import Hub
@@ -31,7 +31,7 @@ def our_servers():
     ("gigabytes", "cores", "size"), [(3.8, 4, "0.5b"), (7.7, 8, "1.5b"), (64, 2, "1.5b"), (15.5, 8, "7b")]
 )
 def test_the_size_fits_the_machine(gigabytes, cores, size):
-    assert installing.size_for(gigabytes, cores) == size
+    assert model_download.size_for(gigabytes, cores) == size
 
 
 async def test_setup_downloads_with_progress_and_afterwards_needs_no_hub(tmp_path):
@@ -50,9 +50,9 @@ async def test_setup_downloads_with_progress_and_afterwards_needs_no_hub(tmp_pat
         env |= {"POCKETCREW_HOME": str(home := tmp_path / "state"), "no_proxy": "127.0.0.1"}
         env["PATH"] = f"{llama.program().parent}{os.pathsep}{os.environ['PATH']}"
         _, refusal = await setup("--model", str(files / "qwen2.5-coder-0.5b-instruct-fp16.gguf"))
-        assert "did not start" in refusal and installing.installed(home) is None
+        assert "did not start" in refusal and model_download.installed(home) is None
         said, progress = await setup("--size", "0.5b")
-        assert json.loads(said)["model"] == installing.installed(home).name and "Downloading Qwen/" in progress
+        assert json.loads(said)["model"] == model_download.installed(home).name and "Downloading Qwen/" in progress
         assert not list(tmp_path.glob("hub/**/*fp16*"))
         asked = hub.requests
         assert await setup("--size", "0.5b") == [said, ""] and hub.requests == asked
@@ -64,7 +64,7 @@ async def test_a_real_model_runs_the_pipeline_on_a_server_that_starts_on_demand_
         return [mend, submit()] if "forge_take_over" in request.last.text else submit()
 
     crew.repository.commit({"part.py": 'def part():\n    return "Hi"\n', "check.sh": "grep -q Bye part.py\n"})
-    installing.record(crew.settings.home, Installed(llama.program(), llama.model_file()))
+    model_download.record(crew.settings.home, Installed(llama.program(), llama.model_file()))
     plan = {"files": [{"path": "part.py", "intent": 'Make part return "Bye".'}], "lines": 1}
     running = []
     crew.cast.builder = in_order(lambda _: running.extend(our_servers()) or Call("forge", plan), after_the_forge)

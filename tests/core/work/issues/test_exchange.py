@@ -15,8 +15,8 @@ from core.team.workspace import threads
 from core.team.workspace.events import Event
 from core.team.workspace.people import Person
 from core.team.workspace.threads import Thread
-from core.work.issues import docket, record
-from core.work.issues.exchange import dates, sheets, writing
+from core.work.issues import issues, record
+from core.work.issues.exchange import dates, export_files, sheets
 
 JIRA = [
     "Summary|Issue key|Issue id|Issue Type|Status|Priority|Resolution|Assignee|Created|Labels|Labels|"
@@ -54,8 +54,8 @@ def gist(batch):
 async def test_a_jira_export_arrives_whole_and_wakes_nobody(read, office, crew):
     imported = await exchanging.store(crew.owner, crew.home, await read(jira()))
     assert imported.summary == "Imported 4 issues as #1 to #4: 1 in progress, 1 done, 1 todo, 1 cancelled."
-    epic, bug, story, twin = await docket.latest_in(crew.workspace)
-    assert (docket.progress(epic), epic.priority, epic.created.isoformat()) == (
+    epic, bug, story, twin = await issues.latest_in(crew.workspace)
+    assert (issues.progress(epic), epic.priority, epic.created.isoformat()) == (
         "1 of 2 done",
         "critical",
         "2024-03-12T08:05:00+00:00",
@@ -185,7 +185,7 @@ async def test_a_typed_list_a_long_title_and_an_unknown_status_lose_nothing(read
     assert [each.values["title"] for each in typed.arrivals] == ["Apples, pears; and plums"]
     batch = await read(f"title,status\n{'long ' * 50}end,Ready for QA\n")
     assert "Ready for QA" in (await exchanging.store(crew.owner, crew.home, batch)).summary
-    (issue,) = await docket.latest_in(crew.workspace)
+    (issue,) = await issues.latest_in(crew.workspace)
     assert issue.description.endswith("long end") and "Ready for QA" in await record.as_text(issue)
 
 
@@ -283,7 +283,7 @@ async def test_the_summary_names_what_was_left_out_and_a_guessed_encoding(read, 
     saved = "title;summary\nCafé crème;The other name\nTotal;1\n".encode("cp1252")
     summary = (await exchanging.store(crew.owner, crew.home, await read(saved))).summary
     assert "a total or a footer: line 3 (“Total”)" in summary and "read as Windows-1252, as in “Café”" in summary
-    assert "The other name" in await record.as_text(await docket.numbered(crew.workspace, 1))
+    assert "The other name" in await record.as_text(await issues.numbered(crew.workspace, 1))
     given = await read("title\nŁ5\n".encode("cp1250"), encoding="windows-1250")
     assert (given.arrivals[0].values["title"], given.remarks) == ("Ł5", [])
     for encoding, cause in (("utf-8", "is not in utf-8"), ("klingon", "no encoding called klingon")):
@@ -291,7 +291,7 @@ async def test_the_summary_names_what_was_left_out_and_a_guessed_encoding(read, 
             await read(saved, encoding=encoding)
 
 
-@pytest.mark.parametrize("form", writing.FORMATS)
+@pytest.mark.parametrize("form", export_files.FORMATS)
 async def test_an_export_comes_back_the_same_in_another_workspace(read, office, crew, form):
     await exchanging.store(crew.owner, crew.home, await read(jira()))
     await office.command('/new =1+1\n- a list; with "quotes"')
@@ -300,15 +300,15 @@ async def test_an_export_comes_back_the_same_in_another_workspace(read, office, 
     other = await arranging.create_workspace(crew.owner, "other")
     batch = await read(await exchanging.export(crew.owner, crew.workspace, form), f"issues.{form}")
     await exchanging.store(crew.owner, await Thread.get(await threads.home(other.id)), batch)
-    before, after = await writing.rows_of(crew.workspace), await writing.rows_of(other.id)
+    before, after = await export_files.rows_of(crew.workspace), await export_files.rows_of(other.id)
     assert [row | {"source": None, "comments": 0} for row in before] == [row | {"comments": 0} for row in after]
-    assert "Decisions:\n- Keep it." in await record.as_text(await docket.numbered(other.id, 5))
+    assert "Decisions:\n- Keep it." in await record.as_text(await issues.numbered(other.id, 5))
 
 
 @settings(max_examples=200, derandomize=True, database=None, deadline=None)
 @given(st.text("=+-@'\t\n \";,aé", min_size=1, max_size=8))
 def test_no_exported_cell_runs_as_a_formula_and_each_reads_back(tmp_path_factory, text):
-    written = writing.written([{"title": "One", "description": text}], "csv")
+    written = export_files.written([{"title": "One", "description": text}], "csv")
     cell = list(csv.reader(io.StringIO(written)))[1][1]
     assert not cell.lstrip().startswith(("=", "+", "-", "@")) and not cell.startswith("\t")
     (path := tmp_path_factory.getbasetemp() / "cell.csv").write_text(written, "utf-8")

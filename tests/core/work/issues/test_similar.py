@@ -4,8 +4,8 @@ from core.base.store.schema_upgrade import migrate
 from core.control.actions import arranging
 from core.team.agents import agents
 from core.team.workspace import threads
-from core.work.issues import duplicates, indexing
-from core.work.issues.docket import Issue
+from core.work.issues import duplicates, issue_index
+from core.work.issues.issues import Issue
 from core.work.issues.similar import similar
 from tests.repositories import UserRepository
 
@@ -35,7 +35,7 @@ async def test_issues_are_ranked_by_words_as_they_come_and_change_and_in_their_w
     assert await titles(crew, "crash") == []
     async with transaction():
         issues = [await add(crew.workspace, title) for title in TITLES]
-    await indexing.catch_up(crew.workspace)
+    await issue_index.catch_up(crew.workspace)
     folder = UserRepository(tmp_path / "other").path
     other = await arranging.adopt_folder(crew.owner, crew.settings.home, folder, None, setup="", check="")
     await add(other.workspace, "Crash when exporting")

@@ -1,6 +1,6 @@
 import pytest
 
-from core.work.issues import wording
+from core.work.issues import issue_sameness
 
 REPEATS = [
     ("Add dark mode", "add a Dark-Mode!"),
@@ -40,9 +40,9 @@ DIFFERENT = [
 
 @pytest.mark.parametrize(("one", "other"), REPEATS)
 def test_a_rewording_in_case_punctuation_articles_plural_or_tense_repeats(one, other):
-    assert wording.key(one) == wording.key(other)
+    assert issue_sameness.key(one) == issue_sameness.key(other)
 
 
 @pytest.mark.parametrize(("one", "other"), DIFFERENT)
 def test_another_verb_negation_number_name_or_direction_does_not(one, other):
-    assert wording.key(one) != wording.key(other)
+    assert issue_sameness.key(one) != issue_sameness.key(other)

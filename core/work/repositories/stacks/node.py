@@ -1,0 +1,85 @@
+"""npm, pnpm and yarn."""
+
+import re
+import shutil
+from pathlib import Path
+
+from core.work.repositories.stacks.project_files import Checkout, Stack, table
+
+LOCKS = {"pnpm": ("pnpm-lock.yaml",), "yarn": ("yarn.lock",), "npm": ("package-lock.json", "npm-shrinkwrap.json")}
+PNPM_FOR_LOCK = {"5": "7", "6": "8"}
+NEEDS = ("dependencies", "devDependencies", "optionalDependencies", "peerDependencies", "workspaces")
+FALLBACK_SCRIPTS = ("lint", "typecheck", "type-check", "check", "build")
+PLACEHOLDER = re.compile(
+    r"""no test specified|^\s*(echo\s+("[^"]*"|'[^']*'|[^&|;]*)\s*(&&|;)?\s*)?(exit \d|true)?\s*$"""
+)
+
+
+def node(checkout: Checkout) -> Stack | None:
+    if not checkout.has("package.json"):
+        return None
+    manifest = checkout.json("package.json")
+    tool, version = _package_manager(checkout, str(manifest.get("packageManager")))
+    if tool != "npm" or any(map(manifest.get, NEEDS)):
+        setup, run = {"npm": _npm, "pnpm": _pnpm, "yarn": _yarn}[tool](checkout, version)
+    else:
+        setup, run = "", "npm"
+    scripts = [name for name, text in table(manifest, "scripts").items() if _does_something(text)]
+    fallback = next((f"{run} run {name}" for name in FALLBACK_SCRIPTS if name in scripts), "")
+    if not fallback and checkout.has("tsconfig.json") and "typescript" in table(manifest, "devDependencies"):
+        fallback = f"{run} tsc --noEmit" if tool == "yarn" else "tsc --noEmit"
+    return Stack(setup, f"{run} test" if "test" in scripts else _workspace_tests(checkout, tool, run), fallback)
+
+
+def _does_something(script: object) -> bool:
+    return isinstance(script, str) and not PLACEHOLDER.search(script[:1000].strip())
+
+
+def _package_manager(checkout: Checkout, declared: str) -> tuple[str, str]:
+    if named := re.match(r"(npm|pnpm|yarn)@(\d+(?:\.\d+){0,2})", declared):
+        return named[1], named[2]
+    unlocked = "pnpm" if checkout.has("pnpm-workspace.yaml") else "npm"
+    return next((tool for tool, locks in LOCKS.items() if checkout.has(*locks)), unlocked), ""
+
+
+def _npm(checkout: Checkout, version: str) -> tuple[str, str]:
+    return "npm ci" if checkout.has(*LOCKS["npm"]) else "npm install --no-package-lock", "npm"
+
+
+def _pnpm(checkout: Checkout, version: str) -> tuple[str, str]:
+    install = "install --frozen-lockfile" if checkout.has("pnpm-lock.yaml") else "install --no-lockfile"
+    if shutil.which("pnpm"):
+        return f"pnpm {install}", "pnpm"
+    lock = re.match(r"lockfileVersion: '?(\d+)", checkout.text("pnpm-lock.yaml"))
+    return _through_npx(f"pnpm@{version or PNPM_FOR_LOCK.get(lock[1] if lock else '', '10')}", install)
+
+
+def _yarn(checkout: Checkout, version: str) -> tuple[str, str]:
+    berry_lock = re.search(r"^__metadata:\n\s+version: (\d+)", checkout.text("yarn.lock"), re.MULTILINE)
+    is_berry = version.partition(".")[0] != "1" if version else bool(berry_lock)
+    frozen = " --immutable" if is_berry else " --frozen-lockfile"
+    install = "install" + (frozen if checkout.has("yarn.lock") else "")
+    installed = shutil.which("yarn")
+    # The classic program hands over to the one that the repository keeps; Corepack's fetches the one that it names.
+    classic_will_do = not is_berry or "yarnPath" in checkout.text(".yarnrc.yml")
+    if installed and (classic_will_do or (version and "corepack" in Path(installed).resolve().parts)):
+        return f"yarn {install}", "yarn"
+    if classic_will_do:
+        return _through_npx("yarn@1", install)
+    version = version or ("3" if berry_lock and berry_lock[1] in ("4", "5", "6") else "4")
+    return _through_npx(f"@yarnpkg/cli-dist@{version}", install)
+
+
+def _through_npx(package: str, install: str) -> tuple[str, str]:
+    """For a machine without the tool: set-up leaves it in npm's cache, where the check finds it."""
+    return f"npx -y {package} {install}", f"npx --offline {package}"
+
+
+def _workspace_tests(checkout: Checkout, tool: str, run: str) -> str:
+    members = checkout.glob("packages/*/package.json", "apps/*/package.json")
+    if not any(_does_something(table(checkout.json(name), "scripts").get("test")) for name in members[:100]):
+        return ""
+    if tool == "pnpm":
+        return f"{run} -r test" if checkout.has("pnpm-workspace.yaml") else ""
+    is_usable = tool == "npm" and checkout.json("package.json").get("workspaces")
+    return "npm test --workspaces --if-present" if is_usable else ""

@@ -1,0 +1,77 @@
+"""What checks a Python project: pytest or unittest, else its linter or type checker."""
+
+import re
+from pathlib import Path
+
+from core.work.repositories.stacks.project_files import Checkout, Stack, table
+from core.work.repositories.stacks.python_setup import python_setup, requirement_files
+
+CONFIGURATION = ("pyproject.toml", "setup.cfg", "setup.py", "tox.ini")
+LINTERS = {
+    "ruff": ("ruff check .", ("ruff.toml", ".ruff.toml")),
+    "mypy": ("mypy .", ("mypy.ini", ".mypy.ini")),
+    "flake8": ("flake8 --extend-exclude .venv", (".flake8",)),
+}
+TEST_FILE = re.compile(r"(test_.*|.*_test|tests?)\.py")
+MOST_SAMPLES = 50
+
+
+def has_python_manifest(checkout: Checkout) -> bool:
+    return checkout.has("pyproject.toml", "setup.py") or bool(requirement_files(checkout))
+
+
+def python(checkout: Checkout, check: str | None) -> Stack:
+    if check is not None:
+        # The new environment hides the machine's tools, so it needs those that the user's command names.
+        tools = [tool for tool in ("pytest", *LINTERS) if re.search(rf"\b{tool}\b", check)]
+        return Stack(python_setup(checkout, tools, only_for_needs=True))
+    declared = "\n".join(map(checkout.text, (*CONFIGURATION, *requirement_files(checkout))))
+    test = _test_command(checkout, declared)
+    tool, lint = ("", "") if test else _linter(checkout, declared)
+    tools = ["pytest"] if "pytest" in test else [tool] if tool else []
+    setup = python_setup(checkout, tools, only_for_needs=not tools)
+    if test and (checkout.folder / "src").is_dir() and not checkout.has("pyproject.toml", "setup.py"):
+        test = f"PYTHONPATH=src {test}"
+    return Stack(setup, test, lint)
+
+
+def _test_command(checkout: Checkout, declared: str) -> str:
+    files = [path for path in checkout.files() if TEST_FILE.fullmatch(path.name)][:MOST_SAMPLES]
+    texts = {path: text for path in files if re.search(r"\bdef test|TestCase\b", text := checkout.text(str(path)))}
+    wants_pytest = "pytest" in declared or checkout.has("pytest.ini", "conftest.py", "tests/conftest.py")
+    if not texts:
+        return "python3 -m pytest" if "python_files" in declared + checkout.text("pytest.ini") else ""
+    if not wants_pytest and "django" in checkout.text("manage.py"):
+        return "python3 manage.py test"
+    is_plain = all(
+        "TestCase" in text and not re.search(r"\bpytest\b|^(async )?def test", text, re.MULTILINE)
+        for text in texts.values()
+    )
+    if is_plain and not wants_pytest and (command := _unittest_command(checkout, list(texts))):
+        return command
+    # pytest would not look into tests.py by itself.
+    unseen = [path for path in texts if path.name in ("test.py", "tests.py")]
+    is_blind = len(unseen) == len(texts) and "python_files" not in declared + checkout.text("pytest.ini")
+    return "python3 -m pytest" + (" -o python_files='test*.py'" if is_blind else "")
+
+
+def _unittest_command(checkout: Checkout, files: list[Path]) -> str:
+    """Empty unless discovery reaches every file: it skips the rest in silence, and passes with no test run."""
+
+    def reaches(start: Path, path: Path) -> bool:
+        between = [folder for folder in path.parents if folder != start and folder.is_relative_to(start)]
+        in_packages = all(checkout.has(f"{folder}/__init__.py") for folder in between)
+        return path.is_relative_to(start) and path.name.startswith("test") and in_packages
+
+    for start, command in ((".", ""), ("tests", " discover -s tests"), ("test", " discover -s test")):
+        if all(reaches(Path(start), path) for path in files):
+            return "python3 -m unittest" + command
+    return ""
+
+
+def _linter(checkout: Checkout, declared: str) -> tuple[str, str]:
+    for tool, (command, files) in LINTERS.items():
+        if checkout.has(*files) or re.search(rf"\b{tool}\b", declared):
+            knows_its_files = {"files", "packages"} & set(table(checkout.toml("pyproject.toml"), "tool", tool))
+            return tool, tool if knows_its_files else command
+    return "", ""

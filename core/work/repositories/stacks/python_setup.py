@@ -1,0 +1,142 @@
+"""Installing a Python checkout into its own .venv, with uv, Poetry or pip."""
+
+import re
+import shlex
+import shutil
+from dataclasses import dataclass
+from typing import Literal
+
+from core.work.repositories.stacks.project_files import Checkout, chain, table
+
+VENV = "python3 -m venv .venv"
+REQUIREMENTS = ("*requirements*.txt", "requirements/*.txt", "tests/requirements.txt", "test/requirements.txt")
+BASE_REQUIREMENTS = ("requirements.txt", "requirements/base.txt", "requirements/common.txt")
+FOR_TESTS = re.compile(r"(?<![a-z])test(s|ing)?(?![a-z])")
+FOR_DEVELOPMENT = re.compile(r"(?<![a-z])dev(el|elop|elopment)?(?![a-z])")
+PLAIN_NAME = re.compile(r"\w[\w./-]{0,60}", re.ASCII)
+
+
+@dataclass(frozen=True)
+class Needs:
+    """A list of packages that the project offers to install."""
+
+    kind: Literal["extra", "group", "file"]
+    name: str
+    text: str
+
+
+def python_setup(checkout: Checkout, tools: list[str], *, only_for_needs: bool) -> str:
+    """`tools` are added if the project omits them; with `only_for_needs` they alone are no reason for a set-up."""
+    pyproject = checkout.toml("pyproject.toml")
+    chosen = _choose(_offered(checkout), tools)
+    is_project = "project" in pyproject or table(pyproject, "tool", "uv", "workspace")
+    if is_project and (checkout.has("uv.lock", "uv.toml") or "uv" in table(pyproject, "tool")):
+        return _uv(checkout, chosen, tools)
+    if pyproject and (checkout.has("poetry.lock") or table(pyproject, "tool", "poetry")):
+        return _poetry(checkout, chosen, tools)
+    return _pip(checkout, chosen, tools, only_for_needs=only_for_needs)
+
+
+def requirement_files(checkout: Checkout) -> list[str]:
+    return [name for name in checkout.glob(*REQUIREMENTS) if PLAIN_NAME.fullmatch(name)][:30]
+
+
+def _offered(checkout: Checkout) -> list[Needs]:
+    pyproject = checkout.toml("pyproject.toml")
+    extras = _setuptools_extras(checkout) | table(pyproject, "project", "optional-dependencies")
+    groups = table(pyproject, "dependency-groups") | table(pyproject, "tool", "poetry", "group")
+    offered = [
+        *(Needs("group", name, str(value)) for name, value in groups.items() if value),
+        *(Needs("extra", name, str(value)) for name, value in extras.items() if value),
+        *(Needs("file", name, checkout.text(name)) for name in requirement_files(checkout)),
+    ]
+    return [each for each in offered if PLAIN_NAME.fullmatch(each.name) and re.search(r"(?m)^[ \t]*[^#\s]", each.text)]
+
+
+def _setuptools_extras(checkout: Checkout) -> dict[str, str]:
+    script = checkout.text("setup.py")
+    section = checkout.text("setup.cfg").partition("[options.extras_require]")[2].partition("\n[")[0]
+    in_script = re.findall(r"""["'](test|tests|testing|dev)["']\s*:""", script) if "extras_require" in script else []
+    return dict.fromkeys([*in_script, *re.findall(r"(?m)^(\w+) *=", section)], "unknown")
+
+
+def _choose(offered: list[Needs], tools: list[str]) -> list[Needs]:
+    """The least that runs the check: lists for development often hold heavy things that it never uses."""
+    for_tests = [each for each in offered if FOR_TESTS.search(each.name)]
+    chosen = sorted(for_tests, key=lambda each: len(each.name))[:3]
+    if not chosen or _missing(tools, *(each.text for each in chosen)):
+        chosen += [each for each in offered if FOR_DEVELOPMENT.search(each.name) and each not in chosen][:2]
+    chosen = [each for each in offered if each.name in BASE_REQUIREMENTS] + chosen
+    for tool in _missing(tools, *(each.text for each in chosen)):
+        chosen += [each for each in offered if each not in chosen and not _missing([tool], each.text)][:1]
+    return chosen
+
+
+def _missing(tools: list[str], *texts: str) -> list[str]:
+    return [tool for tool in tools if not any(re.search(rf"\b{tool}\b", text) for text in texts)]
+
+
+def _flags(chosen: list[Needs], **flag_for_kind: str) -> list[str]:
+    return [word for each in chosen if each.kind in flag_for_kind for word in (flag_for_kind[each.kind], each.name)]
+
+
+def _with_uv(*commands: str, venv: str = "") -> str:
+    return chain(venv, *commands) if shutil.which("uv") else chain(VENV, "pip install -q uv", *commands)
+
+
+def _uv(checkout: Checkout, chosen: list[Needs], tools: list[str]) -> str:
+    pyproject = checkout.toml("pyproject.toml")
+    settings = table(pyproject, "tool", "uv")
+    words = ["uv", "sync", *(["--frozen"] if checkout.has("uv.lock") else [])]
+    words += ["--all-packages"] if "workspace" in settings else []
+    words += [] if shutil.which("uv") else ["--inexact"]  # or uv would uninstall itself
+    asked = [each for each in chosen if (each.kind, each.name) != ("group", "dev") or "default-groups" in settings]
+    always = (table(pyproject, "project").get("dependencies"), settings.get("dev-dependencies"))
+    missing = _missing(tools, str(always), *(each.text for each in chosen if each.kind != "file"))
+    return _with_uv(shlex.join(words + _flags(asked, extra="--extra", group="--group")), _add("uv pip", missing))
+
+
+def _poetry(checkout: Checkout, chosen: list[Needs], tools: list[str]) -> str:
+    groups = table(checkout.toml("pyproject.toml"), "tool", "poetry", "group")
+    asked = [each for each in chosen if each.kind == "extra" or table(groups, each.name).get("optional")]
+    install = shlex.join(["poetry", "install", *_flags(asked, extra="-E", group="--with")])
+    if not shutil.which("poetry"):
+        # Kept apart, or the project's locked versions would replace Poetry's own under its feet.
+        install = f"python3 -m venv .venv/p && .venv/p/bin/pip install -q poetry && .venv/p/bin/{install}"
+    return chain(VENV, install, _add("pip", _missing(tools, checkout.text("poetry.lock"))))
+
+
+def _pip(checkout: Checkout, chosen: list[Needs], tools: list[str], *, only_for_needs: bool) -> str:
+    project = table(checkout.toml("pyproject.toml"), "project")
+    extras = [each.name for each in chosen if each.kind == "extra"]
+    lists = _flags(chosen, file="-r", group="--group")
+    missing = _missing(tools, *(each.text for each in chosen))
+    if _is_package(checkout):
+        own = ["-e", f".[{','.join(extras)}]" if extras else "."]
+    elif project.get("dependencies") or extras:
+        # pip reads an application's dependencies only by building it, which fails for most.
+        words = ["-r", "pyproject.toml", *_flags(chosen, extra="--extra"), *lists, *missing]
+        return _with_uv(_add("uv pip", words), venv="uv venv -q --allow-existing")
+    else:
+        own = []
+    if not (own or lists) and (only_for_needs or not missing):
+        return ""
+    # One hash makes pip demand them of everything in the same call.
+    calls = [lists, own + missing] if any("--hash" in each.text for each in chosen) else [own + lists + missing]
+    knows_groups = "pip install -qU pip" if "--group" in lists else ""
+    return chain(VENV, knows_groups, *(_add("pip", words) for words in calls))
+
+
+def _is_package(checkout: Checkout) -> bool:
+    pyproject = checkout.toml("pyproject.toml")
+    tools = table(pyproject, "tool")
+    if "setup(" in checkout.text("setup.py"):
+        return True
+    if "project" not in pyproject:
+        return "build-system" in pyproject and ("flit" in tools or "[metadata]" in checkout.text("setup.cfg"))
+    needs_installing = (checkout.folder / "src").is_dir() or bool(table(pyproject, "project", "scripts"))
+    return "build-system" in pyproject or "setuptools" in tools or needs_installing
+
+
+def _add(pip: str, words: list[str]) -> str:
+    return f"{pip} install {shlex.join(words)}" if words else ""
