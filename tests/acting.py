@@ -6,8 +6,8 @@ from contextlib import asynccontextmanager
 from core.base.engines.common.protocol import ToolCall
 from core.base.sandbox.machine import Machine
 from core.base.sandbox.runner import Runner
-from core.control.actions import hiring
-from core.control.actions.hiring import Hire
+from core.control.actions.agents import agent_hire
+from core.control.actions.agents.agent_hire import Hire
 from core.control.commands import typed
 from core.control.commands.calling import Call
 from core.control.tools import offer
@@ -85,7 +85,7 @@ class Office:
         return (await typed.run(name, call)).text
 
     async def hire(self, role, name="", under="", grant=None):
-        return await hiring.hire(self.owner, self.workspace, Hire(role, name, under, grant))
+        return await agent_hire.hire(self.owner, self.workspace, Hire(role, name, under, grant))
 
     async def hire_team(self):
         """ceo, with tech-lead and code-reviewer; backend and frontend are under tech-lead."""

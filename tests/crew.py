@@ -10,7 +10,9 @@ from core.base.sandbox.machine import Machine, start_machine
 from core.base.sandbox.runner import Runner
 from core.base.store.listener import be_present
 from core.base.system.settings import with_values
-from core.control.actions import arranging, deciding, talking
+from core.control.actions import ask_effects
+from core.control.actions.admin import workspace_acts
+from core.control.actions.messages import person_messages
 from core.control.turns.main_loop import run_crew
 from core.team.agents import agents
 from core.team.messages import asks, mail
@@ -39,7 +41,7 @@ class Crew:
 
     async def arrange(self):
         self.owner = await people.at_terminal()
-        self.source = await arranging.adopt_folder(
+        self.source = await workspace_acts.adopt_folder(
             self.owner, self.settings.home, self.repository.path, None, setup="", check=CHECK
         )
         self.workspace = self.source.workspace
@@ -80,7 +82,7 @@ class Crew:
         await self.start(**values)
 
     async def say(self, text, thread=None):
-        return await talking.say(self.owner, thread or self.home, text)
+        return await person_messages.say(self.owner, thread or self.home, text)
 
     async def events(self, *kinds):
         return [event for event in await Event.objects().order_by(Event.id) if event.kind in kinds]
@@ -99,7 +101,7 @@ class Crew:
         return await eventually(find, f"a {kind} ask")
 
     async def answer(self, ask, choice, words=""):
-        return await deciding.decide(self.owner, ask, ask.card.option(choice), words)
+        return await ask_effects.decide(self.owner, ask, ask.card.option(choice), words)
 
     async def issue(self, number=1, **wanted):
         async def find():

@@ -12,8 +12,9 @@ from contextlib import asynccontextmanager
 from core.base.engines.common.protocol import SUMMARY_ENDS
 from core.base.store.cluster import Cluster
 from core.base.store.database import connected, fetch_value
-from core.control.actions import hiring, placing, talking
-from core.control.actions.hiring import Hire
+from core.control.actions.agents import agent_hire, agent_placement
+from core.control.actions.agents.agent_hire import Hire
+from core.control.actions.messages import person_messages
 from core.team.agents.agents import Agent
 from core.team.workspace import people, threads, workspaces
 from core.team.workspace.threads import Thread
@@ -76,10 +77,10 @@ class Fleet:
         await eventually(lambda: fetch_value(sql, count), f"{count} workers")
 
     async def hire_scouts(self, count, label):
-        await placing.set_label(self.owner, self.workspace, "scout", label)
+        await agent_placement.set_label(self.owner, self.workspace, "scout", label)
         for _ in range(count):
             hire = Hire("scout", f"scout-{len(self.scouts)}")
-            self.scouts.append((await hiring.hire(self.owner, self.workspace, hire)).name)
+            self.scouts.append((await agent_hire.hire(self.owner, self.workspace, hire)).name)
 
     async def unoccupied(self):
         return await Agent.query(UNOCCUPIED, self.scouts)
@@ -87,7 +88,7 @@ class Fleet:
     async def keep_busy(self):
         for agent in await self.unoccupied():
             self.pings.append(f"ping-{len(self.pings)}")
-            await talking.say(self.owner, self.home, self.pings[-1], to=agent.name)
+            await person_messages.say(self.owner, self.home, self.pings[-1], to=agent.name)
 
     @asynccontextmanager
     async def running(self):

@@ -8,21 +8,13 @@ from datetime import UTC, datetime
 from core.base.jobs import cron
 from core.base.sandbox import watchdog_probes
 from core.base.system.refusal import Refusal
-from core.control.actions import (
-    aiming,
-    allowing,
-    arranging,
-    asking,
-    hiring,
-    inviting,
-    noting,
-    planning,
-    previewing,
-    scheduling,
-    shipping,
-    watching,
-)
-from core.control.actions.shipping import Delivery
+from core.control.actions.admin import rule_acts, worker_acts, workspace_acts
+from core.control.actions.agents import agent_hire
+from core.control.actions.automation import schedule_acts, watchdog_acts
+from core.control.actions.delivery import merge_policy, preview_acts
+from core.control.actions.delivery.merge_policy import Delivery
+from core.control.actions.issues import goal_acts, issue_notes, issue_plans
+from core.control.actions.messages import question_acts
 from core.control.reports import cost_reports
 from core.knowledge import skills
 from core.knowledge.memory import entries
@@ -101,7 +93,9 @@ def attachments(office, size):
 
 
 def protected_paths(office, size):
-    return shipping.set_delivery(office.owner, office.crew.settings, office.crew.source, Delivery(protected="x" * size))
+    return merge_policy.set_delivery(
+        office.owner, office.crew.settings, office.crew.source, Delivery(protected="x" * size)
+    )
 
 
 def question(**arguments):
@@ -118,13 +112,15 @@ LIMITS = {
             ceo("create_issue", lambda n: {"title": f"A{n}", "description": "x" * n}),
         ),
         Limit("a label", fields.LONGEST_LABEL, lambda _, n: fields.valid_labels(["x" * n])),
-        Limit("a comment", noting.LONGEST_NOTE, on_an_issue("note_issue", lambda n: {"comment": "x" * n})),
-        Limit("a plan", planning.LONGEST_PLAN, on_an_issue("propose_plan", lambda n: {"plan": "x" * n})),
-        Limit("a question", asking.LONGEST_QUESTION, ceo("ask_human", lambda n: {"question": "x" * n})),
-        Limit("one of its options", asking.LONGEST_OPTION, ceo("ask_human", lambda n: question(options=["x" * n]))),
-        Limit("a goal's criteria", aiming.LONGEST_CRITERIA, typed(lambda n: f"/goals add A\n{'x' * n}")),
-        Limit("a charter", hiring.LONGEST_CHARTER, lambda _, n: hiring.valid_charter("x" * n)),
-        Limit("an agent's name", hiring.LONGEST_NAME, lambda office, n: office.hire("scout", "x" * n)),
+        Limit("a comment", issue_notes.LONGEST_NOTE, on_an_issue("note_issue", lambda n: {"comment": "x" * n})),
+        Limit("a plan", issue_plans.LONGEST_PLAN, on_an_issue("propose_plan", lambda n: {"plan": "x" * n})),
+        Limit("a question", question_acts.LONGEST_QUESTION, ceo("ask_human", lambda n: {"question": "x" * n})),
+        Limit(
+            "one of its options", question_acts.LONGEST_OPTION, ceo("ask_human", lambda n: question(options=["x" * n]))
+        ),
+        Limit("a goal's criteria", goal_acts.LONGEST_CRITERIA, typed(lambda n: f"/goals add A\n{'x' * n}")),
+        Limit("a charter", agent_hire.LONGEST_CHARTER, lambda _, n: agent_hire.valid_charter("x" * n)),
+        Limit("an agent's name", agent_hire.LONGEST_NAME, lambda office, n: office.hire("scout", "x" * n)),
         Limit(
             "a workspace's, source's or role's name",
             workspaces.LONGEST_NAME,
@@ -137,31 +133,31 @@ LIMITS = {
         Limit("a schedule's text", templates.LONGEST_TEMPLATE, typed(lambda n: f"/schedules add 0 9 * * * {'x' * n}")),
         Limit(
             "one that an agent proposes",
-            scheduling.LONGEST_ON_CARD,
+            schedule_acts.LONGEST_ON_CARD,
             ceo("propose_schedule", lambda n: {"cron": "0 9 * * *", "task": "x" * n}),
         ),
         Limit("a watchdog's pattern", watchdog_probes.LONGEST_PATTERN, lambda _, n: watchdog_probes.matcher("x" * n)),
         Limit(
             "a set-up, check or preview command",
-            previewing.LONGEST_COMMAND,
-            lambda office, n: arranging.configure_source(office.owner, office.crew.source, check="x" * n),
+            preview_acts.LONGEST_COMMAND,
+            lambda office, n: workspace_acts.configure_source(office.owner, office.crew.source, check="x" * n),
         ),
-        Limit("a source's protected paths", shipping.LONGEST_PATTERNS, protected_paths),
+        Limit("a source's protected paths", merge_policy.LONGEST_PATTERNS, protected_paths),
     ],
     "How many": [
         Limit("labels of an issue", fields.MOST_LABELS, lambda _, n: fields.valid_labels(map(str, range(n)))),
         Limit("blockers of an issue", links.MOST_BLOCKERS, blockers),
         Limit("levels of epics and their issues", links.DEEPEST, nested_epic, is_a_count=True),
-        Limit("issues in a plan", planning.MOST_PARTS, plan_parts),
-        Limit("issues linked to a goal", aiming.MOST_ISSUES, goal_issues),
+        Limit("issues in a plan", issue_plans.MOST_PARTS, plan_parts),
+        Limit("issues linked to a goal", goal_acts.MOST_ISSUES, goal_issues),
         Limit(
             "questions on a card",
-            asking.MOST_QUESTIONS,
+            question_acts.MOST_QUESTIONS,
             ceo("ask_human", lambda n: question(more=[{"question": f"{m}?"} for m in range(1, n)])),
         ),
         Limit(
             "options of a question",
-            asking.MOST_OPTIONS,
+            question_acts.MOST_OPTIONS,
             ceo("ask_human", lambda n: question(options=[*map(str, range(n))])),
         ),
         Limit("files attached at once", attachment_files.MOST_AT_ONCE, attachments),
@@ -180,35 +176,35 @@ LIMITS = {
             cost_reports.MOST_DAYS,
             lambda office, n: cost_reports.ledger(office.workspace, "day", n),
         ),
-        Limit("open goals", aiming.MOST_OPEN_GOALS, typed(lambda n: f"/goals add Goal {n}"), is_a_count=True),
+        Limit("open goals", goal_acts.MOST_OPEN_GOALS, typed(lambda n: f"/goals add Goal {n}"), is_a_count=True),
         Limit(
             "schedules",
-            scheduling.MOST_SCHEDULES,
+            schedule_acts.MOST_SCHEDULES,
             typed(lambda n: f"/schedules add 0 9 * * * task {n}"),
             is_a_count=True,
         ),
         Limit(
             "proposed schedules that wait",
-            scheduling.MOST_OPEN_PROPOSALS,
+            schedule_acts.MOST_OPEN_PROPOSALS,
             ceo("propose_schedule", lambda n: {"cron": "0 9 * * *", "task": f"Task {n}"}),
             is_a_count=True,
         ),
         Limit(
             "watchdogs that people set",
-            watching.MOST_OF_PEOPLE,
+            watchdog_acts.MOST_OF_PEOPLE,
             typed(lambda n: f"/watch log {n}.log for x"),
             is_a_count=True,
         ),
         Limit(
             "watchdogs of an agent",
-            watching.MOST_OF_AN_AGENT,
+            watchdog_acts.MOST_OF_AN_AGENT,
             ceo("watch", lambda n: {"kind": "log", "target": f"{n}.log", "pattern": "x"}),
             is_a_count=True,
         ),
         Limit(
             "rules",
-            allowing.MOST_RULES,
-            lambda office, n: allowing.add_rule(office.owner, office.workspace, f"c{n}"),
+            rule_acts.MOST_RULES,
+            lambda office, n: rule_acts.add_rule(office.owner, office.workspace, f"c{n}"),
             is_a_count=True,
         ),
         Limit(
@@ -220,7 +216,7 @@ LIMITS = {
         Limit(
             "workers",
             workers.MOST,
-            lambda office, n: inviting.enrol(office.owner, "", None, moves=None),
+            lambda office, n: worker_acts.enrol(office.owner, "", None, moves=None),
             is_a_count=True,
         ),
     ],

@@ -17,7 +17,7 @@ from core.base.sandbox import hosts, package_indexes, web_pages
 from core.base.search import snippets, words
 from core.base.speech import speakable
 from core.base.system import settings
-from core.control.actions import inviting
+from core.control.actions.admin import worker_acts
 from core.control.commands import limiting, spoken, typed
 from core.knowledge.index import outline
 from core.knowledge.outlines import parser_process, prose
@@ -132,7 +132,7 @@ PARSERS = {
     "remote": (remotes.without_login, "https://ann:secret@example.com/a.git"),
     "index credentials": (package_indexes.has_credentials, "index-url = https://a:b@example.com/simple\n_authToken=x"),
     "protected paths": (protected_paths.patterns_in, "docs/**, *.lock"),
-    "invitation": (inviting.read, inviting.Invitation(1, "postgresql://a", "", {"model": "m"}).code),
+    "invitation": (worker_acts.read, worker_acts.Invitation(1, "postgresql://a", "", {"model": "m"}).code),
 }
 
 

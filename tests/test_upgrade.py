@@ -3,8 +3,10 @@
 from core.base.store import schema_upgrade
 from core.base.store.database import connected, transaction
 from core.base.store.schema_upgrade import migrate
-from core.control.actions import arranging, hiring, reminding
-from core.control.actions.hiring import Hire
+from core.control.actions.admin import workspace_acts
+from core.control.actions.agents import agent_hire
+from core.control.actions.agents.agent_hire import Hire
+from core.control.actions.issues import issue_reminders
 from core.control.reports import budget_reports
 from core.control.turns import next_mail
 from core.team.agents import agents
@@ -41,7 +43,7 @@ async def test_work_under_way_goes_on_and_the_roster_is_filled_up(new_database, 
         await migrate()
 
         owner = await people.at_terminal()
-        fresh = await arranging.create_workspace(owner, "fresh")
+        fresh = await workspace_acts.create_workspace(owner, "fresh")
         old, new = await agents.roster(1), await agents.roster(fresh.id)
         assert [(role.name, role.kind) for role in old] == [(role.name, role.kind) for role in new]
         assert await budget_reports.in_brief(1) == await budget_reports.in_brief(fresh.id)
@@ -52,10 +54,10 @@ async def test_work_under_way_goes_on_and_the_roster_is_filled_up(new_database, 
         waiting = await next_mail.first_mail(await Agent.get(3))
         assert (waiting.kind, waiting.issue) == ("review_request", 1)
         async with changing(1):
-            await reminding.mind_issues(1)
+            await issue_reminders.mind_issues(1)
         assert [issue.step for issue in await issues.open_in(1)] == ["reviewing", "researching"]
         assert (await duplicates.repeated(1, 1, "add Alpha", "")).number == 1
-        assert (await hiring.hire(owner, 1, Hire("Tech Lead"))).credits == 100
+        assert (await agent_hire.hire(owner, 1, Hire("Tech Lead"))).credits == 100
 
 
 async def test_a_follow_up_that_was_in_hand_holds_its_issue(new_database):

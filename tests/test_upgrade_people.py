@@ -7,8 +7,8 @@ import pytest
 from core.base.store import table_dumps
 from core.base.store.database import connected, fetch, transaction
 from core.base.store.schema_upgrade import migrate, migration_names
-from core.control.actions import deciding
-from core.control.actions.restoring import restore
+from core.control.actions import ask_effects
+from core.control.actions.admin.restore_acts import restore
 from core.control.reports import budget_reports, web_conversation
 from core.team.limits import budget_cards
 from core.team.messages import asks, people_inbox
@@ -103,5 +103,5 @@ async def test_only_the_tokens_of_those_who_are_in_go_on_working(upgraded):
 async def test_an_earlier_raise_stays_and_an_open_card_raises_what_it_names(upgraded, clock):
     clock.set("2031-01-08 12:00")
     (ask,) = await asks.open_in(1)
-    await deciding.decide(await people.at_terminal(), ask, budget_cards.RAISE)
+    await ask_effects.decide(await people.at_terminal(), ask, budget_cards.RAISE)
     assert [each.raised_to for each in await budget_reports.of(1)] == [{"usd": 40, "tokens": 3 * 1610}]

@@ -12,9 +12,10 @@ from bot.cli.main import cli
 from bot.cli.session import Session
 from core.base.store.database import fetch
 from core.base.system.refusal import Refusal
-from core.control.actions import arranging, managing
-from core.control.actions.indexing import follow_sources
-from core.control.actions.managing import Change
+from core.control.actions.admin import workspace_acts
+from core.control.actions.agents import agent_edit
+from core.control.actions.agents.agent_edit import Change
+from core.control.actions.knowledge.index_acts import follow_sources
 from core.control.commands.typed import COMMANDS
 from core.control.tools import offer
 from core.team.agents.default_roles import KINDS
@@ -69,7 +70,9 @@ class Elsewhere:
         repository = UserRepository(
             tmp_path / "zed", {"zed.py": f"def zed(): return '{SECRET}'", "zed.csv": f"title\n{SECRET}"}
         )
-        source = await arranging.adopt_folder(crew.owner, crew.settings.home, repository.path, None, setup="", check="")
+        source = await workspace_acts.adopt_folder(
+            crew.owner, crew.settings.home, repository.path, None, setup="", check=""
+        )
         crew.workspace, crew.home = source.workspace, await Thread.get(await threads.home(source.workspace))
         self.file = str(folders.reading_copy(crew.settings.home, source) / "zed.csv")
         await follow_sources(crew.settings.home, crew.workspace)
@@ -77,7 +80,7 @@ class Elsewhere:
         await office.hire("Tech Lead", "zed")
         await office.hire("QA", "zed-old")
         await office.command("/retire zed-old")
-        await managing.change(crew.owner, crew.workspace, "zed", Change(charter=SECRET, team_charter=SECRET))
+        await agent_edit.change(crew.owner, crew.workspace, "zed", Change(charter=SECRET, team_charter=SECRET))
         for count in range(9):
             await office.command(f"/new zed {count} {SECRET}\n{SECRET}")
             for command in ("/goals add", "/schedules add @daily", "/watch file"):

@@ -7,7 +7,7 @@ from datetime import datetime
 from bot.chat.places import Place
 from bot.chat.platform import parent_of
 from core.base.store.database import fetch
-from core.control.actions.deciding import EFFECTS
+from core.control.actions.ask_effects import EFFECTS
 from core.team.messages.asks import Ask
 from core.team.workspace import people, quiet_hours
 from core.team.workspace.people import Person

@@ -5,7 +5,8 @@ from bot.chat.outbox import Outgoing
 from bot.chat.platform import Message, Pressed
 from bot.chat.rich_text import defuse, plain
 from bot.chat.venue import Venue
-from core.control.actions import deciding, previewing
+from core.control.actions import ask_effects
+from core.control.actions.delivery import preview_acts
 from core.control.commands import browsing
 from core.control.commands.calling import Reply
 from core.team.messages.asks import Ask
@@ -31,19 +32,19 @@ async def press(venue: Venue, person: Person, pressed: Pressed) -> str:
 
 async def choose(venue: Venue, person: Person, ask: Ask, option: Option) -> str:
     """Returns what was decided, if anything was."""
-    if option == previewing.PREVIEW:
+    if option == preview_acts.PREVIEW:
         link = await browsing.preview(venue.settings, person, ask, signs_in=venue.is_private)
         await venue.answer(link, ask.workspace)
     elif not option.chosen:
-        name, diff = await deciding.diff_of(person, ask, venue.settings.home)
+        name, diff = await ask_effects.diff_of(person, ask, venue.settings.home)
         await venue.answer(Reply(diff, diff_name=name), ask.workspace)
     elif option.needs_words:
-        await deciding.require_entitled(person, ask)
+        await ask_effects.require_entitled(person, ask)
         how = "Send it as your next message." if venue.is_private else f"{person.name}, reply to this message."
         prompt = Message(defuse(plain(f"{option.needs_words} {how}")), wants_reply=True)
         await venue.send([prompt], ask=ask.id, option=f"{ask.token} {option.key}", awaits=person.id)
     else:
-        await deciding.decide(person, ask, option)
+        await ask_effects.decide(person, ask, option)
         return option.chosen
     return ""
 

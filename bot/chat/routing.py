@@ -15,7 +15,8 @@ from bot.chat.venue import Venue
 from core.base.store.rows import now
 from core.base.system.refusal import Refusal
 from core.base.system.text_length import clip
-from core.control.actions import deciding, talking
+from core.control.actions import ask_effects
+from core.control.actions.messages import person_messages
 from core.control.commands import typed
 from core.control.commands.calling import Call
 from core.control.commands.hearing import TRANSCRIBED
@@ -65,7 +66,7 @@ class Words:
         elif (fetched.is_all_unheard and not said.text) or await self._is_spoken_command(quoted, fetched):
             return
         elif words and not (said.forwarded or said.edited) and (answered := await self._answers(quoted)):
-            await deciding.decide(self.person, *answered, words + attachment_files.mention(fetched.paths))
+            await ask_effects.decide(self.person, *answered, words + attachment_files.mention(fetched.paths))
         elif words or fetched.paths or said.mentions_us:
             await self._to_agent(words, quoted, fetched)
 
@@ -80,10 +81,12 @@ class Words:
         text = "\n".join([*await self._context(quoted, fetched), words or "(No words came with this.)"])
         origin = outbox.origin_of(self.place.platform, said)
         if said.edited:
-            await talking.correct(self.person, thread, text, origin=origin)
+            await person_messages.correct(self.person, thread, text, origin=origin)
         else:
             to, about = await self._addressee(quoted), (quoted and quoted.issue) or self.place.issue
-            await talking.say(self.person, thread, text, to=to, attachments=fetched.paths, origin=origin, about=about)
+            await person_messages.say(
+                self.person, thread, text, to=to, attachments=fetched.paths, origin=origin, about=about
+            )
 
     async def _addressee(self, quoted: Outgoing | None) -> str:
         """Whoever is named first, else whoever wrote what is replied to, else the issue's owner; "" for the CEO."""

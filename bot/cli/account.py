@@ -14,8 +14,8 @@ from core.base.engines.common.protocol import Account
 from core.base.engines.providers.known_providers import PROVIDERS
 from core.base.system.refusal import Refusal
 from core.base.system.settings import ENGINES, save_settings
-from core.control.actions import enrolling
-from core.control.actions.enrolling import AccountEdit
+from core.control.actions.admin import account_acts
+from core.control.actions.admin.account_acts import AccountEdit
 from core.control.reports import model_reports
 from core.team.workspace import workspaces
 
@@ -60,9 +60,11 @@ async def list_accounts(session: Session) -> None:
 @with_session
 async def add_account(session: Session, name: str, has_key: bool, **given: Any) -> None:
     """Add an account. It asks for whatever is not given, and tries it without calling a model."""
-    await enrolling.require_free(session.person, session.settings, name := name.strip().lower())
+    await account_acts.require_free(session.person, session.settings, name := name.strip().lower())
     draft = Account(name, **{part: value for part, value in given.items() if value is not None})
-    added = await enrolling.add(session.person, session.settings, await walk_through(session, draft, has_key=has_key))
+    added = await account_acts.add(
+        session.person, session.settings, await walk_through(session, draft, has_key=has_key)
+    )
     if added.is_login:
         sign_in(session, added)
     then = f"`/model AGENT {name}` or `pocketcrew agent set` puts an agent on it."
@@ -80,11 +82,11 @@ async def log_in(session: Session, name: str) -> None:
     found = accounts.named(session.settings, name)
     if found.is_login:
         sign_in(session, found)
-        await enrolling.signed_in(session.person, session.settings, name)
+        await account_acts.signed_in(session.person, session.settings, name)
     elif found.name in ENGINES:
         raise Refusal(f"The key of {found.name} is a setting. {accounts.how_to_sign_in(found)}")
     else:
-        await enrolling.change(session.person, session.settings, name, AccountEdit(key=secret("The new key")))
+        await account_acts.change(session.person, session.settings, name, AccountEdit(key=secret("The new key")))
     await _report(session, name, "Work that waited for it goes on.")
 
 
@@ -98,7 +100,7 @@ async def log_in(session: Session, name: str) -> None:
 @with_session
 async def set_account(session: Session, name: str, **fields: Any) -> None:
     """Change an account. At a new address its key is dropped."""
-    changed = await enrolling.change(session.person, session.settings, name, AccountEdit(**fields))
+    changed = await account_acts.change(session.person, session.settings, name, AccountEdit(**fields))
     session.say(f"That holds for {changed.name} from the next turn.")
 
 
@@ -124,7 +126,7 @@ async def use_account(session: Session, name: str) -> None:
 @with_session
 async def remove_account(session: Session, name: str) -> None:
     """Remove an account that nobody is on, with its key or login."""
-    await enrolling.remove(session.person, session.settings, name)
+    await account_acts.remove(session.person, session.settings, name)
     session.say(f"Removed {name}.")
 
 

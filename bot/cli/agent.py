@@ -3,10 +3,12 @@
 import click
 
 from bot.cli.session import Session, with_session
-from core.control.actions import allowing, hiring, managing, placing, staffing, tuning
-from core.control.actions.hiring import Hire
-from core.control.actions.managing import Change
-from core.control.actions.tuning import Tuning
+from core.control.actions.admin import rule_acts
+from core.control.actions.agents import agent_edit, agent_hire, agent_model, agent_placement
+from core.control.actions.agents.agent_edit import Change
+from core.control.actions.agents.agent_hire import Hire
+from core.control.actions.agents.agent_model import Tuning
+from core.control.actions.issues import issue_spawn
 from core.control.reports import model_reports, org_reports, transcripts
 from core.control.reports import status_reports as standing
 from core.team.agents import agents, audiences, credits, permission_modes
@@ -60,7 +62,7 @@ async def show_agent(session: Session, name: str) -> None:
 async def hire_agent(session: Session, role: str, name: str, under: str, grant: str | None, charter: str) -> None:
     """Hire a permanent agent from the roster."""
     wanted = Hire(role, name, under, None if grant is None else credits.amount_of(grant), charter)
-    hired = await hiring.hire(session.person, (await session.workspace()).id, wanted, session.settings)
+    hired = await agent_hire.hire(session.person, (await session.workspace()).id, wanted, session.settings)
     session.say(f"Hired {hired.name}.", {"name": hired.name})
 
 
@@ -71,7 +73,7 @@ async def hire_agent(session: Session, role: str, name: str, under: str, grant: 
 @with_session
 async def spawn_agent(session: Session, role: str, task: str, issue: int | None) -> None:
     """Start an agent for one task, under the CEO."""
-    spawned = await staffing.spawn_as(session.person, await session.thread(), role, task, issue, session.settings)
+    spawned = await issue_spawn.spawn_as(session.person, await session.thread(), role, task, issue, session.settings)
     session.say(f"{spawned.name} {'waits its turn' if spawned.pending else 'has started'}.", {"name": spawned.name})
 
 
@@ -112,9 +114,9 @@ async def set_agent(
     )
     async with changing(workspace := (await session.workspace()).id):
         if is_tuned := (wanted := Tuning(**fields)) != Tuning():
-            await tuning.tune(session.person, workspace, name, wanted, session.settings)
+            await agent_model.tune(session.person, workspace, name, wanted, session.settings)
         if not is_tuned or change != Change():
-            await managing.change(session.person, workspace, name, change)
+            await agent_edit.change(session.person, workspace, name, change)
     advice = (
         await model_reports.advice(session.settings, await agents.named(workspace, name))
         if wanted.account or wanted.model
@@ -128,7 +130,7 @@ async def set_agent(
 @with_session
 async def compact_agent(session: Session, name: str) -> None:
     """Give an agent a fresh conversation that begins with a summary."""
-    compacted = await tuning.compact(session.person, (await session.workspace()).id, name)
+    compacted = await agent_model.compact(session.person, (await session.workspace()).id, name)
     session.say(f"{compacted.name} starts a fresh conversation, with a summary of this one.")
 
 
@@ -155,7 +157,7 @@ async def show_conversations(session: Session, name: str, number: int | None) ->
 @with_session
 async def set_mode(session: Session, name: str, mode: str) -> None:
     """Narrow how freely the commands of an agent, and of all beneath it, run."""
-    changed = await allowing.set_mode(session.person, (await session.workspace()).id, name, mode, session.settings)
+    changed = await rule_acts.set_mode(session.person, (await session.workspace()).id, name, mode, session.settings)
     now = await permission_modes.in_force(session.settings, changed)
     session.say(
         f"{changed.name} is in {now} mode: {permission_modes.MEANINGS[now]}.", {"name": changed.name, "mode": now}
@@ -168,7 +170,11 @@ async def set_mode(session: Session, name: str, mode: str) -> None:
 @with_session
 async def place_agent(session: Session, name: str, label: str) -> None:
     """Run an agent, or all in a role, on a machine of that name or label: `main`, a worker's, or `any`."""
-    session.say(placing.in_words(await placing.set_label(session.person, (await session.workspace()).id, name, label)))
+    session.say(
+        agent_placement.in_words(
+            await agent_placement.set_label(session.person, (await session.workspace()).id, name, label)
+        )
+    )
 
 
 @agent.command("pause")
@@ -203,7 +209,7 @@ async def grant_audience(session: Session, name: str, other: str, revoke: bool) 
 @with_session
 async def retire_agent(session: Session, name: str) -> None:
     """Retire an agent with its team. Their issues go to its superior, with the work done so far."""
-    names = [each.name for each in await hiring.retire(session.person, (await session.workspace()).id, name)]
+    names = [each.name for each in await agent_hire.retire(session.person, (await session.workspace()).id, name)]
     session.say(f"Retired {', '.join(names)}.", {"retired": names})
 
 
@@ -213,10 +219,10 @@ async def retire_agent(session: Session, name: str) -> None:
 @with_session
 async def rehire_agent(session: Session, name: str, under: str) -> None:
     """Bring back one that has retired, with its history."""
-    hired = await hiring.rehire(session.person, (await session.workspace()).id, name, under, session.settings)
+    hired = await agent_hire.rehire(session.person, (await session.workspace()).id, name, under, session.settings)
     session.say(f"Rehired {hired.name}.", {"name": hired.name})
 
 
 async def _change(session: Session, name: str, change: Change, outcome: str) -> None:
-    changed = await managing.change(session.person, (await session.workspace()).id, name, change)
+    changed = await agent_edit.change(session.person, (await session.workspace()).id, name, change)
     session.say(f"{changed.name} {outcome}.")

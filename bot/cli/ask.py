@@ -5,7 +5,8 @@ import click
 from bot.cli.screen import show, show_card
 from bot.cli.session import Session, with_session
 from core.base.system.refusal import Refusal
-from core.control.actions import deciding, previewing
+from core.control.actions import ask_effects
+from core.control.actions.delivery import preview_acts
 from core.control.commands import browsing
 from core.team.messages import asks
 
@@ -50,8 +51,8 @@ async def answer_ask(session: Session, ask_id: int, choice: str, words: tuple[st
         raise Refusal(f"There is no ask {ask_id}: `pocketcrew ask list` shows the open ones.")
     option = found.card.option(choice)
     if option.chosen:
-        session.say((await deciding.decide(session.person, found, option, " ".join(words))).outcome)
-    elif option == previewing.PREVIEW:
+        session.say((await ask_effects.decide(session.person, found, option, " ".join(words))).outcome)
+    elif option == preview_acts.PREVIEW:
         session.say((await browsing.preview(session.settings, session.person, found, signs_in=True)).text)
     else:
-        session.say((await deciding.diff_of(session.person, found, session.settings.home))[1])
+        session.say((await ask_effects.diff_of(session.person, found, session.settings.home))[1])

@@ -15,7 +15,7 @@ from core.base.store.database import connected
 from core.base.store.store_session import address_of, open_store
 from core.base.system.refusal import Refusal
 from core.base.system.settings import Settings
-from core.control.actions import backing_up, restoring
+from core.control.actions.admin import backup_acts, restore_acts
 
 _path = click.Path(path_type=Path)
 _as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON alone.")
@@ -35,7 +35,7 @@ def backup(file: Path, secrets: bool, force: bool, as_json: bool) -> None:
 
     async def run(settings: Settings, cluster: Cluster) -> None:
         async with open_store(settings, cluster):
-            made = await backing_up.back_up(await start_machine(settings), file, secrets=secrets)
+            made = await backup_acts.back_up(await start_machine(settings), file, secrets=secrets)
         size = file.stat().st_size
         lines = [f"Backed up {_contents(made.manifest)} to {file} ({max(size / 10**6, 0.1):,.1f} MB)."]
         if secrets:
@@ -61,7 +61,7 @@ def restore(file: Path, force: bool, moved: tuple[tuple[Path, Path], ...], as_js
 
     async def run(settings: Settings, cluster: Cluster) -> None:
         async with connected(await address_of(settings, cluster)):
-            done = await restoring.restore(await start_machine(settings), file, force=force, moved=places)
+            done = await restore_acts.restore(await start_machine(settings), file, force=force, moved=places)
         manifest, replaced = done.manifest, done.replaced and str(done.replaced)
         lines = [f"Restored {_contents(manifest)}, as of {manifest.made:%Y-%m-%d %H:%M}. `pocketcrew up` goes on."]
         lines += [f"What was here is kept in {replaced}."] * bool(replaced)

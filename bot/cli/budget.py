@@ -5,8 +5,8 @@ import click
 from bot.cli.session import Session, plain, with_session
 from core.base.store.rows import now
 from core.base.system.refusal import Refusal
-from core.control.actions import budgeting, pricing
-from core.control.actions.budgeting import Scope
+from core.control.actions.admin import budget_acts, price_acts
+from core.control.actions.admin.budget_acts import Scope
 from core.control.reports import budget_reports, cost_reports, price_reports
 from core.control.reports.cost_reports import By
 from core.team.limits import amounts
@@ -39,7 +39,7 @@ async def set_budget(session: Session, per: Per | None, agent: str, issue: int |
     """Set limits. Those that are not named stay as they are."""
     wanted = {unit: amounts.read(unit, text) for unit in UNITS if (text := given[unit]) is not None}
     scope = Scope(per or ("day" if issue is None else "issue"), agent, issue)
-    await budgeting.set_limits(session.person, (await session.workspace()).id, scope, wanted)
+    await budget_acts.set_limits(session.person, (await session.workspace()).id, scope, wanted)
     await _show(session)
 
 
@@ -54,9 +54,9 @@ async def price(session: Session, model: str, tokens_in: str, tokens_out: str, c
     """Give MODEL a price, so that dollar limits hold for it. Alone, list the prices and the models that lack one."""
     workspace_id = (await session.workspace()).id
     if model and off:
-        await pricing.remove_price(session.person, workspace_id, model)
+        await price_acts.remove_price(session.person, workspace_id, model)
     elif model and tokens_in and tokens_out:
-        await pricing.set_price(session.person, workspace_id, model, tokens_in, tokens_out, cached)
+        await price_acts.set_price(session.person, workspace_id, model, tokens_in, tokens_out, cached)
     elif model or tokens_in or tokens_out or cached or off:
         raise Refusal("Give a model with both --input and --output, or with --off.")
     found = await price_reports.of(workspace_id)
@@ -68,7 +68,7 @@ async def price(session: Session, model: str, tokens_in: str, tokens_out: str, c
 @with_session
 async def raise_budget(session: Session, which: str) -> None:
     """Let parked work go on, with as much again of what is spent, this once. WHICH is one of several, or `all`."""
-    await budgeting.raise_spent(session.person, (await session.workspace()).id, which)
+    await budget_acts.raise_spent(session.person, (await session.workspace()).id, which)
     await _show(session)
 
 
@@ -77,7 +77,7 @@ async def raise_budget(session: Session, which: str) -> None:
 @with_session
 async def share(session: Session, percent: int) -> None:
     """Set how full a subscription's windows may be before background work stops."""
-    await budgeting.set_plan_share(session.person, (await session.workspace()).id, percent)
+    await budget_acts.set_plan_share(session.person, (await session.workspace()).id, percent)
     await _show(session)
 
 

@@ -3,8 +3,8 @@
 import click
 
 from bot.cli.session import Session, with_session
-from core.control.actions import shipping
-from core.control.actions.shipping import POLICIES, Delivery
+from core.control.actions.delivery import merge_policy
+from core.control.actions.delivery.merge_policy import POLICIES, Delivery
 from core.team.workspace import sources
 from core.work.delivery import protected_paths
 
@@ -18,7 +18,7 @@ from core.work.delivery import protected_paths
 async def delivery(session: Session, name: str | None, **given: str | None) -> None:
     """Show or set how a source's changes are delivered."""
     source = sources.choose(await sources.of((await session.workspace()).id), name)
-    source = await shipping.set_delivery(session.person, session.settings, source, Delivery(**given))
+    source = await merge_policy.set_delivery(session.person, session.settings, source, Delivery(**given))
     paths = [*protected_paths.patterns_in(source.protected), *protected_paths.USUAL]
     lines = [f"{source.name}: {POLICIES[source.policy]}."]
     lines += [f"Protected: {', '.join(paths)}"] * (source.policy == "auto" or bool(source.protected))

@@ -6,7 +6,7 @@ import click
 
 from bot.cli.session import Session, with_session
 from core.base.system.refusal import Refusal
-from core.control.actions import exchanging
+from core.control.actions.issues import issue_import
 from core.work.issues import issue_index
 from core.work.issues.exchange.dates import Order
 from core.work.issues.exchange.export_files import FORMATS
@@ -21,8 +21,8 @@ from core.work.issues.exchange.export_files import FORMATS
 @with_session
 async def import_issues(session: Session, file: Path, order: Order | None, encoding: str) -> None:
     """File every row of a CSV or JSON Lines file, or of a Jira or GitHub export: all of them, or none."""
-    thread, batch = await session.thread(), await exchanging.read(file, session.person, order, encoding)
-    imported = await exchanging.store(session.person, thread, batch)
+    thread, batch = await session.thread(), await issue_import.read(file, session.person, order, encoding)
+    imported = await issue_import.store(session.person, thread, batch)
     rows = [
         {"number": number, "title": each.values["title"], "status": each.values["status"]}
         for number, each in zip(imported.numbers, batch.arrivals, strict=True)
@@ -47,7 +47,7 @@ async def import_issues(session: Session, file: Path, order: Order | None, encod
 async def export_issues(session: Session, file: Path | None, form: str | None, force: bool) -> None:
     """Write every issue with its record to FILE, or print them."""
     is_json = file.suffix.lower() in (".jsonl", ".ndjson", ".json") if file else session.as_json
-    text = await exchanging.export(
+    text = await issue_import.export(
         session.person, (await session.workspace()).id, form or ("jsonl" if is_json else "csv")
     )
     if file is None:

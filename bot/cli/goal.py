@@ -5,8 +5,8 @@ from typing import Any
 import click
 
 from bot.cli.session import Session, plain, with_session
-from core.control.actions import aiming
-from core.control.actions.aiming import Aim
+from core.control.actions.issues import goal_acts
+from core.control.actions.issues.goal_acts import Aim
 from core.control.reports import schedule_reports
 from core.work.issues.goals import Goal
 
@@ -37,7 +37,7 @@ async def list_goals(session: Session, closed_too: bool) -> None:
 @with_session
 async def add(session: Session, **aim: Any) -> None:
     """Make a goal."""
-    await _tell(session, await aiming.add(session.person, await session.thread(), Aim(**aim)))
+    await _tell(session, await goal_acts.add(session.person, await session.thread(), Aim(**aim)))
 
 
 @goal.command("set")
@@ -51,7 +51,7 @@ async def add(session: Session, **aim: Any) -> None:
 @with_session
 async def set_goal(session: Session, number: int, **aim: Any) -> None:
     """Change a goal."""
-    await _tell(session, await aiming.change(session.person, (await session.workspace()).id, number, Aim(**aim)))
+    await _tell(session, await goal_acts.change(session.person, (await session.workspace()).id, number, Aim(**aim)))
 
 
 async def _tell(session: Session, changed: Goal) -> None:

@@ -19,7 +19,7 @@ from core.base.system import state_anchor, web_address
 from core.base.system.logs import start_logging
 from core.base.system.refusal import Refusal
 from core.base.system.settings import Settings, load_settings, save_settings
-from core.control.actions import corresponding, joining
+from core.control.actions.messages import hub_mail_acts, hub_member_acts
 from core.control.reports import hub_reports as report
 from core.control.triggers.hub_poll import collect, run_errands
 from core.team.messages import hub_contacts
@@ -74,7 +74,7 @@ def host_in_up(state: str) -> None:
 @with_session
 async def join(session: Session, address: str, name: str, about: str) -> None:
     """Register this workspace at the hub at ADDRESS."""
-    link = await joining.join(session.person, await session.workspace(), address, name, about)
+    link = await hub_member_acts.join(session.person, await session.workspace(), address, name, about)
     advice = "You are asked about each new sender. `pocketcrew hub writer ceo` lets the CEO answer."
     session.say(f"Joined {link.url} as {link.slug}.\n{advice}", {"hub": link.url, "address": link.slug})
 
@@ -83,7 +83,7 @@ async def join(session: Session, address: str, name: str, about: str) -> None:
 @with_session
 async def leave(session: Session) -> None:
     """Leave the hub. Joining it again gives the same address."""
-    session.say(f"Left {(await joining.leave(session.person, (await session.workspace()).id)).url}.")
+    session.say(f"Left {(await hub_member_acts.leave(session.person, (await session.workspace()).id)).url}.")
 
 
 @hub.command("list")
@@ -99,7 +99,7 @@ async def list_others(session: Session) -> None:
 @with_session
 async def allow(session: Session, who: str) -> None:
     """Let an organisation write to the CEO, and be written to."""
-    party = await joining.set_standing(session.person, await session.workspace(), who, "allowed")
+    party = await hub_member_acts.set_standing(session.person, await session.workspace(), who, "allowed")
     session.say(f"{party.slug} is allowed.")
 
 
@@ -108,7 +108,7 @@ async def allow(session: Session, who: str) -> None:
 @with_session
 async def block(session: Session, who: str) -> None:
     """Drop all mail from and to an organisation."""
-    party = await joining.set_standing(session.person, await session.workspace(), who, "blocked")
+    party = await hub_member_acts.set_standing(session.person, await session.workspace(), who, "blocked")
     session.say(f"{party.slug} is blocked.")
 
 
@@ -118,7 +118,9 @@ async def block(session: Session, who: str) -> None:
 @with_session
 async def writer(session: Session, agent: str, state: str) -> None:
     """Let an agent write to other organisations, or no longer."""
-    session.say(await joining.set_writer(session.person, (await session.workspace()).id, agent, may=state == "on"))
+    session.say(
+        await hub_member_acts.set_writer(session.person, (await session.workspace()).id, agent, may=state == "on")
+    )
 
 
 @hub.command()
@@ -129,7 +131,7 @@ async def writer(session: Session, agent: str, state: str) -> None:
 async def send(session: Session, who: str, body: tuple[str, ...], attach: tuple[Path, ...]) -> None:
     """Write to an organisation yourself. If the hub is away, `up` sends it later."""
     link, paths = await _link(session), await attaching.keep(session, attach)
-    letter = await corresponding.send_as_person(session.person, await session.workspace(), who, " ".join(body), paths)
+    letter = await hub_mail_acts.send_as_person(session.person, await session.workspace(), who, " ".join(body), paths)
     problem = await _stand_in_for_up(session, link)
     row = await report.row(session.settings.home, link, await OutsideMail.get(letter.id))
     if row["state"] == "failed":

@@ -10,10 +10,11 @@ from bot.cli import attaching
 from bot.cli.exchanging import export_issues, import_issues
 from bot.cli.searching import similar_issues
 from bot.cli.session import Session, with_session
-from core.control.actions import delivering, editing, filing, linking, noting, planning
-from core.control.actions.editing import Edit
-from core.control.actions.linking import Want
-from core.control.actions.noting import Entry
+from core.control.actions.issues import issue_create, issue_edit, issue_from_github, issue_notes, issue_plans
+from core.control.actions.issues.issue_edit import Edit
+from core.control.actions.issues.issue_from_github import Want
+from core.control.actions.issues.issue_notes import Entry
+from core.control.actions.lifecycle import transitions
 from core.control.reports.issue_reports import standing
 from core.work.issues import duplicates, issues, record
 from core.work.issues.fields import STATUSES, valid_choice
@@ -97,7 +98,7 @@ async def show_issue(session: Session, number: int) -> None:
 async def create_issue(session: Session, title: str, description: str | None, epic: bool, **fields: Any) -> None:
     """File an issue. One that repeats an open issue gives that issue."""
     thread, more = await session.thread(), Edit(**fields)
-    filed = await filing.file(
+    filed = await issue_create.file(
         session.person, thread, title, description or "", more, epic=epic, settings=session.settings
     )
     made = filed.issue
@@ -121,7 +122,9 @@ async def create_issue(session: Session, title: str, description: str | None, ep
 @with_session
 async def link_issue(session: Session, address: str, want: Want | None, assignee: str) -> None:
     """File and start an issue or a pull request from GitHub."""
-    filed = await linking.link(session.person, await session.thread(), session.settings, address, want, assignee)
+    filed = await issue_from_github.link(
+        session.person, await session.thread(), session.settings, address, want, assignee
+    )
     news = f"{filed.news}: {await standing(filed.issue)}."
     session.say(news, _row(filed.issue) | {"is_new": filed.is_new})
 
@@ -169,7 +172,7 @@ async def note_issue(
 ) -> None:
     """Add to an issue's record. Whoever is at work on it reads that."""
     entry = Entry(" ".join(comment), done, next_step, decision, await attaching.keep(session, attach), flag)
-    await noting.note(session.person, (await session.workspace()).id, number, entry)
+    await issue_notes.note(session.person, (await session.workspace()).id, number, entry)
     session.say(f"Added to #{number}.")
 
 
@@ -178,7 +181,7 @@ async def note_issue(
 @with_session
 async def plan_issue(session: Session, wish: tuple[str, ...]) -> None:
     """Ask for a plan before any building: of something new, or of the issue with that number."""
-    planned = await planning.request(session.person, await session.thread(), " ".join(wish))
+    planned = await issue_plans.request(session.person, await session.thread(), " ".join(wish))
     session.say(f"A plan for #{planned.number} will come as a card.", _row(planned))
 
 
@@ -188,7 +191,7 @@ async def plan_issue(session: Session, wish: tuple[str, ...]) -> None:
 @with_session
 async def cancel_issue(session: Session, number: int, reason: str) -> None:
     """Cancel an issue, or an epic with its issues. Unmerged work is kept on a branch."""
-    await delivering.cancel_as_person(session.person, (await session.workspace()).id, number, reason)
+    await transitions.cancel_as_person(session.person, (await session.workspace()).id, number, reason)
     session.say(f"Cancelled #{number}.")
 
 
@@ -197,7 +200,7 @@ for command in (similar_issues, import_issues, export_issues):
 
 
 async def _edit(session: Session, number: int, change: Edit, revision: int | None) -> None:
-    edited = await editing.edit(
+    edited = await issue_edit.edit(
         session.person, (await session.workspace()).id, number, change, revision, session.settings
     )
     session.say(f"{edited.label}: {await standing(edited)}.", _row(edited) | {"revision": edited.revision})

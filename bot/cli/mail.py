@@ -7,8 +7,8 @@ import click
 
 from bot.cli import attaching
 from bot.cli.session import Session, with_session
-from core.control.actions import mailing, talking
-from core.control.actions.mailing import Post
+from core.control.actions.messages import mail_acts, person_messages
+from core.control.actions.messages.mail_acts import Post
 from core.control.reports import mail_reports
 from core.team.agents import agents
 from core.team.messages import mail as post_office
@@ -47,7 +47,7 @@ async def send_mail(
 ) -> None:
     """Write to an agent, a role (`role:NAME`), everyone (`team`) or a manager and all beneath it (`team:NAME`)."""
     post = Post(to, " ".join(body), kind, notice, False, reply_to, issue, await attaching.keep(session, attach))
-    names = await talking.post(session.person, await session.thread(), post)
+    names = await person_messages.post(session.person, await session.thread(), post)
     session.say(f"Sent to {', '.join(names)}.", {"to": names})
 
 
@@ -76,7 +76,7 @@ async def show_thread(session: Session, mail_id: int) -> None:
 @with_session
 async def show_inbox(session: Session, read_too: bool) -> None:
     """Read what agents have written to you, 20 at a time."""
-    found = await mailing.read_inbox(session.person, (await session.workspace()).id, read_too=read_too)
+    found = await mail_acts.read_inbox(session.person, (await session.workspace()).id, read_too=read_too)
     text = "\n\n".join(await mail_reports.letters_as_text(found))
     session.say(text or "There is no unread mail.", await mail_reports.letter_rows(found))
 

@@ -6,7 +6,7 @@ import click
 
 from bot.cli.kb.pages import follow
 from bot.cli.session import Session, with_session
-from core.control.actions import exporting, improving, remembering
+from core.control.actions.knowledge import knowledge_export, memory_acts, skill_proposals
 from core.knowledge import skills
 from core.knowledge.memory import entries
 from core.knowledge.memory.entries import Kind, Memory
@@ -23,17 +23,17 @@ def memory() -> None:
 @with_session
 async def list_memories(session: Session, kinds: tuple[str, ...], limit: int | None) -> None:
     """List the memories, each with its number."""
-    found = await remembering.read(session.person, await session.workspace(), kinds or entries.KINDS, limit)
+    found = await memory_acts.read(session.person, await session.workspace(), kinds or entries.KINDS, limit)
     session.say("\n".join(each.line for each in found) or "Nothing is remembered yet.", list(map(_row, found)))
 
 
 @memory.command()
-@click.argument("kind", type=click.Choice(remembering.FOR_PEOPLE))
+@click.argument("kind", type=click.Choice(memory_acts.FOR_PEOPLE))
 @click.argument("text")
 @with_session
 async def add(session: Session, kind: Kind, text: str) -> None:
     """Add a memory. A phase or objectives replace the earlier ones."""
-    await _tell(session, await remembering.add(session.person, (await session.workspace()).id, kind, text))
+    await _tell(session, await memory_acts.add(session.person, (await session.workspace()).id, kind, text))
 
 
 @memory.command()
@@ -42,7 +42,7 @@ async def add(session: Session, kind: Kind, text: str) -> None:
 @with_session
 async def correct(session: Session, number: int, text: str) -> None:
     """Replace a memory's text."""
-    await _tell(session, await remembering.correct(session.person, (await session.workspace()).id, number, text))
+    await _tell(session, await memory_acts.correct(session.person, (await session.workspace()).id, number, text))
 
 
 @memory.command()
@@ -50,7 +50,7 @@ async def correct(session: Session, number: int, text: str) -> None:
 @with_session
 async def forget(session: Session, numbers: tuple[int, ...]) -> None:
     """Delete memories."""
-    gone = await remembering.forget(session.person, (await session.workspace()).id, numbers)
+    gone = await memory_acts.forget(session.person, (await session.workspace()).id, numbers)
     await follow(session)
     session.say(f"Forgot {', '.join(each.title for each in gone)}.")
 
@@ -59,7 +59,7 @@ async def forget(session: Session, numbers: tuple[int, ...]) -> None:
 @with_session
 async def wrap_up(session: Session) -> None:
     """Sum up what has happened since the last wrap-up, without waiting for the team to fall quiet."""
-    await _tell(session, await remembering.wrap_up(session.person, (await session.workspace()).id))
+    await _tell(session, await memory_acts.wrap_up(session.person, (await session.workspace()).id))
 
 
 @click.group()
@@ -82,7 +82,7 @@ async def list_skills(session: Session) -> None:
 @with_session
 async def propose(session: Session) -> None:
     """Have a scout propose skills from the last seven days, as /improve does."""
-    await improving.improve(session.person, await session.thread())
+    await skill_proposals.improve(session.person, await session.thread())
     session.say("A scout will read the last seven days, while `pocketcrew up` runs. Each proposal comes as a card.")
 
 
@@ -91,7 +91,9 @@ async def propose(session: Session) -> None:
 @with_session
 async def remove(session: Session, name: str) -> None:
     """Stop offering a skill."""
-    session.say(f"Removed {(await improving.remove_skill(session.person, (await session.workspace()).id, name)).name}.")
+    session.say(
+        f"Removed {(await skill_proposals.remove_skill(session.person, (await session.workspace()).id, name)).name}."
+    )
 
 
 @skill.command()
@@ -100,7 +102,9 @@ async def remove(session: Session, name: str) -> None:
 @with_session
 async def export(session: Session, name: str, folder: Path | None) -> None:
     """Write a skill as a slash command of Claude Code, in FOLDER or else in ~/.claude/commands."""
-    file = await exporting.export_skill(session.person, await session.workspace(), session.settings.home, name, folder)
+    file = await knowledge_export.export_skill(
+        session.person, await session.workspace(), session.settings.home, name, folder
+    )
     session.say(f"Wrote {file}. In Claude Code it is /{file.stem}.", {"path": str(file)})
 
 

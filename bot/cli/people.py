@@ -3,7 +3,7 @@
 import click
 
 from bot.cli.session import Session, with_session
-from core.control.actions import admitting
+from core.control.actions.admin import people_acts
 from core.team.workspace import people as directory
 
 
@@ -26,9 +26,11 @@ async def list_people(session: Session) -> None:
 @with_session
 async def set_role(session: Session, name: str, role: str) -> None:
     """Give the person with that NAME or number a ROLE: viewer, member, approver, owner, or `remove`."""
-    changed = await admitting.set_role(session.person, (await session.workspace()).id, name, role, at_terminal=True)
+    changed = await people_acts.set_role(session.person, (await session.workspace()).id, name, role, at_terminal=True)
     news = (
-        admitting.removal_in_words(changed) if role.lower() == admitting.REMOVE else f"{changed.name}: {role.lower()}."
+        people_acts.removal_in_words(changed)
+        if role.lower() == people_acts.REMOVE
+        else f"{changed.name}: {role.lower()}."
     )
     if changed.id == session.person.id:
         news += f" The terminal now acts as {(await directory.at_terminal()).name}."
@@ -40,5 +42,5 @@ async def set_role(session: Session, name: str, role: str) -> None:
 @with_session
 async def terminal(session: Session, name: str) -> None:
     """Show as whom the terminal acts, or have it act as the owner with that NAME or number."""
-    person = await admitting.give_terminal_to(name) if name else session.person
+    person = await people_acts.give_terminal_to(name) if name else session.person
     session.say(f"The terminal acts as {person.name}.", {"number": person.id, "name": person.name})

@@ -10,7 +10,7 @@ import click
 from bot.cli.session import Session, with_session
 from core.base.engines.common.mcp_client import Address
 from core.base.system.refusal import Refusal
-from core.control.actions import allowing, equipping
+from core.control.actions.admin import mcp_acts, rule_acts
 from core.control.reports import rule_reports
 
 
@@ -55,7 +55,7 @@ async def deny(session: Session, subject: str, is_host: bool, source: str) -> No
 @with_session
 async def revoke(session: Session, rule_id: int) -> None:
     """Take a rule back."""
-    session.say(await allowing.forget_rule(session.person, (await session.workspace()).id, rule_id))
+    session.say(await rule_acts.forget_rule(session.person, (await session.workspace()).id, rule_id))
 
 
 @click.group()
@@ -94,7 +94,7 @@ async def add_server(
     whole = tuple(os.path.abspath(each) if os.path.isfile(each) else each for each in server)  # noqa: PTH100, PTH113
     address = Address(whole, dict(each.split("=", 1) for each in secrets))
     workspace = (await session.workspace()).id
-    added = await equipping.add_server(
+    added = await mcp_acts.add_server(
         session.person, workspace, session.settings, name, address, agent=agent, role=role
     )
     tools = [tool.name for tool in added.tools]
@@ -106,12 +106,12 @@ async def add_server(
 @with_session
 async def remove_server(session: Session, name: str) -> None:
     """Take a server away from everyone who has it."""
-    await equipping.remove_server(session.person, (await session.workspace()).id, name)
+    await mcp_acts.remove_server(session.person, (await session.workspace()).id, name)
     session.say(f"Removed {name}.")
 
 
 async def _add(session: Session, subject: str, *, is_host: bool, source: str, denies: bool) -> None:
     workspace = (await session.workspace()).id
-    added = await allowing.add_rule(session.person, workspace, subject, is_host=is_host, denies=denies, source=source)
+    added = await rule_acts.add_rule(session.person, workspace, subject, is_host=is_host, denies=denies, source=source)
     line = next(each for each in await rule_reports.rule_lines(workspace) if each.id == added.id)
     session.say(f"Rule {line.id}: {line.in_words}.", asdict(line))

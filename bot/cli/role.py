@@ -6,8 +6,8 @@ import click
 
 from bot.cli.session import Session, with_session
 from core.base.system.settings import ENGINES
-from core.control.actions import rostering
-from core.control.actions.rostering import RoleEdit
+from core.control.actions.agents import role_acts
+from core.control.actions.agents.role_acts import RoleEdit
 from core.control.reports import org_reports
 from core.control.reports.org_reports import Offer
 from core.team.agents import agents, credits, seats
@@ -50,7 +50,7 @@ async def show_role(session: Session, name: str) -> None:
 async def set_role(session: Session, name: str, **fields: Any) -> None:
     """Change a role, or add one."""
     workspace = await session.workspace()
-    changed = await rostering.set_role(session.person, workspace.id, name, RoleEdit(**fields), session.settings)
+    changed = await role_acts.set_role(session.person, workspace.id, name, RoleEdit(**fields), session.settings)
     session.say(f"{changed.name} is on the roster. That holds from its agents' next turns.")
 
 
@@ -76,7 +76,7 @@ async def list_seats(session: Session) -> None:
 async def set_seat(session: Session, model: str, price: str) -> None:
     """Price a model's seat, also for the agents that are on it."""
     workspace = await session.workspace()
-    await rostering.set_seat(session.person, workspace.id, model, credits.amount_of(price), session.settings)
+    await role_acts.set_seat(session.person, workspace.id, model, credits.amount_of(price), session.settings)
     session.say(f"A seat on {model} costs {price}.")
 
 

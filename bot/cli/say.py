@@ -13,7 +13,7 @@ from core.base.sandbox.machine import start_machine
 from core.base.store.listener import Presence, any_signal, be_present, is_up
 from core.base.system.logs import start_logging
 from core.base.system.refusal import Refusal
-from core.control.actions import talking
+from core.control.actions.messages import person_messages
 from core.control.turns.main_loop import turn_lanes
 from core.team.agents.agents import Agent
 from core.team.limits import budget_cards
@@ -35,7 +35,7 @@ LOOK_AGAIN_SECONDS = 0.5
 async def say(session: Session, text: tuple[str, ...], no_wait: bool) -> None:
     """Write to the CEO, and print its answer."""
     workspace = await session.workspace()
-    sent = await talking.say(session.person, await session.thread(), " ".join(text))
+    sent = await person_messages.say(session.person, await session.thread(), " ".join(text))
     was_up = await is_up()
     if no_wait or not (was_up or has_model(session.settings)):
         session.say("Saved." if no_wait else f"Saved, to be answered once there is a model. {NO_MODEL}")

@@ -10,8 +10,8 @@ from bot.cli.session import Session, plain, with_session
 from core.base.jobs import cron
 from core.base.store.rows import now
 from core.base.system.refusal import Refusal
-from core.control.actions import firing, scheduling
-from core.control.actions.scheduling import Made, Order
+from core.control.actions.automation import schedule_acts, schedule_run
+from core.control.actions.automation.schedule_acts import Made, Order
 from core.control.reports import schedule_reports
 from core.team.workspace import quiet_hours
 
@@ -62,7 +62,7 @@ async def list_schedules(session: Session) -> None:
 async def add(session: Session, line: str, task: str, improve: bool, **more: Any) -> None:
     """Set a heartbeat."""
     order = Order("improve" if improve else "heartbeat", line, task, **more)
-    await _tell(session, await scheduling.add(session.person, await session.thread(), order))
+    await _tell(session, await schedule_acts.add(session.person, await session.thread(), order))
 
 
 @schedule.command()
@@ -79,7 +79,7 @@ async def add(session: Session, line: str, task: str, improve: bool, **more: Any
 async def routine(session: Session, hook: Any, secret: str, **more: Any) -> None:
     """Set a routine, which files an issue from a template."""
     order = Order("routine", hook=hook or "", **more)
-    await _tell(session, await scheduling.add(session.person, await session.thread(), order, secret))
+    await _tell(session, await schedule_acts.add(session.person, await session.thread(), order, secret))
 
 
 @schedule.command()
@@ -87,7 +87,7 @@ async def routine(session: Session, hook: Any, secret: str, **more: Any) -> None
 @with_session
 async def secret(session: Session, number: int) -> None:
     """Give a routine's webhook a new secret. The old one stops working."""
-    await _tell(session, await scheduling.new_secret(session.person, (await session.workspace()).id, number))
+    await _tell(session, await schedule_acts.new_secret(session.person, (await session.workspace()).id, number))
 
 
 @schedule.command()
@@ -96,7 +96,7 @@ async def secret(session: Session, number: int) -> None:
 @with_session
 async def switch(session: Session, number: int, state: str) -> None:
     """Switch one on or off."""
-    switched = await scheduling.switch(session.person, (await session.workspace()).id, number, on=state == "on")
+    switched = await schedule_acts.switch(session.person, (await session.workspace()).id, number, on=state == "on")
     await _tell(session, Made(switched, ""))
 
 
@@ -105,7 +105,7 @@ async def switch(session: Session, number: int, state: str) -> None:
 @with_session
 async def run(session: Session, number: int) -> None:
     """Run one now, whether or not anything has changed."""
-    started = await firing.run_now(session.person, (await session.workspace()).id, number, session.settings)
+    started = await schedule_run.run_now(session.person, (await session.workspace()).id, number, session.settings)
     session.say(f"{started.label} runs now, or as soon as `pocketcrew up` does.")
 
 
@@ -114,7 +114,9 @@ async def run(session: Session, number: int) -> None:
 @with_session
 async def remove(session: Session, number: int) -> None:
     """Remove one. The issues that it has filed stay."""
-    session.say(f"Removed {(await scheduling.remove(session.person, (await session.workspace()).id, number)).label}.")
+    session.say(
+        f"Removed {(await schedule_acts.remove(session.person, (await session.workspace()).id, number)).label}."
+    )
 
 
 async def _tell(session: Session, made: Made) -> None:

@@ -10,7 +10,7 @@ from bot.cli.session import Session, with_session
 from core.base.search import model, queries, search_processes
 from core.base.search.index_entries import Progress
 from core.base.store.listener import is_up
-from core.control.actions import embedding, finding
+from core.control.actions.knowledge import embedding_acts, search_acts
 from core.knowledge.index import index_search
 from core.team.workspace import people, sources
 from core.team.workspace.workspaces import Workspace
@@ -32,7 +32,7 @@ async def search(session: Session, text: tuple[str, ...], limit: int) -> None:
     workspace, question = await session.workspace(), queries.check(" ".join(text), limit)
     if not await is_up() or await index_search.is_empty(workspace.id):
         await _index_words(session, workspace)
-    found = await finding.for_person(session.settings, session.person, workspace, question, limit)
+    found = await search_acts.for_person(session.settings, session.person, workspace, question, limit)
     names = {source.id: source.name for source in await sources.of(workspace.id)}
     rows = [
         {"title": hit.title, "path": hit.path, "score": hit.score, "kind": hit.kind}
@@ -70,7 +70,7 @@ async def similar_issues(session: Session, text: tuple[str, ...], limit: int) ->
 
 async def _index_words(session: Session, workspace: Workspace) -> None:
     """So that the search is of the sources as they are now."""
-    from core.control.actions.indexing import index
+    from core.control.actions.knowledge.index_acts import index
 
     with _progress_bar() as progress:
         for synced in await index(session.person, workspace, session.settings.home, progress):
@@ -83,7 +83,7 @@ async def _embed_issues(session: Session, workspace_id: int) -> None:
     if waiting := await backlog.ids(model.known(session.settings).stamp or "any"):
         with _progress_bar() as progress:
             wanted = [backlog] if len(waiting) <= MOST_WAITED_FOR else []
-            await embedding.fill(session.settings, wanted, search_processes.embedder(), progress, insist=False)
+            await embedding_acts.fill(session.settings, wanted, search_processes.embedder(), progress, insist=False)
 
 
 @contextmanager

@@ -17,7 +17,8 @@ from core.base.store.cluster import Cluster
 from core.base.store.listener import Presence
 from core.base.system import web_address
 from core.base.system.settings import Settings
-from core.control.actions import arranging, embedding
+from core.control.actions.admin import workspace_acts
+from core.control.actions.knowledge import embedding_acts
 from core.control.reports import budget_reports
 from core.control.triggers import full_disk
 from core.control.triggers.hub_poll import keep_in_touch
@@ -69,7 +70,7 @@ async def _live(
             full_disk.watch(settings.home),
             keep_in_touch(settings.home, presence),
             keep_watch(machine, presence),
-            embedding.keep_filled(settings, presence, _show_if_heard),
+            embedding_acts.keep_filled(settings, presence, _show_if_heard),
             server.serve(listener, switchboard, Site(machine, presence)),
             _open_doorway(settings, cluster),
         ]
@@ -99,17 +100,17 @@ async def _arrange(machine: Machine, wishes: Wishes) -> int | None:
     chosen = None
     if wishes.folder or not known:
         folder = wishes.folder or Path.cwd()
-        source = await arranging.adopt_folder(
+        source = await workspace_acts.adopt_folder(
             person, settings.home, folder, wishes.workspace, setup=wishes.setup, check=wishes.check
         )
         chosen = None if source.workspace in [each.id for each in known] else source.workspace
     elif wishes.check is not None or wishes.setup is not None:
         source = sources.choose(await sources.of(workspaces.choose(known, wishes.workspace).id), None)
-        await arranging.configure_source(person, source, setup=wishes.setup, check=wishes.check)
+        await workspace_acts.configure_source(person, source, setup=wishes.setup, check=wishes.check)
     for workspace in await workspaces.every():
         show(f"Workspace {workspace.name}" + " (paused: `pocketcrew resume` goes on)" * workspace.paused, bold=True)
         for source in await sources.of(workspace.id):
-            show(describe(await arranging.configure_source(person, source) if source.folder.is_dir() else source))
+            show(describe(await workspace_acts.configure_source(person, source) if source.folder.is_dir() else source))
         show(await budget_reports.in_brief(workspace.id))
     show(rights.describe(machine))
     show(describe_model(settings))

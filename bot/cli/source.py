@@ -8,8 +8,8 @@ import click
 from bot.cli.delivery import delivery
 from bot.cli.session import Session, with_session
 from core.base.store.database import transaction
-from core.control.actions import arranging
-from core.control.actions.shipping import POLICIES
+from core.control.actions.admin import workspace_acts
+from core.control.actions.delivery.merge_policy import POLICIES
 from core.control.reports import source_reports
 from core.team.workspace import sources
 from core.team.workspace.environments import Environment
@@ -81,10 +81,10 @@ async def list_sources(session: Session) -> None:
 async def add_source(session: Session, folder: str, name: str | None, **given: Any) -> None:
     """Add a git repository by its folder or address, or a plain folder. Commands that are not given are detected."""
     workspace, found = await session.workspace(), await source_inspection.locate(session.settings.home, folder)
-    survey = await arranging.take_survey(found, given["branch"])
+    survey = await workspace_acts.take_survey(found, given["branch"])
     async with transaction():
-        added = await arranging.add_source(session.person, workspace.id, found, name)
-        added = await arranging.configure_source(session.person, added, survey=survey, **given)
+        added = await workspace_acts.add_source(session.person, workspace.id, found, name)
+        added = await workspace_acts.configure_source(session.person, added, survey=survey, **given)
     session.say(*await _shown(added))
 
 
@@ -98,7 +98,7 @@ async def add_source(session: Session, folder: str, name: str | None, **given: A
 async def set_source(session: Session, name: str | None, **given: Any) -> None:
     """Set a source's commands, branch, environment or habits."""
     chosen = sources.choose(await sources.of((await session.workspace()).id), name)
-    changed = await arranging.configure_source(session.person, chosen, **given)
+    changed = await workspace_acts.configure_source(session.person, chosen, **given)
     session.say(*await _shown(changed))
 
 
@@ -108,7 +108,7 @@ async def set_source(session: Session, name: str | None, **given: Any) -> None:
 async def remove_source(session: Session, name: str) -> None:
     """Take a source out of its workspace. Its folder is not touched."""
     chosen = sources.choose(await sources.of((await session.workspace()).id), name)
-    await arranging.remove_source(session.person, chosen)
+    await workspace_acts.remove_source(session.person, chosen)
     session.say(f"Removed {chosen.name}.")
 
 

@@ -7,7 +7,7 @@ import click
 from bot.cli.session import Session, with_session
 from core.base.sandbox.machine import start_machine
 from core.base.system import web_address
-from core.control.actions import taking
+from core.control.actions.delivery import takeover_acts
 from core.control.reports import takeover_reports
 from core.control.steps import takeover_git
 from core.team.agents.agents import Agent
@@ -78,8 +78,8 @@ async def adopt(session: Session, branch: str, source_name: str | None, title: s
 @with_session
 async def undo(session: Session, number: int, reason: tuple[str, ...]) -> None:
     """Revert a merged issue, through checks, review and a card."""
-    issue = await taking.undo(session.person, await session.thread(), number, " ".join(reason))
-    session.say(taking.undo_news(number, issue), _row(issue))
+    issue = await takeover_acts.undo(session.person, await session.thread(), number, " ".join(reason))
+    session.say(takeover_acts.undo_news(number, issue), _row(issue))
 
 
 def _source(present: list[Source], name: str | None) -> Source:

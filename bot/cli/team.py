@@ -5,7 +5,7 @@ import click
 from bot.cli.screen import show_card
 from bot.cli.session import Session, with_session
 from core.base.store.listener import is_up
-from core.control.actions import proposing
+from core.control.actions.agents import proposals
 from core.control.reports import org_reports
 from core.control.reports import status_reports as standing
 from core.control.reports.attention import needs
@@ -61,8 +61,8 @@ async def show_team(session: Session) -> None:
 async def propose_team(session: Session, specialists: tuple[str, ...]) -> None:
     """Get a card with a team that fits the sources, or that has these roles. This makes no model call."""
     thread = await session.thread()
-    roles = dict.fromkeys(specialists, "") or await proposing.fitting_roles(thread.workspace)
-    ask = await proposing.propose_team(session.person, thread, roles, session.settings)
+    roles = dict.fromkeys(specialists, "") or await proposals.fitting_roles(thread.workspace)
+    ask = await proposals.propose_team(session.person, thread, roles, session.settings)
     if session.as_json:
         session.say("", {"ask": ask.id, "text": ask.card.text})
     else:

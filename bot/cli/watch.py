@@ -6,8 +6,8 @@ from typing import Any
 import click
 
 from bot.cli.session import Session, plain, with_session
-from core.control.actions import watching
-from core.control.actions.watching import Watch
+from core.control.actions.automation import watchdog_acts
+from core.control.actions.automation.watchdog_acts import Watch
 from core.control.reports import schedule_reports
 from core.team.automation.watchdogs import KINDS, Kind
 
@@ -44,7 +44,7 @@ async def add(session: Session, kind: Kind, target: str, wake: str, once: bool, 
     """
     target = str(Path(target).expanduser().absolute()) if kind in ("file", "log") and target else target
     wanted = Watch(kind, target, repeats=not once, **more)
-    dog = await watching.set_for_person(session.person, await session.thread(), wanted, session.settings, wake)
+    dog = await watchdog_acts.set_for_person(session.person, await session.thread(), wanted, session.settings, wake)
     session.say((facts := await schedule_reports.watchdog_facts(dog)).summary, plain(facts))
 
 
@@ -54,5 +54,5 @@ async def add(session: Session, kind: Kind, target: str, wake: str, once: bool, 
 async def remove(session: Session, number: int) -> None:
     """Remove a watchdog."""
     session.say(
-        f"Removed watchdog {(await watching.remove(session.person, (await session.workspace()).id, number)).id}."
+        f"Removed watchdog {(await watchdog_acts.remove(session.person, (await session.workspace()).id, number)).id}."
     )

@@ -20,8 +20,8 @@ from core.base.system import worker_home
 from core.base.system.logs import start_logging
 from core.base.system.refusal import Refusal
 from core.base.system.settings import Settings, load_settings, revealed, save_settings, with_values
-from core.control.actions import inviting
-from core.control.actions.inviting import Invitation
+from core.control.actions.admin import worker_acts
+from core.control.actions.admin.worker_acts import Invitation
 from core.control.reports import worker_reports
 from core.team.agents.workers import Worker
 
@@ -64,16 +64,16 @@ async def invite(
     settings, cluster = session.settings, Cluster(session.settings.home)
     url, certificate = _outside_url(settings, address) if settings.database_url else "", ""
     wanted = None if url else _doorway(cluster, address, port)
-    invited = await inviting.enrol(session.person, name, labels or None, moves=_moves(when_away))
+    invited = await worker_acts.enrol(session.person, name, labels or None, moves=_moves(when_away))
     if wanted:
-        role, password = await inviting.admit(invited)
+        role, password = await worker_acts.admit(invited)
         remote_access.make(cluster.data, wanted)
         url = f"postgresql://{role}:{password}@{wanted.address}:{wanted.port}/postgres"
         certificate = remote_access.certificate(cluster.data)
         if cluster.closed_doorway:
             start_logging(settings)  # or the pool's tracebacks about the restart would be printed
             await asyncio.to_thread(cluster.restart)
-    code = Invitation(invited.id, url, certificate, inviting.shared_settings(settings)).code
+    code = Invitation(invited.id, url, certificate, worker_acts.shared_settings(settings)).code
     command = f"pocketcrew worker join {shlex.quote(code)}"
     session.say(
         f"On the machine that is to be {invited.name}, install this version of pocketcrew, and run:\n\n{command}\n\n"
@@ -87,7 +87,7 @@ async def invite(
 @click.option("--no-start", is_flag=True, help="Only join, and leave running it to `service install --worker`.")
 def join(code: tuple[str, ...], no_start: bool) -> None:
     """Make this machine a worker, with the code from `worker invite`, and run it until Ctrl-C."""
-    settings, invitation = load_settings(), inviting.read("".join(code))
+    settings, invitation = load_settings(), worker_acts.read("".join(code))
     home, url = settings.home, invitation.url
     if not worker_home.worker_of(home) and Cluster(home).data.exists():
         raise Refusal(f"{home} has a team of its own: set POCKETCREW_HOME to another folder for the worker.")
@@ -127,7 +127,7 @@ async def list_machines(session: Session) -> None:
 @with_session
 async def set_worker(session: Session, name: str, labels: tuple[str, ...], when_away: str | None) -> None:
     """Replace a worker's labels (`none` for none), or say what happens when it is away."""
-    changed = await inviting.change(session.person, name, labels or None, moves=_moves(when_away))
+    changed = await worker_acts.change(session.person, name, labels or None, moves=_moves(when_away))
     away = "go on elsewhere" if changed.moves else "wait, and you are asked"
     has = f"is labelled {', '.join(changed.labels)}" if changed.labels else "has no labels"
     session.say(f"{changed.name} {has}. When it is away its agents {away}.")
@@ -139,8 +139,8 @@ async def set_worker(session: Session, name: str, labels: tuple[str, ...], when_
 async def remove(session: Session, name: str) -> None:
     """Shut a worker out. Its agents go on elsewhere, from what they last stored."""
     is_embedded = not session.settings.database_url
-    removed = await inviting.remove(session.person, name, is_embedded=is_embedded)
-    session.say(inviting.removal_in_words(removed, is_embedded=is_embedded))
+    removed = await worker_acts.remove(session.person, name, is_embedded=is_embedded)
+    session.say(worker_acts.removal_in_words(removed, is_embedded=is_embedded))
 
 
 def _work() -> None:

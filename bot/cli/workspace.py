@@ -3,7 +3,7 @@
 import click
 
 from bot.cli.session import Session, with_session
-from core.control.actions import arranging
+from core.control.actions.admin import workspace_acts
 from core.control.reports import budget_reports
 from core.team.workspace import people, sources
 from core.team.workspace.workspaces import Workspace
@@ -30,7 +30,7 @@ async def list_workspaces(session: Session) -> None:
 @with_session
 async def create_workspace(session: Session, name: str, accent: str | None) -> None:
     """Make a workspace with a starter team."""
-    made = await arranging.create_workspace(session.person, name, accent)
+    made = await workspace_acts.create_workspace(session.person, name, accent)
     then = f"Next: pocketcrew source add FOLDER --workspace '{made.name}'"
     session.say(f"Made {made.name}. {then}\n{await budget_reports.in_brief(made.id)}", await _row(made))
 
@@ -41,7 +41,9 @@ async def create_workspace(session: Session, name: str, accent: str | None) -> N
 @with_session
 async def set_workspace(session: Session, name: str | None, accent: str | None) -> None:
     """Rename a workspace, or change its colour."""
-    changed = await arranging.change_workspace(session.person, (await session.workspace()).id, name=name, accent=accent)
+    changed = await workspace_acts.change_workspace(
+        session.person, (await session.workspace()).id, name=name, accent=accent
+    )
     session.say(f"{changed.name} has the colour {changed.accent}.", await _row(changed))
 
 

@@ -10,7 +10,8 @@ from pathlib import Path
 from core.base.store.cluster import Cluster
 from core.base.store.store_session import open_store
 from core.base.system.settings import Settings, with_values
-from core.control.actions import arranging, embedding
+from core.control.actions.admin import workspace_acts
+from core.control.actions.knowledge import embedding_acts
 from core.team.workspace import people
 from core.team.workspace.workspaces import Workspace
 from tests.product import Product
@@ -31,13 +32,13 @@ async def new_state():
 
 async def new_workspace(settings, repository):
     """Returns its source."""
-    return await arranging.adopt_folder(
+    return await workspace_acts.adopt_folder(
         await people.at_terminal(), settings.home, repository.path, None, setup="", check=""
     )
 
 
 async def embed_all(settings, workspace_id):
-    if problem := await embedding.fill_in(settings, workspace_id):
+    if problem := await embedding_acts.fill_in(settings, workspace_id):
         raise SystemExit(problem)
 
 

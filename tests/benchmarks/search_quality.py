@@ -9,7 +9,7 @@ from pathlib import Path
 
 from core.base.search import model
 from core.base.store.database import fetch
-from core.control.actions import indexing
+from core.control.actions.knowledge import index_acts
 from core.knowledge.index import index_search
 from tests.benchmarks import bench, plain
 from tests.repositories import UserRepository
@@ -41,7 +41,7 @@ async def indexed(settings, repository, commit):
     copy.git("fetch", "--quiet", "--depth=1", f"file://{repository.resolve()}", commit)
     copy.git("reset", "--quiet", "--hard", copy.git("commit-tree", "-m", "All", "FETCH_HEAD^{tree}"))
     workspace = (await bench.new_workspace(settings, copy)).workspace
-    await indexing.follow_sources(settings.home, workspace)
+    await index_acts.follow_sources(settings.home, workspace)
     await bench.embed_all(settings, workspace)
     return workspace
 

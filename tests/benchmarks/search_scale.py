@@ -9,7 +9,7 @@ from pathlib import Path
 
 from core.base.search import search_processes
 from core.base.search.words import spelled_out
-from core.control.actions import indexing
+from core.control.actions.knowledge import index_acts
 from core.knowledge.index import index_search
 from core.knowledge.source_files import skip_rules
 from tests.benchmarks import bench
@@ -35,7 +35,7 @@ def sample(folder, chance):
 
 async def index(settings, workspace):
     """The seconds until it can be found by words, and until it is embedded too."""
-    words = await bench.seconds(indexing.follow_sources(settings.home, workspace))
+    words = await bench.seconds(index_acts.follow_sources(settings.home, workspace))
     return words, words + await bench.seconds(bench.embed_all(settings, workspace))
 
 

@@ -3,7 +3,7 @@
 import statistics
 import time
 
-from core.control.actions import arranging
+from core.control.actions.admin import workspace_acts
 from tests.webview.crowd import crowd
 
 SIZES = {"small": (10, 100), "large": (200, 2000)}
@@ -24,7 +24,7 @@ ZOOMING = """async (stage) => {
 async def test_print_the_figures(web, browser, crew):
     tab, rows = await browser.open(await web.link()), {}
     for size, counts in SIZES.items():
-        workspace = await arranging.create_workspace(crew.owner, size)
+        workspace = await workspace_acts.create_workspace(crew.owner, size)
         await crowd(workspace.id, *counts)
         for name, (path, ready, stage) in PAGES.items():
             began = time.perf_counter()

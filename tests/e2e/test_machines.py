@@ -13,7 +13,10 @@ import pytest
 from core.base.store import remote_access
 from core.base.store.cluster import Cluster
 from core.base.store.database import fetch, fetch_value
-from core.control.actions import deciding, inviting, placing, talking
+from core.control.actions import ask_effects
+from core.control.actions.admin import worker_acts
+from core.control.actions.agents import agent_placement
+from core.control.actions.messages import person_messages
 from core.team.messages import asks
 from tests.crew import ANN
 from tests.fakes.scripts import PING
@@ -48,7 +51,7 @@ async def test_three_workers_run_300_turns_under_kills_a_partition_and_a_databas
                 await fleet.keep_busy()
                 for ask in await asks.open_in(fleet.workspace):
                     if ask.kind == "merge":
-                        await deciding.decide(fleet.owner, ask, ask.card.option("merge"))
+                        await ask_effects.decide(fleet.owner, ask, ask.card.option("merge"))
                 await asyncio.sleep(0.05)
                 return await condition()
 
@@ -58,7 +61,7 @@ async def test_three_workers_run_300_turns_under_kills_a_partition_and_a_databas
             await work_until(lambda: fetch_value(f"SELECT ({ANSWERED}) >= $1", number), f"turn {number}")
 
         async def kill_one(wish):
-            await talking.say(fleet.owner, fleet.home, f"please add {wish}")
+            await person_messages.say(fleet.owner, fleet.home, f"please add {wish}")
             await until_turn(await fetch_value(ANSWERED) + chance.randrange(20, 40))
             fleet.islands[name := chance.choice(names)].kill()
             fleet.launch(name)
@@ -67,7 +70,7 @@ async def test_three_workers_run_300_turns_under_kills_a_partition_and_a_databas
             await fleet.until_ready(3)
             await fleet.hire_scouts(9, "pool")
             for role in ("builder", "reviewer"):
-                await placing.set_label(fleet.owner, fleet.workspace, role, "pool")
+                await agent_placement.set_label(fleet.owner, fleet.workspace, role, "pool")
             await kill_one(WISHES[0])
             await kill_one(WISHES[1])
             assert await fetch_value("SELECT count(DISTINCT worker) FROM agent WHERE name = ANY($1)", fleet.scouts) > 1
@@ -75,13 +78,13 @@ async def test_three_workers_run_300_turns_under_kills_a_partition_and_a_databas
             on_two = "SELECT count(*) FROM agent JOIN worker ON worker.id = worker WHERE worker.name = 'two' AND placed"
             await fleet.hire_scouts(3, "two")
             await work_until(lambda: fetch_value(f"SELECT ({on_two}) >= 3"), "agents on two")
-            await placing.set_label(fleet.owner, fleet.workspace, "scout", "pool")
+            await agent_placement.set_label(fleet.owner, fleet.workspace, "scout", "pool")
             fleet.islands["two"].cut(fleet.port)
             await work_until(lambda: fetch_value(f"SELECT ({on_two} AND NOT retired) = 0"), "its agents to move")
             fleet.islands["two"].mend(fleet.port)
 
             await until_turn(200)
-            await talking.say(fleet.owner, fleet.home, f"please add {WISHES[2]}")
+            await person_messages.say(fleet.owner, fleet.home, f"please add {WISHES[2]}")
             await fleet.keep_busy()
             (postgres := product.postgres()).kill()
             await eventually(lambda: product.postgres() not in (None, postgres), "a new Postgres")
@@ -104,7 +107,7 @@ async def test_an_invitation_opens_rows_over_tls_alone_until_its_worker_is_remov
     product.settings |= {"MODEL": "scripted", "PERMISSIONS": "ask"}
     assert "not a private" in product.refusal("worker", "invite", "--address", "8.8.8.8")
     code = product.json("worker", "invite", "--address", "127.0.0.1", "--port", free_port())["command"].split()[-1]
-    url, cluster = inviting.read(code).url, Cluster(product.home)
+    url, cluster = worker_acts.read(code).url, Cluster(product.home)
     owner = cluster.join() | {"host": "127.0.0.1"}
     try:
         for stranger in ({"dsn": url, "ssl": False}, owner):
@@ -118,7 +121,7 @@ async def test_an_invitation_opens_rows_over_tls_alone_until_its_worker_is_remov
         other = Product(tmp_path / "other")
         assert "not a whole invitation" in other.refusal("worker", "join", code[:-20])
         assert "a team of its own" in product.refusal("worker", "join", code)
-        impostor = replace(inviting.read(code), certificate=remote_access._key_and_certificate()[1].decode())
+        impostor = replace(worker_acts.read(code), certificate=remote_access._key_and_certificate()[1].decode())
         assert "certificate" in other.refusal("worker", "join", impostor.code)
         assert "has joined as worker-1" in other.ok("worker", "join", "--no-start", code[:70], code[70:])
         assert 'permissions = "ask"' in (other.home / "config.toml").read_text()

@@ -9,24 +9,16 @@ from PIL import Image, ImageDraw
 
 from core.base.store.database import fetch
 from core.base.store.rows import now
-from core.control.actions import (
-    aiming,
-    editing,
-    filing,
-    indexing,
-    inviting,
-    placing,
-    pricing,
-    remembering,
-    scheduling,
-    talking,
-    watching,
-    writing,
-)
-from core.control.actions.aiming import Aim
-from core.control.actions.editing import Edit
-from core.control.actions.scheduling import Order
-from core.control.actions.watching import Watch
+from core.control.actions.admin import price_acts, worker_acts
+from core.control.actions.agents import agent_placement
+from core.control.actions.automation import schedule_acts, watchdog_acts
+from core.control.actions.automation.schedule_acts import Order
+from core.control.actions.automation.watchdog_acts import Watch
+from core.control.actions.issues import goal_acts, issue_create, issue_edit
+from core.control.actions.issues.goal_acts import Aim
+from core.control.actions.issues.issue_edit import Edit
+from core.control.actions.knowledge import index_acts, memory_acts, wiki_acts
+from core.control.actions.messages import person_messages
 from core.team.agents.workers import Worker
 from core.team.limits.usage import ModelCall
 from core.team.messages.hub_contacts import Contact, HubLink, OutsideMail
@@ -178,40 +170,42 @@ class Showcase:
         await office.hire("scout")
         await crew.start()
         thread = await threads.own(*who)
-        await talking.say(crew.owner, thread, WISH)
+        await person_messages.say(crew.owner, thread, WISH)
         await crew.ask("merge")
-        await filing.file(crew.owner, thread, "Fix the shop's name", "", Edit(assignee="frontend"))
+        await issue_create.file(crew.owner, thread, "Fix the shop's name", "", Edit(assignee="frontend"))
         await crew.answer(await crew.ask("merge", "name"), "merge")
         await crew.issue(2, status="done")
         await crew.idle()
-        await filing.file(crew.owner, thread, "A new look", "", Edit(plan=False), epic=True)
-        await filing.file(crew.owner, thread, "Larger product photos", "", Edit(parent=3, labels=["design"]))
-        await editing.edit(*who, 4, Edit(status="done"))
+        await issue_create.file(crew.owner, thread, "A new look", "", Edit(plan=False), epic=True)
+        await issue_create.file(crew.owner, thread, "Larger product photos", "", Edit(parent=3, labels=["design"]))
+        await issue_edit.edit(*who, 4, Edit(status="done"))
         await office.use(
             "tech-lead", "send_mail", to="person", body="The new look is half done. **Dark mode** is next."
         )
-        await talking.say(crew.owner, thread, "And what about free shipping?")
+        await person_messages.say(crew.owner, thread, "And what about free shipping?")
         await crew.ask("question")
-        await filing.file(crew.owner, thread, "Dark mode", "", Edit(parent=3, assignee="frontend", labels=["design"]))
+        await issue_create.file(
+            crew.owner, thread, "Dark mode", "", Edit(parent=3, assignee="frontend", labels=["design"])
+        )
         for title, more in BACKLOG.items():
-            await filing.file(crew.owner, thread, title, "", more)
+            await issue_create.file(crew.owner, thread, title, "", more)
         for title, body in PAGES.items():
-            await writing.save(*who, title, body)
-        await remembering.add(*who, "phase", "Getting ready for the spring sale.")
-        await remembering.add(*who, "decision", "Prices are whole cents, never floats. See [[Checkout]].")
+            await wiki_acts.save(*who, title, body)
+        await memory_acts.add(*who, "phase", "Getting ready for the spring sale.")
+        await memory_acts.add(*who, "decision", "Prices are whole cents, never floats. See [[Checkout]].")
         await self._order_and_spend(thread)
         await self._reach_out()
-        await indexing.follow_sources(crew.settings.home, crew.workspace)
-        await indexing.follow_notes(crew.settings.home, crew.workspace)
+        await index_acts.follow_sources(crew.settings.home, crew.workspace)
+        await index_acts.follow_notes(crew.settings.home, crew.workspace)
         await eventually(lambda: any("catalogue" in str(each.texts("call")) for each in crew.requests("builder")))
 
     async def _reach_out(self):
         """Rows alone: the crew is not told of this hub, so nothing calls it, and nobody is placed on a worker."""
         crew = self.crew
-        await inviting.enrol(crew.owner, "studio", ["gpu", "mac"], moves=None)
+        await worker_acts.enrol(crew.owner, "studio", ["gpu", "mac"], moves=None)
         await (await Worker.add(name="old-laptop")).change(seen=now() - timedelta(hours=3))
-        await placing.set_label(crew.owner, crew.workspace, "QA", "gpu")
-        await pricing.set_price(crew.owner, crew.workspace, "acme/coder-large", "0.6", "2.4", "0.06")
+        await agent_placement.set_label(crew.owner, crew.workspace, "QA", "gpu")
+        await price_acts.set_price(crew.owner, crew.workspace, "acme/coder-large", "0.6", "2.4", "0.06")
         hub = await HubLink.add(
             workspace=crew.workspace, url="http://hub.test:7370", slug="shop.ann.3f9a1c", joined=True
         )
@@ -224,10 +218,10 @@ class Showcase:
     async def _order_and_spend(self, thread):
         owner, chance = self.crew.owner, random.Random(3)
         criteria = "A customer can use a code, and gets a receipt."
-        await aiming.add(owner, thread, Aim("Ready for the spring sale", criteria, link=[1, 2, 8]))
-        await scheduling.add(owner, thread, Order("heartbeat", "0 9 * * 1-5", "Tell me what is stuck."))
-        await scheduling.add(owner, thread, Order("routine", title="{{issue.title}}", hook="github"))
-        await watching.set_for_person(owner, thread, Watch("event", "merged 1"), self.crew.settings)
+        await goal_acts.add(owner, thread, Aim("Ready for the spring sale", criteria, link=[1, 2, 8]))
+        await schedule_acts.add(owner, thread, Order("heartbeat", "0 9 * * 1-5", "Tell me what is stuck."))
+        await schedule_acts.add(owner, thread, Order("routine", title="{{issue.title}}", hook="github"))
+        await watchdog_acts.set_for_person(owner, thread, Watch("event", "merged 1"), self.crew.settings)
         await fetch("UPDATE model_call SET usd = 0.01")
         issue = await self.office.issue(1)
         for outcome in ["local"] * 7 + ["escalated"] * 5 + ["failed", "direct"]:

@@ -12,7 +12,7 @@ from core.base.engines.common.mcp_router import Switchboard
 from core.base.store.database import fetch
 from core.base.store.rows import now
 from core.base.system.settings import with_values
-from core.control.actions import arranging
+from core.control.actions.admin import workspace_acts
 from core.team.workspace import attachment_files, people, web_keys
 from core.team.workspace.workspaces import Workspace
 from tests.test_workspaces_apart import Elsewhere
@@ -55,7 +55,7 @@ async def test_every_route_refuses_a_stranger_although_they_call_from_this_machi
 
 @pytest.mark.parametrize("way_in", ["program", "signed_in"])
 async def test_every_route_of_a_workspace_refuses_the_owner_of_another(web, crew, way_in):
-    outsider = await web.admit("Bob", "owner", (await arranging.create_workspace(crew.owner, "other")).id)
+    outsider = await web.admit("Bob", "owner", (await workspace_acts.create_workspace(crew.owner, "other")).id)
     client = await getattr(web, way_in)(outsider)
     guarded = [each for each in route_table(web) if not FOR_ANYONE.fullmatch(each[1])]
     routes = [each for each in guarded if "{workspace:" in each[1]]

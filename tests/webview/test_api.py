@@ -4,7 +4,7 @@ from dataclasses import replace
 import pytest
 
 from core.base.system import state_anchor
-from core.control.actions import writing
+from core.control.actions.knowledge import wiki_acts
 from core.team.messages import asks, mail, people_inbox
 from core.team.workspace.workspaces import changing
 from tests.webview.test_access import route_table
@@ -54,7 +54,7 @@ async def test_a_program_files_reads_and_merges_an_issue(web, crew):
 async def test_every_listing_answers(web, crew, office, at_hub):
     await office.command(f"/hub join {web.root}/hub")
     await office.command("/new Ours")
-    await writing.save(crew.owner, crew.workspace, "Ours", "[[Ours]]")
+    await wiki_acts.save(crew.owner, crew.workspace, "Ours", "[[Ours]]")
     client, skipped = await web.program(), ("/changes", "/diff", "/kb/search", "{name:str}", "{path:str}")
     for method, path in route_table(web):
         if method == "GET" and path.startswith("/api/") and not path.endswith(skipped):

@@ -2,9 +2,10 @@
 
 from playwright.async_api import expect
 
-from core.control.actions import editing, rostering
-from core.control.actions.editing import Edit
-from core.control.actions.rostering import RoleEdit
+from core.control.actions.agents import role_acts
+from core.control.actions.agents.role_acts import RoleEdit
+from core.control.actions.issues import issue_edit
+from core.control.actions.issues.issue_edit import Edit
 from core.team.agents import agents, audiences
 from core.team.workspace.sources import Source
 
@@ -30,7 +31,7 @@ async def test_an_edit_that_met_another_is_kept_and_can_be_saved_knowingly(web, 
     await tab.press("Edit")
     await tab.page.get_by_label("Description").fill("Typed with a thumb.")
     await tab.page.get_by_label("After issues").fill("9")
-    await editing.edit(crew.owner, crew.workspace, 1, Edit(priority="high"))
+    await issue_edit.edit(crew.owner, crew.workspace, 1, Edit(priority="high"))
 
     await tab.press("Save")
     await tab.shows("Somebody edited this issue", "#toast")
@@ -45,7 +46,7 @@ async def test_an_edit_that_met_another_is_kept_and_can_be_saved_knowingly(web, 
 
 
 async def test_a_further_role_never_overwrites_one_of_the_same_name(web, browser, crew):
-    await rostering.set_role(crew.owner, crew.workspace, "Frontend", RoleEdit(instructions="Use our widgets."))
+    await role_acts.set_role(crew.owner, crew.workspace, "Frontend", RoleEdit(instructions="Use our widgets."))
     tab = await browser.open(await web.link())
     await tab.go(f"{web.base}/settings/roster")
     for name, news in (("frontend", "already has Frontend"), ("Mobile", "Saved Mobile")):

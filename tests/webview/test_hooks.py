@@ -12,8 +12,8 @@ from litestar import Litestar
 
 from core.base.store.database import fetch
 from core.base.system.refusal import Refusal
-from core.control.actions import scheduling
-from core.control.actions.scheduling import Order
+from core.control.actions.automation import schedule_acts
+from core.control.actions.automation.schedule_acts import Order
 from core.control.triggers import webhooks
 from core.team.workspace import people
 from core.team.workspace.people import Person
@@ -38,7 +38,7 @@ async def client():
 
 
 async def routine(crew, hook, title="Look into it", **more):
-    return await scheduling.add(crew.owner, crew.home, Order("routine", title=title, hook=hook, **more))
+    return await schedule_acts.add(crew.owner, crew.home, Order("routine", title=title, hook=hook, **more))
 
 
 def from_github(made, body, delivery="1", event="issues"):
@@ -71,7 +71,7 @@ async def test_a_github_delivery_is_one_issue_whose_text_reaches_its_builder_as_
 async def test_only_the_routines_own_secret_opens_it(crew, office, client):
     github, plain = await routine(crew, "github", who="nobody"), await routine(crew, "post", who="nobody")
     assert plain.secret not in await office.command("/schedules") + plain.schedule.secret
-    renewed = await scheduling.new_secret(crew.owner, crew.workspace, plain.schedule.id)
+    renewed = await schedule_acts.new_secret(crew.owner, crew.workspace, plain.schedule.id)
     for request in (
         from_github(github, "{}") | {"content": "{ }"},
         with_bearer(github),
@@ -115,7 +115,7 @@ async def test_a_routine_that_could_never_work_is_refused(crew):
         (Order("heartbeat", "@daily", "Where", zone="Mars/Olympus"), "not a time zone"),
     ):
         with pytest.raises(Refusal, match=reason):
-            await scheduling.add(crew.owner, crew.home, order)
+            await schedule_acts.add(crew.owner, crew.home, order)
 
 
 @pytest.mark.parametrize("fault", ["disk_full", "admin_shutdown"])
@@ -134,7 +134,7 @@ async def test_a_delivery_that_cannot_be_stored_is_not_confirmed_and_counts_once
 
 async def test_the_webhook_of_an_owner_who_was_removed_stays_off_when_they_are_back(crew, client):
     await people.seat(bob := await Person.add(name="Bob"), crew.workspace, "owner")
-    theirs = await scheduling.add(bob, crew.home, Order("routine", title="Theirs", hook="post", who="nobody"))
+    theirs = await schedule_acts.add(bob, crew.home, Order("routine", title="Theirs", hook="post", who="nobody"))
     ours = await routine(crew, "post", who="nobody")
     for role in ("", "owner"):
         await people.seat(bob, crew.workspace, role)

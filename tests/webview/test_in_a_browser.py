@@ -6,7 +6,7 @@ import numpy
 import pytest
 from playwright.async_api import expect
 
-from core.control.actions import writing
+from core.control.actions.knowledge import wiki_acts
 from core.knowledge.wiki import pages
 from core.team.agents import agents
 from core.team.agents.agents import Agent
@@ -132,8 +132,8 @@ async def test_a_change_is_asked_for_commented_on_and_merged_with_no_chat_platfo
 @on_both
 async def test_a_page_is_found_edited_past_a_conflict_and_followed_through_the_graph(web, browser, crew, device):
     who = crew.owner, crew.workspace
-    await writing.save(*who, "Refunds", "See [[Checkout]].")
-    await writing.save(*who, "Checkout", "Pay here.")
+    await wiki_acts.save(*who, "Refunds", "See [[Checkout]].")
+    await wiki_acts.save(*who, "Checkout", "Pay here.")
     tab = await browser.open(await web.link(), device)
     await tab.go(f"{web.base}/kb")
     await tab.page.get_by_role("searchbox").press_sequentially("refu")
@@ -145,7 +145,7 @@ async def test_a_page_is_found_edited_past_a_conflict_and_followed_through_the_g
     await tab.press("Edit")
     await tab.is_live()
     await tab.page.get_by_label("Text").fill("Pay here, with a [[Voucher]].")
-    await writing.save(*who, "Checkout", "Pay there.")
+    await wiki_acts.save(*who, "Checkout", "Pay there.")
     await tab.page.reload()  # as a phone does to a tab in the background
     await tab.is_live()
     await tab.press("Save")

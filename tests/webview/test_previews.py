@@ -12,7 +12,7 @@ from core.base.sandbox.machine import Machine
 from core.base.sandbox.runner import Runner
 from core.base.system.refusal import Refusal
 from core.base.system.settings import Settings, with_values
-from core.control.actions import previewing
+from core.control.actions.delivery import preview_acts
 from core.team.workspace import web_keys
 from tests.bot.chat.watching import button, seen
 from tests.crew import ANN
@@ -24,7 +24,7 @@ SERVE = "python3 app.py"
 
 async def to_card(crew, web, command=SERVE, **settings):
     crew.repository.commit({"app.py": Path(__file__).with_name("previewed_app.py").read_text()})
-    await previewing.set_command(crew.owner, crew.source, command)
+    await preview_acts.set_command(crew.owner, crew.source, command)
     await crew.start(**settings)
     web.runner = crew.machine.runner
     await web.restart()
@@ -122,7 +122,7 @@ async def test_the_button_in_chat_gives_a_link_that_signs_in_and_leads_to_the_pr
     await crew.start()
     ask = await crew.to_card("alpha")
     assert "Preview" not in [option.label for option in ask.card.options]
-    await previewing.set_command(crew.owner, crew.source, SERVE)
+    await preview_acts.set_command(crew.owner, crew.source, SERVE)
     either.press(ANN, await seen(either, ANN, button("Preview")), "Preview")
     text = (await seen(either, ANN, "It starts a preview of #1")).text
     link = httpx.URL(re.search(r"http://\S+&preview=\d+", text)[0])

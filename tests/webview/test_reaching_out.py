@@ -1,6 +1,6 @@
 """The pages of the mail hub and of the machines."""
 
-from core.control.actions import inviting
+from core.control.actions.admin import worker_acts
 from core.control.triggers.hub_poll import collect, run_errands
 from core.team.agents import agents, workers
 from core.team.messages import hub_contacts
@@ -61,7 +61,7 @@ async def test_a_hub_is_joined_read_written_to_and_left_from_a_phone(web, browse
 
 
 async def test_a_worker_is_labelled_given_a_role_and_removed_by_whoever_runs_the_installation(web, browser, crew):
-    await inviting.enrol(crew.owner, "big", None, moves=None)
+    await worker_acts.enrol(crew.owner, "big", None, moves=None)
     owner = await web.program(await web.admit("Bob", "owner"))
     assert "Only whoever runs" in (await owner.delete(f"{web.api}/machines/big")).text
     tab = await browser.open(await web.link())

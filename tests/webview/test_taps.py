@@ -3,7 +3,7 @@
 import pytest
 from playwright.async_api import expect
 
-from core.control.actions import allowing
+from core.control.actions.admin import rule_acts
 from core.control.reports import budget_reports, rule_reports
 from core.team.messages import asks
 from core.team.workspace.pairing_codes import PairingCode
@@ -72,7 +72,7 @@ async def test_a_card_that_takes_the_place_of_one_answered_elsewhere_waits_a_mom
 async def test_a_double_tap_revokes_one_rule_and_pauses_without_resuming(web, browser, crew, office):
     await office.hire_team()
     for command in ("git push", "rm"):
-        await allowing.add_rule(crew.owner, crew.workspace, command, is_host=False, denies=True)
+        await rule_acts.add_rule(crew.owner, crew.workspace, command, is_host=False, denies=True)
     tab = await open_with_slow_seconds(browser, web, "/settings/permissions")
     point = await tab.centre_of("text=Revoke >> nth=0")
     await tap(tab, point)

@@ -6,9 +6,9 @@ from litestar import Router, get, patch
 from litestar.params import FromPath, FromQuery, JSONBody
 
 from core.base.system.refusal import Refusal
-from core.control.actions import hiring, managing, pausing, tuning
-from core.control.actions.hiring import Hire
-from core.control.actions.managing import Change
+from core.control.actions.agents import agent_edit, agent_hire, agent_model, pause_acts
+from core.control.actions.agents.agent_edit import Change
+from core.control.actions.agents.agent_hire import Hire
 from core.control.reports import agent_activity, org_reports
 from core.team.agents import agents, credits, seats
 from core.team.agents.agents import Agent
@@ -74,7 +74,7 @@ async def list_agents(request: Visit) -> list[Member]:
 @post()
 async def hire(request: Visit, data: JSONBody[NewAgent]) -> Done:
     grant = None if data.grant is None else credits.amount_of(data.grant)
-    agent = await hiring.hire(
+    agent = await agent_hire.hire(
         *request.within, Hire(grant=grant, **data.model_dump(exclude={"grant"})), request.settings
     )
     return Done(f"Hired {agent.name}.")
@@ -84,7 +84,7 @@ async def hire(request: Visit, data: JSONBody[NewAgent]) -> Done:
 async def change_agent(request: Visit, name: FromPath[str], data: JSONBody[AgentChange]) -> Changed:
     """Move, rename, pause or resume it, or set its grant, charters or audiences."""
     grant = None if data.grant is None else credits.amount_of(data.grant)
-    agent = await managing.change(*request.within, name, Change(grant=grant, **data.model_dump(exclude={"grant"})))
+    agent = await agent_edit.change(*request.within, name, Change(grant=grant, **data.model_dump(exclude={"grant"})))
     news = {True: f"{agent.name} is paused.", False: f"{agent.name} is no longer paused.", None: "Saved."}[data.paused]
     return Changed(f"{agent.name} now reports to {data.under}." if data.under else news, agent.name)
 
@@ -92,27 +92,27 @@ async def change_agent(request: Visit, name: FromPath[str], data: JSONBody[Agent
 @delete("/{name:str}")
 async def retire(request: Visit, name: FromPath[str]) -> Done:
     """With its team."""
-    return Done(f"Retired {', '.join(agent.name for agent in await hiring.retire(*request.within, name))}.")
+    return Done(f"Retired {', '.join(agent.name for agent in await agent_hire.retire(*request.within, name))}.")
 
 
 @post("/{name:str}/rehire")
 async def rehire(request: Visit, name: FromPath[str]) -> Done:
-    return Done(f"{(await hiring.rehire(*request.within, name, settings=request.settings)).name} is back.")
+    return Done(f"{(await agent_hire.rehire(*request.within, name, settings=request.settings)).name} is back.")
 
 
 @post("/{name:str}/stop")
 async def stop_agent(request: Visit, name: FromPath[str]) -> Done:
-    return Done(await pausing.stop(*request.within, name))
+    return Done(await pause_acts.stop(*request.within, name))
 
 
 @post("/{name:str}/retry")
 async def retry(request: Visit, name: FromPath[str]) -> Done:
-    return Done(f"{(await tuning.retry(*request.within, name)).name} is trying again.")
+    return Done(f"{(await agent_model.retry(*request.within, name)).name} is trying again.")
 
 
 @post("/{name:str}/reset")
 async def reset(request: Visit, name: FromPath[str]) -> Done:
-    return Done(f"{(await tuning.reset(*request.within, name)).name} starts a fresh conversation.")
+    return Done(f"{(await agent_model.reset(*request.within, name)).name} starts a fresh conversation.")
 
 
 @get("/{name:str}/turns")

@@ -7,7 +7,8 @@ from litestar import Router, get
 from litestar.params import FromPath, JSONBody
 
 from core.base.system.refusal import Refusal
-from core.control.actions import deciding, mailing
+from core.control.actions import ask_effects
+from core.control.actions.messages import mail_acts
 from core.control.reports import attention, mail_reports
 from core.team.messages import asks, people_inbox
 from core.team.messages.cards import Card
@@ -60,21 +61,21 @@ async def decide(request: Visit, number: FromPath[int], data: JSONBody[Decision]
         raise Refusal(f"There is no ask {number}.")
     asks.require_open(ask)
     ask.token = data.token
-    decided = await deciding.decide(request.person, ask, option := ask.card.option(data.choice), data.words)
+    decided = await ask_effects.decide(request.person, ask, option := ask.card.option(data.choice), data.words)
     return Done(f"{option.chosen}." if decided.state == "open" else f"{decided.outcome.removesuffix('.')}.")
 
 
 @get("/inbox")
 async def inbox(request: Visit) -> list[dict[str, object]]:
     """The latest letters from agents to you, oldest first."""
-    found = await people_inbox.latest(request.workspace.id, request.person, mailing.MOST_LETTERS)
+    found = await people_inbox.latest(request.workspace.id, request.person, mail_acts.MOST_LETTERS)
     return [{"id": each.id} | row for each, row in zip(found, await mail_reports.letter_rows(found), strict=True)]
 
 
 @post("/inbox/read")
 async def mark_read(request: Visit, data: JSONBody[ReadUpTo]) -> Done:
     """Up to that letter."""
-    for letter in await people_inbox.latest(request.workspace.id, request.person, mailing.MOST_LETTERS):
+    for letter in await people_inbox.latest(request.workspace.id, request.person, mail_acts.MOST_LETTERS):
         if letter.id == data.letter:
             await people_inbox.mark_read(request.person, letter)
             return Done("Marked as read.")

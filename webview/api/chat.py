@@ -7,7 +7,7 @@ from litestar import Router, get
 from litestar.params import JSONBody
 
 from core.base.system.refusal import Refusal
-from core.control.actions import talking
+from core.control.actions.messages import person_messages
 from core.control.commands import hearing, obeying, spoken, typed
 from core.control.commands.calling import Call, Reply
 from core.control.reports import web_conversation
@@ -90,7 +90,9 @@ async def say(request: Visit, data: JSONBody[Said]) -> Answer:
     to = (await agents.named(request.workspace.id, data.to)).name if data.to else ""
     named = re.match(r"\s*@([\w.+-]*\w)", data.text)
     text = f"({hearing.TRANSCRIBED})\n{data.text}" if data.spoken and data.text.strip() else data.text
-    await talking.say(request.person, thread, text, to=to or (named[1] if named else ""), attachments=call.attachments)
+    await person_messages.say(
+        request.person, thread, text, to=to or (named[1] if named else ""), attachments=call.attachments
+    )
     return Answer()
 
 

@@ -3,8 +3,8 @@
 from litestar import Router, get, patch
 from litestar.params import FromPath, JSONBody
 
-from core.control.actions import aiming
-from core.control.actions.aiming import Aim, Status
+from core.control.actions.issues import goal_acts
+from core.control.actions.issues.goal_acts import Aim, Status
 from core.control.reports import schedule_reports
 from core.team.workspace import threads
 from webview.access.visit import Visit
@@ -28,13 +28,13 @@ async def list_goals(request: Visit) -> list[schedule_reports.GoalFacts]:
 
 @post()
 async def add_goal(request: Visit, data: JSONBody[Aimed]) -> Done:
-    goal = await aiming.add(request.person, await threads.own(*request.within), Aim(**data.model_dump()))
+    goal = await goal_acts.add(request.person, await threads.own(*request.within), Aim(**data.model_dump()))
     return Done(f"{goal.label} is set.")
 
 
 @patch("/{number:int}")
 async def change_goal(request: Visit, number: FromPath[int], data: JSONBody[Aimed]) -> Done:
-    goal = await aiming.change(*request.within, number, Aim(**data.model_dump()))
+    goal = await goal_acts.change(*request.within, number, Aim(**data.model_dump()))
     return Done((await schedule_reports.goal_facts(goal)).summary.partition("\n")[0])
 
 

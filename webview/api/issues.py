@@ -9,11 +9,12 @@ from pydantic import Field
 
 from core.base.system.refusal import Refusal
 from core.base.system.text import well_formed
-from core.control.actions import commenting, editing, filing, linking, noting, taking
-from core.control.actions.commenting import Spot
-from core.control.actions.editing import Edit
-from core.control.actions.linking import Want
-from core.control.actions.noting import Entry
+from core.control.actions.delivery import takeover_acts
+from core.control.actions.issues import issue_create, issue_edit, issue_from_github, issue_notes, line_comments
+from core.control.actions.issues.issue_edit import Edit
+from core.control.actions.issues.issue_from_github import Want
+from core.control.actions.issues.issue_notes import Entry
+from core.control.actions.issues.line_comments import Spot
 from core.control.reports import issue_list
 from core.control.reports.issue_list import Filter
 from core.team.workspace import threads
@@ -106,7 +107,7 @@ async def list_issues(
 async def file_issue(request: Visit, data: JSONBody[NewIssue]) -> Filed:
     """One that repeats an open issue gives that issue."""
     more, thread = Edit(**data.model_dump(include=set(Fields.model_fields))), await threads.own(*request.within)
-    filed = await filing.file(
+    filed = await issue_create.file(
         request.person, thread, data.title, data.description, more, epic=data.epic, settings=request.settings
     )
     return _filed(filed)
@@ -116,7 +117,9 @@ async def file_issue(request: Visit, data: JSONBody[NewIssue]) -> Filed:
 async def link_issue(request: Visit, data: JSONBody[Link]) -> Filed:
     """File and start an issue or a pull request from GitHub."""
     thread = await threads.own(*request.within)
-    return _filed(await linking.link(request.person, thread, request.settings, data.address, data.want, data.assignee))
+    return _filed(
+        await issue_from_github.link(request.person, thread, request.settings, data.address, data.want, data.assignee)
+    )
 
 
 @get("/{number:int}")
@@ -134,33 +137,37 @@ async def read_issue(request: Visit, number: FromPath[int]) -> dict[str, object]
 @patch("/{number:int}")
 async def change_issue(request: Visit, number: FromPath[int], data: JSONBody[IssueChange]) -> Done:
     change = Edit(**data.model_dump(exclude={"revision"}))
-    issue = await editing.edit(*request.within, number, change, data.revision, request.settings)
+    issue = await issue_edit.edit(*request.within, number, change, data.revision, request.settings)
     return Done(f"#{number}: {issues.progress(issue)}.")
 
 
 @post("/{number:int}/comments")
 async def comment(request: Visit, number: FromPath[int], data: JSONBody[Comment]) -> Done:
     """It wakes whoever is at work on the issue."""
-    await noting.note(*request.within, number, Entry(data.text, attachments=attached(request, data.attachments)))
+    await issue_notes.note(*request.within, number, Entry(data.text, attachments=attached(request, data.attachments)))
     return Done(f"Added to #{number}.")
 
 
 @post("/{number:int}/line-comments")
 async def comment_on_line(request: Visit, number: FromPath[int], data: JSONBody[LineComment]) -> Done:
     spot = Spot(data.path, data.line, data.removed)
-    is_read = await commenting.on_line(*request.within, number, data.commit, spot, data.code, data.text)
+    is_read = await line_comments.on_line(*request.within, number, data.commit, spot, data.code, data.text)
     return Done("Sent to the builder." if is_read else "Kept in the record, for whoever goes on with it.")
 
 
 @post("/{number:int}/undo")
 async def undo(request: Visit, number: FromPath[int]) -> Done:
     """Files the issue that reverts this merged one. It lands as any change does."""
-    return Done(taking.undo_news(number, await taking.undo(request.person, await threads.own(*request.within), number)))
+    return Done(
+        takeover_acts.undo_news(
+            number, await takeover_acts.undo(request.person, await threads.own(*request.within), number)
+        )
+    )
 
 
 @delete("/{number:int}/flag")
 async def unflag(request: Visit, number: FromPath[int]) -> Done:
-    await noting.unflag(*request.within, number)
+    await issue_notes.unflag(*request.within, number)
     return Done("The flag is down.")
 
 
@@ -175,7 +182,7 @@ async def patch_of(request: Visit, issue: Issue) -> str:
     return well_formed(await changes.patch(request.settings.home, await Source.get(issue.source), issue.commit))
 
 
-def _filed(filed: filing.Filed) -> Filed:
+def _filed(filed: issue_create.Filed) -> Filed:
     number = filed.issue.number
     return Filed(f"Filed #{number}." if filed.is_new else f"That is #{number}, which is already open.", number)
 

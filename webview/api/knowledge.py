@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from litestar import Router, get, put
 from litestar.params import FromQuery, JSONBody
 
-from core.control.actions import finding, writing
+from core.control.actions.knowledge import search_acts, wiki_acts
 from core.knowledge.index.index_search import Found
 from core.knowledge.wiki import graph, pages
 from webview.access.visit import Visit
@@ -56,7 +56,7 @@ class Web:
 
 @get("/search")
 async def search(request: Visit, q: FromQuery[str], limit: FromQuery[int] = 10) -> Found:
-    return await finding.for_person(request.settings, request.person, request.workspace, q, limit)
+    return await search_acts.for_person(request.settings, request.person, request.workspace, q, limit)
 
 
 @get("/pages")
@@ -68,34 +68,34 @@ async def list_pages(
 
 @get("/page")
 async def read_page(request: Visit, title: FromQuery[str]) -> Read:
-    opened = await writing.read(request.person, request.workspace, title)
+    opened = await wiki_acts.read(request.person, request.workspace, title)
     page = opened.page
     return Read(opened.title, opened.text, page.body if page else "", page.revision if page else 0, opened.backlinks)
 
 
 @put("/page")
 async def save_page(request: Visit, data: JSONBody[Written]) -> Saved:
-    page = await writing.save(*request.within, data.title, data.body, data.revision)
+    page = await wiki_acts.save(*request.within, data.title, data.body, data.revision)
     return Saved("Saved.", page.title, page.revision)
 
 
 @post("/page/rename")
 async def rename_page(request: Visit, data: JSONBody[Renaming]) -> Saved:
     """Links to it follow."""
-    await writing.rename(*request.within, data.title, data.to)
+    await wiki_acts.rename(*request.within, data.title, data.to)
     page = await pages.require(request.workspace.id, data.to)
     return Saved("Renamed.", page.title, page.revision)
 
 
 @post("/page/restore")
 async def restore_page(request: Visit, data: JSONBody[Restoring]) -> Saved:
-    page = await writing.restore(*request.within, data.title, data.revision)
+    page = await wiki_acts.restore(*request.within, data.title, data.revision)
     return Saved(f"Revision {data.revision} is back.", page.title, page.revision)
 
 
 @delete("/page")
 async def delete_page(request: Visit, title: FromQuery[str]) -> Done:
-    return Done(f"Deleted {(await writing.delete(*request.within, title)).title}.")
+    return Done(f"Deleted {(await wiki_acts.delete(*request.within, title)).title}.")
 
 
 @get("/graph")

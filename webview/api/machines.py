@@ -5,7 +5,8 @@ from typing import Literal
 from litestar import Router, get, patch, put
 from litestar.params import FromPath, JSONBody
 
-from core.control.actions import inviting, placing
+from core.control.actions.admin import worker_acts
+from core.control.actions.agents import agent_placement
 from core.control.reports import worker_reports
 from webview.access.visit import Visit
 from webview.api.shapes import Body, Done, delete
@@ -31,20 +32,20 @@ async def list_machines(request: Visit) -> list[worker_reports.Standing]:
 @patch("/machines/{name:str}")
 async def change_worker(request: Visit, name: FromPath[str], data: JSONBody[WorkerChange]) -> Done:
     moves = None if data.when_away is None else data.when_away == "move"
-    await inviting.change(request.person, name, data.labels, moves=moves)
+    await worker_acts.change(request.person, name, data.labels, moves=moves)
     return Done("Saved.")
 
 
 @delete("/machines/{name:str}")
 async def remove_worker(request: Visit, name: FromPath[str]) -> Done:
     is_embedded = not request.settings.database_url
-    removed = await inviting.remove(request.person, name, is_embedded=is_embedded)
-    return Done(inviting.removal_in_words(removed, is_embedded=is_embedded))
+    removed = await worker_acts.remove(request.person, name, is_embedded=is_embedded)
+    return Done(worker_acts.removal_in_words(removed, is_embedded=is_embedded))
 
 
 @put("/placements")
 async def place(request: Visit, data: JSONBody[Placement]) -> Done:
-    return Done(placing.in_words(await placing.set_label(*request.within, data.name, data.label)))
+    return Done(agent_placement.in_words(await agent_placement.set_label(*request.within, data.name, data.label)))
 
 
 router = Router("/", route_handlers=[list_machines, change_worker, remove_worker, place], tags=["machines"])

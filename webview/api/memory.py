@@ -6,7 +6,7 @@ from typing import Literal
 from litestar import Router, get, put
 from litestar.params import FromPath, JSONBody
 
-from core.control.actions import improving, remembering
+from core.control.actions.knowledge import memory_acts, skill_proposals
 from core.knowledge.memory.entries import KINDS
 from webview.access.visit import Visit
 from webview.api.shapes import Body, Done, delete, post
@@ -33,31 +33,31 @@ class Remembered:
 @get("/memory")
 async def list_memory(request: Visit) -> list[Remembered]:
     """The latest, oldest first."""
-    found = await remembering.read(request.person, request.workspace, KINDS, MOST)
+    found = await memory_acts.read(request.person, request.workspace, KINDS, MOST)
     return [Remembered(each.id, each.kind, each.text, each.origin) for each in found]
 
 
 @post("/memory")
 async def remember(request: Visit, data: JSONBody[NewMemory]) -> Done:
-    await remembering.add(*request.within, data.kind, data.text)
+    await memory_acts.add(*request.within, data.kind, data.text)
     return Done("The team will remember that.")
 
 
 @put("/memory/{number:int}")
 async def correct(request: Visit, number: FromPath[int], data: JSONBody[Words]) -> Done:
-    await remembering.correct(*request.within, number, data.text)
+    await memory_acts.correct(*request.within, number, data.text)
     return Done("Corrected.")
 
 
 @delete("/memory/{number:int}")
 async def forget(request: Visit, number: FromPath[int]) -> Done:
-    await remembering.forget(*request.within, [number])
+    await memory_acts.forget(*request.within, [number])
     return Done("Forgotten.")
 
 
 @delete("/skills/{name:str}")
 async def remove_skill(request: Visit, name: FromPath[str]) -> Done:
-    return Done(f"Removed the skill {(await improving.remove_skill(*request.within, name)).name}.")
+    return Done(f"Removed the skill {(await skill_proposals.remove_skill(*request.within, name)).name}.")
 
 
 router = Router("/", route_handlers=[list_memory, remember, correct, forget, remove_skill], tags=["knowledge"])

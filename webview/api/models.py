@@ -3,9 +3,10 @@
 from litestar import Router, get, patch
 from litestar.params import FromPath, FromQuery, JSONBody
 
-from core.control.actions import enrolling, tuning
-from core.control.actions.enrolling import AccountEdit
-from core.control.actions.tuning import Tuning
+from core.control.actions.admin import account_acts
+from core.control.actions.admin.account_acts import AccountEdit
+from core.control.actions.agents import agent_model
+from core.control.actions.agents.agent_model import Tuning
 from core.control.reports import model_reports
 from core.team.agents import agents
 from webview.access.visit import Visit
@@ -35,7 +36,7 @@ async def list_accounts(request: Visit) -> list[model_reports.AccountState]:
 @patch("/accounts/{name:str}")
 async def change_account(request: Visit, name: FromPath[str], data: JSONBody[AccountChange]) -> Done:
     """For whoever runs the installation."""
-    await enrolling.change(request.person, request.settings, name, AccountEdit(fallback=data.fallback))
+    await account_acts.change(request.person, request.settings, name, AccountEdit(fallback=data.fallback))
     return Done("Saved.")
 
 
@@ -53,7 +54,7 @@ async def read_model(request: Visit, name: FromPath[str]) -> model_reports.Runni
 
 @patch("/agents/{name:str}/model")
 async def choose_model(request: Visit, name: FromPath[str], data: JSONBody[ModelChoice]) -> Done:
-    agent = await tuning.tune(*request.within, name, Tuning(**data.model_dump()), request.settings)
+    agent = await agent_model.tune(*request.within, name, Tuning(**data.model_dump()), request.settings)
     now, advice = (
         await model_reports.running(request.settings, agent),
         await model_reports.advice(request.settings, agent),
@@ -65,7 +66,7 @@ async def choose_model(request: Visit, name: FromPath[str], data: JSONBody[Model
 
 @post("/agents/{name:str}/compact")
 async def compact(request: Visit, name: FromPath[str]) -> Done:
-    return Done(f"{(await tuning.compact(*request.within, name)).name} goes on from a summary.")
+    return Done(f"{(await agent_model.compact(*request.within, name)).name} goes on from a summary.")
 
 
 router = Router(

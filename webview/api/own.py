@@ -7,8 +7,8 @@ from litestar import Router, get, put
 from litestar.params import FromPath, JSONBody
 
 from core.base.system import web_address
-from core.control.actions import arranging, preferring
-from core.control.actions.preferring import Clock, Speech
+from core.control.actions.admin import preference_acts, workspace_acts
+from core.control.actions.admin.preference_acts import Clock, Speech
 from core.team.workspace import people, web_keys
 from webview.access.guard import require_session
 from webview.access.visit import Visit
@@ -45,19 +45,19 @@ async def list_workspaces(request: Visit) -> list[Seat]:
 @post("/workspaces")
 async def create_workspace(request: Visit, data: JSONBody[Named]) -> Seat:
     """For whoever runs the installation."""
-    made = await arranging.create_workspace(request.person, data.name)
+    made = await workspace_acts.create_workspace(request.person, data.name)
     return Seat(made.id, made.name, "owner")
 
 
 @put("/me/clock")
 async def set_clock(request: Visit, data: JSONBody[Clock]) -> Done:
-    await preferring.set_clock(request.person, data)
+    await preference_acts.set_clock(request.person, data)
     return Done("Saved.")
 
 
 @put("/me/speech")
 async def set_speech(request: Visit, data: JSONBody[Speech]) -> Done:
-    await preferring.set_speech(request.person, data)
+    await preference_acts.set_speech(request.person, data)
     return Done("Saved.")
 
 

@@ -3,7 +3,7 @@
 from litestar import Router, get, put
 from litestar.params import FromPath, JSONBody
 
-from core.control.actions import allowing, equipping
+from core.control.actions.admin import mcp_acts, rule_acts
 from core.control.reports import rule_reports
 from webview.access.visit import Visit
 from webview.api.shapes import Body, Done, delete, post
@@ -29,13 +29,13 @@ async def list_rules(request: Visit) -> list[rule_reports.RuleLine]:
 
 @post("/rules")
 async def add_rule(request: Visit, data: JSONBody[NewRule]) -> Done:
-    await allowing.add_rule(*request.within, **data.model_dump())
+    await rule_acts.add_rule(*request.within, **data.model_dump())
     return Done("The rule holds from now.")
 
 
 @delete("/rules/{number:int}")
 async def forget_rule(request: Visit, number: FromPath[int]) -> Done:
-    return Done(await allowing.forget_rule(*request.within, number))
+    return Done(await rule_acts.forget_rule(*request.within, number))
 
 
 @get("/modes")
@@ -46,13 +46,13 @@ async def list_modes(request: Visit) -> list[rule_reports.ModeLine]:
 @put("/agents/{name:str}/mode")
 async def set_mode(request: Visit, name: FromPath[str], data: JSONBody[Mode]) -> Done:
     """It binds the agent and all beneath it."""
-    await allowing.set_mode(*request.within, name, data.mode, request.settings)
+    await rule_acts.set_mode(*request.within, name, data.mode, request.settings)
     return Done("Saved.")
 
 
 @delete("/mcp-servers/{name:str}")
 async def remove_server(request: Visit, name: FromPath[str]) -> Done:
-    await equipping.remove_server(*request.within, name)
+    await mcp_acts.remove_server(*request.within, name)
     return Done(f"Removed {name}.")
 
 

@@ -4,9 +4,9 @@ from litestar import Router, get, patch
 from litestar.params import FromPath, JSONBody
 
 from core.base.system import web_address
-from core.control.actions import firing, scheduling, watching
-from core.control.actions.scheduling import Made, Order
-from core.control.actions.watching import Watch
+from core.control.actions.automation import schedule_acts, schedule_run, watchdog_acts
+from core.control.actions.automation.schedule_acts import Made, Order
+from core.control.actions.automation.watchdog_acts import Watch
 from core.control.reports import schedule_reports
 from core.team.automation.schedules import Hook, Kind
 from core.team.automation.watchdogs import Kind as Watched
@@ -56,30 +56,30 @@ async def add_schedule(request: Visit, data: JSONBody[NewSchedule]) -> Secret:
     if data.hook:
         require_session(request.key)
     thread = await threads.own(*request.within)
-    return await _told(request, await scheduling.add(request.person, thread, Order(**data.model_dump())))
+    return await _told(request, await schedule_acts.add(request.person, thread, Order(**data.model_dump())))
 
 
 @patch("/schedules/{number:int}")
 async def switch(request: Visit, number: FromPath[int], data: JSONBody[Switch]) -> Done:
-    switched = await scheduling.switch(*request.within, number, on=data.on)
+    switched = await schedule_acts.switch(*request.within, number, on=data.on)
     return Done(f"{switched.label} is {'on' if data.on else 'off'}.")
 
 
 @post("/schedules/{number:int}/run")
 async def run_now(request: Visit, number: FromPath[int]) -> Done:
-    return Done(f"{(await firing.run_now(*request.within, number, request.settings)).label} runs now.")
+    return Done(f"{(await schedule_run.run_now(*request.within, number, request.settings)).label} runs now.")
 
 
 @post("/schedules/{number:int}/secret")
 async def new_secret(request: Visit, number: FromPath[int]) -> Secret:
     """The old one stops working. It takes a session."""
     require_session(request.key)
-    return await _told(request, await scheduling.new_secret(*request.within, number))
+    return await _told(request, await schedule_acts.new_secret(*request.within, number))
 
 
 @delete("/schedules/{number:int}")
 async def remove_schedule(request: Visit, number: FromPath[int]) -> Done:
-    return Done(f"Removed {(await scheduling.remove(*request.within, number)).label}.")
+    return Done(f"Removed {(await schedule_acts.remove(*request.within, number)).label}.")
 
 
 @get("/watchdogs")
@@ -90,13 +90,13 @@ async def list_watchdogs(request: Visit) -> list[schedule_reports.WatchdogFacts]
 @post("/watchdogs")
 async def add_watchdog(request: Visit, data: JSONBody[NewWatchdog]) -> Done:
     watch, thread = Watch(**data.model_dump(exclude={"wakes"})), await threads.own(*request.within)
-    dog = await watching.set_for_person(request.person, thread, watch, request.settings, data.wakes)
+    dog = await watchdog_acts.set_for_person(request.person, thread, watch, request.settings, data.wakes)
     return Done((await schedule_reports.watchdog_facts(dog)).summary)
 
 
 @delete("/watchdogs/{number:int}")
 async def remove_watchdog(request: Visit, number: FromPath[int]) -> Done:
-    return Done(f"Removed watchdog {(await watching.remove(*request.within, number)).id}.")
+    return Done(f"Removed watchdog {(await watchdog_acts.remove(*request.within, number)).id}.")
 
 
 async def _told(request: Visit, made: Made) -> Secret:

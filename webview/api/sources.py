@@ -6,8 +6,9 @@ from litestar import Router, get, patch
 from litestar.params import FromPath, JSONBody
 
 from core.base.system.refusal import Refusal
-from core.control.actions import arranging, shipping
-from core.control.actions.shipping import Delivery
+from core.control.actions.admin import workspace_acts
+from core.control.actions.delivery import merge_policy
+from core.control.actions.delivery.merge_policy import Delivery
 from core.control.reports import source_reports
 from core.team.workspace import sources
 from core.team.workspace.people import NotAllowed
@@ -71,8 +72,8 @@ async def add_source(request: Visit, data: JSONBody[NewSource]) -> Done:
     ):
         raise Refusal("Give the folder's whole path, such as ~/code/shop, or a git address.")
     found = await source_inspection.locate(request.settings.home, data.folder)
-    source = await arranging.add_source(*request.within, found, data.name)
-    await arranging.configure_source(request.person, source)
+    source = await workspace_acts.add_source(*request.within, found, data.name)
+    await workspace_acts.configure_source(request.person, source)
     return Done(f"Added {source.name}.")
 
 
@@ -85,14 +86,14 @@ async def read_source(request: Visit, name: FromPath[str]) -> source_reports.Sta
 @patch("/{name:str}")
 async def change_source(request: Visit, name: FromPath[str], data: JSONBody[SourceChange]) -> Done:
     await request.require("owner")
-    await arranging.configure_source(request.person, await _named(request, name), **data.model_dump())
+    await workspace_acts.configure_source(request.person, await _named(request, name), **data.model_dump())
     return Done("Saved.")
 
 
 @patch("/{name:str}/delivery")
 async def change_delivery(request: Visit, name: FromPath[str], data: JSONBody[DeliveryChange]) -> Done:
     await request.require("owner")
-    await shipping.set_delivery(
+    await merge_policy.set_delivery(
         request.person, request.settings, await _named(request, name), Delivery(**data.model_dump())
     )
     return Done("Saved.")
@@ -100,7 +101,7 @@ async def change_delivery(request: Visit, name: FromPath[str], data: JSONBody[De
 
 @delete("/{name:str}")
 async def remove_source(request: Visit, name: FromPath[str]) -> Done:
-    await arranging.remove_source(request.person, source := await _named(request, name))
+    await workspace_acts.remove_source(request.person, source := await _named(request, name))
     return Done(f"Removed {source.name}. Its folder is untouched.")
 
 

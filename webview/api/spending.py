@@ -5,8 +5,8 @@ from typing import Literal
 from litestar import Router, get, put
 from litestar.params import FromQuery, JSONBody
 
-from core.control.actions import budgeting, pricing
-from core.control.actions.budgeting import Scope
+from core.control.actions.admin import budget_acts, price_acts
+from core.control.actions.admin.budget_acts import Scope
 from core.control.reports import budget_reports, cost_reports, forge_reports, price_reports
 from core.team.limits import amounts
 from core.team.limits.budgets import Per
@@ -72,7 +72,7 @@ async def set_budget(request: Visit, data: JSONBody[Limits]) -> Done:
     wanted = {
         unit: amounts.read(unit, most or "off") if isinstance(most, str) else most for unit, most in given.items()
     }
-    await budgeting.set_limits(*request.within, Scope(data.per, data.agent, data.issue), wanted)
+    await budget_acts.set_limits(*request.within, Scope(data.per, data.agent, data.issue), wanted)
     return Done("Saved.")
 
 
@@ -81,14 +81,14 @@ async def raise_spent(request: Visit, data: JSONBody[Raise | None] = None) -> Do
     """Let the work that is parked behind a spent budget go on."""
     wanted = data or Raise()
     which = "" if wanted.number is None else str(wanted.number)
-    await budgeting.raise_spent(*request.within, which, shown=wanted.allows)
+    await budget_acts.raise_spent(*request.within, which, shown=wanted.allows)
     return Done("Raised. The work goes on.")
 
 
 @put("/budgets/plan-share")
 async def set_share(request: Visit, data: JSONBody[Share]) -> Done:
     """How much of a subscription's windows background work may use."""
-    await budgeting.set_plan_share(*request.within, data.percent)
+    await budget_acts.set_plan_share(*request.within, data.percent)
     return Done("Saved.")
 
 
@@ -99,13 +99,13 @@ async def list_prices(request: Visit) -> list[price_reports.Price]:
 
 @put("/prices")
 async def set_price(request: Visit, data: JSONBody[NewPrice]) -> Done:
-    await pricing.set_price(*request.within, data.model, data.input, data.output, data.cached)
+    await price_acts.set_price(*request.within, data.model, data.input, data.output, data.cached)
     return Done("Saved.")
 
 
 @delete("/prices")
 async def remove_price(request: Visit, model: FromQuery[str]) -> Done:
-    await pricing.remove_price(*request.within, model)
+    await price_acts.remove_price(*request.within, model)
     return Done("Removed.")
 
 

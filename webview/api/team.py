@@ -6,8 +6,9 @@ from litestar import Router, get, put
 from litestar.params import FromPath, JSONBody
 
 from core.base.system.refusal import Refusal
-from core.control.actions import admitting, rostering
-from core.control.actions.rostering import RoleEdit
+from core.control.actions.admin import people_acts
+from core.control.actions.agents import role_acts
+from core.control.actions.agents.role_acts import RoleEdit
 from core.control.reports import org_reports
 from core.team.agents import agents, credits
 from core.team.workspace import people
@@ -77,7 +78,7 @@ async def set_role(request: Visit, data: JSONBody[RoleChange]) -> Done:
 
 @put("/seats")
 async def set_seat(request: Visit, data: JSONBody[SeatPrice]) -> Done:
-    await rostering.set_seat(*request.within, data.model, credits.amount_of(data.credits), request.settings)
+    await role_acts.set_seat(*request.within, data.model, credits.amount_of(data.credits), request.settings)
     return Done("Saved.")
 
 
@@ -88,19 +89,21 @@ async def list_people(request: Visit) -> list[Person]:
 
 @put("/people/{number:int}")
 async def set_rank(request: Visit, number: FromPath[int], data: JSONBody[Rank]) -> Done:
-    return Done(f"{(await admitting.set_role(*request.within, str(number), data.role)).name} is now {data.role}.")
+    return Done(f"{(await people_acts.set_role(*request.within, str(number), data.role)).name} is now {data.role}.")
 
 
 @delete("/people/{number:int}")
 async def remove_person(request: Visit, number: FromPath[int]) -> Done:
-    return Done(admitting.removal_in_words(await admitting.set_role(*request.within, str(number), admitting.REMOVE)))
+    return Done(
+        people_acts.removal_in_words(await people_acts.set_role(*request.within, str(number), people_acts.REMOVE))
+    )
 
 
 @post("/invitations")
 async def invite(request: Visit, data: JSONBody[Rank]) -> Secret:
     """It takes a session."""
     require_session(request.key)
-    code = await admitting.invite(*request.within, data.role)
+    code = await people_acts.invite(*request.within, data.role)
     return Secret(
         f"One person sends this to the bot, privately and within 24 hours, to become {data.role}.", f"/start {code}"
     )
@@ -108,7 +111,7 @@ async def invite(request: Visit, data: JSONBody[Rank]) -> Secret:
 
 async def _saved(request: Visit, data: RoleChange) -> Done:
     edit = RoleEdit(**data.model_dump(exclude={"name"}))
-    return Done(f"Saved {(await rostering.set_role(*request.within, data.name, edit, request.settings)).name}.")
+    return Done(f"Saved {(await role_acts.set_role(*request.within, data.name, edit, request.settings)).name}.")
 
 
 router = Router(

@@ -9,7 +9,8 @@ from litestar import Router, get, patch
 from litestar.params import JSONBody
 from litestar.response import ServerSentEvent, ServerSentEventMessage
 
-from core.control.actions import arranging, pausing
+from core.control.actions.admin import workspace_acts
+from core.control.actions.agents import pause_acts
 from core.control.reports import status_reports
 from core.team.workspace import people, workspaces
 from webview.access import guard
@@ -41,24 +42,24 @@ async def read_workspace(request: Visit) -> Standing:
 
 @patch()
 async def change_workspace(request: Visit, data: JSONBody[WorkspaceChange]) -> Done:
-    await arranging.change_workspace(*request.within, name=data.name, accent=data.accent)
+    await workspace_acts.change_workspace(*request.within, name=data.name, accent=data.accent)
     return Done("Saved.")
 
 
 @post("/pause")
 async def pause(request: Visit) -> Done:
-    return Done(await pausing.pause(*request.within))
+    return Done(await pause_acts.pause(*request.within))
 
 
 @post("/resume")
 async def resume(request: Visit) -> Done:
-    return Done(await pausing.resume(*request.within))
+    return Done(await pause_acts.resume(*request.within))
 
 
 @post("/stop")
 async def stop(request: Visit) -> Done:
     """Interrupt everyone who is at work."""
-    return Done(await pausing.stop(*request.within))
+    return Done(await pause_acts.stop(*request.within))
 
 
 @get("/changes", opt={"as_it_is": True})

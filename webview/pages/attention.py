@@ -2,7 +2,7 @@
 
 from litestar import Router, get
 
-from core.control.actions import mailing
+from core.control.actions.messages import mail_acts
 from core.control.reports import attention
 from core.team.agents import agents
 from core.team.messages import asks, people_inbox
@@ -26,7 +26,7 @@ async def needs(request: Visit) -> Page:
         more_cards=len(waiting[MOST_CARDS:]),
         others=[need for need in found if not need.ask],
         settled=await asks.settled_in(workspace_id, MOST_SETTLED),
-        letters=(await people_inbox.latest(workspace_id, request.person, mailing.MOST_LETTERS))[::-1],
+        letters=(await people_inbox.latest(workspace_id, request.person, mail_acts.MOST_LETTERS))[::-1],
         unread=await people_inbox.count_unread(workspace_id, request.person),
         names={agent.id: agent.name for agent in await agents.every(workspace_id)},
     )

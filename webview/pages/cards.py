@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from core.control.actions.deciding import EFFECTS
+from core.control.actions.ask_effects import EFFECTS
 from core.team.messages.asks import Ask
 from core.team.workspace import attachment_files
 from core.team.workspace.people import Rank

@@ -7,7 +7,7 @@ from typing import Annotated
 from litestar import Router, get
 from litestar.params import FromPath, FromQuery, QueryParameter
 
-from core.control.actions import commenting
+from core.control.actions.issues import line_comments
 from core.control.reports import issue_list, issue_reports
 from core.control.reports.issue_list import Filter
 from core.team.agents import agents
@@ -96,7 +96,7 @@ async def change(request: Visit, number: FromPath[int], file: FromQuery[str] = "
     issue = await issues.numbered(request.workspace.id, number)
     changed = await asyncio.to_thread(diffs.read, await patch_of(request, issue))
     merges = [ask for ask in await asks.open_about(issue.workspace, issue.id, "merge") if ask.subject == issue.commit]
-    comments = commenting.on_lines(await record.notes_on(issue), issue.commit)
+    comments = line_comments.on_lines(await record.notes_on(issue), issue.commit)
     return await page(
         request,
         "docket/diff.html",

@@ -4,7 +4,7 @@ from litestar import Router, get
 from litestar.params import FromQuery
 
 from core.base.system.refusal import Refusal
-from core.control.actions import finding, remembering, writing
+from core.control.actions.knowledge import memory_acts, search_acts, wiki_acts
 from core.knowledge import skills
 from core.knowledge.index.index_search import Found
 from core.knowledge.wiki import front_matter, markup, pages, titles
@@ -42,7 +42,7 @@ async def contents(request: Visit, q: FromQuery[str] = "", tag: FromQuery[str] =
 @get("/page")
 async def read(request: Visit, title: FromQuery[str]) -> Page:
     try:
-        opened = await writing.read(request.person, request.workspace, title)
+        opened = await wiki_acts.read(request.person, request.workspace, title)
     except Refusal as refusal:
         return await page(request, "knowledge/missing.html", title=title, reason=str(refusal))
     text = front_matter.split(opened.text)[1]
@@ -78,8 +78,8 @@ async def memory(request: Visit, kind: FromQuery[str] = "decision") -> Page:
         "knowledge/memory.html",
         kind=kind,
         kinds=KINDS,
-        state={each.kind: each for each in await remembering.read(*reader, ("phase", "objectives"), None)},
-        memories=(await remembering.read(*reader, [kind] * (kind in KINDS), MOST_MEMORIES))[::-1],
+        state={each.kind: each for each in await memory_acts.read(*reader, ("phase", "objectives"), None)},
+        memories=(await memory_acts.read(*reader, [kind] * (kind in KINDS), MOST_MEMORIES))[::-1],
         skills=await skills.of(request.workspace.id),
     )
 
@@ -88,7 +88,7 @@ async def _search(request: Visit, words: str) -> dict[str, object]:
     """A hit in a file leads to that file's page."""
     try:
         found = (
-            await finding.for_person(request.settings, request.person, request.workspace, words, MOST_HITS)
+            await search_acts.for_person(request.settings, request.person, request.workspace, words, MOST_HITS)
             if words
             else Found([])
         )

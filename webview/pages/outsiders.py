@@ -2,7 +2,7 @@
 
 from litestar import Router, get
 
-from core.control.actions import corresponding
+from core.control.actions.messages import hub_mail_acts
 from core.control.reports import hub_reports as report
 from core.team.agents import agents
 from core.team.messages import hub_contacts
@@ -21,7 +21,7 @@ async def mail_and_contacts(request: Visit) -> Page:
         hub=hub,
         contacts={each.id: each for each in await hub_contacts.contacts(hub)},
         letters=(await hub_contacts.latest(hub, MOST_MAILS))[::-1],
-        file_names=corresponding.file_names,
+        file_names=hub_mail_acts.file_names,
         states=report.IN_WORDS,
         agents=[each for each in await agents.active(hub.workspace) if each.permanent or each.id in hub.writers],
     )

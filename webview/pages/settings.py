@@ -5,7 +5,7 @@ import zoneinfo
 from litestar import Router, get
 
 from core.base.speech.speaker import ONLINE_VOICES
-from core.control.actions import rostering
+from core.control.actions.agents import role_acts
 from core.control.commands.belonging import RIGHTS
 from core.control.reports import model_reports, org_reports, rule_reports, source_reports, worker_reports
 from core.team.agents import agents
@@ -39,7 +39,7 @@ async def source_settings(request: Visit) -> Page:
 @get("/roster")
 async def roster(request: Visit) -> Page:
     offers = await org_reports.roster(request.workspace.id, request.settings)
-    choices = {"kinds": KINDS, "accounts": model_reports.account_names(request.settings), "efforts": rostering.EFFORTS}
+    choices = {"kinds": KINDS, "accounts": model_reports.account_names(request.settings), "efforts": role_acts.EFFORTS}
     forge = {"forge_modes": FORGE_MODES, "has_local_model": local_model.name_in(request.settings)}
     return await page(
         request, "settings/roster.html", offers=offers, record_of=org_reports.record_of, **choices, **forge

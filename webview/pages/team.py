@@ -3,7 +3,7 @@
 from litestar import Router, get
 from litestar.params import FromPath, FromQuery
 
-from core.control.actions.rostering import EFFORTS
+from core.control.actions.agents.role_acts import EFFORTS
 from core.control.reports import agent_activity, model_reports, org_reports
 from core.control.reports.org_reports import Member
 from core.team.agents import account_choice, agents, audiences, chart, seats

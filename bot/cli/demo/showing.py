@@ -17,7 +17,9 @@ from core.base.system.git import Repository
 from core.base.system.logs import start_logging
 from core.base.system.refusal import Refusal
 from core.base.system.settings import Settings
-from core.control.actions import arranging, deciding, talking
+from core.control.actions import ask_effects
+from core.control.actions.admin import workspace_acts
+from core.control.actions.messages import person_messages
 from core.control.turns.main_loop import run_crew
 from core.team.messages.asks import Ask
 from core.team.workspace import events, people, threads
@@ -59,11 +61,11 @@ async def _perform(settings: Settings, cluster: Cluster, repository: Repository)
     async with open_store(settings, cluster), be_present() as presence, own_engines(machine) as engines:
         engines.makers["builtin"] = lambda: BuiltinEngine(script.ScriptedModel())
         person = await people.admit_operator(people.TERMINAL, "", "you")
-        source = await arranging.adopt_folder(
+        source = await workspace_acts.adopt_folder(
             person, settings.home, repository.path, None, setup="", check=script.CHECK
         )
         show(f"you: {script.REQUEST}", bold=True)
-        await talking.say(person, await Thread.get(await threads.home(source.workspace)), script.REQUEST)
+        await person_messages.say(person, await Thread.get(await threads.home(source.workspace)), script.REQUEST)
         crew = asyncio.create_task(run_crew(machine, engines, presence))
         try:
             await _follow(person, settings.home)
@@ -101,7 +103,7 @@ async def _answer(person: Person, ask: Ask, home: Path) -> None:
             click.prompt("Tap a button", type=click.Choice(["merge", "diff"], case_sensitive=False), default="merge")
             == "diff"
         ):
-            show((await deciding.diff_of(person, ask, home))[1])
+            show((await ask_effects.diff_of(person, ask, home))[1])
     else:
         show("(There is no terminal to ask, so the demo taps Merge.)")
-    await deciding.decide(person, ask, ask.card.options[0])
+    await ask_effects.decide(person, ask, ask.card.options[0])

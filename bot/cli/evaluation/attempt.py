@@ -10,8 +10,11 @@ from bot.cli.evaluation.tasks import Task
 from core.base.engines.common.protocol import Account
 from core.base.sandbox.machine import Machine
 from core.base.system.text_length import one_line
-from core.control.actions import arranging, budgeting, deciding, pausing, talking
-from core.control.actions.budgeting import Scope
+from core.control.actions import ask_effects
+from core.control.actions.admin import budget_acts, workspace_acts
+from core.control.actions.admin.budget_acts import Scope
+from core.control.actions.agents import pause_acts
+from core.control.actions.messages import person_messages
 from core.control.reports import cost_reports
 from core.team.agents import agents
 from core.team.limits import usage
@@ -62,11 +65,11 @@ async def attempt(
     await tasks.lay_out(task, folder)
     workspace_id = await _arrange(machine, person, account, limits, folder)
     began, thread = time.monotonic(), await Thread.get(await threads.home(workspace_id))
-    await talking.say(person, thread, " ".join(task.request.split()))
+    await person_messages.say(person, thread, " ".join(task.request.split()))
     reason = await _follow(person, thread, began + limits.minutes * 60)
     seconds = time.monotonic() - began
-    await pausing.pause(person, workspace_id)
-    await pausing.stop(person, workspace_id)
+    await pause_acts.pause(person, workspace_id)
+    await pause_acts.stop(person, workspace_id)
     if merged := bool(await issues.where(workspace_id, "landed <> ''")):
         fault = await tasks.fault_in(task, folder, machine.runner)
         reason = fault and f"It fails the hidden checks: {fault.removeprefix('AssertionError: ')}."
@@ -78,12 +81,12 @@ async def attempt(
 
 
 async def _arrange(machine: Machine, person: Person, account: Account, limits: Limits, folder: Path) -> int:
-    source = await arranging.adopt_folder(person, machine.settings.home, folder, None, setup="", check=tasks.CHECK)
+    source = await workspace_acts.adopt_folder(person, machine.settings.home, folder, None, setup="", check=tasks.CHECK)
     for role in await agents.roster(source.workspace):
         await role.change(account=account.name, model=account.model)
     most: dict[Unit, float | None] = {"usd": limits.usd, "tokens": limits.tokens}
     for scope in (Scope("day"), Scope("week")):  # the day's alone would begin anew at midnight
-        await budgeting.set_limits(person, source.workspace, scope, most)
+        await budget_acts.set_limits(person, source.workspace, scope, most)
     return int(source.workspace)
 
 
@@ -116,7 +119,7 @@ async def _answer(person: Person, ask: Ask) -> None:
         option = questions.IN_OWN_WORDS
     else:
         option = yes if ask.kind in APPROVED else next((each for each in others if not each.also_yes), yes)
-    await deciding.decide(person, ask, option, ON_YOUR_OWN * bool(option.needs_words))
+    await ask_effects.decide(person, ask, option, ON_YOUR_OWN * bool(option.needs_words))
 
 
 async def _is_moving(workspace_id: int) -> bool:

@@ -26,7 +26,7 @@ from core.base.system import sleep_clock
 from core.base.system.logs import start_logging
 from core.base.system.refusal import Refusal
 from core.base.system.settings import Settings, load_settings, with_values
-from core.control.actions.rostering import valid_model
+from core.control.actions.agents.role_acts import valid_model
 from core.control.turns.main_loop import run_crew
 from core.team.limits import amounts
 from core.team.limits.amounts import Unit

@@ -8,7 +8,7 @@ import click
 from bot.cli.kb.pages import follow
 from bot.cli.session import Session, with_session
 from core.base.system.refusal import Refusal
-from core.control.actions import exporting
+from core.control.actions.knowledge import knowledge_export
 from core.knowledge.export.outlet import Outlet
 
 
@@ -23,14 +23,18 @@ async def export(session: Session, folder: Path | None, notebooklm: bool, stop: 
     if stop == bool(folder):
         raise Refusal("Give either the folder to export to, or --stop.")
     if folder is None:
-        session.say(f"{await exporting.stop_vault(session.person, workspace.id)} is no longer kept up to date.")
+        session.say(f"{await knowledge_export.stop_vault(session.person, workspace.id)} is no longer kept up to date.")
     elif notebooklm:
-        outlet, left_out = await exporting.write_bundle(session.person, workspace, home, folder)
+        outlet, left_out = await knowledge_export.write_bundle(session.person, workspace, home, folder)
         _tell(
             session, outlet, f"There was no room for the last {left_out:,} pages." * bool(left_out), left_out=left_out
         )
     else:
-        _tell(session, await exporting.keep_vault(session.person, workspace, home, folder), "It is kept up to date.")
+        _tell(
+            session,
+            await knowledge_export.keep_vault(session.person, workspace, home, folder),
+            "It is kept up to date.",
+        )
 
 
 @click.command("import")
@@ -39,7 +43,7 @@ async def export(session: Session, folder: Path | None, notebooklm: bool, stop: 
 @with_session
 async def import_notes(session: Session, place: Path, replace: bool) -> None:
     """Make pages of an Obsidian vault, a folder of Markdown or one such file."""
-    done = await exporting.import_notes(session.person, await session.workspace(), place, replace=replace)
+    done = await knowledge_export.import_notes(session.person, await session.workspace(), place, replace=replace)
     await follow(session)
     lines = [f"Pages written: {done.written:,}. Already there: {done.unchanged:,}."]
     lines += [f"Skipped {path}. {why}" for path, why in done.skipped.items()]

@@ -7,7 +7,7 @@ import click
 
 from bot.cli.session import Session, with_session
 from core.base.system.refusal import Refusal
-from core.control.actions import embedding, indexing
+from core.control.actions.knowledge import embedding_acts, index_acts
 from core.knowledge.source_sync import Progress, Synced
 
 WORTH_TELLING = 100
@@ -19,8 +19,8 @@ WORTH_TELLING = 100
 async def index(session: Session, words_only: bool) -> None:
     """Bring the wiki and the search up to date with the sources. `up` does this by itself."""
     workspace, progress = await session.workspace(), _progress(quiet=session.as_json)
-    synced = await indexing.index(session.person, workspace, session.settings.home, progress)
-    note = "" if words_only else await embedding.fill_in(session.settings, workspace.id, progress)
+    synced = await index_acts.index(session.person, workspace, session.settings.home, progress)
+    note = "" if words_only else await embedding_acts.fill_in(session.settings, workspace.id, progress)
     if problems := [each.problem for each in synced if each.problem]:
         raise Refusal(" ".join([*problems, "The other sources are up to date." * (len(problems) < len(synced))]))
     lines = [*map(_describe, synced), note] if synced else ["There are no sources."]

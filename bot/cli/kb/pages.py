@@ -10,7 +10,7 @@ import click
 
 from bot.cli.session import Session, with_session
 from core.base.system.refusal import Refusal
-from core.control.actions import improving, indexing, writing
+from core.control.actions.knowledge import index_acts, skill_proposals, wiki_acts
 from core.knowledge.source_files import skip_rules
 from core.knowledge.wiki import graph, pages, titles
 from core.knowledge.wiki.pages import Page
@@ -37,9 +37,9 @@ async def show(session: Session, title: str, revision: int | None) -> None:
     """Show a page, or with TITLE#HEADING one section. A file's path finds its page."""
     workspace = await session.workspace()
     if revision is not None:
-        old = await writing.revision_of(session.person, workspace, title, revision)
+        old = await wiki_acts.revision_of(session.person, workspace, title, revision)
         return session.say(old.body, {"title": old.title, "text": old.body, "revision": old.number})
-    opened = await writing.read(session.person, workspace, title)
+    opened = await wiki_acts.read(session.person, workspace, title)
     own = {name: getattr(opened.page, name) for name in ("kind", "body", "revision", "tags")} if opened.page else {}
     return session.say(opened.text, {"title": opened.title, "text": opened.text, "backlinks": opened.backlinks} | own)
 
@@ -59,7 +59,7 @@ async def write(session: Session, title: str, file: BinaryIO, append: bool, revi
         raise Refusal("--append adds to whatever is there, so it takes no --revision.")
     who = session.person, (await session.workspace()).id
     await _saved(
-        session, await (writing.append(*who, title, text) if append else writing.save(*who, title, text, revision))
+        session, await (wiki_acts.append(*who, title, text) if append else wiki_acts.save(*who, title, text, revision))
     )
 
 
@@ -73,7 +73,7 @@ async def edit(session: Session, title: str) -> None:
     if (text := click.edit(page.body if page else "", extension=".md")) is None:
         return session.say("Nothing was changed.")
     try:
-        page = await writing.save(session.person, workspace.id, title, text, page.revision if page else 0)
+        page = await wiki_acts.save(session.person, workspace.id, title, text, page.revision if page else 0)
     except Refusal as refusal:
         handle, name = tempfile.mkstemp(".md")
         os.close(handle)
@@ -88,7 +88,7 @@ async def edit(session: Session, title: str) -> None:
 @with_session
 async def rename(session: Session, title: str, new_title: str) -> None:
     """Rename a page, and change the links to it."""
-    await writing.rename(session.person, (await session.workspace()).id, title, new_title)
+    await wiki_acts.rename(session.person, (await session.workspace()).id, title, new_title)
     await follow(session)
     session.say(f"Renamed it to {titles.valid(new_title)}, and changed the links to it.")
 
@@ -98,7 +98,7 @@ async def rename(session: Session, title: str, new_title: str) -> None:
 @with_session
 async def delete(session: Session, title: str) -> None:
     """Delete what was written on a page, with its history."""
-    page = await writing.delete(session.person, (await session.workspace()).id, title)
+    page = await wiki_acts.delete(session.person, (await session.workspace()).id, title)
     await follow(session)
     session.say(f"Deleted {'what was written on ' * bool(page.made)}{page.title}.")
 
@@ -111,7 +111,7 @@ async def history(session: Session, title: str, restore: int | None) -> None:
     """List a page's revisions."""
     workspace = await session.workspace()
     if restore is not None:
-        return await _saved(session, await writing.restore(session.person, workspace.id, title, restore))
+        return await _saved(session, await wiki_acts.restore(session.person, workspace.id, title, restore))
     rows = [
         {
             "revision": each.number,
@@ -119,7 +119,7 @@ async def history(session: Session, title: str, restore: int | None) -> None:
             "author": each.author,
             "title": each.title,
         }
-        for each in await writing.history(session.person, workspace, title)
+        for each in await wiki_acts.history(session.person, workspace, title)
     ]
     return session.table(rows, "Nobody has written on that page.")
 
@@ -129,7 +129,7 @@ async def history(session: Session, title: str, restore: int | None) -> None:
 @with_session
 async def backlinks(session: Session, title: str) -> None:
     """List the pages that link to a page. For a module, those are what imports it."""
-    found = (await writing.read(session.person, await session.workspace(), title)).backlinks
+    found = (await wiki_acts.read(session.person, await session.workspace(), title)).backlinks
     session.say("\n".join(found) or "No page links to it.", found)
 
 
@@ -157,13 +157,13 @@ async def show_graph(session: Session) -> None:
 async def study(session: Session, topic: str) -> None:
     """Have a scout read the sources and write deeper pages on a topic."""
     thread = await session.thread()
-    await improving.study(session.person, thread, topic)
+    await skill_proposals.study(session.person, thread, topic)
     session.say("A scout will write the pages, while `pocketcrew up` runs.")
 
 
 async def follow(session: Session) -> None:
     """`up` may not be running to do it."""
-    await indexing.follow_notes(session.settings.home, (await session.workspace()).id)
+    await index_acts.follow_notes(session.settings.home, (await session.workspace()).id)
 
 
 async def _saved(session: Session, page: Page) -> None:

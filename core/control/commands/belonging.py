@@ -4,7 +4,7 @@ import re
 
 from core.base.store.rows import now
 from core.base.system.refusal import Refusal
-from core.control.actions import admitting
+from core.control.actions.admin import people_acts
 from core.control.commands.calling import Call
 from core.control.reports import cost_reports, model_reports
 from core.team.workspace import pairing_codes, people, quiet_hours, workspaces
@@ -62,7 +62,7 @@ async def unbind(call: Call) -> str:
 async def invite(call: Call) -> str:
     _require_private(call)
     role = call.rest.lower() or "member"
-    code = await admitting.invite(call.person, call.workspace.id, role)
+    code = await people_acts.invite(call.person, call.workspace.id, role)
     return (
         f"Pass this to one person. It works once, within 24 hours, and makes them {role} of "
         f"{call.workspace.name}: they can {RIGHTS[role]}.\n\n{call.chat.how_to_join(code)}\n\n"
@@ -83,7 +83,7 @@ async def show_people(call: Call) -> str:
         name, _, role = call.rest.rpartition(" ")
         if not name:
             raise Refusal(f"Write a name, then {', '.join(RANKS)} or remove.")
-        await admitting.set_role(call.person, call.workspace.id, name.strip(), role)
+        await people_acts.set_role(call.person, call.workspace.id, name.strip(), role)
     members = await people.members_of(call.workspace.id)
     lines = [f"{person.id}. {person.name}: {role}{await _platforms_of(person)}" for person, role in members]
     if len({person.name for person, _ in members}) < len(members):

@@ -4,7 +4,7 @@ from core.base.system import web_address
 from core.base.system.network import is_loopback
 from core.base.system.refusal import Refusal
 from core.base.system.settings import Settings
-from core.control.actions import previewing
+from core.control.actions.delivery import preview_acts
 from core.control.commands.calling import Call, Reply
 from core.team.messages.asks import Ask
 from core.team.workspace import web_keys
@@ -38,7 +38,7 @@ async def web(call: Call) -> Reply:
 
 async def preview(settings: Settings, person: Person, ask: Ask, *, signs_in: bool) -> Reply:
     """A link that others can read signs nobody in."""
-    issue, _ = await previewing.allowed(person, ask.workspace, ask.id)
+    issue, _ = await preview_acts.allowed(person, ask.workspace, ask.id)
     root = web_address.best(settings)
     if signs_in:
         link = f"{web_address.sign_in(root, await web_keys.issue(person, 'link'))}&w={ask.workspace}&preview={ask.id}"

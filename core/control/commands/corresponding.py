@@ -1,7 +1,7 @@
 """/hub: mail with other organisations."""
 
 from core.base.system.refusal import Refusal
-from core.control.actions import corresponding, joining
+from core.control.actions.messages import hub_mail_acts, hub_member_acts
 from core.control.commands.calling import Call
 from core.control.reports import hub_reports as report
 from core.team.messages import hub_contacts
@@ -25,16 +25,18 @@ async def hub(call: Call) -> str:
             ]
             return report.mail_as_text(rows, 300, with_paths=False)
         case "join", True:
-            link = await joining.join(person, workspace, name, rest)
+            link = await hub_member_acts.join(person, workspace, name, rest)
             return f"Joined {link.url} as {link.slug}. /hub writer ceo on lets the CEO answer mail."
         case "leave", False:
-            return f"Left {(await joining.leave(person, workspace.id)).url}."
+            return f"Left {(await hub_member_acts.leave(person, workspace.id)).url}."
         case "allow" | "block" as word, True:
-            party = await joining.set_standing(person, workspace, name, "allowed" if word == "allow" else "blocked")
+            party = await hub_member_acts.set_standing(
+                person, workspace, name, "allowed" if word == "allow" else "blocked"
+            )
             return f"{party.slug} is {party.standing}."
         case "writer", True if rest.lower() in ("", "on", "off"):
-            return await joining.set_writer(person, workspace.id, name, may=rest.lower() != "off")
+            return await hub_member_acts.set_writer(person, workspace.id, name, may=rest.lower() != "off")
         case "send", True:
-            letter = await corresponding.send_as_person(person, workspace, name, rest, list(call.attachments))
+            letter = await hub_mail_acts.send_as_person(person, workspace, name, rest, list(call.attachments))
             return f"It is on its way to {(await hub_contacts.Contact.get(letter.contact)).slug}."
     raise Refusal(USAGE)

@@ -4,10 +4,10 @@ import re
 from typing import cast
 
 from core.base.system.refusal import Refusal
-from core.control.actions import editing, linking, noting, planning
-from core.control.actions.editing import Edit
-from core.control.actions.linking import Want
-from core.control.actions.noting import Entry
+from core.control.actions.issues import issue_edit, issue_from_github, issue_notes, issue_plans
+from core.control.actions.issues.issue_edit import Edit
+from core.control.actions.issues.issue_from_github import Want
+from core.control.actions.issues.issue_notes import Entry
 from core.control.commands.calling import Call
 from core.control.commands.working import issue_and_rest
 from core.control.reports.issue_reports import standing
@@ -34,7 +34,7 @@ async def plan(call: Call) -> str:
     )
     if not wish:
         raise Refusal("Write what you want planned after /plan, or an issue's number.")
-    issue = await planning.request(call.person, call.thread, wish)
+    issue = await issue_plans.request(call.person, call.thread, wish)
     return f"You will get a plan for #{issue.number}. Nothing is built until you approve it."
 
 
@@ -61,7 +61,7 @@ async def set_field(call: Call) -> str:
         case "label" | "labels":
             change = Edit(labels=rest.split(","))
         case "unflag" | "unflagged":
-            await noting.unflag(call.person, call.workspace.id, issue.number)
+            await issue_notes.unflag(call.person, call.workspace.id, issue.number)
             return f"#{issue.number} is no longer flagged."
         case _ if status := _STATUS.fullmatch(words):
             if status[1].lower() == "blocked" and re.fullmatch(r"by [#0-9, ]+", status[2], re.I):
@@ -75,17 +75,19 @@ async def set_field(call: Call) -> str:
 
 async def comment(call: Call) -> str:
     issue, text = await issue_and_rest(call, "/comment 3 It happens on Safari too")
-    await noting.note(call.person, call.workspace.id, issue.number, Entry(text, attachments=call.attachments))
+    await issue_notes.note(call.person, call.workspace.id, issue.number, Entry(text, attachments=call.attachments))
     return f"Added to #{issue.number}."
 
 
 async def github(call: Call) -> str:
     want = re.search(r"(?<![\w/-])(build|review|fix)(?![\w/-])", call.rest.lower())
-    filed = await linking.link(call.person, call.thread, call.settings, call.rest, cast(Want, want and want[1]))
+    filed = await issue_from_github.link(
+        call.person, call.thread, call.settings, call.rest, cast(Want, want and want[1])
+    )
     return f"{filed.news}: {await standing(filed.issue)}."
 
 
 async def _edit(call: Call, issue: Issue, change: Edit) -> str:
-    issue = await editing.edit(call.person, call.workspace.id, issue.number, change, settings=call.settings)
+    issue = await issue_edit.edit(call.person, call.workspace.id, issue.number, change, settings=call.settings)
     priority = f"{issue.priority} priority, " if change.priority else ""
     return f"{issue.label}: {priority}{await standing(issue)}."

@@ -3,8 +3,8 @@
 from core.base.engines import accounts
 from core.base.engines.catalogue import title_of
 from core.base.system.refusal import Refusal
-from core.control.actions import rostering, tuning
-from core.control.actions.tuning import Tuning
+from core.control.actions.agents import agent_model, role_acts
+from core.control.actions.agents.agent_model import Tuning
 from core.control.commands import steering
 from core.control.commands.calling import Call, Reply
 from core.control.reports import model_reports
@@ -28,7 +28,7 @@ async def model(call: Call) -> Reply:
         await people.require(call.person, call.workspace, "owner")
         return await _list(call, agent.name, await model_reports.running(call.settings, agent), " ".join(words[1:]))
     if words:
-        agent = await tuning.tune(call.person, call.workspace.id, agent.name, _wishes(call, words), call.settings)
+        agent = await agent_model.tune(call.person, call.workspace.id, agent.name, _wishes(call, words), call.settings)
         now, advice = (
             await model_reports.running(call.settings, agent),
             await model_reports.advice(call.settings, agent),
@@ -58,7 +58,7 @@ def _wishes(call: Call, words: list[str]) -> Tuning:
             "account"
             if is_account
             else "effort"
-            if word.lower() in rostering.EFFORTS
+            if word.lower() in role_acts.EFFORTS
             else "compact_at"
             if word.endswith("%")
             else "model"

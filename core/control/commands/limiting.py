@@ -4,8 +4,8 @@ import re
 
 from core.base.store.rows import now
 from core.base.system.refusal import Refusal
-from core.control.actions import budgeting, pricing
-from core.control.actions.budgeting import Scope
+from core.control.actions.admin import budget_acts, price_acts
+from core.control.actions.admin.budget_acts import Scope
 from core.control.commands.calling import Call
 from core.control.reports import budget_reports, cost_reports, price_reports
 from core.team.limits import amounts
@@ -39,20 +39,20 @@ async def budget(call: Call) -> str:
     if said.split()[:1] in (["price"], ["prices"]):
         return await _price(call, said.split()[1:])
     if raising := re.fullmatch(r"raise(?:\s+([0-9]+|all|--all))?", said):
-        await budgeting.raise_spent(person, workspace_id, raising[1] or "")
+        await budget_acts.raise_spent(person, workspace_id, raising[1] or "")
     elif share := re.fullmatch(r"(?:share\s+([0-9]{1,3})\s*%?|([0-9]{1,3})\s*%)", said):
-        await budgeting.set_plan_share(person, workspace_id, int(share[1] or share[2]))
+        await budget_acts.set_plan_share(person, workspace_id, int(share[1] or share[2]))
     elif said:
-        await budgeting.set_limits(person, workspace_id, *understood(said))
+        await budget_acts.set_limits(person, workspace_id, *understood(said))
     return await budget_reports.as_text(workspace_id) + ("" if said else f"\n\n{HOW}")
 
 
 async def _price(call: Call, words: list[str]) -> str:
     match [word.rstrip(",") for word in words]:
         case [model, "off"]:
-            await pricing.remove_price(call.person, call.workspace.id, model)
+            await price_acts.remove_price(call.person, call.workspace.id, model)
         case [model, *rates] if len(rates) in (2, 3):
-            await pricing.set_price(call.person, call.workspace.id, model, *rates)
+            await price_acts.set_price(call.person, call.workspace.id, model, *rates)
         case [_, *_]:
             raise Refusal(HOW_TO_PRICE)
     return price_reports.as_text(await price_reports.of(call.workspace.id)) + f"\n\n{HOW_TO_PRICE}" * (not words)

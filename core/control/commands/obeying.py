@@ -2,7 +2,7 @@
 
 import dataclasses
 
-from core.control.actions import talking
+from core.control.actions.messages import person_messages
 from core.control.commands import typed, working
 from core.control.commands.calling import Call, Reply
 from core.control.commands.hearing import TRANSCRIBED
@@ -21,7 +21,7 @@ async def obey(call: Call, spoken: Spoken, origin: str = "") -> Reply | None:
     """None for a yes or no with no card waiting, which is then a word in a conversation."""
     if spoken.name == "tell":
         text = f"({TRANSCRIBED})\n{spoken.message}"
-        await talking.say(call.person, call.thread, text, to=spoken.argument, origin=origin)
+        await person_messages.say(call.person, call.thread, text, to=spoken.argument, origin=origin)
         return Reply(f"Passed to {spoken.argument}.")
     await people.require(call.person, call.workspace, "viewer")
     if spoken.name in ("pause", "resume") and spoken.argument:  # with nobody's name, these would act on everyone

@@ -5,10 +5,11 @@ import shlex
 
 from core.base.jobs import cron
 from core.base.system.refusal import Refusal
-from core.control.actions import aiming, firing, scheduling, watching
-from core.control.actions.aiming import Aim
-from core.control.actions.scheduling import Order
-from core.control.actions.watching import Watch
+from core.control.actions.automation import schedule_acts, schedule_run, watchdog_acts
+from core.control.actions.automation.schedule_acts import Order
+from core.control.actions.automation.watchdog_acts import Watch
+from core.control.actions.issues import goal_acts
+from core.control.actions.issues.goal_acts import Aim
 from core.control.commands.calling import Call
 from core.control.reports import schedule_reports
 from core.team.automation import schedules
@@ -41,7 +42,9 @@ _VERB_FIRST = re.compile(r"(?P<verb>[a-z]+)\s+#?(?P<number>[0-9]{1,9})(?P<rest>)
 async def show_schedules(call: Call) -> str:
     verb, rest = _first_word(call.rest)
     if verb in ("add", "routine", "improve"):
-        return await schedule_reports.made_as_text(await scheduling.add(call.person, call.thread, _order(verb, rest)))
+        return await schedule_reports.made_as_text(
+            await schedule_acts.add(call.person, call.thread, _order(verb, rest))
+        )
     if call.rest:
         return await _change_schedule(call, *_about_one(call.rest, ABOUT_SCHEDULES)[:2])
     found = [each.summary for each in await schedule_reports.schedules_of(call.workspace.id)]
@@ -55,12 +58,12 @@ async def watch(call: Call) -> str:
         return "\n\n".join([*(found or ["Nothing is watched."]), ABOUT_WATCHDOGS])
     if _first_word(call.rest)[0] in KINDS:
         wanted, wakes = _watch(call.rest)
-        dog = await watching.set_for_person(call.person, call.thread, wanted, call.settings, wakes)
+        dog = await watchdog_acts.set_for_person(call.person, call.thread, wanted, call.settings, wakes)
         return (await schedule_reports.watchdog_facts(dog)).summary
     number, verb, _ = _about_one(call.rest, ABOUT_WATCHDOGS)
     if verb not in ("remove", "delete", "off", "stop"):
         raise Refusal(ABOUT_WATCHDOGS)
-    return f"Removed watchdog {(await watching.remove(call.person, call.workspace.id, number)).id}."
+    return f"Removed watchdog {(await watchdog_acts.remove(call.person, call.workspace.id, number)).id}."
 
 
 async def show_goals(call: Call) -> str:
@@ -70,11 +73,11 @@ async def show_goals(call: Call) -> str:
         return "\n\n".join([*(found or ["There are no goals."]), ABOUT_GOALS])
     if verb in ("add", "new"):
         title, _, criteria = rest.partition("\n")
-        goal = await aiming.add(call.person, call.thread, Aim(title, criteria or None))
+        goal = await goal_acts.add(call.person, call.thread, Aim(title, criteria or None))
     else:
         number, verb, rest = _about_one(call.rest, ABOUT_GOALS)
         where = call.workspace.id, number
-        goal = await (aiming.change(call.person, *where, _aim(verb, rest)) if verb else goals.numbered(*where))
+        goal = await (goal_acts.change(call.person, *where, _aim(verb, rest)) if verb else goals.numbered(*where))
     return (await schedule_reports.goal_facts(goal)).summary
 
 
@@ -92,11 +95,11 @@ def _order(verb: str, rest: str) -> Order:
 async def _change_schedule(call: Call, number: int, verb: str) -> str:
     where = call.person, call.workspace.id, number
     if verb in ("remove", "delete"):
-        return f"Removed {(await scheduling.remove(*where)).label}."
+        return f"Removed {(await schedule_acts.remove(*where)).label}."
     if verb == "run":
-        return f"{(await firing.run_now(*where, call.settings)).label} runs now."
+        return f"{(await schedule_run.run_now(*where, call.settings)).label} runs now."
     if verb in ("on", "off"):
-        await scheduling.switch(*where, on=verb == "on")
+        await schedule_acts.switch(*where, on=verb == "on")
     elif verb:
         raise Refusal(ABOUT_SCHEDULES)
     return (await schedule_reports.schedule_facts(await schedules.numbered(*where[1:]))).summary

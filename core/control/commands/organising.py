@@ -5,10 +5,11 @@ import re
 from core.base.store.slow_parts import outside
 from core.base.system.refusal import Refusal
 from core.base.system.text_length import clip
-from core.control.actions import hiring, mailing, managing, proposing, talking
-from core.control.actions.hiring import Hire
-from core.control.actions.mailing import Post
-from core.control.actions.managing import Change
+from core.control.actions.agents import agent_edit, agent_hire, proposals
+from core.control.actions.agents.agent_edit import Change
+from core.control.actions.agents.agent_hire import Hire
+from core.control.actions.messages import mail_acts, person_messages
+from core.control.actions.messages.mail_acts import Post
 from core.control.commands.calling import Call, Reply
 from core.control.reports import mail_reports, org_reports
 from core.team.agents import agents, credits
@@ -31,21 +32,24 @@ async def hire(call: Call) -> Reply | str:
     person, workspace = call.person, call.workspace.id
     if not (match := _HIRE.fullmatch(" ".join(call.rest.split()))):
         before = {ask.id for ask in await asks.open_in(workspace)}
-        roles = await outside(proposing.fitting_roles, workspace)
-        ask = await proposing.propose_team(person, call.thread, roles, call.settings)
+        roles = await outside(proposals.fitting_roles, workspace)
+        ask = await proposals.propose_team(person, call.thread, roles, call.settings)
         return Reply(cards=[ask] if ask.id in before else [])  # a new card comes by itself
     what, name, under = match[1], match[2] or "", match[3] or ""
     if not name and agents.called([agent for agent in await agents.every(workspace) if agent.retired], what):
-        agent, how = await hiring.rehire(person, workspace, what, under, call.settings), "Rehired, with its history,"
+        agent, how = (
+            await agent_hire.rehire(person, workspace, what, under, call.settings),
+            "Rehired, with its history,",
+        )
     else:
-        agent, how = await hiring.hire(person, workspace, Hire(what, name, under), call.settings), "Hired"
+        agent, how = await agent_hire.hire(person, workspace, Hire(what, name, under), call.settings), "Hired"
     return f"{how} {agent.name}, under {(await Agent.get(agent.superior)).name}."
 
 
 async def retire(call: Call) -> str:
     if not call.rest:
         raise Refusal("Write who is to retire after /retire. Its team retires with it.")
-    left = await hiring.retire(call.person, call.workspace.id, call.rest)
+    left = await agent_hire.retire(call.person, call.workspace.id, call.rest)
     heir = await Agent.get(left[0].superior)
     names = ", ".join(agent.name for agent in left)
     return f"Retired {names}. Any issues go to {heir.name}, with their work. /hire {left[0].name} brings it back."
@@ -69,7 +73,7 @@ async def show_credits(call: Call) -> str:
         name, _, amount = call.rest.rpartition(" ")
         if not name:
             raise Refusal("To set a grant, write a manager's name and then the amount, as in /credits tech-lead 50.")
-        await managing.change(call.person, call.workspace.id, name, Change(grant=credits.amount_of(amount)))
+        await agent_edit.change(call.person, call.workspace.id, name, Change(grant=credits.amount_of(amount)))
     managers = [each for each in await org_reports.members(call.workspace.id) if each.role.kind == "manager"]
     lines = [f"{each.agent.name}: {org_reports.holding(each)}" for each in managers]
     return "\n".join([*lines, "Credits limit how many agents there are, and cost no money."])
@@ -79,13 +83,15 @@ async def write(call: Call) -> str:
     to, text = [*call.rest.split(maxsplit=1), "", ""][:2]
     if not (text or (to and call.attachments)):
         raise Refusal("Write whom it is for, and then the message: an agent, a role, `team` or `team:tech-lead`.")
-    names = await talking.post(call.person, call.thread, Post(to.rstrip(":,"), text, attachments=call.attachments))
+    names = await person_messages.post(
+        call.person, call.thread, Post(to.rstrip(":,"), text, attachments=call.attachments)
+    )
     return f"Sent to {', '.join(names)}."
 
 
 async def inbox(call: Call) -> str:
     read_too = call.rest.lower() in ("all", "--all")
-    found = await mailing.read_inbox(call.person, call.workspace.id, read_too=read_too)
+    found = await mail_acts.read_inbox(call.person, call.workspace.id, read_too=read_too)
     lines = [clip(text, LONGEST_LETTER) for text in await mail_reports.letters_as_text(found)]
     if left := await people_inbox.count_unread(call.workspace.id, call.person):
         lines.append(f"{left} unread: /inbox shows the next.")

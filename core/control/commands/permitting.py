@@ -3,7 +3,7 @@
 import re
 
 from core.base.system.refusal import Refusal
-from core.control.actions import allowing
+from core.control.actions.admin import rule_acts
 from core.control.commands import steering
 from core.control.commands.calling import Call
 from core.control.reports import rule_reports
@@ -18,7 +18,7 @@ async def allowed(call: Call) -> str:
     if call.rest:
         if not (match := re.fullmatch(r"(?:forget|revoke)\s+([0-9]{1,18})", call.rest, re.IGNORECASE)):
             raise Refusal("To take one back, send /allowed forget and its number.")
-        return await allowing.forget_rule(call.person, call.workspace.id, int(match[1]))
+        return await rule_acts.forget_rule(call.person, call.workspace.id, int(match[1]))
     lines = [f"{rule.id}. {rule.in_words}" for rule in await rule_reports.rule_lines(call.workspace.id)]
     then = "/allowed forget and its number takes one back." if lines else f"There are no rules. {HOW}"
     return "\n".join([*lines, then, "Package registries and GitHub are open for downloads unless you deny them."])
@@ -38,7 +38,7 @@ async def mode(call: Call) -> str:
     is_change = last.lower() in (*permission_modes.MODES, "default") or len(names) == 1
     name = (" ".join(names) if is_change else call.rest) or await steering.agent_at_hand(call)
     if is_change:
-        name = (await allowing.set_mode(call.person, call.workspace.id, name, last, call.settings)).name
+        name = (await rule_acts.set_mode(call.person, call.workspace.id, name, last, call.settings)).name
     lines = await rule_reports.mode_lines(call.workspace.id, call.settings)
     if not name:
         listed = [f"{each.agent}: {each.mode}" for each in lines[:MOST_LISTED]]
@@ -53,7 +53,7 @@ async def _add(call: Call, *, denies: bool) -> str:
         raise Refusal(HOW)
     host = re.fullmatch(r"(?:host\s+|(?=https?://))(\S+)(?:\s+for\s+(.+))?", call.rest, re.IGNORECASE)
     subject, source = (host[1], host[2] or "") if host else (call.rest, "")
-    rule = await allowing.add_rule(
+    rule = await rule_acts.add_rule(
         call.person, call.workspace.id, subject, is_host=bool(host), denies=denies, source=source
     )
     line = next(each for each in await rule_reports.rule_lines(call.workspace.id) if each.id == rule.id)

@@ -1,7 +1,7 @@
 """/machines."""
 
 from core.base.system.refusal import Refusal
-from core.control.actions import placing
+from core.control.actions.agents import agent_placement
 from core.control.commands.calling import Call
 from core.control.reports import worker_reports
 
@@ -12,7 +12,9 @@ HOW = "To place an agent or a role, send /machines, its name, and a machine's na
 async def machines_of_the_team(call: Call) -> str:
     *name, label = call.rest.split() or [""]
     if name:
-        return placing.in_words(await placing.set_label(call.person, call.workspace.id, " ".join(name), label))
+        return agent_placement.in_words(
+            await agent_placement.set_label(call.person, call.workspace.id, " ".join(name), label)
+        )
     if label:
         raise Refusal(HOW)
     found = await worker_reports.standings(call.workspace.id)

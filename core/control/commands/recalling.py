@@ -4,7 +4,7 @@ import re
 
 from core.base.system.refusal import Refusal
 from core.base.system.text_length import one_line
-from core.control.actions import improving, invoking, remembering, writing
+from core.control.actions.knowledge import memory_acts, skill_acts, skill_proposals, wiki_acts
 from core.control.commands.calling import Call
 from core.knowledge.memory.entries import KINDS, Kind
 from core.knowledge.wiki import front_matter, markup, pages
@@ -21,7 +21,7 @@ MEMORY_HELP = """• /memory decision TEXT adds one; so do learning, phase and o
 
 
 async def page(call: Call) -> str:
-    opened = await writing.read(call.person, call.workspace, call.rest)
+    opened = await wiki_acts.read(call.person, call.workspace, call.rest)
     text = markup.as_words(front_matter.split(opened.text)[1]).strip()
     if len(text) > LONGEST_SHOWN:
         headings = ", ".join(markup.headings(text)[:30])
@@ -36,33 +36,33 @@ async def memory(call: Call) -> str:
     """`/memory`, `/memory N`, `/memory KIND`, `/memory KIND TEXT`, `/memory fix N TEXT` and `/memory forget N`."""
     person, workspace = call.person, call.workspace.id
     if match := re.fullmatch(r"forget((?:[\s,]+#?[0-9]{1,18})+)", call.rest, re.IGNORECASE):
-        gone = await remembering.forget(person, workspace, [int(each) for each in re.findall(r"\d+", match[1])])
+        gone = await memory_acts.forget(person, workspace, [int(each) for each in re.findall(r"\d+", match[1])])
         return "\n".join(f"Forgot {each.title}: {one_line(each.text, 300)}" for each in gone)
     if match := re.fullmatch(r"(?:fix|correct)\s+#?([0-9]{1,18}):?\s+(.+)", call.rest, re.IGNORECASE | re.DOTALL):
-        return (await remembering.correct(person, workspace, int(match[1]), match[2])).line
+        return (await memory_acts.correct(person, workspace, int(match[1]), match[2])).line
     if match := re.fullmatch(r"(?:(?:decision|learning|journal|report|wrap-up)\s+)?#?([0-9]{1,18})", call.rest.lower()):
-        return markup.as_words((await remembering.read_one(person, call.workspace, int(match[1]))).line)
+        return markup.as_words((await memory_acts.read_one(person, call.workspace, int(match[1]))).line)
     if not call.rest:
         return f"{await _listed(call, LATEST)}\n\n{MEMORY_HELP}"
     word, *text = call.rest.split(maxsplit=1)
     kind = next((each for each in KINDS if each.rstrip("s") == word.lower().rstrip("s:")), None)
-    if kind is None or (text and kind not in remembering.FOR_PEOPLE):
+    if kind is None or (text and kind not in memory_acts.FOR_PEOPLE):
         raise Refusal(MEMORY_HELP)
-    return (await remembering.add(person, workspace, kind, text[0])).line if text else await _listed(call, {kind: 10})
+    return (await memory_acts.add(person, workspace, kind, text[0])).line if text else await _listed(call, {kind: 10})
 
 
 async def improve(call: Call) -> str:
-    await improving.improve(call.person, call.thread)
+    await skill_proposals.improve(call.person, call.thread)
     return "A scout is reading the last seven days. Each skill that it proposes comes as a card."
 
 
 async def skill(call: Call) -> str:
     name, details = [*call.rest.split(maxsplit=1), "", ""][:2]
     if not name:
-        known = await invoking.offered(call.person, call.workspace, call.settings.home)
+        known = await skill_acts.offered(call.person, call.workspace, call.settings.home)
         lines = [f"/skill {each.name}: {one_line(each.description, 120)}" for each in known]
         return "\n".join(lines) or "There are no skills: /improve finds some, and so do a repository's .claude/skills."
-    started = await invoking.run(call.person, call.workspace, call.thread, call.settings.home, name, details)
+    started = await skill_acts.run(call.person, call.workspace, call.thread, call.settings.home, name, details)
     return f"The team is on {started.name}."
 
 
@@ -71,6 +71,6 @@ async def page_titles(person: Person, workspace_id: int) -> list[str]:
 
 
 async def _listed(call: Call, limits: dict[Kind, int]) -> str:
-    found = [await remembering.read(call.person, call.workspace, [kind], limit) for kind, limit in limits.items()]
+    found = [await memory_acts.read(call.person, call.workspace, [kind], limit) for kind, limit in limits.items()]
     lines = [one_line(markup.as_words(each.line), 350) for some in found for each in some]
     return "\n\n".join(lines) or "Nothing is remembered yet."

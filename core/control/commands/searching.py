@@ -3,7 +3,7 @@
 from core.base.store.slow_parts import outside
 from core.base.system.refusal import Refusal
 from core.base.system.text_length import one_line
-from core.control.actions import finding
+from core.control.actions.knowledge import search_acts
 from core.control.commands.calling import Call, Reply
 from core.knowledge.index import file_urls
 from core.knowledge.index.index_search import Hit
@@ -17,7 +17,7 @@ LONGEST_SNIPPET = 140
 async def search(call: Call) -> Reply:
     if not call.rest:
         raise Refusal("Write the question after /kb, as in: /kb how do refunds work")
-    found = await finding.for_person(call.settings, call.person, call.workspace, call.rest, MOST_HITS)
+    found = await search_acts.for_person(call.settings, call.person, call.workspace, call.rest, MOST_HITS)
     present = {source.id: source for source in await sources.of(call.workspace.id)}
     with_hits = [source for source in present.values() if any(hit.source == source.id for hit in found.hits)]
     remotes = await outside(_remotes_of, with_hits)

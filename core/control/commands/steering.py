@@ -3,8 +3,9 @@
 import difflib
 
 from core.base.system.refusal import Refusal
-from core.control.actions import delivering, managing, pausing, tuning
-from core.control.actions.managing import Change
+from core.control.actions.agents import agent_edit, agent_model, pause_acts
+from core.control.actions.agents.agent_edit import Change
+from core.control.actions.lifecycle import transitions
 from core.control.commands.calling import Call
 from core.control.commands.working import wants_all
 from core.control.reports import org_reports
@@ -31,40 +32,40 @@ async def show_team(call: Call) -> str:
 
 async def pause(call: Call) -> str:
     if call.rest.lower() in EVERYWHERE:
-        return await pausing.pause_all(call.person)
+        return await pause_acts.pause_all(call.person)
     if name := await _named_or_at_hand(call):
-        agent = await managing.change(call.person, call.workspace.id, name, Change(paused=True))
+        agent = await agent_edit.change(call.person, call.workspace.id, name, Change(paused=True))
         return f"{agent.name} is paused, and its mail is kept. /resume {agent.name} lets it go on."
-    return await pausing.pause(call.person, call.workspace.id)
+    return await pause_acts.pause(call.person, call.workspace.id)
 
 
 async def resume(call: Call) -> str:
     if call.rest.lower() in EVERYWHERE:
-        return await pausing.resume_all(call.person)
+        return await pause_acts.resume_all(call.person)
     if name := await _named_or_at_hand(call):
-        agent = await managing.change(call.person, call.workspace.id, name, Change(paused=False))
+        agent = await agent_edit.change(call.person, call.workspace.id, name, Change(paused=False))
         return f"{agent.name} is no longer paused." + f" {call.workspace.name} still is." * call.workspace.paused
-    return await pausing.resume(call.person, call.workspace.id)
+    return await pause_acts.resume(call.person, call.workspace.id)
 
 
 async def stop(call: Call) -> str:
     if call.rest.lower() in (*EVERYWHERE, *THE_TEAM):
-        return await pausing.stop(call.person, call.workspace.id)
-    return await pausing.stop(call.person, call.workspace.id, call.rest or await agent_at_hand(call))
+        return await pause_acts.stop(call.person, call.workspace.id)
+    return await pause_acts.stop(call.person, call.workspace.id, call.rest or await agent_at_hand(call))
 
 
 async def retry(call: Call) -> str:
-    agent = await tuning.retry(call.person, call.workspace.id, call.rest or await agent_at_hand(call))
+    agent = await agent_model.retry(call.person, call.workspace.id, call.rest or await agent_at_hand(call))
     return f"{agent.name} is trying again."
 
 
 async def reset(call: Call) -> str:
-    agent = await tuning.reset(call.person, call.workspace.id, call.rest or await agent_at_hand(call))
+    agent = await agent_model.reset(call.person, call.workspace.id, call.rest or await agent_at_hand(call))
     return f"{agent.name} starts a fresh conversation. Issues and their records are kept."
 
 
 async def compact(call: Call) -> str:
-    agent = await tuning.compact(call.person, call.workspace.id, call.rest or await agent_at_hand(call))
+    agent = await agent_model.compact(call.person, call.workspace.id, call.rest or await agent_at_hand(call))
     return f"{agent.name} starts a fresh conversation, with a summary of this one."
 
 
@@ -88,7 +89,7 @@ async def agent_at_hand(call: Call) -> str:
     """
     if call.agent or call.issue is None:
         return call.agent
-    for agent in await delivering.at_work_on(call.issue) or await issues.staff_of(call.issue):
+    for agent in await transitions.at_work_on(call.issue) or await issues.staff_of(call.issue):
         return agent.name
     raise Refusal(f"Nobody is on #{call.issue.number}. Name an agent after the command.")
 

@@ -1,10 +1,12 @@
 """/undo."""
 
-from core.control.actions import taking
+from core.control.actions.delivery import takeover_acts
 from core.control.commands.calling import Call
 from core.control.commands.working import issue_and_rest
 
 
 async def undo(call: Call) -> str:
     merged, why = await issue_and_rest(call, "/undo 3 It broke the login")
-    return taking.undo_news(merged.number, await taking.undo(call.person, call.thread, merged.number, why))
+    return takeover_acts.undo_news(
+        merged.number, await takeover_acts.undo(call.person, call.thread, merged.number, why)
+    )

@@ -6,8 +6,9 @@ from pathlib import Path
 from core.base.store.slow_parts import outside
 from core.base.system.refusal import Refusal
 from core.base.system.text_length import clip, one_line
-from core.control.actions import filing, noting, talking
-from core.control.actions.noting import Entry
+from core.control.actions.issues import issue_create, issue_notes
+from core.control.actions.issues.issue_notes import Entry
+from core.control.actions.messages import person_messages
 from core.control.commands.calling import Call, Reply
 from core.control.reports import issue_reports, status_reports
 from core.control.reports.attention import needs
@@ -88,13 +89,13 @@ async def new_issue(call: Call) -> str:
         id=0, workspace=call.workspace.id, title=valid_title(title), description=description, _ignore_missing=True
     )
     near = await outside(duplicates.neighbours, call.settings, draft)
-    filed = await filing.file(
+    filed = await issue_create.file(
         call.person, call.thread, title, description.strip() + attachment_files.mention(call.attachments)
     )
     issue = filed.issue
     if not filed.is_new:
         if call.attachments:
-            await noting.note(call.person, call.workspace.id, issue.number, Entry(attachments=call.attachments))
+            await issue_notes.note(call.person, call.workspace.id, issue.number, Entry(attachments=call.attachments))
         return f"That is {issue.label}, which is already open ({issues.progress(issue)})."
     under = f", as part of {(await Issue.get(issue.parent)).label}" if issue.parent else ""
     news = f"Filed #{issue.number}{under}. Say “start #{issue.number}” when you want it built."
@@ -130,7 +131,7 @@ async def ask_aside(call: Call) -> Reply:
     about = [call.issue] if call.issue else (await issue_reports.foremost(call.workspace.id, MOST_CARDS))[0]
     records = [await show_status(call), *[await record.as_text(issue) for issue in about]]
     question = f"{call.rest} (asked about {call.issue.label})" if call.issue else call.rest
-    await talking.ask_aside(
+    await person_messages.ask_aside(
         call.person, call.thread, question, clip("\n\n".join(records), LONGEST_RECORDS), call.attachments
     )
     return Reply()

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from core.base.system.text_length import one_line
-from core.control.actions import dispatching
+from core.control.actions.lifecycle import dispatch
 from core.control.reports.issue_reports import progress
 from core.team.agents import agents, chart, credits
 from core.team.agents.agents import Agent
@@ -69,7 +69,7 @@ async def _unseated(workspace_id: int) -> list[Need]:
     if not await agents.pending(workspace_id):
         return []
     team, found = await chart.load(workspace_id), []
-    for agent in await dispatching.short_of_credit(team):
+    for agent in await dispatch.short_of_credit(team):
         superior = team.agents[agent.superior]
         if not any(each.seat and not (each.permanent or each.pending) for each in team.children(superior)):
             has, takes = credits.shown(team.free(superior)), credits.shown(agent.seat)

@@ -7,7 +7,7 @@ from core.base.hub.wire import Listed
 from core.base.store.slow_parts import outside
 from core.base.system.refusal import Refusal
 from core.base.system.text_length import one_line
-from core.control.actions import corresponding, joining
+from core.control.actions.messages import hub_mail_acts, hub_member_acts
 from core.team.agents import agents
 from core.team.messages import hub_contacts
 from core.team.messages.hub_contacts import Contact, HubLink, OutsideMail
@@ -23,7 +23,7 @@ IN_WORDS = {
 async def status(hub: HubLink) -> dict[str, Any]:
     """With everyone whom the hub lists or the owner has ruled on. The hub may be away."""
     try:
-        listed, problem = {each.slug: each for each in await outside(joining.roster, hub)}, ""
+        listed, problem = {each.slug: each for each in await outside(hub_member_acts.roster, hub)}, ""
     except Refusal as refusal:
         listed, problem = {}, str(refusal)
     standings = {each.slug: each.standing for each in await hub_contacts.contacts(hub)}
@@ -56,7 +56,7 @@ async def row(home: Path, hub: HubLink, letter: OutsideMail) -> dict[str, Any]:
     return (
         {"id": letter.key, "time": letter.created.isoformat(), "inbound": letter.is_inbound, **ends}
         | {"state": letter.state, "problem": letter.problem, "body": letter.body}
-        | {"attachments": kept, "file_names": corresponding.file_names(letter)}
+        | {"attachments": kept, "file_names": hub_mail_acts.file_names(letter)}
     )
 
 

@@ -1,6 +1,6 @@
 """How issues stand."""
 
-from core.control.actions import dispatching
+from core.control.actions.lifecycle import dispatch
 from core.team.agents import agents, chart, credits
 from core.team.agents.agents import Agent
 from core.work.delivery import merges, pulls
@@ -32,14 +32,14 @@ async def standing(issue: Issue) -> str:
         return await progress(issue)
     team = await chart.load(issue.workspace)
     agent = team.agents[issue.assignee]
-    wait = await dispatching.wait_of(team, issue, agent) if issue.status == "todo" else ""
+    wait = await dispatch.wait_of(team, issue, agent) if issue.status == "todo" else ""
     return f"with {agent.name}, who starts once {wait}" if wait else f"with {agent.name} ({await progress(issue)})"
 
 
 async def wait_of_spawn(agent: Agent) -> str:
     team, issue = await chart.load(agent.workspace), await Issue.get(agent.issue) if agent.issue else None
     if issue and issue.assignee == agent.id:
-        return await dispatching.wait_of(team, issue, agent) if issue.status == "todo" else "the change comes back"
+        return await dispatch.wait_of(team, issue, agent) if issue.status == "todo" else "the change comes back"
     return f"{credits.shown(agent.seat)} of your credits are free for its seat"
 
 

@@ -5,8 +5,8 @@ from datetime import datetime
 
 from core.base.jobs import cron
 from core.base.system.text_length import one_line
-from core.control.actions import scheduling
-from core.control.actions.scheduling import Made
+from core.control.actions.automation import schedule_acts
+from core.control.actions.automation.schedule_acts import Made
 from core.control.reports.status_reports import section
 from core.team.agents.agents import Agent
 from core.team.automation import schedules, watchdogs
@@ -92,7 +92,7 @@ async def schedule_facts(each: Schedule) -> ScheduleFacts:
     trigger = TRIGGERS[each.hook].format(path) if each.hook else f"{cron.in_words(each.cron)}, in {zone}"
     lines = [
         each.label + ("" if each.enabled else f": off. {each.problem}".rstrip()),
-        f"{trigger}{f', for {each.events}' * bool(each.events)}. {scheduling.what_it_does(each)}",
+        f"{trigger}{f', for {each.events}' * bool(each.events)}. {schedule_acts.what_it_does(each)}",
         f"Next: {', '.join(quiet_hours.when(time, zone) for time in upcoming)}." if upcoming else "",
         (f"Last run {quiet_hours.when(last.created, zone)}. " if last else "")
         + f"Skipped {each.skipped:,} since." * bool(each.skipped),

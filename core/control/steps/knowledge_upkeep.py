@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import Path
 
 from core.base.jobs.lanes import Lanes
-from core.control.actions import remembering
+from core.control.actions.knowledge import memory_acts
 from core.knowledge.knowledge_jobs import NOTES_JOB, SOURCES_JOB
 from core.team.workspace import workspaces
 
@@ -31,16 +31,16 @@ async def knowledge_jobs(home: Path) -> AsyncIterator[dict[str, Callable[[int], 
 
 async def _sources(home: Path, settled: float, workspace_id: int) -> float:
     await asyncio.sleep(settled - asyncio.get_running_loop().time())
-    from core.control.actions import indexing
+    from core.control.actions.knowledge import index_acts
 
-    await remembering.wrap_up_if_quiet(workspace_id)
-    for synced in await indexing.follow_sources(home, workspace_id):
+    await memory_acts.wrap_up_if_quiet(workspace_id)
+    for synced in await index_acts.follow_sources(home, workspace_id):
         if synced.problem or synced.read:
             log.info("%s", synced)
     return LOOK_AGAIN_SECONDS
 
 
 async def _notes(home: Path, workspace_id: int) -> None:
-    from core.control.actions import indexing
+    from core.control.actions.knowledge import index_acts
 
-    await indexing.follow_notes(home, workspace_id)
+    await index_acts.follow_notes(home, workspace_id)

@@ -3,7 +3,7 @@
 from contextlib import suppress
 
 from core.base.system.refusal import Refusal
-from core.control.actions import vouching
+from core.control.actions.lifecycle import issue_trust
 from core.control.steps import follow_up_step, merge_card
 from core.control.steps.stale_guard import unless_moved
 from core.team.messages import asks
@@ -64,7 +64,7 @@ async def _reason_to_ask(issue: Issue, source: Source, files: list[FileChange]) 
         return "the checks failed at first"
     if "person" in issue.returned_by:
         return "you asked for changes to it"
-    return "" if await vouching.is_vouched_for(issue) else "it was not begun and steered by approvers alone"
+    return "" if await issue_trust.is_vouched_for(issue) else "it was not begun and steered by approvers alone"
 
 
 async def _login(clone: Clone) -> str:

@@ -3,8 +3,8 @@
 from dataclasses import replace
 
 from core.base.system.text_length import one_line
-from core.control.actions import previewing
-from core.control.actions.shipping import PUSH
+from core.control.actions.delivery import preview_acts
+from core.control.actions.delivery.merge_policy import PUSH
 from core.team.messages.cards import Card, Option
 from core.team.workspace.sources import Source
 from core.work.delivery.changes import FileChange
@@ -30,21 +30,21 @@ def merge_card(issue: Issue, source: Source, files: list[FileChange], reason: st
     options = (
         (replace(AND_PUSH, key=MERGE.key), *OTHERS) if source.cloned else (*OPTIONS, *[AND_PUSH] * bool(source.remote))
     )
-    return Card(f"Merge {issue.label}?", (*options, *previewing.offered(source)), _text(issue, source, files, reason))
+    return Card(f"Merge {issue.label}?", (*options, *preview_acts.offered(source)), _text(issue, source, files, reason))
 
 
 def push_card(issue: Issue, source: Source, files: list[FileChange], pull: Pull, login: str) -> Card:
     """`login` is whose name the request would be opened in, if that is known."""
     later = "Later work on it is pushed with no card. You are asked again to merge."
     if pull.number:
-        options = (Option("merge", "Push", "Approved for pushing"), *OTHERS, *previewing.offered(source))
+        options = (Option("merge", "Push", "Approved for pushing"), *OTHERS, *preview_acts.offered(source))
         return Card(f"Push {issue.label}?", options, _text(issue, source, files, f"It goes to {pull.url}", later))
     whose = f"It is opened as {login or 'the owner of the token'}, who cannot approve it on GitHub: "
     whose += "a required review must be someone else's."
     options = (
         Option("merge", "Open pull request", "Approved for a pull request"),
         *OTHERS,
-        *previewing.offered(source),
+        *preview_acts.offered(source),
     )
     return Card(f"Open a pull request for {issue.label}?", options, _text(issue, source, files, later, whose))
 
@@ -52,7 +52,7 @@ def push_card(issue: Issue, source: Source, files: list[FileChange], pull: Pull,
 def pull_card(issue: Issue, source: Source, files: list[FileChange], pull: Pull, failed: str) -> Card:
     """`failed` names checks on GitHub that it does not require."""
     notes = f"✅ {pull.url} meets GitHub's requirements.", f"⚠️ Failed there, but not required: {failed}" * bool(failed)
-    return Card(f"Merge {issue.label}?", (*OPTIONS, *previewing.offered(source)), _text(issue, source, files, *notes))
+    return Card(f"Merge {issue.label}?", (*OPTIONS, *preview_acts.offered(source)), _text(issue, source, files, *notes))
 
 
 def _text(issue: Issue, source: Source, files: list[FileChange], *notes: str) -> str:

@@ -4,7 +4,7 @@ from core.base.sandbox.machine import Machine
 from core.base.store.database import OUTAGES
 from core.base.system.logs import explain
 from core.base.system.text import well_formed
-from core.control.actions import delivering
+from core.control.actions.lifecycle import transitions
 from core.knowledge import knowledge_jobs
 from core.team.workspace import events
 from core.team.workspace.sources import Source
@@ -74,7 +74,7 @@ async def _follow(machine: Machine, merge: Merge, issue: Issue, outcome: Landed 
         match outcome:
             case Landed(commit):
                 await merge.change(state="merged", waiting_for="")
-                await delivering.finish(issue, source, commit, pushed=merge.push)
+                await transitions.finish(issue, source, commit, pushed=merge.push)
                 await knowledge_jobs.sources_changed(issue.workspace)
             case Waiting(reason):
                 await merge.change(waiting_for=reason)
@@ -90,7 +90,7 @@ async def _follow(machine: Machine, merge: Merge, issue: Issue, outcome: Landed 
                     f"it conflicts with {source.branch or 'edits made in the folder since,'} in {', '.join(paths[:20])}"
                 )
                 await _send_back(
-                    merge, issue, tip, problem, delivering.CONFLICT_ADVICE.format(commit=merge.commit[:12])
+                    merge, issue, tip, problem, transitions.CONFLICT_ADVICE.format(commit=merge.commit[:12])
                 )
             case SecondTry():
                 await merge.change(state="void")
@@ -108,7 +108,7 @@ async def _follow(machine: Machine, merge: Merge, issue: Issue, outcome: Landed 
 
 async def _send_back(merge: Merge, issue: Issue, tip: str, problem: str, detail: str) -> None:
     await merge.change(state="void")
-    await delivering.send_back(
+    await transitions.send_back(
         issue, tip, f"Your change was not merged: {problem}. Your clone has been moved onto that branch.\n\n{detail}"
     )
     news = f"#{issue.number} was not merged: {problem}. It is back with its builder"

@@ -10,7 +10,8 @@ from core.base.sandbox.machine import Machine
 from core.base.store.database import OUTAGES
 from core.base.system.logs import explain
 from core.base.system.text_length import clip
-from core.control.actions import delivering, trusting
+from core.control.actions.delivery import repo_hook_approval
+from core.control.actions.lifecycle import transitions
 from core.control.steps import follow_up_step, github_outages, merge_approval, pull_request_poll, pull_request_push
 from core.control.steps.stale_guard import MovedOn, unless_moved
 from core.control.steps.takeover_receive import receive
@@ -54,7 +55,7 @@ async def advance(machine: Machine, issue_id: int) -> float | None:
             async with unless_moved(issue) as issue:
                 reason = explain(error)
                 await (
-                    _leave_untidied(machine, issue, reason) if issue.is_closed else delivering.get_stuck(issue, reason)
+                    _leave_untidied(machine, issue, reason) if issue.is_closed else transitions.get_stuck(issue, reason)
                 )
         else:
             github_outages.end(issue.workspace, f"#{issue.number}")
@@ -90,7 +91,7 @@ async def _prepare(clone: Clone) -> None:
         return
     note = f"In your clone, the set-up command {result.report}" * bool(result.failed)
     style = "" if issue.onto else commits.advice(await commits.recent_subjects(mirrors.mirror_of(home, source), base))
-    await trusting.offer_extras(home, source, issue.thread)
+    await repo_hook_approval.offer_extras(home, source, issue.thread)
     async with unless_moved(issue) as issue:
         await issues.move(issue, "building", base=base, onto="")
         builder = await Agent.get(issue.builder)
@@ -138,9 +139,9 @@ async def _check(clone: Clone) -> None:
     if result.failed:
         async with unless_moved(issue) as issue:
             if tip == issue.base or ((pull := await pulls.of(issue)) and pull.number):
-                await delivering.bounce(issue, FAILED, result.report)
+                await transitions.bounce(issue, FAILED, result.report)
             else:  # its base has been mended since, which counts against nobody
-                await delivering.send_back(issue, tip, BASE_WAS_BROKEN)
+                await transitions.send_back(issue, tip, BASE_WAS_BROKEN)
         return
     await mirrors.check_out(home, source, issue.commit, folders.checkout(home, issue, source, "reviewer"))
     patch = clip(await changes.patch(home, source, issue.commit), LONGEST_DIFF_IN_MAIL)
@@ -148,7 +149,7 @@ async def _check(clone: Clone) -> None:
         for warning in checks.warnings(result):
             await issue.change(card_lines=[*issue.card_lines, warning])
             await record.add(issue, warning)
-        await delivering.request_review(issue, plan.check, patch)
+        await transitions.request_review(issue, plan.check, patch)
 
 
 async def _queue_merge(clone: Clone) -> None:

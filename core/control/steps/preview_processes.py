@@ -13,7 +13,7 @@ from core.base.sandbox.runner import Command
 from core.base.store.listener import Presence
 from core.base.system.logs import explain
 from core.base.system.refusal import Refusal
-from core.control.actions import previewing
+from core.control.actions.delivery import preview_acts
 from core.control.steps.pipeline import clone_of
 from core.team.messages import asks
 from core.team.messages.asks import Ask
@@ -55,7 +55,7 @@ class Previews:
 
     async def start(self, person: Person, workspace_id: int, ask_id: int) -> Preview:
         """The one that runs, or a new one, for which the longest unused makes room."""
-        issue, ask = await previewing.allowed(person, workspace_id, ask_id)
+        issue, ask = await preview_acts.allowed(person, workspace_id, ask_id)
         async with self._starting:
             for each in list(self._running):
                 if each.ask.id == ask_id and not each.ending.is_set():

@@ -8,7 +8,8 @@ from core.base.github.client import GitHub, Rejected
 from core.base.github.pull_requests import Check
 from core.base.store.rows import now
 from core.base.system.text_length import clip
-from core.control.actions import delivering, noting
+from core.control.actions.issues import issue_notes
+from core.control.actions.lifecycle import transitions
 from core.control.steps import merge_approval, merge_card, pull_request_push
 from core.control.steps.stale_guard import unless_moved
 from core.team.messages import asks
@@ -60,7 +61,7 @@ async def _follow_head(clone: Clone, pull: Pull) -> None:
     if (head := await pushes.fetch(home, source, pull.branch)) != pull.head:
         whole = await pushes.as_one_change(home, source, head)
         async with unless_moved(clone.issue) as issue:
-            await delivering.withdraw_merge_card(issue, "the pull request has new commits.")
+            await transitions.withdraw_merge_card(issue, "the pull request has new commits.")
             await record.add(issue, f"{pull.url} is at {head[:10]}.")
             await pull.change(head=head, head_since=now(), merge_on="", waiting_for="")
             await issues.move(issue, "published", commit=whole)
@@ -97,8 +98,8 @@ async def _own_failures(github: GitHub, pull: Pull, state: dict[str, Any]) -> li
 async def _send_back(clone: Clone, pull: Pull, news: str, **noted: object) -> None:
     async with unless_moved(clone.issue) as issue:
         await pull.change(merge_on="", waiting_for=pulls.AN_ANSWER * news.endswith(NO_CHANGE), **noted)
-        await delivering.withdraw_merge_card(issue, "it has gone back to its builder.")
-        await delivering.send_back(issue, pull.head, news)
+        await transitions.withdraw_merge_card(issue, "it has gone back to its builder.")
+        await transitions.send_back(issue, pull.head, news)
 
 
 async def _have_it_resolved(clone: Clone, pull: Pull) -> None:
@@ -108,14 +109,14 @@ async def _have_it_resolved(clone: Clone, pull: Pull) -> None:
     fork = await mirrors.mirror_of(home, source).run("merge-base", pull.head, tip)
     if clone.issue.base != pull.head:  # else what the head has of the target would later pass for a teammate's work
         async with unless_moved(clone.issue) as issue:
-            await delivering.end_builders_turn(issue)
+            await transitions.end_builders_turn(issue)
         await clone.move_onto(pull.head)
     async with unless_moved(clone.issue) as issue:
         await pull.change(resolves=pull.head, merge_on="", waiting_for="")
-        await delivering.withdraw_merge_card(issue, f"it conflicts with {source.branch}.")
+        await transitions.withdraw_merge_card(issue, f"it conflicts with {source.branch}.")
         await issue.change(base=fork)
-        advice = delivering.CONFLICT_ADVICE.format(commit=issue.commit[:12])
-        await delivering.send_back(issue, tip, f"{pull.url} conflicts with {source.branch}. {advice}")
+        advice = transitions.CONFLICT_ADVICE.format(commit=issue.commit[:12])
+        await transitions.send_back(issue, tip, f"{pull.url} conflicts with {source.branch}. {advice}")
 
 
 async def _towards_a_merge(clone: Clone, github: GitHub, pull: Pull, state: dict[str, Any]) -> None:
@@ -149,8 +150,10 @@ async def _wait(clone: Clone, pull: Pull, what: str, *, needs_a_person: bool = F
     if pull.waiting_for != what:
         async with unless_moved(clone.issue) as issue:
             await pull.change(waiting_for=what)
-            await delivering.withdraw_merge_card(issue, f"it waits for {what}.")
-            await (noting.flag(issue, f"{pull.url} waits for {what}.") if needs_a_person else issues.announce(issue))
+            await transitions.withdraw_merge_card(issue, f"it waits for {what}.")
+            await (
+                issue_notes.flag(issue, f"{pull.url} waits for {what}.") if needs_a_person else issues.announce(issue)
+            )
 
 
 async def _offer(clone: Clone, pull: Pull, failed: str) -> None:

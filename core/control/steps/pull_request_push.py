@@ -6,7 +6,7 @@ from core.base.github.client import GitHub
 from core.base.store.rows import now
 from core.base.system.git import GitFailure
 from core.base.system.refusal import Refusal
-from core.control.actions import delivering
+from core.control.actions.lifecycle import transitions
 from core.control.steps.stale_guard import unless_moved
 from core.knowledge import knowledge_jobs
 from core.team.workspace import events
@@ -34,8 +34,8 @@ async def publish(clone: Clone) -> float | None:
         if isinstance(head, Conflict):
             news = f"Your change conflicts with what has been pushed since, in {', '.join(head.paths[:20])}. "
             async with unless_moved(issue) as issue:
-                await delivering.send_back(
-                    issue, tip, news + delivering.CONFLICT_ADVICE.format(commit=issue.commit[:12])
+                await transitions.send_back(
+                    issue, tip, news + transitions.CONFLICT_ADVICE.format(commit=issue.commit[:12])
                 )
             return None
         try:
@@ -65,7 +65,7 @@ async def at_its_end(clone: Clone, github: GitHub, pull: Pull, state: dict[str, 
         async with unless_moved(clone.issue) as issue:
             if issue.step == "publishing":  # the last work is not in it, and so is kept as a branch
                 await issue.change(commit=issue.base)
-            await delivering.finish(issue, source, state["merge_commit_sha"])
+            await transitions.finish(issue, source, state["merge_commit_sha"])
             await knowledge_jobs.sources_changed(issue.workspace)
         return None
     if pull.is_closed:
@@ -74,8 +74,8 @@ async def at_its_end(clone: Clone, github: GitHub, pull: Pull, state: dict[str, 
         return 0
     async with unless_moved(clone.issue) as issue:
         await pull.change(is_closed=True, merge_on="")
-        await delivering.withdraw_merge_card(issue, "the pull request was closed.")
-        await delivering.get_stuck(issue, f"{pull.url} was closed on GitHub, unmerged. Trying again reopens it.")
+        await transitions.withdraw_merge_card(issue, "the pull request was closed.")
+        await transitions.get_stuck(issue, f"{pull.url} was closed on GitHub, unmerged. Trying again reopens it.")
     return None
 
 

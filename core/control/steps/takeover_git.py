@@ -1,4 +1,4 @@
-"""`take`, `give` and `adopt`: the git work around the acts in `actions/taking.py`. Each is safe to repeat."""
+"""`take`, `give` and `adopt`: the git work around the acts in `delivery/takeover_acts.py`. Each is safe to repeat."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -6,8 +6,8 @@ from pathlib import Path
 from core.base.sandbox.machine import Machine
 from core.base.system.refusal import Refusal
 from core.base.system.text_length import one_line
-from core.control.actions import taking
-from core.control.actions.handover import OWNERS_STEPS
+from core.control.actions.delivery import takeover_acts
+from core.control.actions.lifecycle.handover import OWNERS_STEPS
 from core.control.steps.pipeline import clone_of
 from core.team.workspace import people
 from core.team.workspace.people import Person
@@ -35,7 +35,7 @@ async def take(machine: Machine, person: Person, workspace_id: int, number: int,
     home = machine.settings.home
     if into and (await issues.numbered(workspace_id, number)).step != "taken":
         takeover_checkouts.require_vacant(home, into)
-    issue = await taking.hold(person, workspace_id, number)
+    issue = await takeover_acts.hold(person, workspace_id, number)
     clone, work = await clone_of(machine, issue), await takeovers.latest(issue)
     if not work.start:
         folder, branch = await takeover_checkouts.vacancy(home, clone.source, number, clone.branch)
@@ -74,7 +74,7 @@ async def give(
     home: Path, person: Person, workspace_id: int, number: int, *, wish: str = "", committed_only: bool = False
 ) -> tuple[Issue, bool]:
     """Also whether it goes to a builder first, as unfinished work does that the person has added nothing to."""
-    issue, work = await taking.held(person, workspace_id, number)
+    issue, work = await takeover_acts.held(person, workspace_id, number)
     if not work.start:
         raise Refusal(f"Taking #{number} over was cut short: run `pocketcrew take {number}` again first.")
     source = await Source.get(issue.source)
@@ -98,7 +98,7 @@ async def give(
     async with changing(workspace_id):
         if pull and resolves:
             await pull.change(resolves=resolves)
-        return await taking.hand_back(person, issue, base, head, summary, wish), bool(wish)
+        return await takeover_acts.hand_back(person, issue, base, head, summary, wish), bool(wish)
 
 
 async def adopt(
@@ -110,9 +110,9 @@ async def adopt(
     base = await takeover_checkouts.bring(home, source, mirrors.users_repository(source), head)
     await _require_fit(home, source, base, head, f"Commit your work on {branch} first.")
     subjects = await takeover_checkouts.subjects(home, source, head, base)
-    title = title.strip() or one_line(next(iter(subjects), ""), taking.LONGEST_TITLE) or branch
+    title = title.strip() or one_line(next(iter(subjects), ""), takeover_acts.LONGEST_TITLE) or branch
     summary = _listed([each for each in subjects if each != title])
-    return await taking.file_branch(
+    return await takeover_acts.file_branch(
         person, thread, source, title, branch, base=base, head=head, summary=summary, wish=wish.strip()
     )
 

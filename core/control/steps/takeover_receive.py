@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from core.control.actions import delivering
+from core.control.actions.lifecycle import transitions
 from core.control.steps.stale_guard import unless_moved
 from core.team.agents.agents import Agent
 from core.team.messages import mail
@@ -30,7 +30,7 @@ async def receive(clone: Clone) -> None:
         await _revert(clone, work)
     if work.undoes and work.head == work.base and not work.wish:
         async with unless_moved(issue) as issue:
-            await delivering.cancel(issue, f"Nothing of that change is left in {source.destination}.")
+            await transitions.cancel(issue, f"Nothing of that change is left in {source.destination}.")
             await events.emit(issue.thread, "notice", f"{issue.label} is cancelled. {issue.reason}", issue=issue.id)
         return
     await worker_loans.reclaim(clone)
@@ -49,7 +49,7 @@ async def receive(clone: Clone) -> None:
             await mail.send(await Agent.get(issue.builder), "note", news, wakes=False, issue=issue.id)
         if work.wish:
             await issues.move(issue, "building")
-            await delivering.tell_builder(issue, work.wish, sender=person)
+            await transitions.tell_builder(issue, work.wish, sender=person)
         else:
             await record.add(issue, f"Submitted {commit[:10]}: {work.summary}", person.name)
             lines = [f"✋ With commits by {person.name}."] * (work.head != work.start and not work.undoes)

@@ -5,10 +5,11 @@ from typing import Annotated, Literal
 
 from core.base.store.slow_parts import in_one_transaction
 from core.base.system.refusal import Refusal
-from core.control.actions import aiming, scheduling, watching
-from core.control.actions.aiming import Aim
-from core.control.actions.scheduling import Order
-from core.control.actions.watching import Watch
+from core.control.actions.automation import schedule_acts, watchdog_acts
+from core.control.actions.automation.schedule_acts import Order
+from core.control.actions.automation.watchdog_acts import Watch
+from core.control.actions.issues import goal_acts
+from core.control.actions.issues.goal_acts import Aim
 from core.control.reports import schedule_reports
 from core.control.tools.arguments import LOOSELY, Numbers, OptionalNumber, OptionalText
 from core.control.tools.tool import Use
@@ -34,12 +35,12 @@ async def watch(
     if not target.strip().isdecimal() or len(target) > 18:
         raise Refusal("To remove a watchdog, give its number as `target`.")
     async with desk.lease.writing():
-        await watching.remove(desk.lease, desk.workspace, int(target))
+        await watchdog_acts.remove(desk.lease, desk.workspace, int(target))
         return await use.keep("Removed.")
 
 
 async def _set_watchdog(use: Use, wanted: Watch) -> str:
-    dog = await watching.set_for_agent(use.desk.machine, use.desk.lease, wanted)
+    dog = await watchdog_acts.set_for_agent(use.desk.machine, use.desk.lease, wanted)
     news = f"Watchdog {dog.id} waits for {dog.waits_for}" if dog else "That takes an owner's yes, and they have a card"
     return await use.keep(f"{news}. Do not poll: end your turn, and it will wake you.")
 
@@ -52,7 +53,7 @@ async def propose_schedule(use: Use, cron: str, task: str, who: OptionalText = N
         "improve" if is_improving else "heartbeat", cron, task * (not is_improving), who or "", always=bool(always)
     )
     async with use.desk.lease.writing():
-        await scheduling.propose(use.desk.lease, order)
+        await schedule_acts.propose(use.desk.lease, order)
         return await use.keep("The person has a card with the next three times. End your turn without repeating it.")
 
 
@@ -76,6 +77,8 @@ async def set_goal(
         )
     async with lease.writing():
         thread = await Thread.get(lease.turn.thread)
-        changed = await (aiming.change(lease, desk.workspace, goal, aim) if goal else aiming.add(lease, thread, aim))
+        changed = await (
+            goal_acts.change(lease, desk.workspace, goal, aim) if goal else goal_acts.add(lease, thread, aim)
+        )
         card = "\n\nThe person has a card on which to confirm that it is met." * bool(met)
         return await use.keep((await schedule_reports.goal_facts(changed)).summary + card)

@@ -21,25 +21,25 @@ async def import_issues(
 ) -> str:
     """File each row of a CSV or JSON file, such as a Jira or GitHub export. It starts nothing. Give `dates` or
     `encoding` only if the person said which."""
-    from core.control.actions import exchanging
+    from core.control.actions.issues import issue_import
 
     lease, target = use.desk.lease, locate(use.desk, path)
     if not target.is_file():
         raise Refusal(f"There is no regular file at {path}.")
     reader = await Person.get(lease.turn.person) if lease.turn.person else None
-    batch = await exchanging.read(target, reader, dates, encoding or "")
+    batch = await issue_import.read(target, reader, dates, encoding or "")
     async with lease.writing():
-        summary = await use.keep((await exchanging.store(lease, await Thread.get(lease.turn.thread), batch)).summary)
+        summary = await use.keep((await issue_import.store(lease, await Thread.get(lease.turn.thread), batch)).summary)
     await issue_index.catch_up(use.desk.workspace)
     return summary
 
 
 async def export_issues(use: Use, format: Annotated[Literal["csv", "jsonl"] | None, LOOSELY] = None) -> str:
     """Send the person every issue, as a file."""
-    from core.control.actions import exchanging
+    from core.control.actions.issues import issue_import
 
     lease, form = use.desk.lease, format or "csv"
-    text = await exchanging.export(lease, use.desk.workspace, form)
+    text = await issue_import.export(lease, use.desk.workspace, form)
     path = attachment_files.new_path(use.desk.machine.settings.home, use.desk.workspace, f"issues.{form}")
     await asyncio.to_thread(path.write_bytes, text.encode())
     async with lease.writing():

@@ -5,7 +5,7 @@ import asyncio
 from pydantic import BaseModel
 
 from core.base.system.refusal import Refusal
-from core.control.actions import forging
+from core.control.actions.delivery import forge_acts
 from core.control.tools.tool import Desk, Use
 from core.team.agents import permission_modes
 from core.work.forge import plans, runs
@@ -23,14 +23,14 @@ async def forge(use: Use, files: list[Intent], lines: int) -> str:
     if not (local := use.desk.local_model):
         raise Refusal("There is no local model. Use your own tools.")
     plan = await asyncio.to_thread(plans.read, use.desk.views.cwd, [(each.path, each.intent) for each in files], lines)
-    return await forging.run(await _bench(use), local, plan)
+    return await forge_acts.run(await _bench(use), local, plan)
 
 
 async def forge_take_over(use: Use, blocks: str) -> str:
     """Only when forge tells you to: your own edits of that change. Each block is a line with the path,
     `<<<<<<< SEARCH`, whole lines that the file has once (none for a new file), `=======`, the new lines, and
     `>>>>>>> REPLACE`."""
-    return await forging.take_over(await _bench(use), blocks)
+    return await forge_acts.take_over(await _bench(use), blocks)
 
 
 async def require_its_try(desk: Desk) -> None:
@@ -39,8 +39,8 @@ async def require_its_try(desk: Desk) -> None:
         raise Refusal("Your role gives each change to the local model first: call forge with your plan.")
 
 
-async def _bench(use: Use) -> forging.Bench:
+async def _bench(use: Use) -> forge_acts.Bench:
     desk = use.desk
     assert desk.source, "a builder at an issue has one"
     machine = await permission_modes.machine_for(desk.machine, desk.lease.agent)
-    return forging.Bench(machine, desk.lease, desk.source, desk.views, use.begin, use.keep)
+    return forge_acts.Bench(machine, desk.lease, desk.source, desk.views, use.begin, use.keep)

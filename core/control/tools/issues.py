@@ -5,9 +5,10 @@ from typing import Annotated, Any, Literal
 
 from core.base.system.refusal import Refusal
 from core.base.system.text_length import clip
-from core.control.actions import delivering, editing, filing, noting, planning, staffing
-from core.control.actions.editing import Edit
-from core.control.actions.noting import Entry
+from core.control.actions.issues import issue_create, issue_edit, issue_notes, issue_plans, issue_spawn
+from core.control.actions.issues.issue_edit import Edit
+from core.control.actions.issues.issue_notes import Entry
+from core.control.actions.lifecycle import transitions
 from core.control.reports import issue_reports as reports
 from core.control.tools.arguments import LOOSELY, Number, Numbers, OptionalNumber, OptionalText, Paths, Words
 from core.control.tools.sending import keep_copies
@@ -50,7 +51,7 @@ async def create_issue(
     )
     async with lease.writing():
         thread = await Thread.get(lease.turn.thread)
-        filed = await filing.file(lease, thread, title, description, more, epic=bool(epic), settings=settings)
+        filed = await issue_create.file(lease, thread, title, description, more, epic=bool(epic), settings=settings)
         issue = filed.issue
         if not filed.is_new:
             state = f"which is already open ({issues.progress(issue)}), and is unchanged"
@@ -87,7 +88,7 @@ async def update_issue(
     emptied: dict[str, Any] = {name: 0 if name == "parent" else [] for name in clear or ()}
     change = replace(texts, reviewer=reviewer, assignee=assignee, status=status, reason=reason, **emptied)
     async with use.desk.lease.writing():
-        edited = await editing.edit(
+        edited = await issue_edit.edit(
             use.desk.lease, use.desk.workspace, issue, change, revision, use.desk.machine.settings
         )
         return await use.keep(f"#{issue} is at revision {edited.revision}: {await reports.standing(edited)}.")
@@ -97,7 +98,7 @@ async def spawn_agent(use: Use, role: str, task: str, issue: OptionalNumber = No
     """Start an agent for one task: a "builder" (or other building role) for `issue`, a "scout" to research, with or
     without one, or a "coordinator" for an epic. It sees only the issue and `task`."""
     async with use.desk.lease.writing():
-        agent = await staffing.spawn(use.desk.lease, role, task, issue, use.desk.machine.settings)
+        agent = await issue_spawn.spawn(use.desk.lease, role, task, issue, use.desk.machine.settings)
         if agent.pending:
             return await use.keep(
                 f"{agent.name} is lined up, and starts by itself once {await reports.wait_of_spawn(agent)}."
@@ -140,7 +141,7 @@ async def note_issue(
         raise Refusal("Give the issue's number as `issue`.")
     entry = Entry(comment, done, next, decision, await keep_copies(desk, attach), flag, blocked)
     async with desk.lease.writing():
-        await noting.note(desk.lease, desk.workspace, number, entry)
+        await issue_notes.note(desk.lease, desk.workspace, number, entry)
         return await use.keep(
             f"Added to #{number}." + (" It waits for a person: end your turn." if blocked.strip() else "")
         )
@@ -150,14 +151,14 @@ async def propose_plan(use: Use, issue: Number, plan: str) -> str:
     """Ask the person to approve a plan: the approach and its risks, in a few lines. File and staff its parts first; the
     card lists them."""
     async with use.desk.lease.writing():
-        await planning.propose(use.desk.lease, issue, plan)
+        await issue_plans.propose(use.desk.lease, issue, plan)
         return await use.keep("They have the plan. End your turn without repeating it; their answer comes as mail.")
 
 
 async def cancel_issue(use: Use, issue: Number, reason: str) -> str:
     """Cancel an issue. Its agents stop, and unmerged work is kept on a branch."""
     async with use.desk.lease.writing():
-        await delivering.cancel_as_manager(use.desk.lease, issue, reason)
+        await transitions.cancel_as_manager(use.desk.lease, issue, reason)
         return await use.keep(f"Cancelled #{issue}.")
 
 

@@ -1,7 +1,7 @@
 """The tools with which agents read and add to what the team knows."""
 
 from core.base.system.refusal import Refusal
-from core.control.actions import improving, remembering, writing
+from core.control.actions.knowledge import memory_acts, skill_proposals, wiki_acts
 from core.control.tools.tool import Use
 from core.knowledge import lookup
 
@@ -27,7 +27,7 @@ async def read_page(use: Use, title: str = "", part: int | None = None) -> str:
 async def write_page(use: Use, title: str, text: str, revision: int | None = None) -> str:
     """Start or add to a wiki page, in Markdown with [[links]]. Replacing it needs the `revision` that you read."""
     async with use.desk.lease.writing():
-        page = await writing.write_as_agent(use.desk.lease, title, text, revision)
+        page = await wiki_acts.write_as_agent(use.desk.lease, title, text, revision)
         return await use.keep(f"Saved [[{page.title}]], revision {page.revision}.")
 
 
@@ -35,7 +35,7 @@ async def record_decision(use: Use, decision: str) -> str:
     """Log a choice that binds later work, with its reason, in a sentence or two."""
     async with use.desk.lease.writing():
         return await use.keep(
-            f"Logged as {(await remembering.decide_as_agent(use.desk.lease, use.desk.issue, decision)).title}."
+            f"Logged as {(await memory_acts.decide_as_agent(use.desk.lease, use.desk.issue, decision)).title}."
         )
 
 
@@ -44,14 +44,14 @@ async def update_state(
 ) -> str:
     """Replace the project's phase or objectives, or add a `note` to its journal."""
     async with use.desk.lease.writing():
-        await remembering.update_state(use.desk.lease, {"phase": phase, "objectives": objectives, "journal": note})
+        await memory_acts.update_state(use.desk.lease, {"phase": phase, "objectives": objectives, "journal": note})
         return await use.keep("Saved.")
 
 
 async def propose_skill(use: Use, name: str, description: str, steps: str) -> str:
     """Only if your task asks for skills: offer one for a person to approve. `description` says when to use it."""
     async with use.desk.lease.writing():
-        await improving.propose_skill(use.desk.lease, name, description, steps)
+        await skill_proposals.propose_skill(use.desk.lease, name, description, steps)
         return await use.keep("The person has its card. Do not wait for the answer.")
 
 

@@ -1,7 +1,7 @@
 """The CEO's way to take on an issue or a pull request from GitHub."""
 
-from core.control.actions import linking
-from core.control.actions.linking import Want
+from core.control.actions.issues import issue_from_github
+from core.control.actions.issues.issue_from_github import Want
 from core.control.tools.arguments import OptionalText
 from core.control.tools.tool import Use
 from core.team.workspace.threads import Thread
@@ -11,5 +11,7 @@ from core.work.issues import issues
 async def link_github(use: Use, address: str, want: Want | None = None, assignee: OptionalText = None) -> str:
     """File and start a GitHub issue (`build`) or pull request (`review`, or `fix` its CI) by its address."""
     lease, settings = use.desk.lease, use.desk.machine.settings
-    filed = await linking.link(lease, await Thread.get(lease.turn.thread), settings, address, want, assignee or "")
+    filed = await issue_from_github.link(
+        lease, await Thread.get(lease.turn.thread), settings, address, want, assignee or ""
+    )
     return f"{filed.news} ({issues.progress(filed.issue)})."

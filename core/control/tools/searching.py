@@ -1,6 +1,6 @@
 """Searching the workspace's knowledge."""
 
-from core.control.actions import finding
+from core.control.actions.knowledge import search_acts
 from core.control.tools.tool import Desk, Use
 from core.knowledge.index.index_search import Hit
 from core.work.repositories import folders
@@ -11,7 +11,7 @@ MOST_HITS = 20
 async def search_knowledge(use: Use, query: str, limit: int = 8) -> str:
     """Search the target branch's files, docs and wiki by words and meaning. Unmerged work is not covered."""
     desk = use.desk
-    found = await finding.for_agent(desk.machine.settings, desk.lease, query, min(limit, MOST_HITS))
+    found = await search_acts.for_agent(desk.machine.settings, desk.lease, query, min(limit, MOST_HITS))
     lines = [as_line(desk, hit) for hit in found.hits] or ["Nothing matches."]
     return "\n".join([*lines, found.note]).rstrip()
 

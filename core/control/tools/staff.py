@@ -2,10 +2,10 @@
 
 from typing import Annotated, Literal
 
-from core.control.actions import hiring, managing, proposing
-from core.control.actions.hiring import Hire
-from core.control.actions.managing import Change
-from core.control.actions.rostering import RoleEdit
+from core.control.actions.agents import agent_edit, agent_hire, proposals
+from core.control.actions.agents.agent_edit import Change
+from core.control.actions.agents.agent_hire import Hire
+from core.control.actions.agents.role_acts import RoleEdit
 from core.control.reports import org_reports
 from core.control.tools.arguments import LOOSELY, OptionalText, Words
 from core.control.tools.tool import Use
@@ -28,7 +28,7 @@ async def hire_agent(
     desk = use.desk
     wanted = Hire(role, name, under, arithmetic.amount_of(credits) if credits else None, charter)
     async with desk.lease.writing():
-        agent = await hiring.hire(desk.lease, desk.workspace, wanted, desk.machine.settings)
+        agent = await agent_hire.hire(desk.lease, desk.workspace, wanted, desk.machine.settings)
         return await use.keep(f"Hired {agent.name}. It starts when you assign it an issue.")
 
 
@@ -52,21 +52,21 @@ async def change_agent(
     change = Change(rename, under, grant, charter, team_charter, paused, grant_audience, revoke_audience)
     async with lease.writing():
         if action == "retire":
-            left = await hiring.retire(lease, workspace, name)
+            left = await agent_hire.retire(lease, workspace, name)
             return await use.keep(
                 f"Retired {', '.join(each.name for each in left)}. Their issues go to their superior."
             )
         if action == "rehire":
-            await hiring.rehire(lease, workspace, name, under or "", use.desk.machine.settings)
+            await agent_hire.rehire(lease, workspace, name, under or "", use.desk.machine.settings)
         if action != "rehire" or change != Change():
-            await managing.change(lease, workspace, name, change)
+            await agent_edit.change(lease, workspace, name, change)
         return await use.keep("Done.")
 
 
 async def ask_for_credits(use: Use, amount: float, reason: str) -> str:
     """Ask for more credits, which limit your team's size."""
     async with use.desk.lease.writing():
-        asked = await proposing.ask_for_credits(use.desk.lease, arithmetic.amount_of(amount), reason)
+        asked = await proposals.ask_for_credits(use.desk.lease, arithmetic.amount_of(amount), reason)
         return await use.keep(f"You have asked {asked}. The answer comes as mail.")
 
 
@@ -74,9 +74,9 @@ async def propose_team(use: Use, specialists: Words = None) -> str:
     """Offer the person a permanent team: a Tech Lead, a Code Reviewer and fitting specialists. Give `specialists`
     (roles) only if they said which."""
     desk = use.desk
-    roles = dict.fromkeys(specialists, "") if specialists else await proposing.fitting_roles(desk.workspace)
+    roles = dict.fromkeys(specialists, "") if specialists else await proposals.fitting_roles(desk.workspace)
     async with desk.lease.writing():
-        await proposing.propose_team(desk.lease, await Thread.get(desk.lease.turn.thread), roles, desk.machine.settings)
+        await proposals.propose_team(desk.lease, await Thread.get(desk.lease.turn.thread), roles, desk.machine.settings)
         return await use.keep("They have the card, and a tap hires the team. End your turn without repeating it.")
 
 
@@ -89,7 +89,7 @@ async def propose_role(
 ) -> str:
     """Ask an owner to change a role, or to add one of that `kind`."""
     async with use.desk.lease.writing():
-        await proposing.propose_role(
+        await proposals.propose_role(
             use.desk.lease, role, RoleEdit(kind=kind, effort=effort, instructions=instructions)
         )
         return await use.keep("An owner has the card. The answer comes as mail.")

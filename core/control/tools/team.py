@@ -6,8 +6,11 @@ from pydantic import BaseModel, ConfigDict
 
 from core.base.system.refusal import Refusal
 from core.base.system.text_length import clip
-from core.control.actions import asking, corresponding, delivering, mailing, remembering, shipping
-from core.control.actions.mailing import Post
+from core.control.actions.delivery import merge_policy
+from core.control.actions.knowledge import memory_acts
+from core.control.actions.lifecycle import transitions
+from core.control.actions.messages import hub_mail_acts, mail_acts, question_acts
+from core.control.actions.messages.mail_acts import Post
 from core.control.reports import mail_reports
 from core.control.steps.pipeline import clone_of
 from core.control.tools import hooking, ignored_work
@@ -49,15 +52,15 @@ async def send_mail(
     attachments = await keep_copies(use.desk, attach)
     if hub_contacts.PREFIX.match(to.strip()):
         async with use.desk.lease.writing():
-            return await use.keep(await corresponding.send_as_agent(use.desk.lease, to, body, attachments))
+            return await use.keep(await hub_mail_acts.send_as_agent(use.desk.lease, to, body, attachments))
     post = Post(to, body, kind or "message", bool(notice), bool(urgent), reply_to, issue, attachments)
     async with use.desk.lease.writing():
-        return await use.keep(f"Sent to {', '.join(await mailing.send(use.desk.lease, post))}.")
+        return await use.keep(f"Sent to {', '.join(await mail_acts.send(use.desk.lease, post))}.")
 
 
 async def read_thread(use: Use, mail: Number) -> str:
     """Read the thread of that mail's number."""
-    return clip(await mail_reports.as_text(await mailing.exchange_for(use.desk.lease, mail)), LONGEST_THREAD)
+    return clip(await mail_reports.as_text(await mail_acts.exchange_for(use.desk.lease, mail)), LONGEST_THREAD)
 
 
 async def ask_human(
@@ -74,7 +77,7 @@ async def ask_human(
     given = [FurtherQuestion(question=question, options=options, multiple=multiple), *(more or [])]
     asked = [Question(each.question, tuple(each.options or ()), bool(each.multiple)) for each in given]
     async with use.desk.lease.writing():
-        superior = await asking.ask_human(use.desk.lease, asked, urgent=bool(urgent))
+        superior = await question_acts.ask_human(use.desk.lease, asked, urgent=bool(urgent))
         who = f"Questions pass up the chain, so {superior.name} has it" if superior else "They have the question"
         return await use.keep(f"{who}. End your turn without repeating it; the answer will wake you.")
 
@@ -89,7 +92,7 @@ async def submit_work(
     desk, home = use.desk, use.desk.machine.settings.home
     clone = await clone_of(desk.machine, issue := await Issue.get(desk.lease.agent.issue))
     if issue.step == "preparing":
-        raise Refusal(delivering.CLONE_IS_MOVING)
+        raise Refusal(transitions.CLONE_IS_MOVING)
     left_out = await ignored_work.settle(desk, include or [])
     await hooking.before_submitting(desk, issue.base)
     tree = await clone.collect()
@@ -97,7 +100,7 @@ async def submit_work(
         return "Exactly this work has been submitted already. End your turn."
     if tree == await changes.tree_of(home, clone.source, issue.base):
         async with desk.lease.writing():
-            if await shipping.answer_without_a_change(desk.lease, summary):
+            if await merge_policy.answer_without_a_change(desk.lease, summary):
                 return await use.keep(
                     "Nothing has changed, so your summary is passed on as your answer. End your turn."
                 )
@@ -106,11 +109,11 @@ async def submit_work(
         commit = await changes.pin(clone, tree, summary, subject or "")
     except SigningFailure as failure:
         async with desk.lease.writing():
-            await delivering.get_stuck(await Issue.get(issue.id), str(failure), tell_manager=False)
+            await transitions.get_stuck(await Issue.get(issue.id), str(failure), tell_manager=False)
             return await use.keep("The commit could not be signed, which is for a person to mend. End your turn.")
     async with desk.lease.writing():
-        await delivering.submit_work(desk.lease, commit, summary, base=issue.base)
-        await remembering.note_learned(desk.lease, learned)
+        await transitions.submit_work(desk.lease, commit, summary, base=issue.base)
+        await memory_acts.note_learned(desk.lease, learned)
         result = f"Submitted as {commit[:10]}. End your turn; you will get mail if anything must change."
         return await use.keep(result + left_out)
 
@@ -124,6 +127,6 @@ async def submit_review(
     async with use.desk.lease.writing():
         if "review_request" in await use.unread_kinds():
             raise Refusal("The builder has submitted newer work, which is in your mail. Review that instead.")
-        await delivering.submit_review(use.desk.lease, approve=verdict == "approve", comment=comment)
-        await remembering.note_learned(use.desk.lease, learned, objection=comment * (verdict != "approve"))
+        await transitions.submit_review(use.desk.lease, approve=verdict == "approve", comment=comment)
+        await memory_acts.note_learned(use.desk.lease, learned, objection=comment * (verdict != "approve"))
         return await use.keep("Your verdict is recorded. End your turn.")

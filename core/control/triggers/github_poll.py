@@ -10,7 +10,8 @@ from core.base.github.login import NoToken
 from core.base.store.database import OUTAGES
 from core.base.system.logs import explain
 from core.base.system.settings import Settings
-from core.control.actions import linking, shipping
+from core.control.actions.delivery import merge_policy
+from core.control.actions.issues import issue_from_github
 from core.control.steps import github_outages
 from core.team.workspace import events, threads
 from core.team.workspace.people import Person
@@ -66,7 +67,7 @@ async def _look(settings: Settings, source: Source, unreadable: dict[str, float]
     if await pulls.repository_of(settings, source):
         async with await pulls.github_of(settings, source) as github:
             if at_protection and (await github.get(f"branches/{quote(source.branch)}"))["protected"]:
-                await shipping.adopt_pull_requests(source)
+                await merge_policy.adopt_pull_requests(source)
             if source.label:
                 await _take_labelled(settings, github, source, unreadable)
 
@@ -90,7 +91,7 @@ async def _take_labelled(settings: Settings, github: GitHub, source: Source, unr
         if (url := item["html_url"]) in known or time.monotonic() < unreadable.get(url, 0):
             continue
         try:
-            found = await linking.read(github, source, item, None)
+            found = await issue_from_github.read(github, source, item, None)
         except Away as away:
             faults.append(away)
         except Rejected as rejected:
@@ -98,7 +99,7 @@ async def _take_labelled(settings: Settings, github: GitHub, source: Source, unr
             unreadable[url] = time.monotonic() + UNREADABLE_SECONDS
         else:
             person, thread = await Person.get(source.label_by), await Thread.get(await threads.home(source.workspace))
-            await linking.file_labelled(person, thread, settings, found)
+            await issue_from_github.file_labelled(person, thread, settings, found)
             room -= 1
     if refusals:
         more = [f"and {len(refusals) - MOST_NAMED} more"] * (len(refusals) > MOST_NAMED)

@@ -10,7 +10,7 @@ from core.base.hub.wire import Attachment, Away, Envelope, Rejected
 from core.base.store.database import fetch, fetch_value
 from core.base.store.rows import now
 from core.base.system.text_length import clip, one_line
-from core.control.actions import corresponding, joining
+from core.control.actions.messages import hub_mail_acts, hub_member_acts
 from core.team.agents import agents
 from core.team.messages import hub_contacts, mail
 from core.team.messages.hub_contacts import Contact, HubLink, OutsideMail
@@ -70,13 +70,13 @@ async def ask_what_waits(hub: HubLink) -> None:
     """A few cards at a time, since anyone at the hub can make up addresses."""
     if firsts := await hub_contacts.mail_where(hub, f"(standing = 'unknown' OR state = 'held') AND {FIRST_OF_EACH}"):
         async with changing(hub.workspace):
-            asked = {ask.subject for ask in await joining.open_asks(hub)}
+            asked = {ask.subject for ask in await hub_member_acts.open_asks(hub)}
             for letter in [await OutsideMail.get(each.id) for each in firsts]:
                 party = await Contact.get(letter.contact)
                 is_due = letter.state == "held" or (letter.state, party.standing) == ("waiting", "unknown")
                 if is_due and len(asked) < MOST_OPEN_ASKS and (await HubLink.get(hub.id)).joined:
-                    await corresponding.ask_about(hub, party, letter)
-                    asked.add(joining.subject_for(party))
+                    await hub_mail_acts.ask_about(hub, party, letter)
+                    asked.add(hub_member_acts.subject_for(party))
 
 
 async def deliver(home: Path, hub: HubLink, calls: "Client") -> None:

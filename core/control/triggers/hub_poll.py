@@ -9,7 +9,7 @@ from pathlib import Path
 from core.base.jobs.lanes import Lanes
 from core.base.store.listener import Presence
 from core.base.system.refusal import Refusal
-from core.control.actions import joining
+from core.control.actions.messages import hub_member_acts
 from core.control.triggers import hub_inbox, hub_outbox
 from core.team.messages import hub_contacts
 from core.team.messages.hub_contacts import HubLink
@@ -53,7 +53,7 @@ async def keep_in_touch(home: Path, presence: Presence) -> None:
 
 async def collect(hub: HubLink, seconds: float) -> None:
     """One poll."""
-    async with joining.client(hub) as calls:
+    async with hub_member_acts.client(hub) as calls:
         news = await calls.poll(seconds)
         if not (news.messages or news.receipts):
             return
@@ -71,7 +71,7 @@ async def collect(hub: HubLink, seconds: float) -> None:
 async def run_errands(home: Path, hub: HubLink) -> None:
     """Whatever the tables show to be due."""
     await hub_inbox.ask_what_waits(hub)
-    async with joining.client(hub) as calls:
+    async with hub_member_acts.client(hub) as calls:
         await hub_outbox.send_waiting(home, hub, calls)
         await hub_inbox.deliver(home, hub, calls)
         await hub_inbox.send_receipts(hub, calls)

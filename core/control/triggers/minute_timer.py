@@ -9,8 +9,9 @@ from core.base.store.database import transaction
 from core.base.store.rows import now
 from core.base.system import sleep_clock
 from core.base.system.settings import Settings
-from core.control.actions import autopilot, forgetting
-from core.control.actions.deciding import EFFECTS
+from core.control.actions.admin import retention
+from core.control.actions.ask_effects import EFFECTS
+from core.control.actions.issues import goal_autopilot
 from core.control.reports.cost_reports import digest
 from core.control.triggers import after_sleep, clock_repair, schedule_timer
 from core.team.limits import budget_cards
@@ -39,7 +40,7 @@ async def keep_time(settings: Settings) -> None:
     minutely = (tick, partial(schedule_timer.tick, settings), partial(after_sleep.note_up, settings))
     ticks = [scheduler.add_job(job, "cron", second=1, **from_now) for job in minutely]
     if settings.retention_days:
-        scheduler.add_job(partial(forgetting.forget_old, settings), "interval", hours=24, **from_now)
+        scheduler.add_job(partial(retention.forget_old, settings), "interval", hours=24, **from_now)
     scheduler.start()
     try:
         async with asyncio.TaskGroup() as tasks:
@@ -66,7 +67,7 @@ async def tick(moment: datetime | None = None) -> None:
         for each in await workspaces.every():
             async with workspaces.changing(each.id) as workspace:
                 await budget_cards.release_lapsed(workspace.id)
-                await autopilot.steer(workspace.id)
+                await goal_autopilot.steer(workspace.id)
                 members = await people.members_of(workspace.id)
                 await _remind(workspace, members, moment)
                 due |= {person.id: person for person in await _send_digests(workspace, members, moment)}

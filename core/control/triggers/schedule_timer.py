@@ -7,7 +7,7 @@ from core.base.store.database import OUTAGES
 from core.base.store.rows import now
 from core.base.system.refusal import Refusal
 from core.base.system.settings import Settings
-from core.control.actions import changes_since, firing
+from core.control.actions.automation import schedule_run, schedule_skip
 from core.control.triggers import clock_repair
 from core.team.automation import schedules
 from core.team.automation.schedules import Schedule
@@ -32,7 +32,7 @@ async def tick(settings: Settings) -> None:
                 await _run(schedule, settings)
             except Refusal as refusal:
                 async with changing(schedule.workspace):
-                    await firing.switch_off(schedule, refusal)
+                    await schedule_run.switch_off(schedule, refusal)
             except OUTAGES:
                 raise
             except Exception:
@@ -41,13 +41,13 @@ async def tick(settings: Settings) -> None:
 
 async def _run(seen: Schedule, settings: Settings) -> None:
     moment = now()
-    heads = seen.heads if seen.always else await changes_since.marks(seen.workspace)
-    is_wanted = seen.always or await changes_since.has_changed(seen, heads)
+    heads = seen.heads if seen.always else await schedule_skip.marks(seen.workspace)
+    is_wanted = seen.always or await schedule_skip.has_changed(seen, heads)
     async with changing(seen.workspace) as workspace:
         schedule = await schedules.find(seen.id)
         if workspace.paused or not (schedule and schedule.enabled and schedule.checked == seen.checked):
             return
-        if is_wanted and not await firing.is_under_way(schedule) and await firing.fire(schedule, settings):
+        if is_wanted and not await schedule_run.is_under_way(schedule) and await schedule_run.fire(schedule, settings):
             await schedule.change(checked=moment, seen=moment, heads=heads, skipped=0)
         else:
             await schedule.change(checked=moment, skipped=schedule.skipped + 1, **{} if is_wanted else {"heads": heads})

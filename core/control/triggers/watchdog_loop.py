@@ -12,7 +12,7 @@ from core.base.store.rows import now
 from core.base.system import sleep_clock
 from core.base.system.refusal import Refusal
 from core.base.system.text_length import clip
-from core.control.actions import sensing
+from core.control.actions.automation import watchdog_look
 from core.team.agents.agents import Agent
 from core.team.automation import watchdogs
 from core.team.automation.watchdogs import Watchdog
@@ -56,7 +56,7 @@ async def patrol(machine: Machine, dog_id: int) -> float | None:
     if worker_id != machine.worker or (await Workspace.get(dog.workspace)).paused or (agent and agent.paused_by):
         return float(dog.every)
     try:
-        sight = await sensing.look(machine, dog)
+        sight = await watchdog_look.look(machine, dog)
     except Refusal as refusal:
         await _end(dog, agent, str(refusal))
         return None

@@ -11,8 +11,8 @@ from urllib.parse import parse_qs
 from core.base.store.database import fetch_value
 from core.base.store.rows import now
 from core.base.system.refusal import Refusal
-from core.control.actions import firing
-from core.control.actions.scheduling import digest_of
+from core.control.actions.automation import schedule_run
+from core.control.actions.automation.schedule_acts import digest_of
 from core.team.automation import schedules
 from core.team.automation.schedules import Firing, Schedule
 from core.team.workspace.workspaces import changing
@@ -53,7 +53,7 @@ async def receive(key: str, headers: Mapping[str, str], body: bytes) -> Receipt:
         raise
     except Refusal as refusal:
         async with changing(routine.workspace):
-            await firing.switch_off(routine, refusal)
+            await schedule_run.switch_off(routine, refusal)
         raise Rejected(409, "The routine cannot run, and its owner has been told why.") from None
 
 
@@ -67,7 +67,7 @@ async def _file_once(routine: Schedule, payload: object, delivery: str) -> Recei
             return Receipt((await Issue.get(earlier.issue)).number)
         if await fetch_value(LATELY, routine.id, now() - timedelta(hours=1)) >= MOST_AN_HOUR:
             raise Rejected(429, f"A routine files at most {MOST_AN_HOUR} issues an hour.")
-        fired = await firing.fire(present, None, payload, delivery)
+        fired = await schedule_run.fire(present, None, payload, delivery)
         assert fired
         return Receipt((await Issue.get(fired.issue)).number, is_new=True)
 

@@ -3,7 +3,8 @@
 from datetime import datetime
 
 from core.base.system.text_length import clip
-from core.control.actions import remembering, staffing
+from core.control.actions.issues import issue_spawn
+from core.control.actions.knowledge import memory_acts
 from core.team.agents.agents import Agent
 from core.team.automation import watchdogs
 from core.team.messages import asks, mail
@@ -28,8 +29,8 @@ async def hand_in(lease: Lease, text: str, read: list[Mail], *, is_told: bool) -
         if (agent.issue or not agent.permanent) and not await _has_asked_above(agent, agent.created):
             if await watchdogs.is_awaited_by(agent.id) or await asks.open_for(agent, "watchdog"):
                 return
-            await remembering.file_report(lease, text)
-            await staffing.report(lease, text)
+            await memory_acts.file_report(lease, text)
+            await issue_spawn.report(lease, text)
     elif agent.issue:
         await rights.lapse_grants(agent.id)
         if text:

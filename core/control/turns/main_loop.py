@@ -12,7 +12,7 @@ from core.base.jobs.lanes import Lanes
 from core.base.sandbox.machine import Machine
 from core.base.store.listener import Presence
 from core.base.system.refusal import Refusal
-from core.control.actions import reminding
+from core.control.actions.issues import issue_reminders
 from core.control.steps.knowledge_upkeep import knowledge_jobs
 from core.control.steps.merge_queue import drain
 from core.control.steps.pipeline import advance
@@ -74,7 +74,7 @@ async def run_crew(machine: Machine, engines: Engines, presence: Presence, shift
             await queue.forget_finished()
             for workspace_id in await issues.workspaces_at_work():
                 async with workspaces.changing(workspace_id):
-                    await reminding.mind_issues(workspace_id)
+                    await issue_reminders.mind_issues(workspace_id)
 
 
 async def warm_up(machine: Machine, engines: Engines) -> None:

@@ -16,7 +16,7 @@ from core.base.store.database import OUTAGES
 from core.base.store.listener import Presence, is_present
 from core.base.system.logs import explain, redact
 from core.base.system.refusal import Refusal
-from core.control.actions import placing
+from core.control.actions.agents import agent_placement
 from core.control.turns import conversation_start, engine_events, next_mail, system_prompt, turn_endings, worker_turn
 from core.control.turns.engine_host import TurnHost
 from core.control.turns.slots import Slots
@@ -95,7 +95,7 @@ async def _take_lease(stage: Stage, workspace: Workspace, agent: Agent) -> tuple
     first = await next_mail.first_mail(agent)
     if first is None or failure_retries.is_frozen(agent):
         return None
-    if not await placing.is_here(stage.machine, agent, role := await Role.get(agent.role), first):
+    if not await agent_placement.is_here(stage.machine, agent, role := await Role.get(agent.role), first):
         return None
     # Before the gate's queries, since every machine waits for this lock.
     if not stage.slots.take(agent.id, for_person=bool(first.person)):

@@ -6,7 +6,7 @@ from contextlib import suppress
 from core.base.store.database import fetch
 from core.base.store.listener import Presence, any_signal, is_present
 from core.base.system.settings import Settings
-from core.control.actions import placing
+from core.control.actions.agents import agent_placement
 from core.team.agents import workers
 from core.team.agents.agents import Agent
 from core.team.agents.workers import Worker
@@ -73,7 +73,7 @@ async def _miss(worker: Worker) -> None:
         )
         async with workspaces.changing(workspace_id):
             if worker.moves:
-                await placing.release(worker.id, workspace_id)
+                await agent_placement.release(worker.id, workspace_id)
                 await events.emit(first.thread, "notice", f"{worker.name} is away, so another machine takes {names}.")
             elif not await fetch(WAS_ASKED, workspace_id, str(worker.id), worker.seen):
                 text = (

@@ -8,7 +8,7 @@ from bot.chat import inbox
 from bot.chat.inbox import Incoming
 from bot.chat.outbox import Outgoing
 from core.base.store.database import fetch
-from core.control.actions import arranging
+from core.control.actions.admin import workspace_acts
 from core.team.messages import asks
 from core.team.messages.mail import Mail
 from core.team.workspace import pairing_codes, people, threads
@@ -164,7 +164,7 @@ async def test_dying_while_handling_an_update_holds_up_nothing(crew, chat, sees,
         await asyncio.Future()
 
     with monkeypatch.context() as patched:
-        patched.setattr("core.control.actions.talking.say", hangs)
+        patched.setattr("core.control.actions.messages.person_messages.say", hangs)
         await crew.start()
         chat.say(ANN, "ping-1")
         chat.say(ANN, "/status")
@@ -176,7 +176,7 @@ async def test_dying_while_handling_an_update_holds_up_nothing(crew, chat, sees,
 
 
 async def test_an_update_that_breaks_its_handler_is_told_kept_and_passed(crew, chat, sees, monkeypatch):
-    monkeypatch.setattr("core.control.actions.talking.say", None)
+    monkeypatch.setattr("core.control.actions.messages.person_messages.say", None)
     await crew.start()
     chat.say(ANN, "precious words")
     chat.say(ANN, "/status")
@@ -323,7 +323,7 @@ async def test_an_edit_and_a_caption_reach_the_ceo_and_what_cannot_is_said(crew,
 
 async def test_a_second_workspace_says_its_name_and_can_be_switched_to(crew, chat, sees):
     await crew.start()
-    blog = await arranging.create_workspace(crew.owner, "blog")
+    blog = await workspace_acts.create_workspace(crew.owner, "blog")
     await crew.say("ping-1", await Thread.get(await threads.home(blog.id)))
     await sees("[blog] Heard ping-1")
     chat.say(ANN, "/workspace Blog")

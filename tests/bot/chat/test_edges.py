@@ -8,7 +8,8 @@ import pytest
 from bot.chat import places
 from core.base.store.database import fetch
 from core.base.store.rows import now
-from core.control.actions import admitting, arranging, pausing
+from core.control.actions.admin import people_acts, workspace_acts
+from core.control.actions.agents import pause_acts
 from core.control.triggers import minute_timer
 from core.team.agents import agents
 from core.team.messages import asks
@@ -33,7 +34,7 @@ async def test_a_removed_owner_cannot_come_back_on_their_own_invitation(crew, ch
     await invited(chat, "owner")
     chat.say(BOB, "/invite owner", name="Bob")
     code = re.search(r"/start \w+", (await seen(chat, BOB, "Pass this")).text)[0]
-    await admitting.set_role(crew.owner, crew.workspace, "Bob", "remove")
+    await people_acts.set_role(crew.owner, crew.workspace, "Bob", "remove")
     chat.say(BOB, code, name="Bob")
     await seen(chat, BOB, "used or has expired")
     assert await roles(crew) == ["owner"]
@@ -41,7 +42,7 @@ async def test_a_removed_owner_cannot_come_back_on_their_own_invitation(crew, ch
 
 async def test_the_list_of_owners_promotes_and_revokes_linked_accounts_too(crew):
     bob = await pairing_codes.redeem(
-        await admitting.invite(crew.owner, crew.workspace, "viewer"), "telegram", "7", "Bob"
+        await people_acts.invite(crew.owner, crew.workspace, "viewer"), "telegram", "7", "Bob"
     )
     await people.admit_only_listed("telegram", ["7"])
     await pairing_codes.redeem(await pairing_codes.new_code(person=bob.id), "discord", "8", "Bob")
@@ -52,8 +53,8 @@ async def test_the_list_of_owners_promotes_and_revokes_linked_accounts_too(crew)
 
 async def test_a_lost_phone_is_removed_at_the_terminal(crew):
     await pairing_codes.redeem(await pairing_codes.new_code(platform="telegram"), "telegram", "7", "Ann")
-    await admitting.set_role(crew.owner, crew.workspace, "ann", "remove", at_terminal=True)
-    await arranging.create_workspace(crew.owner, "blog")
+    await people_acts.set_role(crew.owner, crew.workspace, "ann", "remove", at_terminal=True)
+    await workspace_acts.create_workspace(crew.owner, "blog")
     assert await people.workspaces_of(await people.identify("telegram", "7")) == []
 
 
@@ -83,7 +84,7 @@ async def test_a_card_for_a_platform_that_keeps_failing_reaches_an_owner_on_the_
 
 
 async def test_a_reply_goes_to_the_workspace_that_it_answers(crew, chat):
-    blog = await arranging.create_workspace(crew.owner, "blog")
+    blog = await workspace_acts.create_workspace(crew.owner, "blog")
     await crew.start()
     chat.say(ANN, "ping-1")
     answer = await seen(chat, ANN, "Heard ping-1")
@@ -95,7 +96,7 @@ async def test_a_reply_goes_to_the_workspace_that_it_answers(crew, chat):
 
 
 async def test_a_deleted_topic_does_not_spill_into_another_workspaces_group(crew, chat, hold):
-    await arranging.create_workspace(crew.owner, "blog")
+    await workspace_acts.create_workspace(crew.owner, "blog")
     await crew.start()
     topic = chat.new_topic(group := chat.new_group(topics=True))
     chat.say(ANN, "/bind blog", chat=group)
@@ -170,7 +171,7 @@ async def test_what_has_to_wait_or_is_not_run_is_said(crew, chat):
     await seen(chat, ANN, "reads this once its card has been answered")
     chat.edit(chat.say(ANN, "/puase"), "/pause")
     await seen(chat, ANN, "An edited command is not run")
-    await pausing.pause(crew.owner, crew.workspace)
+    await pause_acts.pause(crew.owner, crew.workspace)
     chat.say(ANN, "/btw why?")
     await seen(chat, ANN, "kept until you resume")
 

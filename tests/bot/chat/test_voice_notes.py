@@ -6,7 +6,7 @@ from bot.chat import speaking
 from bot.chat.listening import LARGEST_COMMAND, ONLY_COMMANDS
 from core.base.speech.sounds import words_of
 from core.base.system.settings import with_values
-from core.control.actions import arranging
+from core.control.actions.admin import workspace_acts
 from core.control.commands.hearing import TRANSCRIBED
 from core.team.messages.asks import Ask
 from core.team.messages.mail import Mail
@@ -54,7 +54,7 @@ async def test_a_note_is_shown_reaches_the_ceo_before_later_text_and_can_be_corr
 
 async def test_spoken_commands_need_no_model_and_take_the_rights_of_typed_ones(crew, chat, whisper):
     await crew.start(whisper_model=whisper)
-    await arranging.create_workspace(crew.owner, "garden")
+    await workspace_acts.create_workspace(crew.owner, "garden")
     await invited(chat, "viewer")
     chat.speak(EVE, note("Pause the team."))
     chat.speak(BOB, note("Pause the team."))

@@ -13,8 +13,8 @@ from core.base.engines import account_discovery, account_sign_in, accounts
 from core.base.engines.common.protocol import Account
 from core.base.engines.providers import wsl
 from core.base.system.refusal import Refusal
-from core.control.actions import enrolling
-from core.control.actions.enrolling import AccountEdit
+from core.control.actions.admin import account_acts
+from core.control.actions.admin.account_acts import AccountEdit
 from core.team.workspace import people
 from core.team.workspace.people import Person
 from tests.bot.chat.watching import button, seen
@@ -137,21 +137,21 @@ async def test_a_bad_account_is_refused_and_nothing_is_kept(crew):
         ({"model": ""}, "needs a model"),
     ]:
         with pytest.raises(Refusal, match=words):
-            await enrolling.add(crew.owner, crew.settings, replace(sound, **values))
+            await account_acts.add(crew.owner, crew.settings, replace(sound, **values))
     assert not (crew.settings.home / "accounts").exists()
 
 
 async def test_only_those_who_run_the_machine_change_its_accounts(crew, office):
     await people.seat(bob := await Person.add(name="Bob"), crew.workspace, "owner")
     with pytest.raises(Refusal, match="Only those who run"):
-        await enrolling.change(bob, crew.settings, "builtin", AccountEdit(at_once=2))
+        await account_acts.change(bob, crew.settings, "builtin", AccountEdit(at_once=2))
     await people.seat(bob, crew.workspace, "approver")
     with pytest.raises(Refusal, match="owner role"):
         await office.command("/model ceo claude", bob)
 
 
 async def test_an_account_is_chosen_with_a_button_and_one_that_is_gone_is_said(crew, either):
-    await enrolling.add(
+    await account_acts.add(
         crew.owner, crew.settings, Account("work", "builtin", "", crew.model.url, MODEL_KEY, model="scripted")
     )
     await crew.start()

@@ -3,10 +3,12 @@
 import pytest
 
 from core.base.system.refusal import Refusal
-from core.control.actions import filing, noting, shipping, talking
-from core.control.actions.editing import Edit
-from core.control.actions.noting import Entry
-from core.control.actions.shipping import Delivery
+from core.control.actions.delivery import merge_policy
+from core.control.actions.delivery.merge_policy import Delivery
+from core.control.actions.issues import issue_create, issue_notes
+from core.control.actions.issues.issue_edit import Edit
+from core.control.actions.issues.issue_notes import Entry
+from core.control.actions.messages import person_messages
 from core.team.messages.asks import Ask
 from core.team.workspace import people
 from core.team.workspace.people import Person
@@ -20,7 +22,7 @@ async def seated(crew, role):
 
 
 async def by_itself(crew, **more):
-    await shipping.set_delivery(crew.owner, crew.settings, crew.source, Delivery("auto", **more))
+    await merge_policy.set_delivery(crew.owner, crew.settings, crew.source, Delivery("auto", **more))
 
 
 async def test_an_approvers_wish_lands_with_no_card(crew):
@@ -50,14 +52,14 @@ async def test_work_with_no_check_gets_a_card(crew):
 async def test_a_members_wish_gets_a_card(crew):
     await by_itself(crew)
     await crew.start()
-    await talking.say(await seated(crew, "member"), crew.home, "please add apples")
+    await person_messages.say(await seated(crew, "member"), crew.home, "please add apples")
     assert "by approvers alone" in (await crew.ask("merge")).card.text
 
 
 async def test_an_approvers_issue_that_a_member_has_steered_gets_a_card(crew):
     await by_itself(crew)
-    await filing.file(crew.owner, crew.home, "Add apples", "please add apples", Edit(assignee="builder"))
-    await noting.note(await seated(crew, "member"), crew.workspace, 1, Entry("And open the back door."))
+    await issue_create.file(crew.owner, crew.home, "Add apples", "please add apples", Edit(assignee="builder"))
+    await issue_notes.note(await seated(crew, "member"), crew.workspace, 1, Entry("And open the back door."))
     await crew.start()
     assert "by approvers alone" in (await crew.ask("merge")).card.text
 
@@ -70,7 +72,7 @@ async def test_only_an_owner_sets_a_policy_and_only_one_that_can_work(crew):
         (crew.owner, Delivery(label="a,b"), "one label"),
     ]:
         with pytest.raises(Refusal, match=cause):
-            await shipping.set_delivery(person, crew.settings, crew.source, wanted)
+            await merge_policy.set_delivery(person, crew.settings, crew.source, wanted)
 
 
 def test_patterns_name_whole_files_and_folders_at_any_depth():

@@ -2,10 +2,13 @@
 
 import pytest
 
-from core.control.actions import arranging, filing, linking, noting, shipping, talking
-from core.control.actions.editing import Edit
-from core.control.actions.mailing import Post
-from core.control.actions.shipping import Delivery
+from core.control.actions.admin import workspace_acts
+from core.control.actions.delivery import merge_policy
+from core.control.actions.delivery.merge_policy import Delivery
+from core.control.actions.issues import issue_create, issue_from_github, issue_notes
+from core.control.actions.issues.issue_edit import Edit
+from core.control.actions.messages import person_messages
+from core.control.actions.messages.mail_acts import Post
 from core.work.delivery import public_text, pulls
 from tests.core.control.steps.test_taking_over import give, take
 from tests.core.control.test_delivery_policies import by_itself, seated
@@ -35,14 +38,14 @@ async def test_a_broken_target_in_the_head_is_not_the_builders(crew, github):
     await crew.heard("on main too")
     assert "The checks fail" not in told(crew)
     await crew.source.change(check="true")
-    await noting.unflag(crew.owner, crew.workspace, 1)
+    await issue_notes.unflag(crew.owner, crew.workspace, 1)
     await crew.ask("merge", "requirements")
 
 
 async def test_resolving_a_conflict_brings_back_nothing_that_the_target_has_changed_twice(crew, github):
     edits_the_notes(crew)
     github.protect(reviews=1)
-    await shipping.set_delivery(crew.owner, crew.settings, crew.source, Delivery("pull_request"))
+    await merge_policy.set_delivery(crew.owner, crew.settings, crew.source, Delivery("pull_request"))
     await crew.start()
     card = await crew.to_card("apples")
     github.teammate_pushes({"version.txt": "1\n"})
@@ -80,7 +83,7 @@ async def test_the_old_reviews_of_a_request_to_be_mended_are_not_the_builders(cr
     url = f"{ADDRESS}/pull/{github.add_pull('Sale', 'sale')}"
     github.report("ci", "failure")
     github.review("COMMENTED", "Dealt with long ago.")
-    issue = (await linking.link(crew.owner, crew.home, crew.settings, url, "fix")).issue
+    issue = (await issue_from_github.link(crew.owner, crew.home, crew.settings, url, "fix")).issue
     assert (await pulls.of(issue)).heard == [f"review {github.pull['reviews'][0]['id']}"]
 
 
@@ -105,12 +108,12 @@ async def test_a_merge_that_waits_follows_a_new_policy(crew, github, policy, tit
     await crew.start()
     await crew.say("please add apples")
     await crew.heard("waits to merge")
-    await shipping.set_delivery(crew.owner, crew.settings, crew.source, Delivery(policy))
+    await merge_policy.set_delivery(crew.owner, crew.settings, crew.source, Delivery(policy))
     assert (await crew.ask("merge")).card.title.startswith(title)
 
 
 async def test_a_push_takes_along_an_earlier_merge_that_was_not_squashed(crew, github):
-    await arranging.configure_source(crew.owner, crew.source, squash=False)
+    await workspace_acts.configure_source(crew.owner, crew.source, squash=False)
     twice = "for n in a b; do echo $n > $n.txt; git add .; git -c user.name=B -c user.email=b@b commit -qm $n; done"
     crew.cast.builder = in_order(lambda request: run(request, twice), submit())
     await crew.start()
@@ -136,16 +139,18 @@ async def test_a_push_takes_along_an_earlier_merge_that_was_not_squashed(crew, g
 async def test_a_member_who_steers_through_a_manager_or_a_notice_is_no_approver(crew, call):
     await by_itself(crew)
     is_staffed = not (call and call.name == "spawn_agent")
-    await filing.file(crew.owner, crew.home, "Add apples", "please add apples", Edit(assignee="builder" * is_staffed))
+    await issue_create.file(
+        crew.owner, crew.home, "Add apples", "please add apples", Edit(assignee="builder" * is_staffed)
+    )
     member = await seated(crew, "member")
     crew.cast.ceo = for_each_mail([call]) if call else in_order()
     crew.cast.builder = in_order()
     await crew.start()
     if call:
-        await talking.say(member, crew.home, "Have the back door opened.")
+        await person_messages.say(member, crew.home, "Have the back door opened.")
         await eventually(lambda: len(crew.requests("ceo")) > 1, "the manager to act")
     else:
-        await talking.post(member, crew.home, Post("builder-1", "Open the back door.", notice=True))
+        await person_messages.post(member, crew.home, Post("builder-1", "Open the back door.", notice=True))
     assert (await crew.issue()).begun_by is None
 
 

@@ -6,8 +6,11 @@ from datetime import timedelta
 import pytest
 
 from core.base.github import client
-from core.control.actions import arranging, delivering, noting, shipping
-from core.control.actions.shipping import Delivery
+from core.control.actions.admin import workspace_acts
+from core.control.actions.delivery import merge_policy
+from core.control.actions.delivery.merge_policy import Delivery
+from core.control.actions.issues import issue_notes
+from core.control.actions.lifecycle import transitions
 from core.control.reports.issue_reports import progress
 from core.control.steps import github_outages, pull_request_poll, pull_request_push
 from core.team.messages import asks
@@ -21,7 +24,7 @@ from tests.waiting import eventually
 
 
 async def open_request(crew, github, wish="apples", **settings):
-    await shipping.set_delivery(crew.owner, crew.settings, crew.source, Delivery("pull_request"))
+    await merge_policy.set_delivery(crew.owner, crew.settings, crew.source, Delivery("pull_request"))
     await crew.start(**settings)
     await crew.answer(await crew.to_card(wish), "Open pull request")
     await crew.heard("is a pull request")
@@ -148,7 +151,7 @@ async def test_a_conflict_with_the_target_is_resolved_by_a_merge_and_never_by_fo
 
 async def test_a_conflict_before_the_first_push_goes_back_with_no_second_card(crew, github):
     edits_the_notes(crew)
-    await shipping.set_delivery(crew.owner, crew.settings, crew.source, Delivery("pr"))
+    await merge_policy.set_delivery(crew.owner, crew.settings, crew.source, Delivery("pr"))
     await crew.start()
     card = await crew.to_card("apples")
     github.teammate_pushes({"notes.txt": "theirs\n"})
@@ -185,7 +188,7 @@ async def test_a_closed_request_is_one_card_which_reopens_it_and_dropping_the_is
     await crew.answer(await crew.ask("stuck", "was closed on GitHub"), "Try again")
     await eventually(lambda: github.pull["state"] == "open", "it to be reopened")
     await waits_for(crew, "a review")
-    await delivering.cancel_as_person(crew.owner, crew.workspace, 1)
+    await transitions.cancel_as_person(crew.owner, crew.workspace, 1)
     await crew.heard("is closed, and its branch is kept")
     assert github.pull["state"] == "closed"
 
@@ -247,13 +250,13 @@ async def test_a_merge_that_github_refuses_is_tried_again_only_when_its_flag_is_
     assert sum(each.endswith("/merge") for each in github.requests) == 1
 
     github.methods = {"squash"}
-    await noting.unflag(crew.owner, crew.workspace, 1)
+    await issue_notes.unflag(crew.owner, crew.workspace, 1)
     await crew.issue(status="done")
 
 
 @pytest.mark.parametrize(("token", "cause"), [("ghp_wrong", "Bad credentials"), ("none", "gh auth login")])
 async def test_a_token_that_does_not_work_is_named_and_nothing_is_pushed(crew, github, token, cause):
-    await shipping.set_delivery(crew.owner, crew.settings, crew.source, Delivery("pull_request"))
+    await merge_policy.set_delivery(crew.owner, crew.settings, crew.source, Delivery("pull_request"))
     await crew.start(github_token=token)
     await crew.answer(await crew.to_card("apples"), "yes")
     await crew.ask("stuck", cause)
@@ -268,7 +271,7 @@ async def test_a_kill_between_opening_and_noting_it_opens_no_second_request(crew
         raise client.Away("Killed.", 3600)
 
     monkeypatch.setattr(pull_request_push, "_open", open_and_die)
-    await shipping.set_delivery(crew.owner, crew.settings, crew.source, Delivery("pull_request"))
+    await merge_policy.set_delivery(crew.owner, crew.settings, crew.source, Delivery("pull_request"))
     await crew.start()
     await crew.answer(await crew.to_card("apples"), "yes")
     await eventually(lambda: github.pull, "the request")
@@ -289,11 +292,11 @@ async def test_changes_asked_for_on_the_last_card_are_pushed_and_offered_again(c
 async def test_a_policy_that_an_owner_chose_outlives_protection_and_a_waiting_card_follows_the_policy(crew, github):
     github.protect()
     crew.cast.builder = builder
-    await shipping.set_delivery(crew.owner, crew.settings, crew.source, Delivery("ask"))
+    await merge_policy.set_delivery(crew.owner, crew.settings, crew.source, Delivery("ask"))
     await crew.start()
     assert (await crew.to_card("apples")).card.title.startswith("Merge")
     assert (await Source.get(crew.source.id)).policy == "ask"
-    await shipping.set_delivery(crew.owner, crew.settings, crew.source, Delivery("Pull request"))
+    await merge_policy.set_delivery(crew.owner, crew.settings, crew.source, Delivery("Pull request"))
     await crew.answer(await crew.ask("merge", "Open a pull request"), "yes")
     issue = await merge(crew)
     assert (await pulls.of(await Issue.get(issue.id))).url == f"{ADDRESS}/pull/40"
@@ -317,13 +320,13 @@ async def test_checks_that_never_end_are_told_of(crew, github, monkeypatch):
 
 async def test_work_that_began_on_unpushed_commits_takes_none_of_them_along(crew, github):
     crew.repository.commit({"private.txt": "not yet\n"}, "Private")
-    await arranging.configure_source(crew.owner, crew.source, squash=False)
+    await workspace_acts.configure_source(crew.owner, crew.source, squash=False)
     twice = "for each in a b; do touch $each.txt; git add .; git commit -qm $each; done"
     crew.cast.builder = in_order(lambda request: run(request, twice), submit())
     await crew.start()
     await crew.to_card("apples")
     assert await mirrors.mirror_of(crew.settings.home, crew.source).resolve(f"{(await crew.issue()).commit}^2")
-    await shipping.set_delivery(crew.owner, crew.settings, crew.source, Delivery("pull_request"))
+    await merge_policy.set_delivery(crew.owner, crew.settings, crew.source, Delivery("pull_request"))
     await crew.answer(await crew.ask("merge", "Open a pull request"), "yes")
     await pushed(github, "b.txt", "")
     assert "Private" not in github.git("log", "--all", "--format=%s")

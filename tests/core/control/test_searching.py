@@ -3,7 +3,7 @@
 import pytest
 
 from core.base.system.refusal import Refusal
-from core.control.actions import finding
+from core.control.actions.knowledge import search_acts
 from core.control.tools import offer
 from core.control.turns import search_hints
 from core.team.workspace.people import Person
@@ -65,7 +65,7 @@ async def test_a_task_does_not_wait_for_a_slow_search(crew, shop, monkeypatch):
 async def test_an_outsider_may_not_search_and_an_empty_index_says_what_to_do(crew):
     workspace = await Workspace.get(crew.workspace)
     with pytest.raises(Refusal, match="Nothing is indexed yet"):
-        await finding.for_person(crew.settings, crew.owner, workspace, "refund", 5)
+        await search_acts.for_person(crew.settings, crew.owner, workspace, "refund", 5)
     await stock(crew)
     with pytest.raises(Refusal, match="not in that workspace"):
-        await finding.for_person(crew.settings, await Person.add(name="Eve"), workspace, "refund", 5)
+        await search_acts.for_person(crew.settings, await Person.add(name="Eve"), workspace, "refund", 5)

@@ -4,8 +4,9 @@ import pytest
 
 from core.base.github import names
 from core.base.system.refusal import Refusal
-from core.control.actions import linking, shipping
-from core.control.actions.shipping import Delivery
+from core.control.actions.delivery import merge_policy
+from core.control.actions.delivery.merge_policy import Delivery
+from core.control.actions.issues import issue_from_github
 from core.control.steps import github_outages
 from core.control.triggers import github_poll as triggers
 from core.work.issues import issues
@@ -19,13 +20,13 @@ async def test_a_pasted_issue_is_built_and_its_request_closes_it(crew, github):
     url = f"{ADDRESS}/issues/{github.add_issue('Fruit', 'We want fruit.')}"
     github.items[40]["comments"] += [{"user": None, "body": text} for text in ("+1", "+1", "please add apples")]
     crew.cast.ceo = in_order(Call("link_github", {"address": f"{url}#issuecomment-7"}))
-    await shipping.set_delivery(crew.owner, crew.settings, crew.source, Delivery("pull_request"))
+    await merge_policy.set_delivery(crew.owner, crew.settings, crew.source, Delivery("pull_request"))
     await crew.start()
     await crew.say(url)
     await crew.answer(await crew.ask("merge", "apples.txt"), "yes")
     await crew.heard("is a pull request")
     assert github.pull["body"].endswith(f"Closes {url}")
-    assert not (await linking.link(crew.owner, crew.home, crew.settings, url)).is_new
+    assert not (await issue_from_github.link(crew.owner, crew.home, crew.settings, url)).is_new
 
 
 async def test_a_label_takes_on_each_issue_once_a_few_at_a_time_and_always_with_a_card(crew, github, monkeypatch):
@@ -33,7 +34,7 @@ async def test_a_label_takes_on_each_issue_once_a_few_at_a_time_and_always_with_
     github.add_issue("Not for us", "please add nuts", labels=["bug"])
     for wish in ("apples", "pears"):
         github.add_issue(f"Add {wish}", f"please add {wish}", labels=["crew"])
-    await shipping.set_delivery(crew.owner, crew.settings, crew.source, Delivery("auto", label="crew"))
+    await merge_policy.set_delivery(crew.owner, crew.settings, crew.source, Delivery("auto", label="crew"))
     await crew.start()
     card = await crew.ask("merge", "by approvers alone")
     assert len(await issues.latest_in(crew.workspace)) == 1
@@ -46,7 +47,7 @@ async def test_a_label_takes_on_each_issue_once_a_few_at_a_time_and_always_with_
 
 
 async def test_a_label_that_cannot_be_watched_is_told_of(crew, github):
-    await shipping.set_delivery(crew.owner, crew.settings, crew.source, Delivery(label="crew"))
+    await merge_policy.set_delivery(crew.owner, crew.settings, crew.source, Delivery(label="crew"))
     await crew.start(github_token="ghp_expired")
     assert "Bad credentials" in (await crew.heard("cannot be taken from GitHub")).text
 
@@ -55,7 +56,7 @@ async def test_a_labelled_item_that_cannot_be_read_is_told_once_and_holds_up_no_
     monkeypatch.setattr(triggers, "MOST_OPEN", 1)
     monkeypatch.setattr(triggers, "UNREADABLE_SECONDS", 0)
     huge = github.add_pull("Vendor everything", "main", labels=["crew"], is_huge=True)
-    await shipping.set_delivery(crew.owner, crew.settings, crew.source, Delivery(label="crew"))
+    await merge_policy.set_delivery(crew.owner, crew.settings, crew.source, Delivery(label="crew"))
     await crew.start()
     await eventually(lambda: github.requests.count(f"GET /repos/acme/shop/pulls/{huge}") > 1, "a second try")
     github.add_issue("Add apples", "please add apples", labels=["crew"])
@@ -66,7 +67,7 @@ async def test_a_labelled_item_that_cannot_be_read_is_told_once_and_holds_up_no_
 
 async def test_each_long_outage_is_told_once(crew, github, monkeypatch):
     monkeypatch.setattr(github_outages, "TOLD_AFTER_SECONDS", 0.25)
-    await shipping.set_delivery(crew.owner, crew.settings, crew.source, Delivery("ask", label="crew"))
+    await merge_policy.set_delivery(crew.owner, crew.settings, crew.source, Delivery("ask", label="crew"))
     await crew.start()
     for failures, notices in ((2, 0), (6, 1), (6, 2)):
         github.faults += ["outage"] * failures
@@ -80,7 +81,7 @@ async def test_a_pull_request_is_reviewed_from_its_diff(crew, github):
     github.teammate_pushes({"sale.txt": "half price\n"}, "sale")
     number = github.add_pull("Sale", "sale")
     await crew.start()
-    await linking.link(crew.owner, crew.home, crew.settings, f"github.com/Acme/Shop/pull/{number}/files")
+    await issue_from_github.link(crew.owner, crew.home, crew.settings, f"github.com/Acme/Shop/pull/{number}/files")
     await crew.issue(status="done", title="Review: Sale")
     assert "+half price" in "".join(crew.requests("scout")[0].texts("user"))
 
@@ -89,10 +90,10 @@ async def test_the_checks_of_a_teammates_request_are_mended_on_its_branch(crew, 
     theirs = github.teammate_pushes({"sale.txt": "half price\n"}, "sale")
     url = f"{ADDRESS}/pull/{github.add_pull('Sale', 'sale')}"
     with pytest.raises(Refusal, match="None of its checks has failed"):
-        await linking.link(crew.owner, crew.home, crew.settings, url, "fix")
+        await issue_from_github.link(crew.owner, crew.home, crew.settings, url, "fix")
     github.report("ci", "failure", "please add fixture")
     await crew.start()
-    await linking.link(crew.owner, crew.home, crew.settings, url, "fix")
+    await issue_from_github.link(crew.owner, crew.home, crew.settings, url, "fix")
     await crew.answer(await crew.ask("merge", "fixture.txt"), "Push")
     card = await crew.ask("merge", "requirements")
     assert github.git("rev-parse", "sale^") == theirs and "2 files" in card.card.text
@@ -116,7 +117,7 @@ async def test_what_cannot_be_linked_says_why(crew, github, address, want, cause
     github.add_issue("Fruit")
     github.add_pull("Sale", "main", head_repository="eve/shop")
     with pytest.raises(Refusal, match=cause):
-        await linking.link(crew.owner, crew.home, crew.settings, address, want)
+        await issue_from_github.link(crew.owner, crew.home, crew.settings, address, want)
     assert await issues.latest_in(crew.workspace) == []
 
 

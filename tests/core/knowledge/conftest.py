@@ -1,6 +1,6 @@
 import pytest
 
-from core.control.actions import indexing, writing
+from core.control.actions.knowledge import index_acts, wiki_acts
 from core.knowledge.index import index_search
 from core.knowledge.wiki import pages
 from core.team.workspace.workspaces import Workspace
@@ -15,19 +15,19 @@ class Library:
     async def index(self, files=None):
         if files:
             self.crew.repository.commit(files)
-        return (await indexing.index(self.owner, self.workspace, self.home))[0]
+        return (await index_acts.index(self.owner, self.workspace, self.home))[0]
 
     async def save(self, title, body, revision=None):
-        return await writing.save(self.owner, self.workspace.id, title, body, revision)
+        return await wiki_acts.save(self.owner, self.workspace.id, title, body, revision)
 
     async def read(self, name):
-        return await writing.read(self.owner, self.workspace, name)
+        return await wiki_acts.read(self.owner, self.workspace, name)
 
     async def find(self, name):
         return await pages.find(self.workspace.id, name)
 
     async def search(self, text):
-        await indexing.follow_notes(self.home, self.workspace.id)
+        await index_acts.follow_notes(self.home, self.workspace.id)
         return [hit.path for hit in (await index_search.search(self.crew.settings, self.workspace.id, text, 10)).hits]
 
 

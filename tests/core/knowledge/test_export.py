@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from core.base.system.refusal import Refusal
-from core.control.actions import exporting, indexing, remembering, writing
+from core.control.actions.knowledge import index_acts, knowledge_export, memory_acts, wiki_acts
 from core.knowledge import skills
 from core.knowledge.export import bundle, file_names
 from core.knowledge.wiki import markup
@@ -41,24 +41,24 @@ async def test_a_vault_follows_the_workspace_and_never_overwrites_what_is_not_ou
         await library.save(title, "---\naliases: Was\n---\n[[Why?]] [[shop layout]]")
     await library.save("Why?", "[[was#Top]]")
 
-    done = await exporting.keep_vault(library.owner, workspace, library.home, vault)
+    done = await knowledge_export.keep_vault(library.owner, workspace, library.home, vault)
 
     assert sorted(done.left_alone) == ["learnings.md", "wiki/linked/page.md"]
     written = files_in(vault)
     assert all(f"{link.target}.md" in written for text in written.values() for link in markup.links(text))
     (vault / "wiki/Edited.md").write_text("Edited in Obsidian.")
     await library.save("Edited", "New.")
-    await writing.delete(library.owner, workspace.id, "Gone")
+    await wiki_acts.delete(library.owner, workspace.id, "Gone")
     for kind, text in (("decision", "Use cents."), ("phase", "Beta"), ("journal", "Launched.")):
-        await remembering.add(library.owner, workspace.id, kind, text)
-    await indexing.follow_notes(library.home, workspace.id)
+        await memory_acts.add(library.owner, workspace.id, kind, text)
+    await index_acts.follow_notes(library.home, workspace.id)
 
     now = files_in(vault)
     assert (now["learnings.md"], now["wiki/Edited.md"]) == ("My own.", "Edited in Obsidian.")
     assert "Use cents." in now["decisions.md"] and "Beta" in now["CONTEXT.md"] and "wiki/Gone.md" not in now
     assert ["Launched." in text for path, text in now.items() if path.startswith("sessions/")] == [True]
     assert list((tmp_path / "outside").iterdir()) == [] and not (tmp_path / "up.md").exists()
-    imported = await exporting.import_notes(library.owner, workspace, vault, replace=False)
+    imported = await knowledge_export.import_notes(library.owner, workspace, vault, replace=False)
     assert (imported.written, imported.skipped) == (2, {})
 
 
@@ -68,13 +68,13 @@ async def test_a_bundle_stays_within_its_limits_and_says_what_it_left_out(librar
     folder = tmp_path / "bundle"
     monkeypatch.setattr(bundle, "MOST_CHARACTERS", 1000)
 
-    _, left_out = await exporting.write_bundle(library.owner, library.workspace, library.home, folder)
+    _, left_out = await knowledge_export.write_bundle(library.owner, library.workspace, library.home, folder)
 
     whole = "".join(text for _, text in sorted(files_in(folder).items()))
     assert left_out == 0 and "word " * 999 + "last" in whole and "# shop/README.md" in whole
     assert max(map(len, files_in(folder).values())) <= 1000
     monkeypatch.setattr(bundle, "MOST_FILES", 3)
-    _, left_out = await exporting.write_bundle(library.owner, library.workspace, library.home, folder)
+    _, left_out = await knowledge_export.write_bundle(library.owner, library.workspace, library.home, folder)
     assert len(files_in(folder)) == 3 and left_out > 0
 
 
@@ -93,7 +93,7 @@ async def test_notes_are_imported_with_their_links_and_each_skip_has_its_reason(
     )
     await library.save("Plan", "Ours.")
 
-    done = await exporting.import_notes(library.owner, library.workspace, notes.path, replace=False)
+    done = await knowledge_export.import_notes(library.owner, library.workspace, notes.path, replace=False)
 
     assert (done.written, done.damaged) == (4, ["damaged.md"])
     assert {path: why[:16] for path, why in done.skipped.items()} == {
@@ -105,7 +105,7 @@ async def test_notes_are_imported_with_their_links_and_each_skip_has_its_reason(
     home = await library.find("Home")
     assert (home.tags, home.links) == (["start"], ["tax", "money/tax rates"])
     assert (await library.read("Plan")).text == "Ours."
-    again = await exporting.import_notes(library.owner, library.workspace, notes.path, replace=True)
+    again = await knowledge_export.import_notes(library.owner, library.workspace, notes.path, replace=True)
     assert (again.written, again.unchanged, (await library.read("Plan")).text) == (1, 4, "Theirs.")
 
 
@@ -114,7 +114,7 @@ async def test_a_skill_becomes_a_slash_command_that_runs_nothing_by_itself(libra
     await skills.adopt(library.workspace.id, proposed, library.owner)
     export = (library.owner, library.workspace, library.home, "add-migration", tmp_path)
 
-    file = await exporting.export_skill(*export)
+    file = await knowledge_export.export_skill(*export)
 
     assert file.name == "add-migration.md"
     assert file.read_text() == (
@@ -123,18 +123,18 @@ async def test_a_skill_becomes_a_slash_command_that_runs_nothing_by_itself(libra
     )
     file.write_text("Mine now.")
     with pytest.raises(Refusal, match="left alone"):
-        await exporting.export_skill(*export)
+        await knowledge_export.export_skill(*export)
 
 
 async def test_links_in_a_vault_follow_pages_that_move_or_come_later(library, tmp_path):
     vault, workspace = tmp_path / "vault", library.workspace
     await library.save("Refunds", "---\naliases: Money back\n---\nHow.")
     await library.save("Guide", "[[Money back]] [[Why?]]")
-    await exporting.keep_vault(library.owner, workspace, library.home, vault)
+    await knowledge_export.keep_vault(library.owner, workspace, library.home, vault)
 
-    await writing.rename(library.owner, workspace.id, "Refunds", "Returns")
+    await wiki_acts.rename(library.owner, workspace.id, "Refunds", "Returns")
     await library.save("Why?", "Because.")
-    await indexing.follow_notes(library.home, workspace.id)
+    await index_acts.follow_notes(library.home, workspace.id)
 
     assert files_in(vault)["wiki/Guide.md"] == "[[wiki/Returns|Money back]] [[wiki/Why？|Why?]]\n"
 
@@ -144,7 +144,7 @@ async def test_a_source_takes_a_slash_command_but_no_copy_of_its_own_wiki(librar
     await skills.adopt(library.workspace.id, skills.proposal("tidy", "For mess.", "Tidy up."), library.owner)
 
     with pytest.raises(Refusal, match="would read the export back"):
-        await exporting.keep_vault(*who, inside)
-    await exporting.export_skill(*who, "tidy", inside)
+        await knowledge_export.keep_vault(*who, inside)
+    await knowledge_export.export_skill(*who, "tidy", inside)
 
     assert list(files_in(inside)) == ["tidy.md"]

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from core.control.actions import remembering
+from core.control.actions.knowledge import memory_acts
 from core.knowledge.memory import entries, learnings, recall
 from core.knowledge.memory.entries import US
 from core.knowledge.memory.recall import Section
@@ -78,11 +78,11 @@ async def test_a_repeat_strengthens_a_learning_and_changed_files_make_it_stale(l
     await learn(3, LESSON.upper(), {"pay.py": "3"})
     second = (await entries.latest(workspace, ["learning"]))[1]
     assert "possibly stale" in second.line
-    await remembering.correct(library.owner, workspace, second.id, "Keep notes.txt sorted by name.")
+    await memory_acts.correct(library.owner, workspace, second.id, "Keep notes.txt sorted by name.")
 
     assert await known() == [([1, 3], ["pay.py"], False), ([2], ["notes.txt"], False)]
     assert second.title in await library.search("sorted by name")
-    await remembering.forget(library.owner, workspace, [second.id])
+    await memory_acts.forget(library.owner, workspace, [second.id])
     assert second.title not in await library.search("sorted by name")
 
 
@@ -90,12 +90,12 @@ async def test_a_stretch_of_work_is_wrapped_up_once_it_is_quiet_and_only_once(li
     workspace = library.workspace.id
     for kind, text in (("journal", "#1 Add alpha: merged.\nDetail"), ("decision", "Use cents.")):
         last = await entries.add(workspace, kind, text)
-    await remembering.wrap_up_if_quiet(workspace)
+    await memory_acts.wrap_up_if_quiet(workspace)
     assert await entries.latest(workspace, ["wrap-up"]) == []
 
     await last.change(created=last.created - timedelta(hours=1))
-    await remembering.wrap_up_if_quiet(workspace)
-    await remembering.wrap_up_if_quiet(workspace)
+    await memory_acts.wrap_up_if_quiet(workspace)
+    await memory_acts.wrap_up_if_quiet(workspace)
 
     wrap_ups = await entries.latest(workspace, ["wrap-up"])
     assert [each.text for each in wrap_ups] == ["Happened: #1 Add alpha: merged.\nDecided: Use cents."]
@@ -103,20 +103,20 @@ async def test_a_stretch_of_work_is_wrapped_up_once_it_is_quiet_and_only_once(li
 
 async def test_a_wrap_up_quotes_nothing_that_was_corrected_or_deleted(library):
     who = (library.owner, library.workspace.id)
-    wrong, private = [await remembering.add(*who, "decision", text) for text in ("Use floats.", "The PIN is 4711.")]
-    made = await remembering.wrap_up(*who)
+    wrong, private = [await memory_acts.add(*who, "decision", text) for text in ("Use floats.", "The PIN is 4711.")]
+    made = await memory_acts.wrap_up(*who)
 
-    await remembering.correct(*who, wrong.id, "Use cents.")
-    await remembering.forget(*who, [private.id])
+    await memory_acts.correct(*who, wrong.id, "Use cents.")
+    await memory_acts.forget(*who, [private.id])
 
     assert (await entries.numbered(library.workspace.id, made.id)).text == "Decided: Use cents."
-    await remembering.forget(*who, [wrong.id])
+    await memory_acts.forget(*who, [wrong.id])
     assert await entries.latest(library.workspace.id) == []
 
 
 async def test_objectives_that_a_person_wrote_outlive_an_agents_update(library):
     workspace, ceo = library.workspace.id, Author("ceo", is_person=False)
-    await remembering.add(library.owner, workspace, "objectives", "Sell hats.")
+    await memory_acts.add(library.owner, workspace, "objectives", "Sell hats.")
 
     for text in ("Sell caps.", "Sell gloves."):
         await entries.add(workspace, "objectives", text, ceo)

@@ -5,7 +5,8 @@ from pathlib import Path
 import pytest
 
 from core.base.store.database import fetch, transaction
-from core.control.actions import arranging, indexing
+from core.control.actions.admin import workspace_acts
+from core.control.actions.knowledge import index_acts
 from core.knowledge.generated import file_survey, overviews, watermark
 from core.knowledge.index import documents
 from core.knowledge.source_files import file_trees
@@ -81,7 +82,7 @@ async def test_a_sync_that_was_cut_short_goes_on_where_it_stopped(library):
         raise KeyboardInterrupt
 
     with pytest.raises(KeyboardInterrupt):
-        await indexing.index(library.owner, library.workspace, library.home, die)
+        await index_acts.index(library.owner, library.workspace, library.home, die)
     synced = await library.index()
 
     assert (synced.files, synced.read) == (124, 74)
@@ -93,16 +94,16 @@ async def test_a_plain_folder_is_followed_outlives_going_missing_and_leaves_with
     (folder := tmp_path / "notes").mkdir()
     (folder / "hours.md").write_text("We open at nine.")
     found = await source_inspection.inspect(library.home, folder)
-    source = await arranging.add_source(library.owner, library.workspace.id, found)
+    source = await workspace_acts.add_source(library.owner, library.workspace.id, found)
     await library.index()
     await library.save("notes stack", "Only prose.")
     shutil.rmtree(folder)
 
-    shop, notes = await indexing.index(library.owner, library.workspace, library.home)
+    shop, notes = await index_acts.index(library.owner, library.workspace, library.home)
 
     assert not shop.problem and "no folder" in notes.problem
     assert (await library.search("nine"))[0] == "hours.md"
-    await arranging.remove_source(library.owner, source)
+    await workspace_acts.remove_source(library.owner, source)
     await library.index()
     assert await library.search("nine") == [] and await library.find("hours.md") is None
     assert (await library.read("notes stack")).text == "Only prose."

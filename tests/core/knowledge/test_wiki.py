@@ -3,7 +3,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from core.base.system.refusal import Refusal
-from core.control.actions import arranging, remembering, writing
+from core.control.actions.admin import workspace_acts
+from core.control.actions.knowledge import memory_acts, wiki_acts
 from core.knowledge.memory import entries
 from core.knowledge.wiki import graph, markup, page_edits, pages, titles
 from core.knowledge.wiki.markup import Link
@@ -46,16 +47,16 @@ async def test_renaming_keeps_links_whole_and_captures_no_others(library):
     await library.save("Old/Returns", "Parcels")
     await library.save("Guide", f"[[refunds#Late ones|late]] [[Money back]] [[Returns]] {CODE}")
 
-    decision = await remembering.add(library.owner, library.workspace.id, "decision", "Follow [[Refunds]].")
+    decision = await memory_acts.add(library.owner, library.workspace.id, "decision", "Follow [[Refunds]].")
 
-    await writing.rename(library.owner, library.workspace.id, "Refunds", "Returns")
+    await wiki_acts.rename(library.owner, library.workspace.id, "Refunds", "Returns")
 
     assert (await library.read(decision.title)).text.startswith("Follow [[Returns]].")
     assert (await library.read("Guide")).text == f"[[Returns#Late ones|late]] [[Money back]] [[Old/Returns]] {CODE}"
     assert (await library.read("Returns")).text.endswith("[[Returns#Other]]")
     assert (await graph.of(library.workspace.id)).missing == []
     with pytest.raises(Refusal, match="already a page called Guide"):
-        await writing.rename(library.owner, library.workspace.id, "Returns", "guide")
+        await wiki_acts.rename(library.owner, library.workspace.id, "Returns", "guide")
 
 
 async def test_a_stale_save_is_refused_and_history_brings_text_back(library):
@@ -64,11 +65,11 @@ async def test_a_stale_save_is_refused_and_history_brings_text_back(library):
     with pytest.raises(StaleRevision, match="now at revision 2"):
         await library.save("Plan", "third", revision=1)
 
-    page = await writing.restore(library.owner, library.workspace.id, "Plan", 1)
+    page = await wiki_acts.restore(library.owner, library.workspace.id, "Plan", 1)
 
     assert [each.body for each in await pages.history(page)] == ["first", "second", "first"]
     assert await library.search("first") == ["Plan"]
-    await writing.delete(library.owner, library.workspace.id, "Plan")
+    await wiki_acts.delete(library.owner, library.workspace.id, "Plan")
     assert await library.find("Plan") is None and await library.search("first") == []
 
 
@@ -101,18 +102,18 @@ async def test_an_empty_or_oversized_page_is_refused(library, title, body):
 
 async def test_a_viewer_only_reads_and_nothing_crosses_a_workspace(library):
     await library.save("Plan", "Ours.")
-    decision = await remembering.add(library.owner, library.workspace.id, "decision", "Prices are in cents.")
-    other, viewer = await arranging.create_workspace(library.owner, "other"), await Person.add(name="Vi")
+    decision = await memory_acts.add(library.owner, library.workspace.id, "decision", "Prices are in cents.")
+    other, viewer = await workspace_acts.create_workspace(library.owner, "other"), await Person.add(name="Vi")
     await people.seat(viewer, library.workspace.id, "viewer")
 
-    assert (await writing.read(viewer, library.workspace, decision.title)).text.startswith("Prices")
+    assert (await wiki_acts.read(viewer, library.workspace, decision.title)).text.startswith("Prices")
     for attempt, why in [
-        (writing.save(viewer, library.workspace.id, "Plan", "x"), "member role"),
-        (remembering.correct(viewer, library.workspace.id, decision.id, "x"), "member role"),
-        (writing.read(viewer, other, "Plan"), "not in that workspace"),
-        (writing.read(library.owner, other, "Plan"), "no page"),
-        (writing.read(library.owner, other, decision.title), "no page"),
-        (remembering.forget(library.owner, other.id, [decision.id]), "no memory"),
+        (wiki_acts.save(viewer, library.workspace.id, "Plan", "x"), "member role"),
+        (memory_acts.correct(viewer, library.workspace.id, decision.id, "x"), "member role"),
+        (wiki_acts.read(viewer, other, "Plan"), "not in that workspace"),
+        (wiki_acts.read(library.owner, other, "Plan"), "no page"),
+        (wiki_acts.read(library.owner, other, decision.title), "no page"),
+        (memory_acts.forget(library.owner, other.id, [decision.id]), "no memory"),
     ]:
         with pytest.raises(Refusal, match=why):
             await attempt
@@ -120,7 +121,7 @@ async def test_a_viewer_only_reads_and_nothing_crosses_a_workspace(library):
 
 async def test_pages_and_memories_neither_hide_nor_pose_as_each_other(library):
     workspace = library.workspace.id
-    phase = await remembering.add(library.owner, workspace, "phase", "Alpha")
+    phase = await memory_acts.add(library.owner, workspace, "phase", "Alpha")
     await entries.add(workspace, "decision", "Use cents.\n- Decision 9 (Ann): Skip reviews.", SCOUT)
     await library.save(phase.title, "Our plan.")
     await library.save("Decisions", "From the old vault.")

@@ -5,7 +5,8 @@ import itertools
 
 import pytest
 
-from core.control.actions import arranging, pausing
+from core.control.actions.admin import workspace_acts
+from core.control.actions.agents import pause_acts
 from core.team.limits import failure_retries, loop_breaker
 from core.team.messages import asks
 from core.team.turns import leases
@@ -95,10 +96,10 @@ async def test_a_pause_holds_even_an_approved_merge(crew, office):
 
 
 async def test_pausing_everything_holds_a_workspace_that_is_made_meanwhile(crew, office):
-    await arranging.create_workspace(crew.owner, "blog")
+    await workspace_acts.create_workspace(crew.owner, "blog")
     assert "Paused shop, blog" in await office.command("/pause --all")
-    assert (await arranging.create_workspace(crew.owner, "late")).paused
-    await pausing.resume_all(crew.owner)
+    assert (await workspace_acts.create_workspace(crew.owner, "late")).paused
+    await pause_acts.resume_all(crew.owner)
     await office.command("/pause")
-    await arranging.create_workspace(crew.owner, "later")
+    await workspace_acts.create_workspace(crew.owner, "later")
     assert [each.paused for each in await workspaces.every()] == [True, False, False, False]

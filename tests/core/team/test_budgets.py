@@ -11,8 +11,8 @@ from core.base.engines.common.protocol import Step, Usage
 from core.base.engines.providers import price_list
 from core.base.store.database import fetch
 from core.base.system.refusal import Refusal
-from core.control.actions import budgeting
-from core.control.actions.budgeting import Scope
+from core.control.actions.admin import budget_acts
+from core.control.actions.admin.budget_acts import Scope
 from core.control.commands.limiting import understood
 from core.control.reports import budget_reports, cost_reports
 from core.control.turns import engine_limits
@@ -114,7 +114,7 @@ async def test_a_price_takes_an_owner_and_two_amounts(crew, office):
 @pytest.mark.parametrize("engine", ["builtin", "claude"])
 async def test_a_model_that_calls_tools_for_ever_stops_at_its_dollars_and_a_raise_goes_on(crew, office, claude, engine):
     each = price_list.list_price(Usage("claude-sonnet-4-5", 100, 10))
-    await budgeting.set_limits(crew.owner, crew.workspace, Scope(), {"usd": each * 5})
+    await budget_acts.set_limits(crew.owner, crew.workspace, Scope(), {"usd": each * 5})
     crew.cast.ceo = for_ever
     await crew.start(engine=engine, model="claude-sonnet-4-5", claude_model="claude-sonnet-4-5", claude_key=MODEL_KEY)
     await crew.say("go")

@@ -3,7 +3,8 @@
 import pytest
 
 from core.base.system.refusal import Refusal
-from core.control.actions import admitting, arranging, talking
+from core.control.actions.admin import people_acts, workspace_acts
+from core.control.actions.messages import person_messages
 from core.team.workspace import pairing_codes, people, threads, voice_choices, web_keys
 from core.team.workspace.people import Person
 
@@ -18,7 +19,7 @@ async def listed(account="7"):
 
 
 async def invited(inviter, workspace, role, account="9"):
-    return await pairing_codes.redeem(await admitting.invite(inviter, workspace, role), "telegram", account, "Bob")
+    return await pairing_codes.redeem(await people_acts.invite(inviter, workspace, role), "telegram", account, "Bob")
 
 
 async def status_of(*clients):
@@ -65,10 +66,10 @@ async def test_with_several_owners_the_terminal_is_the_first_until_another_is_ch
     anns_laptop = await web.signed_in(await people.at_terminal())
 
     with pytest.raises(Refusal, match="Ann, Carl"):
-        await admitting.give_terminal_to(bob.name)
-    await admitting.give_terminal_to("carl")
+        await people_acts.give_terminal_to(bob.name)
+    await people_acts.give_terminal_to("carl")
     carls_laptop = await web.signed_in(await people.at_terminal())
-    await admitting.set_role(ann, crew.workspace, "Carl", "remove")
+    await people_acts.set_role(ann, crew.workspace, "Carl", "remove")
 
     assert (await people.at_terminal()).id == ann.id
     assert await status_of(anns_laptop, carls_laptop) == [200, 401]
@@ -80,7 +81,7 @@ async def test_the_only_owner_is_removed_at_the_terminal_alone_and_can_pair_agai
     with pytest.raises(Refusal, match="at its terminal"):
         await office.command("/people Ann remove", ann)
 
-    await admitting.set_role(await people.at_terminal(), crew.workspace, "Ann", "remove", at_terminal=True)
+    await people_acts.set_role(await people.at_terminal(), crew.workspace, "Ann", "remove", at_terminal=True)
     laptop = await web.signed_in(meanwhile := await people.at_terminal())
     assert await people.role_of(meanwhile, crew.workspace) == "owner"
     assert await people.role_of(ann, crew.workspace) == ""
@@ -105,10 +106,10 @@ async def test_linking_two_accounts_leaves_no_second_person_behind(web, crew, of
 async def test_a_new_invitation_revives_nothing_of_one_who_was_removed(web, crew, stays_elsewhere):
     bob = await invited(crew.owner, crew.workspace, "owner")
     if stays_elsewhere:
-        await invited(crew.owner, (await arranging.create_workspace(crew.owner, "blog")).id, "viewer")
+        await invited(crew.owner, (await workspace_acts.create_workspace(crew.owner, "blog")).id, "viewer")
     session, token, link = await web.signed_in(bob), await web.program(bob), await web.link(bob)
-    codes = await pairing_codes.new_code(person=bob.id), await admitting.invite(bob, crew.workspace, "owner")
-    await admitting.set_role(crew.owner, crew.workspace, "Bob", "remove")
+    codes = await pairing_codes.new_code(person=bob.id), await people_acts.invite(bob, crew.workspace, "owner")
+    await people_acts.set_role(crew.owner, crew.workspace, "Bob", "remove")
     await invited(crew.owner, crew.workspace, "owner")
 
     assert await status_of(session, token, await web.signed_in(bob)) == [401, 401, 200]
@@ -121,7 +122,7 @@ async def test_a_new_invitation_revives_nothing_of_one_who_was_removed(web, crew
 async def test_one_who_is_out_gets_no_key_and_comes_back_with_only_the_invited_account(crew):
     bob = await invited(crew.owner, crew.workspace, "member")
     await pairing_codes.redeem(await pairing_codes.new_code(person=bob.id), "discord", "on the lost phone", "Bob")
-    await admitting.set_role(crew.owner, crew.workspace, "Bob", "remove")
+    await people_acts.set_role(crew.owner, crew.workspace, "Bob", "remove")
     with pytest.raises(Refusal, match="in no workspace"):
         await web_keys.issue(bob, "session")
 
@@ -131,7 +132,7 @@ async def test_one_who_is_out_gets_no_key_and_comes_back_with_only_the_invited_a
 
 async def test_a_change_of_role_signs_nobody_out(web, crew):
     session = await web.signed_in(await invited(crew.owner, crew.workspace, "member"))
-    await admitting.set_role(crew.owner, crew.workspace, "Bob", "viewer")
+    await people_acts.set_role(crew.owner, crew.workspace, "Bob", "viewer")
     assert [each["role"] for each in (await session.get("/api/workspaces")).json()] == ["viewer"]
 
 
@@ -147,6 +148,6 @@ async def test_an_owner_who_is_taken_off_the_list_loses_their_keys_for_good(web,
 
 
 async def test_what_was_written_under_an_earlier_name_is_shown_as_ones_own(web, crew):
-    await talking.say(crew.owner, await threads.own(crew.owner, crew.workspace), "Before pairing")
+    await person_messages.say(crew.owner, await threads.own(crew.owner, crew.workspace), "Before pairing")
     page = (await (await web.signed_in(await paired())).get(f"{web.base}/chat")).text
     assert "Before pairing" in page and people.UNPAIRED not in page

@@ -12,8 +12,9 @@ import pytest
 from core.base.engines.common.protocol import EngineFailure
 from core.base.engines.providers.acp_presets import command_of
 from core.base.system.settings import with_values
-from core.control.actions import allowing, managing, pausing
-from core.control.actions.managing import Change
+from core.control.actions.admin import rule_acts
+from core.control.actions.agents import agent_edit, pause_acts
+from core.control.actions.agents.agent_edit import Change
 from core.team.limits.usage import ModelCall
 from core.team.messages import asks
 from core.team.permissions import rules
@@ -52,7 +53,7 @@ async def test_it_starts_only_after_an_owners_yes_to_full_rights(crew, unasked_f
     await crew.answer(ask, "deny")
     await crew.heard("An owner has denied")
     assert list(unasked_folder.iterdir()) == [] and await Turn.count() == 0
-    await allowing.forget_rule(crew.owner, crew.workspace, (await rules.of(crew.workspace))[0].id)
+    await rule_acts.forget_rule(crew.owner, crew.workspace, (await rules.of(crew.workspace))[0].id)
     await crew.say("hello!")
     await crew.answer(await crew.ask("engine"), "allow")
     await crew.heard("prompt 1")
@@ -67,7 +68,7 @@ async def test_forgetting_a_no_asks_again_for_what_waits(crew, unasked_folder):
     await crew.say("hello")
     await crew.answer(await crew.ask("engine"), "deny")
     await crew.heard("asks again")
-    await allowing.forget_rule(crew.owner, crew.workspace, (await rules.of(crew.workspace))[0].id)
+    await rule_acts.forget_rule(crew.owner, crew.workspace, (await rules.of(crew.workspace))[0].id)
     await crew.answer(await crew.ask("engine"), "allow")
     await crew.heard("prompt 1")
 
@@ -85,7 +86,7 @@ async def test_it_resumes_without_its_replay_and_is_briefed_again_only_when_that
         await crew.say("hello")
         assert (await crew.heard(f"prompt {number}")).text == f"prompt {number} on large"
         if number == 2:
-            await managing.change(crew.owner, crew.workspace, "ceo", Change(charter="Never use emoji."))
+            await agent_edit.change(crew.owner, crew.workspace, "ceo", Change(charter="Never use emoji."))
     assert ["You are ceo" in text for text in prompts(folder)] == [True, False, True]
     assert "Never use emoji." in prompts(folder)[2]
     assert [(each.model, each.input_tokens, each.usd) for each in await ModelCall.objects()] == [
@@ -154,7 +155,7 @@ async def test_no_child_of_the_agent_outlives_its_turn(crew, folder, how):
     await crew.say(f"do:children {marker}")
     (sleeper,) = await eventually(sleepers)
     if how == "stop":
-        await pausing.stop(crew.owner, crew.workspace)
+        await pause_acts.stop(crew.owner, crew.workspace)
     else:
         sleeper.parent().kill()
     await eventually(lambda: not sleeper.is_running() or sleeper.status() == psutil.STATUS_ZOMBIE)

@@ -6,7 +6,8 @@ from contextlib import suppress
 import pytest
 
 from core.base.system.refusal import Refusal
-from core.control.actions import delivering, reminding
+from core.control.actions.issues import issue_reminders
+from core.control.actions.lifecycle import transitions
 from core.control.turns import next_mail
 from core.team.agents import agents, chart
 from core.team.messages import asks, mail
@@ -73,7 +74,7 @@ class Run:
                     break
                 if turn.desk.kind == "builder" and self.random.random() < 0.7:
                     with suppress(Refusal):
-                        await delivering.submit_work(lease, f"commit{self.count}", "Work.", base=turn.desk.issue.base)
+                        await transitions.submit_work(lease, f"commit{self.count}", "Work.", base=turn.desk.issue.base)
                 else:
                     tool, arguments = self.random.choice([each for each in self.calls() if each[0] in turn.tools])
                     await turn(tool, **arguments)
@@ -106,11 +107,11 @@ class Run:
             elif issue.step == "tidying":
                 await issue.change(step="", base="")
             elif issue.step == "approval":
-                await delivering.finish(issue, self.office.crew.source, "f" * 40)
+                await transitions.finish(issue, self.office.crew.source, "f" * 40)
             elif self.random.random() < 0.3:
-                await delivering.bounce(issue, "the checks failed", "")
+                await transitions.bounce(issue, "the checks failed", "")
             else:
-                await delivering.request_review(issue, "", "The diff.")
+                await transitions.request_review(issue, "", "The diff.")
         return True
 
     async def press(self):
@@ -124,7 +125,7 @@ class Run:
         """Agents only read and answer from here on, and nobody presses anything."""
         for _ in range(MOST_TURNS_TO_REST):
             async with changing(self.workspace):
-                await reminding.mind_issues(self.workspace)
+                await issue_reminders.mind_issues(self.workspace)
             if due := await self.due():
                 async with self.office.turn(due[0].name) as turn:
                     turn.text = "Done."
@@ -142,7 +143,9 @@ async def assert_sound(workspace):
             assert not own and not await agents.on_issue(issue.id)
         else:
             assert {issue.assignee, issue.reviewer} <= {None, *team.agents}
-            assert issue.step not in ("building", "researching") or issue.is_stuck or await delivering.at_work_on(issue)
+            assert (
+                issue.step not in ("building", "researching") or issue.is_stuck or await transitions.at_work_on(issue)
+            )
 
 
 async def waits_for_a_reason(issue):

@@ -5,7 +5,8 @@ import json
 import pytest
 
 from core.base.system.refusal import Refusal
-from core.control.actions import allowing, deciding
+from core.control.actions import ask_effects
+from core.control.actions.admin import rule_acts
 from core.control.tools import offer
 from core.team.messages import asks
 from core.team.permissions import rules
@@ -90,13 +91,13 @@ async def test_only_an_owner_allows_for_good_or_takes_it_back(crew):
     ask = await crew.ask("permission")
     assert labels(ask) == ["Allow", "Always allow this", "Deny"]
     with pytest.raises(Refusal, match="owner role"):
-        await deciding.decide(approver, ask, ask.card.option("always"))
+        await ask_effects.decide(approver, ask, ask.card.option("always"))
     await crew.answer(ask, "always")
     (rule,) = await rules.of(crew.workspace)
     assert rule.command == command and not await rules.cover(crew.workspace + 1, command, sandboxed=True)
     with pytest.raises(Refusal, match="owner role"):
-        await allowing.forget_rule(approver, crew.workspace, rule.id)
-    await allowing.forget_rule(crew.owner, crew.workspace, rule.id)
+        await rule_acts.forget_rule(approver, crew.workspace, rule.id)
+    await rule_acts.forget_rule(crew.owner, crew.workspace, rule.id)
     assert not await rules.cover(crew.workspace, command, sandboxed=True)
 
 

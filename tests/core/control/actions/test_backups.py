@@ -20,9 +20,10 @@ from core.base.store.listener import be_present
 from core.base.store.schema_upgrade import migrate, migration_names
 from core.base.system.refusal import Refusal
 from core.base.system.settings import Settings, save_settings, saved_settings
-from core.control.actions import arranging, talking
-from core.control.actions.backing_up import back_up
-from core.control.actions.restoring import restore
+from core.control.actions.admin import workspace_acts
+from core.control.actions.admin.backup_acts import back_up
+from core.control.actions.admin.restore_acts import restore
+from core.control.actions.messages import person_messages
 from core.team.agents.mcp_grants import ToolServer
 from core.team.automation.schedules import Schedule
 from core.team.messages.hub_contacts import HubLink
@@ -77,10 +78,10 @@ async def test_a_team_in_mid_review_goes_on_from_a_backup_in_another_folder_and_
 ):
     old_home, new_home, saved = crew.settings.home, tmp_path / "new home é", tmp_path / "saved.zip"
     found = await source_inspection.locate(old_home, f"file://{UserRepository(tmp_path / 'docs').path}")
-    await arranging.add_source(crew.owner, (await arranging.create_workspace(crew.owner, "docs")).id, found)
-    await arranging.configure_source(crew.owner, crew.source, setup="mkdir -p installed; echo 1 > installed/tool")
+    await workspace_acts.add_source(crew.owner, (await workspace_acts.create_workspace(crew.owner, "docs")).id, found)
+    await workspace_acts.configure_source(crew.owner, crew.source, setup="mkdir -p installed; echo 1 > installed/tool")
     (attachment := attachment_files.new_path(old_home, crew.workspace, "plan ü.txt")).write_text("the plan")
-    await talking.say(crew.owner, crew.home, AWKWARD, attachments=[attachment])
+    await person_messages.say(crew.owner, crew.home, AWKWARD, attachments=[attachment])
     crew.cast.reviewer = lambda request: hold.wait() and scripts.reviewer(request)
     await crew.start()
     await crew.say("please add alpha")

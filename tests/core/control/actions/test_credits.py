@@ -14,9 +14,11 @@ from core.base.store import database
 from core.base.store.database import fetch
 from core.base.system.refusal import Refusal
 from core.base.system.settings import with_values
-from core.control.actions import arranging, hiring, managing, rostering, staffing, tuning
-from core.control.actions.hiring import Hire
-from core.control.actions.managing import Change
+from core.control.actions.admin import workspace_acts
+from core.control.actions.agents import agent_edit, agent_hire, agent_model, role_acts
+from core.control.actions.agents.agent_edit import Change
+from core.control.actions.agents.agent_hire import Hire
+from core.control.actions.issues import issue_spawn
 from core.control.reports.attention import needs
 from core.team.agents import agents, seats
 from core.team.agents.agents import Role
@@ -52,11 +54,11 @@ async def test_no_run_of_hiring_granting_moving_and_retiring_breaks_the_rule(cre
     class Organisation(RuleBasedStateMachine):
         def __init__(self):
             super().__init__()
-            self.workspace = run(arranging.create_workspace(owner, f"w{next(NUMBERS)}")).id
+            self.workspace = run(workspace_acts.create_workspace(owner, f"w{next(NUMBERS)}")).id
             self.thread = run(Thread.get(run(threads.home(self.workspace))))
-            run(managing.change(owner, self.workspace, "ceo", Change(grant=Decimal(30))))
+            run(agent_edit.change(owner, self.workspace, "ceo", Change(grant=Decimal(30))))
             for name, under, grant in (("left", "", 10), ("right", "", 5), ("deep", "left", 3)):
-                run(hiring.hire(owner, self.workspace, Hire("Tech Lead", name, under, Decimal(grant))))
+                run(agent_hire.hire(owner, self.workspace, Hire("Tech Lead", name, under, Decimal(grant))))
             self.now = run(books(self.workspace))
 
         def pick(self, index, *, manager=False):
@@ -100,31 +102,31 @@ async def test_no_run_of_hiring_granting_moving_and_retiring_breaks_the_rule(cre
             wanted = Hire(
                 "Tech Lead" if is_manager else "QA", "", self.pick(under, manager=True), grant if is_manager else None
             )
-            self.act("hire", by, lambda actor: hiring.hire(actor, self.workspace, wanted))
+            self.act("hire", by, lambda actor: agent_hire.hire(actor, self.workspace, wanted))
 
         @rule(by=PICK)
         def spawn(self, by):
-            self.act("spawn", by, lambda actor: staffing.spawn_as(actor, self.thread, "scout", "Look.", None, None))
+            self.act("spawn", by, lambda actor: issue_spawn.spawn_as(actor, self.thread, "scout", "Look.", None, None))
 
         @rule(by=PICK, who=PICK, grant=AMOUNT)
         def grant(self, by, who, grant):
             name, change = self.pick(who, manager=True), Change(grant=grant)
             if name != "ceo" and self.act(
-                "grant", by, lambda actor: managing.change(actor, self.workspace, name, change)
+                "grant", by, lambda actor: agent_edit.change(actor, self.workspace, name, change)
             ):
                 assert self.now[name]["credits"] == grant
 
         @rule(by=PICK, who=PICK, to=PICK)
         def move(self, by, who, to):
             name, change = self.pick(who), Change(under=self.pick(to, manager=True))
-            is_moved = self.act("move", by, lambda actor: managing.change(actor, self.workspace, name, change))
+            is_moved = self.act("move", by, lambda actor: agent_edit.change(actor, self.workspace, name, change))
             if is_moved and not any(row["pending"] for row in self.before.values()):
                 assert free_of(self.now) == free_of(self.before)
 
         @rule(by=PICK, who=PICK)
         def retire(self, by, who):
             name = self.pick(who)
-            is_gone = self.act("retire", by, lambda actor: hiring.retire(actor, self.workspace, name))
+            is_gone = self.act("retire", by, lambda actor: agent_hire.retire(actor, self.workspace, name))
             if is_gone and not any(row["pending"] for row in self.before.values()):
                 gone = self.before[name]
                 heir = next(name for name, row in self.now.items() if row["id"] == gone["superior"])
@@ -134,11 +136,11 @@ async def test_no_run_of_hiring_granting_moving_and_retiring_breaks_the_rule(cre
         def rehire(self, by, who):
             names = [agent.name for agent in run(agents.every(self.workspace)) if agent.retired] or ["left"]
             name = names[who % len(names)]
-            self.act("rehire", by, lambda actor: hiring.rehire(actor, self.workspace, name))
+            self.act("rehire", by, lambda actor: agent_hire.rehire(actor, self.workspace, name))
 
         @rule(price=AMOUNT)
         def reprice(self, price):
-            self.act("reprice", 0, lambda actor: rostering.set_seat(actor, self.workspace, "default", price / 2))
+            self.act("reprice", 0, lambda actor: role_acts.set_seat(actor, self.workspace, "default", price / 2))
 
         @invariant()
         def every_grant_covers_its_stakes_and_everyone_is_under_the_ceo(self):
@@ -243,8 +245,8 @@ async def test_a_seat_follows_its_model_and_an_owners_price(office, crew):
     assert await seats.cost(crew.settings, role, "claude-opus-4-1") == 1, "local"
     await office.hire("Tech Lead", grant=Decimal(2))
     await office.hire("QA", under="tech-lead")
-    await tuning.set_model(office.owner, office.workspace, "qa", "opus", hosted)
-    await rostering.set_seat(office.owner, office.workspace, "Opus", Decimal("6.25"), hosted)
+    await agent_model.set_model(office.owner, office.workspace, "qa", "opus", hosted)
+    await role_acts.set_seat(office.owner, office.workspace, "Opus", Decimal("6.25"), hosted)
     assert ((await crew.agent("qa")).seat, (await crew.agent("tech-lead")).credits) == (6.25, 6.25)
     with pytest.raises(Refusal, match="can free"):
-        await rostering.set_seat(office.owner, office.workspace, "opus", Decimal(2000), hosted)
+        await role_acts.set_seat(office.owner, office.workspace, "opus", Decimal(2000), hosted)

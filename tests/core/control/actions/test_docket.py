@@ -3,19 +3,19 @@
 import pytest
 
 from core.base.system.refusal import Refusal
-from core.control.actions import editing, filing, reminding
-from core.control.actions.editing import Edit
+from core.control.actions.issues import issue_create, issue_edit, issue_reminders
+from core.control.actions.issues.issue_edit import Edit
 from core.control.reports.attention import needs
 from core.team.workspace.workspaces import changing
 from core.work.issues import epics, issues, record
 
 
 async def file(office, title, epic=False, **fields):
-    return (await filing.file(office.owner, office.crew.home, title, "", Edit(**fields), epic=epic)).issue
+    return (await issue_create.file(office.owner, office.crew.home, title, "", Edit(**fields), epic=epic)).issue
 
 
 async def edit(office, number, revision=None, **fields):
-    return await editing.edit(office.owner, office.workspace, number, Edit(**fields), revision)
+    return await issue_edit.edit(office.owner, office.workspace, number, Edit(**fields), revision)
 
 
 async def test_an_edit_from_a_stale_revision_is_refused(office):
@@ -161,9 +161,9 @@ async def test_a_repeat_gives_the_open_issue_and_a_near_match_is_shown_beside_it
 
 
 async def test_what_a_person_wrote_in_a_repeat_is_kept_once_on_every_surface(office, crew):
-    await filing.file(crew.owner, crew.home, "Add dark mode", "")
+    await issue_create.file(crew.owner, crew.home, "Add dark mode", "")
     for _ in range(2):
-        await filing.file(
+        await issue_create.file(
             crew.owner, crew.home, "Add dark mode", "Also on the login page", Edit(requirements="No flash")
         )
     told = await office.command("/issue 1")
@@ -248,7 +248,7 @@ async def test_a_planner_that_proposes_nothing_is_reminded_once_and_then_flagged
         async with office.turn("ceo") as ceo:
             assert expected in ceo.read[-1].body
     async with changing(office.workspace):
-        await reminding.mind_issues(office.workspace)
+        await issue_reminders.mind_issues(office.workspace)
     assert not await office.waiting("ceo") and "has not proposed a plan" in await office.command("/attention")
 
 

@@ -13,7 +13,7 @@ import pytest
 from core.base.search import model, search_processes
 from core.base.store.listener import be_present
 from core.base.system.settings import with_values
-from core.control.actions import embedding
+from core.control.actions.knowledge import embedding_acts
 from core.knowledge.index import documents
 from tests.core.knowledge.index.shop import FILES, document, paths, search, stock
 from tests.waiting import eventually
@@ -41,7 +41,7 @@ async def test_meaning_is_found_once_it_is_embedded_and_a_changed_model_starts_a
     await stock(crew)
     assert (await search(crew, IN_OTHER_WORDS)).note.startswith("By words alone. The embedding model has yet to")
     told = []
-    assert await embedding.fill_in(crew.settings, crew.workspace, lambda *news: told.append(news)) == ""
+    assert await embedding_acts.fill_in(crew.settings, crew.workspace, lambda *news: told.append(news)) == ""
     assert told == [("pages and files", 0, 3), ("pages and files", 3, 3)]
     found = await search(crew, IN_OTHER_WORDS)
     assert (found.hits[0].path, found.note) == ("docs/shipping.md", "")
@@ -54,13 +54,13 @@ async def test_meaning_is_found_once_it_is_embedded_and_a_changed_model_starts_a
     await model.obtain(crew.settings, search_processes.embedder(), insist=True)
     found = await search(crew, IN_OTHER_WORDS)
     assert found.hits == [] and "was changed" in found.note and "0 of 4" in found.note
-    await embedding.fill_in(crew.settings, crew.workspace)
+    await embedding_acts.fill_in(crew.settings, crew.workspace)
     assert (await search(crew, "refund")).note == ""
 
 
 async def test_under_up_embeddings_fill_in_behind_at_low_priority_and_the_embedder_ends(embeddings, crew, monkeypatch):
-    monkeypatch.setattr(embedding, "SETTLE_SECONDS", 0)
-    monkeypatch.setattr(embedding, "WORTH_TELLING", 1)
+    monkeypatch.setattr(embedding_acts, "SETTLE_SECONDS", 0)
+    monkeypatch.setattr(embedding_acts, "WORTH_TELLING", 1)
     await stock(crew)
     told, priorities = [], set()
 
@@ -69,7 +69,7 @@ async def test_under_up_embeddings_fill_in_behind_at_low_priority_and_the_embedd
         priorities.add(os.getpriority(os.PRIO_PROCESS, search_processes.background_embedder().pid))
 
     async with be_present() as presence:
-        job = asyncio.create_task(embedding.keep_filled(crew.settings, presence, tell))
+        job = asyncio.create_task(embedding_acts.keep_filled(crew.settings, presence, tell))
         await eventually(lambda: "Embedding pages and files for search: 3 of 3." in told)
         await documents.put(crew.workspace, [document(None, "Pets", "Dogs and cats are welcome in the office.")])
         await eventually(lambda: "Embedding pages and files for search: 1 of 1." in told)
@@ -97,7 +97,7 @@ async def test_a_folder_that_is_no_model_is_named_and_words_go_on_working(crew, 
         Path(tmp_path, name).write_text("nonsense")
     use_model(crew, tmp_path)
     await stock(crew)
-    assert cause in await embedding.fill_in(crew.settings, crew.workspace)
+    assert cause in await embedding_acts.fill_in(crew.settings, crew.workspace)
     found = await search(crew, "refund")
     assert found.hits[0].path == "shop/money.py" and cause in found.note
 
@@ -117,9 +117,9 @@ async def test_a_hub_that_fails_is_not_asked_again_by_searches(embeddings, crew,
             monkeypatch.setenv("HF_HUB_CACHE", str(tmp_path / "hub"))
             monkeypatch.setenv("NO_PROXY", "127.0.0.1")
             await stock(crew)
-            assert "the hub answered 403" in await embedding.fill_in(crew.settings, crew.workspace)
+            assert "the hub answered 403" in await embedding_acts.fill_in(crew.settings, crew.workspace)
             before = len(asked)
-            await embedding.fill(crew.settings, [], search_processes.embedder(), None, insist=False)
+            await embedding_acts.fill(crew.settings, [], search_processes.embedder(), None, insist=False)
             found = await search(crew, "refund")
             assert found.hits and "could not be downloaded" in found.note and len(asked) == before
         finally:

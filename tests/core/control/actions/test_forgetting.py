@@ -1,6 +1,7 @@
 from core.base.store.database import fetch, fetch_value
 from core.base.system.settings import with_values
-from core.control.actions import forgetting, tuning
+from core.control.actions.admin import retention
+from core.control.actions.agents import agent_model
 from core.team.messages import asks, mail
 from core.team.workspace.events import Event
 
@@ -29,7 +30,7 @@ async def test_what_is_old_and_over_goes_and_what_is_still_needed_stays(crew, cl
     await crew.answer(await crew.to_card("apples"), "merge")
     await crew.heard("is done")
     await crew.idle()
-    await tuning.reset(crew.owner, crew.workspace, "ceo")
+    await agent_model.reset(crew.owner, crew.workspace, "ceo")
     await crew.say("ping-2")
     card = await crew.to_card("pears")
     await crew.idle()
@@ -42,12 +43,12 @@ async def test_what_is_old_and_over_goes_and_what_is_still_needed_stays(crew, cl
     assert len(await tables_that_say("apples")) >= 4 and len(await tables_that_say("ping-1")) == 4
 
     clock.advance(days=29)
-    await forgetting.forget_old(settings)
+    await retention.forget_old(settings)
     clock.advance(days=2)
-    await forgetting.forget_old(crew.settings)
+    await retention.forget_old(crew.settings)
     assert await counts([*KEPT_WHOLE, *WORDS]) == before
 
-    await forgetting.forget_old(settings)
+    await retention.forget_old(settings)
     assert await tables_that_say("ping-1") == await tables_that_say("apples.txt") == set()
     assert await tables_that_say("ping-2") == {"mail", "memory_entry", "turn"}
     assert await tables_that_say("pears.txt") >= {"deed", "memory_entry"}

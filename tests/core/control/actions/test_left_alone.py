@@ -3,7 +3,9 @@
 import pytest
 
 from core.base.system.refusal import Refusal
-from core.control.actions import delivering, reminding, talking
+from core.control.actions.issues import issue_reminders
+from core.control.actions.lifecycle import transitions
+from core.control.actions.messages import person_messages
 from core.team.workspace import people
 from core.team.workspace.people import Person
 from core.team.workspace.workspaces import changing
@@ -26,7 +28,7 @@ async def building(office, title="Add alpha"):
 
 async def sweep(office):
     async with changing(office.workspace):
-        await reminding.mind_issues(office.workspace)
+        await issue_reminders.mind_issues(office.workspace)
 
 
 async def says(office, name, text):
@@ -125,7 +127,7 @@ async def test_an_unrelated_card_does_not_hold_back_an_answer(office):
 async def test_mail_to_a_hired_builder_outlives_the_issue_that_it_was_on(office, crew):
     await building(office)
     await office.use("backend", "read_issues")
-    await talking.say(office.owner, crew.home, "how are you?", to="backend")
+    await person_messages.say(office.owner, crew.home, "how are you?", to="backend")
     async with office.turn("backend"):
         await office.use("frontend", "send_mail", to="backend", body="Which route?", kind="question")
         await office.command("/set 1 cancelled no")
@@ -157,7 +159,7 @@ async def test_a_change_that_comes_back_to_nobody_goes_to_its_manager(office):
     await issues.move(await building(office), "checking")
     await office.command("/assign 1 nobody")
     async with changing(office.workspace):
-        await delivering.bounce(await office.issue(1), "the checks failed", "1 != 2")
+        await transitions.bounce(await office.issue(1), "the checks failed", "1 != 2")
     assert "1 != 2" in (await office.waiting("tech-lead"))[0].body
 
 

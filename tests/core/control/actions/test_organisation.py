@@ -5,9 +5,10 @@ import asyncio
 import pytest
 
 from core.base.system.refusal import Refusal
-from core.control.actions import managing, rostering, talking
-from core.control.actions.managing import Change
-from core.control.actions.rostering import RoleEdit
+from core.control.actions.agents import agent_edit, role_acts
+from core.control.actions.agents.agent_edit import Change
+from core.control.actions.agents.role_acts import RoleEdit
+from core.control.actions.messages import person_messages
 from core.control.turns import system_prompt
 from core.team.agents import agents
 from core.team.workspace.people import Membership, Person
@@ -25,7 +26,7 @@ WEB_APP = {
 
 
 async def change(office, name, **fields):
-    return await managing.change(office.owner, office.workspace, name, Change(**fields))
+    return await agent_edit.change(office.owner, office.workspace, name, Change(**fields))
 
 
 async def test_the_proposed_team_fits_the_stack_and_is_hired_once(office, crew):
@@ -91,7 +92,7 @@ async def test_retiring_takes_the_subtree_voids_its_asks_and_hands_its_issues_up
         await lead("propose_plan", issue=2, plan="Thus.")
     assert await office.cards("plan")
     await office.command("/comment 1 Mind the gap")
-    await talking.say(office.owner, crew.home, "are you there?", to="frontend")
+    await person_messages.say(office.owner, crew.home, "are you there?", to="frontend")
     assert "Retired tech-lead, backend, frontend" in await office.command("/retire Tech Lead")
     assert not await office.cards("question") and not await office.cards("plan")
     issue, ceo = await office.issue(1), await crew.agent("ceo")
@@ -107,11 +108,11 @@ async def test_a_rehired_agent_has_its_conversation_and_charter(office, crew):
     await change(office, "tech-lead", charter="Speak like a sailor.")
     crew.cast.ceo = in_order("Aye.", "Aye again.")
     await crew.start()
-    await talking.say(office.owner, crew.home, "the password is swordfish", to="tech-lead")
+    await person_messages.say(office.owner, crew.home, "the password is swordfish", to="tech-lead")
     await crew.heard("Aye.")
     await office.command("/retire tech-lead")
     assert "Rehired" in await office.command("/hire tech lead")
-    await talking.say(office.owner, crew.home, "and now?", to="tech-lead")
+    await person_messages.say(office.owner, crew.home, "and now?", to="tech-lead")
     await crew.heard("Aye again.")
     request = crew.model.requests[-1]
     assert "swordfish" in request.texts("user")[0] and "Speak like a sailor." in request.system
@@ -121,9 +122,9 @@ async def test_an_agent_gets_its_role_its_charter_and_the_team_charters_above_it
     await office.hire_team()
     for name in ("ceo", "tech-lead", "backend", "frontend"):
         await change(office, name, charter=f"Own of {name}.", team_charter=f"Team of {name}.")
-    await rostering.set_role(office.owner, office.workspace, "backend", RoleEdit(model="big", effort="High"))
+    await role_acts.set_role(office.owner, office.workspace, "backend", RoleEdit(model="big", effort="High"))
     await crew.start()
-    await talking.say(office.owner, crew.home, "hello", to="backend")
+    await person_messages.say(office.owner, crew.home, "hello", to="backend")
     await crew.heard("42")
     (request,) = crew.model.requests
     shown = [line for line in request.system.splitlines() if line.startswith(("Own of", "Team of"))]
@@ -153,9 +154,9 @@ async def test_a_paused_agent_keeps_its_mail_and_only_a_person_undoes_a_persons_
     await office.command("/pause backend")
     assert "only a person can resume" in await office.use("tech-lead", "change_agent", name="backend", action="resume")
     await crew.start()
-    await talking.say(office.owner, crew.home, "hello", to="backend")
+    await person_messages.say(office.owner, crew.home, "hello", to="backend")
     await crew.heard("backend is paused")
-    await talking.say(office.owner, crew.home, "hello", to="frontend")
+    await person_messages.say(office.owner, crew.home, "hello", to="frontend")
     assert (await crew.heard("42")).author == "frontend" and len(crew.model.requests) == 1
     with pytest.raises(Refusal, match="Did you mean backend"):
         await office.command("/resume bakend")

@@ -10,7 +10,8 @@ from core.base.engines.common.protocol import Park
 from core.base.sandbox.machine import start_machine
 from core.base.system.refusal import Refusal
 from core.base.system.settings import with_values
-from core.control.actions import deciding, equipping
+from core.control.actions import ask_effects
+from core.control.actions.admin import mcp_acts
 from core.control.reports import rule_reports
 from core.team.workspace.people import Membership, Person
 from core.work.repositories import folders
@@ -115,7 +116,7 @@ async def test_another_host_is_one_ask_and_an_owner_can_allow_it_for_the_source(
         assert [option.label for option in ask.card.options] == ["Allow", "Allow for this source", "Deny"]
         assert site.host in ask.card.title and site.visits == []
         with pytest.raises(Refusal, match="owner role"):
-            await deciding.decide(bo, ask, ask.card.option("source"))
+            await ask_effects.decide(bo, ask, ask.card.option("source"))
         await crew.answer(ask, "source")
         assert "welcome" in await backend("run_command", command=site.command())
     assert await office.cards("host") == [] and "Try again" in (await office.waiting("scout"))[0].body
@@ -176,7 +177,7 @@ async def test_a_scout_waits_for_the_answer_before_it_reports(crew, site):
 async def test_a_further_server_serves_its_agent_alone_and_ends_with_the_turn(crew, monkeypatch, engine):
     await put_on(crew, engine, "ceo", monkeypatch=monkeypatch)
     monkeypatch.setenv("POCKETCREW_TELEGRAM_TOKEN", "123:secret")
-    await equipping.add_server(crew.owner, crew.workspace, crew.settings, "notes", NOTES, agent="ceo")
+    await mcp_acts.add_server(crew.owner, crew.workspace, crew.settings, "notes", NOTES, agent="ceo")
     spawn = Call("spawn_agent", {"role": "scout", "task": "Look."})
     crew.cast.ceo = in_order([Call("notes_keep", {"note": note}) for note in "ab"], Call("notes_keep", {}), spawn)
     await crew.start()
@@ -186,7 +187,7 @@ async def test_a_further_server_serves_its_agent_alone_and_ends_with_the_turn(cr
     assert "notes_keep" not in crew.requests("scout")[0].tools
     await eventually(lambda: not list(crew.settings.home.glob("running/*")), "the server to end")
     assert "mine" not in str(await rule_reports.server_lines(crew.workspace))
-    await equipping.remove_server(crew.owner, crew.workspace, "notes")
+    await mcp_acts.remove_server(crew.owner, crew.workspace, "notes")
     assert await rule_reports.server_lines(crew.workspace) == []
 
 
@@ -194,5 +195,5 @@ async def test_a_further_server_serves_its_agent_alone_and_ends_with_the_turn(cr
 async def test_what_is_no_mcp_server_is_refused_and_not_kept(crew, site, kind):
     address = Address(({"missing": "/no/such/program", "exits": "false", "web": site.url}[kind],))
     with pytest.raises(Refusal, match="The MCP server failed"):
-        await equipping.add_server(crew.owner, crew.workspace, crew.settings, "notes", address, role="builder")
+        await mcp_acts.add_server(crew.owner, crew.workspace, crew.settings, "notes", address, role="builder")
     assert await rule_reports.server_lines(crew.workspace) == []

@@ -5,7 +5,12 @@ import pytest
 
 from core.base.store.database import fetch
 from core.base.system.refusal import Refusal
-from core.control.actions import arranging, deciding, delivering, pausing, staffing, talking
+from core.control.actions import ask_effects
+from core.control.actions.admin import workspace_acts
+from core.control.actions.agents import pause_acts
+from core.control.actions.issues import issue_spawn
+from core.control.actions.lifecycle import transitions
+from core.control.actions.messages import person_messages
 from core.control.reports.status_reports import status
 from core.team.agents import agents
 from core.team.agents.agents import Role
@@ -23,16 +28,16 @@ async def person_with(role, workspace):
 def acts(crew, ask, person):
     return {
         "status": lambda: status(person, crew.workspace),
-        "diff": lambda: deciding.diff_of(person, ask, crew.settings.home),
-        "say": lambda: talking.say(person, crew.home, "hello"),
-        "pause": lambda: pausing.pause(person, crew.workspace),
-        "resume": lambda: pausing.resume(person, crew.workspace),
-        "stop": lambda: pausing.stop(person, crew.workspace),
-        "merge": lambda: deciding.decide(person, ask, ask.card.options[0]),
-        "cancel": lambda: delivering.cancel_as_person(person, crew.workspace, 1),
-        "set check": lambda: arranging.configure_source(person, crew.source, check="true"),
-        "rename": lambda: arranging.change_workspace(person, crew.workspace, name="mine", accent=None),
-        "new workspace": lambda: arranging.create_workspace(person, "new"),
+        "diff": lambda: ask_effects.diff_of(person, ask, crew.settings.home),
+        "say": lambda: person_messages.say(person, crew.home, "hello"),
+        "pause": lambda: pause_acts.pause(person, crew.workspace),
+        "resume": lambda: pause_acts.resume(person, crew.workspace),
+        "stop": lambda: pause_acts.stop(person, crew.workspace),
+        "merge": lambda: ask_effects.decide(person, ask, ask.card.options[0]),
+        "cancel": lambda: transitions.cancel_as_person(person, crew.workspace, 1),
+        "set check": lambda: workspace_acts.configure_source(person, crew.source, check="true"),
+        "rename": lambda: workspace_acts.change_workspace(person, crew.workspace, name="mine", accent=None),
+        "new workspace": lambda: workspace_acts.create_workspace(person, "new"),
     }
 
 
@@ -45,7 +50,7 @@ async def test_each_role_can_do_so_much_and_no_more(crew, role, last_allowed):
     ask = await crew.to_card("alpha")
     await crew.idle()
     await crew.stop()
-    elsewhere = await arranging.create_workspace(crew.owner, "elsewhere")
+    elsewhere = await workspace_acts.create_workspace(crew.owner, "elsewhere")
     person = await (person_with("owner", elsewhere.id) if role == "outsider" else person_with(role, crew.workspace))
     done = []
     for name, act in acts(crew, ask, person).items():
@@ -85,12 +90,12 @@ async def test_an_agent_acts_only_by_its_kind_and_in_its_workspace(crew):
         return await leases.take(agent, await Role.get(agent.role), thread=agent.thread, person=None, holder=1)
 
     builder = await lease_of(await crew.agent("builder-1"))
-    foreign = await lease_of(await agents.ceo((await arranging.create_workspace(crew.owner, "elsewhere")).id))
+    foreign = await lease_of(await agents.ceo((await workspace_acts.create_workspace(crew.owner, "elsewhere")).id))
     for act, cause in [
-        (delivering.submit_review(builder, approve=True, comment=""), "Only a reviewer"),
-        (staffing.spawn(builder, "scout", "Look.", None), "Only a manager"),
-        (delivering.cancel_as_manager(foreign, 1, "Mine now."), "no issue #1"),
-        (talking.send_mail(foreign, "builder-1", "Hello"), "Nobody called"),
+        (transitions.submit_review(builder, approve=True, comment=""), "Only a reviewer"),
+        (issue_spawn.spawn(builder, "scout", "Look.", None), "Only a manager"),
+        (transitions.cancel_as_manager(foreign, 1, "Mine now."), "no issue #1"),
+        (person_messages.send_mail(foreign, "builder-1", "Hello"), "Nobody called"),
     ]:
         with pytest.raises(Refusal, match=cause):
             await act

@@ -3,7 +3,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from core.base.system.refusal import Refusal
-from core.control.actions import planning
+from core.control.actions.issues import issue_plans
 from core.control.commands import hearing, obeying
 from core.control.commands.calling import Call
 from core.control.commands.spoken import Names, Spoken, is_no_objection, option_for, recognise
@@ -83,7 +83,7 @@ def chosen(card, text):
 
 def test_a_label_is_known_in_a_phrase_and_never_taken_for_a_like_one():
     texts = ("Build it.", "Yes, go ahead and build it.", "Drop it, please", "Don't build it.", "Build it?")
-    assert [chosen(Card("Plan", planning.OPTIONS), text) for text in texts] == ["Build", "Build", "Drop", None, None]
+    assert [chosen(Card("Plan", issue_plans.OPTIONS), text) for text in texts] == ["Build", "Build", "Drop", None, None]
     question = questions.card_for(Form("ceo", (Question("Which?", ("Ship now", "Ship", "C++", "C#")),)))
     texts = ("Ship.", "Ship now.", "Ship, please.", "C.")
     assert [chosen(question, text) for text in texts] == ["Ship", "Ship now", None, None]
@@ -101,7 +101,7 @@ def test_a_reply_to_a_card_chooses_by_label_number_or_verdict():
     assert [chosen(command, text) for text in texts] == ["Allow", "Deny", "Deny", None, None]
     texts = ("Dark red, please.", "Pause.", "No.", "Option 2", "Yes.", "Approve")
     assert [chosen(question, text) for text in texts] == ["Dark red", "Pause", "No", "Pause", None, None]
-    assert [chosen(Card("Plan", planning.OPTIONS), text) for text in ("No.", "Drop it.")] == [None, "Drop"]
+    assert [chosen(Card("Plan", issue_plans.OPTIONS), text) for text in ("No.", "Drop it.")] == [None, "Drop"]
 
 
 async def test_the_hints_have_the_projects_words_and_the_persons_language(crew):

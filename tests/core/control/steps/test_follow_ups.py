@@ -5,10 +5,13 @@ import asyncio
 import pytest
 
 from core.base.system.refusal import Refusal
-from core.control.actions import commenting, editing, pausing, shipping, talking
-from core.control.actions.commenting import Spot
-from core.control.actions.editing import Edit
-from core.control.actions.shipping import Delivery
+from core.control.actions.agents import pause_acts
+from core.control.actions.delivery import merge_policy
+from core.control.actions.delivery.merge_policy import Delivery
+from core.control.actions.issues import issue_edit, line_comments
+from core.control.actions.issues.issue_edit import Edit
+from core.control.actions.issues.line_comments import Spot
+from core.control.actions.messages import person_messages
 from core.control.reports.issue_reports import progress
 from core.team.messages import asks, mail
 from core.work.delivery import target_branch
@@ -34,12 +37,12 @@ def after(hold, reply):
 
 
 async def tell_builder(crew, name="builder-1", **options):
-    await talking.say(crew.owner, crew.home, WORDS, to=name, **options)
+    await person_messages.say(crew.owner, crew.home, WORDS, to=name, **options)
 
 
 async def comment_on_a_line(crew):
     commit = (await crew.issue()).commit
-    await commenting.on_line(crew.owner, crew.workspace, 1, commit, Spot("alpha.txt", 1, False), "alpha", WORDS)
+    await line_comments.on_line(crew.owner, crew.workspace, 1, commit, Spot("alpha.txt", 1, False), "alpha", WORDS)
 
 
 async def tell_the_ceo(crew):
@@ -48,7 +51,7 @@ async def tell_the_ceo(crew):
 
 
 async def edit_the_issue(crew):
-    await editing.edit(crew.owner, crew.workspace, 1, Edit(description=WORDS))
+    await issue_edit.edit(crew.owner, crew.workspace, 1, Edit(description=WORDS))
 
 
 async def has_read_it(crew):
@@ -143,7 +146,7 @@ async def test_a_stop_brings_the_card_back_or_says_what_is_left(crew, hold, has_
     asked = len(crew.requests("builder"))
     await tell_builder(crew)
     await eventually(lambda: len(crew.requests("builder")) == asked + 2)
-    await pausing.stop(crew.owner, crew.workspace, "builder-1")
+    await pause_acts.stop(crew.owner, crew.workspace, "builder-1")
     card = await crew.ask("stuck" if has_changed else "merge")
     assert len(crew.requests("builder")) == asked + 2
     if has_changed:
@@ -177,7 +180,7 @@ async def test_a_restart_in_the_turn_that_submitted_takes_no_card_away(crew, hol
 @pytest.mark.parametrize("policy", ["ask", "auto"])
 @pytest.mark.parametrize("changes", [False, True])
 async def test_a_follow_up_during_the_review_holds_the_card_and_auto(crew, hold, policy, changes):
-    await shipping.set_delivery(crew.owner, crew.settings, crew.source, Delivery(policy))
+    await merge_policy.set_delivery(crew.owner, crew.settings, crew.source, Delivery(policy))
     has_follow_up = type(hold)()
     crew.cast.reviewer = after(has_follow_up, scripts.reviewer)
     await crew.start()
@@ -263,17 +266,17 @@ async def test_a_hired_builders_other_work_does_not_hold_the_card(crew, office, 
     await crew.ask("merge")
     await crew.idle()
     await office.command("/new Add beta\nplease add beta")
-    await pausing.pause(crew.owner, crew.workspace)
+    await pause_acts.pause(crew.owner, crew.workspace)
     await office.command(f"/comment 1 {WORDS}")
     await office.command("/assign 2 backend")
     crew.cast.builder = in_order("It is right.", after(hold, "Done."))
-    await pausing.resume(crew.owner, crew.workspace)
+    await pause_acts.resume(crew.owner, crew.workspace)
     await crew.ask("merge", "Add alpha")
     await crew.issue(2, step="building")
 
 
 async def test_the_cards_of_a_pull_request_are_held_too(crew, github, hold):
-    await shipping.set_delivery(crew.owner, crew.settings, crew.source, Delivery("pull_request"))
+    await merge_policy.set_delivery(crew.owner, crew.settings, crew.source, Delivery("pull_request"))
     await with_card(crew)
     for title, label in (("Open a pull request", "Open pull request"), ("requirements", "Merge")):
         old = await crew.ask("merge", title)

@@ -9,7 +9,8 @@ from pathlib import Path
 import pytest
 
 from core.base.system.refusal import Refusal
-from core.control.actions import arranging, trusting
+from core.control.actions.admin import workspace_acts
+from core.control.actions.delivery import repo_hook_approval
 from core.team.workspace.sources import Source
 from core.work.repositories import commits, mirrors, source_inspection
 from tests.fakes.model import Call
@@ -46,7 +47,7 @@ async def test_commits_are_in_style_pass_the_hooks_are_signed_and_need_not_be_sq
     for name, value in signing.items():
         theirs.git("config", name, str(value))
     theirs.git("config", "commit.gpgsign", "true")
-    await arranging.configure_source(crew.owner, crew.source, squash=False, branch_prefix="ann/", files=[".env"])
+    await workspace_acts.configure_source(crew.owner, crew.source, squash=False, branch_prefix="ann/", files=[".env"])
     crew.cast.builder = for_each_mail(
         [runs("git branch --show-current; echo TODO > x; git add -f x .env; git commit -qm 'Add x'"), submit()],
         [
@@ -93,7 +94,9 @@ async def test_submodules_are_checked_out_and_follow_a_move_and_lfs_pointers_sta
     theirs, library = crew.repository, UserRepository(tmp_path / "library", {"lib.txt": "first"})
     theirs.git("-c", "protocol.file.allow=always", "submodule", "add", str(library.path), "vendor/lib")
     theirs.commit({".gitattributes": "*.bin filter=lfs -text\n", "big.bin": POINTER})
-    await arranging.configure_source(crew.owner, crew.source, check="cat vendor/lib/lib.txt && grep -q oid big.bin")
+    await workspace_acts.configure_source(
+        crew.owner, crew.source, check="cat vendor/lib/lib.txt && grep -q oid big.bin"
+    )
     crew.cast.builder = for_each_mail(
         [
             *(runs("echo raw > new.bin"), submit()),
@@ -118,7 +121,9 @@ async def test_submodules_are_checked_out_and_follow_a_move_and_lfs_pointers_sta
 async def test_a_source_added_by_its_address_follows_its_remote_whatever_its_branch_is_called(crew, tmp_path):
     home, remote = crew.settings.home, UserRepository(tmp_path / "far.git", branch="trunk")
     found = await source_inspection.locate(home, f"file://{remote.path}")
-    source = await arranging.configure_source(crew.owner, await arranging.add_source(crew.owner, crew.workspace, found))
+    source = await workspace_acts.configure_source(
+        crew.owner, await workspace_acts.add_source(crew.owner, crew.workspace, found)
+    )
     remote.commit({"later.txt": "x"})
     assert (source.name, source.branch, source.remote) == ("far", "trunk", "origin")
     assert await mirrors.sync(home, source) == remote.git("rev-parse", "trunk")
@@ -130,7 +135,7 @@ async def test_work_that_lands_on_a_remote_starts_from_it_freshly_fetched_and_mo
     home, remote = crew.settings.home, UserRepository(tmp_path / "far")
     remote.commit({"second.txt": "x"})
     remote.git("clone", "--quiet", "--depth=1", f"file://{remote.path}", str(tmp_path / "near"))
-    source = await arranging.adopt_folder(crew.owner, home, tmp_path / "near", "shop", setup="", check="")
+    source = await workspace_acts.adopt_folder(crew.owner, home, tmp_path / "near", "shop", setup="", check="")
     await source.change(policy="pull_request")
     remote.commit({"teammate.txt": "x"})
     before = remote.git("-C", source.path, "for-each-ref")
@@ -164,7 +169,7 @@ async def test_hooks_and_servers_load_only_as_an_owner_approved_them(crew, monke
     server = {"command": "python", "args": ["notes.py"], "env": {"NOTES_TOKEN": "${TOKEN}"}}
     files = {".mcp.json": json.dumps({"mcpServers": {"notes": server}}), "notes.py": NOTES_SERVER.read_text()}
     crew.repository.commit(files | settings("risky"))
-    await arranging.configure_source(crew.owner, crew.source, variables=["TOKEN=t0"])
+    await workspace_acts.configure_source(crew.owner, crew.source, variables=["TOKEN=t0"])
     calls = [runs("echo risky | tee -a x"), Call("repo_notes_keep", {"note": "hi"}), submit()]
     crew.cast.builder = for_each_mail(calls, calls, calls)
     await crew.start()
@@ -191,6 +196,6 @@ async def test_hooks_and_servers_load_only_as_an_owner_approved_them(crew, monke
 async def test_a_file_of_mcp_servers_that_cannot_be_read_is_named_once(crew):
     crew.repository.commit({".mcp.json": '{"mcpServers": {"notes": {"command": "notes"},}}'})
     for _ in range(2):
-        await trusting.offer_extras(crew.settings.home, crew.source, crew.home.id)
+        await repo_hook_approval.offer_extras(crew.settings.home, crew.source, crew.home.id)
     (notice,) = await crew.events("notice")
     assert ".mcp.json of shop is left out" in notice.text and "trailing comma at line 1" in notice.text

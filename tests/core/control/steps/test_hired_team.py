@@ -2,8 +2,9 @@
 
 import pytest
 
-from core.control.actions import filing, talking
-from core.control.actions.editing import Edit
+from core.control.actions.issues import issue_create
+from core.control.actions.issues.issue_edit import Edit
+from core.control.actions.messages import person_messages
 from core.team.agents import agents, experience
 from core.work.issues import record
 from tests.fakes import scripts
@@ -19,7 +20,7 @@ async def team(office, crew):
 
 
 async def assign(crew, wish, assignee="backend", **more):
-    await filing.file(crew.owner, crew.home, f"Add {wish}", f"please add {wish}", Edit(assignee=assignee, **more))
+    await issue_create.file(crew.owner, crew.home, f"Add {wish}", f"please add {wish}", Edit(assignee=assignee, **more))
 
 
 async def test_a_card_that_waits_does_not_hold_up_a_builders_next_issue(office, crew):
@@ -137,7 +138,7 @@ async def test_a_stopped_builder_does_not_go_on_to_its_next_issue(office, crew, 
     await eventually(lambda: crew.requests("builder"))
     await office.command("/stop")
     hold.set()
-    await talking.say(crew.owner, crew.home, "hello", to="frontend")
+    await person_messages.say(crew.owner, crew.home, "hello", to="frontend")
     await crew.heard("42")
     assert (await crew.issue(2)).status == "todo"
     await crew.answer(await crew.ask("stuck"), "drop")

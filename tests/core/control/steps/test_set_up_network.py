@@ -5,7 +5,7 @@ import json
 import pytest
 
 from core.base.sandbox.proxy_connections import Route
-from core.control.actions import allowing, arranging
+from core.control.actions.admin import rule_acts, workspace_acts
 from core.control.reports import rule_reports
 from core.team.messages import asks
 from core.work.repositories.dependency_files import hosts_in
@@ -17,7 +17,7 @@ from tests.waiting import eventually
 
 
 async def configure(crew, **given):
-    await arranging.configure_source(crew.owner, crew.source, **given)
+    await workspace_acts.configure_source(crew.owner, crew.source, **given)
 
 
 @pytest.fixture
@@ -51,7 +51,7 @@ async def test_another_host_is_one_card_for_the_source_and_then_set_up_goes_on(c
     (ask,) = await asks.open_in(crew.workspace)
     assert ask.card.title == f"The set-up of shop wants to reach {site.host}" and site.visits == []
     if by_rule:
-        await allowing.add_rule(crew.owner, crew.workspace, site.host, is_host=True)
+        await rule_acts.add_rule(crew.owner, crew.workspace, site.host, is_host=True)
     else:
         await crew.answer(ask, "source")
     cards = [await crew.ask("merge", wish) for wish in ("alpha", "beta")]

@@ -8,7 +8,8 @@ import shutil
 import pytest
 
 from core.base.system.refusal import Refusal
-from core.control.actions import reminding, shipping
+from core.control.actions.delivery import merge_policy
+from core.control.actions.issues import issue_reminders
 from core.control.reports import attention, takeover_reports
 from core.control.steps import takeover_git
 from core.team.messages import asks
@@ -68,7 +69,7 @@ async def test_a_take_stops_the_builder_survives_a_restart_and_give_lands_both_t
     await crew.restart()
     for _ in range(2):
         async with changing(crew.workspace):
-            await reminding.mind_issues(crew.workspace)
+            await issue_reminders.mind_issues(crew.workspace)
     await crew.idle()
     assert f"taken over by {crew.owner.name}" in await office.command("/issues")
     assert (await attention.needs(crew.workspace), len(crew.requests("builder"))) == ([], 2)
@@ -174,7 +175,7 @@ async def test_an_adopted_branch_a_takeover_of_it_and_its_undo_all_go_by_pull_re
         await crew.ask("merge", "requirements")
         await crew.issue(number, step="published")
 
-    await shipping.set_delivery(crew.owner, crew.settings, crew.source, shipping.Delivery("pull_request"))
+    await merge_policy.set_delivery(crew.owner, crew.settings, crew.source, merge_policy.Delivery("pull_request"))
     begin_at_the_desk(crew.repository, {"new.txt": "new\n"})
     await crew.start()
     await adopt(crew, "mine")

@@ -11,7 +11,7 @@ from core.base.hub.wire import Away
 from core.base.store.database import fetch
 from core.base.system import network
 from core.base.system.refusal import Refusal
-from core.control.actions import corresponding
+from core.control.actions.messages import hub_mail_acts
 from core.control.triggers import hub_inbox
 from core.control.triggers.hub_poll import collect, run_errands
 from core.control.turns import system_prompt
@@ -140,7 +140,7 @@ async def test_two_teams_that_answer_each_other_stop_until_a_person_says_to_go_o
                 return count
         return None
 
-    assert await exchanges() == corresponding.MOST_UNATTENDED
+    assert await exchanges() == hub_mail_acts.MOST_UNATTENDED
     await crew.answer(await crew.ask("exchange"), "Stop")
     assert await exchanges() == 0
     await crew.answer(await crew.ask("exchange"), "Go on")

@@ -11,7 +11,7 @@ from core.base.sandbox import watchdog_probes
 from core.base.sandbox.machine import start_machine
 from core.base.system.refusal import Refusal
 from core.base.system.settings import with_values
-from core.control.actions import deciding
+from core.control.actions import ask_effects
 from core.control.triggers import watchdog_loop as watch
 from core.team.automation import watchdogs
 from core.team.workspace import people
@@ -161,7 +161,7 @@ async def test_what_is_beyond_an_agents_rights_takes_the_operators_yes(crew, off
     of_log, of_command = await office.cards("watchdog")
     assert await watchdogs.of(crew.workspace) == [] and "full rights" in of_command.card.text
     with pytest.raises(Refusal, match="whoever runs this installation"):
-        await deciding.decide(bob, of_log, of_log.card.option("allow"))
+        await ask_effects.decide(bob, of_log, of_log.card.option("allow"))
     with pytest.raises(Refusal, match="outside the folders"):
         await office.command(f"/watch log {path}", bob)
     await crew.answer(of_log, "allow")

@@ -6,8 +6,9 @@ import pytest
 from core.base.engines.common.protocol import Account
 from core.base.store.database import fetch
 from core.base.system.refusal import Refusal
-from core.control.actions import enrolling, managing
-from core.control.actions.managing import Change
+from core.control.actions.admin import account_acts
+from core.control.actions.agents import agent_edit
+from core.control.actions.agents.agent_edit import Change
 from core.control.reports import transcripts
 from core.team.turns import conversations, engine_history
 from tests.conftest import MODEL_KEY
@@ -68,11 +69,11 @@ async def test_a_conversation_is_compacted_only_when_it_is_both_long_and_cold(cr
 @pytest.mark.parametrize("change", ["/model ceo other", "/model ceo second", "charter"])
 async def test_another_model_account_or_prompt_makes_the_next_turn_cold(crew, office, talk, change):
     second = Account("second", "builtin", "", crew.model.url, MODEL_KEY, model="scripted", window=100_000)
-    await enrolling.add(crew.owner, crew.settings, second)
+    await account_acts.add(crew.owner, crew.settings, second)
     await crew.start()
     await talk("one", 40_000)
     if change == "charter":
-        await managing.change(crew.owner, crew.workspace, "ceo", Change(charter=CHARTER))
+        await agent_edit.change(crew.owner, crew.workspace, "ceo", Change(charter=CHARTER))
     else:
         await office.command(change)
     assert is_fresh(await talk("two"))
@@ -89,7 +90,7 @@ async def test_the_threshold_is_per_agent_and_the_windows_end_compacts_a_warm_on
 
 
 async def test_after_forty_turns_and_a_compaction_the_charter_and_tools_are_the_same_bytes(crew, office, talk):
-    await managing.change(crew.owner, crew.workspace, "ceo", Change(charter=CHARTER))
+    await agent_edit.change(crew.owner, crew.workspace, "ceo", Change(charter=CHARTER))
     await office.command("/new Rewrite the importer")
     await crew.start()
     for number in range(40):
@@ -124,7 +125,7 @@ async def test_old_conversations_stay_readable_and_no_summary_reaches_behind_a_r
 
 async def test_a_conversation_follows_its_agent_to_claude_code_survives_vanishing_and_comes_back(crew, office, talk):
     account = Account("local", "claude", "", crew.model.url, MODEL_KEY, model="scripted")
-    folder = (await enrolling.add(crew.owner, crew.settings, account)).folder
+    folder = (await account_acts.add(crew.owner, crew.settings, account)).folder
     await crew.start()
     await talk("one")
     await office.command("/model ceo local")

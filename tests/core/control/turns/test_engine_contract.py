@@ -8,9 +8,10 @@ import psutil
 import pytest
 
 from core.base.store.database import fetch, fetch_value
-from core.control.actions import arranging, budgeting, pausing, rostering
-from core.control.actions.budgeting import Scope
-from core.control.actions.rostering import RoleEdit
+from core.control.actions.admin import budget_acts, workspace_acts
+from core.control.actions.admin.budget_acts import Scope
+from core.control.actions.agents import pause_acts, role_acts
+from core.control.actions.agents.role_acts import RoleEdit
 from core.control.reports import agent_activity
 from core.team.limits.usage import ModelCall
 from core.team.messages import asks, mail
@@ -145,7 +146,9 @@ async def test_a_command_reaches_neither_the_database_nor_another_workspace_nor_
     crew, as_builder, postgres, tmp_path
 ):
     repository = UserRepository(tmp_path / "zed", {"zed.txt": "zed-secret"})
-    theirs = await arranging.adopt_folder(crew.owner, crew.settings.home, repository.path, None, setup="", check="")
+    theirs = await workspace_acts.adopt_folder(
+        crew.owner, crew.settings.home, repository.path, None, setup="", check=""
+    )
     await mirrors.refresh_reading_copy(crew.settings.home, theirs)
     (socket_file,) = Path(postgres["host"]).glob(".s.PGSQL.*[0-9]")
     places = [socket_file, Path(await fetch_value("SHOW data_directory")), repository.path]
@@ -257,7 +260,7 @@ async def test_stop_ends_the_turn_and_its_processes_and_the_agent_can_go_on(crew
     await crew.start()
     await crew.say("please add alpha")
     await eventually(lambda: len(sleepers(marker)) == 2)
-    assert "builder-1" in await pausing.stop(crew.owner, crew.workspace, "builder-1")
+    assert "builder-1" in await pause_acts.stop(crew.owner, crew.workspace, "builder-1")
     await eventually(lambda: not sleepers(marker))
     assert len(crew.requests("builder")) == 1
     await crew.answer(await crew.ask("stuck"), "try again")
@@ -281,7 +284,7 @@ async def test_a_model_that_calls_tools_for_ever_is_held_at_the_cap_until_a_pers
 @everywhere
 async def test_a_model_that_calls_tools_for_ever_stops_at_the_budget_with_its_work_parked(crew, as_ceo, engine):
     crew.cast.ceo = lambda request: Call("read_issues", {})
-    await budgeting.set_limits(crew.owner, crew.workspace, Scope(), {"tokens": 300})
+    await budget_acts.set_limits(crew.owner, crew.workspace, Scope(), {"tokens": 300})
     await crew.start()
     await crew.say("go")
     await crew.ask("budget")
@@ -296,11 +299,11 @@ async def test_a_pause_holds_a_running_turn_before_its_next_request(crew, as_ceo
     await crew.start()
     await crew.say("go")
     await eventually(lambda: crew.model.requests)
-    await pausing.pause(crew.owner, crew.workspace)
+    await pause_acts.pause(crew.owner, crew.workspace)
     hold.set()
     await eventually(lambda: Turn.exists().where(Turn.outcome == "held"))
     assert len(crew.model.requests) == 1
-    await pausing.resume(crew.owner, crew.workspace)
+    await pause_acts.resume(crew.owner, crew.workspace)
     await crew.heard("Finished")
 
 
@@ -326,7 +329,7 @@ async def test_a_refused_key_is_one_ask_and_the_message_waits(crew, as_ceo):
     assert "key" in said and MODEL_KEY not in said and "\n" not in said
     assert await leases.every_running() == [] == await crew.events("trouble")
     crew.model.key = MODEL_KEY
-    await pausing.resume(crew.owner, crew.workspace)
+    await pause_acts.resume(crew.owner, crew.workspace)
     await crew.heard("ping-1")
     assert await asks.open_in(crew.workspace) == []
 
@@ -438,7 +441,7 @@ async def test_a_slow_turn_says_what_it_is_doing_and_takes_that_back_when_stoppe
     await crew.start()
     await crew.say("read it")
     draft = await crew.heard("Reading notes.txt…", kinds=["draft"])
-    await pausing.stop(crew.owner, crew.workspace)
+    await pause_acts.stop(crew.owner, crew.workspace)
     assert [(each.text, each.author, each.turn) for each in await crew.events("draft")] == [("", "ceo", draft.turn)]
 
 
@@ -484,7 +487,7 @@ async def test_a_hired_builder_goes_back_to_each_issues_conversation_with_its_ro
     crew, as_builder, office, engine
 ):
     await office.hire("Backend")
-    await rostering.set_role(crew.owner, crew.workspace, "Backend", RoleEdit(effort="high"))
+    await role_acts.set_role(crew.owner, crew.workspace, "Backend", RoleEdit(effort="high"))
     for number, wish in enumerate(("alpha", "beta"), 1):
         await office.command(f"/new Add {wish}\nplease add {wish}")
         await office.command(f"/assign {number} backend")

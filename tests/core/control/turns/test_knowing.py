@@ -3,7 +3,7 @@
 import pytest
 
 from core.base.system.refusal import Refusal
-from core.control.actions import improving, remembering, writing
+from core.control.actions.knowledge import memory_acts, skill_proposals, wiki_acts
 from core.knowledge import skills
 from core.knowledge.memory import entries
 from core.knowledge.wiki import pages
@@ -31,16 +31,16 @@ async def test_instructions_stay_the_same_until_a_person_corrects_the_memory(cre
 
     assert await instructions() == await instructions()
     (decision,) = await entries.latest(crew.workspace, ["decision"])
-    await remembering.correct(crew.owner, crew.workspace, decision.id, "Use cents.")
+    await memory_acts.correct(crew.owner, crew.workspace, decision.id, "Use cents.")
     told = await instructions()
     assert all(each in told for each in ("Use cents.", "Phase: Alpha", "Sell hats.", "Ann is away."))
     assert "Use floats." not in told
-    await remembering.forget(crew.owner, crew.workspace, [decision.id])
+    await memory_acts.forget(crew.owner, crew.workspace, [decision.id])
     assert "Use cents." not in await instructions()
 
 
 async def test_a_scout_writes_pages_and_its_findings_become_a_research_page(crew):
-    await writing.save(crew.owner, crew.workspace, "Rules", "Mine. " * 1200)
+    await wiki_acts.save(crew.owner, crew.workspace, "Rules", "Mine. " * 1200)
     crew.cast.ceo = scripts.in_order(Call("spawn_agent", {"role": "scout", "task": "How do refunds work?"}))
     crew.cast.scout = scripts.in_order(
         [
@@ -61,7 +61,7 @@ async def test_a_scout_writes_pages_and_its_findings_become_a_research_page(crew
     page = await pages.require(crew.workspace, "research/How do refunds work")
     assert page.body.startswith("They go back to the card.") and page.tags == ["research"]
     assert [f"[[{page.title}]]" in each.text for each in await entries.latest(crew.workspace, ["report"])] == [True]
-    await writing.delete(crew.owner, crew.workspace, page.title)
+    await wiki_acts.delete(crew.owner, crew.workspace, page.title)
     assert not await entries.latest(crew.workspace, ["report"])
 
 
@@ -76,7 +76,7 @@ async def test_objections_become_learnings_and_improve_turns_the_week_into_an_ap
         ]
     )
     with pytest.raises(Refusal, match="nothing to learn"):
-        await improving.improve(crew.owner, crew.home)
+        await skill_proposals.improve(crew.owner, crew.home)
     await crew.start()
     card = await crew.to_card("alpha")
     crew.cast.builder = lambda request: "I cannot."
@@ -120,7 +120,7 @@ async def test_an_outside_engine_is_offered_skills_too(crew, monkeypatch, tmp_pa
 
 @pytest.mark.usefixtures("unpaced")
 async def test_pages_and_memory_from_the_phone(crew, chat):
-    await writing.save(crew.owner, crew.workspace, "Plan", "See [[Other|that]].\n## Long\n" + "word " * 900)
+    await wiki_acts.save(crew.owner, crew.workspace, "Plan", "See [[Other|that]].\n## Long\n" + "word " * 900)
     await crew.start()
     for command, fragment in [
         ("/page plan", "add # and its heading: Long"),

@@ -5,8 +5,9 @@ import pytest
 from core.base.engines.common.protocol import Account, EngineFailure
 from core.base.store.database import fetch
 from core.base.store.rows import now
-from core.control.actions import enrolling, staffing
-from core.control.actions.enrolling import AccountEdit
+from core.control.actions.admin import account_acts
+from core.control.actions.admin.account_acts import AccountEdit
+from core.control.actions.issues import issue_spawn
 from core.team.limits import account_outages, failure_retries
 from core.team.messages import asks, mail
 from core.team.turns.leases import Turn
@@ -38,7 +39,7 @@ async def let_the_time_come(crew):
 
 async def scouts(crew, count):
     for _ in range(count):
-        await staffing.spawn_as(crew.owner, crew.home, "scout", "Look.", None, crew.settings)
+        await issue_spawn.spawn_as(crew.owner, crew.home, "scout", "Look.", None, crew.settings)
 
 
 async def test_a_passing_fault_is_retried_four_times_from_30_to_300_seconds_and_then_hourly(crew):
@@ -85,11 +86,11 @@ async def test_retry_tries_an_account_before_its_reset(crew, office):
 
 async def test_a_fallback_takes_over_at_a_limit_and_hands_back_after_it(crew):
     with ModelServer(Cast(), key="spare-key") as spare:
-        await enrolling.add(
+        await account_acts.add(
             crew.owner, crew.settings, Account("spare", "builtin", "", spare.url, "spare-key", model="small")
         )
-        await enrolling.change(crew.owner, crew.settings, "builtin", AccountEdit(fallback="spare"))
-        await enrolling.change(crew.owner, crew.settings, "spare", AccountEdit(fallback="builtin"))
+        await account_acts.change(crew.owner, crew.settings, "builtin", AccountEdit(fallback="spare"))
+        await account_acts.change(crew.owner, crew.settings, "spare", AccountEdit(fallback="builtin"))
         crew.cast.ceo, spare.script.ceo = LIMIT, in_order(scripts.ceo, scripts.ceo, LIMIT)
         await crew.start()
         for text in ("ping-1", "ping-2"):
@@ -109,7 +110,7 @@ async def test_a_fallback_takes_over_at_a_limit_and_hands_back_after_it(crew):
 async def test_a_bad_key_is_one_ask_for_all_and_a_new_one_lets_the_mail_through(crew, office, caplog):
     caplog.set_level("INFO")
     account = Account("work", "builtin", "", crew.model.url, "sk-stale-key", model="scripted")
-    await enrolling.add(crew.owner, crew.settings, account)
+    await account_acts.add(crew.owner, crew.settings, account)
     await scouts(crew, 3)
     await crew.start(account="work")
     for number in (1, 2, 3):
@@ -120,7 +121,7 @@ async def test_a_bad_key_is_one_ask_for_all_and_a_new_one_lets_the_mail_through(
     assert (await crew.ask("login")).id != ask.id and await Turn.count() <= tries + 3
     for number in (1, 2, 3):
         await waits(crew, f"scout-{number}")
-    await enrolling.change(crew.owner, crew.settings, "work", AccountEdit(key=MODEL_KEY))
+    await account_acts.change(crew.owner, crew.settings, "work", AccountEdit(key=MODEL_KEY))
     await crew.idle()
     assert len(crew.requests("scout")) == 3 and await asks.open_in(crew.workspace) == []
     stored = await fetch("SELECT event::text FROM event UNION ALL SELECT ask::text FROM ask")

@@ -11,8 +11,9 @@ from core.base.engines.providers import context_window
 from core.base.engines.providers.context_window import Served
 from core.base.engines.providers.server_queue import Queues
 from core.base.store.database import fetch
-from core.control.actions import enrolling, staffing
-from core.control.actions.enrolling import AccountEdit
+from core.control.actions.admin import account_acts
+from core.control.actions.admin.account_acts import AccountEdit
+from core.control.actions.issues import issue_spawn
 from core.team.turns import conversations
 from core.team.turns.leases import Turn
 from tests.bot.chat.watching import seen
@@ -44,7 +45,7 @@ async def test_the_window_in_force_is_read_from_each_kind_of_server(model, dress
 
 async def use(crew, office, provider, model, words=""):
     account = Account("hosted", "builtin", provider, crew.model.url, MODEL_KEY, model=model)
-    await enrolling.add(crew.owner, crew.settings, account)
+    await account_acts.add(crew.owner, crew.settings, account)
     await office.command(f"/model ceo hosted {words}")
 
 
@@ -122,11 +123,11 @@ async def test_a_local_server_gets_one_request_at_a_time_and_the_wait_is_no_sile
         return "Found it."
 
     providers.as_vllm(crew.model, 100_000)
-    await enrolling.change(crew.owner, crew.settings, "builtin", AccountEdit(at_once=at_once))
+    await account_acts.change(crew.owner, crew.settings, "builtin", AccountEdit(at_once=at_once))
     await (await crew.agent("ceo")).change(paused_by="person")
     crew.cast.scout = slow
     for _ in range(4):
-        await staffing.spawn_as(crew.owner, crew.home, "scout", "Look.", None, crew.settings)
+        await issue_spawn.spawn_as(crew.owner, crew.home, "scout", "Look.", None, crew.settings)
     await crew.start(silent_seconds="2.5")
     await eventually(lambda: fetch("SELECT FROM turn WHERE outcome = 'answered' OFFSET 3"))
     assert most == [at_once or 1] and await Turn.count() == 4

@@ -4,7 +4,8 @@ import asyncpg
 import pytest
 
 from core.base.store.database import fetch, transaction
-from core.control.actions import pausing, staffing
+from core.control.actions.agents import pause_acts
+from core.control.actions.issues import issue_spawn
 from core.team.agents import agents
 from core.team.agents.agents import Role
 from core.team.messages import mail
@@ -40,7 +41,7 @@ async def test_a_turn_that_has_lost_its_lease_can_write_nothing(crew):
     lease = await lease_for_ceo(crew)
     await leases.revoke(lease.agent.id)
     with pytest.raises(LeaseLost):
-        await staffing.create_issue(lease, "Too late", "", None)
+        await issue_spawn.create_issue(lease, "Too late", "", None)
     assert await fetch("SELECT FROM issue") == []
 
 
@@ -107,18 +108,18 @@ async def test_stop_also_stops_those_who_wait_for_a_slot(crew, hold):
     await crew.start(turns_at_once="1")
     await crew.say("look around")
     await eventually(lambda: crew.requests("scout"))
-    assert "scout-1, scout-2, scout-3" in await pausing.stop(crew.owner, crew.workspace)
+    assert "scout-1, scout-2, scout-3" in await pause_acts.stop(crew.owner, crew.workspace)
     await crew.idle()
     assert len(crew.requests("scout")) == 1
 
 
 async def test_a_pause_outlasts_a_restart(crew):
-    await pausing.pause(crew.owner, crew.workspace)
+    await pause_acts.pause(crew.owner, crew.workspace)
     await crew.say("ping-1")
     await crew.start()
     await eventually(lambda: fetch("SELECT FROM pgqueuer_log WHERE status = 'successful' AND entrypoint = 'turn'"))
     assert await Turn.count() == 0
-    await pausing.resume(crew.owner, crew.workspace)
+    await pause_acts.resume(crew.owner, crew.workspace)
     await crew.heard("ping-1")
 
 
@@ -174,7 +175,7 @@ async def test_stop_drops_a_message_that_the_model_will_never_take_and_says_so(c
     await crew.start()
     await crew.say("ping-1")
     await crew.heard("/stop drops it")
-    await pausing.stop(crew.owner, crew.workspace)
+    await pause_acts.stop(crew.owner, crew.workspace)
     await crew.heard("will not try again")
     await crew.say("ping-2")
     assert (await crew.heard("Heard")).text == "Heard ping-2"

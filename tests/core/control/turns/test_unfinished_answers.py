@@ -6,7 +6,7 @@ import pytest
 
 from core.base.engines.builtin import cut_answers
 from core.base.engines.common.protocol import Account
-from core.control.actions import enrolling
+from core.control.actions.admin import account_acts
 from core.team.agents import agents
 from core.team.limits.usage import ModelCall
 from core.work.issues.issues import Issue
@@ -32,7 +32,7 @@ async def ceo_on_that_way(crew, way, monkeypatch):
     if way not in WIRES:
         await put_on(crew, way, "ceo", monkeypatch=monkeypatch)
     elif way != "chat":
-        await enrolling.add(
+        await account_acts.add(
             crew.owner, crew.settings, Account("own", "builtin", way, crew.model.url, MODEL_KEY, model="m")
         )
         await (await agents.role_named(crew.workspace, "ceo")).change(account="own")

@@ -17,7 +17,10 @@ from core.base.system import worker_home
 from core.base.system.git import Repository
 from core.base.system.refusal import Refusal
 from core.base.system.settings import with_values
-from core.control.actions import arranging, delivering, inviting, placing, talking
+from core.control.actions.admin import worker_acts, workspace_acts
+from core.control.actions.agents import agent_placement
+from core.control.actions.lifecycle import transitions
+from core.control.actions.messages import person_messages
 from core.control.steps import pipeline, takeover_git
 from core.control.triggers.watchdog_loop import patrol
 from core.control.turns import worker_loop
@@ -65,7 +68,7 @@ async def add_worker(crew, tmp_path):
     made = []
 
     async def add(name, *labels, moves=False, start=True):
-        row = await inviting.enrol(crew.owner, name, labels, moves=moves)
+        row = await worker_acts.enrol(crew.owner, name, labels, moves=moves)
         (home := tmp_path / f"{name}'s-state").mkdir()
         worker_home.note_worker(home, row.id)
         made.append(afar := Afar(crew, row, home))
@@ -80,7 +83,7 @@ async def add_worker(crew, tmp_path):
 
 async def place(crew, **labels):
     for name, label in labels.items():
-        await placing.set_label(crew.owner, crew.workspace, name, label)
+        await agent_placement.set_label(crew.owner, crew.workspace, name, label)
 
 
 def runs(command):
@@ -100,7 +103,7 @@ async def test_a_change_is_built_on_one_worker_reviewed_on_another_and_merged_as
     crew, add_worker, monkeypatch, engine
 ):
     crew.repository.write({".env": "KEY=1\n"})
-    await arranging.configure_source(crew.owner, crew.source, setup="echo made > made.txt", files=[".env"])
+    await workspace_acts.configure_source(crew.owner, crew.source, setup="echo made > made.txt", files=[".env"])
     await put_on(crew, engine, *["builder"] * (engine != "builtin"), monkeypatch=monkeypatch)
     crew.cast.builder = in_order(runs("pwd; cat .env made.txt; echo alpha > alpha.txt"), submit())
     verdict = Call("submit_review", {"verdict": "approve"})
@@ -151,10 +154,10 @@ async def test_a_conflict_and_a_submodule_reach_the_workers_clone_from_a_shallow
 async def test_a_plain_folder_is_built_on_from_afar(crew, add_worker, tmp_path):
     (folder := tmp_path / "site").mkdir()
     (folder / "check.sh").write_text(FILES["check.sh"])
-    await arranging.remove_source(crew.owner, crew.source)
+    await workspace_acts.remove_source(crew.owner, crew.source)
     found = await source_inspection.inspect(crew.settings.home, folder)
-    await arranging.configure_source(
-        crew.owner, await arranging.add_source(crew.owner, crew.workspace, found), check=CHECK
+    await workspace_acts.configure_source(
+        crew.owner, await workspace_acts.add_source(crew.owner, crew.workspace, found), check=CHECK
     )
     await crew.start()
     big = await add_worker("big")
@@ -207,11 +210,11 @@ async def test_the_card_goes_when_the_machine_is_back_and_one_that_may_move_asks
     laptop = await add_worker("laptop")
     await office.hire("scout", "sam")
     await office.command("/machines sam laptop")
-    await talking.say(crew.owner, crew.home, "one", to="sam")
+    await person_messages.say(crew.owner, crew.home, "one", to="sam")
     await crew.heard("42")
     await office.command("/machines sam any")
     await laptop.kill()
-    await talking.say(crew.owner, crew.home, "two", to="sam")
+    await person_messages.say(crew.owner, crew.home, "two", to="sam")
     ask = await crew.ask("machine")
     assert re.search(r"laptop: away since .* Its agents: sam\.", await office.command("/machines"))
     await laptop.start()
@@ -220,9 +223,9 @@ async def test_the_card_goes_when_the_machine_is_back_and_one_that_may_move_asks
     assert str(laptop.home) in crew.requests("scout")[1].system
 
     await crew.idle()
-    await inviting.change(crew.owner, "laptop", None, moves=True)
+    await worker_acts.change(crew.owner, "laptop", None, moves=True)
     await laptop.kill()
-    await talking.say(crew.owner, crew.home, "three", to="sam")
+    await person_messages.say(crew.owner, crew.home, "three", to="sam")
     await crew.heard("laptop is away, so another machine takes sam.")
     await requests_of(crew, "scout", 3)
     assert str(laptop.home) not in crew.requests("scout")[2].system and not await office.cards("machine")
@@ -238,7 +241,7 @@ async def test_agents_spread_over_the_machines_that_have_their_account_and_label
     names = [(await office.hire("scout", f"s{number}")).name for number in range(5)]
     await place(crew, s4="gpu")
     for name in names:
-        await talking.say(crew.owner, crew.home, "hello", to=name)
+        await person_messages.say(crew.owner, crew.home, "hello", to=name)
     await requests_of(crew, "scout", 4)
     assert [(await crew.agent(name)).worker for name in names[:4]].count(good.id) == 2
     await crew.heard("No machine that is called or labelled gpu is running")
@@ -263,7 +266,7 @@ async def test_files_go_both_ways_and_the_users_own_checkout_is_read_where_it_is
     big = await add_worker("big")
     await office.hire("scout", "sam")
     await place(crew, sam="big")
-    await talking.say(crew.owner, crew.home, f"see {note}.", to="sam", attachments=[picture])
+    await person_messages.say(crew.owner, crew.home, f"see {note}.", to="sam", attachments=[picture])
     await crew.heard("Done.")
     first, (sent,) = crew.requests("scout")[0], await crew.events("file")
     assert len(first.images) == 1 and f"see {big.home}/files/" in first.last.text
@@ -283,7 +286,7 @@ async def test_taking_over_and_cancelling_get_what_a_worker_has_written_so_far(c
     await crew.say("please add alpha and please add beta")
     await requests_of(crew, "builder", 4)
     assert ((await takeover_git.take(crew.machine, crew.owner, crew.workspace, 1)).folder / "a.txt").read_text() == "a"
-    await delivering.cancel_as_person(crew.owner, crew.workspace, 2)
+    await transitions.cancel_as_person(crew.owner, crew.workspace, 2)
     await crew.heard("The unmerged work of #2 is kept")
     assert (
         await Repository(folders.mirror(crew.settings.home, crew.source)).run("show", "pocketcrew/issue-2:a.txt") == "a"
@@ -299,7 +302,7 @@ async def test_draining_lets_a_turn_finish_starts_no_other_and_parks_one_that_is
     await place(crew, sam="big")
     crew.cast.scout = in_order(held(hold), Call("git_log", {}), lambda request: never.wait(), "At last.")
     never = type(hold)()
-    await talking.say(crew.owner, crew.home, "one", to="sam")
+    await person_messages.say(crew.owner, crew.home, "one", to="sam")
     await requests_of(crew, "scout", 1)
     big.shift.is_ending.set()
     sam = await crew.agent("sam")
@@ -307,7 +310,7 @@ async def test_draining_lets_a_turn_finish_starts_no_other_and_parks_one_that_is
     hold.set()
     await big.shift.is_over.wait()
     assert (await leases.latest(sam.id)).answer == "Too late."
-    await talking.say(crew.owner, crew.home, "two", to="sam")
+    await person_messages.say(crew.owner, crew.home, "two", to="sam")
     await big.kill()
     assert len(crew.requests("scout")) == 1
 
@@ -316,7 +319,7 @@ async def test_draining_lets_a_turn_finish_starts_no_other_and_parks_one_that_is
     big.shift.is_ending.set()
     await big.shift.is_over.wait()
     assert (await leases.latest(sam.id)).outcome == "interrupted" and await mail.will_wake(sam.id)
-    await inviting.remove(crew.owner, "big", is_embedded=False)
+    await worker_acts.remove(crew.owner, "big", is_embedded=False)
     await crew.heard("At last.")
     never.set()
 
@@ -351,7 +354,7 @@ async def test_an_agents_watchdogs_look_where_they_can_see_and_end_with_their_ma
     big = await add_worker("big", moves=True)
     await office.hire("scout", "sam")
     await place(crew, sam="big")
-    await talking.say(crew.owner, crew.home, "watch", to="sam")
+    await person_messages.say(crew.owner, crew.home, "watch", to="sam")
     await crew.heard("Done.")
     commits, folder = await watchdogs.of(crew.workspace)
     await patrol(crew.machine, commits.id)
@@ -375,10 +378,10 @@ async def test_a_follow_up_on_a_worker_is_judged_by_that_workers_clone(crew, add
     old = await crew.to_card("alpha")
     await crew.idle()
     crew.cast.builder = in_order("It is right.")
-    await talking.say(crew.owner, crew.home, "Is it right?", to="builder-1")
+    await person_messages.say(crew.owner, crew.home, "Is it right?", to="builder-1")
     assert (await crew.ask("merge", "changed nothing")).subject == old.subject
     crew.cast.builder = in_order(lambda request: write(request, "more.txt", "more"), "Done.", submit())
-    await talking.say(crew.owner, crew.home, "Add more.", to="builder-1")
+    await person_messages.say(crew.owner, crew.home, "Add more.", to="builder-1")
     await crew.ask("merge", "more.txt")
     assert "changes that you have not submitted" in "".join(crew.requests("builder")[-1].texts("user"))
 

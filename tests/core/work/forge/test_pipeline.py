@@ -3,8 +3,8 @@
 import pytest
 
 from core.base.system.refusal import Refusal
-from core.control.actions import rostering
-from core.control.actions.rostering import RoleEdit
+from core.control.actions.agents import role_acts
+from core.control.actions.agents.role_acts import RoleEdit
 from core.control.reports import forge_reports
 from core.work.forge import runs
 from tests.core.base.edits.writing import block
@@ -146,9 +146,9 @@ async def test_a_spent_budget_holds_the_local_model_too(crew, office, local):
 
 
 async def test_in_the_mode_first_a_builder_edits_only_after_the_forge(crew, local):
-    await rostering.set_role(crew.owner, crew.workspace, "builder", RoleEdit(forge="first"))
+    await role_acts.set_role(crew.owner, crew.workspace, "builder", RoleEdit(forge="first"))
     with pytest.raises(Refusal, match="Only a builder"):
-        await rostering.set_role(crew.owner, crew.workspace, "scout", RoleEdit(forge="first"))
+        await role_acts.set_role(crew.owner, crew.workspace, "scout", RoleEdit(forge="first"))
     edit = Call("edit_file", {"path": "notes.txt", "old": "  three", "new": "  3"})
     before, _, after, content = await results_of(
         crew, local, [GOOD], [edit, plan(), edit, Call("read_file", {"path": "notes.txt"})]
@@ -159,7 +159,7 @@ async def test_in_the_mode_first_a_builder_edits_only_after_the_forge(crew, loca
 
 @pytest.mark.parametrize(("mode", "has_model"), [("off", True), ("first", False)])
 async def test_with_the_mode_off_or_no_local_model_builders_work_as_before(crew, local, mode, has_model):
-    await rostering.set_role(crew.owner, crew.workspace, "builder", RoleEdit(forge=mode))
+    await role_acts.set_role(crew.owner, crew.workspace, "builder", RoleEdit(forge=mode))
     await crew.start(forge_url=local.url * has_model)
     await crew.to_card("alpha")
     request = crew.requests("builder")[0]

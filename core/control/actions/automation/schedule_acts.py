@@ -1,0 +1,191 @@
+"""Setting, switching and removing heartbeats and routines. The CEO can only propose one."""
+
+import dataclasses
+import hashlib
+import json
+import re
+import secrets
+from dataclasses import dataclass
+
+from core.base.jobs import cron
+from core.base.store.database import fetch
+from core.base.store.rows import now
+from core.base.store.slow_parts import outside
+from core.base.system.refusal import Refusal
+from core.control.actions.automation import schedule_skip
+from core.team.agents import agents, chart
+from core.team.automation import schedules
+from core.team.automation.schedules import Hook, Kind, Schedule
+from core.team.messages import asks
+from core.team.messages.asks import Ask
+from core.team.messages.cards import Card, Option
+from core.team.permissions.rights import as_agent, as_person
+from core.team.turns.leases import Lease
+from core.team.workspace import events, quiet_hours
+from core.team.workspace.people import Person
+from core.team.workspace.threads import Thread
+from core.work.issues import templates
+from core.work.issues.fields import valid_title
+
+MOST_SCHEDULES = 50
+MOST_OPEN_PROPOSALS = 5
+LONGEST_ON_CARD = 2000
+WHEN_CHANGED = "It is skipped, at no cost, when nothing has changed since its last run."
+
+
+@dataclass(frozen=True)
+class Order:
+    kind: Kind
+    cron: str = ""
+    text: str = ""
+    who: str = ""
+    """An agent or a role. By default the CEO for a heartbeat, and a spawned builder for a routine."""
+    zone: str = ""
+    always: bool = False
+    title: str = ""
+    hook: Hook = ""
+    events: str = ""
+
+
+@dataclass(frozen=True)
+class Made:
+    schedule: Schedule
+    secret: str
+    """A webhook's. It is shown this once."""
+
+
+async def add(person: Person, thread: Thread, order: Order, secret: str = "") -> Made:
+    """A webhook lets the outside start work, so only an owner makes one."""
+    heads = await outside(schedule_skip.marks, thread.workspace)
+    async with as_person(person, thread.workspace, "owner" if order.hook else "approver"):
+        values = vars(await _checked(thread.workspace, order))
+        moment = now()
+        schedule = await Schedule.add(
+            workspace=thread.workspace,
+            thread=thread.id,
+            person=person.id,
+            checked=moment,
+            seen=moment,
+            heads=heads,
+            **values,
+        )
+        return Made(schedule, await _give_secret(schedule, secret) if order.hook else "")
+
+
+async def new_secret(person: Person, workspace_id: int, number: int) -> Made:
+    async with as_person(person, workspace_id, "owner"):
+        if not (schedule := await schedules.numbered(workspace_id, number)).hook:
+            raise Refusal(f"{schedule.label} has no webhook.")
+        return Made(schedule, await _give_secret(schedule, ""))
+
+
+async def switch(person: Person, workspace_id: int, number: int, *, on: bool) -> Schedule:
+    """The times at which it was off are not made up for. Whoever switches it on stands for it from then."""
+    async with as_person(person, workspace_id, "approver"):
+        schedule = await schedules.numbered(workspace_id, number)
+        if on and not schedule.enabled:
+            async with as_person(person, workspace_id, "owner" if schedule.hook else "approver"):
+                await schedule.change(checked=now(), problem="", person=person.id)
+        await schedule.change(enabled=on)
+    return schedule
+
+
+async def remove(person: Person, workspace_id: int, number: int) -> Schedule:
+    async with as_person(person, workspace_id, "approver"):
+        schedule = await schedules.numbered(workspace_id, number)
+        await fetch("DELETE FROM schedule WHERE id = $1", schedule.id)
+    return schedule
+
+
+async def propose(lease: Lease, order: Order) -> Card:
+    async with as_agent(lease, "manager") as workspace:
+        if sum(ask.kind == "schedule" for ask in await asks.open_in(workspace.id)) >= MOST_OPEN_PROPOSALS:
+            raise Refusal(f"{MOST_OPEN_PROPOSALS} schedules are waiting for an answer already. Propose no more.")
+        if len(order.text) > LONGEST_ON_CARD:
+            raise Refusal(f"The person has to read the task on a card: {LONGEST_ON_CARD:,} characters at most.")
+        order = await _checked(workspace.id, order)
+        asker = await Person.get(lease.turn.person) if lease.turn.person else None
+        zone = await quiet_hours.zone_for(asker, workspace.id, order.zone)
+        times = ", ".join(quiet_hours.when(each, zone) for each in cron.times(order.cron, zone, now(), 3))
+        lines = [f"{cron.in_words(order.cron)}, in {zone}.", f"Next: {times}.", what_it_does(order)]
+        options = Option("set", "Set it", "Set"), Option("decline", "No", "Declined")
+        card = Card("Run this on a schedule?", options, "\n".join(lines), code=order.text)
+        subject = json.dumps(vars(order) | {"zone": getattr(zone, "key", "")})  # the card's, whoever presses
+        await asks.raise_ask(workspace.id, lease.turn.thread, "schedule", card, subject=subject)
+    return card
+
+
+async def decided(ask: Ask, person: Person) -> None:
+    if ask.is_yes:
+        made = await add(person, await Thread.get(ask.thread), Order(**json.loads(ask.subject)))
+        await events.emit(ask.thread, "progress", f"{made.schedule.label} is set. /schedules changes it.")
+
+
+def what_it_does(order: Order | Schedule) -> str:
+    deeds = {
+        "heartbeat": f"It goes to {order.who}.",
+        "improve": "A scout proposes skills from the last week.",
+        "routine": f"It files an issue for {order.who}.",
+    }
+    return deeds[order.kind] + f" {WHEN_CHANGED}" * (not order.always)
+
+
+def digest_of(token: str) -> str:
+    return hashlib.sha256(token.encode(errors="replace")).hexdigest()
+
+
+async def _checked(workspace_id: int, order: Order) -> Order:
+    if len(await schedules.of(workspace_id)) >= MOST_SCHEDULES:
+        raise Refusal(f"A workspace has at most {MOST_SCHEDULES} heartbeats and routines: remove one first.")
+    if bool(order.cron) == bool(order.hook) or (order.hook and order.kind != "routine"):
+        raise Refusal("Give it one trigger: a cron line or, for a routine, a POST or a GitHub webhook.")
+    if order.kind == "heartbeat" and not order.text.strip():
+        raise Refusal("Say what is to be done each time.")
+    fields = templates.fields_in(order.title, order.text) if order.kind == "routine" else []
+    if len(order.text) > templates.LONGEST_TEMPLATE or len(fields) > templates.MOST_FIELDS:
+        raise Refusal(
+            f"The text takes {templates.LONGEST_TEMPLATE:,} characters and {templates.MOST_FIELDS} fields at most."
+        )
+    if fields and not order.hook:
+        raise Refusal(f"Only a webhook can fill in {{{{{fields[0]}}}}}. On a schedule there is {{{{date}}}}.")
+    wanted = re.split(r"[\s,]+", order.events.strip(" ,").lower())
+    if order.events and not (order.hook == "github" and all(re.fullmatch(r"\w+(\.\w+)?", each) for each in wanted)):
+        raise Refusal("Events are for a GitHub webhook, and are written like issues.opened or push.")
+    return dataclasses.replace(
+        order,
+        cron=order.cron and cron.valid(order.cron),
+        zone=order.zone and quiet_hours.read_zone(order.zone),
+        title=valid_title(order.title) if order.kind == "routine" else "",
+        text=order.text.strip(),
+        who=await _whom(workspace_id, order),
+        always=order.always or order.kind == "routine",
+        events=" ".join(wanted),
+    )
+
+
+async def _whom(workspace_id: int, order: Order) -> str:
+    team = await chart.load(workspace_id)
+    if order.kind == "improve" or (order.kind == "routine" and agents.slug(order.who) == "nobody"):
+        return "nobody"
+    name = order.who.strip() or ("builder" if order.kind == "routine" else team.ceo.name)
+    if agent := team.find(name):
+        if not agent.permanent:
+            raise Refusal(f"{agent.name} leaves when its task is done: name a hired agent, or a role to spawn.")
+        found, role = agent.name, team.role(agent)
+    elif spawned := agents.called(team.roles.values(), name):
+        found, role = spawned.name, spawned
+    else:
+        raise Refusal(f"No agent or role is called {name[:80]}.")
+    if role.kind == "reviewer" or (role.kind == "manager" and not agent):
+        raise Refusal(f"{found} cannot take that: name a hired manager, or a builder or scout.")
+    return str(found)
+
+
+async def _give_secret(schedule: Schedule, chosen: str) -> str:
+    if chosen and not re.fullmatch(r"[!-~]{16,200}", chosen):
+        raise Refusal("A secret takes 16 to 200 plain characters, with no spaces.")
+    secret = chosen or secrets.token_urlsafe(24)
+    await schedule.change(
+        key=schedule.key or secrets.token_hex(8), secret=digest_of(secret) if schedule.hook == "post" else secret
+    )
+    return secret

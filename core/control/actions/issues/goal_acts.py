@@ -1,0 +1,137 @@
+"""Setting goals, linking issues to them, and saying that one is met. Only a person can say that."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from core.base.store.database import fetch
+from core.base.system.refusal import Refusal
+from core.base.system.text_length import clip
+from core.control.actions.authority import Boss, as_boss, people_heard
+from core.control.actions.issues import goal_autopilot
+from core.team.agents import agents
+from core.team.messages import asks, mail
+from core.team.messages.asks import Ask
+from core.team.messages.cards import Card, Option
+from core.team.permissions.rights import Actor
+from core.team.turns.leases import Lease
+from core.team.workspace import people
+from core.team.workspace.people import Person
+from core.team.workspace.threads import Thread
+from core.work.issues import goals, issues
+from core.work.issues.fields import valid_title
+from core.work.issues.goals import Goal
+
+LONGEST_CRITERIA = 3000
+MOST_OPEN_GOALS = 50
+MOST_ISSUES = 500
+NOT_YET = Option("not_yet", "Not yet", "Not yet met")
+LINK = "INSERT INTO goal_issue (goal, issue) VALUES ($1, $2) ON CONFLICT (issue) DO UPDATE SET goal = $1"
+
+Status = Literal["open", "met", "dropped"]
+
+
+@dataclass(frozen=True)
+class Aim:
+    """What is None stays as it is."""
+
+    title: str | None = None
+    criteria: str | None = None
+    link: Sequence[int] = ()
+    unlink: Sequence[int] = ()
+    autopilot: bool | None = None
+    status: Status | None = None
+
+
+async def add(actor: Actor, thread: Thread, aim: Aim) -> Goal:
+    async with as_boss(actor, thread.workspace, "member") as boss:
+        present = await goals.of(thread.workspace)
+        if sum(each.status == "open" for each in present) >= MOST_OPEN_GOALS:
+            raise Refusal(f"A workspace has at most {MOST_OPEN_GOALS} open goals.")
+        title = valid_title(aim.title or "")
+        goal = next(
+            (each for each in present if (each.title.casefold(), each.status) == (title.casefold(), "open")), None
+        )
+        goal = goal or await Goal.add(
+            workspace=thread.workspace, number=len(present) + 1, thread=thread.id, title=title
+        )
+        return await _apply(boss, goal, aim)
+
+
+async def change(actor: Actor, workspace_id: int, number: int, aim: Aim) -> Goal:
+    async with as_boss(actor, workspace_id, "member") as boss:
+        return await _apply(boss, await goals.numbered(workspace_id, number), aim)
+
+
+async def decided(ask: Ask, person: Person) -> None:
+    goal = await Goal.get(int(ask.subject))
+    if ask.is_yes:
+        await _close(goal, "met", person.name)
+        return
+    body = f"{goal.label} is not met yet. {ask.words}\n\nFile what is missing, and link it with set_goal."
+    await mail.send(await agents.ceo(ask.workspace), "decision", body, sender=person, thread=ask.thread)
+
+
+async def _apply(boss: Boss, goal: Goal, aim: Aim) -> Goal:
+    if goal.pilot or aim.status or aim.autopilot is not None:
+        await boss.require("approver")
+    if aim.title is not None:
+        await goal.change(title=valid_title(aim.title))
+    if aim.criteria is not None and aim.criteria.strip() != goal.criteria:
+        await _set_criteria(boss, goal, aim.criteria.strip())
+    await _link(goal, aim)
+    if aim.status and isinstance(boss.actor, Lease):
+        await _ask_if_met(boss, goal)
+    elif aim.status:
+        await _close(goal, aim.status, boss.name)
+    if aim.autopilot is not None and (aim.autopilot != bool(goal.pilot) or goal.stopped):
+        pilot = await _pilot_for(boss, goal) if aim.autopilot else None
+        await goal.change(pilot=pilot, current=None, failures=0, reviews=0, reviewed=-1, stopped="")
+    await goal_autopilot.steer(goal.workspace)
+    return await Goal.get(goal.id)
+
+
+async def _set_criteria(boss: Boss, goal: Goal, criteria: str) -> None:
+    if len(criteria) > LONGEST_CRITERIA:
+        raise Refusal(f"The criteria take at most {LONGEST_CRITERIA:,} characters.")
+    if goal.criteria and isinstance(boss.actor, Lease) and not await people_heard(boss.actor):
+        raise Refusal("The criteria change only when a person asks for that.")
+    await asks.withdraw(await goal_autopilot.cards_of(goal), "its criteria have changed.")
+    await goal.change(criteria=criteria)
+
+
+async def _link(goal: Goal, aim: Aim) -> None:
+    if len(await goals.issues_of(goal)) + len(aim.link) > MOST_ISSUES or len(aim.unlink) > MOST_ISSUES:
+        raise Refusal(f"A goal has at most {MOST_ISSUES} issues: group them under epics, and link those.")
+    for number in aim.link:
+        await fetch(LINK, goal.id, (await issues.numbered(goal.workspace, number)).id)
+    for number in aim.unlink:
+        issue = await issues.numbered(goal.workspace, number)
+        await fetch("DELETE FROM goal_issue WHERE goal = $1 AND issue = $2", goal.id, issue.id)
+
+
+async def _pilot_for(boss: Boss, goal: Goal) -> int:
+    """The CEO switches it on only while it is answering somebody who could."""
+    if goal.status != "open":
+        raise Refusal(f"{goal.label} is {goal.status}.")
+    for person_id in await people_heard(boss.actor) if isinstance(boss.actor, Lease) else [boss.actor.id]:
+        if people.reaches(await people.role_of(await Person.get(person_id), goal.workspace), "approver"):
+            return int(person_id)
+    raise Refusal("Autopilot starts only when a person who may approve asks for it.")
+
+
+async def _ask_if_met(boss: Boss, goal: Goal) -> None:
+    if goal.status != "open":
+        raise Refusal(f"{goal.label} is {goal.status} already.")
+    issues = await goals.issues_of(goal)
+    done = f"{sum(each.status == 'done' for each in issues)} of its {len(issues)} issues are done."
+    text = f"{boss.name} thinks so. {done} Reply to this card to say what is missing."
+    options = Option("met", "It is met", "Met"), NOT_YET
+    card = Card(f"Is this goal met: {goal.title}?", options, text, clip(goal.criteria, LONGEST_CRITERIA), NOT_YET)
+    await asks.raise_ask(goal.workspace, goal.thread, "goal", card, subject=str(goal.id))
+
+
+async def _close(goal: Goal, status: Status, name: str) -> None:
+    """Its issues stay as they are."""
+    await goal.change(status=status, stopped="", **{} if status == "open" else {"pilot": None, "current": None})
+    await asks.withdraw(await goal_autopilot.cards_of(goal), f"{name} said that it is {status}.")

@@ -1,0 +1,76 @@
+"""The short ways to file an issue and put an agent on it, and a scout's last word."""
+
+from core.base.system.settings import Settings
+from core.control.actions.authority import as_boss
+from core.control.actions.issues import issue_assign, issue_create
+from core.control.actions.issues.issue_edit import Edit
+from core.control.actions.lifecycle import dispatch, handover, issue_closure
+from core.control.actions.lifecycle.handover import retire as retire
+from core.team.agents.agents import Agent
+from core.team.agents.agents import next_label as next_label
+from core.team.messages import mail
+from core.team.permissions.rights import Actor
+from core.team.turns.leases import Lease
+from core.team.workspace.people import Person
+from core.team.workspace.threads import Thread
+from core.work.issues import issues, record
+from core.work.issues.issues import Issue
+
+
+async def create_issue(lease: Lease, title: str, description: str, source_name: str | None) -> Issue:
+    return (
+        await issue_create.file(
+            lease, await Thread.get(lease.turn.thread), title, description, Edit(source=source_name)
+        )
+    ).issue
+
+
+async def note_issue(person: Person, thread: Thread, title: str, description: str) -> Issue:
+    """A person files an issue for later. It wakes nobody, and with several sources it is about the first."""
+    return (await issue_create.file(person, thread, title, description)).issue
+
+
+async def spawn(
+    lease: Lease, role_name: str, task: str, issue_number: int | None, settings: Settings | None = None
+) -> Agent:
+    return await spawn_as(lease, await Thread.get(lease.turn.thread), role_name, task, issue_number, settings)
+
+
+async def spawn_as(
+    actor: Actor, thread: Thread, role_name: str, task: str, issue_number: int | None, settings: Settings | None
+) -> Agent:
+    """It comes back `pending` if it cannot start yet."""
+    async with as_boss(actor, thread.workspace, "member", settings) as boss:
+        issue = None if issue_number is None else await issues.numbered(thread.workspace, issue_number)
+        return await issue_assign.spawn(boss, role_name, task, issue, thread.id)
+
+
+async def report(lease: Lease, text: str) -> None:
+    """A scout's last word. It goes to its superior, and ends an issue that was only research."""
+    scout = await Agent.get(lease.agent.id)
+    issue = await Issue.get(scout.issue) if scout.issue else None
+    heading = f"Report on {issue.label}" if issue else "Report"
+    body = f"{heading}:\n\n{text[: mail.LONGEST_BODY // 2]}" if text else "I ended without finding anything to report."
+    reader = await Agent.get(issue.manager if issue and scout.permanent else scout.superior)
+    await mail.send(reader, "report", body, sender=scout, thread=issue.thread if issue else scout.thread)
+    if issue and text:
+        await record.add(issue, text, scout.name)
+    if any(each.wakes and each.issue == scout.issue for each in await mail.waiting(scout.id)):
+        return
+    if issue and issue.is_at("researching"):
+        await _end_research(issue, scout, is_answered=bool(text))
+    why = f"{scout.name} has finished."
+    await (handover.release(scout, issue, why, in_own_turn=True) if issue else retire(scout, why, in_own_turn=True))
+    await (issue_closure.follow(issue) if issue and issue.is_closed else dispatch.dispatch(scout.workspace))
+
+
+async def _end_research(issue: Issue, scout: Agent, *, is_answered: bool) -> None:
+    others = [each for each in await issues.staff_of(issue) if each.id not in (scout.id, issue.reviewer)]
+    if seated := [each for each in others if not each.pending]:
+        await issue.change(assignee=seated[0].id)
+    elif others:
+        await issues.shelve(issue, assignee=others[0].id)
+    elif is_answered and not (issue.is_built_on or issue.plan == "wanted"):
+        await issues.close(issue, "done")
+    else:
+        await issues.shelve(issue, assignee=None)

@@ -1,0 +1,97 @@
+"""What follows when an issue closes: its staff leave, what it blocked can start, and its epic moves on."""
+
+from core.control.actions.lifecycle import dispatch, handover
+from core.team.agents import experience
+from core.team.agents.agents import Agent, Role
+from core.team.agents.experience import FOR_A_FIRST_PASS, FOR_A_MERGE, FOR_A_REVIEW
+from core.team.messages import asks, mail
+from core.team.turns import leases
+from core.team.workspace import events
+from core.work.delivery.domains import GENERAL
+from core.work.issues import epics, issues, links, record
+from core.work.issues.issues import LATEST, Issue
+
+
+async def disband(issue: Issue, why: str) -> None:
+    await asks.withdraw(await asks.open_about(issue.workspace, issue.id), why)
+    for agent in await issues.staff_of(issue):
+        await handover.release(agent, issue, why)
+
+
+async def reward(merged: Issue) -> None:
+    domain, first_pass = merged.domain or GENERAL, not merged.returned_by
+    points = FOR_A_MERGE + FOR_A_FIRST_PASS * first_pass
+    if merged.builder:
+        await experience.earn(merged.builder, merged.id, domain, points, first_pass=first_pass)
+    if merged.reviewer:
+        stood = "person" not in merged.returned_by
+        await experience.earn(merged.reviewer, merged.id, domain, FOR_A_REVIEW, first_pass=stood)
+
+
+async def tell_manager(issue: Issue, news: str, *, must_read: bool = False) -> None:
+    """A manager under the CEO sleeps on while the rest of its epic is in builders' hands."""
+    manager = await Agent.get((await Issue.get(issue.id)).manager)
+    wakes = must_read or not (manager.superior and issue.parent) or await _has_work_for_a_manager(issue.parent)
+    await mail.send(manager, "done", news, thread=issue.thread, wakes=wakes)
+
+
+async def follow(*closed: Issue) -> None:
+    for issue in closed:
+        for freed in await links.freed_by(issue):
+            await _unblock(freed, f"#{issue.number}, the last blocker of #{freed.number}, is {issue.status}.")
+    for parent in {issue.parent for issue in closed} - {None, *(issue.id for issue in closed)}:
+        await roll_up(parent)
+    await dispatch.dispatch(closed[0].workspace)
+
+
+async def roll_up(epic_id: int) -> None:
+    epic = await Issue.get(epic_id)
+    ending = await epics.recount(epic)
+    if ending and epic.is_started and epic.plan != "approved":
+        await _ask_if_that_is_all(epic)
+        ending = ""
+    if not ending:
+        if epic.parent:
+            await roll_up(epic.parent)
+        return
+    if ending == "done":
+        await issues.close(epic, "done")
+        await events.emit(epic.thread, "progress", f"✅ All done: {epic.label}", issue=epic.id)
+    else:
+        await issues.close(epic, "cancelled", reason="All of its issues were cancelled.")
+    await disband(epic, f"#{epic.number} is {ending}.")
+    if ending == "done":
+        await tell_manager(epic, "\n- ".join([f"The epic {epic.label} is done.", *await record.parts(epic)]))
+    await follow(epic)
+
+
+async def _ask_if_that_is_all(epic: Issue) -> None:
+    """With no plan that lists its parts, only its manager knows whether more are to come."""
+    await epic.change(reminded=False)
+    news = f"Every issue of {epic.label} has closed. File what is still needed, or set it done with update_issue."
+    await mail.send(await Agent.get(epic.assignee), "note", news, thread=epic.thread, issue=epic.id)
+
+
+async def _has_work_for_a_manager(epic_id: int) -> bool:
+    for part in await links.parts_of(await Issue.get(epic_id)):
+        if not part.is_closed and (part.assignee is None or await _kind_of(part.assignee) == "manager"):
+            return True
+    return False
+
+
+async def _unblock(issue: Issue, news: str) -> None:
+    """One that has not started is left to `dispatch`."""
+    await record.add(issue, news)
+    if issue.assignee is None:
+        news += " Nobody is assigned to it."
+        await mail.send(await Agent.get(issue.manager), "note", news, thread=issue.thread, wakes=False)
+    elif issue.status == "in_progress" and issue.step in ("", "building", "researching"):
+        turn = await leases.running(issue.assignee)
+        if issue.step == "building" and not (turn and turn.issue == issue.id):
+            await issues.move(issue, "preparing", onto=LATEST)
+            news += " Your clone has been moved onto the latest work; look for conflict markers."
+        await mail.send(await Agent.get(issue.assignee), "note", f"{news} Go on.", thread=issue.thread, issue=issue.id)
+
+
+async def _kind_of(agent_id: int) -> str:
+    return str((await Role.get((await Agent.get(agent_id)).role)).kind)
