@@ -8,8 +8,8 @@ from core.base.sandbox.machine import Machine
 from core.base.sandbox.runner import Runner
 from core.control.actions.agents import agent_hire
 from core.control.actions.agents.agent_hire import Hire
-from core.control.commands import typed
-from core.control.commands.calling import Call
+from core.control.commands import command_registry
+from core.control.commands.command_call import Call
 from core.control.tools import offer
 from core.control.turns import next_mail, system_prompt, turn_endings
 from core.team.agents import agents
@@ -82,7 +82,7 @@ class Office:
         name, _, rest = text.removeprefix("/").partition(" ")
         workspace = await Workspace.get(self.workspace)
         call = Call(person or self.owner, workspace, self.crew.home, rest, None, PrivateChat(), self.crew.settings)
-        return (await typed.run(name, call)).text
+        return (await command_registry.run(name, call)).text
 
     async def hire(self, role, name="", under="", grant=None):
         return await agent_hire.hire(self.owner, self.workspace, Hire(role, name, under, grant))

@@ -18,7 +18,7 @@ from core.base.search import snippets, words
 from core.base.speech import speakable
 from core.base.system import settings
 from core.control.actions.admin import worker_acts
-from core.control.commands import limiting, spoken, typed
+from core.control.commands import budget_commands, command_registry, spoken_parser
 from core.knowledge.index import outline
 from core.knowledge.outlines import parser_process, prose
 from core.knowledge.wiki import front_matter, markup, titles
@@ -117,13 +117,16 @@ PARSERS = {
         limit_resets.reset_time,
         "Limit reached, resets Dec 3 at 3:00pm (Europe/Oslo), try again in 1h 2m |1767000000",
     ),
-    "budget": (limiting.understood, "$5.50 and 2m tokens a week for #12"),
+    "budget": (budget_commands.understood, "$5.50 and 2m tokens a week for #12"),
     "amount": (lambda text: amounts.read("usd", text), "$1,000.5k"),
     "credits": (credits.amount_of, "12.5"),
     "time": (quiet_hours.read_time, "8:30 pm"),
     "zone": (quiet_hours.read_zone, "Europe/Oslo"),
-    "typed command": (typed.command_in, "/mail ceo do it"),
-    "spoken command": (lambda text: spoken.recognise(text, spoken.Names(["ceo"])), "Okay, tell the CEO to merge 12."),
+    "typed command": (command_registry.command_in, "/mail ceo do it"),
+    "spoken command": (
+        lambda text: spoken_parser.recognise(text, spoken_parser.Names(["ceo"])),
+        "Okay, tell the CEO to merge 12.",
+    ),
     "command line": (lambda text: rule_match.holds(text, "git push"), "A=1 sh -c 'git push' | x && $(y) > z"),
     "command's cover": (lambda text: rule_match.is_covered(text, ["git"]), "git a | git 'b' && git \"c\""),
     "command rule": (rule_match.valid_rule, "git push"),

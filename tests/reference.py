@@ -6,7 +6,7 @@ import click
 
 from bot.cli import main
 from core.base.system.settings import PREFIX, Settings
-from core.control.commands import typed
+from core.control.commands import command_registry
 from tests.limits import LIMITS
 
 PAGE = Path(__file__).parents[1] / "docs/reference.md"
@@ -14,7 +14,7 @@ SHARED = ("--json", "--workspace")
 
 
 def chat_rows():
-    for topic, commands in typed.TOPICS.items():
+    for topic, commands in command_registry.TOPICS.items():
         yield from ("", f"| {topic} | what it does | what may follow |", "|---|---|---|")
         yield from (f"| `/{name}` | {command.purpose} | {command.argument} |" for name, command in commands.items())
 

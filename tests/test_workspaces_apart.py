@@ -16,7 +16,7 @@ from core.control.actions.admin import workspace_acts
 from core.control.actions.agents import agent_edit
 from core.control.actions.agents.agent_edit import Change
 from core.control.actions.knowledge.index_acts import follow_sources
-from core.control.commands.typed import COMMANDS
+from core.control.commands.command_registry import COMMANDS
 from core.control.tools import offer
 from core.team.agents.default_roles import KINDS
 from core.team.workspace import people, threads

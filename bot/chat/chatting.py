@@ -14,7 +14,7 @@ from core.base.speech.speaker import Speaker
 from core.base.speech.transcriber import Transcriber
 from core.base.store.listener import Presence, any_signal
 from core.base.system.settings import Settings
-from core.control.commands.typed import COMMANDS
+from core.control.commands.command_registry import COMMANDS
 from core.team.turns import leases
 from core.team.workspace import events
 

@@ -21,7 +21,7 @@ from core.base.store.slow_parts import in_one_transaction
 from core.base.system.logs import explain
 from core.base.system.refusal import Refusal
 from core.base.system.settings import Settings
-from core.control.commands import hearing, typed
+from core.control.commands import command_registry, spoken_hints
 from core.team.workspace import pairing_codes, people
 from core.team.workspace.people import Person
 from core.team.workspace.workspaces import Workspace
@@ -73,7 +73,9 @@ class Listener:
             or await places.current(name, parent_of(chat))
             or await places.current(name, sender.id)
         )
-        return await typed.suggest(person, place.workspace, command, typed_so_far) if person and place else []
+        return (
+            await command_registry.suggest(person, place.workspace, command, typed_so_far) if person and place else []
+        )
 
     async def _handle(self, rows: Sequence[Incoming], update: Said | Pressed | Moved | None) -> None:
         """Act on an update and mark it, in one transaction. Slow parts of the act run before that one."""
@@ -123,7 +125,7 @@ class Listener:
             wanted = notes
         fetched = await fetch_all(self._platform, self._settings.home, place.workspace, wanted)
         if recordings_in(fetched):
-            hints = await hearing.hints_for(person, await Workspace.get(place.workspace), self._settings.home)
+            hints = await spoken_hints.hints_for(person, await Workspace.get(place.workspace), self._settings.home)
             ear = Ear(self._transcriber, self._platform, said.chat, lambda: self._done(said.chat, "", ""))
             await ear.listen(fetched, hints, said.attachments)
         return fetched
@@ -191,7 +193,7 @@ class Listener:
             f"{each.name} ({await people.role_of(person, each.id)})" for each in await people.workspaces_of(person)
         ]
         where = f"You are in {', '.join(seats)}." if seats else NO_TEAM_YET
-        await venue.tell(f"Paired. {where}\n\n{typed.INTRODUCTION} /help lists the commands.")
+        await venue.tell(f"Paired. {where}\n\n{command_registry.INTRODUCTION} /help lists the commands.")
         await self._relay.seat_everyone()
 
     def _note_stranger(self, venue: Venue, sender: Sender) -> None:

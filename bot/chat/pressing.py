@@ -7,8 +7,8 @@ from bot.chat.rich_text import defuse, plain
 from bot.chat.venue import Venue
 from core.control.actions import ask_effects
 from core.control.actions.delivery import preview_acts
-from core.control.commands import browsing
-from core.control.commands.calling import Reply
+from core.control.commands import web_commands
+from core.control.commands.command_call import Reply
 from core.team.messages.asks import Ask
 from core.team.messages.cards import Option
 from core.team.workspace import people
@@ -33,7 +33,7 @@ async def press(venue: Venue, person: Person, pressed: Pressed) -> str:
 async def choose(venue: Venue, person: Person, ask: Ask, option: Option) -> str:
     """Returns what was decided, if anything was."""
     if option == preview_acts.PREVIEW:
-        link = await browsing.preview(venue.settings, person, ask, signs_in=venue.is_private)
+        link = await web_commands.preview(venue.settings, person, ask, signs_in=venue.is_private)
         await venue.answer(link, ask.workspace)
     elif not option.chosen:
         name, diff = await ask_effects.diff_of(person, ask, venue.settings.home)

@@ -17,10 +17,10 @@ from core.base.system.refusal import Refusal
 from core.base.system.text_length import clip
 from core.control.actions import ask_effects
 from core.control.actions.messages import person_messages
-from core.control.commands import typed
-from core.control.commands.calling import Call
-from core.control.commands.hearing import TRANSCRIBED
-from core.control.commands.obeying import NEVER_ALOUD
+from core.control.commands import command_registry
+from core.control.commands.command_call import Call
+from core.control.commands.spoken_dispatch import NEVER_ALOUD
+from core.control.commands.spoken_hints import TRANSCRIBED
 from core.team.agents import agents
 from core.team.agents.agents import Agent
 from core.team.messages import mail
@@ -39,7 +39,7 @@ _ADDRESSEE = re.compile(r"@([\w.+-]*\w)")
 
 
 def command_in(said: Said) -> tuple[str, str] | None:
-    return None if said.forwarded else typed.command_in(said.text)
+    return None if said.forwarded else command_registry.command_in(said.text)
 
 
 def is_for_us(said: Said, place: Place | None) -> bool:
@@ -168,7 +168,7 @@ async def run_command(
 ) -> None:
     name, rest = command
     call = replace(await _call(venue, person, where, rest, issue, attachments), agent=agent)
-    reply = await typed.run("help" if name == "start" else name, call)
+    reply = await command_registry.run("help" if name == "start" else name, call)
     if reply.is_secret and not venue.is_private:
         account = next(each for each in await people.accounts_on(venue.platform.name) if each.person == person.id)
         await replace(venue, chat=account.account, is_private=True).answer(reply, call.workspace.id)

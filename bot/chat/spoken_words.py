@@ -4,9 +4,9 @@ from bot.chat import drawing, outbox, pressing
 from bot.chat.outbox import Outgoing
 from bot.chat.platform import Said
 from bot.chat.venue import Venue
-from core.control.commands import hearing, obeying, spoken
-from core.control.commands.calling import Call, Reply
-from core.control.commands.spoken import VERDICTS, Spoken
+from core.control.commands import spoken_dispatch, spoken_hints, spoken_parser
+from core.control.commands.command_call import Call, Reply
+from core.control.commands.spoken_parser import VERDICTS, Spoken
 from core.team.messages.asks import Ask
 
 ALSO_ANSWERS = (Spoken("stop"), Spoken("pause"), Spoken("resume"))
@@ -15,7 +15,7 @@ ALSO_ANSWERS = (Spoken("stop"), Spoken("pause"), Spoken("resume"))
 
 async def act_on(venue: Venue, call: Call, said: Said, text: str, quoted: Outgoing | None) -> bool:
     """False if it is left to be routed as typed words are."""
-    command = spoken.recognise(text, await hearing.names_for(call.person, call.workspace))
+    command = spoken_parser.recognise(text, await spoken_hints.names_for(call.person, call.workspace))
     button = await drawing.read_button(said.quote.button) if said.quote and said.quote.is_ours else None
     if button and button[0].state == "open":
         return await _on_card(venue, call, said, text, button[0], command)
@@ -29,15 +29,15 @@ async def act_on(venue: Venue, call: Call, said: Said, text: str, quoted: Outgoi
 
 
 async def _on_card(venue: Venue, call: Call, said: Said, text: str, ask: Ask, command: Spoken | None) -> bool:
-    if option := spoken.option_for(ask.card, text, command):
+    if option := spoken_parser.option_for(ask.card, text, command):
         if outcome := await pressing.choose(venue, call.person, ask, option):
             await _answer(venue, call, Reply(f"{outcome}."))
         return True
     if command and command.name not in VERDICTS and not (ask.card.form and command in ALSO_ANSWERS):
         return await _obey(venue, call, said, command)
-    is_unclear = not spoken.takes_words(ask.card) and spoken.is_no_objection(text)
+    is_unclear = not spoken_parser.takes_words(ask.card) and spoken_parser.is_no_objection(text)
     if is_unclear or (command and command.name == "option"):
-        await _answer(venue, call, obeying.not_understood(ask))
+        await _answer(venue, call, spoken_dispatch.not_understood(ask))
         return True
     return False
 
@@ -49,12 +49,12 @@ async def _on_old_card(venue: Venue, call: Call, ask: Ask, *, is_prompt: bool) -
     elif is_prompt and ask.card.form:
         return False
     else:
-        await _answer(venue, call, obeying.not_understood(ask))
+        await _answer(venue, call, spoken_dispatch.not_understood(ask))
     return True
 
 
 async def _obey(venue: Venue, call: Call, said: Said, command: Spoken) -> bool:
-    reply = await obeying.obey(call, command, outbox.origin_of(venue.platform.name, said))
+    reply = await spoken_dispatch.obey(call, command, outbox.origin_of(venue.platform.name, said))
     if reply is not None:
         await _answer(venue, call, reply)
     return reply is not None

@@ -7,7 +7,7 @@ from bot.chat.attachments import Fetched
 from bot.chat.platform import Message, Said
 from bot.chat.rich_text import defuse, plain
 from bot.chat.venue import Venue
-from core.control.commands import voicing
+from core.control.commands import voice_commands
 from core.team.workspace import voice_choices
 from core.team.workspace.people import Person
 
@@ -39,5 +39,6 @@ async def offer_speech(venue: Venue, person: Person, workspace_id: int) -> None:
     if venue.is_private and not (choice := await voice_choices.of(person.id)).offered:
         await choice.change(offered=True)
         await venue.answer(
-            dataclasses.replace(voicing.OFFER, text=f"{HOW_TO_CORRECT}\n\n{voicing.OFFER.text}"), workspace_id
+            dataclasses.replace(voice_commands.OFFER, text=f"{HOW_TO_CORRECT}\n\n{voice_commands.OFFER.text}"),
+            workspace_id,
         )

@@ -9,8 +9,8 @@ from bot.chat.relaying import Relay
 from bot.chat.rich_text import RichText, Span, defuse, is_linkable, plain
 from core.base.system.refusal import Refusal
 from core.base.system.settings import Settings
-from core.control.commands import obeying
-from core.control.commands.calling import Reply
+from core.control.commands import spoken_dispatch
+from core.control.commands.command_call import Reply
 from core.control.reports.issue_reports import foremost
 from core.team.workspace.people import Person
 from core.work.issues import issues
@@ -49,7 +49,9 @@ class Venue:
         """In text, and then aloud if they want that."""
         await self.answer(reply, workspace_id)
         where, is_answer = (self.platform.name, self.chat), None if reply.aloud else True
-        await utterances.put(*where, person.id, obeying.aloud(reply), is_answer=is_answer, workspace=workspace_id)
+        await utterances.put(
+            *where, person.id, spoken_dispatch.aloud(reply), is_answer=is_answer, workspace=workspace_id
+        )
 
     async def switch(self, workspace_id: int) -> None:
         await self.relay.seat_everyone()

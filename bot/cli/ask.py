@@ -7,7 +7,7 @@ from bot.cli.session import Session, with_session
 from core.base.system.refusal import Refusal
 from core.control.actions import ask_effects
 from core.control.actions.delivery import preview_acts
-from core.control.commands import browsing
+from core.control.commands import web_commands
 from core.team.messages import asks
 
 
@@ -53,6 +53,6 @@ async def answer_ask(session: Session, ask_id: int, choice: str, words: tuple[st
     if option.chosen:
         session.say((await ask_effects.decide(session.person, found, option, " ".join(words))).outcome)
     elif option == preview_acts.PREVIEW:
-        session.say((await browsing.preview(session.settings, session.person, found, signs_in=True)).text)
+        session.say((await web_commands.preview(session.settings, session.person, found, signs_in=True)).text)
     else:
         session.say((await ask_effects.diff_of(session.person, found, session.settings.home))[1])

@@ -14,8 +14,8 @@ from core.base.store.cluster import Cluster
 from core.base.store.store_session import open_store
 from core.base.system.refusal import Refusal
 from core.base.system.settings import Settings, load_settings
-from core.control.commands import hearing
-from core.control.commands.spoken import Names
+from core.control.commands import spoken_hints
+from core.control.commands.spoken_parser import Names
 from core.team.workspace import people, workspaces
 
 
@@ -49,14 +49,14 @@ def transcribe(files: tuple[Path, ...], language: str | None, workspace_name: st
 def _hints(settings: Settings, workspace_name: str | None) -> Hints:
     """No database is made just for this."""
     if not (workspace_name or settings.database_url or (settings.home / "postgres").exists()):
-        return hearing.hints_from(Names())
+        return spoken_hints.hints_from(Names())
 
     async def from_store() -> Hints:
         async with open_store(settings, cluster):
             mine = await people.workspaces_of(person := await people.at_terminal())
             if not workspace_name and len(mine) != 1:
-                return hearing.hints_from(Names(workspaces=[each.name for each in mine]))
-            return await hearing.hints_for(person, workspaces.choose(mine, workspace_name), settings.home)
+                return spoken_hints.hints_from(Names(workspaces=[each.name for each in mine]))
+            return await spoken_hints.hints_for(person, workspaces.choose(mine, workspace_name), settings.home)
 
     cluster = Cluster(settings.home)
     try:

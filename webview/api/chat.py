@@ -8,8 +8,8 @@ from litestar.params import JSONBody
 
 from core.base.system.refusal import Refusal
 from core.control.actions.messages import person_messages
-from core.control.commands import hearing, obeying, spoken, typed
-from core.control.commands.calling import Call, Reply
+from core.control.commands import command_registry, spoken_dispatch, spoken_hints, spoken_parser
+from core.control.commands.command_call import Call, Reply
 from core.control.reports import web_conversation
 from core.team.agents import agents
 from core.team.workspace import threads
@@ -69,7 +69,7 @@ async def messages(request: Visit) -> list[web_conversation.Message]:
 @post()
 async def say(request: Visit, data: JSONBody[Said]) -> Answer:
     thread, browser = await threads.own(*request.within), Browser()
-    name, rest = typed.command_in(data.text) or ("", "")
+    name, rest = command_registry.command_in(data.text) or ("", "")
     call = Call(
         request.person,
         request.workspace,
@@ -81,15 +81,15 @@ async def say(request: Visit, data: JSONBody[Said]) -> Answer:
         attached(request, data.attachments),
         data.to,
     )
-    if name in obeying.NEVER_ALOUD:
+    if name in spoken_dispatch.NEVER_ALOUD:
         require_session(request.key)
-    reply = await typed.run(name, call) if name else await _spoken_command(call, data)
+    reply = await command_registry.run(name, call) if name else await _spoken_command(call, data)
     if reply is not None:
         elsewhere = browser.switched_to if browser.switched_to != request.workspace.id else None
         return Answer(reply.text, [ask.id for ask in reply.cards], elsewhere)
     to = (await agents.named(request.workspace.id, data.to)).name if data.to else ""
     named = re.match(r"\s*@([\w.+-]*\w)", data.text)
-    text = f"({hearing.TRANSCRIBED})\n{data.text}" if data.spoken and data.text.strip() else data.text
+    text = f"({spoken_hints.TRANSCRIBED})\n{data.text}" if data.spoken and data.text.strip() else data.text
     await person_messages.say(
         request.person, thread, text, to=to or (named[1] if named else ""), attachments=call.attachments
     )
@@ -99,8 +99,8 @@ async def say(request: Visit, data: JSONBody[Said]) -> Answer:
 async def _spoken_command(call: Call, data: JSONBody[Said]) -> Reply | None:
     if not data.spoken or data.to:
         return None
-    command = spoken.recognise(data.text, await hearing.names_for(call.person, call.workspace))
-    return await obeying.obey(call, command) if command else None
+    command = spoken_parser.recognise(data.text, await spoken_hints.names_for(call.person, call.workspace))
+    return await spoken_dispatch.obey(call, command) if command else None
 
 
 router = Router("/messages", route_handlers=[messages, say], tags=["chat"])

@@ -13,7 +13,7 @@ from core.base.speech.speakable import speakable
 from core.base.speech.speaker import Speaker
 from core.base.speech.transcriber import Transcriber
 from core.base.system.refusal import Refusal
-from core.control.commands import hearing
+from core.control.commands import spoken_hints
 from core.team.workspace import attachment_files, voice_choices
 from webview.access.visit import Visit
 from webview.api.files import receive
@@ -39,7 +39,7 @@ async def transcribe(request: Visit) -> Heard:
     transcriber: Transcriber = request.app.state.transcriber
     with _passing(request) as path:
         await receive(request, path)
-        hints = await hearing.hints_for(request.person, request.workspace, request.settings.home)
+        hints = await spoken_hints.hints_for(request.person, request.workspace, request.settings.home)
         transcript = await transcriber.transcribe(path, hints)
     if not transcript.text:
         raise Refusal("I heard nothing in that.")

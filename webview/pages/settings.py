@@ -6,7 +6,7 @@ from litestar import Router, get
 
 from core.base.speech.speaker import ONLINE_VOICES
 from core.control.actions.agents import role_acts
-from core.control.commands.belonging import RIGHTS
+from core.control.commands.people_commands import RIGHTS
 from core.control.reports import model_reports, org_reports, rule_reports, source_reports, worker_reports
 from core.team.agents import agents
 from core.team.agents.agents import FORGE_MODES

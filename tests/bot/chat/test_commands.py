@@ -2,7 +2,7 @@
 
 import pytest
 
-from core.control.commands.typed import COMMANDS
+from core.control.commands.command_registry import COMMANDS
 from core.team.workspace import people
 from tests.bot.chat.watching import button, seen, settled
 from tests.crew import ANN

@@ -7,7 +7,7 @@ from bot.chat.listening import LARGEST_COMMAND, ONLY_COMMANDS
 from core.base.speech.sounds import words_of
 from core.base.system.settings import with_values
 from core.control.actions.admin import workspace_acts
-from core.control.commands.hearing import TRANSCRIBED
+from core.control.commands.spoken_hints import TRANSCRIBED
 from core.team.messages.asks import Ask
 from core.team.messages.mail import Mail
 from core.team.workspace import people, voice_choices

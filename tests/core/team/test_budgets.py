@@ -13,7 +13,7 @@ from core.base.store.database import fetch
 from core.base.system.refusal import Refusal
 from core.control.actions.admin import budget_acts
 from core.control.actions.admin.budget_acts import Scope
-from core.control.commands.limiting import understood
+from core.control.commands.budget_commands import understood
 from core.control.reports import budget_reports, cost_reports
 from core.control.turns import engine_limits
 from core.team.messages import asks, mail

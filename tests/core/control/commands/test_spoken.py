@@ -4,9 +4,9 @@ from hypothesis import strategies as st
 
 from core.base.system.refusal import Refusal
 from core.control.actions.issues import issue_plans
-from core.control.commands import hearing, obeying
-from core.control.commands.calling import Call
-from core.control.commands.spoken import Names, Spoken, is_no_objection, option_for, recognise
+from core.control.commands import spoken_dispatch, spoken_hints
+from core.control.commands.command_call import Call
+from core.control.commands.spoken_parser import Names, Spoken, is_no_objection, option_for, recognise
 from core.team.messages import questions
 from core.team.messages.cards import Card, Form, Question
 from core.team.permissions.rights import ALLOW, ALWAYS, DENY
@@ -109,7 +109,7 @@ async def test_the_hints_have_the_projects_words_and_the_persons_language(crew):
     crew.repository.commit(uses | {"cart.py": "class KwikKart: ...\ndef total(): ...", "vendor/a.py": "def not_ours"})
     await voice_choices.note_spoken(crew.owner.id, "de")
     await voice_choices.note_spoken(crew.owner.id, "")
-    hints = await hearing.hints_for(crew.owner, await Workspace.get(crew.workspace), crew.settings.home)
+    hints = await spoken_hints.hints_for(crew.owner, await Workspace.get(crew.workspace), crew.settings.home)
     assert (hints.names, hints.language, hints.usual_language) == ("total, KwikKart, shop, ceo.", "", "de")
     assert "What needs me?" in hints.phrases
 
@@ -119,5 +119,5 @@ async def test_a_name_that_is_nobodys_leaves_the_workspace_as_it_is(crew, text, 
     await (workspace := await Workspace.get(crew.workspace)).change(paused=paused)
     call = Call(crew.owner, workspace, crew.home, "", None, PrivateChat(), crew.settings)
     with pytest.raises(Refusal, match="Nobody called builder"):
-        await obeying.obey(call, recognise(text, NAMES))
+        await spoken_dispatch.obey(call, recognise(text, NAMES))
     assert (await Workspace.get(crew.workspace)).paused == paused

@@ -10,7 +10,7 @@ from core.control.actions.automation.schedule_acts import Order
 from core.control.actions.automation.watchdog_acts import Watch
 from core.control.actions.issues import goal_acts
 from core.control.actions.issues.goal_acts import Aim
-from core.control.commands.calling import Call
+from core.control.commands.command_call import Call
 from core.control.reports import schedule_reports
 from core.team.automation import schedules
 from core.team.automation.watchdogs import KINDS

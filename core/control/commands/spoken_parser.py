@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from core.base.speech.sounds import LIKE_NUMBERS, WORD, fit, names_like, words_of
-from core.control.commands import phrases
+from core.control.commands import spoken_phrases
 from core.team.messages.cards import Card, Option
 
 VERDICTS = ("approve", "deny", "yes", "no", "option")
@@ -55,7 +55,7 @@ def recognise(text: str, names: Names) -> Spoken | None:
         return told
     if not (said := _gist(text)) or _ASKS_IF_DONE.fullmatch(text):
         return None
-    if name := phrases.command_for(said, is_paused=names.is_paused):
+    if name := spoken_phrases.command_for(said, is_paused=names.is_paused):
         return None if name in ("approve", "yes") and text.rstrip().endswith("?") else Spoken(name)
     return _option(said) or _steer(said, names.agents) or _switch(said, names.workspaces)
 

@@ -9,7 +9,7 @@ from core.base.system.text_length import clip, one_line
 from core.control.actions.issues import issue_create, issue_notes
 from core.control.actions.issues.issue_notes import Entry
 from core.control.actions.messages import person_messages
-from core.control.commands.calling import Call, Reply
+from core.control.commands.command_call import Call, Reply
 from core.control.reports import issue_reports, status_reports
 from core.control.reports.attention import needs
 from core.team.workspace import attachment_files

@@ -4,7 +4,7 @@ from core.base.store.slow_parts import outside
 from core.base.system.refusal import Refusal
 from core.base.system.text_length import one_line
 from core.control.actions.knowledge import search_acts
-from core.control.commands.calling import Call, Reply
+from core.control.commands.command_call import Call, Reply
 from core.knowledge.index import file_urls
 from core.knowledge.index.index_search import Hit
 from core.team.workspace import sources

@@ -5,7 +5,7 @@ import re
 from core.base.system.refusal import Refusal
 from core.base.system.text_length import one_line
 from core.control.actions.knowledge import memory_acts, skill_acts, skill_proposals, wiki_acts
-from core.control.commands.calling import Call
+from core.control.commands.command_call import Call
 from core.knowledge.memory.entries import KINDS, Kind
 from core.knowledge.wiki import front_matter, markup, pages
 from core.team.workspace.people import Person

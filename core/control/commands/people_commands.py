@@ -5,7 +5,7 @@ import re
 from core.base.store.rows import now
 from core.base.system.refusal import Refusal
 from core.control.actions.admin import people_acts
-from core.control.commands.calling import Call
+from core.control.commands.command_call import Call
 from core.control.reports import cost_reports, model_reports
 from core.team.workspace import pairing_codes, people, quiet_hours, workspaces
 from core.team.workspace.people import RANKS, Identity, Person

@@ -3,7 +3,7 @@
 from core.base.speech import languages, on_device
 from core.base.speech.speaker import ONLINE_VOICES, valid_name
 from core.base.system.refusal import Refusal
-from core.control.commands.calling import Call, Reply
+from core.control.commands.command_call import Call, Reply
 from core.team.workspace import voice_choices
 from core.team.workspace.people import Person
 from core.team.workspace.voice_choices import VoiceChoice

@@ -2,7 +2,7 @@
 
 from core.base.system.refusal import Refusal
 from core.control.actions.agents import agent_placement
-from core.control.commands.calling import Call
+from core.control.commands.command_call import Call
 from core.control.reports import worker_reports
 
 ALONE = "To add a machine, run `pocketcrew worker invite` on this one."

@@ -6,7 +6,7 @@ from core.base.store.rows import now
 from core.base.system.refusal import Refusal
 from core.control.actions.admin import budget_acts, price_acts
 from core.control.actions.admin.budget_acts import Scope
-from core.control.commands.calling import Call
+from core.control.commands.command_call import Call
 from core.control.reports import budget_reports, cost_reports, price_reports
 from core.team.limits import amounts
 from core.team.limits.amounts import UNITS, Unit

@@ -2,7 +2,7 @@
 
 from core.base.system.refusal import Refusal
 from core.control.actions.messages import hub_mail_acts, hub_member_acts
-from core.control.commands.calling import Call
+from core.control.commands.command_call import Call
 from core.control.reports import hub_reports as report
 from core.team.messages import hub_contacts
 

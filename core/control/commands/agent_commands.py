@@ -6,8 +6,8 @@ from core.base.system.refusal import Refusal
 from core.control.actions.agents import agent_edit, agent_model, pause_acts
 from core.control.actions.agents.agent_edit import Change
 from core.control.actions.lifecycle import transitions
-from core.control.commands.calling import Call
-from core.control.commands.working import wants_all
+from core.control.commands.command_call import Call
+from core.control.commands.issue_commands import wants_all
 from core.control.reports import org_reports
 from core.team.agents import agents
 from core.team.workspace.people import Person

@@ -10,7 +10,7 @@ from core.control.actions.agents.agent_edit import Change
 from core.control.actions.agents.agent_hire import Hire
 from core.control.actions.messages import mail_acts, person_messages
 from core.control.actions.messages.mail_acts import Post
-from core.control.commands.calling import Call, Reply
+from core.control.commands.command_call import Call, Reply
 from core.control.reports import mail_reports, org_reports
 from core.team.agents import agents, credits
 from core.team.agents.agents import Agent

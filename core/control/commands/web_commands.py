@@ -5,7 +5,7 @@ from core.base.system.network import is_loopback
 from core.base.system.refusal import Refusal
 from core.base.system.settings import Settings
 from core.control.actions.delivery import preview_acts
-from core.control.commands.calling import Call, Reply
+from core.control.commands.command_call import Call, Reply
 from core.team.messages.asks import Ask
 from core.team.workspace import web_keys
 from core.team.workspace.people import Person

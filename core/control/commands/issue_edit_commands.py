@@ -8,8 +8,8 @@ from core.control.actions.issues import issue_edit, issue_from_github, issue_not
 from core.control.actions.issues.issue_edit import Edit
 from core.control.actions.issues.issue_from_github import Want
 from core.control.actions.issues.issue_notes import Entry
-from core.control.commands.calling import Call
-from core.control.commands.working import issue_and_rest
+from core.control.commands.command_call import Call
+from core.control.commands.issue_commands import issue_and_rest
 from core.control.reports.issue_reports import standing
 from core.team.workspace import attachment_files
 from core.work.issues.fields import PRIORITIES
