@@ -10,7 +10,7 @@ from core.control.actions.agents import agent_hire
 from core.control.actions.agents.agent_hire import Hire
 from core.control.commands import command_registry
 from core.control.commands.command_call import Call
-from core.control.tools import offer
+from core.control.tools import tool_registry
 from core.control.turns import next_mail, system_prompt, turn_endings
 from core.team.agents import agents
 from core.team.agents.agents import Role
@@ -42,14 +42,14 @@ class Turn:
 
     def __init__(self, desk, read):
         self.desk, self.read, self.text = desk, read, ""
-        self.tools = offer.offered(desk.kind, outside=False, is_ceo=desk.lease.agent.superior is None)
+        self.tools = tool_registry.offered(desk.kind, outside=False, is_ceo=desk.lease.agent.superior is None)
 
     async def __call__(self, tool, /, **arguments):
         async def nothing_unread():
             return set()
 
         call = ToolCall(uuid.uuid4().hex, tool, arguments)
-        result = await offer.call_tool(self.desk, self.tools, call, nothing_unread)
+        result = await tool_registry.call_tool(self.desk, self.tools, call, nothing_unread)
         return "Error: " * result.failed + result.text
 
 

@@ -17,7 +17,7 @@ from core.control.actions.agents import agent_edit
 from core.control.actions.agents.agent_edit import Change
 from core.control.actions.knowledge.index_acts import follow_sources
 from core.control.commands.command_registry import COMMANDS
-from core.control.tools import offer
+from core.control.tools import tool_registry
 from core.team.agents.default_roles import KINDS
 from core.team.workspace import people, threads
 from core.team.workspace.people import Person
@@ -173,7 +173,7 @@ async def test_no_tool_reaches_another_workspace(office, crew, elsewhere):
                 shown += [await turn(tool, **each) for each in ways_to_call(turn.tools[tool].spec, elsewhere)]
             if "run_command" in turn.tools:
                 shown.append(await turn("run_command", command=f"cat {elsewhere.file}"))
-    assert tried == {name for kind in KINDS for name in offer.offered(kind, outside=False, is_ceo=True)}
+    assert tried == {name for kind in KINDS for name in tool_registry.offered(kind, outside=False, is_ceo=True)}
     assert sum(not text.startswith("Error") for text in shown) > len(tried), "the calls were well formed"
     await elsewhere.assert_untouched("".join(shown))
 

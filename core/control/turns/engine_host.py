@@ -11,8 +11,8 @@ from core.base.engines.common.silence import Silence
 from core.base.engines.providers.server_queue import Place
 from core.base.sandbox.runner import Outcome
 from core.base.store.listener import Presence
-from core.control.tools import further, offer, shell
-from core.control.tools.further import FurtherTool
+from core.control.tools import mcp_tools, shell_tools, tool_registry
+from core.control.tools.mcp_tools import FurtherTool
 from core.control.tools.tool import Desk, Tool
 from core.control.turns import mail_prompt, next_mail, search_hints, worker_turn
 from core.control.turns.slots import Slots
@@ -32,7 +32,7 @@ class TurnHost:
         self._desk, self._lease, self._presence, self._slots = desk, desk.lease, presence, slots
         self._engine_name, self.engine = engine_name, engine
         self._repeats = Repeats()
-        offered = offer.offered(
+        offered = tool_registry.offered(
             desk.kind,
             outside=engine.has_own_tools,
             aside=desk.is_aside,
@@ -53,7 +53,7 @@ class TurnHost:
     @asynccontextmanager
     async def equipped(self) -> AsyncIterator[None]:
         """With the tools of the agent's further MCP servers, which end with the block."""
-        added = await further.tools_of(self._desk)
+        added = await mcp_tools.tools_of(self._desk)
         self.tools = {**self.tools, **added, **self.tools}  # none takes the place of one of ours
         try:
             yield
@@ -89,16 +89,16 @@ class TurnHost:
         deed = await self._begin_deed(call.name, call.arguments)
         with self.silence.excused():
             try:
-                result = await offer.call_tool(self._desk, self.tools, call, self._unread_kinds)
+                result = await tool_registry.call_tool(self._desk, self.tools, call, self._unread_kinds)
             except Park:
                 if self._engine_name == "builtin":  # it has no process to keep up, and goes on as cheaply later
                     raise
                 await self._wait_for_a_person()
-                result = await offer.call_tool(self._desk, self.tools, call, self._unread_kinds)
+                result = await tool_registry.call_tool(self._desk, self.tools, call, self._unread_kinds)
             result = replace(result, text=await self._localised(result.text))
         self.estimator.note_call(f"{call.name} {call.arguments}")
         self.estimator.note_read(result.text)
-        has_failed = result.failed or shell.has_failed(call, result)
+        has_failed = result.failed or shell_tools.has_failed(call, result)
         await call_log.end(self._lease, deed, result.text, failed=has_failed)
         self._repeats.note(Tried(f"{call.name} {call.arguments}", has_failed))
         return result
@@ -111,7 +111,7 @@ class TurnHost:
         return await self._verdict_on(command)
 
     async def run_command(self, command: str, seconds: float) -> Outcome:
-        return await shell.execute(self._desk, command, seconds)
+        return await shell_tools.execute(self._desk, command, seconds)
 
     async def store(self, step: Step) -> None:
         """Call this inside `lease.writing()`."""

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from core.base.engines.common.protocol import Prompt
 from core.base.system.text_length import one_line
-from core.control.tools.searching import as_line
+from core.control.tools.search_tools import as_line
 from core.control.tools.tool import Desk
 from core.control.turns import worker_turn
 from core.knowledge.index import index_search

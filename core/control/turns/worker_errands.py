@@ -9,7 +9,7 @@ from core.base.jobs.errands import Handler
 from core.base.sandbox.machine import Machine
 from core.base.system.refusal import Refusal
 from core.control.steps.pipeline import clone_of
-from core.control.tools import offer
+from core.control.tools import tool_registry
 from core.control.tools.tool import Use
 from core.control.turns import search_hints, system_prompt
 from core.team.agents.agents import Agent, Role
@@ -59,7 +59,7 @@ async def _run_tool(machine: Machine, lease: Lease, _: Path, tool: str, key: str
     if (earlier := await call_ledger.find(lease.agent.id, key)) and earlier.result is not None:
         return str(earlier.result)
     desk = await system_prompt.set_desk(machine, lease)
-    offered = offer.offered(desk.kind, outside=True, aside=desk.is_aside, is_ceo=lease.agent.superior is None)
+    offered = tool_registry.offered(desk.kind, outside=True, aside=desk.is_aside, is_ceo=lease.agent.superior is None)
     clone = await clone_of(machine, desk.issue) if desk.issue and tool == "submit_work" else None
     async with worker_loans.up_to_date(clone) if clone else nullcontext():
         return await offered[tool].run(Use(desk, key, tool, _none_unread), given)

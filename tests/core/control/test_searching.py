@@ -4,7 +4,7 @@ import pytest
 
 from core.base.system.refusal import Refusal
 from core.control.actions.knowledge import search_acts
-from core.control.tools import offer
+from core.control.tools import tool_registry
 from core.control.turns import search_hints
 from core.team.workspace.people import Person
 from core.team.workspace.workspaces import Workspace
@@ -51,7 +51,7 @@ async def test_a_new_task_comes_with_its_hits_and_an_agent_can_search_for_more(c
 
 @pytest.mark.parametrize("kind", ["manager", "builder", "reviewer", "scout"])
 def test_every_kind_may_search_on_every_engine(kind):
-    assert all("search_knowledge" in offer.offered(kind, outside=outside) for outside in (False, True))
+    assert all("search_knowledge" in tool_registry.offered(kind, outside=outside) for outside in (False, True))
 
 
 async def test_a_task_does_not_wait_for_a_slow_search(crew, shop, monkeypatch):

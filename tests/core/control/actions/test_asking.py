@@ -7,7 +7,7 @@ import pytest
 from core.base.system.refusal import Refusal
 from core.control.actions import ask_effects
 from core.control.actions.admin import rule_acts
-from core.control.tools import offer
+from core.control.tools import tool_registry
 from core.team.messages import asks
 from core.team.permissions import rules
 from core.team.workspace.people import Membership, Person
@@ -75,7 +75,7 @@ async def test_a_fifth_question_is_refused(crew):
 
 
 def test_the_schema_for_asking_is_flat():
-    schema = offer.offered("manager", outside=False)["ask_human"].spec.parameters
+    schema = tool_registry.offered("manager", outside=False)["ask_human"].spec.parameters
     assert not [word for word in ("$ref", "$defs", "anyOf", "title") if word in json.dumps(schema)]
     assert set(schema["properties"]["more"]["items"]["properties"]) == {"question", "options", "multiple"}
     assert schema["required"] == ["question"]

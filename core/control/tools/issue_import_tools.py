@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 from core.base.system.refusal import Refusal
 from core.control.tools.arguments import LOOSELY
-from core.control.tools.files import locate
+from core.control.tools.file_tools import locate
 from core.control.tools.tool import Use
 from core.team.workspace import attachment_files, events
 from core.team.workspace.people import Person

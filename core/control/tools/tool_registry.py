@@ -6,22 +6,22 @@ from functools import cache
 from core.base.engines.common.protocol import ToolCall, ToolResult
 from core.base.system.refusal import Refusal
 from core.control.tools import (
-    ahead,
-    exchanging,
-    fetching,
-    files,
-    forging,
-    history,
-    issues,
-    knowing,
-    linking,
-    searching,
-    sending,
-    shell,
-    staff,
-    team,
+    attachment_tools,
+    file_tools,
+    forge_tools,
+    git_tools,
+    github_tools,
+    issue_import_tools,
+    issue_tools,
+    knowledge_tools,
+    mail_tools,
+    org_tools,
+    schedule_tools,
+    search_tools,
+    shell_tools,
+    web_tools,
 )
-from core.control.tools.further import FurtherTool
+from core.control.tools.mcp_tools import FurtherTool
 from core.control.tools.tool import Desk, Tool, Use
 from core.team.turns import call_ledger
 
@@ -32,22 +32,39 @@ INTERRUPTED = (
 
 Functions = tuple[Callable[..., Awaitable[str]], ...]
 
-_EVERYONE: Functions = (issues.read_issues, sending.send_file, searching.search_knowledge)
-_TALKING: Functions = (team.send_mail, team.read_thread, team.ask_human, issues.note_issue, ahead.watch)
-_GIT: Functions = (history.git_status, history.git_diff, history.git_log)
+_EVERYONE: Functions = (issue_tools.read_issues, attachment_tools.send_file, search_tools.search_knowledge)
+_TALKING: Functions = (
+    mail_tools.send_mail,
+    mail_tools.read_thread,
+    mail_tools.ask_human,
+    issue_tools.note_issue,
+    schedule_tools.watch,
+)
+_GIT: Functions = (git_tools.git_status, git_tools.git_diff, git_tools.git_log)
 _BY_KIND: dict[str, Functions] = {
     "manager": (
-        *(issues.create_issue, issues.spawn_agent, issues.update_issue, issues.cancel_issue, issues.propose_plan),
-        *(staff.read_team, staff.hire_agent, staff.change_agent, staff.ask_for_credits),
+        *(
+            issue_tools.create_issue,
+            issue_tools.spawn_agent,
+            issue_tools.update_issue,
+            issue_tools.cancel_issue,
+            issue_tools.propose_plan,
+        ),
+        *(org_tools.read_team, org_tools.hire_agent, org_tools.change_agent, org_tools.ask_for_credits),
     ),
-    "builder": (team.submit_work,),
-    "reviewer": (team.submit_review,),
-    "scout": (fetching.fetch_page,),
+    "builder": (mail_tools.submit_work,),
+    "reviewer": (mail_tools.submit_review,),
+    "scout": (web_tools.fetch_page,),
 }
-_CEO: Functions = (staff.propose_team, staff.propose_role, exchanging.import_issues, exchanging.export_issues)
-_CEO += (ahead.propose_schedule, ahead.set_goal, linking.link_github)
-_READING: Functions = (files.read_file, files.search_files)
-_WRITING: Functions = (files.write_file, files.edit_file, shell.run_command)
+_CEO: Functions = (
+    org_tools.propose_team,
+    org_tools.propose_role,
+    issue_import_tools.import_issues,
+    issue_import_tools.export_issues,
+)
+_CEO += (schedule_tools.propose_schedule, schedule_tools.set_goal, github_tools.link_github)
+_READING: Functions = (file_tools.read_file, file_tools.search_files)
+_WRITING: Functions = (file_tools.write_file, file_tools.edit_file, shell_tools.run_command)
 
 
 @cache
@@ -57,9 +74,9 @@ def offered(
     """`outside` is for an engine that brings its own file and shell tools. Those cannot edit every encoding."""
     ours = () if outside else _READING
     if kind == "builder":
-        ours += (files.edit_file,) if outside else _WRITING
+        ours += (file_tools.edit_file,) if outside else _WRITING
     talking = () if aside else _TALKING
-    ours += knowing.BY_KIND[kind] + (forging.forge, forging.forge_take_over) * forges
+    ours += knowledge_tools.BY_KIND[kind] + (forge_tools.forge, forge_tools.forge_take_over) * forges
     return {
         function.__name__: Tool(function)
         for function in _BY_KIND[kind] + _CEO * is_ceo + _EVERYONE + talking + _GIT + ours

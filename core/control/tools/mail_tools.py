@@ -13,9 +13,9 @@ from core.control.actions.messages import hub_mail_acts, mail_acts, question_act
 from core.control.actions.messages.mail_acts import Post
 from core.control.reports import mail_reports
 from core.control.steps.pipeline import clone_of
-from core.control.tools import hooking, ignored_work
+from core.control.tools import ignored_work, repo_hook_runs
 from core.control.tools.arguments import LOOSELY, Number, OptionalNumber, Paths
-from core.control.tools.sending import keep_copies
+from core.control.tools.attachment_tools import keep_copies
 from core.control.tools.tool import Use
 from core.team.messages import hub_contacts
 from core.team.messages.cards import Question
@@ -94,7 +94,7 @@ async def submit_work(
     if issue.step == "preparing":
         raise Refusal(transitions.CLONE_IS_MOVING)
     left_out = await ignored_work.settle(desk, include or [])
-    await hooking.before_submitting(desk, issue.base)
+    await repo_hook_runs.before_submitting(desk, issue.base)
     tree = await clone.collect()
     if issue.step != "building" and await changes.is_submitted(clone, tree):
         return "Exactly this work has been submitted already. End your turn."

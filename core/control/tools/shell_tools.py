@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from core.base.engines.common.protocol import Park, ToolCall, ToolResult
 from core.base.sandbox.runner import Command, Outcome
-from core.control.tools import hooking
+from core.control.tools import repo_hook_runs
 from core.control.tools.tool import Desk, Use
 from core.team.agents import permission_modes
 from core.team.permissions import host_asks, rights
@@ -38,11 +38,11 @@ async def execute(desk: Desk, command: str, seconds: float) -> Outcome:
     agent, source = desk.lease.agent, desk.source
     runner = (await permission_modes.machine_for(desk.machine, agent)).runner
     allowed = await checkout_hosts.for_agent(desk.machine.settings.home, agent, source)
-    if objection := await hooking.around_command(desk, "PreToolUse", command):
-        return Outcome(hooking.OBJECTS, objection)
+    if objection := await repo_hook_runs.around_command(desk, "PreToolUse", command):
+        return Outcome(repo_hook_runs.OBJECTS, objection)
     asked = Command(command, desk.views, hosts=allowed, seconds=seconds)
     outcome = await runner.run(checkout_env.around(desk.machine.settings.home, source, asked) if source else asked)
-    if objection := await hooking.around_command(desk, "PostToolUse", command):
+    if objection := await repo_hook_runs.around_command(desk, "PostToolUse", command):
         outcome = replace(outcome, output=f"{outcome.output.rstrip()}\n\n{objection}")
     if not outcome.refused:
         return outcome

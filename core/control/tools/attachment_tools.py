@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from core.base.system.refusal import Refusal
-from core.control.tools.files import locate
+from core.control.tools.file_tools import locate
 from core.control.tools.tool import Desk, Use
 from core.team.workspace import attachment_files, attachment_sync, events
 

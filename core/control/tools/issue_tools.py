@@ -11,7 +11,7 @@ from core.control.actions.issues.issue_notes import Entry
 from core.control.actions.lifecycle import transitions
 from core.control.reports import issue_reports as reports
 from core.control.tools.arguments import LOOSELY, Number, Numbers, OptionalNumber, OptionalText, Paths, Words
-from core.control.tools.sending import keep_copies
+from core.control.tools.attachment_tools import keep_copies
 from core.control.tools.tool import Use
 from core.team.workspace.threads import Thread
 from core.work.issues import duplicates, issues, record, similar

@@ -14,7 +14,7 @@ from core.base.system.refusal import Refusal
 from core.base.system.text import well_formed
 from core.base.system.text_files import NotText
 from core.base.system.text_length import clip
-from core.control.tools import file_search, forging
+from core.control.tools import file_search, forge_tools
 from core.control.tools.tool import Desk, Use
 from core.work.checkouts import ignored_files
 from core.work.repositories import folders
@@ -52,7 +52,7 @@ async def search_files(use: Use, pattern: str, path: str = ".") -> str:
 
 async def write_file(use: Use, path: str, content: str) -> str:
     """Create a file, or replace all of it."""
-    await forging.require_its_try(use.desk)
+    await forge_tools.require_its_try(use.desk)
     target = _writable(use.desk.views, path)
     before = await asyncio.to_thread(documents.content_at, target)
     with _naming(path):
@@ -65,7 +65,7 @@ async def write_file(use: Use, path: str, content: str) -> str:
 
 async def edit_file(use: Use, path: str, old: str, new: str) -> str:
     """Replace `old`, which must occur exactly once in the file, with `new`."""
-    await forging.require_its_try(use.desk)
+    await forge_tools.require_its_try(use.desk)
     target = _writable(use.desk.views, path)
     document = await asyncio.to_thread(_read, target, path)
     text, old, new = document.text, document.plain(old), document.plain(new)

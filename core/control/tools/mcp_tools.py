@@ -12,8 +12,8 @@ from core.base.engines.common.protocol import ToolSpec
 from core.base.system.refusal import Refusal
 from core.base.system.text import well_formed
 from core.base.system.text_length import clip
-from core.control.tools import repository_servers
-from core.control.tools.repository_servers import RepositoryServer
+from core.control.tools import repo_mcp_servers
+from core.control.tools.repo_mcp_servers import RepositoryServer
 from core.control.tools.tool import Desk, Use
 from core.team.agents import mcp_grants
 
@@ -63,7 +63,7 @@ async def tools_of(desk: Desk) -> dict[str, FurtherTool]:
             name = re.sub(r"[^A-Za-z0-9]+", "_", f"{server}_{spec.name}")[:LONGEST_NAME]
             found[name] = FurtherTool(replace(spec, name=name), spec.name, connection, own)
 
-    for name, own, tools in await repository_servers.of(desk) if desk.kind == "builder" else []:
+    for name, own, tools in await repo_mcp_servers.of(desk) if desk.kind == "builder" else []:
         add(name, tools, own.connection, own)
     for each in await mcp_grants.given_to(desk.lease.agent):
         add(each.name, each.tools, Connection(desk.machine.settings.home, each.address))
