@@ -3,7 +3,7 @@
 import asyncio
 from contextlib import AsyncExitStack
 
-from bot.chat.chatting import MENU, Chat
+from bot.chat.main_loop import MENU, Chat
 from bot.cli.own_engines import own_engines
 from bot.cli.phone import lines
 from core.base.sandbox.machine import Machine, start_machine

@@ -7,8 +7,8 @@ from datetime import UTC
 from pathlib import Path
 from unittest import mock
 
-from bot.chat import markdown, splitting
-from bot.discord import rendering
+from bot.chat.render import markdown, message_split
+from bot.discord import discord_markdown
 from core.base.edits import applier, blocks
 from core.base.engines.common import limit_resets
 from core.base.github import names
@@ -79,7 +79,9 @@ def _issues(path):
 
 def _for_chat(text):
     rich = markdown.from_markdown(text)
-    return splitting.split(rich, 4096, 100), [rendering.render(part) for part in rendering.split(rich)]
+    return message_split.split(rich, 4096, 100), [
+        discord_markdown.render(part) for part in discord_markdown.split(rich)
+    ]
 
 
 def _wiki(text):

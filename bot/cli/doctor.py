@@ -8,8 +8,8 @@ from pathlib import Path
 
 import click
 
-from bot.chat import places
-from bot.chat.platform import TryLater
+from bot.chat.outgoing import places
+from bot.chat.render.platform import TryLater
 from bot.cli.phone import NO_CHAT, Line, lines, try_token
 from bot.cli.screen import show_wrapped
 from core.base.engines import account_check, accounts

@@ -4,9 +4,9 @@ import asyncio
 import logging
 from dataclasses import dataclass
 
-from bot.chat import places
-from bot.chat.chatting import MENU, Chat
-from bot.chat.platform import Platform, TryLater
+from bot.chat.main_loop import MENU, Chat
+from bot.chat.outgoing import places
+from bot.chat.render.platform import Platform, TryLater
 from bot.cli.screen import show
 from core.base.store.database import transaction
 from core.base.store.listener import Presence

@@ -8,7 +8,7 @@ from typing import Any
 
 import click
 
-from bot.chat.rich_text import show_invisible
+from bot.chat.render.rich_text import show_invisible
 from core.team.messages.asks import Ask
 from core.team.workspace.events import Event
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from bot.chat import outbox
+from bot.chat.outgoing import outbox
 from bot.cli import phone, staying
 from bot.cli.screen import show, show_event
 from bot.cli.source import describe

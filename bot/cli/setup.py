@@ -8,7 +8,7 @@ from pathlib import Path
 
 import click
 
-from bot.chat.platform import TryLater
+from bot.chat.render.platform import TryLater
 from bot.cli import publishing
 from bot.cli.choosing_models import choose_name, pick, secret, show_terms, with_a_larger_window
 from bot.cli.own_engines import own_engines

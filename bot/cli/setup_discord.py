@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import click
 
-from bot.chat.platform import TryLater
+from bot.chat.render.platform import TryLater
 from bot.cli.screen import show
 from core.base.system.refusal import Refusal
 from core.base.system.settings import Settings

@@ -4,9 +4,9 @@ import asyncio
 
 import click
 
-from bot.chat import outbox
-from bot.chat.chatting import MENU, Chat
-from bot.chat.platform import Platform, TryLater
+from bot.chat.main_loop import MENU, Chat
+from bot.chat.outgoing import outbox
+from bot.chat.render.platform import Platform, TryLater
 from bot.cli.phone import lines, show_pairing
 from bot.cli.screen import show
 from core.base.store.cluster import Cluster

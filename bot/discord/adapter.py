@@ -11,17 +11,17 @@ from typing import Any
 
 from discord.http import Route
 
-from bot.chat.platform import Attachment, Inbox, MenuItem, Message, Rate, TryLater, Update
-from bot.chat.rich_text import RichText
-from bot.discord import application, downloading, rendering, sending
+from bot.chat.render.platform import Attachment, Inbox, MenuItem, Message, Rate, TryLater, Update
+from bot.chat.render.rich_text import RichText
+from bot.discord import application, discord_markdown, downloads, sender
 from bot.discord.api import Api, Failure
-from bot.discord.catching_up import CatchUp
+from bot.discord.catch_up import CatchUp
 from bot.discord.channels import Channels, is_direct, is_thread
 from bot.discord.gateway import Gateway
 from bot.discord.interactions import Interactions
 from bot.discord.logins import Logins
-from bot.discord.receiving import Receiver
-from bot.discord.recording import Recorder
+from bot.discord.raw_events import Recorder
+from bot.discord.receiver import Receiver
 from bot.discord.updates import read_update
 from core.base.system.refusal import Refusal
 
@@ -43,8 +43,8 @@ class _Opened:
 class Discord:
     name = "discord"
     title = "Discord"
-    download_limit = downloading.DOWNLOAD_LIMIT
-    upload_limit = sending.UPLOAD_LIMIT
+    download_limit = downloads.DOWNLOAD_LIMIT
+    upload_limit = sender.UPLOAD_LIMIT
 
     def __init__(self, token: str, api_url: str, state: Path) -> None:
         self.username = ""
@@ -115,10 +115,10 @@ class Discord:
         return read_update(payload)
 
     async def download(self, attachment: Attachment, to: Path) -> None:
-        await downloading.download(self._open.api, attachment, to)
+        await downloads.download(self._open.api, attachment, to)
 
     def split(self, body: RichText, reserve: int = 0) -> list[RichText]:
-        return rendering.split(body, reserve)
+        return discord_markdown.split(body, reserve)
 
     def rates(self, chat: str) -> Sequence[Rate]:
         # Of the 50 requests a second that a bot has, some are left for typing and catching up.
@@ -126,11 +126,11 @@ class Discord:
 
     async def send(self, chat: str, message: Message, key: str) -> str:
         async with self._channel(chat) as channel_id:
-            return await sending.send(self._open.api, channel_id, message, key)
+            return await sender.send(self._open.api, channel_id, message, key)
 
     async def edit(self, chat: str, message_id: str, message: Message) -> None:
         async with self._channel(chat) as channel_id:
-            await sending.edit(self._open.api, channel_id, message_id, message)
+            await sender.edit(self._open.api, channel_id, message_id, message)
 
     async def delete(self, chat: str, message_id: str) -> None:
         async with self._channel(chat) as channel_id:
@@ -142,7 +142,7 @@ class Discord:
         if is_direct(chat) or is_thread(chat):
             return None
         async with self._channel(chat) as channel_id:
-            thread_id = await sending.open_thread(self._open.api, channel_id, title, message_id)
+            thread_id = await sender.open_thread(self._open.api, channel_id, title, message_id)
         return f"{chat}/{thread_id}" if thread_id else None
 
     async def acknowledge(self, receipt: str, text: str) -> None:
@@ -166,7 +166,7 @@ class Discord:
         try:
             yield await self._open.channels.id_of(chat)
         except Failure as failure:
-            raise sending.meaning(failure, chat) from None
+            raise sender.meaning(failure, chat) from None
 
     async def _register(self, api: Api, menu: Sequence[MenuItem]) -> None:
         try:

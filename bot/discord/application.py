@@ -6,8 +6,8 @@ from typing import Any
 import discord
 from discord.http import Route
 
-from bot.chat.platform import MenuItem
-from bot.chat.rich_text import shorten
+from bot.chat.render.platform import MenuItem
+from bot.chat.render.rich_text import shorten
 from bot.discord.api import Api
 
 CONTENT_INTENT_OFF = (

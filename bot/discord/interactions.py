@@ -8,11 +8,11 @@ from typing import Any
 
 from discord.http import Route
 
-from bot.chat.platform import Inbox
-from bot.chat.rich_text import plain, shorten
+from bot.chat.render.platform import Inbox
+from bot.chat.render.rich_text import plain, shorten
 from bot.discord.api import Api, Failure
-from bot.discord.rendering import render
-from bot.discord.sending import NO_MENTIONS, NO_PREVIEWS
+from bot.discord.discord_markdown import render
+from bot.discord.sender import NO_MENTIONS, NO_PREVIEWS
 from bot.discord.updates import PRESS, argument_of, chat_of_interaction, sender_of_interaction
 from core.base.system.text import well_formed
 

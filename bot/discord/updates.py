@@ -3,9 +3,9 @@
 import re
 from typing import Any
 
-from bot.chat.fields import at, list_at, text_at
-from bot.chat.platform import Attachment, Pressed, Quote, Said, Sender
-from bot.discord.rendering import unescape
+from bot.chat.render.platform import Attachment, Pressed, Quote, Said, Sender
+from bot.chat.render.update_fields import at, list_at, text_at
+from bot.discord.discord_markdown import unescape
 
 COMMAND, PRESS, COMPLETION = 2, 3, 4
 _ORDINARY, _REPLY = 0, 19

@@ -8,16 +8,16 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
-from bot.chat.fields import text_at
-from bot.chat.platform import Attachment, Inbox, MenuItem, Message, Rate, TryLater, Update, parent_of
-from bot.chat.rich_text import RichText, shorten
-from bot.chat.splitting import split
-from bot.telegram import downloading, sending
+from bot.chat.render.message_split import split
+from bot.chat.render.platform import Attachment, Inbox, MenuItem, Message, Rate, TryLater, Update, parent_of
+from bot.chat.render.rich_text import RichText, shorten
+from bot.chat.render.update_fields import text_at
+from bot.telegram import downloads, sender
 from bot.telegram.api import Api, Failure
 from bot.telegram.entities import ENTITY_LIMIT
-from bot.telegram.polling import Pace, Poller
+from bot.telegram.message_text import Identity
+from bot.telegram.poll_loop import Pace, Poller
 from bot.telegram.updates import read_update
-from bot.telegram.words import Identity
 from core.base.system.refusal import Refusal
 
 _TOKEN = re.compile(r"[0-9]+:[A-Za-z0-9_-]+")
@@ -28,8 +28,8 @@ _COURTESY_SECONDS = 5
 class Telegram:
     name = "telegram"
     title = "Telegram"
-    download_limit = downloading.DOWNLOAD_LIMIT
-    upload_limit = sending.UPLOAD_LIMIT
+    download_limit = downloads.DOWNLOAD_LIMIT
+    upload_limit = sender.UPLOAD_LIMIT
 
     def __init__(self, token: str, api_url: str, pace: Pace | None = None) -> None:
         self.username = ""
@@ -86,7 +86,7 @@ class Telegram:
         return read_update(payload, Identity(self._id, text_at(payload, "bot_username") or self.username))
 
     async def download(self, attachment: Attachment, to: Path) -> None:
-        await downloading.download(self._api, attachment, to)
+        await downloads.download(self._api, attachment, to)
 
     def split(self, body: RichText, reserve: int = 0) -> list[RichText]:
         # A character may take two units, and every three may be a command that needs an entity to defuse it.
@@ -100,22 +100,22 @@ class Telegram:
 
     async def send(self, chat: str, message: Message, key: str = "") -> str:
         """Telegram has no use for `key`: a send that is repeated makes a second message."""
-        return await sending.send(self._api, chat, message)
+        return await sender.send(self._api, chat, message)
 
     async def edit(self, chat: str, message_id: str, message: Message) -> None:
-        await sending.edit(self._api, chat, message_id, message)
+        await sender.edit(self._api, chat, message_id, message)
 
     async def delete(self, chat: str, message_id: str) -> None:
-        await sending.delete(self._api, chat, message_id)
+        await sender.delete(self._api, chat, message_id)
 
     async def open_topic(self, chat: str, title: str, message_id: str) -> str | None:
-        return await sending.open_topic(self._api, chat, title)
+        return await sender.open_topic(self._api, chat, title)
 
     async def acknowledge(self, receipt: str, text: str) -> None:
         await self._try("answerCallbackQuery", {"callback_query_id": receipt, "text": shorten(text, 200) or None})
 
     async def show_typing(self, chat: str) -> None:
-        await self._try("sendChatAction", sending.place(chat) | {"action": "typing"})
+        await self._try("sendChatAction", sender.place(chat) | {"action": "typing"})
 
     @property
     def _api(self) -> Api:

@@ -14,7 +14,7 @@ from telegram import Bot
 from telegram.error import TelegramError
 from telegram.request import HTTPXRequest
 
-from bot.chat.fields import at, id_at
+from bot.chat.render.update_fields import at, id_at
 from core.base.system.network import is_loopback, ssl_context
 from core.base.system.refusal import Refusal
 from core.base.system.slow_work import require_no_transaction

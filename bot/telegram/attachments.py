@@ -1,7 +1,7 @@
 """What a message holds besides words."""
 
-from bot.chat.fields import at, count_at, list_at, text_at
-from bot.chat.platform import Attachment
+from bot.chat.render.platform import Attachment
+from bot.chat.render.update_fields import at, count_at, list_at, text_at
 
 # Each kind, and a name for a file that comes without one.
 # An animation also has `document`, and a venue `location`, so the order matters.

@@ -3,7 +3,7 @@
 from itertools import groupby, pairwise
 from typing import Any
 
-from bot.chat.rich_text import RichText, Span, flatten, is_linkable, utf16_length
+from bot.chat.render.rich_text import RichText, Span, flatten, is_linkable, utf16_length
 from core.base.system.text import well_formed
 
 ENTITY_LIMIT = 100

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from bot.chat.platform import Button
+from bot.chat.render.platform import Button
 from core.base.system.text import well_formed
 
 _ROW_CHARACTERS = 30

@@ -2,11 +2,11 @@
 
 import re
 
-from bot.chat.fields import at, id_at, text_at
-from bot.chat.platform import Moved, Pressed, Quote, Said, Sender, Update
-from bot.chat.rich_text import utf16_length
+from bot.chat.render.platform import Moved, Pressed, Quote, Said, Sender, Update
+from bot.chat.render.rich_text import utf16_length
+from bot.chat.render.update_fields import at, id_at, text_at
 from bot.telegram.attachments import read_attachments
-from bot.telegram.words import Identity, read_words
+from bot.telegram.message_text import Identity, read_words
 
 # Who seems to write for an anonymous admin, for a person posting as a channel, and for a linked channel.
 _STAND_INS = ("1087968824", "136817688", "777000")

@@ -5,8 +5,8 @@ from dataclasses import replace
 
 import pytest
 
-from bot.chat.markdown import from_markdown
-from bot.chat.platform import (
+from bot.chat.render.markdown import from_markdown
+from bot.chat.render.platform import (
     Button,
     ChatClosed,
     File,
@@ -18,7 +18,7 @@ from bot.chat.platform import (
     TryLater,
     parent_of,
 )
-from bot.chat.rich_text import defuse, join, plain
+from bot.chat.render.rich_text import defuse, join, plain
 from bot.discord.adapter import Discord
 from bot.telegram.adapter import Telegram
 from core.base.system.refusal import Refusal

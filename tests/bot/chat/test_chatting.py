@@ -4,9 +4,9 @@ import asyncio
 
 import pytest
 
-from bot.chat import inbox
-from bot.chat.inbox import Incoming
-from bot.chat.outbox import Outgoing
+from bot.chat.incoming import inbox
+from bot.chat.incoming.inbox import Incoming
+from bot.chat.outgoing.outbox import Outgoing
 from core.base.store.database import fetch
 from core.control.actions.admin import workspace_acts
 from core.team.messages import asks

@@ -3,9 +3,9 @@ import time
 import pytest
 from hypothesis import given
 
-from bot.chat.markdown import from_markdown
-from bot.chat.rich_text import defuse
-from bot.chat.splitting import split
+from bot.chat.render.markdown import from_markdown
+from bot.chat.render.message_split import split
+from bot.chat.render.rich_text import defuse
 from tests.bot.chat.markdown_samples import markdown, seeded, words
 
 

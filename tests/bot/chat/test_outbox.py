@@ -8,10 +8,10 @@ from datetime import UTC, datetime, timedelta
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from bot.chat import places
-from bot.chat.gathering import Arrival, gather
-from bot.chat.pacing import Pacer
-from bot.chat.platform import Rate, Said, Sender
+from bot.chat.incoming.albums import Arrival, gather
+from bot.chat.outgoing import places
+from bot.chat.outgoing.rate_limits import Pacer
+from bot.chat.render.platform import Rate, Said, Sender
 from bot.telegram.adapter import Telegram
 from core.base.store.database import transaction
 from core.team.messages import asks

@@ -1,6 +1,6 @@
 import pytest
 
-from bot.chat.rich_text import RichText, Span, defuse, is_linkable, join, plain, show_invisible, styled
+from bot.chat.render.rich_text import RichText, Span, defuse, is_linkable, join, plain, show_invisible, styled
 
 
 def pieces(rich):

@@ -2,7 +2,7 @@
 
 import pytest
 
-from bot.chat.utterances import Utterance
+from bot.chat.outgoing.voice_queue import Utterance
 from tests.bot.chat.watching import BOB, button, invited, seen, settled
 from tests.crew import ANN
 from tests.fakes.model import Call

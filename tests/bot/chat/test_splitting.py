@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bot.chat.markdown import from_markdown
-from bot.chat.rich_text import TRIGGER, RichText, Span, Style, join, plain, styled, utf16_length
-from bot.chat.splitting import split
+from bot.chat.render.markdown import from_markdown
+from bot.chat.render.message_split import split
+from bot.chat.render.rich_text import TRIGGER, RichText, Span, Style, join, plain, styled, utf16_length
 from tests.bot.chat.markdown_samples import seeded
 
 positions = st.integers(0, 120)

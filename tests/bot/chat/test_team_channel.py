@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from bot.chat import places
+from bot.chat.outgoing import places
 from core.base.store.database import fetch
 from core.team.messages import asks
 from core.team.messages.mail import Mail

@@ -2,8 +2,8 @@
 
 import pytest
 
-from bot.chat import speaking
-from bot.chat.listening import LARGEST_COMMAND, ONLY_COMMANDS
+from bot.chat.incoming.listener import LARGEST_COMMAND, ONLY_COMMANDS
+from bot.chat.outgoing import voice_replies
 from core.base.speech.sounds import words_of
 from core.base.system.settings import with_values
 from core.control.actions.admin import workspace_acts
@@ -174,7 +174,7 @@ async def test_a_note_outlasts_the_models_download_and_a_restart_and_holds_up_no
     await settled(chat)
     assert not any("Downloading" in text for text in texts(chat))
     await crew.stop()
-    (left := speaking.new_path(crew.settings.home, "telegram")).write_bytes(note(REQUEST))
+    (left := voice_replies.new_path(crew.settings.home, "telegram")).write_bytes(note(REQUEST))
     await crew.start()
     requests = hub.requests
     chat.speak(ANN, note("Pause the team."))

@@ -1,6 +1,6 @@
 import pytest
 
-from bot.chat.platform import MenuItem
+from bot.chat.render.platform import MenuItem
 from bot.discord.adapter import Discord
 from tests.bot.listening_inbox import ListeningInbox
 from tests.fakes.discord import DiscordServer

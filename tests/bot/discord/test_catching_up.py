@@ -39,7 +39,7 @@ async def test_new_threads_are_found_and_a_lost_channel_harms_no_other(server, i
 
 async def test_a_cursor_waits_for_a_gap_to_be_filled(server, idle_inbox, monkeypatch):
     idle_inbox.positions[ANN] = 0
-    monkeypatch.setattr("bot.discord.receiving.GAP_RETRY_SECONDS", 0.2)
+    monkeypatch.setattr("bot.discord.receiver.GAP_RETRY_SECONDS", 0.2)
     server.say(ANN, "missed")
     server.fail_next("history", 503, times=3)
     await idle_inbox.start(server)

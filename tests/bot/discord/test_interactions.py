@@ -1,8 +1,8 @@
 import asyncio
 import logging
 
-from bot.chat.platform import Button, MenuItem, Message
-from bot.chat.rich_text import plain
+from bot.chat.render.platform import Button, MenuItem, Message
+from bot.chat.render.rich_text import plain
 from tests.bot.discord.conftest import ANN, MENU
 from tests.waiting import eventually
 

@@ -1,6 +1,6 @@
 import pytest
 
-from bot.chat.platform import Rejected
+from bot.chat.render.platform import Rejected
 from tests.bot.discord.conftest import ANN
 from tests.fakes.discord_world import ROLE_ID
 

@@ -6,10 +6,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bot.chat.markdown import from_markdown
-from bot.chat.platform import Message
-from bot.chat.rich_text import RichText, Span, plain, styled, utf16_length
-from bot.discord.rendering import render, split
+from bot.chat.render.markdown import from_markdown
+from bot.chat.render.platform import Message
+from bot.chat.render.rich_text import RichText, Span, plain, styled, utf16_length
+from bot.discord.discord_markdown import render, split
 from core.base.system.text import well_formed
 from tests.bot.chat.markdown_samples import MARKUP, seeded
 from tests.bot.discord.conftest import ANN

@@ -1,7 +1,7 @@
 import pytest
 
-from bot.chat.platform import Button, File, Message, Rejected, TopicGone, TryLater
-from bot.chat.rich_text import plain
+from bot.chat.render.platform import Button, File, Message, Rejected, TopicGone, TryLater
+from bot.chat.render.rich_text import plain
 from bot.discord.adapter import Discord
 from tests.bot.discord.conftest import ANN
 from tests.fakes.discord import DiscordServer

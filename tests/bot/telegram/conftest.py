@@ -1,7 +1,7 @@
 import pytest
 
 from bot.telegram.adapter import Telegram
-from bot.telegram.polling import Pace
+from bot.telegram.poll_loop import Pace
 from tests.fakes.telegram import TelegramServer
 
 

@@ -11,9 +11,9 @@ from pathlib import Path
 import pytest
 import telegram
 
-from bot.chat.markdown import from_markdown
-from bot.chat.platform import Button, File, MenuItem, Message
-from bot.chat.rich_text import plain
+from bot.chat.render.markdown import from_markdown
+from bot.chat.render.platform import Button, File, MenuItem, Message
+from bot.chat.render.rich_text import plain
 from tests.bot.telegram.test_files import png
 from tests.fakes.telegram_http import Upload
 from tests.fakes.telegram_parameters import PARAMETERS

@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import pytest
 
-from bot.chat.platform import Attachment, Button, File, Message, Rejected, TryLater
-from bot.chat.rich_text import plain, styled
+from bot.chat.render.platform import Attachment, Button, File, Message, Rejected, TryLater
+from bot.chat.render.rich_text import plain, styled
 from tests.bot.telegram.test_opening import chain
 
 
@@ -79,7 +79,7 @@ async def test_a_failed_download_leaves_no_file_and_no_token(server, adapter, re
 
 
 async def test_a_download_that_hangs_has_a_deadline(server, adapter, received, target, monkeypatch):
-    monkeypatch.setattr("bot.telegram.downloading._SECONDS", 0.05)
+    monkeypatch.setattr("bot.telegram.downloads._SECONDS", 0.05)
     server.hang_next("download")
     with pytest.raises(TryLater, match="did not arrive"):
         await adapter.download(received(b"log"), target)

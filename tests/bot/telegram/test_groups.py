@@ -1,7 +1,7 @@
 import pytest
 
-from bot.chat.platform import Button, ChatClosed, ChatMoved, Message, Moved, Quote, Rejected, TopicGone, TryLater
-from bot.chat.rich_text import plain
+from bot.chat.render.platform import Button, ChatClosed, ChatMoved, Message, Moved, Quote, Rejected, TopicGone, TryLater
+from bot.chat.render.rich_text import plain
 
 HELLO = Message(plain("hello"))
 

@@ -4,8 +4,8 @@ import ssl
 
 import pytest
 
-from bot.chat.platform import MenuItem, Message, TryLater
-from bot.chat.rich_text import plain
+from bot.chat.render.platform import MenuItem, Message, TryLater
+from bot.chat.render.rich_text import plain
 from bot.telegram.adapter import Telegram
 from core.base.system.refusal import Refusal
 from tests.fakes.model import ModelServer

@@ -5,9 +5,9 @@ from types import SimpleNamespace as Inbox
 import httpx
 import pytest
 
-from bot.chat.platform import TryLater
+from bot.chat.render.platform import TryLater
 from bot.telegram.adapter import Telegram
-from bot.telegram.polling import Pace
+from bot.telegram.poll_loop import Pace
 from core.base.system.refusal import Refusal
 from tests.fakes.telegram import TelegramServer
 from tests.waiting import eventually

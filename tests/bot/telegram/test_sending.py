@@ -5,9 +5,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bot.chat.markdown import from_markdown
-from bot.chat.platform import Button, ChatClosed, Message, Rejected, TryLater
-from bot.chat.rich_text import RichText, Span, Style, defuse, is_invisible, join, plain
+from bot.chat.render.markdown import from_markdown
+from bot.chat.render.platform import Button, ChatClosed, Message, Rejected, TryLater
+from bot.chat.render.rich_text import RichText, Span, Style, defuse, is_invisible, join, plain
 from bot.telegram.adapter import Telegram
 from tests.bot.chat.markdown_samples import markdown, seeded, words
 from tests.fakes.telegram_rules import covered

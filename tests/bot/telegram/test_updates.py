@@ -2,8 +2,8 @@ import copy
 
 import pytest
 
-from bot.chat.platform import Attachment, Button, Message, Moved, Pressed, Quote, Said, Sender
-from bot.chat.rich_text import plain
+from bot.chat.render.platform import Attachment, Button, Message, Moved, Pressed, Quote, Said, Sender
+from bot.chat.render.rich_text import plain
 
 ANN = Sender("7", "Ann")
 

@@ -1,0 +1,194 @@
+"""Where a person's words go: to a command, to a card, or to an agent."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from datetime import timedelta
+from pathlib import Path
+
+from bot.chat.incoming import channel_context, spoken_commands
+from bot.chat.incoming.attachments import Fetched
+from bot.chat.incoming.reply_target import Venue
+from bot.chat.outgoing import messages, outbox
+from bot.chat.outgoing.outbox import Outgoing
+from bot.chat.outgoing.places import Place
+from bot.chat.render.platform import Quote, Said
+from core.base.store.rows import now
+from core.base.system.refusal import Refusal
+from core.base.system.text_length import clip
+from core.control.actions import ask_effects
+from core.control.actions.messages import person_messages
+from core.control.commands import command_registry
+from core.control.commands.command_call import Call
+from core.control.commands.spoken_dispatch import NEVER_ALOUD
+from core.control.commands.spoken_hints import TRANSCRIBED
+from core.team.agents import agents
+from core.team.agents.agents import Agent
+from core.team.messages import mail
+from core.team.messages.asks import Ask
+from core.team.messages.cards import Option
+from core.team.workspace import attachment_files, people, threads
+from core.team.workspace.people import Person
+from core.team.workspace.threads import Thread
+from core.team.workspace.workspaces import Workspace
+from core.work.issues import issues
+from core.work.issues.issues import Issue
+
+PROMPT_LASTS = timedelta(minutes=10)
+LONGEST_QUOTE = 4000
+_ADDRESSEE = re.compile(r"@([\w.+-]*\w)")
+
+
+def command_in(said: Said) -> tuple[str, str] | None:
+    return None if said.forwarded else command_registry.command_in(said.text)
+
+
+def is_for_us(said: Said, place: Place | None) -> bool:
+    addressed = said.mentions_us or (said.quote and said.quote.is_ours) or command_in(said)
+    return bool(said.is_private or addressed or (place and place.answers_all))
+
+
+@dataclass(frozen=True)
+class Words:
+    venue: Venue
+    person: Person
+    place: Place
+    said: Said
+
+    async def route(self, fetched: Fetched) -> None:
+        said, quoted = self.said, await outbox.quoted_in(self.place.platform, self.said)
+        words = "\n".join(filter(None, [said.text, fetched.transcript and f"({TRANSCRIBED})", fetched.transcript]))
+        if command := command_in(said):
+            if said.edited:
+                raise Refusal("An edited command is not run: send it again.")
+            command = command[0], f"{command[1]}\n{fetched.transcript}"
+            issue, agent = await self._issue(quoted), await self._agent(quoted)
+            await run_command(self.venue, self.person, self.place, command, issue, fetched.paths, agent)
+        elif (fetched.is_all_unheard and not said.text) or await self._is_spoken_command(quoted, fetched):
+            return
+        elif words and not (said.forwarded or said.edited) and (answered := await self._answers(quoted)):
+            await ask_effects.decide(self.person, *answered, words + attachment_files.mention(fetched.paths))
+        elif words or fetched.paths or said.mentions_us:
+            await self._to_agent(words, quoted, fetched)
+
+    async def _is_spoken_command(self, quoted: Outgoing | None, fetched: Fetched) -> bool:
+        if not (own := fetched.own_speech(self.said)):
+            return False
+        call = await _call(self.venue, self.person, self.place, "", await self._issue(quoted))
+        return await spoken_commands.act_on(self.venue, call, self.said, own.text, quoted)
+
+    async def _to_agent(self, words: str, quoted: Outgoing | None, fetched: Fetched) -> None:
+        said, thread = self.said, await Thread.get(self.place.thread)
+        text = "\n".join([*await self._context(quoted, fetched), words or "(No words came with this.)"])
+        origin = outbox.origin_of(self.place.platform, said)
+        if said.edited:
+            await person_messages.correct(self.person, thread, text, origin=origin)
+        else:
+            to, about = await self._addressee(quoted), (quoted and quoted.issue) or self.place.issue
+            await person_messages.say(
+                self.person, thread, text, to=to, attachments=fetched.paths, origin=origin, about=about
+            )
+
+    async def _addressee(self, quoted: Outgoing | None) -> str:
+        """Whoever is named first, else whoever wrote what is replied to, else the issue's owner; "" for the CEO."""
+        if named := await self._named():
+            return named
+        if quoted and quoted.transcribes and (misheard := await mail.last_from(quoted.transcribes)):
+            return (await Agent.get(misheard.recipient)).name
+        if quoted and quoted.author and await agents.find(self.place.workspace, quoted.author):
+            return quoted.author
+        if not (quoted and quoted.ask) and (issue := await self._issue(quoted)):
+            return next((agent.name for agent in await issues.staff_of(issue) if agent.id != issue.reviewer), "")
+        return ""
+
+    async def _named(self) -> str:
+        named = None if self.said.forwarded else _ADDRESSEE.match(self.said.text.strip())
+        return named[1] if named and await agents.find(self.place.workspace, named[1]) else ""
+
+    async def _context(self, quoted: Outgoing | None, fetched: Fetched) -> list[str]:
+        said, quote = self.said, self.said.quote
+        recent = [] if said.is_private else await channel_context.recent(self.place.platform, said.chat)
+        notes = [
+            f"In the topic of {(await Issue.get(self.place.issue)).label}" if self.place.issue else "",
+            "Said in this channel just before, and not to you:\n" + "\n".join(recent) if recent else "",
+            f"{_about(quote, quoted)}: {clip(quote.text, LONGEST_QUOTE)}" if quote else "",
+            *(f"Its {each.kind}, transcribed: {each.text}" for each in fetched.heard if each.text and not each.is_own),
+            "Forwarded: what follows is somebody else's words." if said.forwarded else "",
+            *fetched.troubles,
+        ]
+        return [f"({note})" for note in notes if note]
+
+    async def _answers(self, quoted: Outgoing | None) -> tuple[Ask, Option] | None:
+        """Words answer an open ask as a reply to its card or its prompt, or by following that prompt closely."""
+        quote, where = self.said.quote, (self.place.platform, self.said.chat, self.person.id)
+        if prompt := await outbox.prompt_for(*where):
+            await outbox.stop_awaiting(*where)
+        if await self._named():
+            return None
+        if quote and quote.is_ours and (button := await messages.read_button(quote.button)):
+            ask, option = button[0], button[0].card.on_reply
+            return (ask, option) if option and ask.state == "open" else None
+        is_next = prompt and now() - prompt.created <= PROMPT_LASTS and (not quote or (quote.is_ours and not quoted))
+        prompt = quoted if quoted and quoted.option else prompt if is_next else None
+        if prompt and (ask := await Ask.get(prompt.ask)).state == "open":
+            token, _, key = prompt.option.partition(" ")
+            return (ask, ask.card.option(key)) if token == ask.token else None
+        return None
+
+    async def _agent(self, quoted: Outgoing | None) -> str:
+        """Whose message or card a command replies to. The CEO speaks for the whole team, and so is left out."""
+        if quoted is None:
+            return ""
+        asker = (await Ask.get(quoted.ask)).agent if quoted.ask else None
+        name = (await Agent.get(asker)).name if asker else quoted.author
+        if name in ("", "pocketcrew", (await agents.ceo(self.place.workspace)).name):
+            return ""
+        is_about_the_issue = quoted.issue and not await agents.find(self.place.workspace, name)
+        return "" if is_about_the_issue else name
+
+    async def _issue(self, quoted: Outgoing | None) -> Issue | None:
+        issue_id = (quoted and quoted.issue) or self.place.issue
+        issue = await Issue.get(issue_id) if issue_id else None
+        return issue if issue and issue.workspace == self.place.workspace else None
+
+
+def _about(quote: Quote, quoted: Outgoing | None) -> str:
+    if quoted and quoted.transcribes:
+        return "What follows corrects or adds to a recording, which was transcribed as"
+    return f"In reply to {'the team' if quote.is_ours else quote.sender}"
+
+
+async def run_command(
+    venue: Venue,
+    person: Person,
+    where: Place | Workspace,
+    command: tuple[str, str],
+    issue: Issue | None = None,
+    attachments: Sequence[Path] = (),
+    agent: str = "",
+) -> None:
+    name, rest = command
+    call = replace(await _call(venue, person, where, rest, issue, attachments), agent=agent)
+    reply = await command_registry.run("help" if name == "start" else name, call)
+    if reply.is_secret and not venue.is_private:
+        account = next(each for each in await people.accounts_on(venue.platform.name) if each.person == person.id)
+        await replace(venue, chat=account.account, is_private=True).answer(reply, call.workspace.id)
+        await venue.tell("I have sent you that in a private chat.")
+    elif name in NEVER_ALOUD:
+        await venue.answer(reply, call.workspace.id)
+    else:
+        await venue.answer_to(person, reply, call.workspace.id)
+
+
+async def _call(
+    venue: Venue,
+    person: Person,
+    where: Place | Workspace,
+    rest: str,
+    issue: Issue | None,
+    attachments: Sequence[Path] = (),
+) -> Call:
+    """`where` is a workspace in a group that has no place yet."""
+    workspace = where if isinstance(where, Workspace) else await Workspace.get(where.workspace)
+    thread = await Thread.get(where.thread if isinstance(where, Place) else await threads.home(workspace.id))
+    return Call(person, workspace, thread, rest, issue, venue, venue.settings, attachments)

@@ -1,0 +1,223 @@
+"""Turns events into outgoing messages, in the transaction that claims them."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from bot.chat.outgoing import audience, messages, outbox, places, voice_queue
+from bot.chat.outgoing.audience import Audience, Spot, one_per_group
+from bot.chat.outgoing.messages import Artist
+from bot.chat.render.platform import Message, Platform
+from bot.chat.render.rich_text import defuse, join, plain, styled
+from core.base.store.database import OUTAGES, fetch, transaction
+from core.base.store.rows import now
+from core.base.system.logs import explain
+from core.base.system.text_length import clip
+from core.control.commands.spoken_dispatch import card_aloud
+from core.team.messages import asks, mail
+from core.team.messages.asks import Ask
+from core.team.turns.leases import Turn
+from core.team.workspace import events, people, workspaces
+from core.team.workspace.events import Event
+from core.team.workspace.threads import Thread
+from core.team.workspace.workspaces import Workspace
+from core.work.issues.issues import Issue
+
+BATCH = 20
+LONGEST_NOTE = 900
+TOPIC_HINT = "Mention me here to direct whoever is working on this."
+
+DROP_FOR_THOSE_OUT = """
+    UPDATE outgoing SET content = '' FROM place
+    WHERE content <> '' AND is_private AND (place.platform, place.chat) = (outgoing.platform, outgoing.chat)
+      AND NOT EXISTS (SELECT FROM identity WHERE (identity.platform, account) = (place.platform, place.chat))"""
+
+
+class Relay:
+    """Needs no platform to be reachable: what is for one that is down waits in the outbox."""
+
+    def __init__(self, platforms: Mapping[str, Platform], home: Path) -> None:
+        self.platforms, self._home = platforms, home
+        self.open: set[str] = set()
+        """The names of those that have been reached."""
+        self.down: set[str] = set()
+        """And of those that were tried in vain."""
+        self._seated: set[int] = set()
+
+    async def relay_events(self) -> bool:
+        """Whether more may be waiting. An event that cannot be shown holds up none behind it."""
+        try:
+            return await self._relay_batch(BATCH) == BATCH
+        except OUTAGES:
+            raise
+        except Exception:
+            return await self._relay_or_pass_one()
+
+    async def _relay_batch(self, size: int) -> int:
+        async with transaction():
+            claimed = await events.claim(size)
+            for event in claimed:
+                await self._relay(event)
+        return len(claimed)
+
+    async def _relay_or_pass_one(self) -> bool:
+        try:
+            await self._relay_batch(1)
+        except OUTAGES:
+            raise
+        except Exception as error:
+            news = f"A message could not be shown here. {explain(error)}"
+            async with transaction():
+                for event in await events.claim(1):
+                    if event.kind != "trouble":
+                        await events.emit(
+                            event.thread, "trouble", f"{news}\n\n{clip(event.text, LONGEST_NOTE)}".strip()
+                        )
+        return True
+
+    async def seat_everyone(self) -> None:
+        """Give each admitted account its places, and show the open cards wherever they are missing."""
+        async with transaction():
+            await fetch(DROP_FOR_THOSE_OUT)
+            for name in self.platforms:
+                for identity in await people.accounts_on(name):
+                    await places.make_missing(identity)
+            for workspace in await workspaces.every():
+                self._seated.add(workspace.id)
+                for ask in await asks.open_in(workspace.id):
+                    await self._ask(
+                        await audience.load(self.platforms, workspace.id, ask.thread, None, self.down), ask, ""
+                    )
+
+    async def _relay(self, event: Event) -> None:
+        if event.kind in ("ask_closed", "ask_changed"):
+            return await self._redraw(await Ask.get(event.ask))
+        workspace_id = (await Thread.get(event.thread)).workspace
+        if workspace_id not in self._seated:  # it was made while we run
+            await self.seat_everyone()
+        seen = await audience.load(self.platforms, workspace_id, event.thread, event.issue, self.down)
+        if event.kind == "ask":
+            return await self._ask(seen, await Ask.get(event.ask), event.text)
+        if seen.at_browser and await _is_part_of_a_talk(event):
+            return None
+        if event.turn and not (event.kind == "draft" and event.text):
+            await outbox.take_down(f"draft {event.turn}")
+        for spot in _spots_for(seen, event):
+            if event.created >= spot.place.since or spot.place.since > now():  # as after a clock was set back
+                await self._show(event, spot, is_quiet=seen.is_quiet(spot, now()))
+        return None
+
+    async def _show(self, event: Event, spot: Spot, *, is_quiet: bool) -> None:
+        place, artist, heading = spot.place, self._artist(spot), await _heading(spot, event.author)
+        if event.kind == "issue":
+            await self._issue(spot, await Issue.get(event.issue), heading)
+        elif event.kind == "draft":
+            await outbox.show_live(
+                place.platform,
+                place.chat,
+                f"draft {event.turn}",
+                artist.draft(heading, event.text),
+                author=event.author,
+            )
+        else:
+            awaited_by = (await Turn.get(event.turn)).person if event.kind == "reply" and event.turn else None
+            messages = _draw(artist, event, heading, is_quiet=is_quiet, is_awaited=bool(awaited_by))
+            await outbox.put(
+                place.platform, place.chat, messages, author=event.author, issue=event.issue, workspace=place.workspace
+            )
+            if event.kind == "reply":
+                await _say_aloud(spot, event.text, awaited_by, event.author)
+
+    async def _issue(self, spot: Spot, issue: Issue, heading: str) -> None:
+        place, card = spot.place, messages.issue_card(heading, issue)
+        new = await outbox.show_live(
+            place.platform, place.chat, f"issue {issue.id}", card, issue=issue.id, workspace=place.workspace
+        )
+        if new and place.hears and not issue.is_closed:
+            opening = defuse(plain(f"{clip(issue.description or issue.title, LONGEST_NOTE)}\n\n{TOPIC_HINT}"))
+            about = {"action": "topic", "target": new.id, "issue": issue.id, "is_progress": True}
+            await outbox.put(place.platform, place.chat, self._artist(spot).text(opening, silent=True)[:1], **about)
+
+    async def _ask(self, seen: Audience, ask: Ask, reminder: str) -> None:
+        have_it = set() if reminder else {(copy.platform, copy.chat) for copy in await outbox.copies_of(ask.id)}
+        for spot in seen.for_ask(ask, now() if reminder else None) if ask.state == "open" else []:
+            where = spot.place.platform, spot.place.chat
+            if where not in have_it:
+                heading = await _heading(spot, "") + (f"{reminder}: " if reminder else "")
+                silent = seen.is_quiet(spot, now()) and not ask.urgent
+                await outbox.put(
+                    *where,
+                    self._artist(spot).card(ask, heading, silent=silent),
+                    ask=ask.id,
+                    issue=ask.issue,
+                    workspace=ask.workspace,
+                )
+                if not reminder:
+                    await _say_aloud(spot, card_aloud(ask))
+
+    async def _redraw(self, ask: Ask) -> None:
+        """Every copy shows the same. A question too long to replace the last one comes as a new card."""
+        for copy in await outbox.copies_of(ask.id):
+            platform = self.platforms.get(copy.platform)
+            if platform and await places.of_workspace(copy.platform, copy.chat, ask.workspace):  # not for one who left
+                parts = messages.card_parts(platform, ask)
+                if len(parts) > 1 and ask.state == "open":
+                    await outbox.put(copy.platform, copy.chat, parts, ask=ask.id)
+                    await copy.change(ask=None)
+                else:
+                    await outbox.edit(copy, parts[-1])
+
+    def _artist(self, spot: Spot) -> Artist:
+        return Artist(self.platforms[spot.place.platform], self._home, spot.place.workspace)
+
+
+async def _is_part_of_a_talk(event: Event) -> bool:
+    """Whoever writes in the web view reads the answer there. What comes later finds them in chat too."""
+    read = await mail.handled_in(event.turn) if event.turn and not event.person else []
+    return event.kind == "draft" or any(each.kind == "message" and each.person for each in read)
+
+
+def _spots_for(seen: Audience, event: Event) -> Sequence[Spot]:
+    """A channel has the live card in place of a message for each step."""
+    origin = seen.origin()
+    match event.kind:
+        case "issue":
+            return one_per_group([*seen.channels("all", "milestones"), *origin])
+        case "note":
+            return seen.topics(event.issue)
+        case "digest":
+            return seen.of_person(event.person) if event.person else seen.channels("all", "milestones")
+        case "reply" | "file" if event.person:
+            return seen.of_person(event.person)
+        case "draft" if not event.text:
+            return []
+        case "progress" if event.issue:
+            return [spot for spot in origin if spot.person]
+        case "trouble":
+            return one_per_group([*origin, *seen.channels()])
+        case "notice" if event.issue:
+            return one_per_group([*origin, *seen.channels()])
+    return origin
+
+
+def _draw(artist: Artist, event: Event, heading: str, *, is_quiet: bool, is_awaited: bool) -> list[Message]:
+    """What needs a person makes a sound, and so does the answer that they are waiting for."""
+    if event.kind == "reply":
+        return artist.reply(heading, event.text, silent=is_quiet or not is_awaited)
+    if event.kind == "file":
+        return artist.file(heading, Path(event.path), event.text)
+    text = clip(event.text, LONGEST_NOTE) if event.kind == "note" else event.text
+    body = defuse(join([styled(heading, "bold"), plain(text)]))
+    return artist.text(body, silent=is_quiet or event.kind not in ("notice", "trouble"))
+
+
+async def _say_aloud(spot: Spot, markdown: str, awaited_by: int | None = None, author: str = "") -> None:
+    """In a channel, it is the choice of whoever asked that counts."""
+    if listener := spot.person.id if spot.person else awaited_by:
+        place, about = spot.place, {"author": author, "workspace": spot.place.workspace}
+        await voice_queue.put(place.platform, place.chat, listener, markdown, is_answer=listener == awaited_by, **about)
+
+
+async def _heading(spot: Spot, author: str) -> str:
+    """Says who speaks, unless it is the CEO, and from which workspace, unless it is the one that the chat is in."""
+    workspace = "" if spot.place.is_current else f"[{(await Workspace.get(spot.place.workspace)).name}] "
+    return workspace + ("" if author in ("", "ceo", "pocketcrew") else f"{author}: ")
