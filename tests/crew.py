@@ -4,8 +4,8 @@ import asyncio
 from contextlib import AsyncExitStack
 
 from bot.chat.main_loop import MENU, Chat
-from bot.cli.own_engines import own_engines
-from bot.cli.phone import lines
+from bot.cli.process.chat_platforms import lines
+from bot.cli.process.own_engines import own_engines
 from core.base.sandbox.machine import Machine, start_machine
 from core.base.sandbox.runner import Runner
 from core.base.store.listener import be_present

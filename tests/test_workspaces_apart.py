@@ -8,8 +8,8 @@ from copy import copy
 import click
 import pytest
 
+from bot.cli.common.session import Session
 from bot.cli.main import cli
-from bot.cli.session import Session
 from core.base.store.database import fetch
 from core.base.system.refusal import Refusal
 from core.control.actions.admin import workspace_acts

@@ -5,9 +5,9 @@ from typing import Any
 
 import click
 
-from bot.cli.account_walk import sign_in, walk_through
-from bot.cli.choosing_models import secret
-from bot.cli.session import Session, with_session
+from bot.cli.common.session import Session, with_session
+from bot.cli.wizard.account_questions import sign_in, walk_through
+from bot.cli.wizard.model_questions import secret
 from core.base.engines import account_check, accounts
 from core.base.engines.catalogue import has_model
 from core.base.engines.common.protocol import Account

@@ -2,7 +2,7 @@
 
 import click
 
-from bot.cli.session import Session, with_session
+from bot.cli.common.session import Session, with_session
 from core.control.actions.admin import rule_acts
 from core.control.actions.agents import agent_edit, agent_hire, agent_model, agent_placement
 from core.control.actions.agents.agent_edit import Change

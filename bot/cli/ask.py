@@ -2,8 +2,8 @@
 
 import click
 
-from bot.cli.screen import show, show_card
-from bot.cli.session import Session, with_session
+from bot.cli.common.screen import show, show_card
+from bot.cli.common.session import Session, with_session
 from core.base.system.refusal import Refusal
 from core.control.actions import ask_effects
 from core.control.actions.delivery import preview_acts

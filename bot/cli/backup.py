@@ -6,8 +6,8 @@ from pathlib import Path
 
 import click
 
-from bot.cli.screen import show
-from bot.cli.session import run_with_cluster
+from bot.cli.common.screen import show
+from bot.cli.common.session import run_with_cluster
 from core.base.sandbox.machine import start_machine
 from core.base.store.backup_file import Manifest
 from core.base.store.cluster import Cluster

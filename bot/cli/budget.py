@@ -2,7 +2,7 @@
 
 import click
 
-from bot.cli.session import Session, plain, with_session
+from bot.cli.common.session import Session, plain, with_session
 from core.base.store.rows import now
 from core.base.system.refusal import Refusal
 from core.control.actions.admin import budget_acts, price_acts

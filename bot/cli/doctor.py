@@ -10,8 +10,8 @@ import click
 
 from bot.chat.outgoing import places
 from bot.chat.render.platform import TryLater
-from bot.cli.phone import NO_CHAT, Line, lines, try_token
-from bot.cli.screen import show_wrapped
+from bot.cli.common.screen import show_wrapped
+from bot.cli.process.chat_platforms import NO_CHAT, Line, lines, try_token
 from core.base.engines import account_check, accounts
 from core.base.sandbox.machine import start_machine
 from core.base.search import model as embedding_model

@@ -9,8 +9,8 @@ from pathlib import Path
 
 import click
 
-from bot.cli.screen import show
-from bot.cli.session import Session, plain, with_session
+from bot.cli.common.screen import show
+from bot.cli.common.session import Session, plain, with_session
 from core.base.edits import applier, blocks, folder
 from core.base.system.refusal import Refusal
 from core.base.system.settings import Settings, load_settings

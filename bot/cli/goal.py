@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from bot.cli.session import Session, plain, with_session
+from bot.cli.common.session import Session, plain, with_session
 from core.control.actions.issues import goal_acts
 from core.control.actions.issues.goal_acts import Aim
 from core.control.reports import schedule_reports

@@ -7,10 +7,10 @@ from pathlib import Path
 
 import click
 
-from bot.cli import attaching
-from bot.cli.screen import show
-from bot.cli.session import Session, run_with_cluster, with_session
-from bot.cli.store_anchor import anchored, present_in_store
+from bot.cli.common import attach_option
+from bot.cli.common.screen import show
+from bot.cli.common.session import Session, run_with_cluster, with_session
+from bot.cli.process.store_anchor import anchored, present_in_store
 from core.base.hub.wire import USUAL_PORT
 from core.base.store.cluster import Cluster
 from core.base.store.database import OUTAGES, StoreUnavailable
@@ -126,11 +126,11 @@ async def writer(session: Session, agent: str, state: str) -> None:
 @hub.command()
 @click.argument("who")
 @click.argument("body", nargs=-1)
-@attaching.ATTACH
+@attach_option.ATTACH
 @with_session
 async def send(session: Session, who: str, body: tuple[str, ...], attach: tuple[Path, ...]) -> None:
     """Write to an organisation yourself. If the hub is away, `up` sends it later."""
-    link, paths = await _link(session), await attaching.keep(session, attach)
+    link, paths = await _link(session), await attach_option.keep(session, attach)
     letter = await hub_mail_acts.send_as_person(session.person, await session.workspace(), who, " ".join(body), paths)
     problem = await _stand_in_for_up(session, link)
     row = await report.row(session.settings.home, link, await OutsideMail.get(letter.id))

@@ -6,10 +6,10 @@ from typing import Any, get_args
 
 import click
 
-from bot.cli import attaching
-from bot.cli.exchanging import export_issues, import_issues
-from bot.cli.searching import similar_issues
-from bot.cli.session import Session, with_session
+from bot.cli.common import attach_option
+from bot.cli.common.session import Session, with_session
+from bot.cli.issue_import import export_issues, import_issues
+from bot.cli.search import similar_issues
 from core.control.actions.issues import issue_create, issue_edit, issue_from_github, issue_notes, issue_plans
 from core.control.actions.issues.issue_edit import Edit
 from core.control.actions.issues.issue_from_github import Want
@@ -158,7 +158,7 @@ async def assign_issue(session: Session, number: int, name: str) -> None:
 @click.option(
     "--flag", metavar="TEXT", default="", help="Why it belongs in Needs Attention. Any other note clears that."
 )
-@attaching.ATTACH
+@attach_option.ATTACH
 @with_session
 async def note_issue(
     session: Session,
@@ -171,7 +171,7 @@ async def note_issue(
     attach: tuple[Path, ...],
 ) -> None:
     """Add to an issue's record. Whoever is at work on it reads that."""
-    entry = Entry(" ".join(comment), done, next_step, decision, await attaching.keep(session, attach), flag)
+    entry = Entry(" ".join(comment), done, next_step, decision, await attach_option.keep(session, attach), flag)
     await issue_notes.note(session.person, (await session.workspace()).id, number, entry)
     session.say(f"Added to #{number}.")
 

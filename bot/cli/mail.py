@@ -5,8 +5,8 @@ from typing import get_args
 
 import click
 
-from bot.cli import attaching
-from bot.cli.session import Session, with_session
+from bot.cli.common import attach_option
+from bot.cli.common.session import Session, with_session
 from core.control.actions.messages import mail_acts, person_messages
 from core.control.actions.messages.mail_acts import Post
 from core.control.reports import mail_reports
@@ -33,7 +33,7 @@ def mail() -> None:
 @click.option("--notice", is_flag=True, help="Wake nobody: it is read at their next turn.")
 @click.option("--reply-to", metavar="ID", type=int, help="The mail in whose thread it belongs.")
 @click.option("--issue", metavar="N", type=lambda text: int(text.lstrip("#")), help="What it is about.")
-@attaching.ATTACH
+@attach_option.ATTACH
 @with_session
 async def send_mail(
     session: Session,
@@ -46,7 +46,7 @@ async def send_mail(
     attach: tuple[Path, ...],
 ) -> None:
     """Write to an agent, a role (`role:NAME`), everyone (`team`) or a manager and all beneath it (`team:NAME`)."""
-    post = Post(to, " ".join(body), kind, notice, False, reply_to, issue, await attaching.keep(session, attach))
+    post = Post(to, " ".join(body), kind, notice, False, reply_to, issue, await attach_option.keep(session, attach))
     names = await person_messages.post(session.person, await session.thread(), post)
     session.say(f"Sent to {', '.join(names)}.", {"to": names})
 

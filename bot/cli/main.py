@@ -15,17 +15,17 @@ TOPICS = {
     "Start here": {"setup": "setup", "up": "up", "demo": "demo", "doctor": "doctor"},
     "Every day": {
         "say": "say",
-        "status": "team",
-        "attention": "team",
+        "status": "status",
+        "attention": "status",
         "ask": "ask",
         "web": "web",
-        "pause": "pausing",
-        "resume": "pausing",
-        "stop": "pausing",
+        "pause": "pause",
+        "resume": "pause",
+        "stop": "pause",
     },
-    "Issues and changes": {"issue": "issue", "take": "taking", "give": "taking", "adopt": "taking", "undo": "taking"},
+    "Issues and changes": {"issue": "issue", "take": "takeover", "give": "takeover", "adopt": "takeover", "undo": "takeover"},
     "The team": {
-        "team": "team",
+        "team": "status",
         "agent": "agent",
         "role": "role",
         "seat": "role",
@@ -43,8 +43,8 @@ TOPICS = {
     },
     "Standing orders": {"schedule": "schedule", "watch": "watch", "goal": "goal"},
     "Knowledge and speech": {"kb": "kb", "memory": "memory", "skill": "memory", "voice": "voice"},
-    "Permissions": {"rule": "permitting", "mcp": "permitting"},
-    "Deployment": {"service": "background", "worker": "worker", "hub": "hub", "backup": "backup", "restore": "backup"},
+    "Permissions": {"rule": "rule", "mcp": "rule"},
+    "Deployment": {"service": "service", "worker": "worker", "hub": "hub", "backup": "backup", "restore": "backup"},
 }
 """The headings of `--help`, and under each its commands with their modules."""
 MODULES = {name: module for topic in TOPICS.values() for name, module in topic.items()}
@@ -116,7 +116,7 @@ def main() -> None:
     except click.Abort:
         sys.exit(130)
     except Exception as error:
-        from bot.cli.failure_text import in_words
+        from bot.cli.common.failure_text import in_words
 
         _fail(in_words(error), 1)
 

@@ -4,8 +4,8 @@ from pathlib import Path
 
 import click
 
+from bot.cli.common.session import Session, with_session
 from bot.cli.kb.pages import follow
-from bot.cli.session import Session, with_session
 from core.control.actions.knowledge import knowledge_export, memory_acts, skill_proposals
 from core.knowledge import skills
 from core.knowledge.memory import entries

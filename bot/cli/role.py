@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from bot.cli.session import Session, with_session
+from bot.cli.common.session import Session, with_session
 from core.base.system.settings import ENGINES
 from core.control.actions.agents import role_acts
 from core.control.actions.agents.role_acts import RoleEdit

@@ -5,9 +5,9 @@ from contextlib import AsyncExitStack, suppress
 
 import click
 
-from bot.cli.own_engines import own_engines
-from bot.cli.screen import show, show_card
-from bot.cli.session import Session, with_session
+from bot.cli.common.screen import show, show_card
+from bot.cli.common.session import Session, with_session
+from bot.cli.process.own_engines import own_engines
 from core.base.engines.catalogue import NO_MODEL, has_model
 from core.base.sandbox.machine import start_machine
 from core.base.store.listener import Presence, any_signal, be_present, is_up

@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from bot.cli.session import Session, plain, with_session
+from bot.cli.common.session import Session, plain, with_session
 from core.base.jobs import cron
 from core.base.store.rows import now
 from core.base.system.refusal import Refusal

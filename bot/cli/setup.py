@@ -9,13 +9,13 @@ from pathlib import Path
 import click
 
 from bot.chat.render.platform import TryLater
-from bot.cli import publishing
-from bot.cli.choosing_models import choose_name, pick, secret, show_terms, with_a_larger_window
-from bot.cli.own_engines import own_engines
-from bot.cli.phone import try_token
-from bot.cli.screen import show, show_wrapped
-from bot.cli.setup_discord import choose_discord
-from bot.cli.setup_pairing import pair_now
+from bot.cli import tailscale
+from bot.cli.common.screen import show, show_wrapped
+from bot.cli.process.chat_platforms import try_token
+from bot.cli.process.own_engines import own_engines
+from bot.cli.wizard.discord_questions import choose_discord
+from bot.cli.wizard.model_questions import choose_name, pick, secret, show_terms, with_a_larger_window
+from bot.cli.wizard.pairing_wait import pair_now
 from bot.telegram.adapter import Telegram
 from core.base.engines import accounts
 from core.base.engines.account_discovery import Way, find_ways
@@ -53,7 +53,7 @@ def setup() -> None:
     show("4. Commands", bold=True)
     show_wrapped(rights.describe(asyncio.run(start_machine(settings))))
     show("\n5. The web view", bold=True)
-    publishing.offer(load_settings())
+    tailscale.offer(load_settings())
     if warning := power.lid_warning():
         show_wrapped(f"\n{warning}")
     show("\nNext", bold=True)

@@ -5,8 +5,8 @@ from typing import Any
 
 import click
 
-from bot.cli.delivery import delivery
-from bot.cli.session import Session, with_session
+from bot.cli.common.session import Session, with_session
+from bot.cli.source_delivery import delivery
 from core.base.store.database import transaction
 from core.control.actions.admin import workspace_acts
 from core.control.actions.delivery.merge_policy import POLICIES

@@ -40,7 +40,7 @@ def up(folder: Path | None, check: str | None, setup: str | None, workspace: str
     head_start.start()
     try:
         with lasting_imports():
-            from bot.cli.serving import Wishes, serve
+            from bot.cli.process.up_parts import Wishes, serve
 
         head_start.join()
         sleep_clock.run(serve(settings, cluster, Wishes(folder, check, setup, workspace, pair)))

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import click
 
-from bot.cli.screen import show
+from bot.cli.common.screen import show
 from core.base.speech.languages import code_for
 from core.base.speech.transcriber import Hints, Transcriber, Transcript
 from core.base.store.cluster import Cluster

@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from bot.cli.session import Session, plain, with_session
+from bot.cli.common.session import Session, plain, with_session
 from core.control.actions.automation import watchdog_acts
 from core.control.actions.automation.watchdog_acts import Watch
 from core.control.reports import schedule_reports

@@ -2,8 +2,8 @@
 
 import click
 
-from bot.cli import publishing
-from bot.cli.session import Session, with_session
+from bot.cli import tailscale
+from bot.cli.common.session import Session, with_session
 from core.base.store.listener import is_up
 from core.base.system import web_address
 from core.base.system.settings import load_settings
@@ -34,7 +34,7 @@ async def link(session: Session, local: bool) -> None:
 @web.command()
 def publish() -> None:
     """Give the web view an address on your Tailscale network, with `tailscale serve`."""
-    publishing.publish(load_settings())
+    tailscale.publish(load_settings())
 
 
 @web.command("sign-out")

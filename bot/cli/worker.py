@@ -9,7 +9,7 @@ from urllib.parse import urlencode, urlsplit
 
 import click
 
-from bot.cli.session import Session, with_session
+from bot.cli.common.session import Session, with_session
 from core.base.store import remote_access
 from core.base.store.cluster import Cluster
 from core.base.store.database import fetch_value
@@ -144,7 +144,7 @@ async def remove(session: Session, name: str) -> None:
 
 
 def _work() -> None:
-    from bot.cli.working import work
+    from bot.cli.process.worker_parts import work
 
     work()
 

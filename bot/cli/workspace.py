@@ -2,7 +2,7 @@
 
 import click
 
-from bot.cli.session import Session, with_session
+from bot.cli.common.session import Session, with_session
 from core.control.actions.admin import workspace_acts
 from core.control.reports import budget_reports
 from core.team.workspace import people, sources

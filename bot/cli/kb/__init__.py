@@ -2,9 +2,9 @@
 
 import click
 
-from bot.cli.kb import copies, indexing, pages
-from bot.cli.searching import search
+from bot.cli.kb import export, index, pages
+from bot.cli.search import search
 
 kb = click.Group("kb", help="The wiki, and the search over it and the sources.")
-for command in (indexing.index, search, *pages.COMMANDS, copies.export, copies.import_notes):
+for command in (index.index, search, *pages.COMMANDS, export.export, export.import_notes):
     kb.add_command(command)

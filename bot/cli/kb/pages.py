@@ -8,7 +8,7 @@ from typing import BinaryIO
 
 import click
 
-from bot.cli.session import Session, with_session
+from bot.cli.common.session import Session, with_session
 from core.base.system.refusal import Refusal
 from core.control.actions.knowledge import index_acts, skill_proposals, wiki_acts
 from core.knowledge.source_files import skip_rules

@@ -7,8 +7,8 @@ from dataclasses import replace
 import pytest
 
 from bot.cli import doctor
+from bot.cli.common.session import Session
 from bot.cli.main import cli
-from bot.cli.session import Session
 from core.base.engines import account_discovery, account_sign_in, accounts
 from core.base.engines.common.protocol import Account
 from core.base.engines.providers import wsl

@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from bot.cli import publishing
+from bot.cli import tailscale
 from core.base.system.refusal import Refusal
 from core.base.system.settings import load_settings
 
@@ -51,14 +51,14 @@ def fake_tailscale(tmp_path, monkeypatch):
 def test_it_takes_a_free_port_and_keeps_that_one_the_next_time(fake_tailscale, serving, port):
     fake_tailscale(serve=serving)
     for _ in range(2):
-        publishing.publish(load_settings())
+        tailscale.publish(load_settings())
         assert load_settings().web_url == f"https://desk.tail12.ts.net{port}"
         assert (load_settings().preview_url, load_settings().preview_port) == ("http://100.64.0.7:7458", 7458)
 
 
 def test_previews_take_no_port_on_which_something_else_is_served(fake_tailscale, capsys):
     fake_tailscale(serve={"TCP": {"7458": {"TCPForward": "127.0.0.1:22"}}})
-    publishing.publish(load_settings())
+    tailscale.publish(load_settings())
     assert load_settings().preview_url == "" and "could not be published" in capsys.readouterr().out
 
 
@@ -68,12 +68,12 @@ def test_previews_take_no_port_on_which_something_else_is_served(fake_tailscale,
 def test_no_address_is_kept_unless_it_is_served(fake_tailscale, state, words):
     fake_tailscale(**state)
     with pytest.raises(Refusal, match=words):
-        publishing.publish(load_settings())
+        tailscale.publish(load_settings())
     assert load_settings().web_url == ""
 
 
 def test_setup_offers_it_where_tailscale_is(fake_tailscale, monkeypatch, capsys):
     fake_tailscale()
     monkeypatch.setattr("click.confirm", lambda question, default: "Tailscale is here" in question)
-    publishing.offer(load_settings())
+    tailscale.offer(load_settings())
     assert "https://desk.tail12.ts.net" in capsys.readouterr().out

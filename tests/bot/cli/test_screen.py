@@ -2,7 +2,7 @@ import sys
 
 import click
 
-from bot.cli.screen import show_wrapped
+from bot.cli.common.screen import show_wrapped
 
 
 def test_prose_is_wrapped_only_at_a_terminal_and_a_command_stays_whole(capsys, monkeypatch):

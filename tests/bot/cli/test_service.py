@@ -11,8 +11,8 @@ from pathlib import Path
 import psutil
 import pytest
 
-from bot.cli.background import installing, launchd, surroundings, systemd
-from bot.cli.background.job import Job
+from bot.cli.service import installer, launchd, service_env, systemd
+from bot.cli.service.job import Job
 from core.base.system.refusal import Refusal
 from core.base.system.settings import load_settings
 from tests.crew import ANN
@@ -51,7 +51,7 @@ def test_a_path_that_would_add_a_line_to_the_unit_is_refused():
 
 
 def test_turns_fit_the_memory():
-    assert [surroundings.turns_that_fit(int(gb * 2**30)) for gb in (1, 3.8, 7.7, 15.5, 128)] == [1, 1, 4, 8, 8]
+    assert [service_env.turns_that_fit(int(gb * 2**30)) for gb in (1, 3.8, 7.7, 15.5, 128)] == [1, 1, 4, 8, 8]
 
 
 class BareKeeper:
@@ -86,12 +86,12 @@ def install(product, model, telegram, monkeypatch):
     def install(folder=None):
         for name, value in product.environment().items():
             monkeypatch.setenv(name, value)
-        installing.install(load_settings(), install.keeper, Job(product.home, "up", 60), folder)
+        installer.install(load_settings(), install.keeper, Job(product.home, "up", 60), folder)
 
     product.use_model(model)
     product.use_telegram(telegram)
     (product.folder / "up.out").symlink_to(product.home / "service.log")
-    monkeypatch.setattr("bot.cli.background.trial.TOOLS", ("git", "cargo", "go"))
+    monkeypatch.setattr("bot.cli.service.service_trial.TOOLS", ("git", "cargo", "go"))
     install.keeper = BareKeeper(product)
     return install
 
@@ -118,7 +118,7 @@ def test_the_service_has_the_shells_settings_and_tools_and_no_secret_is_left_ope
     telegram.wait_for(ANN, "Heard ping-1")
     inside = psutil.Process(product.process.pid).environ()
     assert inside["PATH"].startswith(f"{tools}:") and inside["GH_TOKEN"] == "ghp_needed" and "BANK_PIN" not in inside
-    assert inside["POCKETCREW_TURNS_AT_ONCE"] == str(surroundings.turns_that_fit(psutil.virtual_memory().total))
+    assert inside["POCKETCREW_TURNS_AT_ONCE"] == str(service_env.turns_that_fit(psutil.virtual_memory().total))
     assert tomllib.loads((product.home / "config.toml").read_text())["telegram_token"] == telegram.token
     for name in ("config.toml", "service-environment.json", "service.log"):
         assert stat.S_IMODE((product.home / name).stat().st_mode) == 0o600

@@ -1,7 +1,7 @@
 import click
 import pytest
 
-from bot.cli.setup_discord import choose_discord
+from bot.cli.wizard.discord_questions import choose_discord
 from core.base.system.settings import Settings
 
 

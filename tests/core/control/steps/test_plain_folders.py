@@ -3,8 +3,8 @@ import os
 
 import pytest
 
-from bot.cli import taking
-from bot.cli.session import Session
+from bot.cli import takeover
+from bot.cli.common.session import Session
 from core.base.system.git import Repository
 from core.control.actions.admin import workspace_acts
 from core.control.reports import source_reports
@@ -112,14 +112,14 @@ async def test_a_hired_builders_change_is_taken_and_given_at_the_terminal_and_un
     await office.command("/assign 1 backend")
     await crew.ask("merge")
     before, mine = contents(folder), folder.with_name("my site-issue-1")
-    assert f"{mine}\nThe builder has no conversation" in await run(taking.take, "1")
+    assert f"{mine}\nThe builder has no conversation" in await run(takeover.take, "1")
     (mine / "alpha.txt").write_text("mine\n")
     await Repository(mine).run("commit", "-am", "Finish it")
-    assert "checked and reviewed" in await run(taking.give, "1")
+    assert "checked and reviewed" in await run(takeover.give, "1")
     await crew.answer(await crew.ask("merge"), "merge")
     await crew.issue(status="done")
     assert contents(folder) == before | {"alpha.txt": b"mine\n"}
-    await run(taking.undo, "1")
+    await run(takeover.undo, "1")
     await crew.answer(await crew.ask("merge"), "merge")
     await crew.issue(2, status="done")
     assert contents(folder) == before

@@ -8,7 +8,7 @@ import asyncpg
 import PIL.Image
 import pytest
 
-from bot.cli.own_engines import own_engines
+from bot.cli.process.own_engines import own_engines
 from core.base.sandbox.machine import start_machine
 from core.base.store import store_session
 from core.base.store.database import DB, fetch_value
