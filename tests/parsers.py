@@ -30,8 +30,8 @@ from core.work.delivery import protected_paths
 from core.work.issues import issue_sameness
 from core.work.issues.exchange import imported_rows, sheets
 from core.work.repositories import remotes
-from webview.drawing import diffs
-from webview.drawing import markdown as web_markdown
+from webview.render import diffs
+from webview.render import markdown as web_markdown
 
 SPOILERS = [
     *"\0\r\n\t \"'`\\/[](){}<>|*_#@$%&=+-:;,.!?~^019",

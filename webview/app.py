@@ -23,14 +23,14 @@ def create_app(switchboard: Switchboard, site: Site | None = None) -> Litestar:
         if brief is None:
             raise NotAuthorizedException(headers={"WWW-Authenticate": "Bearer"})
         # `mcp` is slow to import and large, and only outside engines need it.
-        team_tools = await asyncio.to_thread(importlib.import_module, "webview.team_tools")
+        team_tools = await asyncio.to_thread(importlib.import_module, "webview.mcp_endpoint")
         await team_tools.answer(brief, scope, receive, send)
 
     if site is None:
         return Litestar([healthz, mcp], openapi_config=None, logging_config=None)
-    from webview import hooks, routes
+    from webview import routes, webhook_routes
 
-    self_guarded: list[ControllerRouterHandler] = [healthz, mcp, hooks.router]
+    self_guarded: list[ControllerRouterHandler] = [healthz, mcp, webhook_routes.router]
     if site.machine.settings.hub:
         from webview import hub
 

@@ -11,7 +11,7 @@ from core.base.system.refusal import Refusal
 from core.knowledge.wiki.page_edits import StaleRevision
 from core.team.workspace.people import NotAllowed
 from webview import field_errors
-from webview.drawing.templates import as_text
+from webview.render.templates import as_text
 
 FOR_PROGRAMS = ("/api/", "/mcp", "/hooks", "/healthz")
 PLAINLY = {

@@ -15,16 +15,16 @@ from litestar.types import ControllerRouterHandler
 from core.base.speech.speaker import Speaker
 from core.base.speech.transcriber import Transcriber
 from webview import api, failures, pages
-from webview.access import guard, shield
+from webview.access import guard, host_check
+from webview.access.sign_in_limit import Tries
 from webview.access.signatures import Signatures
-from webview.access.tries import Tries
 from webview.access.visit import Visit
-from webview.pages import assets, signing_in
-from webview.previews.door import Door
+from webview.pages import assets, sign_in
+from webview.previews.tickets import Door
 from webview.site import Site
 
 LARGEST_BODY = 4 * 2**20
-SIGNED_IN = [shield.known_host, guard.admit]
+SIGNED_IN = [host_check.known_host, guard.admit]
 
 
 def whole_app(site: Site, self_guarded: Sequence[ControllerRouterHandler]) -> Litestar:
@@ -33,8 +33,8 @@ def whole_app(site: Site, self_guarded: Sequence[ControllerRouterHandler]) -> Li
             *self_guarded,
             Router(
                 "/",
-                route_handlers=[signing_in.router, assets.router],
-                guards=[shield.known_host],
+                route_handlers=[sign_in.router, assets.router],
+                guards=[host_check.known_host],
                 include_in_schema=False,
             ),
             Router("/", route_handlers=pages.ROUTERS, guards=SIGNED_IN, include_in_schema=False),
@@ -44,7 +44,7 @@ def whole_app(site: Site, self_guarded: Sequence[ControllerRouterHandler]) -> Li
         request_class=Visit,
         request_max_body_size=LARGEST_BODY,
         lifespan=[_speech, _previews],
-        before_send=[shield.add_headers],
+        before_send=[host_check.add_headers],
         exception_handlers={Exception: failures.answer},
         compression_config=CompressionConfig(
             "gzip", gzip_compress_level=6, exclude_opt_key="as_it_is", exclude="^/mcp"

@@ -23,7 +23,13 @@ TOPICS = {
         "resume": "pause",
         "stop": "pause",
     },
-    "Issues and changes": {"issue": "issue", "take": "takeover", "give": "takeover", "adopt": "takeover", "undo": "takeover"},
+    "Issues and changes": {
+        "issue": "issue",
+        "take": "takeover",
+        "give": "takeover",
+        "adopt": "takeover",
+        "undo": "takeover",
+    },
     "The team": {
         "team": "status",
         "agent": "agent",

@@ -16,7 +16,7 @@ from core.control.actions.admin import workspace_acts
 from core.team.workspace import attachment_files, people, web_keys
 from core.team.workspace.workspaces import Workspace
 from tests.test_workspaces_apart import Elsewhere
-from webview.access.tries import MOST_FAILURES
+from webview.access.sign_in_limit import MOST_FAILURES
 from webview.app import create_app
 
 FOR_ANYONE = re.compile(r"/healthz|/sign-in|/manifest\.webmanifest|/static/.*")

@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.repositories import UserRepository
-from webview.drawing import colours, diffs, markdown
+from webview.render import colours, diffs, markdown
 
 seeded = settings(derandomize=True, max_examples=150, deadline=None)
 PIECES = [

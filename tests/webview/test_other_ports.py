@@ -13,7 +13,7 @@ from core.team.workspace import attachment_files, people, web_keys
 from core.team.workspace.workspaces import Workspace
 from tests.webview.showcase import screenshot
 from tests.webview.test_access import TOKEN, launch_data
-from webview.access import shield
+from webview.access import host_check
 
 OWN_HEADERS = ("host", "content-length", "connection", "origin", "referer")
 
@@ -132,7 +132,7 @@ async def test_a_reload_a_new_tab_and_back_need_no_new_link_until_one_signs_out(
 
 async def test_the_mini_app_stays_signed_in_inside_another_sites_frame(web, browser, crew, neighbour, monkeypatch):
     """As on Telegram's website, for which a server of this test stands in."""
-    monkeypatch.setattr(shield, "TELEGRAM_WEB", site := neighbour.root.replace("127.0.0.1", "localhost"))
+    monkeypatch.setattr(host_check, "TELEGRAM_WEB", site := neighbour.root.replace("127.0.0.1", "localhost"))
     await people.admit_only_listed("telegram", ["4242"])
     crew.settings = with_values(crew.settings, {"telegram_token": TOKEN, "web_url": web.root})
     await web.restart()

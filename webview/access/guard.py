@@ -8,8 +8,8 @@ from litestar.exceptions import NotAuthorizedException
 from core.team.workspace import people, web_keys
 from core.team.workspace.people import NotAllowed, Person
 from core.team.workspace.web_keys import WebKey
+from webview.access.sign_in_limit import Tries
 from webview.access.signatures import PARAMETER, Signatures
-from webview.access.tries import Tries
 
 Connection = ASGIConnection[Any, Any, Any, Any]
 SESSION_HEADER = "X-Pocketcrew-Session"

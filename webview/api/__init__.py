@@ -3,34 +3,34 @@
 from litestar import Router
 
 from webview.api import (
+    account,
     agents,
     attention,
+    budgets,
     chat,
     files,
     goals,
+    hub_mail,
     issues,
     knowledge,
-    machines,
     memory,
     models,
-    outsiders,
-    own,
-    permissions,
     previews,
+    rules,
     schedules,
     sources,
     speech,
-    spending,
     team,
+    workers,
     workspaces,
 )
 
 _IN_A_WORKSPACE = (
     *(workspaces, agents, team, attention, chat, files, speech),
-    *(issues, previews, sources, knowledge, memory, goals, schedules, spending, models, permissions),
-    *(machines, outsiders),
+    *(issues, previews, sources, knowledge, memory, goals, schedules, budgets, models, rules),
+    *(workers, hub_mail),
 )
 ROUTERS = [
-    own.router,
+    account.router,
     Router("/workspaces/{workspace:int}", route_handlers=[each.router for each in _IN_A_WORKSPACE]),
 ]

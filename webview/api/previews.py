@@ -7,7 +7,7 @@ from litestar.params import FromPath
 
 from webview.access.visit import Visit
 from webview.api.shapes import post
-from webview.previews.door import Door
+from webview.previews.tickets import Door
 
 WAITING_SECONDS = 20
 

@@ -7,16 +7,16 @@ from litestar import Router
 
 from webview.pages import (
     attention,
+    budgets,
     chat,
-    docket,
     home,
+    hub_mail,
+    issues,
     knowledge,
-    outsiders,
     previews,
-    repositories,
+    schedules,
     settings,
-    spending,
-    standing_orders,
+    sources,
     team,
 )
 
@@ -24,13 +24,13 @@ _IN_A_WORKSPACE = (
     team,
     attention,
     chat,
-    docket,
+    issues,
     previews,
     knowledge,
-    standing_orders,
-    spending,
-    repositories,
-    outsiders,
+    schedules,
+    budgets,
+    sources,
+    hub_mail,
     settings,
 )
 ROUTERS = [home.router, Router("/w/{workspace:int}", route_handlers=[each.router for each in _IN_A_WORKSPACE])]

@@ -8,8 +8,8 @@ from litestar.params import FromPath
 from litestar.static_files import create_static_files_router
 
 from core.team.workspace.workspaces import valid_accent
-from webview.drawing import colours
-from webview.drawing.templates import ASSETS, STATIC
+from webview.render import colours
+from webview.render.templates import ASSETS, STATIC
 
 FOR_GOOD = CacheControlHeader(max_age=365 * 24 * 3600, immutable=True)
 

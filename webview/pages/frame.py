@@ -10,7 +10,7 @@ from core.control.reports import attention
 from core.team.messages import people_inbox
 from core.team.workspace import quiet_hours
 from webview.access.visit import Visit
-from webview.drawing.templates import html
+from webview.render.templates import html
 
 Page = Response[str]
 

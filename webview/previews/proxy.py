@@ -13,7 +13,7 @@ from aiohttp import web
 from yarl import URL
 
 from webview.previews import headers
-from webview.previews.door import ENTRANCE, Door, Pass
+from webview.previews.tickets import ENTRANCE, Door, Pass
 
 COOKIE = "pocketcrew_preview"
 NOT_OPEN = "This preview has stopped, or is not open to you. Press Preview on its card."

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from markupsafe import Markup
 
-from webview.drawing.highlighting import highlighted
+from webview.render.syntax_colours import highlighted
 
 LINES_AT_ONCE, LINES_OF_ONE_FILE = 2000, 20_000
 _HUNK = re.compile(r"^@@ -(\d+)(?:,\d+)? \+(\d+)(?:,\d+)? @@ ?(.*)\n", re.MULTILINE)

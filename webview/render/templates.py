@@ -11,7 +11,7 @@ from core.base.system.text import well_formed
 from core.base.system.text_length import clip, one_line
 from core.team.agents import credits
 from core.team.workspace import attachment_files
-from webview.drawing import diffs, figures, highlighting, markdown
+from webview.render import diffs, figures, markdown, syntax_colours
 
 STATIC = Path(__file__).parent.parent / "static"
 _VERSION = hashlib.sha256(b"".join(path.read_bytes() for path in sorted(STATIC.rglob("*.*")))).hexdigest()[:10]
@@ -32,7 +32,7 @@ _templates.filters |= {
     "short": figures.short,
     "counted": figures.counted,
     "credits": credits.shown,
-    "visible": highlighting.visible,
+    "visible": syntax_colours.visible,
     "clip": clip,
     "one_line": one_line,
     "picture_type": attachment_files.picture_type,

@@ -19,9 +19,9 @@ from core.work.issues.fields import PRIORITIES, STATUSES
 from core.work.issues.issues import Issue
 from webview.access.visit import Visit
 from webview.api.issues import patch_of
-from webview.drawing import diffs
 from webview.pages import cards
 from webview.pages.frame import Page, page
+from webview.render import diffs
 
 COLUMNS = ("backlog", "todo", "in_progress", "in_review", "blocked", "done")
 IN_A_COLUMN, ON_A_PAGE, MOST_LABELS, MOST_NOTES = 15, 50, 100, 200

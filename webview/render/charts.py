@@ -6,7 +6,7 @@ from datetime import date, timedelta
 
 from core.control.reports.cost_reports import Line
 from core.team.limits import amounts
-from webview.drawing.figures import short
+from webview.render.figures import short
 
 
 @dataclass(frozen=True)

@@ -12,9 +12,9 @@ from core.base.system.settings import revealed
 from core.team.workspace import people, web_keys
 from core.team.workspace.people import Person
 from webview.access import guard, mini_app
-from webview.access.tries import Tries
+from webview.access.sign_in_limit import Tries
 from webview.access.visit import Visit
-from webview.drawing.templates import html
+from webview.render.templates import html
 
 SPENT = f"That link has been used, or is more than {web_keys.LINK_MINUTES} minutes old."
 UNKNOWN = "Telegram did not vouch for anyone who is admitted here. Close this, and open it again from /web."

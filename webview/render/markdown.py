@@ -14,7 +14,7 @@ from markupsafe import Markup, escape
 
 from core.knowledge.wiki import titles
 from core.knowledge.wiki.markup import Link
-from webview.drawing.highlighting import highlighted
+from webview.render.syntax_colours import highlighted
 
 _WIKILINK = re.compile(r"\[\[([^\[\]\n]{1,1000})\]\]")
 _ISSUE = re.compile(r"(?<![\w&/#])#([0-9]{1,9})\b")

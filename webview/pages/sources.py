@@ -8,8 +8,8 @@ from litestar.params import FromPath, FromQuery
 from core.control.reports import source_reports
 from core.team.workspace import sources
 from webview.access.visit import Visit
-from webview.drawing import diffs
 from webview.pages.frame import Page, page
+from webview.render import diffs
 
 
 @get()

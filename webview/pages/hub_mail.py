@@ -7,7 +7,7 @@ from core.control.reports import hub_reports as report
 from core.team.agents import agents
 from core.team.messages import hub_contacts
 from webview.access.visit import Visit
-from webview.api.outsiders import MOST_MAILS
+from webview.api.hub_mail import MOST_MAILS
 from webview.pages.frame import Page, page, part
 
 

@@ -14,8 +14,8 @@ from core.team.limits.budgets import PERS
 from core.team.workspace import quiet_hours
 from core.work.forge import local_model
 from webview.access.visit import Visit
-from webview.drawing import charts
 from webview.pages.frame import Page, page
+from webview.render import charts
 
 MOST_BARS = 10
 
