@@ -14,7 +14,7 @@ from core.team.limits import budget_cards
 from core.team.messages import asks, people_inbox
 from core.team.messages.cards import Card
 from core.team.workspace import people, voice_choices, web_keys
-from tests.core.control.actions.test_backups import machine_at
+from tests.core.control.actions.admin.test_backups import machine_at
 
 RELEASED = [name for name in migration_names() if name < "m0019"]
 STORED = """

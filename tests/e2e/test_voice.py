@@ -5,7 +5,7 @@ import asyncio
 import psutil
 
 from core.base.speech.sounds import words_of
-from tests.bot.chat.watching import seen
+from tests.bot.chat.conversation_waits import seen
 from tests.crew import ANN
 from tests.fakes.model import Call
 from tests.speech import notes

@@ -3,7 +3,7 @@
 import re
 
 from core.team.workspace import people
-from tests.bot.chat.watching import seen
+from tests.bot.chat.conversation_waits import seen
 from tests.crew import ANN
 from tests.fakes.model import Call
 from tests.fakes.scripts import builder

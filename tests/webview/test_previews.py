@@ -14,7 +14,7 @@ from core.base.system.refusal import Refusal
 from core.base.system.settings import Settings, with_values
 from core.control.actions.delivery import preview_acts
 from core.team.workspace import web_keys
-from tests.bot.chat.watching import button, seen
+from tests.bot.chat.conversation_waits import button, seen
 from tests.crew import ANN
 from tests.waiting import eventually
 from webview.previews import origins

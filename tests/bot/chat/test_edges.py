@@ -15,7 +15,7 @@ from core.team.agents import agents
 from core.team.messages import asks
 from core.team.messages.mail import Mail
 from core.team.workspace import pairing_codes, people
-from tests.bot.chat.watching import BOB, bound, button, invited, picture, seen, settled
+from tests.bot.chat.conversation_waits import BOB, bound, button, invited, picture, seen, settled
 from tests.conftest import with_ann_as_owner
 from tests.crew import ANN
 from tests.fakes.model import Call

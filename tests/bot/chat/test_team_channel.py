@@ -9,7 +9,7 @@ from core.base.store.database import fetch
 from core.team.messages import asks
 from core.team.messages.mail import Mail
 from core.team.workspace import events, people
-from tests.bot.chat.watching import BOB, EVE, bound, button, invited, picture, seen, settled
+from tests.bot.chat.conversation_waits import BOB, EVE, bound, button, invited, picture, seen, settled
 from tests.conftest import with_ann_as_owner
 from tests.crew import ANN
 from tests.fakes import scripts

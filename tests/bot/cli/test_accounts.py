@@ -17,7 +17,7 @@ from core.control.actions.admin import account_acts
 from core.control.actions.admin.account_acts import AccountEdit
 from core.team.workspace import people
 from core.team.workspace.people import Person
-from tests.bot.chat.watching import button, seen
+from tests.bot.chat.conversation_waits import button, seen
 from tests.conftest import MODEL_KEY
 from tests.crew import ANN
 from tests.fakes import providers

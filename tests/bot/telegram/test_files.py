@@ -6,7 +6,7 @@ import pytest
 
 from bot.chat.render.platform import Attachment, Button, File, Message, Rejected, TryLater
 from bot.chat.render.rich_text import plain, styled
-from tests.bot.telegram.test_opening import chain
+from tests.bot.telegram.test_adapter import chain
 
 
 def png(width, height):

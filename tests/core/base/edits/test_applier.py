@@ -6,7 +6,7 @@ import pytest
 
 from core.base.edits import slips
 from core.base.system.refusal import Refusal
-from tests.core.base.edits.writing import applied, block, edited
+from tests.core.base.edits.block_text import applied, block, edited
 
 CART = """class Cart:
     def total(self, code):

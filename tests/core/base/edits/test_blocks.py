@@ -3,7 +3,7 @@
 import pytest
 
 from core.base.system.refusal import Refusal
-from tests.core.base.edits.writing import applied, block, edited
+from tests.core.base.edits.block_text import applied, block, edited
 
 FILES = {"src/a.py": "x = 1\ny = 2\n", "b.py": "x = 1\nz = 3\n", "Makefile": "x = 1\n", "my notes.md": "x = 1\n"}
 BARE = block("x = 1\n", "x = 9\n", "")

@@ -10,7 +10,7 @@ import pytest
 
 from core.base.edits import applier, folder
 from core.base.system.refusal import Refusal
-from tests.core.base.edits.writing import block
+from tests.core.base.edits.block_text import block
 
 
 @pytest.fixture

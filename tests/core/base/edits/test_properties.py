@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from core.base.edits import blocks
 from core.base.edits.documents import Document
 from core.base.system.refusal import Refusal
-from tests.core.base.edits.writing import applied, block
+from tests.core.base.edits.block_text import applied, block
 
 quick = settings(max_examples=150, derandomize=True, deadline=None, database=None)
 margins = st.sampled_from(["", "  ", "    ", "\t"])

@@ -5,7 +5,7 @@ import pytest
 from core.team.agents import agents
 from core.team.messages import mail
 from core.team.workspace.workspaces import Workspace
-from tests.bot.chat.watching import seen
+from tests.bot.chat.conversation_waits import seen
 from tests.crew import ANN
 
 

@@ -16,7 +16,7 @@ from core.control.reports.issue_reports import progress
 from core.team.messages import asks, mail
 from core.work.delivery import target_branch
 from core.work.delivery.merges import Merge
-from tests.bot.chat.watching import bound, button, seen, settled
+from tests.bot.chat.conversation_waits import bound, button, seen, settled
 from tests.crew import ANN
 from tests.fakes import scripts
 from tests.fakes.model import Call

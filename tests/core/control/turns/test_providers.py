@@ -16,7 +16,7 @@ from core.control.actions.admin.account_acts import AccountEdit
 from core.control.actions.issues import issue_spawn
 from core.team.turns import conversations
 from core.team.turns.leases import Turn
-from tests.bot.chat.watching import seen
+from tests.bot.chat.conversation_waits import seen
 from tests.conftest import MODEL_KEY
 from tests.crew import ANN
 from tests.fakes import providers, scripts

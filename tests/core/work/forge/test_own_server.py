@@ -12,7 +12,7 @@ import pytest
 from core.work.forge import model_download
 from core.work.forge.model_download import Installed
 from core.work.forge.runs import ForgeRun
-from tests.core.base.edits.writing import block
+from tests.core.base.edits.block_text import block
 from tests.fakes.hub import Hub
 from tests.fakes.model import Call
 from tests.fakes.scripts import in_order, submit

@@ -7,7 +7,7 @@ from core.control.actions.agents import role_acts
 from core.control.actions.agents.role_acts import RoleEdit
 from core.control.reports import forge_reports
 from core.work.forge import runs
-from tests.core.base.edits.writing import block
+from tests.core.base.edits.block_text import block
 from tests.fakes.model import Call, Failure, ModelServer
 from tests.fakes.scripts import in_order, submit
 from tests.waiting import eventually
