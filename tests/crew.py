@@ -8,7 +8,7 @@ from bot.cli.process.chat_platforms import lines
 from bot.cli.process.own_engines import own_engines
 from core.base.sandbox.machine import Machine, start_machine
 from core.base.sandbox.runner import Runner
-from core.base.store.listener import be_present
+from core.base.store.presence_connection import be_present
 from core.base.system.settings import with_values
 from core.control.actions import ask_effects
 from core.control.actions.admin import workspace_acts

@@ -18,7 +18,7 @@ from pydantic import ValidationError
 from core.base.hub import registry, relay, uploads, wire
 from core.base.hub.registry import HubOrg
 from core.base.hub.wire import Acks, Profile, Receipts, Rejected, Sending, Shape
-from core.base.store.listener import Presence
+from core.base.store.presence_connection import Presence
 from webview import failures
 
 S = TypeVar("S", bound=Shape)

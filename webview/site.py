@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from core.base.sandbox.machine import Machine
-from core.base.store.listener import Presence
+from core.base.store.presence_connection import Presence
 
 
 @dataclass(frozen=True)

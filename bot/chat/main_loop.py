@@ -13,7 +13,7 @@ from bot.chat.render.platform import MenuItem, Platform, RawUpdate, Sender
 from core.base.jobs.lanes import Lanes
 from core.base.speech.speaker import Speaker
 from core.base.speech.transcriber import Transcriber
-from core.base.store.listener import Presence, any_signal
+from core.base.store.presence_connection import Presence, any_signal
 from core.base.system.settings import Settings
 from core.control.commands.command_registry import COMMANDS
 from core.team.turns import leases

@@ -18,7 +18,7 @@ from core.base.search import model as embedding_model
 from core.base.store.binaries import installed_binaries
 from core.base.store.cluster import Cluster
 from core.base.store.database import fetch_value
-from core.base.store.listener import is_up
+from core.base.store.presence_connection import is_up
 from core.base.store.store_session import open_store
 from core.base.system.git import Repository
 from core.base.system.refusal import Refusal

@@ -14,7 +14,7 @@ from bot.cli.process.store_anchor import anchored, present_in_store
 from core.base.hub.wire import USUAL_PORT
 from core.base.store.cluster import Cluster
 from core.base.store.database import OUTAGES, StoreUnavailable
-from core.base.store.listener import is_up
+from core.base.store.presence_connection import is_up
 from core.base.system import state_anchor, web_address
 from core.base.system.logs import start_logging
 from core.base.system.refusal import Refusal

@@ -10,7 +10,7 @@ from bot.cli.common.session import Session, with_session
 from bot.cli.process.own_engines import own_engines
 from core.base.engines.catalogue import NO_MODEL, has_model
 from core.base.sandbox.machine import start_machine
-from core.base.store.listener import Presence, any_signal, be_present, is_up
+from core.base.store.presence_connection import Presence, any_signal, be_present, is_up
 from core.base.system.logs import start_logging
 from core.base.system.refusal import Refusal
 from core.control.actions.messages import person_messages

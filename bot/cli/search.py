@@ -9,7 +9,7 @@ from bot.cli.common.screen import show
 from bot.cli.common.session import Session, with_session
 from core.base.search import model, queries, search_processes
 from core.base.search.index_entries import Progress
-from core.base.store.listener import is_up
+from core.base.store.presence_connection import is_up
 from core.control.actions.knowledge import embedding_acts, search_acts
 from core.knowledge.index import index_search
 from core.team.workspace import people, sources

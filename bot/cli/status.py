@@ -4,7 +4,7 @@ import click
 
 from bot.cli.common.screen import show_card
 from bot.cli.common.session import Session, with_session
-from core.base.store.listener import is_up
+from core.base.store.presence_connection import is_up
 from core.control.actions.agents import proposals
 from core.control.reports import org_reports
 from core.control.reports import status_reports as standing

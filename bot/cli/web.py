@@ -4,7 +4,7 @@ import click
 
 from bot.cli import tailscale
 from bot.cli.common.session import Session, with_session
-from core.base.store.listener import is_up
+from core.base.store.presence_connection import is_up
 from core.base.system import web_address
 from core.base.system.settings import load_settings
 from core.team.workspace import web_keys

@@ -9,7 +9,7 @@ import pytest
 from core.base.engines.common.mcp_router import Switchboard
 from core.base.sandbox.machine import Machine
 from core.base.sandbox.runner import Runner
-from core.base.store.listener import be_present
+from core.base.store.presence_connection import be_present
 from core.base.system import web_address
 from core.team.workspace import people, web_keys
 from core.team.workspace.people import Identity, Person

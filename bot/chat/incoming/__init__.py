@@ -1,0 +1,1 @@
+"""What people send: storing an update, and finding whom it is for."""

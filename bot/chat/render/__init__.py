@@ -1,0 +1,1 @@
+"""Chat text that belongs to no platform, and the protocol behind which each platform sits."""

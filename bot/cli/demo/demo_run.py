@@ -11,7 +11,7 @@ from bot.cli.common.screen import show, show_event
 from bot.cli.process.own_engines import own_engines
 from core.base.sandbox.machine import Machine, start_machine
 from core.base.store.cluster import Cluster
-from core.base.store.listener import be_present
+from core.base.store.presence_connection import be_present
 from core.base.store.store_session import open_store
 from core.base.system.git import Repository
 from core.base.system.logs import start_logging

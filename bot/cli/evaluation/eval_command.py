@@ -20,7 +20,7 @@ from core.base.engines.common.protocol import Account
 from core.base.engines.providers.acp_presets import unconfined_command
 from core.base.sandbox.machine import Machine, start_machine
 from core.base.store.cluster import Cluster
-from core.base.store.listener import be_present
+from core.base.store.presence_connection import be_present
 from core.base.store.store_session import open_store
 from core.base.system import sleep_clock
 from core.base.system.logs import start_logging

@@ -1,0 +1,1 @@
+"""What `up` and `worker` are made of, and what keeps them running."""

@@ -9,7 +9,7 @@ from bot.chat.outgoing import places
 from bot.chat.render.platform import Platform, TryLater
 from bot.cli.common.screen import show
 from core.base.store.database import transaction
-from core.base.store.listener import Presence
+from core.base.store.presence_connection import Presence
 from core.base.system.imports import lasting_imports
 from core.base.system.lean_libraries import without
 from core.base.system.refusal import Refusal

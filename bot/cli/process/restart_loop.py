@@ -12,7 +12,7 @@ from bot.cli.process.machine_upkeep import tend_machine
 from bot.cli.process.store_anchor import anchored, present_in_store
 from core.base.store.cluster import Cluster
 from core.base.store.database import OUTAGES, StoreUnavailable
-from core.base.store.listener import Presence
+from core.base.store.presence_connection import Presence
 from core.base.system import state_anchor
 from core.base.system.refusal import Refusal
 from core.base.system.settings import Settings

@@ -5,7 +5,7 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
 from core.base.store.cluster import Cluster
-from core.base.store.listener import Presence, be_present
+from core.base.store.presence_connection import Presence, be_present
 from core.base.store.store_session import open_store
 from core.base.system import state_anchor
 from core.base.system.refusal import Refusal

@@ -14,7 +14,7 @@ from core.base.engines.catalogue import Engines, describe_model, load_ahead
 from core.base.engines.common.mcp_router import Switchboard
 from core.base.sandbox.machine import Machine, start_machine
 from core.base.store.cluster import Cluster
-from core.base.store.listener import Presence
+from core.base.store.presence_connection import Presence
 from core.base.system import web_address
 from core.base.system.settings import Settings
 from core.control.actions.admin import workspace_acts

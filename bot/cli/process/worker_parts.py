@@ -7,7 +7,7 @@ from bot.cli.process import restart_loop
 from bot.cli.process.own_engines import own_engines
 from core.base.sandbox.machine import Machine, start_machine
 from core.base.store.cluster import Cluster
-from core.base.store.listener import Presence
+from core.base.store.presence_connection import Presence
 from core.base.system import sleep_clock, worker_home
 from core.base.system.logs import start_logging
 from core.base.system.refusal import Refusal

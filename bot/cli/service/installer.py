@@ -9,7 +9,7 @@ from bot.cli.doctor import MARKS
 from bot.cli.service import service_env, service_trial
 from bot.cli.service.job import Job, Keeper
 from core.base.store.cluster import Cluster
-from core.base.store.listener import is_up
+from core.base.store.presence_connection import is_up
 from core.base.store.store_session import open_store
 from core.base.system import power
 from core.base.system.refusal import Refusal

@@ -10,7 +10,7 @@ from bot.chat.render.platform import Platform, TryLater
 from bot.cli.common.screen import show
 from bot.cli.process.chat_platforms import lines, show_pairing
 from core.base.store.cluster import Cluster
-from core.base.store.listener import be_present
+from core.base.store.presence_connection import be_present
 from core.base.store.store_session import open_store
 from core.base.system.refusal import Refusal
 from core.base.system.settings import Settings

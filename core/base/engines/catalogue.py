@@ -59,8 +59,7 @@ def load_ahead(settings: Settings) -> None:
 
 def _load_builtin(settings: Settings) -> None:
     from core.base.engines.builtin import (
-        engine,
-        model_request,  # noqa: F401
+        model_request,
     )
 
     model_request.wire_for(Account(url=settings.model_url))

@@ -15,7 +15,7 @@ from core.base.hub.registry import HubOrg
 from core.base.hub.uploads import HubFile
 from core.base.hub.wire import Receipt, Rejected, Sending
 from core.base.store.database import fetch, transaction
-from core.base.store.listener import Presence, signal
+from core.base.store.presence_connection import Presence, signal
 from core.base.store.rows import Row, link, now
 
 TOPIC = "hub"

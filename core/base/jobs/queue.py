@@ -7,7 +7,7 @@ from datetime import timedelta
 from pgqueuer import AsyncpgDriver, Job, Queries, QueueManager
 
 from core.base.store.database import fetch, transaction
-from core.base.store.listener import Presence
+from core.base.store.presence_connection import Presence
 
 
 async def enqueue(name: str, row_id: int) -> None:

@@ -1,0 +1,1 @@
+"""The runner of commands, with its sandbox, proxy and limits."""

@@ -7,7 +7,7 @@ from typing import Any
 
 from core.base.search import index_entries, model, search_processes
 from core.base.search.queries import Entry, Match, Query, Ranking
-from core.base.store.listener import signal
+from core.base.store.presence_connection import signal
 from core.base.system.settings import Settings
 
 PAGE = 500

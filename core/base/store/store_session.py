@@ -7,7 +7,7 @@ from typing import Any
 
 from core.base.store.cluster import Cluster
 from core.base.store.database import StoreUnavailable, connected
-from core.base.store.listener import OVER_A_NETWORK
+from core.base.store.presence_connection import OVER_A_NETWORK
 from core.base.store.schema_upgrade import migrate, require_migrated
 from core.base.system import worker_home
 from core.base.system.refusal import Refusal

@@ -1,1 +1,1 @@
-"""This machine: settings, git, and the runner with its sandbox."""
+"""Settings, logs, git, text and other things of the machine."""

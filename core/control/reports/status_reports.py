@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from core.base.store.listener import is_present
+from core.base.store.presence_connection import is_present
 from core.control.reports import attention, issue_reports
 from core.control.reports.issue_reports import progress as progress
 from core.team.agents import agents

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from core.base.store.listener import is_up
+from core.base.store.presence_connection import is_up
 from core.team.agents import agents, workers
 from core.team.agents.workers import Worker
 from core.team.turns import leases

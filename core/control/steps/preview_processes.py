@@ -10,7 +10,7 @@ from pathlib import Path
 
 from core.base.sandbox.machine import Machine
 from core.base.sandbox.runner import Command
-from core.base.store.listener import Presence
+from core.base.store.presence_connection import Presence
 from core.base.system.logs import explain
 from core.base.system.refusal import Refusal
 from core.control.actions.delivery import preview_acts

@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 
 from core.base.jobs.lanes import Lanes
-from core.base.store.listener import Presence
+from core.base.store.presence_connection import Presence
 from core.base.system.refusal import Refusal
 from core.control.actions.messages import hub_member_acts
 from core.control.triggers import hub_inbox, hub_outbox

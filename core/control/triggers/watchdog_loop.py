@@ -7,7 +7,7 @@ from functools import partial
 from core.base.jobs.lanes import Lanes
 from core.base.sandbox.machine import Machine
 from core.base.sandbox.watchdog_probes import Sight
-from core.base.store.listener import Presence
+from core.base.store.presence_connection import Presence
 from core.base.store.rows import now
 from core.base.system import sleep_clock
 from core.base.system.refusal import Refusal

@@ -8,7 +8,7 @@ from core.base.engines.providers.context_window import Served
 from core.control.tools import file_search
 from core.control.tools.tool import Desk
 from core.control.turns import compaction, conversation_summary, memory_prompt, next_mail, system_prompt
-from core.control.turns.engine_host import TurnHost
+from core.control.turns.running_turn import TurnHost
 from core.team.turns import conversations, engine_history
 from core.team.turns.conversations import Conversation, Ending
 from core.team.workspace.workspaces import Workspace

@@ -5,16 +5,16 @@ from collections.abc import AsyncIterator
 from contextlib import aclosing, asynccontextmanager
 from dataclasses import replace
 
-from core.base.engines.builtin import cut_answers
+from core.base.engines.common import cut_answers
 from core.base.engines.common.activity import Activity
 from core.base.engines.common.protocol import Answer, Brief, Draft, Engine, EngineFailure, Parked, Step
 from core.base.engines.providers.login_queue import Logins
 from core.base.system.slow_work import require_no_transaction
 from core.control.tools.tool import Desk
 from core.control.turns import compaction, turn_endings, worker_turn
-from core.control.turns.engine_host import TurnHost
 from core.control.turns.engine_limits import policing
 from core.control.turns.live_drafts import drafting
+from core.control.turns.running_turn import TurnHost
 from core.team.limits import account_outages
 from core.team.turns import leases
 from core.team.turns.conversations import Conversation

@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
-from core.control.turns.engine_host import TurnHost
+from core.control.turns.running_turn import TurnHost
 
 LOOK_SECONDS = 5
 

@@ -10,7 +10,7 @@ from core.base.engines.catalogue import Engines
 from core.base.jobs import errands, queue
 from core.base.jobs.lanes import Lanes
 from core.base.sandbox.machine import Machine
-from core.base.store.listener import Presence
+from core.base.store.presence_connection import Presence
 from core.base.system.refusal import Refusal
 from core.control.actions.issues import issue_reminders
 from core.control.steps.knowledge_upkeep import knowledge_jobs

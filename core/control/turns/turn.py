@@ -13,12 +13,12 @@ from core.base.engines.providers.login_queue import Logins
 from core.base.engines.providers.server_queue import Queues
 from core.base.sandbox.machine import Machine
 from core.base.store.database import OUTAGES
-from core.base.store.listener import Presence, is_present
+from core.base.store.presence_connection import Presence, is_present
 from core.base.system.logs import explain, redact
 from core.base.system.refusal import Refusal
 from core.control.actions.agents import agent_placement
 from core.control.turns import conversation_start, engine_events, next_mail, system_prompt, turn_endings, worker_turn
-from core.control.turns.engine_host import TurnHost
+from core.control.turns.running_turn import TurnHost
 from core.control.turns.slots import Slots
 from core.team.agents import account_choice
 from core.team.agents.agents import Agent, Role

@@ -1,6 +1,6 @@
 """The ways in which a turn ends. Each runs in the transaction that gives up the lease."""
 
-from core.base.engines.builtin import cut_answers
+from core.base.engines.common import cut_answers
 from core.base.engines.common.protocol import Account, BadLogin, EngineFailure, UsageLimit
 from core.base.system import sleep_clock
 from core.base.system.settings import Settings

@@ -8,7 +8,7 @@ from core.base.engines.catalogue import Engines
 from core.base.jobs import queue
 from core.base.sandbox.machine import Machine
 from core.base.store.database import fetch
-from core.base.store.listener import Presence, signal
+from core.base.store.presence_connection import Presence, signal
 from core.base.store.rows import now
 from core.base.store.schema_upgrade import require_migrated
 from core.base.system.refusal import Refusal

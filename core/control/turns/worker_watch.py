@@ -4,7 +4,7 @@ import asyncio
 from contextlib import suppress
 
 from core.base.store.database import fetch
-from core.base.store.listener import Presence, any_signal, is_present
+from core.base.store.presence_connection import Presence, any_signal, is_present
 from core.base.system.settings import Settings
 from core.control.actions.agents import agent_placement
 from core.team.agents import workers

@@ -12,7 +12,7 @@ from core.base.search import index_entries
 from core.base.search.index_entries import Backlog, Unembedded
 from core.base.search.queries import Entry
 from core.base.store.database import fetch
-from core.base.store.listener import signal
+from core.base.store.presence_connection import signal
 from core.base.store.rows import Row, link
 from core.base.system.text import well_formed
 from core.knowledge.index import weights

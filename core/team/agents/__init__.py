@@ -1,0 +1,1 @@
+"""Agents, their roles and their place in the org chart."""

@@ -4,7 +4,7 @@ import re
 
 from piccolo.columns import Array, Boolean, Integer, Text, Timestamptz
 
-from core.base.store.listener import is_present
+from core.base.store.presence_connection import is_present
 from core.base.store.rows import Row, optional
 from core.base.system.refusal import Refusal
 

@@ -113,7 +113,8 @@ class Binding:
 
 
 BEARING_ON = f"""
-    SELECT budget.*, ({quiet_hours.WORKSPACE_ZONE}) AS zone, EXISTS (SELECT FROM spell WHERE budget = budget.id) AS has_spells
+    SELECT budget.*, ({quiet_hours.WORKSPACE_ZONE}) AS zone,
+        EXISTS (SELECT FROM spell WHERE budget = budget.id) AS has_spells
     FROM budget WHERE workspace = $1 AND (agent IS NULL OR agent = $2) AND (issue IS NULL OR issue = $3) ORDER BY id"""
 SPELLS = "SELECT * FROM spell WHERE budget = ANY($1) AND (parked OR key = $2 OR created > $3)"
 LONGEST_PERIOD = timedelta(days=32)

@@ -1,0 +1,1 @@
+"""Mail for agents, and asks for people."""

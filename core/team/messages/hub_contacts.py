@@ -6,7 +6,7 @@ from typing import Literal
 from piccolo.columns import Array, BigInt, Boolean, Integer, Text, Timestamptz
 
 from core.base.store.database import fetch
-from core.base.store.listener import signal
+from core.base.store.presence_connection import signal
 from core.base.store.rows import Row, link, optional
 from core.base.system.refusal import Refusal
 from core.team.agents.agents import Agent

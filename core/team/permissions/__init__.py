@@ -1,0 +1,1 @@
+"""Who may act, and which commands, hosts and engines are allowed."""

@@ -1,0 +1,1 @@
+"""What is stored of turns: leases, tool calls and conversations."""

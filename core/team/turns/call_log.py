@@ -7,7 +7,7 @@ from typing import Any
 from piccolo.columns import Boolean, Text
 
 from core.base.store.database import fetch, fetch_value
-from core.base.store.listener import signal
+from core.base.store.presence_connection import signal
 from core.base.store.rows import Row, link, optional
 from core.base.system.text_length import clip
 from core.team.turns.leases import Lease, Turn

@@ -9,7 +9,7 @@ from typing import Literal
 from piccolo.columns import BigInt, Boolean, DoublePrecision, Text, Timestamptz
 
 from core.base.store.database import fetch_value
-from core.base.store.listener import signal
+from core.base.store.presence_connection import signal
 from core.base.store.rows import Row, link, now, optional
 from core.base.system import sleep_clock
 from core.team.agents.agents import Agent, Role

@@ -1,0 +1,1 @@
+"""A workspace, with its people, sources, threads and events."""

@@ -4,7 +4,7 @@ from typing import Literal
 
 from piccolo.columns import BigInt, Boolean, Text
 
-from core.base.store.listener import signal
+from core.base.store.presence_connection import signal
 from core.base.store.rows import Row, link, optional
 from core.team.workspace.threads import Thread
 

@@ -1,0 +1,1 @@
+"""The folders in which commands run: builders' clones, and clean checkouts."""

@@ -1,1 +1,1 @@
-"""Mirrors, clones, checks and merges."""
+"""A submitted change: its checks, the merge queue, and pull requests."""

@@ -5,7 +5,7 @@ from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, replace
 
-from core.base.engines.builtin import cut_answers
+from core.base.engines.common import cut_answers
 from core.base.engines.common.protocol import Account, Cut, EngineFailure, Usage
 from core.base.engines.providers import context_window, model_server
 from core.base.engines.providers.known_providers import PROVIDERS

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from core.base.jobs import errands
-from core.base.store.listener import is_up
+from core.base.store.presence_connection import is_up
 from core.base.system import worker_home
 from core.base.system.git import Repository
 from core.team.workspace.sources import Source

@@ -4,7 +4,7 @@ import re
 
 from pydantic_ai.messages import ModelResponse, ToolCallPart
 
-from core.base.engines.builtin.cut_answers import MOST_PIECES
+from core.base.engines.common.cut_answers import MOST_PIECES
 from core.base.engines.common.protocol import Brief, EngineFailure
 
 MOST_CORRECTIONS = 3

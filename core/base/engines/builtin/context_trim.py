@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 from pydantic_ai.messages import ModelMessage, ModelRequest, ModelResponse, ToolCallPart, ToolReturnPart, UserPromptPart
 
-from core.base.engines.builtin import cut_answers, result_pages
+from core.base.engines.builtin import result_pages
 from core.base.engines.builtin.bad_tool_calls import CORRECTION
-from core.base.engines.common import token_sizes
+from core.base.engines.common import cut_answers, token_sizes
 from core.base.engines.common.protocol import SUMMARY_ENDS, Brief, EngineFailure
 from core.base.system.text_length import clip, one_line
 

@@ -18,11 +18,11 @@ from pydantic_ai.messages import (
     UserPromptPart,
 )
 
-from core.base.engines.builtin import context_trim, cut_answers, result_pages, stream_end
+from core.base.engines.builtin import context_trim, result_pages, stream_end
 from core.base.engines.builtin.bad_tool_calls import CORRECTION, Corrections, Unparsed
 from core.base.engines.builtin.context_trim import TooLong
 from core.base.engines.builtin.turn_images import Gallery
-from core.base.engines.common import activity, images, token_sizes
+from core.base.engines.common import activity, cut_answers, images, token_sizes
 from core.base.engines.common.protocol import (
     Answer,
     Brief,

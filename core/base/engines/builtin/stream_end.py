@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import httpx2
 from pydantic_ai.messages import ModelResponse
 
-from core.base.engines.builtin import cut_answers
+from core.base.engines.common import cut_answers
 from core.base.engines.common.protocol import Cut
 
 _LAST_EVENT = re.compile(rb"\n(data: ?\[DONE\]|event: ?(response\.completed|message_stop))")

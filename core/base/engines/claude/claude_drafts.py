@@ -2,10 +2,9 @@
 
 from typing import Any
 
-from core.base.engines.builtin import cut_answers
 from core.base.engines.claude.claude_launch import TEAM_PREFIX
 from core.base.engines.claude.claude_usage import Reply
-from core.base.engines.common import activity
+from core.base.engines.common import activity, cut_answers
 from core.base.engines.common.protocol import Answer, Cut, Draft, Step
 
 

@@ -1,0 +1,1 @@
+"""The protocol of engines, and what they all use."""

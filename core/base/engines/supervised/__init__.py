@@ -1,0 +1,1 @@
+"""The engines whose tools are all ours: Codex, opencode and other ACP agents."""

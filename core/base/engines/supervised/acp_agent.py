@@ -45,7 +45,7 @@ async def start(engine: str, outfit: Outfit) -> AsyncIterator["AcpAgent"]:
 
 
 class AcpAgent:
-    peer: peer.Peer
+    peer: json_rpc.Peer
 
     def __init__(self, outfit: Outfit, title: str, env: dict[str, str]) -> None:
         self.outfit, self.title, self.complaints = outfit, title, Complaints(title, env)

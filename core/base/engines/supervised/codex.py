@@ -44,7 +44,7 @@ async def start(outfit: Outfit) -> AsyncIterator["Codex"]:
 
 
 class Codex:
-    peer: peer.Peer
+    peer: json_rpc.Peer
 
     def __init__(self, outfit: Outfit, complaints: Complaints) -> None:
         self._outfit, self._complaints = outfit, complaints

@@ -12,8 +12,7 @@ from typing import Protocol
 
 from pydantic import TypeAdapter
 
-from core.base.engines.builtin import cut_answers
-from core.base.engines.common import activity, images
+from core.base.engines.common import activity, cut_answers, images
 from core.base.engines.common.protocol import (
     Answer,
     Brief,

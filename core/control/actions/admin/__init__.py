@@ -1,0 +1,1 @@
+"""An owner's acts: workspaces, sources, people, rules, accounts, budgets, workers and backups."""

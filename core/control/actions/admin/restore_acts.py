@@ -17,7 +17,7 @@ from core.base.sandbox.machine import Machine
 from core.base.store import backup_file, schema_catalogue, table_dumps
 from core.base.store.backup_file import STATE, Manifest
 from core.base.store.database import transaction
-from core.base.store.listener import Presence, be_present
+from core.base.store.presence_connection import Presence, be_present
 from core.base.store.schema_upgrade import migrate, migration_names
 from core.base.store.table_dumps import Misfit, Rewrite
 from core.base.system.git import Repository

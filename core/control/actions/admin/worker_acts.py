@@ -9,7 +9,7 @@ from dataclasses import asdict, dataclass
 
 from core.base.jobs import queue
 from core.base.store.database import fetch, fetch_value, transaction
-from core.base.store.listener import signal
+from core.base.store.presence_connection import signal
 from core.base.store.remote_access import WORKERS
 from core.base.system.refusal import Refusal
 from core.base.system.settings import Settings, revealed

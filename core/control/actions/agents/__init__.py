@@ -1,0 +1,1 @@
+"""Acts on agents and roles: hiring, changing, pausing and placing."""

@@ -1,0 +1,1 @@
+"""Acts on schedules and watchdogs, and one run of each."""

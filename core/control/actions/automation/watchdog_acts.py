@@ -7,7 +7,7 @@ from typing import Any
 
 from core.base.sandbox import watchdog_probes
 from core.base.sandbox.machine import Machine
-from core.base.store.listener import signal
+from core.base.store.presence_connection import signal
 from core.base.store.rows import now
 from core.base.store.slow_parts import outside
 from core.base.system.refusal import Refusal

@@ -1,0 +1,1 @@
+"""Acts on issues and goals."""

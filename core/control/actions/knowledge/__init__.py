@@ -1,0 +1,1 @@
+"""Acts on the wiki, the memory, skills and the search index."""

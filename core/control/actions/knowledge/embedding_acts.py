@@ -7,7 +7,7 @@ from functools import partial
 from core.base.jobs.lanes import Lanes
 from core.base.search import index_entries, model, search_processes
 from core.base.search.index_entries import Backlog, Progress
-from core.base.store.listener import Presence
+from core.base.store.presence_connection import Presence
 from core.base.system.helper_process import Worker
 from core.base.system.settings import Settings
 from core.knowledge.index import documents

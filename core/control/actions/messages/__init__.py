@@ -1,0 +1,1 @@
+"""Writing to agents, people and other organisations."""

@@ -1,0 +1,1 @@
+"""What each language's projects need for their set-up and check."""

@@ -5,7 +5,7 @@ import pytest
 from core.base.jobs import queue
 from core.base.jobs.lanes import Lanes
 from core.base.store.database import transaction
-from core.base.store.listener import be_present
+from core.base.store.presence_connection import be_present
 from tests.waiting import eventually
 
 

@@ -3,12 +3,12 @@ import subprocess
 import sys
 import uuid
 from contextlib import contextmanager
-from pathlib import Path
 
 import psutil
 import pytest
 
 from core.base.sandbox.runner import Command, Runner
+from tests.paths import ROOT
 from tests.waiting import eventually
 
 OWNER = """
@@ -48,7 +48,7 @@ def sleepers():
 
 @contextmanager
 def owner(state, sandboxed, script):
-    root = Path(__file__).parents[4]
+    root = ROOT
     with subprocess.Popen([sys.executable, "-I", "-c", OWNER, root, state, str(sandboxed), script]) as process:
         try:
             yield

@@ -15,9 +15,10 @@ from core.team.workspace.sources import Source
 from core.work.repositories import commits, mirrors, source_inspection
 from tests.fakes.model import Call
 from tests.fakes.scripts import for_each_mail, run, submit
+from tests.paths import FAKES
 from tests.repositories import UserRepository
 
-NOTES_SERVER = Path(__file__).parents[3] / "fakes/notes_server.py"
+NOTES_SERVER = FAKES / "notes_server.py"
 POINTER = f"version https://git-lfs.github.com/spec/v1\noid sha256:{'a' * 64}\nsize 3\n"
 
 

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from core.base.engines.builtin import cut_answers
+from core.base.engines.common import cut_answers
 from core.base.engines.common.protocol import Account
 from core.control.actions.admin import account_acts
 from core.team.agents import agents

@@ -12,7 +12,7 @@ from bot.cli.process.own_engines import own_engines
 from core.base.sandbox.machine import start_machine
 from core.base.store import store_session
 from core.base.store.database import DB, fetch_value
-from core.base.store.listener import be_present
+from core.base.store.presence_connection import be_present
 from core.base.system import worker_home
 from core.base.system.git import Repository
 from core.base.system.refusal import Refusal

@@ -6,7 +6,6 @@ import shutil
 import socket
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 
@@ -19,6 +18,7 @@ from core.base.system.settings import Settings
 from tests.core.base.engines.claude import claude_bench
 from tests.core.base.engines.claude.claude_bench import KEY, processes_of
 from tests.fakes.model import Call, Entry, Failure
+from tests.paths import ROOT
 from tests.waiting import eventually
 
 bench = claude_bench.bench
@@ -125,7 +125,7 @@ async def test_cancelling_during_a_command_leaves_no_process(bench):
 
 
 async def test_a_kill_during_a_command_leaves_no_process_and_the_model_is_told(bench, tmp_path):
-    with subprocess.Popen([sys.executable, "-I", "-c", KILLED_OWNER, Path(__file__).parents[4], tmp_path]) as owner:
+    with subprocess.Popen([sys.executable, "-I", "-c", KILLED_OWNER, ROOT, tmp_path]) as owner:
         try:
             await eventually((bench.clone / "begun").exists)
         finally:

@@ -4,7 +4,6 @@ import json
 import os
 import shlex
 import sys
-from pathlib import Path
 
 import psutil
 import pytest
@@ -19,9 +18,10 @@ from core.team.limits.usage import ModelCall
 from core.team.messages import asks
 from core.team.permissions import rules
 from core.team.turns.leases import Turn
+from tests.paths import FAKES
 from tests.waiting import eventually
 
-AGENT = Path(__file__).parents[3] / "fakes/acp_agent.py"
+AGENT = FAKES / "acp_agent.py"
 
 
 @pytest.fixture

@@ -16,7 +16,7 @@ from core.base.sandbox.machine import Machine
 from core.base.sandbox.runner import Runner
 from core.base.store import backup_file, schema_upgrade, table_dumps
 from core.base.store.database import DB, connected, fetch, fetch_value, transaction
-from core.base.store.listener import be_present
+from core.base.store.presence_connection import be_present
 from core.base.store.schema_upgrade import migrate, migration_names
 from core.base.system.refusal import Refusal
 from core.base.system.settings import Settings, save_settings, saved_settings

@@ -1,7 +1,6 @@
 """Modes, rules, the allow-list and further MCP servers, as a builder and a scout meet them."""
 
 import sys
-from pathlib import Path
 
 import pytest
 
@@ -19,9 +18,10 @@ from tests.engines import put_on
 from tests.fakes.model import Call
 from tests.fakes.scripts import in_order
 from tests.fakes.site import Site
+from tests.paths import FAKES
 from tests.waiting import eventually
 
-NOTES = Address((sys.executable, str(Path(__file__).parents[3] / "fakes/notes_server.py")), {"NOTES_TOKEN": "mine"})
+NOTES = Address((sys.executable, str(FAKES / "notes_server.py")), {"NOTES_TOKEN": "mine"})
 
 
 @pytest.fixture

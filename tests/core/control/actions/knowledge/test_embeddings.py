@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 from core.base.search import model, search_processes
-from core.base.store.listener import be_present
+from core.base.store.presence_connection import be_present
 from core.base.system.settings import with_values
 from core.control.actions.knowledge import embedding_acts
 from core.knowledge.index import documents

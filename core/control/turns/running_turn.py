@@ -10,7 +10,7 @@ from core.base.engines.common.protocol import Engine, Park, Prompt, Step, ToolCa
 from core.base.engines.common.silence import Silence
 from core.base.engines.providers.server_queue import Place
 from core.base.sandbox.runner import Outcome
-from core.base.store.listener import Presence
+from core.base.store.presence_connection import Presence
 from core.control.tools import mcp_tools, shell_tools, tool_registry
 from core.control.tools.mcp_tools import FurtherTool
 from core.control.tools.tool import Desk, Tool
