@@ -40,16 +40,16 @@ class PrivateChat:
 class Turn:
     """Calling it calls a tool, and gives what the model would read."""
 
-    def __init__(self, desk, read):
-        self.desk, self.read, self.text = desk, read, ""
-        self.tools = tool_registry.offered(desk.kind, outside=False, is_ceo=desk.lease.agent.superior is None)
+    def __init__(self, context, read):
+        self.context, self.read, self.text = context, read, ""
+        self.tools = tool_registry.offered(context.kind, outside=False, is_ceo=context.lease.agent.superior is None)
 
     async def __call__(self, tool, /, **arguments):
         async def nothing_unread():
             return set()
 
         call = ToolCall(uuid.uuid4().hex, tool, arguments)
-        result = await tool_registry.call_tool(self.desk, self.tools, call, nothing_unread)
+        result = await tool_registry.call_tool(self.context, self.tools, call, nothing_unread)
         return "Error: " * result.failed + result.text
 
 
@@ -69,7 +69,7 @@ class Office:
         lease = await leases.take(agent, role, thread=thread, person=person, holder=1)
         read = [each for each in await mail.waiting(agent.id) if next_mail.belongs_in(lease, each)]
         await mail.mark_handled([each.id for each in read], lease.turn.id)
-        yield (turn := Turn(await system_prompt.set_desk(self.machine, lease), read))
+        yield (turn := Turn(await system_prompt.context_for(self.machine, lease), read))
         async with changing(self.workspace):
             if await leases.running(agent.id):
                 await turn_endings.answered(lease, turn.text)

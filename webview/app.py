@@ -8,18 +8,18 @@ from litestar.datastructures import Headers
 from litestar.exceptions import NotAuthorizedException, ServiceUnavailableException
 from litestar.types import ControllerRouterHandler, Receive, Scope, Send
 
-from core.base.engines.common.mcp_router import Switchboard
+from core.base.engines.common.mcp_router import McpRouter
 from core.base.system import state_anchor
 from webview.site import Site
 
 
-def create_app(switchboard: Switchboard, site: Site | None = None) -> Litestar:
+def create_app(mcp_router: McpRouter, site: Site | None = None) -> Litestar:
     """With no site it serves engines alone, as for a command that runs one without `up`."""
 
     @asgi("/mcp", copy_scope=True)
     async def mcp(scope: Scope, receive: Receive, send: Send) -> None:
         scheme, _, bearer = Headers.from_scope(scope).get("authorization", "").partition(" ")
-        brief = switchboard.find(bearer) if scheme.lower() == "bearer" else None
+        brief = mcp_router.find(bearer) if scheme.lower() == "bearer" else None
         if brief is None:
             raise NotAuthorizedException(headers={"WWW-Authenticate": "Bearer"})
         # `mcp` is slow to import and large, and only outside engines need it.

@@ -6,7 +6,7 @@ import socket
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from core.base.engines.common.mcp_router import Switchboard
+from core.base.engines.common.mcp_router import McpRouter
 from core.base.system.refusal import Refusal
 from webview.site import Site
 
@@ -31,11 +31,11 @@ def listen(host: str, port: int, *, named: tuple[str, str] = ("POCKETCREW_HOST",
         ) from None
 
 
-async def serve(listener: socket.socket, switchboard: Switchboard, site: Site | None = None) -> None:
+async def serve(listener: socket.socket, mcp_router: McpRouter, site: Site | None = None) -> None:
     def create() -> "Litestar":
         from webview.app import create_app
 
-        return create_app(switchboard, site)
+        return create_app(mcp_router, site)
 
     await serve_app(listener, create)
 

@@ -8,7 +8,7 @@ from bot.chat.incoming import channel_context, inbox
 from bot.chat.incoming.listener import Listener
 from bot.chat.outgoing import outbox, places, voice_replies
 from bot.chat.outgoing.relay import Relay
-from bot.chat.outgoing.sender import Courier
+from bot.chat.outgoing.sender import OutboxSender
 from bot.chat.render.platform import MenuItem, Platform, RawUpdate, Sender
 from core.base.jobs.lanes import Lanes
 from core.base.speech.speaker import Speaker
@@ -57,7 +57,7 @@ class Chat:
             courier.heard_from(chat)
             await self._send_what_waits()
 
-        courier = Courier(platform, lambda chat: sending.nudge(chat))
+        courier = OutboxSender(platform, lambda chat: sending.nudge(chat))
         listener = Listener(platform, self.relay, self._settings, self.transcriber, done)
         sending: Lanes[str] = Lanes(courier.send_next)
         voicing = Lanes(

@@ -15,7 +15,7 @@ import asyncpg
 import pytest
 
 from core.base.sandbox.hosts import AllowList
-from core.base.sandbox.proxy import Gateway, pass_on
+from core.base.sandbox.proxy import Proxy, pass_on
 from core.control.actions.admin import workspace_acts
 from core.team.messages import asks
 from core.work.issues import issues
@@ -139,7 +139,7 @@ async def test_two_builders_at_once_in_a_service_whose_tests_need_an_env_file_an
     )
     outputs = {}
     crew.cast.builder = runs_and_submits(f"{meet}; touch {{wish}}.py; git add -f .env; python -m unittest", outputs)
-    async with Gateway(AllowList()).serving(listener, partial(pass_on, partial(asyncio.open_unix_connection, unix))):
+    async with Proxy(AllowList()).serving(listener, partial(pass_on, partial(asyncio.open_unix_connection, unix))):
         await take_both_to_done(crew)
     names, ports = zip(
         *(re.search(r"using (crew_shop_\w+_test) (\d+)", outputs[w]).groups() for w in WISHES), strict=True

@@ -6,7 +6,7 @@ from contextlib import AsyncExitStack, suppress
 import httpx
 import pytest
 
-from core.base.engines.common.mcp_router import Switchboard
+from core.base.engines.common.mcp_router import McpRouter
 from core.base.sandbox.machine import Machine
 from core.base.sandbox.runner import Runner
 from core.base.store.presence_connection import be_present
@@ -36,7 +36,7 @@ class Web:
         self.port = listener.getsockname()[1]
         web_address.note_port(settings, self.port)
         self.site = Site(Machine(settings, self.runner), presence)
-        self._serving = asyncio.create_task(server.serve(listener, Switchboard(""), self.site))
+        self._serving = asyncio.create_task(server.serve(listener, McpRouter(""), self.site))
 
     async def stop(self):
         self._serving.cancel()

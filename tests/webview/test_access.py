@@ -8,7 +8,7 @@ from urllib.parse import urlencode
 import pytest
 from litestar.routes import HTTPRoute
 
-from core.base.engines.common.mcp_router import Switchboard
+from core.base.engines.common.mcp_router import McpRouter
 from core.base.store.database import fetch
 from core.base.store.rows import now
 from core.base.system.settings import with_values
@@ -26,7 +26,7 @@ TOKEN = "123456:telegram-token-of-this-test"
 
 def route_table(web):
     """Each method of each route, as Litestar has them."""
-    for route in create_app(Switchboard(""), web.site).routes:
+    for route in create_app(McpRouter(""), web.site).routes:
         methods = route.methods - {"OPTIONS"} if isinstance(route, HTTPRoute) else {"POST"}
         yield from ((method, route.path) for method in sorted(methods))
 

@@ -5,7 +5,7 @@ import pytest
 from tests.fakes.model import Call
 from tests.fakes.scripts import in_order
 from tests.webview.test_access import filled, route_table
-from tests.webview.test_server import client, line_with, switchboard  # noqa: F401
+from tests.webview.test_server import client, line_with, mcp_router  # noqa: F401
 
 DEPTHS = (300, 900, 2000, 100_000)
 JSON = {"Content-Type": "application/json"}
@@ -48,9 +48,9 @@ async def test_nor_does_the_hub(at_hub, web, depth):
 
 
 @pytest.mark.parametrize("depth", DEPTHS)
-async def test_nor_does_the_endpoint_of_engines(client, switchboard, depth):  # noqa: F811
+async def test_nor_does_the_endpoint_of_engines(client, mcp_router, depth):  # noqa: F811
     call = '{"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {"name": "look", "arguments": %s}}'
-    with switchboard.connect(line_with("look")) as bearer:
+    with mcp_router.connect(line_with("look")) as bearer:
         headers = JSON | {"Authorization": f"Bearer {bearer}", "Accept": "application/json, text/event-stream"}
         for body in (nested(depth), call % bodies(depth)[1]):
             answer = await client.post("/mcp", content=body, headers=headers)

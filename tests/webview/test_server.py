@@ -9,7 +9,7 @@ from pathlib import Path
 import httpx
 import pytest
 
-from core.base.engines.common.mcp_router import Line, Switchboard
+from core.base.engines.common.mcp_router import Line, McpRouter
 from core.base.engines.common.protocol import ToolResult, ToolSpec
 from core.base.system.refusal import Refusal
 from webview.server import listen, serve
@@ -48,14 +48,14 @@ def line_with(tool):
 
 
 @pytest.fixture
-def switchboard():
-    return Switchboard("")
+def mcp_router():
+    return McpRouter("")
 
 
 @pytest.fixture
-async def client(switchboard):
+async def client(mcp_router):
     listener = listen("127.0.0.1", 0)
-    serving = asyncio.create_task(serve(listener, switchboard))
+    serving = asyncio.create_task(serve(listener, mcp_router))
     address = f"http://127.0.0.1:{listener.getsockname()[1]}"
     async with httpx.AsyncClient(base_url=address, trust_env=False, timeout=60) as client:
         yield client
@@ -76,9 +76,9 @@ async def call(client, bearer, name, **arguments):
     return result["content"][0]["text"], result.get("isError", False)
 
 
-async def test_each_bearer_reaches_only_its_own_tools(client, switchboard):
+async def test_each_bearer_reaches_only_its_own_tools(client, mcp_router):
     ceo, builder = line_with("spawn_agent"), line_with("submit_work")
-    with switchboard.connect(ceo), switchboard.connect(builder) as bearer:
+    with mcp_router.connect(ceo), mcp_router.connect(builder) as bearer:
         tools = (await rpc(client, bearer, "tools/list")).json()["result"]["tools"]
         assert [tool["name"] for tool in tools] == ["submit_work"]
         assert await call(client, bearer, "submit_work", summary="é") == ("submit_work {'summary': 'é'}", False)
@@ -88,35 +88,35 @@ async def test_each_bearer_reaches_only_its_own_tools(client, switchboard):
     assert not ceo.call_tool.calls
 
 
-async def test_a_missing_wrong_or_ended_bearer_is_refused(client, switchboard):
-    with switchboard.connect(line_with("tool")) as ended:
+async def test_a_missing_wrong_or_ended_bearer_is_refused(client, mcp_router):
+    with mcp_router.connect(line_with("tool")) as ended:
         assert (await client.post("/mcp", json={})).status_code == 401
         assert (await rpc(client, "wrong", "tools/list")).status_code == 401
     assert (await rpc(client, ended, "tools/list")).status_code == 401
 
 
-async def test_an_oversized_body_is_refused(client, switchboard):
+async def test_an_oversized_body_is_refused(client, mcp_router):
     line = line_with("tool")
-    with switchboard.connect(line) as bearer:
+    with mcp_router.connect(line) as bearer:
         response = await rpc(client, bearer, "tools/call", name="tool", arguments={"text": "x" * 5_000_000})
     assert (response.status_code, line.call_tool.calls) == (413, [])
 
 
-async def test_a_crash_in_a_tool_is_logged_and_not_shown(client, switchboard, caplog):
-    with switchboard.connect(line_with("tool")) as bearer:
+async def test_a_crash_in_a_tool_is_logged_and_not_shown(client, mcp_router, caplog):
+    with mcp_router.connect(line_with("tool")) as bearer:
         assert await call(client, bearer, "tool", crash=True) == ("The tool failed inside pocketcrew.", True)
     assert "inner detail" in caplog.text
 
 
-async def test_serving_logs_nothing_and_leaves_signals_and_logging_alone(switchboard, caplog):
+async def test_serving_logs_nothing_and_leaves_signals_and_logging_alone(mcp_router, caplog):
     caplog.set_level(logging.INFO)
     before = signal.getsignal(signal.SIGTERM), list(logging.root.handlers)
     listener = listen("127.0.0.1", 0)
     port = listener.getsockname()[1]
-    serving = asyncio.create_task(serve(listener, switchboard))
+    serving = asyncio.create_task(serve(listener, mcp_router))
     async with httpx.AsyncClient(base_url=f"http://127.0.0.1:{port}", trust_env=False, timeout=60) as client:
         assert (await client.get("/healthz")).text == "ok"
-        with switchboard.connect(line_with("tool")) as bearer:
+        with mcp_router.connect(line_with("tool")) as bearer:
             await call(client, bearer, "tool")
         assert (signal.getsignal(signal.SIGTERM), logging.root.handlers) == before
         serving.cancel()

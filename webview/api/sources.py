@@ -78,7 +78,7 @@ async def add_source(request: Visit, data: JSONBody[NewSource]) -> Done:
 
 
 @get("/{name:str}")
-async def read_source(request: Visit, name: FromPath[str]) -> source_reports.Standing:
+async def read_source(request: Visit, name: FromPath[str]) -> source_reports.SourceState:
     """Its git status, history and merge queue."""
     return await source_reports.standing(request.settings.home, await _named(request, name))
 

@@ -27,7 +27,7 @@ class WorkspaceChange(Body):
 
 
 @dataclass(frozen=True)
-class Standing:
+class WorkspaceOverview:
     name: str
     accent: str
     paused: bool
@@ -35,9 +35,9 @@ class Standing:
 
 
 @get()
-async def read_workspace(request: Visit) -> Standing:
+async def read_workspace(request: Visit) -> WorkspaceOverview:
     here = request.workspace
-    return Standing(here.name, here.accent, here.paused, await status_reports.status(*request.within))
+    return WorkspaceOverview(here.name, here.accent, here.paused, await status_reports.status(*request.within))
 
 
 @patch()

@@ -1,6 +1,6 @@
 """What a press of a button does."""
 
-from bot.chat.incoming.reply_target import Venue
+from bot.chat.incoming.reply_target import ReplyTarget
 from bot.chat.outgoing import messages, outbox
 from bot.chat.outgoing.outbox import Outgoing
 from bot.chat.render.platform import Message, Pressed
@@ -16,41 +16,41 @@ from core.team.workspace.people import Person
 from core.team.workspace.workspaces import Workspace
 
 
-async def press(venue: Venue, person: Person, pressed: Pressed) -> str:
+async def press(target: ReplyTarget, person: Person, pressed: Pressed) -> str:
     """Returns what that person alone is shown."""
     button = await messages.read_button(pressed.data)
     if button is None:
         return "This card is out of date. /attention shows those that wait."
     ask, option = button
     await people.require(person, await Workspace.get(ask.workspace), "viewer")
-    copy = await _copy_pressed(venue, ask, pressed)
+    copy = await _copy_pressed(target, ask, pressed)
     if option.chosen and ask.state != "open":
-        await outbox.edit(copy, messages.card_parts(venue.platform, ask)[-1])
+        await outbox.edit(copy, messages.card_parts(target.platform, ask)[-1])
         return f"Already settled. {ask.outcome}"
-    return await choose(venue, person, ask, option)
+    return await choose(target, person, ask, option)
 
 
-async def choose(venue: Venue, person: Person, ask: Ask, option: Option) -> str:
+async def choose(target: ReplyTarget, person: Person, ask: Ask, option: Option) -> str:
     """Returns what was decided, if anything was."""
     if option == preview_acts.PREVIEW:
-        link = await web_commands.preview(venue.settings, person, ask, signs_in=venue.is_private)
-        await venue.answer(link, ask.workspace)
+        link = await web_commands.preview(target.settings, person, ask, signs_in=target.is_private)
+        await target.answer(link, ask.workspace)
     elif not option.chosen:
-        name, diff = await ask_effects.diff_of(person, ask, venue.settings.home)
-        await venue.answer(Reply(diff, diff_name=name), ask.workspace)
+        name, diff = await ask_effects.diff_of(person, ask, target.settings.home)
+        await target.answer(Reply(diff, diff_name=name), ask.workspace)
     elif option.needs_words:
         await ask_effects.require_entitled(person, ask)
-        how = "Send it as your next message." if venue.is_private else f"{person.name}, reply to this message."
+        how = "Send it as your next message." if target.is_private else f"{person.name}, reply to this message."
         prompt = Message(defuse(plain(f"{option.needs_words} {how}")), wants_reply=True)
-        await venue.send([prompt], ask=ask.id, option=f"{ask.token} {option.key}", awaits=person.id)
+        await target.send([prompt], ask=ask.id, option=f"{ask.token} {option.key}", awaits=person.id)
     else:
         await ask_effects.decide(person, ask, option)
         return option.chosen
     return ""
 
 
-async def _copy_pressed(venue: Venue, ask: Ask, pressed: Pressed) -> Outgoing:
+async def _copy_pressed(target: ReplyTarget, ask: Ask, pressed: Pressed) -> Outgoing:
     """A kill between a send and its record leaves a copy that we have no row for."""
-    where = {"platform": venue.platform.name, "chat": pressed.chat, "message_id": pressed.message}
-    known = await outbox.shown_as(venue.platform.name, pressed.chat, pressed.message)
+    where = {"platform": target.platform.name, "chat": pressed.chat, "message_id": pressed.message}
+    known = await outbox.shown_as(target.platform.name, pressed.chat, pressed.message)
     return known or await Outgoing.add(**where, ask=ask.id)

@@ -8,7 +8,7 @@ from bot.chat.incoming import buttons, channel_context, inbox, router, voice_tra
 from bot.chat.incoming.albums import Arrival, gather
 from bot.chat.incoming.attachments import NOTES, Fetched, fetch_all
 from bot.chat.incoming.inbox import Incoming
-from bot.chat.incoming.reply_target import Venue
+from bot.chat.incoming.reply_target import ReplyTarget
 from bot.chat.incoming.voice_notes import Ear, recordings_in
 from bot.chat.outgoing import outbox, places, undeliverable
 from bot.chat.outgoing.places import Place
@@ -85,12 +85,12 @@ class Listener:
                 await undeliverable.moved(self._platform.name, update.chat, update.to)
             await inbox.mark_handled(rows)
             return
-        venue = Venue(self._platform, update.chat, update.chat == update.sender.id, self._relay, self._settings)
+        target = ReplyTarget(self._platform, update.chat, update.chat == update.sender.id, self._relay, self._settings)
         fetched = Fetched()
 
         async def act() -> str:
             await inbox.mark_handled(rows)
-            return await self._hear(venue, update, fetched)
+            return await self._hear(target, update, fetched)
 
         try:
             fetched = await self._fetch(update) if isinstance(update, Said) else fetched
@@ -102,9 +102,9 @@ class Listener:
             async with transaction():
                 await inbox.mark_handled(rows, keep=not isinstance(error, Refusal))
                 if isinstance(update, Said):
-                    await voice_transcripts.show(venue, update, fetched)
-                if venue.is_private or not update.receipt:  # in a group, a spinner tells that person alone
-                    await venue.tell(shown)
+                    await voice_transcripts.show(target, update, fetched)
+                if target.is_private or not update.receipt:  # in a group, a spinner tells that person alone
+                    await target.tell(shown)
         await self._done(update.chat, update.receipt, shown)
 
     async def _fetch(self, said: Said) -> Fetched:
@@ -131,25 +131,25 @@ class Listener:
             await ear.listen(fetched, hints, said.attachments)
         return fetched
 
-    async def _hear(self, venue: Venue, update: Said | Pressed, fetched: Fetched) -> str:
+    async def _hear(self, target: ReplyTarget, update: Said | Pressed, fetched: Fetched) -> str:
         command = router.command_in(update) if isinstance(update, Said) else None
-        if venue.is_private and command and command[0] in ("start", "join") and command[1]:
-            await self._admit(venue, update.sender, command[1])
+        if target.is_private and command and command[0] in ("start", "join") and command[1]:
+            await self._admit(target, update.sender, command[1])
             return ""
         person = await people.identify(self._platform.name, update.sender.id)
         if person is None:
-            self._note_stranger(venue, update.sender)
+            self._note_stranger(target, update.sender)
             return NOT_IN
         if person.name != update.sender.name:
             await person.change(name=update.sender.name)
         if isinstance(update, Pressed) and update.data.startswith(("/voice ", "/model ", "/help ")):
             update = Said(update.chat, update.sender, "", update.data)
         if isinstance(update, Pressed):
-            return await buttons.press(venue, person, update)
-        await self._message(venue, person, update, fetched)
+            return await buttons.press(target, person, update)
+        await self._message(target, person, update, fetched)
         return ""
 
-    async def _message(self, venue: Venue, person: Person, said: Said, fetched: Fetched) -> None:
+    async def _message(self, target: ReplyTarget, person: Person, said: Said, fetched: Fetched) -> None:
         name = self._platform.name
         place = await self._place_of(said)
         if not router.is_for_us(said, place):
@@ -158,22 +158,22 @@ class Listener:
         elif place and not (router.is_for_us(said, None) or await _is_member(person, place)):
             return  # in a chatty channel, onlookers' chatter is not refused line by line
         elif place:
-            await voice_transcripts.show(venue, said, fetched, place.workspace)
+            await voice_transcripts.show(target, said, fetched, place.workspace)
             await voice_transcripts.note_manner(person, said, fetched)
             if fetched.troubles:
-                await venue.tell("\n".join(fetched.troubles))
-            await router.Words(venue, person, place, said).route(fetched)
+                await target.tell("\n".join(fetched.troubles))
+            await router.Words(target, person, place, said).route(fetched)
             if fetched.own_speech(said):
-                await voice_transcripts.offer_speech(venue, person, place.workspace)
+                await voice_transcripts.offer_speech(target, person, place.workspace)
         elif not (own := await places.current(name, said.sender.id)):
             await self._relay.seat_everyone()
             if not await places.current(name, said.sender.id):
                 raise Refusal(NOT_IN)
-            await self._message(venue, person, said, fetched)
+            await self._message(target, person, said, fetched)
         elif said.is_private:
             raise Refusal("You are no longer in the workspace that you are replying to.")
         elif (command := router.command_in(said)) and command[0] in ("bind", "help"):
-            await router.run_command(venue, person, await Workspace.get(own.workspace), command)
+            await router.run_command(target, person, await Workspace.get(own.workspace), command)
         else:
             raise Refusal("This chat belongs to no workspace yet. An owner can /bind it.")
 
@@ -187,19 +187,19 @@ class Listener:
             return await places.of_workspace(name, said.chat, quoted.workspace)
         return await places.current(name, said.chat)
 
-    async def _admit(self, venue: Venue, sender: Sender, code: str) -> None:
+    async def _admit(self, target: ReplyTarget, sender: Sender, code: str) -> None:
         person = await pairing_codes.redeem(code, self._platform.name, sender.id, sender.name)
         log.warning("Paired with %s on %s.", show_invisible(sender.name), self._platform.title)
         seats = [
             f"{each.name} ({await people.role_of(person, each.id)})" for each in await people.workspaces_of(person)
         ]
         where = f"You are in {', '.join(seats)}." if seats else NO_TEAM_YET
-        await venue.tell(f"Paired. {where}\n\n{command_registry.INTRODUCTION} /help lists the commands.")
+        await target.tell(f"Paired. {where}\n\n{command_registry.INTRODUCTION} /help lists the commands.")
         await self._relay.seat_everyone()
 
-    def _note_stranger(self, venue: Venue, sender: Sender) -> None:
+    def _note_stranger(self, target: ReplyTarget, sender: Sender) -> None:
         """A stranger reaches no model and gets no message. The owner may want their id."""
-        if venue.is_private and sender.id not in self._strangers and len(self._strangers) < MOST_STRANGERS_LOGGED:
+        if target.is_private and sender.id not in self._strangers and len(self._strangers) < MOST_STRANGERS_LOGGED:
             self._strangers.add(sender.id)
             name = show_invisible(sender.name)
             log.warning(

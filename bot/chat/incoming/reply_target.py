@@ -19,7 +19,7 @@ MOST_ISSUES_SHOWN = 20
 
 
 @dataclass
-class Venue:
+class ReplyTarget:
     platform: Platform
     chat: str
     is_private: bool

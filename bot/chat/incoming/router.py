@@ -8,7 +8,7 @@ from pathlib import Path
 
 from bot.chat.incoming import channel_context, spoken_commands
 from bot.chat.incoming.attachments import Fetched
-from bot.chat.incoming.reply_target import Venue
+from bot.chat.incoming.reply_target import ReplyTarget
 from bot.chat.outgoing import messages, outbox
 from bot.chat.outgoing.outbox import Outgoing
 from bot.chat.outgoing.places import Place
@@ -50,7 +50,7 @@ def is_for_us(said: Said, place: Place | None) -> bool:
 
 @dataclass(frozen=True)
 class Words:
-    venue: Venue
+    target: ReplyTarget
     person: Person
     place: Place
     said: Said
@@ -63,7 +63,7 @@ class Words:
                 raise Refusal("An edited command is not run: send it again.")
             command = command[0], f"{command[1]}\n{fetched.transcript}"
             issue, agent = await self._issue(quoted), await self._agent(quoted)
-            await run_command(self.venue, self.person, self.place, command, issue, fetched.paths, agent)
+            await run_command(self.target, self.person, self.place, command, issue, fetched.paths, agent)
         elif (fetched.is_all_unheard and not said.text) or await self._is_spoken_command(quoted, fetched):
             return
         elif words and not (said.forwarded or said.edited) and (answered := await self._answers(quoted)):
@@ -74,8 +74,8 @@ class Words:
     async def _is_spoken_command(self, quoted: Outgoing | None, fetched: Fetched) -> bool:
         if not (own := fetched.own_speech(self.said)):
             return False
-        call = await _call(self.venue, self.person, self.place, "", await self._issue(quoted))
-        return await spoken_commands.act_on(self.venue, call, self.said, own.text, quoted)
+        call = await _call(self.target, self.person, self.place, "", await self._issue(quoted))
+        return await spoken_commands.act_on(self.target, call, self.said, own.text, quoted)
 
     async def _to_agent(self, words: str, quoted: Outgoing | None, fetched: Fetched) -> None:
         said, thread = self.said, await Thread.get(self.place.thread)
@@ -159,7 +159,7 @@ def _about(quote: Quote, quoted: Outgoing | None) -> str:
 
 
 async def run_command(
-    venue: Venue,
+    target: ReplyTarget,
     person: Person,
     where: Place | Workspace,
     command: tuple[str, str],
@@ -168,20 +168,20 @@ async def run_command(
     agent: str = "",
 ) -> None:
     name, rest = command
-    call = replace(await _call(venue, person, where, rest, issue, attachments), agent=agent)
+    call = replace(await _call(target, person, where, rest, issue, attachments), agent=agent)
     reply = await command_registry.run("help" if name == "start" else name, call)
-    if reply.is_secret and not venue.is_private:
-        account = next(each for each in await people.accounts_on(venue.platform.name) if each.person == person.id)
-        await replace(venue, chat=account.account, is_private=True).answer(reply, call.workspace.id)
-        await venue.tell("I have sent you that in a private chat.")
+    if reply.is_secret and not target.is_private:
+        account = next(each for each in await people.accounts_on(target.platform.name) if each.person == person.id)
+        await replace(target, chat=account.account, is_private=True).answer(reply, call.workspace.id)
+        await target.tell("I have sent you that in a private chat.")
     elif name in NEVER_ALOUD:
-        await venue.answer(reply, call.workspace.id)
+        await target.answer(reply, call.workspace.id)
     else:
-        await venue.answer_to(person, reply, call.workspace.id)
+        await target.answer_to(person, reply, call.workspace.id)
 
 
 async def _call(
-    venue: Venue,
+    target: ReplyTarget,
     person: Person,
     where: Place | Workspace,
     rest: str,
@@ -191,4 +191,4 @@ async def _call(
     """`where` is a workspace in a group that has no place yet."""
     workspace = where if isinstance(where, Workspace) else await Workspace.get(where.workspace)
     thread = await Thread.get(where.thread if isinstance(where, Place) else await threads.home(workspace.id))
-    return Call(person, workspace, thread, rest, issue, venue, venue.settings, attachments)
+    return Call(person, workspace, thread, rest, issue, target, target.settings, attachments)

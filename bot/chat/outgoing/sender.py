@@ -21,7 +21,7 @@ PATIENT_TRIES = 3
 CLOSED_RETRY_SECONDS = 120
 
 
-class Courier:
+class OutboxSender:
     def __init__(self, platform: Platform, nudge: Callable[[str], None]) -> None:
         self._platform, self._nudge = platform, nudge
         self._pacer = Pacer(time.monotonic)

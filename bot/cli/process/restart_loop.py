@@ -17,7 +17,7 @@ from core.base.system import state_anchor
 from core.base.system.refusal import Refusal
 from core.base.system.settings import Settings
 from core.control.triggers import full_disk
-from core.control.turns.drain import Shift
+from core.control.turns.drain import Shutdown
 
 log = logging.getLogger(__name__)
 
@@ -25,7 +25,7 @@ RECONNECT_SECONDS = 2
 PARKING_SECONDS = 15
 """What a draining process gets beyond `drain_seconds`, before it stops wherever it is."""
 
-Life = Callable[[Presence, Shift, bool], Awaitable[None]]
+Life = Callable[[Presence, Shutdown, bool], Awaitable[None]]
 """Runs until the shift is over or Postgres is lost. It is told whether this is the first time."""
 
 
@@ -40,14 +40,14 @@ async def stay(settings: Settings, cluster: Cluster, life: Life, *, is_patient: 
 
 
 async def _stay(settings: Settings, cluster: Cluster, life: Life, *, is_patient: bool) -> None:
-    shift, told = Shift(), ""
-    _hear_signals(settings, shift)
+    shutdown, told = Shutdown(), ""
+    _hear_signals(settings, shutdown)
     tending = asyncio.create_task(tend_machine(settings))
     with suppress(asyncio.CancelledError):
         has_lived = False
-        while not shift.is_ending.is_set():
+        while not shutdown.is_ending.is_set():
             try:
-                await _live(settings, cluster, life, shift, is_first=not has_lived)
+                await _live(settings, cluster, life, shutdown, is_first=not has_lived)
                 has_lived, news = True, "Postgres went away. Nothing is lost, and work goes on as soon as it is back."
             except (StoreUnavailable, Occupied) as refusal:
                 if not (has_lived or (is_patient and isinstance(refusal, StoreUnavailable))):
@@ -55,7 +55,7 @@ async def _stay(settings: Settings, cluster: Cluster, life: Life, *, is_patient:
                 log.info("%s", refusal)
                 news = told or f"{refusal} I keep trying."
             state_anchor.require_in_place(settings.home)
-            if not shift.is_ending.is_set():
+            if not shutdown.is_ending.is_set():
                 if news != told and not full_disk.is_short(settings.home):
                     log.warning("%s", told := news)
                 await full_disk.wait(settings.home)
@@ -81,28 +81,28 @@ async def side_by_side(
         raise
 
 
-async def _live(settings: Settings, cluster: Cluster, life: Life, shift: Shift, *, is_first: bool) -> None:
+async def _live(settings: Settings, cluster: Cluster, life: Life, shutdown: Shutdown, *, is_first: bool) -> None:
     try:
         async with present_in_store(settings, cluster) as presence:
             in_touch = asyncio.create_task(
                 presence.keep_in_touch(settings.network_seconds) if settings.database_url else asyncio.sleep(0)
             )
             try:
-                await life(presence, shift, is_first)
+                await life(presence, shutdown, is_first)
             finally:
                 in_touch.cancel()
     except* (OSError, *OUTAGES) as outages:
-        if not shift.is_ending.is_set():
+        if not shutdown.is_ending.is_set():
             log.info("The connection to Postgres was lost.", exc_info=outages)
 
 
-def _hear_signals(settings: Settings, shift: Shift) -> None:
+def _hear_signals(settings: Settings, shutdown: Shutdown) -> None:
     """SIGTERM drains. Ctrl-C, or a second SIGTERM, stops at once."""
     loop, running = asyncio.get_running_loop(), asyncio.current_task()
     assert running
 
     def drain() -> None:
-        shift.is_ending.set()
+        shutdown.is_ending.set()
         log.warning("Stopping. Running turns get up to %.0f seconds to finish.", settings.drain_seconds)
         loop.add_signal_handler(signal.SIGTERM, running.cancel)
         loop.call_later(settings.drain_seconds + PARKING_SECONDS, running.cancel)

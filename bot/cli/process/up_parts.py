@@ -11,7 +11,7 @@ from bot.cli.common.screen import show, show_event
 from bot.cli.process import chat_platforms, restart_loop
 from bot.cli.source import describe
 from core.base.engines.catalogue import Engines, describe_model, load_ahead
-from core.base.engines.common.mcp_router import Switchboard
+from core.base.engines.common.mcp_router import McpRouter
 from core.base.sandbox.machine import Machine, start_machine
 from core.base.store.cluster import Cluster
 from core.base.store.presence_connection import Presence
@@ -24,7 +24,7 @@ from core.control.triggers import full_disk
 from core.control.triggers.hub_poll import keep_in_touch
 from core.control.triggers.minute_timer import keep_time
 from core.control.triggers.watchdog_loop import keep_watch
-from core.control.turns.drain import Shift
+from core.control.turns.drain import Shutdown
 from core.control.turns.main_loop import run_crew
 from core.team.permissions import rights
 from core.team.workspace import events, people, sources, workspaces
@@ -52,7 +52,7 @@ async def serve(settings: Settings, cluster: Cluster, wishes: Wishes) -> None:
 
 
 async def _live(
-    machine: Machine, cluster: Cluster, wishes: Wishes, presence: Presence, shift: Shift, is_first: bool
+    machine: Machine, cluster: Cluster, wishes: Wishes, presence: Presence, shutdown: Shutdown, is_first: bool
 ) -> None:
     """After an outage there is nothing to arrange or announce."""
     settings = machine.settings
@@ -63,25 +63,25 @@ async def _live(
     with server.listen(settings.host, settings.port) as listener:
         web_address.note_port(settings, listener.getsockname()[1])
         new_workspace = await _arrange(machine, wishes) if is_first else None
-        switchboard = Switchboard.at(listener)
+        mcp_router = McpRouter.at(listener)
         parts = [
             _echo_events(presence),
             chat_platforms.serve(settings, presence, pair=is_first and wishes.pair, switch_to=new_workspace),
-            run_crew(machine, Engines(machine, switchboard), presence, shift),
+            run_crew(machine, Engines(machine, mcp_router), presence, shutdown),
             keep_time(settings),
             full_disk.watch(settings.home),
             keep_in_touch(settings.home, presence),
             keep_watch(machine, presence),
             embedding_acts.keep_filled(settings, presence, _show_if_heard),
-            server.serve(listener, switchboard, Site(machine, presence)),
+            server.serve(listener, mcp_router, Site(machine, presence)),
             _open_doorway(settings, cluster),
         ]
-        await restart_loop.side_by_side(presence, parts, _last_words(settings, shift))
+        await restart_loop.side_by_side(presence, parts, _last_words(settings, shutdown))
 
 
-async def _last_words(settings: Settings, shift: Shift) -> None:
+async def _last_words(settings: Settings, shutdown: Shutdown) -> None:
     """What the last turns said gets a moment to go out. The rest does at the next start."""
-    await shift.is_over.wait()
+    await shutdown.is_over.wait()
     with suppress(TimeoutError):
         async with asyncio.timeout(LAST_WORDS_SECONDS):
             while (settings.telegram_token or settings.discord_token) and await outbox.is_behind():

@@ -14,7 +14,7 @@ from core.base.system.refusal import Refusal
 from core.base.system.settings import Settings, load_settings
 from core.control.triggers.watchdog_loop import keep_watch
 from core.control.turns import worker_loop
-from core.control.turns.drain import Shift
+from core.control.turns.drain import Shutdown
 from core.team.agents.workers import Worker
 from core.team.permissions import rights
 
@@ -34,7 +34,7 @@ async def _work(settings: Settings) -> None:
     await restart_loop.stay(settings, Cluster(settings.home), life, is_patient=True)
 
 
-async def _live(machine: Machine, presence: Presence, shift: Shift, is_first: bool) -> None:
+async def _live(machine: Machine, presence: Presence, shutdown: Shutdown, is_first: bool) -> None:
     worker = await Worker.get(machine.worker or 0)
     if not await worker_loop.report_in(machine, presence, worker):
         raise restart_loop.Occupied(f"The worker {worker.name} is already running, here or on another machine.")
@@ -42,5 +42,5 @@ async def _live(machine: Machine, presence: Presence, shift: Shift, is_first: bo
         show(rights.describe(machine))
     show(f"Ready, as the worker {worker.name}. Ctrl-C stops it." if is_first else "Back with the team.")
     async with own_engines(machine) as engines:
-        parts = [worker_loop.run_worker(machine, engines, presence, worker, shift), keep_watch(machine, presence)]
-        await restart_loop.side_by_side(presence, parts, shift.is_over.wait())
+        parts = [worker_loop.run_worker(machine, engines, presence, worker, shutdown), keep_watch(machine, presence)]
+        await restart_loop.side_by_side(presence, parts, shutdown.is_over.wait())

@@ -54,9 +54,9 @@ class _Enough(Exception):
 
 async def calls_tools(engine: Engine, account: Account, folder: Path) -> bool:
     """Whether the model called the tool that it was asked to call. Raises `EngineFailure` if it gave no answer."""
-    host = _Host()
+    turn = _Host()
     brief = Brief(
-        "This is a connection test.", account.model, [PING], Views(cwd=folder, home=folder), [], host, account=account
+        "This is a connection test.", account.model, [PING], Views(cwd=folder, home=folder), [], turn, account=account
     )
     requests = 0
     with suppress(_Enough, TimeoutError):
@@ -65,6 +65,6 @@ async def calls_tools(engine: Engine, account: Account, folder: Path) -> bool:
                 requests += isinstance(event, Answer) or (isinstance(event, Step) and event.usage is not None)
                 if requests > 2:
                     break
-    if not (requests or host.was_pinged):
+    if not (requests or turn.was_pinged):
         raise EngineFailure(f"It gave no answer within {SECONDS // 60} minutes.", passing=True)
-    return host.was_pinged
+    return turn.was_pinged

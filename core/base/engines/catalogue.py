@@ -6,7 +6,7 @@ import threading
 from collections.abc import Callable
 from functools import partial
 
-from core.base.engines.common.mcp_router import Switchboard
+from core.base.engines.common.mcp_router import McpRouter
 from core.base.engines.common.protocol import Account, Engine, EngineFailure
 from core.base.engines.providers.acp_presets import PRESETS
 from core.base.engines.providers.model_server import NO_MODEL as NO_MODEL
@@ -66,8 +66,8 @@ def _load_builtin(settings: Settings) -> None:
 
 
 class Engines:
-    def __init__(self, machine: Machine, switchboard: Switchboard) -> None:
-        self._machine, self._switchboard = machine, switchboard
+    def __init__(self, machine: Machine, mcp_router: McpRouter) -> None:
+        self._machine, self._mcp_router = machine, mcp_router
         self.makers: dict[str, Callable[[], Engine]] = {"builtin": self._builtin, "claude": self._claude}
         self.makers |= {name: partial(self._supervised, name) for name in ("codex", *PRESETS)}
         self._loaded: dict[str, Engine] = {}
@@ -93,7 +93,7 @@ class Engines:
             raise EngineFailure(NO_SDK, passing=False)
         from core.base.engines.claude.engine import ClaudeEngine
 
-        return ClaudeEngine(self._machine.settings, self._switchboard)
+        return ClaudeEngine(self._machine.settings, self._mcp_router)
 
     def _supervised(self, name: str) -> Engine:
         from core.base.engines.supervised import acp_agent, codex, opencode
@@ -102,4 +102,4 @@ class Engines:
         particular: dict[str, Start] = {"codex": codex.start, "opencode": opencode.start}
         # Another ACP agent may use tools of its own, and so ask its model again without our knowing.
         start = particular.get(name) or partial(acp_agent.start, name)
-        return SupervisedEngine(self._machine.settings, self._switchboard, start, passes_gate=name in particular)
+        return SupervisedEngine(self._machine.settings, self._mcp_router, start, passes_gate=name in particular)

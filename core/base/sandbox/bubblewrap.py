@@ -9,13 +9,13 @@ from collections.abc import Collection, Iterator
 from contextlib import AbstractAsyncContextManager
 from pathlib import Path
 
-from core.base.sandbox.proxy import Gateway
-from core.base.sandbox.socket_bridge import Hatch, Ports, opened
+from core.base.sandbox.proxy import Proxy
+from core.base.sandbox.socket_bridge import Ports, SocketBridge, opened
 from core.base.sandbox.system_view import SystemView, links_to, survey
 from core.base.sandbox.views import Views
 
 _SURVEY_SECONDS = 30
-# No --new-session: the leash has already left the terminal, and must find bubblewrap's init in its process group.
+# No --new-session: the tree has already left the terminal, and bubblewrap's init must stay in its process group.
 _ISOLATION = ("--unshare-all", "--die-with-parent", "--cap-drop", "ALL", "--proc", "/proc", "--dev", "/dev")
 GIVEN = "given"
 """The folder of a command's scratch folder that it can read. It has the certificates."""
@@ -32,7 +32,7 @@ class Sandbox:
         self._state = state
         self._surveyed: tuple[float, SystemView] | None = None
 
-    def prefix(self, views: Views, scratch: Path, *, network: bool, hatch: Hatch) -> list[str]:
+    def prefix(self, views: Views, scratch: Path, *, network: bool, bridge: SocketBridge) -> list[str]:
         """What to put before a program's own arguments. This reads the disk, so call it in a thread."""
         words = [self._program, *_ISOLATION, *(["--share-net"] if network else [])]
         for inside, name in _TEMPORARY.items():
@@ -40,7 +40,7 @@ class Sandbox:
             words += ["--bind", str(scratch / name), inside]
         words += ["--ro-bind", str(scratch / GIVEN), str(self.given_as_seen(scratch))]
         words += ["--remount-ro", "/dev", *_mounts(views, *self._layout(views, network=network))]
-        for theirs, ours in hatch.stand_ins.items():
+        for theirs, ours in bridge.stand_ins.items():
             if os.path.exists(theirs):
                 words += ["--ro-bind", str(ours), os.path.realpath(theirs)]
         return [*words, "--remount-ro", "/", "--chdir", str(views.cwd), "--"]
@@ -48,8 +48,8 @@ class Sandbox:
     def given_as_seen(self, scratch: Path) -> Path:
         return Path("/run/pocketcrew-command")
 
-    def hatch(self, gateway: Gateway, ports: Ports, given: Path) -> AbstractAsyncContextManager[Hatch]:
-        return opened(gateway, ports, given)
+    def bridge(self, proxy: Proxy, ports: Ports, given: Path) -> AbstractAsyncContextManager[SocketBridge]:
+        return opened(proxy, ports, given)
 
     def _layout(self, views: Views, *, network: bool) -> tuple[dict[Path, str], dict[Path, str]]:
         """Which paths to show, mask, read and write; and the links on the way to them, with their targets."""

@@ -87,8 +87,8 @@ def command_environment(views: Views, *, installs: bool) -> dict[str, str]:
     return base_environment() | _UNATTENDED | _GIT | {name: value for name, value in found.items() if value}
 
 
-def gateway_environment(port: int, trust: TrustFiles | None) -> dict[str, str]:
-    """In place of the user's own proxy, which the gateway uses in turn. Loopback stays the sandbox's own."""
+def proxy_environment(port: int, trust: TrustFiles | None) -> dict[str, str]:
+    """In place of the user's own proxy, which the proxy uses in turn. Loopback stays the sandbox's own."""
     proxies = dict.fromkeys(("http_proxy", "https_proxy", "all_proxy"), f"http://127.0.0.1:{port}")
     proxies["no_proxy"] = "localhost,127.0.0.1,::1"
     java = " ".join(f"-D{kind}.proxyHost=127.0.0.1 -D{kind}.proxyPort={port}" for kind in ("http", "https"))

@@ -1,4 +1,4 @@
-"""DNS inside the sandbox. No question leaves it: each name is given an address at which the gateway stands in."""
+"""DNS inside the sandbox. No question leaves it: each name is given an address at which the proxy stands in."""
 
 import socket
 import struct

@@ -22,7 +22,7 @@ _LAUNCH = 'echo $$ >"$0" && exec "$@"'
 _WATCH = 'read _; [ -s "$0" ] || sleep 1; read group <"$0" && kill -s KILL -- "-$group"'
 
 
-class Leash:
+class ProcessTree:
     """One process tree. Its record is a file that names the process group and stays locked while we live."""
 
     def __init__(self, state: Path, *, contained: bool) -> None:
@@ -42,7 +42,7 @@ class Leash:
 
     @property
     def mark(self) -> dict[str, str]:
-        """Ties a process that a library starts to this leash, if it is in its environment."""
+        """Ties a process that a library starts to this tree, if it is in its environment."""
         return {MARK: str(self._record)}
 
     def scratch(self) -> Path:
@@ -90,13 +90,13 @@ class Leash:
 
 
 @contextlib.asynccontextmanager
-async def leashed(state: Path, *, contained: bool = False) -> AsyncIterator[Leash]:
-    """A leash whose tree ends with the block. `contained` says that a pid namespace lets nothing stray."""
-    leash = Leash(state, contained=contained)
+async def new_process_tree(state: Path, *, contained: bool = False) -> AsyncIterator[ProcessTree]:
+    """A tree that ends with the block. `contained` says that a pid namespace lets nothing stray."""
+    process_tree = ProcessTree(state, contained=contained)
     try:
-        yield leash
+        yield process_tree
     finally:
-        await leash.end()
+        await process_tree.end()
 
 
 def sweep(state: Path) -> None:

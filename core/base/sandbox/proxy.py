@@ -29,7 +29,7 @@ _OPENED = head("HTTP/1.1 200 OK")
 Handler = Callable[[socket.socket], Awaitable[None]]
 
 
-class Gateway:
+class Proxy:
     def __init__(self, allow_list: AllowList, *, for_our_own_reading: bool = False) -> None:
         """With `for_our_own_reading` the client is our code, which only reads, so nothing is looked into."""
         self.allow_list, self._for_our_own_reading = allow_list, for_our_own_reading

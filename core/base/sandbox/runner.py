@@ -1,4 +1,4 @@
-"""The one way that commands are run: an allow-listed environment, a sandbox, a time limit and a leash."""
+"""The one way that commands are run: an allow-listed environment, a sandbox, a proxy and limits."""
 
 import asyncio
 import contextlib
@@ -15,15 +15,15 @@ from typing import IO, Any
 from core.base.sandbox import cgroups
 from core.base.sandbox.bubblewrap import GIVEN, Sandbox
 from core.base.sandbox.command_limits import Guard, Limits
-from core.base.sandbox.environment import SYSTEM_BUNDLES, TrustFiles, command_environment, gateway_environment
+from core.base.sandbox.environment import SYSTEM_BUNDLES, TrustFiles, command_environment, proxy_environment
 from core.base.sandbox.hosts import AllowList, Obstacle
 from core.base.sandbox.package_indexes import index_variables
-from core.base.sandbox.process_tree import Leash, leashed, sweep
-from core.base.sandbox.proxy import Gateway, allow_enough_open_files
+from core.base.sandbox.process_tree import ProcessTree, new_process_tree, sweep
+from core.base.sandbox.proxy import Proxy, allow_enough_open_files
 from core.base.sandbox.sandbox_advice import explain_absence, explain_failure
 from core.base.sandbox.seatbelt import Seatbelt
 from core.base.sandbox.self_test import PASSED, escape_attempt
-from core.base.sandbox.socket_bridge import Hatch, Ports
+from core.base.sandbox.socket_bridge import Ports, SocketBridge
 from core.base.sandbox.views import Views
 from core.base.system import priority
 from core.base.system.refusal import Refusal
@@ -42,7 +42,7 @@ class Command:
     network: bool = False
     """The machine's whole network, for a command that an owner has written."""
     hosts: AllowList | None = None
-    """Only these, through the gateway. With no sandbox nothing holds a command to them."""
+    """Only these, through the proxy. With no sandbox nothing holds a command to them."""
     ports: Ports = field(default_factory=Ports)
     """Reaching or publishing one takes `hosts` too, which may be empty."""
     seconds: float = 600
@@ -70,7 +70,7 @@ class Outcome:
 @dataclass(frozen=True)
 class Running:
     process: asyncio.subprocess.Process
-    gateway: Gateway
+    proxy: Proxy
     guard: Guard
 
 
@@ -124,7 +124,7 @@ class Runner:
                 self.started(command, stdin=asyncio.subprocess.DEVNULL, stdout=stdout or pipe, stderr=pipe) as running,
             ):
                 code = await _exit_code(running.process, command.seconds)
-        refused = running.gateway.refused
+        refused = running.proxy.refused
         if verdict := running.guard.verdict:
             text = f"{output.text().rstrip()}\n\n[From pocketcrew] The command was ended: {verdict}."
             return Outcome(KILLED, text.lstrip(), refused=refused)
@@ -134,38 +134,40 @@ class Runner:
     async def started(self, command: Command, **streams: Any) -> AsyncIterator[Running]:
         """For a program that is talked to while it runs. It has no time limit, and ends with the block."""
         require_no_transaction("The runner")
-        gateway = Gateway(command.hosts or AllowList())
+        proxy = Proxy(command.hosts or AllowList())
         async with contextlib.AsyncExitStack() as stack:
-            leash = await stack.enter_async_context(leashed(self._state, contained=self.has_own_network))
-            scratch, hatch = leash.scratch(), Hatch(ports=command.ports)
+            process_tree = await stack.enter_async_context(
+                new_process_tree(self._state, contained=self.has_own_network)
+            )
+            scratch, bridge = process_tree.scratch(), SocketBridge(ports=command.ports)
             (scratch / GIVEN).mkdir()
             if self._sandbox and command.hosts:
-                hatch = await stack.enter_async_context(self._sandbox.hatch(gateway, command.ports, scratch / GIVEN))
-            argv, env = await asyncio.to_thread(self._prepare, command, scratch, hatch)
+                bridge = await stack.enter_async_context(self._sandbox.bridge(proxy, command.ports, scratch / GIVEN))
+            argv, env = await asyncio.to_thread(self._prepare, command, scratch, bridge)
             guard = Guard(self._limits, self._cgroups, [*command.views.writable, command.views.home, scratch])
             self._guards.add(guard)
-            stack.push_async_callback(lambda: asyncio.shield(self._conclude(leash, guard)))
+            stack.push_async_callback(lambda: asyncio.shield(self._conclude(process_tree, guard)))
             script = stack.enter_context(_as_file(command.script)).fileno()
-            shell = _shell(guard.prelude() + hatch.prelude, script)
+            shell = _shell(guard.prelude() + bridge.prelude, script)
             argv = [*guard.prefix(), *priority.prefix(priority.AWAITED), *argv, *shell]
             cwd = "/" if self.has_own_network else command.views.cwd
-            process = await leash.spawn(argv, env, cwd=cwd, pass_fds=(script, *hatch.descriptors), **streams)
+            process = await process_tree.spawn(argv, env, cwd=cwd, pass_fds=(script, *bridge.descriptors), **streams)
             priority.give_way(process.pid, priority.AWAITED)
-            stack.callback(asyncio.create_task(self._hold(leash, guard, process.pid)).cancel)
-            yield Running(process, gateway, guard)
+            stack.callback(asyncio.create_task(self._hold(process_tree, guard, process.pid)).cancel)
+            yield Running(process, proxy, guard)
 
-    async def _hold(self, leash: Leash, guard: Guard, pid: int) -> None:
+    async def _hold(self, process_tree: ProcessTree, guard: Guard, pid: int) -> None:
         await guard.watch(pid, lambda: len(self._guards))
-        await leash.kill()
+        await process_tree.kill()
 
-    async def _conclude(self, leash: Leash, guard: Guard) -> None:
+    async def _conclude(self, process_tree: ProcessTree, guard: Guard) -> None:
         try:
-            code = await leash.kill()
+            code = await process_tree.kill()
             await asyncio.to_thread(guard.conclude, code, len(self._guards))
         finally:
             self._guards.discard(guard)
 
-    def _prepare(self, command: Command, scratch: Path, hatch: Hatch) -> tuple[list[str], dict[str, str]]:
+    def _prepare(self, command: Command, scratch: Path, bridge: SocketBridge) -> tuple[list[str], dict[str, str]]:
         """What goes before the shell on its command line, and its environment."""
         views, given = command.views, scratch / GIVEN
         _furnish(views.home)
@@ -180,11 +182,13 @@ class Runner:
                 written = TrustFiles(given)
                 write_trust(written, meets_others=bool(command.hosts.allowed or command.ports.reached))
                 trust = TrustFiles(self._sandbox.given_as_seen(scratch))
-                hatch = replace(hatch, stand_ins={**hatch.stand_ins, **dict.fromkeys(SYSTEM_BUNDLES, written.bundle)})
-            env |= gateway_environment(hatch.port, trust) | dict(hatch.env)
+                bridge = replace(
+                    bridge, stand_ins={**bridge.stand_ins, **dict.fromkeys(SYSTEM_BUNDLES, written.bundle)}
+                )
+            env |= proxy_environment(bridge.port, trust) | dict(bridge.env)
         elif command.hosts or command.network:
             env |= index_variables()
-        prefix = self._sandbox.prefix(views, scratch, network=command.network, hatch=hatch) if self._sandbox else []
+        prefix = self._sandbox.prefix(views, scratch, network=command.network, bridge=bridge) if self._sandbox else []
         return prefix, env | dict(command.env)
 
 

@@ -7,8 +7,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from core.base.sandbox.bubblewrap import GIVEN, Sandbox
-from core.base.sandbox.proxy import Gateway
-from core.base.sandbox.socket_bridge import Hatch, Ports
+from core.base.sandbox.proxy import Proxy
+from core.base.sandbox.socket_bridge import Ports, SocketBridge
 from core.base.sandbox.views import Views
 
 _BASE = """(version 1)
@@ -29,12 +29,12 @@ _WHOLE_NETWORK = """(allow network* system-socket)
 class Seatbelt(Sandbox):
     contains = False
 
-    def prefix(self, views: Views, scratch: Path, *, network: bool, hatch: Hatch) -> list[str]:
-        reached = filter(None, (hatch.port, *hatch.ports.reached, *hatch.ports.own))
+    def prefix(self, views: Views, scratch: Path, *, network: bool, bridge: SocketBridge) -> list[str]:
+        reached = filter(None, (bridge.port, *bridge.ports.reached, *bridge.ports.own))
         way_out = "\n".join(
             [
                 *(f'(allow network-outbound (remote ip "localhost:{port}"))' for port in reached),
-                *(f'(allow network-bind network-inbound (local ip "localhost:{port}"))' for port in hatch.ports.own),
+                *(f'(allow network-bind network-inbound (local ip "localhost:{port}"))' for port in bridge.ports.own),
             ]
         )
         temporary = scratch / "tmp"  # there is no private /tmp
@@ -47,12 +47,12 @@ class Seatbelt(Sandbox):
         return scratch / GIVEN
 
     @asynccontextmanager
-    async def hatch(self, gateway: Gateway, ports: Ports, given: Path) -> AsyncIterator[Hatch]:
-        """The loopback is the machine's, so all of it but the command's own ports is reached through the gateway."""
+    async def bridge(self, proxy: Proxy, ports: Ports, given: Path) -> AsyncIterator[SocketBridge]:
+        """The loopback is the machine's, so all of it but the command's own ports is reached through the proxy."""
         own = ",".join(f"{name}:{port}" for name in ("localhost", "127.0.0.1") for port in (*ports.reached, *ports.own))
-        async with gateway.on_loopback() as port:
+        async with proxy.on_loopback() as port:
             ssh = f"ssh -o 'ProxyCommand=nc -X connect -x 127.0.0.1:{port} %h %p'"
-            yield Hatch(port, ports=ports, env={"no_proxy": own, "NO_PROXY": own, "GIT_SSH_COMMAND": ssh})
+            yield SocketBridge(port, ports=ports, env={"no_proxy": own, "NO_PROXY": own, "GIT_SSH_COMMAND": ssh})
 
     def _rules(self, views: Views, *, network: bool) -> Iterator[str]:
         """Outer paths come first, and the last rule that matches decides."""

@@ -18,7 +18,7 @@ from functools import partial
 from pathlib import Path
 
 from core.base.sandbox import hosts, name_server, proxy_connections
-from core.base.sandbox.proxy import Gateway, Handler, pass_on
+from core.base.sandbox.proxy import Handler, Proxy, pass_on
 from core.base.sandbox.proxy_connections import Streams
 from core.base.system.network import is_loopback
 from core.base.system.refusal import Refusal
@@ -64,9 +64,9 @@ class Ports:
 
 
 @dataclass(frozen=True)
-class Hatch:
+class SocketBridge:
     port: int = 0
-    """Where the command finds the gateway; 0 if it has none."""
+    """Where the command finds the proxy; 0 if it has none."""
     prelude: str = ""
     """Shell to run before the command."""
     descriptors: tuple[int, ...] = ()
@@ -77,19 +77,19 @@ class Hatch:
 
 
 @asynccontextmanager
-async def opened(gateway: Gateway, ports: Ports, given: Path) -> AsyncIterator[Hatch]:
+async def opened(proxy: Proxy, ports: Ports, given: Path) -> AsyncIterator[SocketBridge]:
     async with AsyncExitStack() as stack:
         ours, theirs = map(stack.enter_context, socket.socketpair())
-        doors = _Doors(ours, gateway)
+        doors = _Doors(ours, proxy)
         for port in ports.published:
             listener = stack.enter_context(_listen(port, ports.socket))
-            await stack.enter_async_context(gateway.serving(listener, partial(pass_on, partial(doors.dial, port))))
+            await stack.enter_async_context(proxy.serving(listener, partial(pass_on, partial(doors.dial, port))))
         (resolver := given / "resolv.conf").write_text(f"nameserver {NAME_SERVER}\n")
         opening = shlex.join([os.path.realpath(sys.executable), "-ISc", _HAND_OUT.format(fd=theirs.fileno())])
         prelude = f"{opening} </dev/null >/dev/null 2>&1 && {_YARN_BY_NAME}; "
         serving = asyncio.create_task(doors.serve(ports))
         try:
-            yield Hatch(PORT, prelude, (theirs.fileno(),), ports, {"/etc/resolv.conf": resolver})
+            yield SocketBridge(PORT, prelude, (theirs.fileno(),), ports, {"/etc/resolv.conf": resolver})
         finally:
             serving.cancel()
             await asyncio.wait([serving])
@@ -98,8 +98,8 @@ async def opened(gateway: Gateway, ports: Ports, given: Path) -> AsyncIterator[H
 class _Doors:
     """The addresses inside the sandbox at which we listen."""
 
-    def __init__(self, line: socket.socket, gateway: Gateway) -> None:
-        self._line, self._gateway = line, gateway
+    def __init__(self, line: socket.socket, proxy: Proxy) -> None:
+        self._line, self._proxy = line, proxy
         self._lock, self._is_open, self._stack = asyncio.Lock(), asyncio.Event(), AsyncExitStack()
         self._addresses: dict[str, str] = {}
         line.setblocking(False)
@@ -110,11 +110,11 @@ class _Doors:
             for port in ports.reached:
                 await self._open_on_loopback(port, partial(pass_on, partial(_to_machine, port)))
             # Tools go to a mirror on this machine directly, since they take it for their own loopback.
-            for mirror in self._gateway.allow_list.downloads:
+            for mirror in self._proxy.allow_list.downloads:
                 if is_loopback(f"//{mirror}"):
                     name, own_port = hosts.name_and_port(mirror)
                     for port in [own_port] if own_port else [80, 443]:
-                        await self._open_on_loopback(port, partial(self._gateway.stand_in_for, name, port))
+                        await self._open_on_loopback(port, partial(self._proxy.stand_in_for, name, port))
             asked_at = await self._bound(_UDP, NAME_SERVER, 53)
             if asked_at:
                 _look_online(asked_at)
@@ -135,8 +135,8 @@ class _Doors:
         raise ConnectionRefusedError
 
     async def _address_of(self, asked: str) -> str:
-        """A program that knows no proxy, such as ssh or a database's client, finds the gateway there."""
-        name, allow_list = hosts.named(asked, None), self._gateway.allow_list
+        """A program that knows no proxy, such as ssh or a database's client, finds the proxy there."""
+        name, allow_list = hosts.named(asked, None), self._proxy.allow_list
         if name == socket.gethostname().lower() or is_loopback(f"//{name}"):
             return LOOPBACKS[0]
         if name not in self._addresses:
@@ -146,7 +146,7 @@ class _Doors:
                 return ""
             self._addresses[name] = address = f"127.0.2.{len(self._addresses) + 1}"
             for port in {*USUAL_PORTS, *own_ports}:
-                await self._open(address, port, partial(self._gateway.stand_in_for, name, port))
+                await self._open(address, port, partial(self._proxy.stand_in_for, name, port))
         return self._addresses[name]
 
     async def _open_on_loopback(self, port: int, handler: Handler) -> None:
@@ -156,7 +156,7 @@ class _Doors:
     async def _open(self, address: str, port: int, handler: Handler | None) -> None:
         if listener := await self._bound(_TCP6 if ":" in address else _TCP4, address, port):
             listener.listen(512)
-            await self._stack.enter_async_context(self._gateway.serving(listener, handler))
+            await self._stack.enter_async_context(self._proxy.serving(listener, handler))
 
     async def _bound(self, kind: bytes, address: str, port: int) -> socket.socket | None:
         if inner := await self._fresh(kind):

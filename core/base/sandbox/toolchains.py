@@ -45,7 +45,7 @@ def toolchain_variables() -> dict[str, str]:
 def toolchain_paths() -> set[Path]:
     """The files and folders to show, as they are reached: any of them may be, or pass through, a link."""
     found = {Path(value) for name, value in toolchain_variables().items() if name in _ROOTS}
-    found.update(_installation(Path(os.path.realpath(sys.executable)).parent))  # it opens the hatch
+    found.update(_installation(Path(os.path.realpath(sys.executable)).parent))  # it opens the socket bridge
     for entry in search_path():
         found.update(_installation(entry))
         if str(entry) not in _DISTRIBUTION:

@@ -24,7 +24,7 @@ LONGEST_PATTERN = 500
 
 
 @dataclass(frozen=True)
-class Sight:
+class Observation:
     state: Any
     """JSON. A probe that is given None only takes note of how things stand."""
     news: str = ""
@@ -45,7 +45,7 @@ def matcher(pattern: str) -> Callable[[str], bool]:
     return lambda line: validator.isinstance_python(well_formed(line))
 
 
-def file(path: Path, state: Any) -> Sight:
+def file(path: Path, state: Any) -> Observation:
     """Or a folder, with all that is in it. It need not exist yet."""
     try:
         exists, is_folder = path.exists(), path.is_dir()
@@ -59,10 +59,10 @@ def file(path: Path, state: Any) -> Sight:
         newest = max(newest, (facts.st_mtime_ns, name))
     present = digest.hexdigest() if exists else ""
     news = "It is gone." if not present else f"The newest file is {newest[1]}." if is_folder else "It was written."
-    return Sight(present, news * (state not in (None, present)))
+    return Observation(present, news * (state not in (None, present)))
 
 
-def log(path: Path, pattern: str, state: Any) -> Sight:
+def log(path: Path, pattern: str, state: Any) -> Observation:
     """Whole lines only. A log that was rotated or cut is read from its start."""
     try:
         with os.fdopen(os.open(path, os.O_RDONLY | os.O_NONBLOCK | os.O_NOFOLLOW), "rb") as opened:
@@ -72,11 +72,11 @@ def log(path: Path, pattern: str, state: Any) -> Sight:
             opened.seek(offset := offset if inode == facts.st_ino and offset <= facts.st_size else 0)
             data = opened.read(MOST_BYTES)
     except FileNotFoundError:
-        return Sight([0, 0])
+        return Observation([0, 0])
     except OSError as error:
         raise Refusal(f"{path} cannot be read as a log: {error.strerror}.") from None
     whole = data[: data.rfind(b"\n") + 1] or data * (len(data) == MOST_BYTES)
-    return Sight([facts.st_ino, offset + len(whole)], matching(pattern, whole.decode(errors="replace")))
+    return Observation([facts.st_ino, offset + len(whole)], matching(pattern, whole.decode(errors="replace")))
 
 
 def matching(pattern: str, text: str) -> str:
@@ -84,14 +84,14 @@ def matching(pattern: str, text: str) -> str:
     return "\n".join(found[:MOST_LINES] + [f"and {len(found) - MOST_LINES:,} more"] * (len(found) > MOST_LINES))
 
 
-def process(name: str, state: Any) -> Sight:
+def process(name: str, state: Any) -> Observation:
     """By its id or its name. Each is known by its start as well, since ids are used again."""
     if state is None:
         if not (found := [[each.pid, each.create_time()] for each in _called(name)]):
             raise Refusal(f"No process has the id or name {name[:80]}.")
-        return Sight(found)
+        return Observation(found)
     alive = [each for each in state if _is_alive(*each)]
-    return Sight(alive, "It has ended." * bool(state and not alive))
+    return Observation(alive, "It has ended." * bool(state and not alive))
 
 
 def _entries(path: Path) -> Iterator[tuple[str, os.stat_result]]:

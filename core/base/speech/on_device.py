@@ -6,7 +6,7 @@ import shlex
 import shutil
 from pathlib import Path
 
-from core.base.sandbox.process_tree import leashed
+from core.base.sandbox.process_tree import new_process_tree
 from core.base.system.refusal import Refusal
 from core.base.system.settings import PREFIX, Settings
 
@@ -37,8 +37,8 @@ async def record(settings: Settings, text: str, voice: str, language: str, to: P
     env = {name: value for name, value in os.environ.items() if not name.startswith(PREFIX)}
     name, pipe = Path(argv[0]).name, asyncio.subprocess.PIPE
     with (to if argv == template else Path(os.devnull)).open("wb") as sound:
-        async with leashed(settings.home) as leash:
-            process = await leash.spawn(argv, env, stdin=pipe, stdout=sound, stderr=pipe)
+        async with new_process_tree(settings.home) as process_tree:
+            process = await process_tree.spawn(argv, env, stdin=pipe, stdout=sound, stderr=pipe)
             try:
                 _, errors = await asyncio.wait_for(process.communicate(f"{text}\n".encode()), SECONDS)
             except TimeoutError:

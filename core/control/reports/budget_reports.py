@@ -126,7 +126,7 @@ async def _limit(budget: Budget, is_parked: bool) -> Limit:
     if budget.per == "turn" or (budget.per == "issue" and not number):
         return Limit(budget.per, agent, number, budget.limits, None, None, 0, None, is_parked, title)
     binding = await budgets.bearing_on(budget.workspace, budget.agent, budget.issue)
-    now = await budgets.standing(binding, budget, budget.issue)
+    now = await budgets.budget_use(binding, budget, budget.issue)
     raised, used = now.limits if now.spell.times else None, {unit: now.tally.used[unit] for unit in budget.limits}
     return Limit(
         budget.per,

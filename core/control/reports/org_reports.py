@@ -7,7 +7,7 @@ from core.base.system.settings import Settings
 from core.control.reports import status_reports
 from core.team.agents import chart, credits, experience, seats
 from core.team.agents.agents import Agent, Role
-from core.team.agents.experience import Standing
+from core.team.agents.experience import Experience
 from core.team.workspace.workspaces import Workspace
 from core.work.issues import issues
 
@@ -23,7 +23,7 @@ class Member:
     issues: list[int]
     """The numbers of those that it has, or is to review."""
     free: Decimal
-    standing: Standing
+    standing: Experience
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,7 @@ class Offer:
     role: Role
     model: str
     seat: Decimal
-    standing: Standing
+    standing: Experience
 
 
 async def members(workspace_id: int) -> list[Member]:
@@ -90,7 +90,7 @@ def holding(member: Member) -> str:
     return f"{credits.shown(member.free)} of {credits.shown(member.agent.credits)} credits free"
 
 
-def record_of(role: Role, standing: Standing) -> str:
+def record_of(role: Role, standing: Experience) -> str:
     """Only builders and reviewers earn experience."""
     if role.kind not in ("builder", "reviewer"):
         return ""

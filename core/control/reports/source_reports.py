@@ -38,7 +38,7 @@ class Queued:
 
 
 @dataclass(frozen=True)
-class Standing:
+class SourceState:
     checked_out: str = ""
     uncommitted: list[str] = field(default_factory=list)
     """As `git status --porcelain` has them."""
@@ -47,24 +47,24 @@ class Standing:
     problem: str = ""
 
 
-async def standing(home: Path, source: Source) -> Standing:
+async def standing(home: Path, source: Source) -> SourceState:
     waiting = [(await Issue.get(merge.issue), merge) for merge in await merges.queue_of(source.id)]
     queue = [Queued(issue.number, issue.title, merge.state, merge.waiting_for) for issue, merge in waiting]
     try:
         if not source.branch:
             mirror = mirrors.mirror_of(home, source)
-            return Standing(
+            return SourceState(
                 history=await _history(source, mirror, mirrors.TARGET) if mirror.path.is_dir() else [], queue=queue
             )
         branch, *changed = (await uncommitted.status(source)).split("\n")
-        return Standing(
+        return SourceState(
             branch.removeprefix("## "),
             changed,
             await _history(source, mirrors.users_repository(source), f"refs/heads/{source.branch}"),
             queue,
         )
     except Refusal as refusal:
-        return Standing(queue=queue, problem=str(refusal))
+        return SourceState(queue=queue, problem=str(refusal))
 
 
 async def patch(home: Path, source: Source, commit_id: str) -> tuple[Commit | None, str]:

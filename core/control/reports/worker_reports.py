@@ -11,7 +11,7 @@ MOST_NAMED = 8
 
 
 @dataclass(frozen=True)
-class Standing:
+class MachineState:
     name: str
     state: str
     labels: list[str]
@@ -28,16 +28,16 @@ class Standing:
         return f"{self.name}{labels}: {self.state}{f', {self.turns} at work' * bool(self.turns)}.{agents}"
 
 
-async def standings(workspace_id: int) -> list[Standing]:
+async def standings(workspace_id: int) -> list[MachineState]:
     placed = [agent for agent in await agents.active(workspace_id) if agent.placed]
     running = {turn.agent for turn in await leases.every_running()}
 
-    def standing(worker: Worker | None, state: str) -> Standing:
+    def standing(worker: Worker | None, state: str) -> MachineState:
         its = [agent for agent in placed if agent.worker == (worker.id if worker else None)]
         turns, names = sum(agent.id in running for agent in its), [agent.name for agent in its]
         if worker is None:
-            return Standing(workers.MAIN, state, [], turns, names, "")
-        return Standing(worker.name, state, worker.labels, turns, names, "move" if worker.moves else "ask")
+            return MachineState(workers.MAIN, state, [], turns, names, "")
+        return MachineState(worker.name, state, worker.labels, turns, names, "move" if worker.moves else "ask")
 
     main = standing(None, "running" if await is_up() else "stopped")
     return [main, *[standing(each, await _state_of(each)) for each in await workers.every()]]

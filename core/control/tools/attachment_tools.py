@@ -6,22 +6,22 @@ from pathlib import Path
 
 from core.base.system.refusal import Refusal
 from core.control.tools.file_tools import locate
-from core.control.tools.tool import Desk, Use
+from core.control.tools.tool import ToolUse, TurnContext
 from core.team.workspace import attachment_files, attachment_sync, events
 
 
-async def send_file(use: Use, path: str, caption: str = "") -> str:
+async def send_file(use: ToolUse, path: str, caption: str = "") -> str:
     """Send the person a file or image, up to 50 MB."""
-    lease, (copy,) = use.desk.lease, await keep_copies(use.desk, [path])
+    lease, (copy,) = use.context.lease, await keep_copies(use.context, [path])
     async with lease.writing():
         await events.emit(lease.turn.thread, "file", caption, author=lease.agent.name, path=str(copy))
         return await use.keep(f"Sent {path}.")
 
 
-async def keep_copies(desk: Desk, paths: Sequence[str] | None) -> list[Path]:
-    targets = [locate(desk, path) for path in paths or ()]
+async def keep_copies(context: TurnContext, paths: Sequence[str] | None) -> list[Path]:
+    targets = [locate(context, path) for path in paths or ()]
     if missing := [path for path, target in zip(paths or (), targets, strict=True) if not target.is_file()]:
         raise Refusal(f"There is no regular file at {missing[0]}.")
-    home = desk.machine.settings.home
-    copies = await asyncio.to_thread(attachment_files.keep_copies, home, desk.workspace, targets)
-    return await attachment_sync.handed_in(home, desk.workspace, copies)
+    home = context.machine.settings.home
+    copies = await asyncio.to_thread(attachment_files.keep_copies, home, context.workspace, targets)
+    return await attachment_sync.handed_in(home, context.workspace, copies)

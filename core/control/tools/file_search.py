@@ -15,7 +15,7 @@ from core.base.sandbox.views import Views
 from core.base.system import text_files
 from core.base.system.refusal import Refusal
 from core.base.system.text import well_formed
-from core.control.tools.tool import Desk
+from core.control.tools.tool import TurnContext
 from core.work.checkouts.clones import GIT
 
 MOST_MATCHES, MOST_COPIES = 200, 5000
@@ -31,20 +31,20 @@ class _Hits:
     is_partial: bool
 
 
-async def matches(desk: Desk, pattern: str, target: Path, path: str) -> str:
+async def matches(context: TurnContext, pattern: str, target: Path, path: str) -> str:
     """`path` is what the model called `target`."""
-    hits = await _search(desk, pattern, target)
+    hits = await _search(context, pattern, target)
     return _listed(hits.in_utf8 + hits.in_others, target, path, is_partial=hits.is_partial)
 
 
-async def matches_in_other_encodings(desk: Desk, pattern: str, path: str) -> str:
+async def matches_in_other_encodings(context: TurnContext, pattern: str, path: str) -> str:
     """For an engine whose own search reads only UTF-8."""
-    target = desk.views.resolve(path)
-    hits = await _search(desk, pattern, target)
+    target = context.views.resolve(path)
+    hits = await _search(context, pattern, target)
     return _listed(hits.in_others, target, path, is_partial=False)
 
 
-async def _search(desk: Desk, pattern: str, target: Path) -> _Hits:
+async def _search(context: TurnContext, pattern: str, target: Path) -> _Hits:
     folder, name = (target, ".") if target.is_dir() else (target.parent, target.name)
     listing = f"LC_ALL=C {GIT} grep $scope --exclude-standard -l -z -P"
     script = f"""cd {shlex.quote(str(folder))} || exit
@@ -52,19 +52,19 @@ async def _search(desk: Desk, pattern: str, target: Path) -> _Hits:
         {listing} -I -e '{_NOT_UTF8}' -- {shlex.quote(name)} 2>/dev/null
         {listing} -a -e '{_WIDE_BOM}' -- {shlex.quote(name)} 2>/dev/null
         {_grep("$scope --exclude-standard", pattern, name)} >&2"""
-    printed = await raw_output.run(desk.machine.runner, Command(script, desk.views, seconds=60))
+    printed = await raw_output.run(context.machine.runner, Command(script, context.views, seconds=60))
     found, others = printed.stderr.splitlines(), dict.fromkeys(printed.names)
     in_utf8 = [line for line in found if not ((hit := _HIT.match(line)) and hit[1] in others)]
-    in_others = await _in_copies(desk, pattern, folder, list(others)[:MOST_COPIES]) if others else []
+    in_others = await _in_copies(context, pattern, folder, list(others)[:MOST_COPIES]) if others else []
     return _Hits(in_utf8, in_others, len(found) > MOST_MATCHES or len(others) > MOST_COPIES)
 
 
-async def _in_copies(desk: Desk, pattern: str, folder: Path, names: list[str]) -> list[str]:
+async def _in_copies(context: TurnContext, pattern: str, folder: Path, names: list[str]) -> list[str]:
     with tempfile.TemporaryDirectory(prefix="pocketcrew-") as scratch:
         copies = Path(scratch).resolve()
-        await asyncio.to_thread(_copy_as_utf8, desk.views, folder, names, copies)
-        views = replace(desk.views, cwd=copies, readable=(copies,), writable=())
-        outcome = await desk.machine.runner.run(Command(_grep("--no-index", pattern, "."), views, seconds=60))
+        await asyncio.to_thread(_copy_as_utf8, context.views, folder, names, copies)
+        views = replace(context.views, cwd=copies, readable=(copies,), writable=())
+        outcome = await context.machine.runner.run(Command(_grep("--no-index", pattern, "."), views, seconds=60))
     return [line for line in outcome.output.splitlines() if _HIT.match(line)]
 
 

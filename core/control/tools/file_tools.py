@@ -15,7 +15,7 @@ from core.base.system.text import well_formed
 from core.base.system.text_files import NotText
 from core.base.system.text_length import clip
 from core.control.tools import file_search, forge_tools
-from core.control.tools.tool import Desk, Use
+from core.control.tools.tool import ToolUse, TurnContext
 from core.work.checkouts import ignored_files
 from core.work.repositories import folders
 
@@ -23,9 +23,9 @@ LONGEST_PAGE = 24_000
 UNCHANGED = "Nothing changed in {}. A file keeps its encoding, BOM and line ends: only a command converts one."
 
 
-async def read_file(use: Use, path: str, start_line: int = 1) -> str:
+async def read_file(use: ToolUse, path: str, start_line: int = 1) -> str:
     """Read a text file, a page at a time, look at an image, or list a folder."""
-    target, longest = locate(use.desk, path), token_sizes.share(use.desk.window, LONGEST_PAGE)
+    target, longest = locate(use.context, path), token_sizes.share(use.context.window, LONGEST_PAGE)
     if target.is_dir():
         names = sorted(child.name + "/" * child.is_dir() for child in target.iterdir() if child.name != ".git")
         return _page([f"{name}\n" for name in names], start_line, longest) or "The folder is empty."
@@ -42,31 +42,31 @@ async def read_file(use: Use, path: str, start_line: int = 1) -> str:
     )
 
 
-async def search_files(use: Use, pattern: str, path: str = ".") -> str:
+async def search_files(use: ToolUse, pattern: str, path: str = ".") -> str:
     """Find the lines that match a regular expression, under `path`."""
-    target = locate(use.desk, path)
+    target = locate(use.context, path)
     if not target.exists():
         raise Refusal(f"There is nothing at {path}.")
-    return await file_search.matches(use.desk, pattern, target, path) or "Nothing matches."
+    return await file_search.matches(use.context, pattern, target, path) or "Nothing matches."
 
 
-async def write_file(use: Use, path: str, content: str) -> str:
+async def write_file(use: ToolUse, path: str, content: str) -> str:
     """Create a file, or replace all of it."""
-    await forge_tools.require_its_try(use.desk)
-    target = _writable(use.desk.views, path)
+    await forge_tools.require_its_try(use.context)
+    target = _writable(use.context.views, path)
     before = await asyncio.to_thread(documents.content_at, target)
     with _naming(path):
         after = await asyncio.to_thread(documents.overwritten, before, content.encode(errors="replace").decode())
     target.parent.mkdir(parents=True, exist_ok=True)
     target.write_bytes(after)
     is_undone = after == before and after != content.encode(errors="replace")
-    return await _with_warning(use.desk, target, UNCHANGED.format(path) if is_undone else f"Wrote {path}.")
+    return await _with_warning(use.context, target, UNCHANGED.format(path) if is_undone else f"Wrote {path}.")
 
 
-async def edit_file(use: Use, path: str, old: str, new: str) -> str:
+async def edit_file(use: ToolUse, path: str, old: str, new: str) -> str:
     """Replace `old`, which must occur exactly once in the file, with `new`."""
-    await forge_tools.require_its_try(use.desk)
-    target = _writable(use.desk.views, path)
+    await forge_tools.require_its_try(use.context)
+    target = _writable(use.context.views, path)
     document = await asyncio.to_thread(_read, target, path)
     text, old, new = document.text, document.plain(old), document.plain(new)
     first = text.find(old)
@@ -83,23 +83,23 @@ async def edit_file(use: Use, path: str, old: str, new: str) -> str:
         return UNCHANGED.format(path)
     await use.begin()
     target.write_bytes(after)
-    return await use.keep(await _with_warning(use.desk, target, f"Edited {path}.{note}"))
+    return await use.keep(await _with_warning(use.context, target, f"Edited {path}.{note}"))
 
 
-def locate(desk: Desk, path: str) -> Path:
+def locate(context: TurnContext, path: str) -> Path:
     """A path that is not in the working folder may start with a source's name."""
-    target = desk.views.resolve(path)
+    target = context.views.resolve(path)
     first, _, rest = path.partition("/")
-    for source in desk.sources:
+    for source in context.sources:
         if source.name == first and not target.exists():
-            is_own = desk.source and source.id == desk.source.id
-            root = desk.views.cwd if is_own else folders.reading_copy(desk.machine.settings.home, source)
-            return desk.views.resolve(str(root / rest))
+            is_own = context.source and source.id == context.source.id
+            root = context.views.cwd if is_own else folders.reading_copy(context.machine.settings.home, source)
+            return context.views.resolve(str(root / rest))
     return target
 
 
-async def _with_warning(desk: Desk, target: Path, result: str) -> str:
-    return f"{result} {await ignored_files.warning_about(desk.machine, desk.views, target)}".rstrip()
+async def _with_warning(context: TurnContext, target: Path, result: str) -> str:
+    return f"{result} {await ignored_files.warning_about(context.machine, context.views, target)}".rstrip()
 
 
 @contextmanager

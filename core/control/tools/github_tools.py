@@ -3,14 +3,14 @@
 from core.control.actions.issues import issue_from_github
 from core.control.actions.issues.issue_from_github import Want
 from core.control.tools.arguments import OptionalText
-from core.control.tools.tool import Use
+from core.control.tools.tool import ToolUse
 from core.team.workspace.threads import Thread
 from core.work.issues import issues
 
 
-async def link_github(use: Use, address: str, want: Want | None = None, assignee: OptionalText = None) -> str:
+async def link_github(use: ToolUse, address: str, want: Want | None = None, assignee: OptionalText = None) -> str:
     """File and start a GitHub issue (`build`) or pull request (`review`, or `fix` its CI) by its address."""
-    lease, settings = use.desk.lease, use.desk.machine.settings
+    lease, settings = use.context.lease, use.context.machine.settings
     filed = await issue_from_github.link(
         lease, await Thread.get(lease.turn.thread), settings, address, want, assignee or ""
     )

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from core.base.system.refusal import Refusal
 from core.base.system.text import well_formed
-from core.control.tools.tool import Desk
+from core.control.tools.tool import TurnContext
 from core.team.turns import call_log
 from core.work.checkouts import ignored_files
 from core.work.issues import record
@@ -16,22 +16,22 @@ SHELL_TOOLS = ("run_command", "Bash")
 OUTPUT = (".log", ".out", ".tmp", ".bak", ".orig", ".pid", ".o", ".pyc")
 
 
-async def settle(desk: Desk, include: Sequence[str]) -> str:
+async def settle(context: TurnContext, include: Sequence[str]) -> str:
     """Stops the submission once for files that the builder wrote. Returns a remark on whatever is left out."""
-    assert desk.issue, "a builder has one"
-    await ignored_files.include(desk.machine, desk.views, include)
-    left_out = await ignored_files.made_since_set_up(desk.machine, desk.views)
+    assert context.issue, "a builder has one"
+    await ignored_files.include(context.machine, context.views, include)
+    left_out = await ignored_files.made_since_set_up(context.machine, context.views)
     if not left_out:
         return ""
-    written = await _written_by_hand(desk.issue.id, left_out)
-    if untold := ignored_files.newly_told(desk.views.cwd, written):
+    written = await _written_by_hand(context.issue.id, left_out)
+    if untold := ignored_files.newly_told(context.views.cwd, written):
         raise Refusal(
             f"Nothing was submitted. Git ignores these files of yours, so they would be lost: {_listed(untold)}. "
             "Call submit_work again, and name in `include` those that belong in the change. The others are left out."
         )
     if written:
-        async with desk.lease.writing():
-            await record.add(desk.issue, f"Left out of the change, since git ignores them: {_listed(written)}.")
+        async with context.lease.writing():
+            await record.add(context.issue, f"Left out of the change, since git ignores them: {_listed(written)}.")
     return f" Git ignores {_listed(left_out)}: if that is your work, first submit again with `include`."
 
 

@@ -12,7 +12,7 @@ from core.control.actions.lifecycle import transitions
 from core.control.reports import issue_reports as reports
 from core.control.tools.arguments import LOOSELY, Number, Numbers, OptionalNumber, OptionalText, Paths, Words
 from core.control.tools.attachment_tools import keep_copies
-from core.control.tools.tool import Use
+from core.control.tools.tool import ToolUse
 from core.team.workspace.threads import Thread
 from core.work.issues import duplicates, issues, record, similar
 from core.work.issues.fields import Priority, Status
@@ -25,7 +25,7 @@ LONGEST_RECORD = 30_000
 
 
 async def create_issue(
-    use: Use,
+    use: ToolUse,
     title: str,
     description: str,
     source: str | None = None,
@@ -39,7 +39,7 @@ async def create_issue(
 ) -> str:
     """File a change, a question to research, or an `epic`, the `parent` of several. The title becomes the commit's
     subject. `source` is needed only among several."""
-    lease, settings = use.desk.lease, use.desk.machine.settings
+    lease, settings = use.context.lease, use.context.machine.settings
     more = Edit(
         source=source,
         assignee=assignee,
@@ -64,7 +64,7 @@ async def create_issue(
 
 
 async def update_issue(
-    use: Use,
+    use: ToolUse,
     issue: Number,
     revision: OptionalNumber = None,
     assignee: OptionalText = None,
@@ -87,18 +87,18 @@ async def update_issue(
     texts = Edit(title, description, requirements, priority, labels, parent=parent, blockers=blockers)
     emptied: dict[str, Any] = {name: 0 if name == "parent" else [] for name in clear or ()}
     change = replace(texts, reviewer=reviewer, assignee=assignee, status=status, reason=reason, **emptied)
-    async with use.desk.lease.writing():
+    async with use.context.lease.writing():
         edited = await issue_edit.edit(
-            use.desk.lease, use.desk.workspace, issue, change, revision, use.desk.machine.settings
+            use.context.lease, use.context.workspace, issue, change, revision, use.context.machine.settings
         )
         return await use.keep(f"#{issue} is at revision {edited.revision}: {await reports.standing(edited)}.")
 
 
-async def spawn_agent(use: Use, role: str, task: str, issue: OptionalNumber = None) -> str:
+async def spawn_agent(use: ToolUse, role: str, task: str, issue: OptionalNumber = None) -> str:
     """Start an agent for one task: a "builder" (or other building role) for `issue`, a "scout" to research, with or
     without one, or a "coordinator" for an epic. It sees only the issue and `task`."""
-    async with use.desk.lease.writing():
-        agent = await issue_spawn.spawn(use.desk.lease, role, task, issue, use.desk.machine.settings)
+    async with use.context.lease.writing():
+        agent = await issue_spawn.spawn(use.context.lease, role, task, issue, use.context.machine.settings)
         if agent.pending:
             return await use.keep(
                 f"{agent.name} is lined up, and starts by itself once {await reports.wait_of_spawn(agent)}."
@@ -106,13 +106,13 @@ async def spawn_agent(use: Use, role: str, task: str, issue: OptionalNumber = No
         return await use.keep(f"Started {agent.name}. You will get mail about the outcome; do not wait for it.")
 
 
-async def read_issues(use: Use, issue: OptionalNumber = None, like: str = "") -> str:
+async def read_issues(use: ToolUse, issue: OptionalNumber = None, like: str = "") -> str:
     """List open and recent issues, find those `like` a text, or read one's whole record."""
-    workspace = use.desk.workspace
+    workspace = use.context.workspace
     if issue is not None:
         return clip(await record.as_text(await issues.numbered(workspace, issue)), LONGEST_RECORD)
     if like.strip():
-        found = await similar.similar(use.desk.machine.settings, workspace, like, MOST_FOUND)
+        found = await similar.similar(use.context.machine.settings, workspace, like, MOST_FOUND)
         lines = [*await reports.lines([each.issue for each in found.issues]), found.note]
     else:
         listed, left_out = await reports.foremost(workspace, MOST_OPEN)
@@ -123,7 +123,7 @@ async def read_issues(use: Use, issue: OptionalNumber = None, like: str = "") ->
 
 
 async def note_issue(
-    use: Use,
+    use: ToolUse,
     issue: OptionalNumber = None,
     comment: str = "",
     done: str = "",
@@ -135,30 +135,30 @@ async def note_issue(
 ) -> str:
     """Add to an issue's record, yours by default. `flag` says why a person should look, and `blocked` why you cannot go
     on building."""
-    desk = use.desk
-    number = issue or (desk.issue.number if desk.issue else None)
+    context = use.context
+    number = issue or (context.issue.number if context.issue else None)
     if number is None:
         raise Refusal("Give the issue's number as `issue`.")
-    entry = Entry(comment, done, next, decision, await keep_copies(desk, attach), flag, blocked)
-    async with desk.lease.writing():
-        await issue_notes.note(desk.lease, desk.workspace, number, entry)
+    entry = Entry(comment, done, next, decision, await keep_copies(context, attach), flag, blocked)
+    async with context.lease.writing():
+        await issue_notes.note(context.lease, context.workspace, number, entry)
         return await use.keep(
             f"Added to #{number}." + (" It waits for a person: end your turn." if blocked.strip() else "")
         )
 
 
-async def propose_plan(use: Use, issue: Number, plan: str) -> str:
+async def propose_plan(use: ToolUse, issue: Number, plan: str) -> str:
     """Ask the person to approve a plan: the approach and its risks, in a few lines. File and staff its parts first; the
     card lists them."""
-    async with use.desk.lease.writing():
-        await issue_plans.propose(use.desk.lease, issue, plan)
+    async with use.context.lease.writing():
+        await issue_plans.propose(use.context.lease, issue, plan)
         return await use.keep("They have the plan. End your turn without repeating it; their answer comes as mail.")
 
 
-async def cancel_issue(use: Use, issue: Number, reason: str) -> str:
+async def cancel_issue(use: ToolUse, issue: Number, reason: str) -> str:
     """Cancel an issue. Its agents stop, and unmerged work is kept on a branch."""
-    async with use.desk.lease.writing():
-        await transitions.cancel_as_manager(use.desk.lease, issue, reason)
+    async with use.context.lease.writing():
+        await transitions.cancel_as_manager(use.context.lease, issue, reason)
         return await use.keep(f"Cancelled #{issue}.")
 
 

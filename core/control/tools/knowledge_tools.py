@@ -2,17 +2,17 @@
 
 from core.base.system.refusal import Refusal
 from core.control.actions.knowledge import memory_acts, skill_proposals, wiki_acts
-from core.control.tools.tool import Use
+from core.control.tools.tool import ToolUse
 from core.knowledge import lookup
 
 PART = 6000
 MOST_BACKLINKS = 15
 
 
-async def read_page(use: Use, title: str = "", part: int | None = None) -> str:
+async def read_page(use: ToolUse, title: str = "", part: int | None = None) -> str:
     """Read a wiki page, or "Title#Heading". A file's path gives its symbols, imports and importers; no title, the
     contents."""
-    opened = await lookup.look_up(use.desk.workspace, title)
+    opened = await lookup.look_up(use.context.workspace, title)
     parts, part = max(-(-len(opened.text) // PART), 1), part or 1
     if not 0 < part <= parts:
         raise Refusal(f"{opened.title} has parts 1 to {parts}.")
@@ -24,34 +24,34 @@ async def read_page(use: Use, title: str = "", part: int | None = None) -> str:
     return f"{heading}\n\n{opened.text[(part - 1) * PART : part * PART]}{linked * (part == 1)}"
 
 
-async def write_page(use: Use, title: str, text: str, revision: int | None = None) -> str:
+async def write_page(use: ToolUse, title: str, text: str, revision: int | None = None) -> str:
     """Start or add to a wiki page, in Markdown with [[links]]. Replacing it needs the `revision` that you read."""
-    async with use.desk.lease.writing():
-        page = await wiki_acts.write_as_agent(use.desk.lease, title, text, revision)
+    async with use.context.lease.writing():
+        page = await wiki_acts.write_as_agent(use.context.lease, title, text, revision)
         return await use.keep(f"Saved [[{page.title}]], revision {page.revision}.")
 
 
-async def record_decision(use: Use, decision: str) -> str:
+async def record_decision(use: ToolUse, decision: str) -> str:
     """Log a choice that binds later work, with its reason, in a sentence or two."""
-    async with use.desk.lease.writing():
+    async with use.context.lease.writing():
         return await use.keep(
-            f"Logged as {(await memory_acts.decide_as_agent(use.desk.lease, use.desk.issue, decision)).title}."
+            f"Logged as {(await memory_acts.decide_as_agent(use.context.lease, use.context.issue, decision)).title}."
         )
 
 
 async def update_state(
-    use: Use, phase: str | None = None, objectives: str | None = None, note: str | None = None
+    use: ToolUse, phase: str | None = None, objectives: str | None = None, note: str | None = None
 ) -> str:
     """Replace the project's phase or objectives, or add a `note` to its journal."""
-    async with use.desk.lease.writing():
-        await memory_acts.update_state(use.desk.lease, {"phase": phase, "objectives": objectives, "journal": note})
+    async with use.context.lease.writing():
+        await memory_acts.update_state(use.context.lease, {"phase": phase, "objectives": objectives, "journal": note})
         return await use.keep("Saved.")
 
 
-async def propose_skill(use: Use, name: str, description: str, steps: str) -> str:
+async def propose_skill(use: ToolUse, name: str, description: str, steps: str) -> str:
     """Only if your task asks for skills: offer one for a person to approve. `description` says when to use it."""
-    async with use.desk.lease.writing():
-        await skill_proposals.propose_skill(use.desk.lease, name, description, steps)
+    async with use.context.lease.writing():
+        await skill_proposals.propose_skill(use.context.lease, name, description, steps)
         return await use.keep("The person has its card. Do not wait for the answer.")
 
 

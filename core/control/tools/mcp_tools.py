@@ -14,7 +14,7 @@ from core.base.system.text import well_formed
 from core.base.system.text_length import clip
 from core.control.tools import repo_mcp_servers
 from core.control.tools.repo_mcp_servers import RepositoryServer
-from core.control.tools.tool import Desk, Use
+from core.control.tools.tool import ToolUse, TurnContext
 from core.team.agents import mcp_grants
 
 LONGEST_NAME = 50  # providers take 64, and engines put a prefix in front
@@ -28,7 +28,7 @@ class FurtherTool:
     connection: Connection
     in_repository: RepositoryServer | None = None
 
-    async def run(self, use: Use, given: Mapping[str, Any] | str) -> str:
+    async def run(self, use: ToolUse, given: Mapping[str, Any] | str) -> str:
         try:
             arguments = json.loads(given or "{}") if isinstance(given, str) else given
         except (ValueError, RecursionError):
@@ -39,7 +39,7 @@ class FurtherTool:
             await self.in_repository.catch_up()
         await use.begin()
         try:
-            seconds = use.desk.machine.settings.command_seconds
+            seconds = use.context.machine.settings.command_seconds
             result = await self.connection.call(self.own_name, dict(arguments), seconds)
         except Refusal as refusal:
             raise Refusal(f"{refusal}{await self._hindrance()}") from None
@@ -54,7 +54,7 @@ class FurtherTool:
         return f"\n\n[From pocketcrew] {note}" if note else ""
 
 
-async def tools_of(desk: Desk) -> dict[str, FurtherTool]:
+async def tools_of(context: TurnContext) -> dict[str, FurtherTool]:
     """Each is named after its server, in the characters that every engine leaves as they are."""
     found = {}
 
@@ -63,8 +63,8 @@ async def tools_of(desk: Desk) -> dict[str, FurtherTool]:
             name = re.sub(r"[^A-Za-z0-9]+", "_", f"{server}_{spec.name}")[:LONGEST_NAME]
             found[name] = FurtherTool(replace(spec, name=name), spec.name, connection, own)
 
-    for name, own, tools in await repo_mcp_servers.of(desk) if desk.kind == "builder" else []:
+    for name, own, tools in await repo_mcp_servers.of(context) if context.kind == "builder" else []:
         add(name, tools, own.connection, own)
-    for each in await mcp_grants.given_to(desk.lease.agent):
-        add(each.name, each.tools, Connection(desk.machine.settings.home, each.address))
+    for each in await mcp_grants.given_to(context.lease.agent):
+        add(each.name, each.tools, Connection(context.machine.settings.home, each.address))
     return found

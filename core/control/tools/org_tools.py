@@ -8,32 +8,32 @@ from core.control.actions.agents.agent_hire import Hire
 from core.control.actions.agents.role_acts import RoleEdit
 from core.control.reports import org_reports
 from core.control.tools.arguments import LOOSELY, OptionalText, Words
-from core.control.tools.tool import Use
+from core.control.tools.tool import ToolUse
 from core.team.agents import credits as arithmetic
 from core.team.agents.default_roles import Kind
 from core.team.workspace.threads import Thread
 
 
-async def read_team(use: Use) -> str:
+async def read_team(use: ToolUse) -> str:
     """The org chart with states and credits, and the roster of roles with their record and cost: whom to assign, spawn
     or hire."""
-    return await org_reports.for_manager(use.desk.workspace, use.desk.machine.settings)
+    return await org_reports.for_manager(use.context.workspace, use.context.machine.settings)
 
 
 async def hire_agent(
-    use: Use, role: str, name: str = "", under: str = "", credits: float | None = None, charter: str = ""
+    use: ToolUse, role: str, name: str = "", under: str = "", credits: float | None = None, charter: str = ""
 ) -> str:
     """Hire a permanent agent, under you or `under` a manager beneath you. `credits` replaces a manager's usual
     grant."""
-    desk = use.desk
+    context = use.context
     wanted = Hire(role, name, under, arithmetic.amount_of(credits) if credits else None, charter)
-    async with desk.lease.writing():
-        agent = await agent_hire.hire(desk.lease, desk.workspace, wanted, desk.machine.settings)
+    async with context.lease.writing():
+        agent = await agent_hire.hire(context.lease, context.workspace, wanted, context.machine.settings)
         return await use.keep(f"Hired {agent.name}. It starts when you assign it an issue.")
 
 
 async def change_agent(
-    use: Use,
+    use: ToolUse,
     name: str,
     action: Annotated[Literal["pause", "resume", "retire", "rehire"] | None, LOOSELY] = None,
     rename: OptionalText = None,
@@ -46,7 +46,7 @@ async def change_agent(
 ) -> str:
     """Change an agent beneath you. Its team moves or retires with it, and inherits `team_charter`. `credits` is its
     whole grant. An audience lets it write to an agent outside its chain, or the "person"."""
-    lease, workspace = use.desk.lease, use.desk.workspace
+    lease, workspace = use.context.lease, use.context.workspace
     paused = {"pause": True, "resume": False}.get(action or "")
     grant = arithmetic.amount_of(credits) if credits else None
     change = Change(rename, under, grant, charter, team_charter, paused, grant_audience, revoke_audience)
@@ -57,39 +57,41 @@ async def change_agent(
                 f"Retired {', '.join(each.name for each in left)}. Their issues go to their superior."
             )
         if action == "rehire":
-            await agent_hire.rehire(lease, workspace, name, under or "", use.desk.machine.settings)
+            await agent_hire.rehire(lease, workspace, name, under or "", use.context.machine.settings)
         if action != "rehire" or change != Change():
             await agent_edit.change(lease, workspace, name, change)
         return await use.keep("Done.")
 
 
-async def ask_for_credits(use: Use, amount: float, reason: str) -> str:
+async def ask_for_credits(use: ToolUse, amount: float, reason: str) -> str:
     """Ask for more credits, which limit your team's size."""
-    async with use.desk.lease.writing():
-        asked = await proposals.ask_for_credits(use.desk.lease, arithmetic.amount_of(amount), reason)
+    async with use.context.lease.writing():
+        asked = await proposals.ask_for_credits(use.context.lease, arithmetic.amount_of(amount), reason)
         return await use.keep(f"You have asked {asked}. The answer comes as mail.")
 
 
-async def propose_team(use: Use, specialists: Words = None) -> str:
+async def propose_team(use: ToolUse, specialists: Words = None) -> str:
     """Offer the person a permanent team: a Tech Lead, a Code Reviewer and fitting specialists. Give `specialists`
     (roles) only if they said which."""
-    desk = use.desk
-    roles = dict.fromkeys(specialists, "") if specialists else await proposals.fitting_roles(desk.workspace)
-    async with desk.lease.writing():
-        await proposals.propose_team(desk.lease, await Thread.get(desk.lease.turn.thread), roles, desk.machine.settings)
+    context = use.context
+    roles = dict.fromkeys(specialists, "") if specialists else await proposals.fitting_roles(context.workspace)
+    async with context.lease.writing():
+        await proposals.propose_team(
+            context.lease, await Thread.get(context.lease.turn.thread), roles, context.machine.settings
+        )
         return await use.keep("They have the card, and a tap hires the team. End your turn without repeating it.")
 
 
 async def propose_role(
-    use: Use,
+    use: ToolUse,
     role: str,
     instructions: OptionalText = None,
     kind: Annotated[Kind | None, LOOSELY] = None,
     effort: Annotated[Literal["low", "medium", "high"] | None, LOOSELY] = None,
 ) -> str:
     """Ask an owner to change a role, or to add one of that `kind`."""
-    async with use.desk.lease.writing():
+    async with use.context.lease.writing():
         await proposals.propose_role(
-            use.desk.lease, role, RoleEdit(kind=kind, effort=effort, instructions=instructions)
+            use.context.lease, role, RoleEdit(kind=kind, effort=effort, instructions=instructions)
         )
         return await use.keep("An owner has the card. The answer comes as mail.")

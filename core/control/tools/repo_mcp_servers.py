@@ -21,7 +21,7 @@ from core.base.sandbox.runner import Command, Running
 from core.base.sandbox.socket_bridge import Ports
 from core.base.system.network import is_loopback
 from core.base.system.refusal import Refusal
-from core.control.tools.tool import Desk
+from core.control.tools.tool import TurnContext
 from core.team.permissions import host_asks
 from core.team.workspace.sources import Source
 from core.work.checkouts import checkout_hosts
@@ -34,8 +34,8 @@ LISTED = TypeAdapter(dict[str, list[ToolSpec]])
 
 
 class RepositoryServer:
-    def __init__(self, desk: Desk, source: Source, name: str, server: Server) -> None:
-        self._desk, self._source, self._name = desk, source, name
+    def __init__(self, context: TurnContext, source: Source, name: str, server: Server) -> None:
+        self._context, self._source, self._name = context, source, name
         self._running: Running | None = None
         self._asked_about: set[str] = set()
         if (url := self._filled(server.url)).startswith(("http://", "https://")):
@@ -43,14 +43,14 @@ class RepositoryServer:
         else:
             words = tuple(map(self._filled, [server.command, *server.args]))
             self._address = Address(words, {key: self._filled(value) for key, value in server.env.items()})
-        self.connection = Connection(desk.machine.settings.home, self._address, self._start)
+        self.connection = Connection(context.machine.settings.home, self._address, self._start)
 
     async def catch_up(self) -> None:
         """Before a call. Its program may have a state, as a browser has, so only a newly allowed host restarts it."""
         if running := self._running:
             allowed = await self._allowed()
-            if allowed.allowed == running.gateway.allow_list.allowed:
-                running.gateway.allow_list = allowed
+            if allowed.allowed == running.proxy.allow_list.allowed:
+                running.proxy.allow_list = allowed
             else:
                 await self._stop()
 
@@ -62,7 +62,7 @@ class RepositoryServer:
         if running.guard.verdict:
             await self._stop()
             notes.append(f"The server was ended: {running.guard.verdict}.")
-        if refused := {host: why for host, why in running.gateway.refused.items() if host not in self._asked_about}:
+        if refused := {host: why for host, why in running.proxy.refused.items() if host not in self._asked_about}:
             self._asked_about |= set(refused)
             notes.append(await self._ask(refused))
         return "\n".join(notes)
@@ -75,7 +75,7 @@ class RepositoryServer:
         host, port = hosts.valid_rule(url.geturl()), url.port or 443
         allowed = await self._allowed()
         is_opened = is_loopback(url.geturl()) and port in self._source.environment.ports
-        is_trusted = self._desk.machine.settings.permissions == "trust"
+        is_trusted = self._context.machine.settings.permissions == "trust"
         if is_opened or is_trusted or allowed.denies(host) or allowed.access_to(host) == "full":
             return not allowed.denies(host)
         try:
@@ -88,10 +88,12 @@ class RepositoryServer:
 
     async def _ask(self, refused: dict[str, Obstacle]) -> str:
         what = f"The MCP server {self._name}"
-        return await host_asks.ask_about(self._desk.lease, self._source, await self._allowed(), refused, what)
+        return await host_asks.ask_about(self._context.lease, self._source, await self._allowed(), refused, what)
 
     async def _allowed(self) -> AllowList:
-        return await checkout_hosts.for_agent(self._desk.machine.settings.home, self._desk.lease.agent, self._source)
+        return await checkout_hosts.for_agent(
+            self._context.machine.settings.home, self._context.lease.agent, self._source
+        )
 
     async def _stop(self) -> None:
         self._running = None
@@ -100,10 +102,12 @@ class RepositoryServer:
     @asynccontextmanager
     async def _start(self) -> AsyncIterator[asyncio.subprocess.Process]:
         """On the target branch's files, which no builder can change. Its calls may write to its home, though."""
-        desk, home = self._desk, self._desk.machine.settings.home
-        views = folders.views(home, desk.sources, own=self._source)
+        context, home = self._context, self._context.machine.settings.home
+        views = folders.views(home, context.sources, own=self._source)
         own_folder = (
-            folders.workspace_of(home, desk.issue) if desk.issue else home / "homes" / f"{desk.lease.agent.id}-own"
+            folders.workspace_of(home, context.issue)
+            if context.issue
+            else home / "homes" / f"{context.lease.agent.id}-own"
         )
         command = Command(
             f"exec {shlex.join(self._address.words)}",
@@ -114,7 +118,7 @@ class RepositoryServer:
             installs=True,
         )
         pipe, nowhere = asyncio.subprocess.PIPE, asyncio.subprocess.DEVNULL
-        starting = desk.machine.runner.started(command, stdin=pipe, stdout=pipe, stderr=nowhere, limit=LONGEST_LINE)
+        starting = context.machine.runner.started(command, stdin=pipe, stdout=pipe, stderr=nowhere, limit=LONGEST_LINE)
         async with starting as self._running:
             yield self._running.process
 
@@ -124,14 +128,14 @@ class RepositoryServer:
         return re.sub(r"\$\{(\w+)(?::-([^}]*))?}", lambda at: variables.get(at[1], at[2] or ""), text)
 
 
-async def of(desk: Desk) -> list[tuple[str, RepositoryServer, list[ToolSpec]]]:
+async def of(context: TurnContext) -> list[tuple[str, RepositoryServer, list[ToolSpec]]]:
     """Each is started to list its tools until that has once worked, and after that only when one is called."""
-    source = desk.source
-    if not source or not (allowed := repo_hooks.approved(desk.machine.settings.home, source).servers):
+    source = context.source
+    if not source or not (allowed := repo_hooks.approved(context.machine.settings.home, source).servers):
         return []
     found, listed = [], LISTED.validate_json(source.extras_tools or "{}")
     for name, given in allowed.items():
-        server = RepositoryServer(desk, source, name, given)
+        server = RepositoryServer(context, source, name, given)
         try:
             if not await server.may_connect():
                 continue

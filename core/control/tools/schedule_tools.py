@@ -12,12 +12,12 @@ from core.control.actions.issues import goal_acts
 from core.control.actions.issues.goal_acts import Aim
 from core.control.reports import schedule_reports
 from core.control.tools.arguments import LOOSELY, Numbers, OptionalNumber, OptionalText
-from core.control.tools.tool import Use
+from core.control.tools.tool import ToolUse
 from core.team.workspace.threads import Thread
 
 
 async def watch(
-    use: Use,
+    use: ToolUse,
     kind: Annotated[Literal["file", "log", "process", "command", "event", "remove"], LOOSELY],
     target: str,
     pattern: OptionalText = None,
@@ -28,37 +28,39 @@ async def watch(
     """Wait at no cost, and be woken once with your `note`: when a file changes, a log or a command's output matches
     `pattern`, a process ends, or on the event commit, filed, merged, closed or stuck ("merged 3"). With
     `silent_minutes`, when that does not happen."""
-    desk = use.desk
+    context = use.context
     if kind != "remove":
         wanted = Watch(kind, target, pattern or "", silent_minutes or 0, note or "", bool(repeat))
         return await in_one_transaction(partial(_set_watchdog, use, wanted))
     if not target.strip().isdecimal() or len(target) > 18:
         raise Refusal("To remove a watchdog, give its number as `target`.")
-    async with desk.lease.writing():
-        await watchdog_acts.remove(desk.lease, desk.workspace, int(target))
+    async with context.lease.writing():
+        await watchdog_acts.remove(context.lease, context.workspace, int(target))
         return await use.keep("Removed.")
 
 
-async def _set_watchdog(use: Use, wanted: Watch) -> str:
-    dog = await watchdog_acts.set_for_agent(use.desk.machine, use.desk.lease, wanted)
+async def _set_watchdog(use: ToolUse, wanted: Watch) -> str:
+    dog = await watchdog_acts.set_for_agent(use.context.machine, use.context.lease, wanted)
     news = f"Watchdog {dog.id} waits for {dog.waits_for}" if dog else "That takes an owner's yes, and they have a card"
     return await use.keep(f"{news}. Do not poll: end your turn, and it will wake you.")
 
 
-async def propose_schedule(use: Use, cron: str, task: str, who: OptionalText = None, always: bool | None = None) -> str:
+async def propose_schedule(
+    use: ToolUse, cron: str, task: str, who: OptionalText = None, always: bool | None = None
+) -> str:
     """Propose doing `task` on a five-field `cron`, in the person's time zone, by you or the agent or role `who`. It is
     skipped when nothing changed, unless `always`. The task "improve" proposes skills."""
     is_improving = task.strip().lower() in ("improve", "/improve", "self-improvement")
     order = Order(
         "improve" if is_improving else "heartbeat", cron, task * (not is_improving), who or "", always=bool(always)
     )
-    async with use.desk.lease.writing():
-        await schedule_acts.propose(use.desk.lease, order)
+    async with use.context.lease.writing():
+        await schedule_acts.propose(use.context.lease, order)
         return await use.keep("The person has a card with the next three times. End your turn without repeating it.")
 
 
 async def set_goal(
-    use: Use,
+    use: ToolUse,
     goal: OptionalNumber = None,
     title: OptionalText = None,
     criteria: OptionalText = None,
@@ -68,17 +70,17 @@ async def set_goal(
 ) -> str:
     """Make a standing goal with success `criteria`, change number `goal`, or with no argument list them. `issues` are
     added to it. `autopilot`, if the person wants it, gives you them one by one. `met` asks the person to confirm."""
-    desk, lease = use.desk, use.desk.lease
+    context, lease = use.context, use.context.lease
     aim = Aim(title, criteria, issues or (), (), autopilot == "on" if autopilot else None, "met" if met else None)
     if goal is None and aim == Aim():
         return (
-            "\n\n".join(each.summary for each in await schedule_reports.goals_of(desk.workspace))
+            "\n\n".join(each.summary for each in await schedule_reports.goals_of(context.workspace))
             or "There are no goals."
         )
     async with lease.writing():
         thread = await Thread.get(lease.turn.thread)
         changed = await (
-            goal_acts.change(lease, desk.workspace, goal, aim) if goal else goal_acts.add(lease, thread, aim)
+            goal_acts.change(lease, context.workspace, goal, aim) if goal else goal_acts.add(lease, thread, aim)
         )
         card = "\n\nThe person has a card on which to confirm that it is met." * bool(met)
         return await use.keep((await schedule_reports.goal_facts(changed)).summary + card)

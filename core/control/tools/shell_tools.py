@@ -6,7 +6,7 @@ from dataclasses import replace
 from core.base.engines.common.protocol import Park, ToolCall, ToolResult
 from core.base.sandbox.runner import Command, Outcome
 from core.control.tools import repo_hook_runs
-from core.control.tools.tool import Desk, Use
+from core.control.tools.tool import ToolUse, TurnContext
 from core.team.agents import permission_modes
 from core.team.permissions import host_asks, rights
 from core.work.checkouts import checkout_env, checkout_hosts
@@ -15,38 +15,38 @@ from core.work.delivery import checks
 LONGEST_OUTPUT = 16_000
 
 
-async def run_command(use: Use, command: str) -> str:
+async def run_command(use: ToolUse, command: str) -> str:
     """Run a shell command in your clone. Each call is a new shell with no terminal, and whatever it leaves running
     in the background is ended when it returns."""
-    desk, machine = use.desk, await permission_modes.machine_for(use.desk.machine, use.desk.lease.agent)
+    context, machine = use.context, await permission_modes.machine_for(use.context.machine, use.context.lease.agent)
     # One transaction: a grant that is used up always has a call to show for it.
-    async with desk.lease.writing():
-        verdict = await rights.for_command(machine, desk.lease, command)
+    async with context.lease.writing():
+        verdict = await rights.for_command(machine, context.lease, command)
         if verdict.answer == "deny":
             return await use.keep(f"The command was not run. {verdict.reason}")
         if verdict.answer == "allow":
             await use.begin()
     if verdict.answer == "park":
         raise Park
-    seconds = desk.machine.settings.command_seconds
-    outcome = await execute(desk, command, seconds)
+    seconds = context.machine.settings.command_seconds
+    outcome = await execute(context, command, seconds)
     return await use.keep(f"The command {checks.describe(outcome, seconds, LONGEST_OUTPUT)}")
 
 
-async def execute(desk: Desk, command: str, seconds: float) -> Outcome:
+async def execute(context: TurnContext, command: str, seconds: float) -> Outcome:
     """Run what has been permitted. A person is asked about the hosts that it was refused, and its output says so."""
-    agent, source = desk.lease.agent, desk.source
-    runner = (await permission_modes.machine_for(desk.machine, agent)).runner
-    allowed = await checkout_hosts.for_agent(desk.machine.settings.home, agent, source)
-    if objection := await repo_hook_runs.around_command(desk, "PreToolUse", command):
+    agent, source = context.lease.agent, context.source
+    runner = (await permission_modes.machine_for(context.machine, agent)).runner
+    allowed = await checkout_hosts.for_agent(context.machine.settings.home, agent, source)
+    if objection := await repo_hook_runs.around_command(context, "PreToolUse", command):
         return Outcome(repo_hook_runs.OBJECTS, objection)
-    asked = Command(command, desk.views, hosts=allowed, seconds=seconds)
-    outcome = await runner.run(checkout_env.around(desk.machine.settings.home, source, asked) if source else asked)
-    if objection := await repo_hook_runs.around_command(desk, "PostToolUse", command):
+    asked = Command(command, context.views, hosts=allowed, seconds=seconds)
+    outcome = await runner.run(checkout_env.around(context.machine.settings.home, source, asked) if source else asked)
+    if objection := await repo_hook_runs.around_command(context, "PostToolUse", command):
         outcome = replace(outcome, output=f"{outcome.output.rstrip()}\n\n{objection}")
     if not outcome.refused:
         return outcome
-    note = await host_asks.ask_about(desk.lease, source, allowed, outcome.refused, command)
+    note = await host_asks.ask_about(context.lease, source, allowed, outcome.refused, command)
     return replace(outcome, output=f"{outcome.output.rstrip()}\n\n[From pocketcrew] {note}")
 
 

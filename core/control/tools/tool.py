@@ -20,7 +20,7 @@ from core.work.issues.issues import Issue
 
 
 @dataclass(frozen=True)
-class Desk:
+class TurnContext:
     """Where an agent works during one turn."""
 
     machine: Machine
@@ -48,10 +48,10 @@ class Desk:
 
 
 @dataclass(frozen=True)
-class Use:
+class ToolUse:
     """One call of a tool."""
 
-    desk: Desk
+    context: TurnContext
     key: str
     tool: str
     unread_kinds: Callable[[], Awaitable[set[str]]]
@@ -61,12 +61,12 @@ class Use:
 
     async def begin(self) -> None:
         """From here on the call is never made again: after a kill, it is reported as interrupted."""
-        async with self.desk.lease.writing():
-            await call_ledger.write(self.desk.lease, self.key, self.tool, None)
+        async with self.context.lease.writing():
+            await call_ledger.write(self.context.lease, self.key, self.tool, None)
 
     async def keep(self, result: str) -> str:
         """Store the result. Inside the transaction of the call's effect, that makes the effect happen once."""
-        await call_ledger.write(self.desk.lease, self.key, self.tool, result)
+        await call_ledger.write(self.context.lease, self.key, self.tool, result)
         return result
 
 
@@ -84,7 +84,7 @@ class Tool:
         parameters: dict[str, Any] = {"required": []} | _plain(schema, schema.pop("$defs", {}))
         return ToolSpec(self.name, " ".join((self.function.__doc__ or "").split()), parameters)
 
-    async def run(self, use: Use, given: Mapping[str, Any] | str) -> str:
+    async def run(self, use: ToolUse, given: Mapping[str, Any] | str) -> str:
         return await self.function(use, **self.read(given))
 
     def read(self, given: Mapping[str, Any] | str) -> dict[str, Any]:

@@ -22,7 +22,7 @@ from core.control.tools import (
     web_tools,
 )
 from core.control.tools.mcp_tools import FurtherTool
-from core.control.tools.tool import Desk, Tool, Use
+from core.control.tools.tool import Tool, ToolUse, TurnContext
 from core.team.turns import call_ledger
 
 INTERRUPTED = (
@@ -84,15 +84,18 @@ def offered(
 
 
 async def call_tool(
-    desk: Desk, tools: Mapping[str, Tool | FurtherTool], call: ToolCall, unread_kinds: Callable[[], Awaitable[set[str]]]
+    context: TurnContext,
+    tools: Mapping[str, Tool | FurtherTool],
+    call: ToolCall,
+    unread_kinds: Callable[[], Awaitable[set[str]]],
 ) -> ToolResult:
-    if earlier := await call_ledger.find(desk.lease.agent.id, call.key):
+    if earlier := await call_ledger.find(context.lease.agent.id, call.key):
         return ToolResult(INTERRUPTED, failed=True) if earlier.result is None else ToolResult(earlier.result)
     if "stop" in await unread_kinds():
         return ToolResult("Not run: a person stopped you before this call.", failed=True)
     if call.name not in tools:
         return ToolResult(f"You have no tool called {call.name}. Yours are {', '.join(tools)}.", failed=True)
-    use = Use(desk, call.key, call.name, unread_kinds)
+    use = ToolUse(context, call.key, call.name, unread_kinds)
     try:
         return ToolResult(await tools[call.name].run(use, call.arguments), images=use.images)
     except Refusal as refusal:

@@ -6,7 +6,7 @@ from functools import partial
 
 from core.base.jobs.lanes import Lanes
 from core.base.sandbox.machine import Machine
-from core.base.sandbox.watchdog_probes import Sight
+from core.base.sandbox.watchdog_probes import Observation
 from core.base.store.presence_connection import Presence
 from core.base.store.rows import now
 from core.base.system import sleep_clock
@@ -65,7 +65,7 @@ async def patrol(machine: Machine, dog_id: int) -> float | None:
     return min(dog.every, SETTLE.total_seconds()) if dog.news and dog.kind != "command" else float(dog.every)
 
 
-async def _take_in(dog: Watchdog, agent: Agent | None, sight: Sight) -> None:
+async def _take_in(dog: Watchdog, agent: Agent | None, sight: Observation) -> None:
     async with changing(dog.workspace) as workspace:
         if workspace.paused or not await watchdogs.find(dog.id):
             return

@@ -8,7 +8,7 @@ from core.base.engines.common.protocol import Account, Brief, Usage
 from core.base.engines.providers.context_window import Served
 from core.base.engines.providers.known_providers import PROVIDERS
 from core.base.store.rows import now
-from core.control.tools.tool import Desk
+from core.control.tools.tool import TurnContext
 from core.control.turns import conversation_summary, next_mail
 from core.team.turns import conversations
 from core.team.turns.conversations import USUAL_PERCENT, Conversation, Ending
@@ -46,11 +46,13 @@ def window_of(brief: Brief) -> int:
     return brief.window or ASSUMED_WINDOWS.get(brief.account.engine, ASSUMED_WINDOW)
 
 
-async def begin(desk: Desk, account: Account, last: Conversation | None, ending: Ending | None) -> Conversation:
+async def begin(
+    context: TurnContext, account: Account, last: Conversation | None, ending: Ending | None
+) -> Conversation:
     """With no ending, `last` is one that its engine never began, and it is used again."""
     lease, opening = (
-        desk.lease,
-        await conversation_summary.of(desk, token_sizes.share(desk.window, conversation_summary.LONGEST)),
+        context.lease,
+        await conversation_summary.of(context, token_sizes.share(context.window, conversation_summary.LONGEST)),
     )
     async with lease.writing():
         if last and not ending:
@@ -60,7 +62,7 @@ async def begin(desk: Desk, account: Account, last: Conversation | None, ending:
             await conversations.end(last, ending)
         where = {"engine": account.engine, "account": account.name, "model": account.model}
         return await Conversation.add(
-            agent=lease.agent.id, desk=next_mail.desk_of(lease), first_turn=lease.turn.id, summary=opening, **where
+            agent=lease.agent.id, context=next_mail.desk_of(lease), first_turn=lease.turn.id, summary=opening, **where
         )
 
 

@@ -6,9 +6,9 @@ from functools import partial
 from core.base.engines.common.protocol import Account, Brief
 from core.base.engines.providers.context_window import Served
 from core.control.tools import file_search
-from core.control.tools.tool import Desk
+from core.control.tools.tool import TurnContext
 from core.control.turns import compaction, conversation_summary, memory_prompt, next_mail, system_prompt
-from core.control.turns.running_turn import TurnHost
+from core.control.turns.running_turn import RunningTurn
 from core.team.turns import conversations, engine_history
 from core.team.turns.conversations import Conversation, Ending
 from core.team.workspace.workspaces import Workspace
@@ -16,33 +16,38 @@ from core.work.checkouts import ignored_files
 
 
 async def prepare(
-    desk: Desk, workspace: Workspace, host: TurnHost, account: Account, served: Served, ending: Ending | None = None
+    context: TurnContext,
+    workspace: Workspace,
+    current: RunningTurn,
+    account: Account,
+    served: Served,
+    ending: Ending | None = None,
 ) -> tuple[Brief, Conversation]:
-    lease = desk.lease
+    lease = context.lease
     last = await conversations.current(lease.agent.id, next_mail.desk_of(lease))
     lapsed = last is None or compaction.has_lapsed(last, account, served)
-    instructions = await system_prompt.instructions(desk, workspace)
+    instructions = await system_prompt.instructions(context, workspace)
     brief = Brief(
-        instructions=instructions + await memory_prompt.knowledge(desk, is_fresh=lapsed),
+        instructions=instructions + await memory_prompt.knowledge(context, is_fresh=lapsed),
         model=account.model,
-        tools=[tool.spec for tool in host.tools.values()],
-        views=desk.views,
+        tools=[tool.spec for tool in current.tools.values()],
+        views=context.views,
         memory=await engine_history.recall(lease.agent.id, next_mail.conversation(lease, account.engine)),
-        host=host,
+        turn=current,
         effort=lease.agent.effort or lease.role.effort,
         account=account,
         window=served.window,
-        silence=host.silence,
-        summary=partial(conversation_summary.of, desk),
-        warn_of_write=partial(ignored_files.warning_about, desk.machine, desk.views),
-        search_other_encodings=partial(file_search.matches_in_other_encodings, desk),
+        silence=current.silence,
+        summary=partial(conversation_summary.of, context),
+        warn_of_write=partial(ignored_files.warning_about, context.machine, context.views),
+        search_other_encodings=partial(file_search.matches_in_other_encodings, context),
     )
     if last:
         ending = ending or compaction.ending_for(last, brief, lease.agent.compact_at, lapsed=lapsed)
         if brief.memory and not ending:
             return brief, last
-    conversation = await compaction.begin(desk, account, last, ending)
-    host.opening = conversation.summary
+    conversation = await compaction.begin(context, account, last, ending)
+    current.opening = conversation.summary
     if not lapsed:
-        brief = replace(brief, instructions=instructions + await memory_prompt.knowledge(desk, is_fresh=True))
+        brief = replace(brief, instructions=instructions + await memory_prompt.knowledge(context, is_fresh=True))
     return replace(brief, memory=[]), conversation

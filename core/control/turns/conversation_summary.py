@@ -6,7 +6,7 @@ from core.base.engines.common.protocol import SUMMARY_ENDS
 from core.base.system.text_length import clip, one_line
 from core.control.reports import issue_reports, transcripts
 from core.control.reports.transcripts import Exchange
-from core.control.tools.tool import Desk
+from core.control.tools.tool import TurnContext
 from core.control.turns import next_mail
 from core.control.turns.mail_prompt import as_text
 from core.team.messages import asks
@@ -22,13 +22,13 @@ OPENING = (
 )
 
 
-async def of(desk: Desk, size: int) -> str:
+async def of(context: TurnContext, size: int) -> str:
     """In about `size` characters: the work in hand, earlier turns in a line each, and the latest in detail."""
-    lease = desk.lease
+    lease = context.lease
     at = next_mail.desk_of(lease) if next_mail.has_a_desk_per_issue(lease.agent, lease.role) else None
     if not (exchanges := await transcripts.since_reset(lease.agent.id, at, MOST_TURNS)):
         return ""
-    standing = clip(await _standing(desk), size // 3)
+    standing = clip(await _standing(context), size // 3)
     left = size - len(standing) - len(OPENING + SUMMARY_ENDS)
     latest = _newest_within((_in_detail(each, left // 2) for each in reversed(exchanges)), left * 2 // 3)
     older = reversed(exchanges[: len(exchanges) - len(latest)])
@@ -36,17 +36,17 @@ async def of(desk: Desk, size: int) -> str:
     return "\n\n".join(filter(None, [OPENING, standing, "\n".join(earlier), *latest, SUMMARY_ENDS]))
 
 
-async def _standing(desk: Desk) -> str:
-    lines = [f"Still waiting for a person: {ask.card.in_brief}" for ask in await asks.open_for(desk.lease.agent)]
-    if desk.kind == "builder":
+async def _standing(context: TurnContext) -> str:
+    lines = [f"Still waiting for a person: {ask.card.in_brief}" for ask in await asks.open_for(context.lease.agent)]
+    if context.kind == "builder":
         lines.append("Your working folder is as you left it: git_status and git_diff show your changes so far.")
-    if desk.issue:
-        lines.append(await record.as_text(desk.issue))
-    elif desk.kind == "manager":
-        listed, _ = await issue_reports.foremost(desk.workspace, MOST_ISSUES)
+    if context.issue:
+        lines.append(await record.as_text(context.issue))
+    elif context.kind == "manager":
+        listed, _ = await issue_reports.foremost(context.workspace, MOST_ISSUES)
         lines += [f"Open: {issue.label} ({issues.progress(issue)})" for issue in listed]
-    elif desk.lease.agent.task:
-        lines.append(f"Your task: {desk.lease.agent.task}")
+    elif context.lease.agent.task:
+        lines.append(f"Your task: {context.lease.agent.task}")
     return "\n".join(lines)
 
 

@@ -7,13 +7,13 @@ from contextlib import asynccontextmanager, suppress
 from core.base.jobs.lanes import Lanes
 from core.base.store.database import OUTAGES
 from core.control.turns import turn_endings
-from core.control.turns.turn import Stage
+from core.control.turns.turn import TurnServices
 from core.team.agents.agents import Agent
 from core.team.turns import leases
 from core.team.workspace.workspaces import changing
 
 
-class Shift:
+class Shutdown:
     def __init__(self) -> None:
         self.is_ending = asyncio.Event()
         """Set this to begin the draining."""
@@ -21,22 +21,22 @@ class Shift:
         """No turn of this process is open any more."""
 
     @asynccontextmanager
-    async def ending(self, stage: Stage, lanes: Lanes[int]) -> AsyncIterator[None]:
-        waiting = asyncio.create_task(self._end(stage, lanes))
+    async def ending(self, services: TurnServices, lanes: Lanes[int]) -> AsyncIterator[None]:
+        waiting = asyncio.create_task(self._end(services, lanes))
         try:
             yield
         finally:
             waiting.cancel()
             await asyncio.wait([waiting])
 
-    async def _end(self, stage: Stage, lanes: Lanes[int]) -> None:
+    async def _end(self, services: TurnServices, lanes: Lanes[int]) -> None:
         await self.is_ending.wait()
         with suppress(TimeoutError):
-            async with asyncio.timeout(stage.machine.settings.drain_seconds):
-                await stage.slots.drain()
+            async with asyncio.timeout(services.machine.settings.drain_seconds):
+                await services.slots.drain()
         await lanes.close()
         with suppress(OSError, *OUTAGES):  # then the next start does it, as after a kill
-            await _park(stage.presence.id)
+            await _park(services.presence.id)
         self.is_over.set()
 
 

@@ -4,21 +4,21 @@ import asyncio
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
-from core.control.turns.running_turn import TurnHost
+from core.control.turns.running_turn import RunningTurn
 
 LOOK_SECONDS = 5
 
 
 @asynccontextmanager
-async def policing(host: TurnHost) -> AsyncIterator[None]:
+async def policing(current: RunningTurn) -> AsyncIterator[None]:
     """A pause or a limit in minutes ends its turn from outside, even if it never reports any usage."""
-    if host.engine.passes_gate:
+    if current.engine.passes_gate:
         yield
         return
-    await host.pass_gate()
+    await current.pass_gate()
     try:
         async with asyncio.timeout(None) as scope:
-            watch = asyncio.create_task(_watch(host, scope))
+            watch = asyncio.create_task(_watch(current, scope))
             yield
     except TimeoutError:
         if scope.expired():
@@ -28,11 +28,11 @@ async def policing(host: TurnHost) -> AsyncIterator[None]:
         watch.cancel()
 
 
-async def _watch(host: TurnHost, scope: asyncio.Timeout) -> None:
+async def _watch(current: RunningTurn, scope: asyncio.Timeout) -> None:
     try:
         while True:
             await asyncio.sleep(LOOK_SECONDS)
-            await host.look_at_gate()
+            await current.look_at_gate()
     except Exception:
         scope.reschedule(0)
         raise

@@ -18,9 +18,9 @@ from core.control.steps.merge_queue import drain
 from core.control.steps.pipeline import advance
 from core.control.triggers.github_poll import keep_polling
 from core.control.turns import system_prompt, worker_errands, worker_watch
-from core.control.turns.drain import Shift
+from core.control.turns.drain import Shutdown
 from core.control.turns.slots import Slots
-from core.control.turns.turn import Stage, take_turn
+from core.control.turns.turn import TurnServices, take_turn
 from core.team.limits import gate
 from core.team.messages import follow_ups, mail
 from core.team.turns import leases
@@ -33,18 +33,20 @@ SWEEP_SECONDS = 30
 
 @asynccontextmanager
 async def turn_lanes(
-    machine: Machine, engines: Engines, presence: Presence, shift: Shift | None = None
+    machine: Machine, engines: Engines, presence: Presence, shutdown: Shutdown | None = None
 ) -> AsyncIterator[Lanes[int]]:
-    stage = Stage(machine, engines, presence, Slots(machine.settings.turns_at_once, lambda agent: lanes.nudge(agent)))
-    lanes: Lanes[int] = Lanes(partial(take_turn, stage))
-    async with aclosing(stage.local_server), lanes, (shift or Shift()).ending(stage, lanes):
+    services = TurnServices(
+        machine, engines, presence, Slots(machine.settings.turns_at_once, lambda agent: lanes.nudge(agent))
+    )
+    lanes: Lanes[int] = Lanes(partial(take_turn, services))
+    async with aclosing(services.local_server), lanes, (shutdown or Shutdown()).ending(services, lanes):
         yield lanes
 
 
-async def run_crew(machine: Machine, engines: Engines, presence: Presence, shift: Shift | None = None) -> None:
+async def run_crew(machine: Machine, engines: Engines, presence: Presence, shutdown: Shutdown | None = None) -> None:
     """Runs until it is cancelled. Only the one `up` of a database calls this."""
     async with (
-        turn_lanes(machine, engines, presence, shift) as turns,
+        turn_lanes(machine, engines, presence, shutdown) as turns,
         Lanes(partial(advance, machine)) as steps,
         Lanes(partial(drain, machine)) as merges,
         Lanes(partial(errands.run, worker_errands.handlers(machine))) as for_workers,

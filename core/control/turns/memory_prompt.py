@@ -1,6 +1,6 @@
 """The end of an agent's instructions: how to use the wiki, and what the team remembers."""
 
-from core.control.tools.tool import Desk
+from core.control.tools.tool import TurnContext
 from core.knowledge import primer
 
 WIKI = """read_page opens the wiki: "{0}" (an overview), "{0} layout", "{0} build and test", or any file's path."""
@@ -13,18 +13,20 @@ REMEMBERED = """The team noted what follows in earlier work. It can be wrong or 
 read_page opens an entry whole ("Decision 7"), or all of a kind ("Decisions", "Learnings", "Journal")."""
 
 
-async def knowledge(desk: Desk, *, is_fresh: bool) -> str:
-    guide = "\n".join(filter(None, [WIKI.format(desk.source.name) if desk.source else "", DUTIES.get(desk.kind)]))
-    remembered = await _remembered(desk, is_fresh=is_fresh)
+async def knowledge(context: TurnContext, *, is_fresh: bool) -> str:
+    guide = "\n".join(
+        filter(None, [WIKI.format(context.source.name) if context.source else "", DUTIES.get(context.kind)])
+    )
+    remembered = await _remembered(context, is_fresh=is_fresh)
     return f"\n\n# What the team knows\n{guide}" + f"\n\n{REMEMBERED}\n\n{remembered}" * bool(remembered)
 
 
-async def _remembered(desk: Desk, *, is_fresh: bool) -> str:
-    agent, issue, is_manager = desk.lease.agent, desk.issue, desk.kind == "manager"
+async def _remembered(context: TurnContext, *, is_fresh: bool) -> str:
+    agent, issue, is_manager = context.lease.agent, context.issue, context.kind == "manager"
     if not is_fresh and (kept := await primer.kept(agent, issue.id if issue else 0)) is not None:
         return kept
-    async with desk.lease.writing():
+    async with context.lease.writing():
         if issue is None:
-            return await primer.make(agent, 0, agent.task, None, with_history=is_manager or desk.is_aside)
+            return await primer.make(agent, 0, agent.task, None, with_history=is_manager or context.is_aside)
         task = f"{issue.title}\n{issue.description}"
         return await primer.make(agent, issue.id, task, issue.source, with_history=is_manager)

@@ -8,12 +8,12 @@ from typing import Any
 
 from core.base.engines.common.protocol import Engine, Park, Prompt, Step, ToolCall, ToolResult, Tried, Verdict
 from core.base.engines.common.silence import Silence
-from core.base.engines.providers.server_queue import Place
+from core.base.engines.providers.server_queue import QueueTicket
 from core.base.sandbox.runner import Outcome
 from core.base.store.presence_connection import Presence
 from core.control.tools import mcp_tools, shell_tools, tool_registry
 from core.control.tools.mcp_tools import FurtherTool
-from core.control.tools.tool import Desk, Tool
+from core.control.tools.tool import Tool, TurnContext
 from core.control.turns import mail_prompt, next_mail, search_hints, worker_turn
 from core.control.turns.slots import Slots
 from core.control.turns.usage_estimate import Estimator
@@ -27,21 +27,23 @@ from core.team.turns import call_log, engine_history
 from core.team.workspace import attachment_sync
 
 
-class TurnHost:
-    def __init__(self, desk: Desk, engine_name: str, engine: Engine, presence: Presence, slots: Slots) -> None:
-        self._desk, self._lease, self._presence, self._slots = desk, desk.lease, presence, slots
+class RunningTurn:
+    def __init__(
+        self, context: TurnContext, engine_name: str, engine: Engine, presence: Presence, slots: Slots
+    ) -> None:
+        self._context, self._lease, self._presence, self._slots = context, context.lease, presence, slots
         self._engine_name, self.engine = engine_name, engine
         self._repeats = Repeats()
         offered = tool_registry.offered(
-            desk.kind,
+            context.kind,
             outside=engine.has_own_tools,
-            aside=desk.is_aside,
-            is_ceo=desk.lease.agent.superior is None,
-            forges=bool(desk.local_model),
+            aside=context.is_aside,
+            is_ceo=context.lease.agent.superior is None,
+            forges=bool(context.local_model),
         )
-        self.tools: Mapping[str, Tool | FurtherTool] = worker_turn.tools_for(desk, offered)
+        self.tools: Mapping[str, Tool | FurtherTool] = worker_turn.tools_for(context, offered)
         self.silence = Silence()
-        self.place = Place()
+        self.ticket = QueueTicket()
         self.estimator = Estimator()
         self.opening = ""
         """What a fresh conversation reads before its first mail."""
@@ -53,7 +55,7 @@ class TurnHost:
     @asynccontextmanager
     async def equipped(self) -> AsyncIterator[None]:
         """With the tools of the agent's further MCP servers, which end with the block."""
-        added = await mcp_tools.tools_of(self._desk)
+        added = await mcp_tools.tools_of(self._context)
         self.tools = {**self.tools, **added, **self.tools}  # none takes the place of one of ours
         try:
             yield
@@ -64,8 +66,8 @@ class TurnHost:
         for each in (unread := await self._unread()):
             each.body, each.attachments = await self._localised(each.body), await self._localised(each.attachments)
         if self._shown and any(each.kind == "review_request" for each in unread):
-            await worker_turn.fetch_checkout(self._desk.machine, self._lease)
-        prompt = await search_hints.add(self._desk, unread, await mail_prompt.as_prompt(unread, self._desk.views))
+            await worker_turn.fetch_checkout(self._context.machine, self._lease)
+        prompt = await search_hints.add(self._context, unread, await mail_prompt.as_prompt(unread, self._context.views))
         self._shown |= {each.id for each in unread}
         self._shown_since_request |= {each.id for each in unread}
         opening, self.opening = await self._localised(self.opening), ""
@@ -77,24 +79,24 @@ class TurnHost:
         if call := self._repeats.stuck_on:
             raise gate.OverLimit(hold_cards.for_failed_call(self._lease.agent, call))
         with self.silence.excused():
-            await self.place.take()
-            await gate.pass_request(self._lease, self._desk.machine.settings.requests_per_turn)
+            await self.ticket.take()
+            await gate.pass_request(self._lease, self._context.machine.settings.requests_per_turn)
 
     async def look_at_gate(self) -> None:
         """Raise if the turn must end, while a request may be under way."""
-        await gate.look(self._lease, self._desk.machine.settings.requests_per_turn)
+        await gate.look(self._lease, self._context.machine.settings.requests_per_turn)
 
     async def call_tool(self, call: ToolCall) -> ToolResult:
-        self.place.leave()
+        self.ticket.leave()
         deed = await self._begin_deed(call.name, call.arguments)
         with self.silence.excused():
             try:
-                result = await tool_registry.call_tool(self._desk, self.tools, call, self._unread_kinds)
+                result = await tool_registry.call_tool(self._context, self.tools, call, self._unread_kinds)
             except Park:
                 if self._engine_name == "builtin":  # it has no process to keep up, and goes on as cheaply later
                     raise
                 await self._wait_for_a_person()
-                result = await tool_registry.call_tool(self._desk, self.tools, call, self._unread_kinds)
+                result = await tool_registry.call_tool(self._context, self.tools, call, self._unread_kinds)
             result = replace(result, text=await self._localised(result.text))
         self.estimator.note_call(f"{call.name} {call.arguments}")
         self.estimator.note_read(result.text)
@@ -104,14 +106,14 @@ class TurnHost:
         return result
 
     async def permit(self, command: str) -> Verdict:
-        self.place.leave()
+        self.ticket.leave()
         if (verdict := await self._verdict_on(command)).answer != "park":
             return verdict
         await self._wait_for_a_person()
         return await self._verdict_on(command)
 
     async def run_command(self, command: str, seconds: float) -> Outcome:
-        return await shell_tools.execute(self._desk, command, seconds)
+        return await shell_tools.execute(self._context, command, seconds)
 
     async def store(self, step: Step) -> None:
         """Call this inside `lease.writing()`."""
@@ -136,15 +138,15 @@ class TurnHost:
 
     async def _localised(self, text: str) -> str:
         with self.silence.excused():
-            return await attachment_sync.localised(self._desk.machine.settings.home, self._desk.workspace, text)
+            return await attachment_sync.localised(self._context.machine.settings.home, self._context.workspace, text)
 
     async def _verdict_on(self, command: str) -> Verdict:
         """A mode that is narrowed in mid-turn holds at once."""
-        machine = await permission_modes.machine_for(self._desk.machine, self._lease.agent)
+        machine = await permission_modes.machine_for(self._context.machine, self._lease.agent)
         return await rights.for_command(machine, self._lease, command)
 
     async def _wait_for_a_person(self) -> None:
-        agent, seconds = self._lease.agent, self._desk.machine.settings.ask_wait_seconds
+        agent, seconds = self._lease.agent, self._context.machine.settings.ask_wait_seconds
         with self.silence.excused(), self._presence.watch(asks.CLOSED) as closed, suppress(TimeoutError):
             async with self._slots.stepped_aside(agent.id), asyncio.timeout(seconds):
                 while await asks.open_for(agent, "permission"):

@@ -7,7 +7,7 @@ from dataclasses import replace
 from core.base.engines.common.protocol import Prompt
 from core.base.system.text_length import one_line
 from core.control.tools.search_tools import as_line
-from core.control.tools.tool import Desk
+from core.control.tools.tool import TurnContext
 from core.control.turns import worker_turn
 from core.knowledge.index import index_search
 from core.team.messages.mail import Mail
@@ -23,27 +23,27 @@ HEADING = "[A search of the workspace for this task found these. They may help; 
 _under_way: set[asyncio.Task[list[str]]] = set()
 
 
-async def add(desk: Desk, unread: list[Mail], prompt: Prompt) -> Prompt:
+async def add(context: TurnContext, unread: list[Mail], prompt: Prompt) -> Prompt:
     """The task goes ahead without them if the search fails or is slow."""
     task = next((each for each in unread if each.kind == "task"), None)
-    if task is None or await index_search.is_empty(desk.lease.agent.workspace):
+    if task is None or await index_search.is_empty(context.lease.agent.workspace):
         return prompt
-    is_its_issue = desk.issue and desk.lease.role.kind == "builder"
-    query = f"{desk.issue.title}\n{desk.issue.description}" if desk.issue and is_its_issue else task.body
+    is_its_issue = context.issue and context.lease.role.kind == "builder"
+    query = f"{context.issue.title}\n{context.issue.description}" if context.issue and is_its_issue else task.body
     # A slow one is left to finish, so that the searcher is loaded for the next.
-    _under_way.add(search := asyncio.create_task(find(desk, query[:LONGEST_QUERY])))
+    _under_way.add(search := asyncio.create_task(find(context, query[:LONGEST_QUERY])))
     search.add_done_callback(_under_way.discard)
     await asyncio.wait([search], timeout=SECONDS)
     lines = search.result() if search.done() else []
     return replace(prompt, text="\n".join([prompt.text, "", HEADING, *lines])) if lines else prompt
 
 
-async def find(desk: Desk, query: str) -> list[str]:
+async def find(context: TurnContext, query: str) -> list[str]:
     try:
-        if desk.machine.worker:
-            return str(await worker_turn.at_main("leads", desk, query=query)).splitlines()
-        found = await index_search.search(desk.machine.settings, desk.lease.agent.workspace, query, MOST_LEADS)
+        if context.machine.worker:
+            return str(await worker_turn.at_main("leads", context, query=query)).splitlines()
+        found = await index_search.search(context.machine.settings, context.lease.agent.workspace, query, MOST_LEADS)
     except Exception:
         log.info("A task starts with no search results.", exc_info=True)
         return []
-    return [one_line(as_line(desk, hit), LONGEST_LEAD) for hit in found.hits]
+    return [one_line(as_line(context, hit), LONGEST_LEAD) for hit in found.hits]

@@ -1,4 +1,4 @@
-"""An agent's desk and instructions. Only the date in them changes by itself, so they stay cached."""
+"""A turn's context, and its agent's instructions. Only the date in them changes by itself, so they stay cached."""
 
 import logging
 from dataclasses import dataclass, replace
@@ -12,7 +12,7 @@ from core.base.sandbox.views import Views
 from core.base.store.rows import now
 from core.base.system.refusal import Refusal
 from core.base.system.text_length import clip
-from core.control.tools.tool import Desk
+from core.control.tools.tool import TurnContext
 from core.control.turns import owed_answers
 from core.knowledge.source_files import skip_rules
 from core.team.agents import agents, permission_modes
@@ -47,7 +47,7 @@ class _Place:
     skills: list[repo_skills.Skill]
 
 
-async def set_desk(machine: Machine, lease: Lease) -> Desk:
+async def context_for(machine: Machine, lease: Lease) -> TurnContext:
     home, kind = machine.settings.home, lease.role.kind
     present = await sources.of(lease.agent.workspace)
     await refresh_sources(home, present)
@@ -59,7 +59,7 @@ async def set_desk(machine: Machine, lease: Lease) -> Desk:
         clones.clear_dead_lock(cwd)
     views = replace(views, readable=(*views.readable, _sent_files(home, lease.agent.workspace)))
     machine = await permission_modes.machine_for(machine, lease.agent)
-    return Desk(
+    return TurnContext(
         machine, lease, issue, own, present, views, is_aside=await owed_answers.side_question(lease) is not None
     )
 
@@ -79,44 +79,44 @@ async def refresh_sources(home: Path, present: list[Source]) -> None:
             log.warning("%s", refusal)
 
 
-async def instructions(desk: Desk, workspace: Workspace) -> str:
-    agent, mode = desk.lease.agent, desk.machine.settings.permissions
-    sandboxed = desk.machine.runner.sandboxed
+async def instructions(context: TurnContext, workspace: Workspace) -> str:
+    agent, mode = context.lease.agent, context.machine.settings.permissions
+    sandboxed = context.machine.runner.sandboxed
     above = await agents.superiors(agent)
-    staff = await agents.hired_beneath(agent.id, MOST_STAFF + 1) if desk.kind == "manager" else []
-    is_between_issues = desk.lease.role.kind != "manager" and agent.permanent and not desk.issue
-    return _prompts.get_template("between_issues.md" if is_between_issues else f"{desk.kind}.md").render(
+    staff = await agents.hired_beneath(agent.id, MOST_STAFF + 1) if context.kind == "manager" else []
+    is_between_issues = context.lease.role.kind != "manager" and agent.permanent and not context.issue
+    return _prompts.get_template("between_issues.md" if is_between_issues else f"{context.kind}.md").render(
         today=f"{now().astimezone():%a %d %b %Y}",
         agent=agent,
-        role=desk.lease.role,
+        role=context.lease.role,
         workspace=workspace,
         superior=above[0].name if above else "",
         inherited=[each for each in reversed(above) if each.team_charter],
         staff=staff[:MOST_STAFF],
         has_more_staff=len(staff) > MOST_STAFF,
         outsiders=await hub_contacts.open_to(agent),
-        source=desk.source,
-        issue=desk.issue,
-        places=[_place(desk, source) for source in desk.sources],
-        cwd=desk.views.cwd,
-        is_aside=desk.is_aside,
-        forge=desk.local_model and (desk.lease.role.forge or "tool"),
+        source=context.source,
+        issue=context.issue,
+        places=[_place(context, source) for source in context.sources],
+        cwd=context.views.cwd,
+        is_aside=context.is_aside,
+        forge=context.local_model and (context.lease.role.forge or "tool"),
         sandboxed=sandboxed,
         asks_first=mode == "ask" or (mode == "sandbox" and not sandboxed),
     )
 
 
-def _place(desk: Desk, source: Source) -> _Place:
+def _place(context: TurnContext, source: Source) -> _Place:
     """Guidance comes from the target branch, so that a builder cannot rewrite its reviewer's instructions."""
-    copy = folders.reading_copy(desk.machine.settings.home, source)
-    longest = token_sizes.share(desk.window, LONGEST_GUIDANCE * len(desk.sources)) // len(desk.sources)
+    copy = folders.reading_copy(context.machine.settings.home, source)
+    longest = token_sizes.share(context.window, LONGEST_GUIDANCE * len(context.sources)) // len(context.sources)
     texts = {
         _guidance(copy, name, longest): name for name in reversed(GUIDANCE_FILES)
     }  # often one is a link to the other
-    is_own = desk.source is not None and source.id == desk.source.id
+    is_own = context.source is not None and source.id == context.source.id
     return _Place(
         source,
-        desk.views.cwd if is_own else copy,
+        context.views.cwd if is_own else copy,
         sorted((name, text) for text, name in texts.items() if text),
         repo_skills.in_folder(copy),
     )

@@ -18,7 +18,7 @@ from core.base.system.logs import explain, redact
 from core.base.system.refusal import Refusal
 from core.control.actions.agents import agent_placement
 from core.control.turns import conversation_start, engine_events, next_mail, system_prompt, turn_endings, worker_turn
-from core.control.turns.running_turn import TurnHost
+from core.control.turns.running_turn import RunningTurn
 from core.control.turns.slots import Slots
 from core.team.agents import account_choice
 from core.team.agents.agents import Agent, Role
@@ -39,7 +39,7 @@ LOGIN_BUSY_SECONDS = 0.3
 
 
 @dataclass(frozen=True)
-class Stage:
+class TurnServices:
     """What the turns of one process share."""
 
     machine: Machine
@@ -52,79 +52,87 @@ class Stage:
     local_server: LocalServer = field(default_factory=LocalServer)
 
 
-async def take_turn(stage: Stage, agent_id: int) -> float | None:
+async def take_turn(services: TurnServices, agent_id: int) -> float | None:
     """Run the agent over its mail, if it has any and the gate lets it. Returns when to look again."""
     agent = await Agent.get(agent_id)
     try:
         async with changing(agent.workspace) as workspace:
-            taken = await _take_lease(stage, workspace, agent := await Agent.get(agent_id))
+            taken = await _take_lease(services, workspace, agent := await Agent.get(agent_id))
         if not isinstance(taken, tuple):
             return taken or failure_retries.seconds_frozen(agent)
         with suppress(LeaseLost):
-            await _until_revoked(stage, workspace, *taken)
+            await _until_revoked(services, workspace, *taken)
         return 0 if await mail.is_anything_left(agent_id) else None
     finally:
-        stage.slots.give_back(agent_id)
-        stage.logins.end(agent_id)
+        services.slots.give_back(agent_id)
+        services.logins.end(agent_id)
 
 
-async def _run(stage: Stage, workspace: Workspace, lease: Lease, account: Account) -> None:
+async def _run(services: TurnServices, workspace: Workspace, lease: Lease, account: Account) -> None:
     """The turn, whole: set the desk, brief the engine, store each step, and end."""
-    engine = await stage.engines.get(account.engine)
-    served = await stage.windows.served(account)
-    await worker_turn.fetch_checkout(stage.machine, lease)
-    desk = replace(await system_prompt.set_desk(stage.machine, lease), window=served.window)
-    if desk.kind == "builder" and lease.role.forge != "off" and local_model.name_in(settings := stage.machine.settings):
-        desk = replace(desk, local_model=LocalModel(settings, stage.local_server, stage.queues))
-    host = TurnHost(desk, account.engine, engine, stage.presence, stage.slots)
-    host.place = stage.queues.place(account.url, account.at_once or served.is_local, for_person=bool(lease.turn.person))
-    prepare = partial(conversation_start.prepare, desk, workspace, host, account, served)
-    async with host.equipped():
+    engine = await services.engines.get(account.engine)
+    served = await services.windows.served(account)
+    await worker_turn.fetch_checkout(services.machine, lease)
+    context = replace(await system_prompt.context_for(services.machine, lease), window=served.window)
+    if (
+        context.kind == "builder"
+        and lease.role.forge != "off"
+        and local_model.name_in(settings := services.machine.settings)
+    ):
+        context = replace(context, local_model=LocalModel(settings, services.local_server, services.queues))
+    current = RunningTurn(context, account.engine, engine, services.presence, services.slots)
+    current.ticket = services.queues.ticket(
+        account.url, account.at_once or served.is_local, for_person=bool(lease.turn.person)
+    )
+    prepare = partial(conversation_start.prepare, context, workspace, current, account, served)
+    async with current.equipped():
         try:
-            await engine_events.follow(desk, host, engine, stage.logins, *await prepare())
+            await engine_events.follow(context, current, engine, services.logins, *await prepare())
         except Vanished:
-            await engine_events.follow(desk, host, engine, stage.logins, *await prepare("vanished"))
+            await engine_events.follow(context, current, engine, services.logins, *await prepare("vanished"))
         finally:
-            host.place.leave()
+            current.ticket.leave()
 
 
-async def _take_lease(stage: Stage, workspace: Workspace, agent: Agent) -> tuple[Lease, Account] | float | None:
+async def _take_lease(
+    services: TurnServices, workspace: Workspace, agent: Agent
+) -> tuple[Lease, Account] | float | None:
     """A number is the seconds after which to look again."""
-    if (turn := await leases.running(agent.id)) and not await _reap(stage, turn):
+    if (turn := await leases.running(agent.id)) and not await _reap(services, turn):
         return None
     first = await next_mail.first_mail(agent)
     if first is None or failure_retries.is_frozen(agent):
         return None
-    if not await agent_placement.is_here(stage.machine, agent, role := await Role.get(agent.role), first):
+    if not await agent_placement.is_here(services.machine, agent, role := await Role.get(agent.role), first):
         return None
     # Before the gate's queries, since every machine waits for this lock.
-    if not stage.slots.take(agent.id, for_person=bool(first.person)):
+    if not services.slots.take(agent.id, for_person=bool(first.person)):
         return None
-    if (account := await _account(stage, agent, role, first)) is None:
+    if (account := await _account(services, agent, role, first)) is None:
         return None
     issue = await next_mail.issue_for(agent, role, first)
     if not await gate.lets_start(workspace, agent, first, account=account.name, issue=issue):
         return None
-    if not await engine_consent.lets_start(stage.machine.settings, agent, account, first):
+    if not await engine_consent.lets_start(services.machine.settings, agent, account, first):
         return None
-    if stage.logins.is_busy(account):
+    if services.logins.is_busy(account):
         return LOGIN_BUSY_SECONDS
-    stage.logins.begin(account, agent.id)
+    services.logins.begin(account, agent.id)
     await next_mail.turn_to(agent, role, first)
     lease = await leases.take(
         agent,
         role,
         thread=first.thread,
         person=first.person,
-        holder=stage.presence.id,
+        holder=services.presence.id,
         engine=account.engine,
         account=account.name,
     )
     return lease, account
 
 
-async def _account(stage: Stage, agent: Agent, role: Role, first: Mail) -> Account | None:
-    settings = stage.machine.settings
+async def _account(services: TurnServices, agent: Agent, role: Role, first: Mail) -> Account | None:
+    settings = services.machine.settings
     try:
         return await account_outages.usable(settings, agent, account_choice.chosen(settings, role, agent))
     except Refusal as gone:
@@ -134,17 +142,17 @@ async def _account(stage: Stage, agent: Agent, role: Role, first: Mail) -> Accou
         return None
 
 
-async def _reap(stage: Stage, turn: Turn) -> bool:
+async def _reap(services: TurnServices, turn: Turn) -> bool:
     """End a turn that nobody is running. This process runs each agent in one lane, so that includes any of its own."""
-    if turn.holder != stage.presence.id and await is_present(turn.holder):
+    if turn.holder != services.presence.id and await is_present(turn.holder):
         return False
     await turn_endings.cut_short(turn, "interrupted", "a restart")
     return True
 
 
-async def _until_revoked(stage: Stage, workspace: Workspace, lease: Lease, account: Account) -> None:
-    with stage.presence.watch(leases.REVOKED) as revoked:
-        running = asyncio.create_task(_run_to_an_end(stage, workspace, lease, account))
+async def _until_revoked(services: TurnServices, workspace: Workspace, lease: Lease, account: Account) -> None:
+    with services.presence.watch(leases.REVOKED) as revoked:
+        running = asyncio.create_task(_run_to_an_end(services, workspace, lease, account))
         running.add_done_callback(lambda _: revoked.put_nowait(lease.turn.id))
         try:
             while await revoked.get() != lease.turn.id:
@@ -156,10 +164,10 @@ async def _until_revoked(stage: Stage, workspace: Workspace, lease: Lease, accou
             running.result()
 
 
-async def _run_to_an_end(stage: Stage, workspace: Workspace, lease: Lease, account: Account) -> None:
-    settings = stage.machine.settings
+async def _run_to_an_end(services: TurnServices, workspace: Workspace, lease: Lease, account: Account) -> None:
+    settings = services.machine.settings
     try:
-        await _run(stage, workspace, lease, account)
+        await _run(services, workspace, lease, account)
     except gate.OverLimit as over:
         async with lease.writing():
             await turn_endings.over_limit(lease, over.card)

@@ -10,7 +10,7 @@ from core.base.sandbox.machine import Machine
 from core.base.system.refusal import Refusal
 from core.control.steps.pipeline import clone_of
 from core.control.tools import tool_registry
-from core.control.tools.tool import Use
+from core.control.tools.tool import ToolUse
 from core.control.turns import search_hints, system_prompt
 from core.team.agents.agents import Agent, Role
 from core.team.turns import call_ledger
@@ -58,15 +58,17 @@ async def _lend(machine: Machine, lease: Lease, bundle: Path) -> str:
 async def _run_tool(machine: Machine, lease: Lease, _: Path, tool: str, key: str, given: Any) -> str:
     if (earlier := await call_ledger.find(lease.agent.id, key)) and earlier.result is not None:
         return str(earlier.result)
-    desk = await system_prompt.set_desk(machine, lease)
-    offered = tool_registry.offered(desk.kind, outside=True, aside=desk.is_aside, is_ceo=lease.agent.superior is None)
-    clone = await clone_of(machine, desk.issue) if desk.issue and tool == "submit_work" else None
+    context = await system_prompt.context_for(machine, lease)
+    offered = tool_registry.offered(
+        context.kind, outside=True, aside=context.is_aside, is_ceo=lease.agent.superior is None
+    )
+    clone = await clone_of(machine, context.issue) if context.issue and tool == "submit_work" else None
     async with worker_loans.up_to_date(clone) if clone else nullcontext():
-        return await offered[tool].run(Use(desk, key, tool, _none_unread), given)
+        return await offered[tool].run(ToolUse(context, key, tool, _none_unread), given)
 
 
 async def _find_leads(machine: Machine, lease: Lease, _: Path, query: str) -> str:
-    return "\n".join(await search_hints.find(await system_prompt.set_desk(machine, lease), query))
+    return "\n".join(await search_hints.find(await system_prompt.context_for(machine, lease), query))
 
 
 async def _none_unread() -> set[str]:

@@ -14,7 +14,7 @@ from core.base.store.schema_upgrade import require_migrated
 from core.base.system.refusal import Refusal
 from core.base.system.settings import Settings
 from core.control.steps.pipeline import clone_of
-from core.control.turns.drain import Shift
+from core.control.turns.drain import Shutdown
 from core.control.turns.main_loop import SWEEP_SECONDS, turn_lanes, warm_up
 from core.team.agents import workers
 from core.team.agents.workers import Worker
@@ -47,11 +47,13 @@ async def report_in(machine: Machine, presence: Presence, worker: Worker) -> boo
     return True
 
 
-async def run_worker(machine: Machine, engines: Engines, presence: Presence, worker: Worker, shift: Shift) -> None:
+async def run_worker(
+    machine: Machine, engines: Engines, presence: Presence, worker: Worker, shutdown: Shutdown
+) -> None:
     """Runs until it is cancelled."""
-    async with turn_lanes(machine, engines, presence, shift) as turns, asyncio.TaskGroup() as tasks:
+    async with turn_lanes(machine, engines, presence, shutdown) as turns, asyncio.TaskGroup() as tasks:
         tasks.create_task(queue.serve(presence, {mail.turn_job(worker.id): turns.nudge}))
-        tasks.create_task(_take_no_more(worker, shift))
+        tasks.create_task(_take_no_more(worker, shutdown))
         tasks.create_task(_leave_if_removed(presence, worker))
         tasks.create_task(_keep_trying_accounts(machine.settings, worker))
         tasks.create_task(warm_up(machine, engines))
@@ -102,8 +104,8 @@ async def _welcome_agents(worker: Worker) -> None:
     await signal(workers.CHANGED, worker.id)
 
 
-async def _take_no_more(worker: Worker, shift: Shift) -> None:
-    await shift.is_ending.wait()
+async def _take_no_more(worker: Worker, shutdown: Shutdown) -> None:
+    await shutdown.is_ending.wait()
     await worker.change(slots=0)
 
 

@@ -11,7 +11,7 @@ from core.base.sandbox.machine import Machine
 from core.base.system.refusal import Refusal
 from core.control.steps.pipeline import clone_of
 from core.control.tools import ignored_work
-from core.control.tools.tool import Desk, Tool, Use
+from core.control.tools.tool import Tool, ToolUse, TurnContext
 from core.team.messages import mail
 from core.team.turns.leases import Lease
 from core.work.checkouts import worker_clones, worker_loans
@@ -30,26 +30,28 @@ COMMIT = re.compile(r"\b[0-9a-f]{40}(?:[0-9a-f]{24})?\b")
 
 @dataclass(frozen=True)
 class ToolAtMain(Tool):
-    async def run(self, use: Use, given: Mapping[str, Any] | str) -> str:
+    async def run(self, use: ToolUse, given: Mapping[str, Any] | str) -> str:
         left_out = ""
-        if self.name == "submit_work" and (clone := await _borrowed(use.desk)):
-            left_out = await ignored_work.settle(use.desk, self.read(given)["include"] or [])  # only this copy has them
+        if self.name == "submit_work" and (clone := await _borrowed(use.context)):
+            left_out = await ignored_work.settle(
+                use.context, self.read(given)["include"] or []
+            )  # only this copy has them
             await clone.require_clean_submodules()
-            await worker_clones.store(clone, use.desk.lease, anyway=True)
+            await worker_clones.store(clone, use.context.lease, anyway=True)
         call = {"tool": self.name, "key": use.key, "given": given}
-        return str(await at_main("tool", use.desk, **call)) + left_out
+        return str(await at_main("tool", use.context, **call)) + left_out
 
 
-def tools_for(desk: Desk, tools: Mapping[str, Tool]) -> Mapping[str, Tool]:
-    if not desk.machine.worker:
+def tools_for(context: TurnContext, tools: Mapping[str, Tool]) -> Mapping[str, Tool]:
+    if not context.machine.worker:
         return tools
-    there = AT_MAIN + OF_THE_USERS_CHECKOUT * (desk.kind in ("manager", "scout"))
+    there = AT_MAIN + OF_THE_USERS_CHECKOUT * (context.kind in ("manager", "scout"))
     return {name: ToolAtMain(tool.function) if name in there else tool for name, tool in tools.items()}
 
 
-async def at_main(errand: str, desk: Desk, **arguments: Any) -> Any:
+async def at_main(errand: str, context: TurnContext, **arguments: Any) -> Any:
     """Paths in the answer are as they are here."""
-    return await errands.ask(errand, turn=desk.lease.turn.id, home=str(desk.machine.settings.home), **arguments)
+    return await errands.ask(errand, turn=context.lease.turn.id, home=str(context.machine.settings.home), **arguments)
 
 
 async def fetch_checkout(machine: Machine, lease: Lease) -> None:
@@ -76,16 +78,16 @@ async def fetch_checkout(machine: Machine, lease: Lease) -> None:
             await mail.send(lease.agent, "note", note, wakes=False, issue=issue.id)
 
 
-async def store_work(desk: Desk, *, anyway: bool = False) -> None:
+async def store_work(context: TurnContext, *, anyway: bool = False) -> None:
     """At each step of a builder on a worker. One that cannot be stored is told so when it submits."""
-    if clone := await _borrowed(desk):
+    if clone := await _borrowed(context):
         try:
-            await worker_clones.store(clone, desk.lease, anyway=anyway)
+            await worker_clones.store(clone, context.lease, anyway=anyway)
         except Refusal as refusal:
-            log.info("The work of %s was not stored: %s", desk.lease.agent.name, refusal)
+            log.info("The work of %s was not stored: %s", context.lease.agent.name, refusal)
 
 
-async def _borrowed(desk: Desk) -> Clone | None:
-    if desk.kind == "builder" and desk.issue and desk.issue.base and desk.machine.worker:
-        return await clone_of(desk.machine, desk.issue)
+async def _borrowed(context: TurnContext) -> Clone | None:
+    if context.kind == "builder" and context.issue and context.issue.base and context.machine.worker:
+        return await clone_of(context.machine, context.issue)
     return None

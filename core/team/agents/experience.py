@@ -27,7 +27,7 @@ class Feat(Row):
 
 
 @dataclass(frozen=True)
-class Standing:
+class Experience:
     by_domain: dict[str, int]
     merges: int
     first_passes: int
@@ -71,17 +71,17 @@ class Standings:
     def __init__(self, tallies: list[dict[str, int]]) -> None:
         self._tallies = tallies
 
-    def of_role(self, role_id: int) -> Standing:
+    def of_role(self, role_id: int) -> Experience:
         return self._sum("role", role_id)
 
-    def of_agent(self, agent: Agent) -> Standing:
+    def of_agent(self, agent: Agent) -> Experience:
         return self._sum("hired", agent.id) if agent.permanent else self.of_role(agent.role)
 
-    def _sum(self, column: str, wanted: int) -> Standing:
+    def _sum(self, column: str, wanted: int) -> Experience:
         rows = [row for row in self._tallies if row[column] == wanted]
         domains = sum((Counter({str(row["domain"]): row["points"]}) for row in rows), Counter[str]())
         totals = (sum(row[name] for row in rows) for name in ("merges", "first_passes", "tokens", "estimated"))
-        return Standing(dict(domains.most_common()), *totals)
+        return Experience(dict(domains.most_common()), *totals)
 
 
 async def standings(workspace_id: int) -> Standings:

@@ -12,7 +12,7 @@ from core.base.system.refusal import Refusal
 from core.team.agents.agents import Agent
 from core.team.limits import amounts, budgets
 from core.team.limits.amounts import Unit
-from core.team.limits.budgets import Binding, Budget, Spell, Standing
+from core.team.limits.budgets import Binding, Budget, BudgetUse, Spell
 from core.team.messages import asks, mail
 from core.team.messages.cards import Card, Option
 from core.team.messages.mail import Mail
@@ -44,8 +44,8 @@ class Offer:
 async def holds(agent: Agent, first: Mail, issue_id: int | None) -> bool:
     """Whether a budget keeps the agent from turning to that mail. Call this with the workspace locked."""
     binding = await budgets.bearing_on(agent.workspace, agent.id, issue_id)
-    standings = await budgets.standings(binding, issue_id)
-    if spent := next((each for each in standings if each.is_spent), None):
+    budget_uses = await budgets.budget_uses(binding, issue_id)
+    if spent := next((each for each in budget_uses if each.is_spent), None):
         await _park(binding, spent, agent, first)
         return True
     for spell in (each for each in binding.spells if each.parked and each.until):
@@ -55,16 +55,16 @@ async def holds(agent: Agent, first: Mail, issue_id: int | None) -> bool:
     return False
 
 
-async def warn(standing: Standing) -> None:
+async def warn(budget_use: BudgetUse) -> None:
     """Once for each spell, and again after a raise."""
-    if standing.spell.warned or standing.share(standing.tightest) < WARN_AT:
+    if budget_use.spell.warned or budget_use.share(budget_use.tightest) < WARN_AT:
         return
-    async with changing(workspace_id := standing.budget.workspace):
-        if not (await Budget.exists().where(Budget.id == standing.budget.id)):
+    async with changing(workspace_id := budget_use.budget.workspace):
+        if not (await Budget.exists().where(Budget.id == budget_use.budget.id)):
             return
-        if not (spell := await budgets.stored(standing.spell)).warned:
+        if not (spell := await budgets.stored(budget_use.spell)).warned:
             await spell.change(warned=True)
-            news = f"{await _spending(standing)}. Work is parked at the limit; /budget changes it."
+            news = f"{await _spending(budget_use)}. Work is parked at the limit; /budget changes it."
             await events.emit(await threads.home(workspace_id), "notice", news)
 
 
@@ -75,7 +75,7 @@ async def offers_in(workspace_id: int) -> list[Offer]:
         budget = await Budget.get(spell.budget)
         issue_id = int(spell.key) if budget.per == "issue" else budget.issue
         binding = await budgets.bearing_on(workspace_id, budget.agent, issue_id)
-        offers.append(await _offer(spell, await budgets.standing(binding, budget, issue_id)))
+        offers.append(await _offer(spell, await budgets.budget_use(binding, budget, issue_id)))
     return offers
 
 
@@ -120,27 +120,27 @@ async def whose(budget: Budget, issue_id: int | None) -> str:
     return " on ".join(filter(None, [name, f"#{number}" if number else ""])) or "The team"
 
 
-async def _park(binding: Binding, standing: Standing, agent: Agent, first: Mail) -> None:
+async def _park(binding: Binding, budget_use: BudgetUse, agent: Agent, first: Mail) -> None:
     """A person who writes after that gets the card again, as their answer."""
-    spell = await budgets.stored(standing.spell)
+    spell = await budgets.stored(budget_use.spell)
     latest = max((each for each in await mail.waiting(agent.id) if each.person), key=lambda m: m.id, default=None)
     if spell.parked and not (latest and latest.id > spell.told):
         return
-    until = standing.ends + MORNING if standing.ends else None
+    until = budget_use.ends + MORNING if budget_use.ends else None
     await spell.change(parked=True, until=until, told=max(spell.told, latest.id if latest else 0))
     thread = (latest or first).thread
     for ask in await cards_of(agent.workspace, spell):
         await events.emit(thread, "ask", "Your message is kept until this is answered", ask=ask.id)
         return
-    offer = await _offer(spell, replace(standing, spell=spell))
+    offer = await _offer(spell, replace(budget_use, spell=spell))
     text = f"The work is parked, and nothing is lost. Raise allows {offer.allows}."
     if until:
         text += f" Otherwise it goes on {quiet_hours.when(until, binding.zone)}."
-    card = Card(await _spending(standing), (RAISE, LEAVE), text)
+    card = Card(await _spending(budget_use), (RAISE, LEAVE), text)
     await asks.raise_ask(agent.workspace, thread, "budget", card, subject=f"{spell.id} {json.dumps(offer.times)}")
 
 
-async def _offer(spell: Spell, present: Standing) -> Offer:
+async def _offer(spell: Spell, present: BudgetUse) -> Offer:
     """As much again as the budget, or several times that if the last request went so far past it."""
     budget, times, more = present.budget, {}, []
     is_current = present.spell.id == spell.id
@@ -159,7 +159,7 @@ async def cards_of(workspace_id: int, spell: Spell) -> list[asks.Ask]:
     return [ask for ask in waiting if ask.subject.startswith(f"{spell.id} ")]
 
 
-async def _spending(standing: Standing) -> str:
-    unit, budget = standing.tightest, standing.budget
-    used, most = standing.tally.shown(unit), amounts.shown(unit, standing.limits[unit])
-    return f"{await whose(budget, standing.issue)} has used {used} of {most} {PERIODS.get(budget.per, '')}".strip()
+async def _spending(budget_use: BudgetUse) -> str:
+    unit, budget = budget_use.tightest, budget_use.budget
+    used, most = budget_use.tally.shown(unit), amounts.shown(unit, budget_use.limits[unit])
+    return f"{await whose(budget, budget_use.issue)} has used {used} of {most} {PERIODS.get(budget.per, '')}".strip()

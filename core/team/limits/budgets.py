@@ -66,7 +66,7 @@ class Spell(Row):
 
 
 @dataclass(frozen=True)
-class Standing:
+class BudgetUse:
     budget: Budget
     limits: Amounts
     """With any raise."""
@@ -137,13 +137,13 @@ async def bearing_on(workspace_id: int, agent_id: int | None, issue_id: int | No
     return Binding([Budget.of(row) for row in rows], spells, quiet_hours.zone_named(rows[0]["zone"] if rows else ""))
 
 
-async def standings(binding: Binding, issue_id: int | None, *, but: int = 0) -> list[Standing]:
+async def budget_uses(binding: Binding, issue_id: int | None, *, but: int = 0) -> list[BudgetUse]:
     """Of all but those per turn. `but` is the turn that asks."""
     counted = [each for each in binding.budgets if each.per != "turn" and (issue_id or each.per != "issue")]
-    return [await standing(binding, each, issue_id, but=but) for each in counted if binding.limits_of(each)]
+    return [await budget_use(binding, each, issue_id, but=but) for each in counted if binding.limits_of(each)]
 
 
-async def standing(binding: Binding, budget: Budget, issue_id: int | None, *, but: int = 0) -> Standing:
+async def budget_use(binding: Binding, budget: Budget, issue_id: int | None, *, but: int = 0) -> BudgetUse:
     if budget.per == "issue":
         since, ends, key = usage.EVER, None, str(issue_id)
     else:
@@ -153,7 +153,7 @@ async def standing(binding: Binding, budget: Budget, issue_id: int | None, *, bu
     spell = spell or Spell.of({"id": None, "budget": budget.id, "key": key, "times_data": "", "warned": False})
     limits = {unit: most * spell.times.get(unit, 1) for unit, most in binding.limits_of(budget).items()}
     tally = await usage.tally(budget.workspace, since, agent=budget.agent, issue=issue_id, but=but)
-    return Standing(budget, limits, tally, spell, issue_id, ends)
+    return BudgetUse(budget, limits, tally, spell, issue_id, ends)
 
 
 async def stored(spell: Spell) -> Spell:

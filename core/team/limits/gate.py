@@ -73,8 +73,8 @@ async def look(lease: Lease, most_requests: int, *, to_request: bool = False) ->
     if not turn.person and await subscription_windows.full(agent.workspace, turn.account):
         raise Held("your plan's usage window")
     binding = await budgets.bearing_on(agent.workspace, agent.id, turn.issue)
-    standings = await budgets.standings(binding, turn.issue, but=turn.id)
-    if any(each.is_spent for each in standings):
+    budget_uses = await budgets.budget_uses(binding, turn.issue, but=turn.id)
+    if any(each.is_spent for each in budget_uses):
         raise Held("a budget")
     so_far = await usage.in_a_row(lease)
     if so_far.requests >= most_requests:
@@ -82,9 +82,9 @@ async def look(lease: Lease, most_requests: int, *, to_request: bool = False) ->
     for unit, most in binding.per_turn.items():
         if so_far.used[unit] >= most:
             raise OverLimit(hold_cards.for_budget(agent, unit, so_far.shown(unit), most))
-    for standing in standings:
-        await budget_cards.warn(standing)
-    return any(each.is_crowded for each in standings)
+    for budget_use in budget_uses:
+        await budget_cards.warn(budget_use)
+    return any(each.is_crowded for each in budget_uses)
 
 
 async def _is_addressed_afresh(agent: Agent) -> bool:

@@ -15,7 +15,7 @@ from core.team.workspace.workspaces import Workspace
 TOPIC = "outsiders"
 PREFIX = re.compile(r"@?(hub|net):", re.IGNORECASE)
 
-Standing = Literal["unknown", "allowed", "blocked"]
+Trust = Literal["unknown", "allowed", "blocked"]
 PROGRESS = ("waiting", "received", "fetched", "delivered", "read")
 """Of mail that goes out: here, at the hub, with the receiver's program, in their agent's mail, and seen by it."""
 

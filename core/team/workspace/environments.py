@@ -7,7 +7,7 @@ from typing import Any
 
 from pydantic import TypeAdapter
 
-from core.base.sandbox.socket_bridge import PORT as GATEWAY_PORT
+from core.base.sandbox.socket_bridge import PORT as PROXY_PORT
 from core.base.system.refusal import Refusal
 
 MOST_ENTRIES = 100
@@ -71,7 +71,7 @@ def _variables(given: list[str]) -> dict[str, str]:
 def _ports(given: list[str]) -> tuple[int, ...]:
     words = " ".join(lines(given)).replace(",", " ").split()
     for word in lines(words):
-        if not (re.fullmatch("[0-9]{4,5}", word) and 1024 <= int(word) <= 65535) or int(word) == GATEWAY_PORT:
+        if not (re.fullmatch("[0-9]{4,5}", word) and 1024 <= int(word) <= 65535) or int(word) == PROXY_PORT:
             raise Refusal(f"{word[:40]!r} is not a port that can be opened: give one from 1024 to 65535, such as 5432.")
     return tuple(sorted(set(map(int, words))))
 

@@ -85,12 +85,12 @@ class LocalModel:
         name = settings.forge_model or next(iter(await model_server.list_models(account)), "")
         served = await context_window.examine(account := replace(account, model=name))
         _require_room(prompt, served.window or WINDOW)
-        place = self.queues.place(account.url, served.is_local, for_person=False)
+        ticket = self.queues.ticket(account.url, served.is_local, for_person=False)
         try:
-            await place.take()
+            await ticket.take()
             yield replace(account, provider=served.provider, window=served.window or WINDOW)
         finally:
-            place.leave()
+            ticket.leave()
 
 
 def _require_room(prompt: int, window: int) -> None:

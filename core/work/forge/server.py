@@ -10,7 +10,7 @@ from pathlib import Path
 
 from core.base.engines.common.protocol import Account, EngineFailure
 from core.base.engines.providers import model_server
-from core.base.sandbox.process_tree import leashed
+from core.base.sandbox.process_tree import new_process_tree
 from core.base.system.settings import Settings
 from core.work.forge.model_download import Installed
 
@@ -61,8 +61,10 @@ class LocalServer:
         env["LLAMA_API_KEY"] = self._account.key
         (home / "forge").mkdir(exist_ok=True)
         with (home / "forge/server.log").open("wb") as log:
-            async with leashed(home, contained=True) as leash:
-                self._process = await leash.spawn(argv, env, stdin=asyncio.subprocess.DEVNULL, stdout=log, stderr=log)
+            async with new_process_tree(home, contained=True) as process_tree:
+                self._process = await process_tree.spawn(
+                    argv, env, stdin=asyncio.subprocess.DEVNULL, stdout=log, stderr=log
+                )
                 await self._process.wait()
 
     async def _until_loaded(self, life: asyncio.Task[None], home: Path) -> None:

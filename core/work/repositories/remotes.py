@@ -8,7 +8,7 @@ import sys
 from collections.abc import Mapping
 from pathlib import Path
 
-from core.base.sandbox.process_tree import leashed
+from core.base.sandbox.process_tree import new_process_tree
 from core.base.system.git import GitFailure, Repository
 from core.base.system.refusal import Refusal
 from core.team.workspace.sources import Source
@@ -60,9 +60,13 @@ async def as_user(
     for number, (key, value) in enumerate(settings):
         env |= {f"GIT_CONFIG_KEY_{number}": key, f"GIT_CONFIG_VALUE_{number}": value}
     streams = {"stdin": asyncio.subprocess.DEVNULL, "stdout": asyncio.subprocess.PIPE}
-    async with leashed(home, contained=True) as leash:  # a credential cache or a shared ssh connection may stay
-        with (leash.scratch() / "errors").open("w+b") as errors:
-            process = await leash.spawn(["git", *arguments], env | dict(more), cwd=folder, stderr=errors, **streams)
+    async with new_process_tree(
+        home, contained=True
+    ) as process_tree:  # a credential cache or a shared ssh connection may stay
+        with (process_tree.scratch() / "errors").open("w+b") as errors:
+            process = await process_tree.spawn(
+                ["git", *arguments], env | dict(more), cwd=folder, stderr=errors, **streams
+            )
             try:
                 output, _ = await asyncio.wait_for(process.communicate(), seconds)
             except TimeoutError:

@@ -36,7 +36,7 @@ class Server(BaseModel):
     headers: dict[str, str] = {}
 
 
-class Extras(BaseModel):
+class RepoHooks(BaseModel):
     hooks: dict[str, list[Group]] = {}
     servers: dict[str, Server] = Field({}, alias="mcpServers")
 
@@ -51,11 +51,11 @@ class Extras(BaseModel):
         return [hook for group in groups for hook in group.hooks if hook.type == "command"]
 
 
-def present(home: Path, source: Source) -> Extras:
+def present(home: Path, source: Source) -> RepoHooks:
     """On the target branch, so that a builder cannot give itself any."""
     folder = folders.reading_copy(home, source)
     hooks = _parsed(folder, ".claude/settings.json").hooks
-    return Extras(
+    return RepoHooks(
         hooks={event: hooks[event] for event in EVENTS if hooks.get(event)},
         mcpServers=_parsed(folder, ".mcp.json").servers,
     )
@@ -66,7 +66,7 @@ def faults(home: Path, source: Source) -> list[str]:
     folder, found = folders.reading_copy(home, source), []
     for name in (".claude/settings.json", ".mcp.json"):
         try:
-            Extras.model_validate_json(read_inside(folder, name).strip() or "{}")
+            RepoHooks.model_validate_json(read_inside(folder, name).strip() or "{}")
         except ValidationError as error:
             problem = error.errors()[0]
             cause = one_line(": ".join(filter(None, [".".join(map(str, problem["loc"])), problem["msg"]])), 300)
@@ -74,10 +74,10 @@ def faults(home: Path, source: Source) -> list[str]:
     return found
 
 
-def approved(home: Path, source: Source | None) -> Extras:
+def approved(home: Path, source: Source | None) -> RepoHooks:
     if source and source.extras_allowed and (found := present(home, source)).text == source.extras_decided:
         return found
-    return Extras(mcpServers={})
+    return RepoHooks(mcpServers={})
 
 
 def read_inside(folder: Path, name: str) -> str:
@@ -89,11 +89,11 @@ def read_inside(folder: Path, name: str) -> str:
     return ""
 
 
-def _parsed(folder: Path, name: str) -> Extras:
+def _parsed(folder: Path, name: str) -> RepoHooks:
     try:
-        return Extras.model_validate_json(read_inside(folder, name) or "{}")
+        return RepoHooks.model_validate_json(read_inside(folder, name) or "{}")
     except ValidationError:
-        return Extras(mcpServers={})
+        return RepoHooks(mcpServers={})
 
 
 def _matches(matcher: str, tools: tuple[str, ...]) -> bool:

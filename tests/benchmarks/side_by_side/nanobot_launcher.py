@@ -1,4 +1,4 @@
-"""`nanobot gateway`, with the Bot API at the given address, for which it has no setting. Its own Python runs this."""
+"""`nanobot proxy`, with the Bot API at the given address, for which it has no setting. Its own Python runs this."""
 
 import sys
 

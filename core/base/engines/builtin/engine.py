@@ -93,14 +93,14 @@ class BuiltinEngine:
     ) -> AsyncGenerator[EngineEvent, None]:
         """Add new mail and the model's response to `history`, asking again with less while that may help."""
         stored, forgot = len(history), False
-        if (mail := await brief.host.read_mail()).text:
+        if (mail := await brief.turn.read_mail()).text:
             result_pages.add(history, UserPromptPart(mail.text), brief.window)
         if shown := [*seen, *mail.images]:  # after the last result, since nothing may come between results
             gallery.hang(history[-1], shown)
         _tell_calls_apart(history)
         while True:
             forgot |= await context_trim.fit(brief, history)
-            await brief.host.pass_gate()
+            await brief.turn.pass_gate()
             try:
                 async with aclosing(self._provider.stream(brief, gallery.illustrate(history))) as stream:
                     async for item in stream:
@@ -166,7 +166,7 @@ def _whole_text(history: list[ModelMessage]) -> str:
 async def _call(brief: Brief, history: list[ModelMessage], key: str, call: ToolCallPart) -> ToolResult:
     if call.tool_name == result_pages.READ_ON.name:
         return result_pages.read_on(history, call.args_as_dict(), brief.window)
-    return await brief.host.call_tool(ToolCall(key, call.tool_name, call.args or {}))
+    return await brief.turn.call_tool(ToolCall(key, call.tool_name, call.args or {}))
 
 
 async def _lighten(

@@ -25,7 +25,7 @@ from core.base.system.refusal import Refusal
 
 _T = TypeVar("_T")
 _PATIENCE = 14 * 24 * 3600
-"""Seconds. The host and the runner have limits of their own, so a hook should never time out first."""
+"""Seconds. The turn and the runner have limits of their own, so a hook should never time out first."""
 _PARKED = (
     "This call waits for a person's approval, and has not run. Repeat it exactly when you hear that they allow it."
 )
@@ -70,16 +70,16 @@ class Hooks:
             return
 
     async def read_mail(self) -> Prompt:
-        return await self._ask(self._brief.host.read_mail())
+        return await self._ask(self._brief.turn.read_mail())
 
     async def pass_gate(self) -> None:
-        await self._ask(self._brief.host.pass_gate())
+        await self._ask(self._brief.turn.pass_gate())
 
     async def call_tool(self, call: ToolCall) -> ToolResult:
-        return await self._ask(self._brief.host.call_tool(call))
+        return await self._ask(self._brief.turn.call_tool(call))
 
     async def permit(self, command: str) -> Verdict:
-        return await self._ask(self._brief.host.permit(command))
+        return await self._ask(self._brief.turn.permit(command))
 
     async def _ask(self, answer: Awaitable[_T]) -> _T:
         try:

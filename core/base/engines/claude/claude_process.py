@@ -6,21 +6,21 @@ from collections.abc import AsyncIterator, Callable
 from claude_agent_sdk import Transport
 
 from core.base.engines.common.engine_process import Child, Exited, Frame, Launch
-from core.base.sandbox.process_tree import Leash
+from core.base.sandbox.process_tree import ProcessTree
 
 
 class ClaudeProcess(Transport):
     """The SDK gets the control frames. All others go straight to `deliver`, so none is overtaken by a later hook."""
 
-    def __init__(self, leash: Leash, launch: Launch, deliver: Callable[[Frame | Exited], None]) -> None:
+    def __init__(self, process_tree: ProcessTree, launch: Launch, deliver: Callable[[Frame | Exited], None]) -> None:
         self.exited = asyncio.Event()
-        self._leash = leash
+        self._process_tree = process_tree
         self._launch = launch
         self._deliver = deliver
         self._child: Child | None = None
 
     async def connect(self) -> None:
-        self._child = await Child.start(self._leash, self._launch)
+        self._child = await Child.start(self._process_tree, self._launch)
 
     def is_ready(self) -> bool:
         return self._child is not None and not self.exited.is_set()
@@ -47,7 +47,7 @@ class ClaudeProcess(Transport):
             self._child.end_input()
 
     async def close(self) -> None:
-        await self._leash.end()
+        await self._process_tree.end()
 
     async def finish(self) -> None:
         if self._child:

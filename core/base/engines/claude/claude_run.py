@@ -32,7 +32,7 @@ from core.base.engines.common.protocol import (
     Usage,
     Vanished,
 )
-from core.base.sandbox.process_tree import Leash
+from core.base.sandbox.process_tree import ProcessTree
 from core.base.system.text_length import clip
 
 _CANNOT_RESUME = re.compile(r"no conversation found|--resume|failed to resume", re.IGNORECASE)
@@ -67,11 +67,11 @@ class Conversation:
         self._client = ClaudeSDKClient()
         self._complaints = Complaints("Claude Code", {})
 
-    async def run(self, launch: Launch, leash: Leash) -> AsyncGenerator[EngineEvent, None]:
+    async def run(self, launch: Launch, process_tree: ProcessTree) -> AsyncGenerator[EngineEvent, None]:
         self._complaints = Complaints("Claude Code", launch.env, "POCKETCREW_CLAUDE_PATH, if set,")
         flags = ["--allow-account-switch", "--resume"] if self._resume else ["--session-id"]
         self._plan = Plan(launch.env)
-        async with self._started(replace(launch, argv=[*launch.argv, *flags, self._session]), leash) as process:
+        async with self._started(replace(launch, argv=[*launch.argv, *flags, self._session]), process_tree) as process:
             await self._say(await self._prompt())
             while not isinstance(item := await self._inbox.get(), Exited):
                 if isinstance(item, Step):
@@ -90,8 +90,8 @@ class Conversation:
             yield event
 
     @contextlib.asynccontextmanager
-    async def _started(self, launch: Launch, leash: Leash) -> AsyncIterator[ClaudeProcess]:
-        process = ClaudeProcess(leash, launch, self._inbox.put_nowait)
+    async def _started(self, launch: Launch, process_tree: ProcessTree) -> AsyncIterator[ClaudeProcess]:
+        process = ClaudeProcess(process_tree, launch, self._inbox.put_nowait)
         self._client = ClaudeSDKClient(self.hooks.options(), process)
         try:
             await self._connect(process)
@@ -118,7 +118,7 @@ class Conversation:
 
     async def _prompt(self) -> Prompt:
         notes = [_INTERRUPTED + command for command in self._unseen]
-        mail = await self._brief.host.read_mail()
+        mail = await self._brief.turn.read_mail()
         parts = [self._note, *notes, mail.text or "Go on from where you were."]
         return replace(mail, text="\n\n".join(filter(None, parts)))
 
@@ -134,7 +134,7 @@ class Conversation:
             # Claude Code went on after a reply that looked final, as it does when one is cut short.
             usage, self._held = self._held, None
             yield self._step(usage)
-            await self._brief.host.pass_gate()
+            await self._brief.turn.pass_gate()
         if draft := self._drafts.read(frame):
             yield draft
         if reply:

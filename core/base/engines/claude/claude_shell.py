@@ -48,7 +48,7 @@ class Shell:
     async def _replayed(self, arguments: Mapping[str, Any], script: Path) -> str:
         asked = float(arguments.get("timeout") or 0) / 1000
         seconds = min(asked, self._settings.command_seconds) if asked > 0 else self._settings.command_seconds
-        outcome = await self._brief.host.run_command(arguments["command"], seconds)
+        outcome = await self._brief.turn.run_command(arguments["command"], seconds)
         note = f"\nThe command was stopped after {seconds:g} seconds." if outcome.timed_out else ""
         script.with_suffix(".out").write_text(outcome.output + note, encoding="utf-8")
         return f'cat "$0.out"; exit {outcome.code}\n'

@@ -9,10 +9,10 @@ from core.base.engines.claude.claude_launch import prepare_launch
 from core.base.engines.claude.claude_run import Conversation, ImagesRefused
 from core.base.engines.claude.claude_shell import Shell
 from core.base.engines.common import images
-from core.base.engines.common.mcp_router import Line, Switchboard
+from core.base.engines.common.mcp_router import Line, McpRouter
 from core.base.engines.common.protocol import Brief, EngineEvent, EngineFailure
 from core.base.engines.providers.claude_program import find_claude
-from core.base.sandbox.process_tree import leashed
+from core.base.sandbox.process_tree import new_process_tree
 from core.base.system.settings import Settings
 
 
@@ -20,12 +20,12 @@ class ClaudeEngine:
     has_own_tools = True
     passes_gate = True
 
-    def __init__(self, settings: Settings, switchboard: Switchboard) -> None:
+    def __init__(self, settings: Settings, mcp_router: McpRouter) -> None:
         self._settings = settings
-        self._switchboard = switchboard
+        self._mcp_router = mcp_router
 
     async def run(self, brief: Brief) -> AsyncGenerator[EngineEvent, None]:
-        await brief.host.pass_gate()
+        await brief.turn.pass_gate()
         note = ""
         while True:
             try:
@@ -35,19 +35,19 @@ class ClaudeEngine:
                 return
             except ImagesRefused as refused:
                 brief, note = replace(brief, memory=[refused.session]), images.REFUSED
-                await brief.host.pass_gate()
+                await brief.turn.pass_gate()
 
     async def _converse(self, brief: Brief, note: str) -> AsyncGenerator[EngineEvent, None]:
         settings, program = self._settings, self._program()
         if not brief.views.cwd.is_dir():
             raise EngineFailure(f"The folder {brief.views.cwd} is gone, so Claude Code cannot start.", passing=False)
-        async with leashed(settings.home) as leash:
-            scratch = leash.scratch()
+        async with new_process_tree(settings.home) as process_tree:
+            scratch = process_tree.scratch()
             shell = Shell(settings, brief, scratch)
             conversation = Conversation(brief, shell, note)
-            with self._switchboard.connect(Line(brief.tools, conversation.hooks.call_tool)) as bearer:
-                launch = prepare_launch(program, settings, brief, scratch, self._switchboard.url, bearer)
-                async with aclosing(conversation.run(shell.install(launch), leash)) as events:
+            with self._mcp_router.connect(Line(brief.tools, conversation.hooks.call_tool)) as bearer:
+                launch = prepare_launch(program, settings, brief, scratch, self._mcp_router.url, bearer)
+                async with aclosing(conversation.run(shell.install(launch), process_tree)) as events:
                     async for event in events:
                         yield event
 

@@ -1,4 +1,4 @@
-"""An outside engine's process, on a leash, speaking a JSON object a line."""
+"""An outside engine's process, which ends with ours, speaking a JSON object a line."""
 
 import asyncio
 import contextlib
@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from core.base.sandbox.environment import base_environment
-from core.base.sandbox.process_tree import Leash, leashed
+from core.base.sandbox.process_tree import ProcessTree, new_process_tree
 from core.base.system.text_length import Clipper
 
 Frame = dict[str, Any]
@@ -33,13 +33,15 @@ class Exited(Exception):
 
 
 class Child:
-    def __init__(self, process: asyncio.subprocess.Process, leash: Leash) -> None:
-        self._process, self._leash = process, leash
+    def __init__(self, process: asyncio.subprocess.Process, process_tree: ProcessTree) -> None:
+        self._process, self._process_tree = process, process_tree
 
     @classmethod
-    async def start(cls, leash: Leash, launch: Launch) -> "Child":
+    async def start(cls, process_tree: ProcessTree, launch: Launch) -> "Child":
         pipes = dict.fromkeys(("stdin", "stdout", "stderr"), asyncio.subprocess.PIPE)
-        return cls(await leash.spawn(launch.argv, launch.env, cwd=launch.cwd, limit=LONGEST_LINE, **pipes), leash)
+        return cls(
+            await process_tree.spawn(launch.argv, launch.env, cwd=launch.cwd, limit=LONGEST_LINE, **pipes), process_tree
+        )
 
     async def write(self, data: str) -> None:
         assert self._process.stdin
@@ -78,7 +80,7 @@ class Child:
         """They would hold its pipes open, and until those close, asyncio tells nobody that it has died."""
         while self._process.returncode is None:
             await asyncio.sleep(0.5)
-        await self._leash.end()
+        await self._process_tree.end()
 
 
 def locate(program: str | Path) -> Path | None:
@@ -118,8 +120,8 @@ async def output_of(state: Path, argv: list[str], env: dict[str, str], *, compla
     quiet, pipe = asyncio.subprocess.DEVNULL, asyncio.subprocess.PIPE
     errors = asyncio.subprocess.STDOUT if complaints_too else quiet
     with contextlib.suppress(TimeoutError):
-        async with leashed(state) as leash, asyncio.timeout(30):
-            process = await leash.spawn(argv, env, cwd="/", stdin=quiet, stdout=pipe, stderr=errors)
+        async with new_process_tree(state) as process_tree, asyncio.timeout(30):
+            process = await process_tree.spawn(argv, env, cwd="/", stdin=quiet, stdout=pipe, stderr=errors)
             return (await process.communicate())[0].decode(errors="replace")
     return ""
 

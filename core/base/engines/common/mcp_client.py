@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 from core.base.engines.common.engine_process import program_environment
 from core.base.engines.common.protocol import Image, ToolResult, ToolSpec
-from core.base.sandbox.process_tree import leashed
+from core.base.sandbox.process_tree import new_process_tree
 from core.base.system.network import is_loopback, ssl_context
 from core.base.system.refusal import Refusal
 from core.base.system.slow_work import require_no_transaction
@@ -115,10 +115,10 @@ class Connection:
             from core.base.engines.common import mcp_pipes
 
             return mcp_pipes.transport(await stack.enter_async_context(self._start()))
-        leash = await stack.enter_async_context(leashed(self._state))
-        env = program_environment("") | dict(self._address.secrets) | leash.mark
+        process_tree = await stack.enter_async_context(new_process_tree(self._state))
+        env = program_environment("") | dict(self._address.secrets) | process_tree.mark
         command, *arguments = self._address.words
-        server = StdioServerParameters(command=command, args=arguments, env=env, cwd=leash.scratch())
+        server = StdioServerParameters(command=command, args=arguments, env=env, cwd=process_tree.scratch())
         return stdio_client(server, stack.enter_context(tempfile.TemporaryFile("w")))
 
     def _cause(self, error: BaseException, seconds: float) -> str:

@@ -15,13 +15,13 @@ class Line:
     call_tool: Callable[[ToolCall], Awaitable[ToolResult]]
 
 
-class Switchboard:
+class McpRouter:
     def __init__(self, url: str) -> None:
         self.url = url
         self._lines: dict[str, Line] = {}
 
     @classmethod
-    def at(cls, listener: socket.socket) -> "Switchboard":
+    def at(cls, listener: socket.socket) -> "McpRouter":
         """For the web server that answers on `listener`."""
         host, port = listener.getsockname()[:2]
         host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)

@@ -96,10 +96,10 @@ class Verdict:
 
 
 class Park(Exception):
-    """Raised by `Host.call_tool` when the call must wait for a person."""
+    """Raised by `CurrentTurn.call_tool` when the call must wait for a person."""
 
 
-class Host(Protocol):
+class CurrentTurn(Protocol):
     """What an engine may ask of the turn that runs it. Whatever these raise, `Park` aside, ends the turn."""
 
     async def read_mail(self) -> Prompt:
@@ -130,14 +130,14 @@ class Brief:
 
     When it is empty the engine begins a fresh conversation, and the first mail that it reads opens with our summary.
     """
-    host: Host
+    turn: CurrentTurn
     effort: str = ""
     """How hard the model thinks: low, medium or high; empty for its own default."""
     account: Account = Account()
     window: int = 0
     """The context window in force, in tokens; 0 if the server does not say."""
     silence: Silence = field(default_factory=Silence)
-    """Every event and every call of the host breaks it. The engine tells it of other signs of life, and of commands."""
+    """Every event and every call of the turn breaks it. The engine tells it of other signs of life, and of commands."""
     summary: Callable[[int], Awaitable[str]] | None = None
     """Our records of the conversation in at most that many characters, for an engine that must forget in mid-turn."""
     warn_of_write: Callable[[Path], Awaitable[str]] | None = None
@@ -257,8 +257,8 @@ class Engine(Protocol):
     has_own_tools: bool
     """Whether it brings file and shell tools, in place of ours."""
     passes_gate: bool
-    """Whether it calls `Host.pass_gate` before each request. If not, the turn does that for it: before it starts,
-    after each `Step` with usage, and every few seconds. So the usage of the last request belongs in the `Answer`."""
+    """Whether it calls `CurrentTurn.pass_gate` before each request. If not, the turn does that for it: before it
+    starts, after each `Step` with usage, and every few seconds. So the last request's usage belongs in the `Answer`."""
 
     def run(self, brief: Brief) -> AsyncGenerator[EngineEvent, None]:
         """Run one turn, ending with `Answer` or `Parked`. Closing or cancelling it leaves no process behind."""

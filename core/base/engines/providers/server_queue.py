@@ -9,12 +9,12 @@ from core.base.system.network import is_loopback
 
 
 @dataclass(eq=False)
-class Place:
+class QueueTicket:
     """One turn's, taken for each request and left after it. With `at_once` 0 nobody waits."""
 
     at_once: int = 0
     for_person: bool = False
-    line: list["Place"] = field(default_factory=list)
+    line: list["QueueTicket"] = field(default_factory=list)
     _called: asyncio.Event = field(default_factory=asyncio.Event)
 
     async def take(self) -> None:
@@ -33,15 +33,15 @@ class Place:
 
     def _call_next(self) -> None:
         """A person's turn goes before the others that wait."""
-        for place in sorted(self.line, key=lambda place: not place.for_person):
-            if sum(each._called.is_set() for each in self.line) < place.at_once:
-                place._called.set()
+        for ticket in sorted(self.line, key=lambda ticket: not ticket.for_person):
+            if sum(each._called.is_set() for each in self.line) < ticket.at_once:
+                ticket._called.set()
 
 
 class Queues:
     def __init__(self) -> None:
-        self._lines: dict[tuple[str | None, int | None], list[Place]] = defaultdict(list)
+        self._lines: dict[tuple[str | None, int | None], list[QueueTicket]] = defaultdict(list)
 
-    def place(self, url: str, at_once: int, *, for_person: bool) -> Place:
+    def ticket(self, url: str, at_once: int, *, for_person: bool) -> QueueTicket:
         address = urlsplit(url)
-        return Place(at_once, for_person, self._lines["" if is_loopback(url) else address.hostname, address.port])
+        return QueueTicket(at_once, for_person, self._lines["" if is_loopback(url) else address.hostname, address.port])

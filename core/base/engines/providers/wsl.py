@@ -21,12 +21,12 @@ def is_inside() -> bool:
 
 
 def resolved(url: str) -> str:
-    return url.replace(f"//{HOST}:", f"//{_gateway()}:", 1) if f"//{HOST}:" in url else url
+    return url.replace(f"//{HOST}:", f"//{_proxy()}:", 1) if f"//{HOST}:" in url else url
 
 
-def _gateway() -> str:
+def _proxy() -> str:
     routes = [line.split() for line in ROUTES.read_text().splitlines()[1:]] if is_inside() else []
-    for _, destination, gateway, *_ in routes:
+    for _, destination, proxy, *_ in routes:
         if destination == "00000000":
-            return str(ipaddress.ip_address(int(gateway, 16).to_bytes(4, sys.byteorder)))
+            return str(ipaddress.ip_address(int(proxy, 16).to_bytes(4, sys.byteorder)))
     return HOST

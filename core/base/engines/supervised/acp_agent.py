@@ -14,7 +14,7 @@ from core.base.engines.common.own_questions import as_our_call, may_ask
 from core.base.engines.common.protocol import Answer, Cut, Draft, EngineFailure, Prompt, Step, Usage, Vanished
 from core.base.engines.providers.acp_presets import PRESETS, command_of
 from core.base.engines.supervised import acp_requests, json_rpc
-from core.base.engines.supervised.engine import Outfit
+from core.base.engines.supervised.engine import ProgramSetup
 from core.base.engines.supervised.supervision import Stepped
 
 MOST_REFUSALS = 3
@@ -24,22 +24,22 @@ _SIGN_IN_FIRST = -32000
 _CUTS: dict[str, Cut] = {"max_tokens": "length", "max_turn_requests": "requests", "refusal": "refusal"}
 
 
-def prepare_launch(outfit: Outfit, engine: str) -> Launch:
-    argv, own = command_of(outfit.settings, engine)
-    folder = outfit.brief.account.folder
+def prepare_launch(setup: ProgramSetup, engine: str) -> Launch:
+    argv, own = command_of(setup.settings, engine)
+    folder = setup.brief.account.folder
     env = program_environment(PRESETS[engine].variables)
     if folder:  # there is no common name for a login folder, so a further account is a home of its own
         env = {name: value for name, value in env.items() if not name.startswith("XDG_") and not name.endswith("_KEY")}
         env["HOME"] = str(folder)
     # opencode would download ripgrep, to list a folder that is empty.
-    return Launch(argv, without_git(env | own, outfit.leash.scratch(), nor=["rg"]), outfit.folder)
+    return Launch(argv, without_git(env | own, setup.process_tree.scratch(), nor=["rg"]), setup.folder)
 
 
 @asynccontextmanager
-async def start(engine: str, outfit: Outfit) -> AsyncIterator["AcpAgent"]:
-    launch = prepare_launch(outfit, engine)
-    agent = AcpAgent(outfit, PRESETS[engine].title, launch.env)
-    async with json_rpc.started(outfit.leash, launch, agent.hear, agent.serve) as agent.peer:
+async def start(engine: str, setup: ProgramSetup) -> AsyncIterator["AcpAgent"]:
+    launch = prepare_launch(setup, engine)
+    agent = AcpAgent(setup, PRESETS[engine].title, launch.env)
+    async with json_rpc.started(setup.process_tree, launch, agent.hear, agent.serve) as agent.peer:
         await agent.greet()
         yield agent
 
@@ -47,11 +47,11 @@ async def start(engine: str, outfit: Outfit) -> AsyncIterator["AcpAgent"]:
 class AcpAgent:
     peer: json_rpc.Peer
 
-    def __init__(self, outfit: Outfit, title: str, env: dict[str, str]) -> None:
-        self.outfit, self.title, self.complaints = outfit, title, Complaints(title, env)
+    def __init__(self, setup: ProgramSetup, title: str, env: dict[str, str]) -> None:
+        self.setup, self.title, self.complaints = setup, title, Complaints(title, env)
         self.session = ""
-        self.model = outfit.brief.model
-        self.preface = f"[From pocketcrew: your standing instructions]\n{outfit.instructions}\n\n"
+        self.model = setup.brief.model
+        self.preface = f"[From pocketcrew: your standing instructions]\n{setup.instructions}\n\n"
         """The protocol has no system prompt, so it opens the conversation, and comes again when it has changed."""
         self._can: Frame = {}
         self._is_prompted = self._was_refused = self._is_interrupted = False
@@ -67,7 +67,7 @@ class AcpAgent:
         self._due: list[Step] = []
 
     async def greet(self) -> None:
-        we_can: Frame = {"elicitation": {"form": {}}} if may_ask(self.outfit.brief) else {}
+        we_can: Frame = {"elicitation": {"form": {}}} if may_ask(self.setup.brief) else {}
         try:
             greeting = await self.peer.ask("initialize", protocolVersion=PROTOCOL_VERSION, clientCapabilities=we_can)
         except (Exited, RequestError) as error:
@@ -111,13 +111,13 @@ class AcpAgent:
         return due
 
     def hear(self, method: str, news: Frame) -> None:
-        self.outfit.brief.silence.end()
+        self.setup.brief.silence.end()
         # Loading a conversation replays its history.
         update = news.get("update") or {} if method == "session/update" and self._is_prompted else {}
         match update.get("sessionUpdate"):
             case "agent_message_chunk" if text := update["content"].get("text"):
                 self._text += text
-                self.outfit.supervisor.note(Draft(self._text))
+                self.setup.supervisor.note(Draft(self._text))
             case "tool_call" | "tool_call_update":
                 self._follow_call(update)
             case "usage_update" if (update.get("cost") or {}).get("currency") == "USD":
@@ -126,18 +126,18 @@ class AcpAgent:
     async def serve(self, method: str, request: Frame) -> Frame:
         if method == "session/request_permission":
             call = self.running.get(request["toolCall"]["toolCallId"], {}) | request["toolCall"]
-            allowed = acp_requests.is_ours(call, self.outfit.brief.tools) and not self._is_interrupted
+            allowed = acp_requests.is_ours(call, self.setup.brief.tools) and not self._is_interrupted
             self._was_refused |= not allowed
             return acp_requests.permission(request["options"], allowed=allowed)
         if method == "elicitation/create":
-            await self.outfit.supervisor.call_tool(as_our_call(acp_requests.questions(request)))
+            await self.setup.supervisor.call_tool(as_our_call(acp_requests.questions(request)))
             return {"action": "cancel"}
         raise RequestError.method_not_found(method)
 
     async def _open(self) -> Frame:
-        bearer = {"name": "Authorization", "value": f"Bearer {self.outfit.bearer}"}
-        team = {"type": "http", "name": "team", "url": self.outfit.tools_url, "headers": [bearer]}
-        where = {"cwd": str(self.outfit.folder), "mcpServers": [team]}
+        bearer = {"name": "Authorization", "value": f"Bearer {self.setup.bearer}"}
+        team = {"type": "http", "name": "team", "url": self.setup.tools_url, "headers": [bearer]}
+        where = {"cwd": str(self.setup.folder), "mcpServers": [team]}
         if not self.session:
             self.session = (opened := await self.peer.ask("session/new", **where))["sessionId"]
             return opened
@@ -153,7 +153,7 @@ class AcpAgent:
 
     async def _choose(self, offered: list[Frame]) -> None:
         """A model that it does not have is an error, and an effort that it does not have is let be."""
-        for category, wanted in {"model": self.model, "thought_level": self.outfit.brief.effort}.items():
+        for category, wanted in {"model": self.model, "thought_level": self.setup.brief.effort}.items():
             option = next((each for each in offered if each.get("category") == category), {})
             values = [each["value"] for group in option.get("options", []) for each in group.get("options", [group])]
             if wanted in values and wanted != option["currentValue"]:
@@ -195,7 +195,7 @@ class AcpAgent:
         self._text = ""
         self.running[name] = self.running.get(name, {}) | update
         if is_over and self.running.pop(name) and not self.running:
-            self.outfit.supervisor.note(Stepped())
+            self.setup.supervisor.note(Stepped())
 
     def _count(self, usage: Frame) -> None:
         fresh, cached, written, output, thought = (

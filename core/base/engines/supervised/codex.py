@@ -26,7 +26,7 @@ from core.base.engines.common.protocol import (
 from core.base.engines.supervised import json_rpc
 from core.base.engines.supervised.codex_launch import prepare_launch, thread_settings
 from core.base.engines.supervised.codex_usage import Meter
-from core.base.engines.supervised.engine import Outfit
+from core.base.engines.supervised.engine import ProgramSetup
 from core.base.engines.supervised.supervision import Stepped
 
 _CANNOT_RESUME = re.compile(r"no rollout|not found|archived|invalid (thread|session)|failed to (load|read)", re.I)
@@ -35,10 +35,10 @@ _STATUSES = {"unauthorized": 401, "rateLimitExceeded": 429, "serverOverloaded": 
 
 
 @asynccontextmanager
-async def start(outfit: Outfit) -> AsyncIterator["Codex"]:
-    launch = prepare_launch(outfit)
-    codex = Codex(outfit, Complaints("Codex", launch.env, "POCKETCREW_CODEX_PATH, if set,"))
-    async with json_rpc.started(outfit.leash, launch, codex.hear, codex.serve) as codex.peer:
+async def start(setup: ProgramSetup) -> AsyncIterator["Codex"]:
+    launch = prepare_launch(setup)
+    codex = Codex(setup, Complaints("Codex", launch.env, "POCKETCREW_CODEX_PATH, if set,"))
+    async with json_rpc.started(setup.process_tree, launch, codex.hear, codex.serve) as codex.peer:
         await codex.greet()
         yield codex
 
@@ -46,9 +46,9 @@ async def start(outfit: Outfit) -> AsyncIterator["Codex"]:
 class Codex:
     peer: json_rpc.Peer
 
-    def __init__(self, outfit: Outfit, complaints: Complaints) -> None:
-        self._outfit, self._complaints = outfit, complaints
-        self._supervisor = outfit.supervisor
+    def __init__(self, setup: ProgramSetup, complaints: Complaints) -> None:
+        self._outfit, self._complaints = setup, complaints
+        self._supervisor = setup.supervisor
         self._users_servers: list[str] = []
         self.bookmark = self._turn = self._call = self._text = self._answer = ""
         self._meter, self._has_plan = Meter(), False

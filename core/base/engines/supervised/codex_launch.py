@@ -6,7 +6,7 @@ from core.base.engines.common.engine_process import Launch, without_git
 from core.base.engines.common.own_questions import may_ask
 from core.base.engines.common.protocol import Account
 from core.base.engines.providers.codex_program import KEY_VARIABLE, codex_environment, require_codex
-from core.base.engines.supervised.engine import Outfit
+from core.base.engines.supervised.engine import ProgramSetup
 
 OPENAI = "https://api.openai.com/v1"
 _SWITCHED_OFF = (
@@ -16,20 +16,20 @@ _SWITCHED_OFF = (
 )
 _FLAGS = (*(f"features.{name}=false" for name in _SWITCHED_OFF), "analytics.enabled=false", "notify=[]")
 _PATIENCE = 14 * 24 * 3600
-"""Seconds. The host and the runner have limits of their own, so a tool should never time out first."""
+"""Seconds. The turn and the runner have limits of their own, so a tool should never time out first."""
 
 
-def prepare_launch(outfit: Outfit) -> Launch:
-    argv = [str(require_codex(outfit.settings)), "app-server", *(f"--config={flag}" for flag in _FLAGS)]
-    env = codex_environment(outfit.brief.account) | {"TEAM_BEARER": outfit.bearer}
-    return Launch(argv, without_git(env, outfit.leash.scratch()), outfit.folder)
+def prepare_launch(setup: ProgramSetup) -> Launch:
+    argv = [str(require_codex(setup.settings)), "app-server", *(f"--config={flag}" for flag in _FLAGS)]
+    env = codex_environment(setup.brief.account) | {"TEAM_BEARER": setup.bearer}
+    return Launch(argv, without_git(env, setup.process_tree.scratch()), setup.folder)
 
 
-def thread_settings(outfit: Outfit, users_servers: list[str]) -> dict[str, Any]:
+def thread_settings(setup: ProgramSetup, users_servers: list[str]) -> dict[str, Any]:
     """`users_servers` are the MCP servers in the user's own settings, which are not the agent's."""
-    brief = outfit.brief
+    brief = setup.brief
     team = {
-        "url": outfit.tools_url,
+        "url": setup.tools_url,
         "bearer_token_env_var": "TEAM_BEARER",
         "required": True,
         "enabled": True,
@@ -56,8 +56,8 @@ def thread_settings(outfit: Outfit, users_servers: list[str]) -> dict[str, Any]:
     return {
         "model": brief.model or None,
         "modelProvider": config.get("model_provider"),
-        "cwd": str(outfit.folder),
-        "baseInstructions": outfit.instructions,
+        "cwd": str(setup.folder),
+        "baseInstructions": setup.instructions,
         "approvalPolicy": "never",
         "sandbox": "read-only",
         "config": config,

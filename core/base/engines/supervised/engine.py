@@ -5,10 +5,10 @@ from contextlib import AbstractAsyncContextManager, aclosing, closing
 from dataclasses import dataclass
 from pathlib import Path
 
-from core.base.engines.common.mcp_router import Line, Switchboard
+from core.base.engines.common.mcp_router import Line, McpRouter
 from core.base.engines.common.protocol import Brief, EngineEvent
 from core.base.engines.supervised.supervision import Program, Supervisor
-from core.base.sandbox.process_tree import Leash, leashed
+from core.base.sandbox.process_tree import ProcessTree, new_process_tree
 from core.base.system.settings import Settings
 
 TOOLS_NOTE = """
@@ -21,12 +21,12 @@ tools are refused. The answer to a question that you put to the person comes lat
 
 
 @dataclass(frozen=True)
-class Outfit:
+class ProgramSetup:
     """What a program is started with."""
 
     settings: Settings
     brief: Brief
-    leash: Leash
+    process_tree: ProcessTree
     supervisor: Supervisor
     tools_url: str
     bearer: str
@@ -42,22 +42,22 @@ class Outfit:
         return folder
 
 
-Start = Callable[[Outfit], AbstractAsyncContextManager[Program]]
+Start = Callable[[ProgramSetup], AbstractAsyncContextManager[Program]]
 
 
 class SupervisedEngine:
     has_own_tools = False
 
-    def __init__(self, settings: Settings, switchboard: Switchboard, start: Start, *, passes_gate: bool) -> None:
-        self._settings, self._switchboard, self._start = settings, switchboard, start
+    def __init__(self, settings: Settings, mcp_router: McpRouter, start: Start, *, passes_gate: bool) -> None:
+        self._settings, self._mcp_router, self._start = settings, mcp_router, start
         self.passes_gate = passes_gate
 
     async def run(self, brief: Brief) -> AsyncGenerator[EngineEvent, None]:
-        await brief.host.pass_gate()
+        await brief.turn.pass_gate()
         supervisor = Supervisor(brief)
-        with self._switchboard.connect(Line(brief.tools, supervisor.call_tool)) as bearer, closing(supervisor):
-            async with leashed(self._settings.home) as leash:
-                outfit = Outfit(self._settings, brief, leash, supervisor, self._switchboard.url, bearer)
-                async with self._start(outfit) as program, aclosing(supervisor.run(program)) as events:
+        with self._mcp_router.connect(Line(brief.tools, supervisor.call_tool)) as bearer, closing(supervisor):
+            async with new_process_tree(self._settings.home) as process_tree:
+                setup = ProgramSetup(self._settings, brief, process_tree, supervisor, self._mcp_router.url, bearer)
+                async with self._start(setup) as program, aclosing(supervisor.run(program)) as events:
                     async for event in events:
                         yield event

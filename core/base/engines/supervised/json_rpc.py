@@ -8,7 +8,7 @@ from typing import Any
 from acp.connection import Connection
 
 from core.base.engines.common.engine_process import Child, Exited, Frame, Launch
-from core.base.sandbox.process_tree import Leash
+from core.base.sandbox.process_tree import ProcessTree
 
 Hear = Callable[[str, Frame], None]
 Serve = Callable[[str, Frame], Awaitable[Frame]]
@@ -55,8 +55,8 @@ EXITED = "exited"
 
 
 @asynccontextmanager
-async def started(leash: Leash, launch: Launch, hear: Hear, serve: Serve) -> AsyncIterator[Peer]:
-    child = await Child.start(leash, launch)
+async def started(process_tree: ProcessTree, launch: Launch, hear: Hear, serve: Serve) -> AsyncIterator[Peer]:
+    child = await Child.start(process_tree, launch)
     peer = Peer(child, hear, serve)
     async with peer.connection:
         yield peer

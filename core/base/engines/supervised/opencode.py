@@ -13,7 +13,7 @@ from core.base.engines.common.engine_process import Frame
 from core.base.engines.common.protocol import Answer, EngineFailure, Prompt, Step, Usage
 from core.base.engines.supervised import json_rpc
 from core.base.engines.supervised.acp_agent import AcpAgent
-from core.base.engines.supervised.engine import Outfit
+from core.base.engines.supervised.engine import ProgramSetup
 from core.base.engines.supervised.opencode_launch import AGENT, PASSWORD, model_of, prepare_launch
 
 MOST_RETRIES = 2
@@ -21,20 +21,20 @@ _LATEST = 8
 
 
 @asynccontextmanager
-async def start(outfit: Outfit) -> AsyncIterator["Opencode"]:
-    launch, url = prepare_launch(outfit)
-    login, where = ("opencode", launch.env[PASSWORD]), {"directory": str(outfit.folder)}
+async def start(setup: ProgramSetup) -> AsyncIterator["Opencode"]:
+    launch, url = prepare_launch(setup)
+    login, where = ("opencode", launch.env[PASSWORD]), {"directory": str(setup.folder)}
     async with httpx.AsyncClient(base_url=url, auth=login, params=where, trust_env=False, verify=False) as server:
-        agent = Opencode(outfit, launch.env, server)
-        async with json_rpc.started(outfit.leash, launch, agent.hear, agent.serve) as agent.peer:
+        agent = Opencode(setup, launch.env, server)
+        async with json_rpc.started(setup.process_tree, launch, agent.hear, agent.serve) as agent.peer:
             await agent.greet()
             yield agent
 
 
 class Opencode(AcpAgent):
-    def __init__(self, outfit: Outfit, env: dict[str, str], server: httpx.AsyncClient) -> None:
-        super().__init__(outfit, "opencode", env)
-        self.model, self.preface = model_of(outfit.brief), ""
+    def __init__(self, setup: ProgramSetup, env: dict[str, str], server: httpx.AsyncClient) -> None:
+        super().__init__(setup, "opencode", env)
+        self.model, self.preface = model_of(setup.brief), ""
         self._server = server
         self._counted: set[str] = set()
 

@@ -9,24 +9,24 @@ from typing import Any
 from core.base.engines.common.engine_process import Launch
 from core.base.engines.common.protocol import Brief
 from core.base.engines.supervised import acp_agent
-from core.base.engines.supervised.engine import Outfit
+from core.base.engines.supervised.engine import ProgramSetup
 
 AGENT = SERVER = "pocketcrew"
 PASSWORD = "OPENCODE_SERVER_PASSWORD"
 _SWITCHED_OFF = ("AUTOUPDATE", "PROJECT_CONFIG", "CLAUDE_CODE", "EXTERNAL_SKILLS", "LSP_DOWNLOAD", "FFF")
 _PATIENCE_MS = 14 * 24 * 3600 * 1000
-"""The host and the runner have limits of their own, so a tool should never time out first."""
+"""The turn and the runner have limits of their own, so a tool should never time out first."""
 
 
-def prepare_launch(outfit: Outfit) -> tuple[Launch, str]:
+def prepare_launch(setup: ProgramSetup) -> tuple[Launch, str]:
     """Also the address of the HTTP server that it runs beside the protocol."""
-    launch, account = acp_agent.prepare_launch(outfit, "opencode"), outfit.brief.account
+    launch, account = acp_agent.prepare_launch(setup, "opencode"), setup.brief.account
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
     unwanted = _SWITCHED_OFF + (("MODELS_FETCH", "DEFAULT_PLUGINS") if account.url else ())  # its list, and its logins
     env = {f"OPENCODE_DISABLE_{feature}": "1" for feature in unwanted} | {
         "OPENCODE_PURE": "1",
-        "OPENCODE_CONFIG_CONTENT": json.dumps(_config(outfit)),
+        "OPENCODE_CONFIG_CONTENT": json.dumps(_config(setup)),
         "CREW_MODEL_KEY": account.key,
         # That server runs commands for whoever reaches it.
         PASSWORD: secrets.token_urlsafe(32),
@@ -39,10 +39,12 @@ def model_of(brief: Brief) -> str:
     return f"{SERVER}/{brief.model}" if brief.account.url else brief.model
 
 
-def _config(outfit: Outfit) -> dict[str, Any]:
+def _config(setup: ProgramSetup) -> dict[str, Any]:
     # By reference, because opencode fills in any {file:...} or {env:...} in the text of its settings.
-    (instructions := outfit.leash.scratch() / "instructions.md").write_text(outfit.instructions, "utf-8", "replace")
-    ours = {f"team_{tool.name}": "allow" for tool in outfit.brief.tools}
+    (instructions := setup.process_tree.scratch() / "instructions.md").write_text(
+        setup.instructions, "utf-8", "replace"
+    )
+    ours = {f"team_{tool.name}": "allow" for tool in setup.brief.tools}
     return {
         "default_agent": AGENT,
         "agent": {
@@ -54,7 +56,7 @@ def _config(outfit: Outfit) -> dict[str, Any]:
         "tool_output": {"max_lines": 500_000, "max_bytes": 2_000_000},
         "share": "disabled",
         **dict.fromkeys(("snapshot", "autoupdate", "lsp", "formatter"), False),
-        **_provider(outfit.brief),
+        **_provider(setup.brief),
     }
 
 

@@ -77,7 +77,7 @@ _MEMORY = TypeAdapter(_Memory)
 
 class Supervisor:
     def __init__(self, brief: Brief) -> None:
-        self._brief, self._host = brief, brief.host
+        self._brief, self._turn = brief, brief.turn
         self._memory = _MEMORY.validate_json(brief.memory[-1]) if brief.memory else _Memory()
         self._inbox: asyncio.Queue[Draft | Stepped | _Held | None] = asyncio.Queue()
         self._held: list[_Held] = []
@@ -111,13 +111,13 @@ class Supervisor:
     async def run(self, program: Program) -> AsyncGenerator[EngineEvent, None]:
         await program.open(self._memory.bookmark)
         try:
-            told = [_told(call, await self._host.call_tool(call)) for call in self._memory.calls]
+            told = [_told(call, await self._turn.call_tool(call)) for call in self._memory.calls]
         except Park:
             yield Parked()
             return
         if told:
-            await self._host.pass_gate()
-        self._next = _joined(*told, self._memory.said, then=await self._host.read_mail())
+            await self._turn.pass_gate()
+        self._next = _joined(*told, self._memory.said, then=await self._turn.read_mail())
         while prompt := self._next:
             yield self._remembered(program, Step())
             self._next, self._has_images = None, self._has_images or bool(prompt.images)
@@ -160,7 +160,7 @@ class Supervisor:
         for step in await program.spent(at_a_call=True) or [Step()]:
             yield self._remembered(program, replace(step, has_seen_mail=True))
         try:
-            result = await self._host.call_tool(call)
+            result = await self._turn.call_tool(call)
         except Park as park:
             self._ending = park
             return
@@ -183,11 +183,11 @@ class Supervisor:
     async def _before_a_request(self, program: Program, *held_back: str) -> None:
         self._steps_ungated = -1
         try:
-            await self._host.pass_gate()
+            await self._turn.pass_gate()
         except Exception as refusal:
             self._ending = refusal
             return
-        if not (mail := await self._host.read_mail()).text:
+        if not (mail := await self._turn.read_mail()).text:
             return
         if await program.steer(mail):
             self._memory.said = _joined(self._memory.said, then=mail).text
@@ -212,7 +212,7 @@ class Supervisor:
                 yield Answer(cut_answers.joined(self._pieces), self._remembered(program, last), cut)
                 return
             yield self._remembered(program, replace(last, has_seen_mail=True))
-            await self._host.pass_gate()
+            await self._turn.pass_gate()
             self._next = Prompt(cut_answers.GO_ON if "".join(self._pieces).strip() else cut_answers.CALL_WAS_CUT)
             return
         yield self._remembered(program, last)
@@ -227,7 +227,7 @@ class Supervisor:
         """Images cannot be taken out of the program's conversation, and would fail every later request in it."""
         if not (self._has_images and images.may_have_caused(failure)):
             raise failure
-        await self._host.pass_gate()
+        await self._turn.pass_gate()
         self._next = _joined(prompt.text, self._memory.said, images.REFUSED, then=Prompt(_BEGUN_AFRESH))
         self._memory, self._has_images = _Memory(), False
         await program.open("")

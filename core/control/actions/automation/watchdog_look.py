@@ -11,7 +11,7 @@ from core.base.sandbox import watchdog_probes
 from core.base.sandbox.machine import Machine
 from core.base.sandbox.runner import Command
 from core.base.sandbox.views import Views
-from core.base.sandbox.watchdog_probes import Sight
+from core.base.sandbox.watchdog_probes import Observation
 from core.base.store.database import fetch
 from core.base.system import worker_home
 from core.base.system.refusal import Refusal
@@ -47,7 +47,7 @@ class OutOfReach(Refusal):
     """An owner could allow it."""
 
 
-async def look(machine: Machine, dog: Watchdog) -> Sight:
+async def look(machine: Machine, dog: Watchdog) -> Observation:
     if dog.kind != "command":
         return await look_without_running(machine.settings, dog)
     if dog.is_own:
@@ -58,16 +58,16 @@ async def look(machine: Machine, dog: Watchdog) -> Sight:
     output, state = f"{outcome.output}\nexit code {outcome.code}".strip(), json.loads(dog.state or "null")
     if not dog.pattern:
         digest = hashlib.sha256(output.encode()).hexdigest()
-        return Sight(digest, output * (state not in (None, digest)))
+        return Observation(digest, output * (state not in (None, digest)))
     found = watchdog_probes.matching(dog.pattern, output)
-    return Sight(bool(found), found * bool(dog.silence or not state))
+    return Observation(bool(found), found * bool(dog.silence or not state))
 
 
-async def look_without_running(settings: Settings, dog: Watchdog) -> Sight:
+async def look_without_running(settings: Settings, dog: Watchdog) -> Observation:
     state = json.loads(dog.state or "null")
     if dog.kind == "event":  # the main machine, which has the branches, takes every look but the first
         return (
-            Sight(None, "")
+            Observation(None, "")
             if dog.target == "commit" and worker_home.worker_of(settings.home)
             else await _events(dog, state)
         )
@@ -139,14 +139,14 @@ async def _views(home: Path, dog: Watchdog) -> Views:
     return replace(views, readable=(*views.readable, *[sent.resolve()] * sent.exists()))
 
 
-async def _events(dog: Watchdog, state: str | None) -> Sight:
+async def _events(dog: Watchdog, state: str | None) -> Observation:
     if dog.target == "commit":
         heads = await schedule_skip.heads(dog.workspace)
-        return Sight(heads, "A target branch has moved." * (state not in (None, heads)))
+        return Observation(heads, "A target branch has moved." * (state not in (None, heads)))
     match = re.fullmatch(rf"({'|'.join(EVENTS)})(?: #?([0-9]{{1,9}}))?", dog.target)
     if not match:
         raise Refusal(f"An event is commit, or one of {', '.join(EVENTS)}, which may be followed by an issue's number.")
     number = (await issues.numbered(dog.workspace, int(match[2]))).number if match[2] else None
     since = state or dog.stirred.isoformat()
     rows = await fetch(HAPPENED.format(*EVENTS[match[1]]), dog.workspace, since, number, dog.agent)
-    return Sight(rows[-1][0].isoformat() if rows else since, "\n".join(f"{match[1]}: {row[1]}" for row in rows))
+    return Observation(rows[-1][0].isoformat() if rows else since, "\n".join(f"{match[1]}: {row[1]}" for row in rows))

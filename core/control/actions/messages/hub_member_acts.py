@@ -18,7 +18,7 @@ from core.base.system.text_length import one_line
 from core.team.agents import agents
 from core.team.messages import asks, hub_contacts
 from core.team.messages.asks import Ask
-from core.team.messages.hub_contacts import Contact, HubLink, Standing
+from core.team.messages.hub_contacts import Contact, HubLink, Trust
 from core.team.permissions.rights import as_person
 from core.team.workspace import people
 from core.team.workspace.people import NotAllowed, Person
@@ -110,7 +110,7 @@ async def address_of(hub: HubLink, given: str, *, ask_hub: bool = True) -> str:
     return found[0]
 
 
-async def set_standing(person: Person, workspace: Workspace, given: str, standing: Standing) -> Contact:
+async def set_standing(person: Person, workspace: Workspace, given: str, standing: Trust) -> Contact:
     await people.require(person, workspace, "owner")
     slug = await address_of(hub := await hub_contacts.require_hub(workspace.id), given)
     async with as_person(person, workspace.id, "owner"):
@@ -118,7 +118,7 @@ async def set_standing(person: Person, workspace: Workspace, given: str, standin
     return party
 
 
-async def settle(hub: HubLink, party: Contact, standing: Standing, person: Person) -> None:
+async def settle(hub: HubLink, party: Contact, standing: Trust, person: Person) -> None:
     """Inside the workspace's transaction."""
     await party.change(standing=standing, unattended=0)
     await hub_contacts.move(

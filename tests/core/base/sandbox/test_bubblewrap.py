@@ -12,7 +12,7 @@ from core.base.sandbox import system_view
 from core.base.sandbox.runner import Command, Runner
 from core.base.sandbox.sandbox_advice import explain_failure
 from core.base.sandbox.seatbelt import Seatbelt
-from core.base.sandbox.socket_bridge import Hatch
+from core.base.sandbox.socket_bridge import SocketBridge
 
 
 @pytest.fixture
@@ -163,7 +163,7 @@ async def test_seatbelt_is_under_the_same_self_test(state, tmp_path, monkeypatch
 
 def test_seatbelts_last_word_on_a_path_is_that_of_the_innermost_view(state, views):
     (scratch := state / "scratch").mkdir()
-    profile = Seatbelt("sandbox-exec", state).prefix(views, scratch, network=False, hatch=Hatch(4242))[2]
+    profile = Seatbelt("sandbox-exec", state).prefix(views, scratch, network=False, bridge=SocketBridge(4242))[2]
 
     def answer(operation, path):
         rules = re.findall(rf'\((allow|deny) {operation}\*[\w -]*\(subpath "(.*?)"', profile)

@@ -10,7 +10,7 @@ import pytest
 from core.base.sandbox import download_hosts
 from core.base.sandbox.download_filter import Request, is_in_bounds, only_reads
 from core.base.sandbox.hosts import AllowList
-from core.base.sandbox.proxy import Gateway
+from core.base.sandbox.proxy import Proxy
 from core.base.sandbox.runner import Command, Runner
 from tests.fakes.registry import WHEEL, Registry
 
@@ -128,7 +128,7 @@ async def test_no_upload_hides_in_or_behind_a_reading_request(tmp_path):
         "GET /shout HTTP/1.1\r\nHost: a\r\nX-HTTP-Method-Override: PUT\r\nConnection: close\r\n\r\n",
     ]
     with Registry(tmp_path / "plain") as plain:
-        async with Gateway(AllowList(downloads=(plain.host,))).on_loopback() as port:
+        async with Proxy(AllowList(downloads=(plain.host,))).on_loopback() as port:
             for trick in tricks:
                 reader, writer = await asyncio.open_connection("127.0.0.1", port)
                 writer.write(f"CONNECT {plain.host} HTTP/1.1\r\n\r\n".encode())

@@ -10,7 +10,7 @@ import pytest
 
 from core.base.sandbox import download_hosts, hosts
 from core.base.sandbox.hosts import AllowList
-from core.base.sandbox.proxy import Gateway
+from core.base.sandbox.proxy import Proxy
 from core.base.sandbox.proxy_connections import Route
 from core.base.sandbox.runner import Command
 from core.base.sandbox.socket_bridge import Ports
@@ -26,7 +26,7 @@ def site():
 
 
 async def through(allowed, request):
-    async with Gateway(AllowList(tuple(allowed))).on_loopback() as port:
+    async with Proxy(AllowList(tuple(allowed))).on_loopback() as port:
         reader, writer = await asyncio.open_connection("127.0.0.1", port)
         writer.write(request.encode())
         answer = await reader.read()

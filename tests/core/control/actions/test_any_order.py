@@ -68,13 +68,15 @@ class Run:
         if not (due := await self.due()):
             return
         async with self.office.turn(self.random.choice(due).name) as turn:
-            turn.text, lease = "Done.", turn.desk.lease
+            turn.text, lease = "Done.", turn.context.lease
             for _ in range(self.random.randint(0, 2)):
                 if not await leases.running(lease.agent.id):
                     break
-                if turn.desk.kind == "builder" and self.random.random() < 0.7:
+                if turn.context.kind == "builder" and self.random.random() < 0.7:
                     with suppress(Refusal):
-                        await transitions.submit_work(lease, f"commit{self.count}", "Work.", base=turn.desk.issue.base)
+                        await transitions.submit_work(
+                            lease, f"commit{self.count}", "Work.", base=turn.context.issue.base
+                        )
                 else:
                     tool, arguments = self.random.choice([each for each in self.calls() if each[0] in turn.tools])
                     await turn(tool, **arguments)

@@ -89,24 +89,24 @@ async def test_openrouter_is_told_what_a_claude_model_should_cache(crew, office)
 async def test_a_queue_lets_in_so_many_and_a_person_first():
     queues, order = Queues(), []
     urls = ["http://localhost:1/v1", "http://127.0.0.1:1/v1", "http://127.0.0.1:1/v1", "http://[::1]:1/v1"]
-    places = [queues.place(url, 1, for_person=number == 3) for number, url in enumerate(urls)]
+    tickets = [queues.ticket(url, 1, for_person=number == 3) for number, url in enumerate(urls)]
 
     async def request(number):
         try:
-            await places[number].take()
+            await tickets[number].take()
             order.append(number)
             await asyncio.sleep(0)
         finally:
-            places[number].leave()
+            tickets[number].leave()
 
-    await places[0].take()
+    await tickets[0].take()
     waiting = [asyncio.create_task(request(number)) for number in (1, 2, 3)]
-    await queues.place("http://localhost:2/v1", 1, for_person=False).take()
+    await queues.ticket("http://localhost:2/v1", 1, for_person=False).take()
     await asyncio.sleep(0)
     waiting[0].cancel()
     await asyncio.wait(waiting[:1])
     assert order == []
-    places[0].leave()
+    tickets[0].leave()
     await asyncio.wait(waiting)
     assert order == [3, 2]
 

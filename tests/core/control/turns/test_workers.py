@@ -24,7 +24,7 @@ from core.control.actions.messages import person_messages
 from core.control.steps import pipeline, takeover_git
 from core.control.triggers.watchdog_loop import patrol
 from core.control.turns import worker_loop
-from core.control.turns.drain import Shift
+from core.control.turns.drain import Shutdown
 from core.team.agents.agents import Role
 from core.team.agents.workers import Worker
 from core.team.automation import watchdogs
@@ -49,11 +49,11 @@ class Afar:
 
     async def start(self, **values):
         self.machine = await start_machine(with_values(self.crew.settings, {"home": self.home} | values))
-        presence, self.shift = await self._running.enter_async_context(be_present()), Shift()
+        presence, self.shutdown = await self._running.enter_async_context(be_present()), Shutdown()
         engines = await self._running.enter_async_context(own_engines(self.machine))
         row = await Worker.get(self.id)
         assert await worker_loop.report_in(self.machine, presence, row)
-        task = asyncio.create_task(worker_loop.run_worker(self.machine, engines, presence, row, self.shift))
+        task = asyncio.create_task(worker_loop.run_worker(self.machine, engines, presence, row, self.shutdown))
         self._running.push_async_callback(asyncio.wait, [task])
         self._running.callback(task.cancel)
         sql = "SELECT '' = ANY(accounts) FROM worker WHERE id = $1"
@@ -304,11 +304,11 @@ async def test_draining_lets_a_turn_finish_starts_no_other_and_parks_one_that_is
     never = type(hold)()
     await person_messages.say(crew.owner, crew.home, "one", to="sam")
     await requests_of(crew, "scout", 1)
-    big.shift.is_ending.set()
+    big.shutdown.is_ending.set()
     sam = await crew.agent("sam")
     await eventually(lambda: fetch_value("SELECT slots = 0 FROM worker"), "it to take no more")
     hold.set()
-    await big.shift.is_over.wait()
+    await big.shutdown.is_over.wait()
     assert (await leases.latest(sam.id)).answer == "Too late."
     await person_messages.say(crew.owner, crew.home, "two", to="sam")
     await big.kill()
@@ -316,8 +316,8 @@ async def test_draining_lets_a_turn_finish_starts_no_other_and_parks_one_that_is
 
     await big.start(drain_seconds="0")
     await requests_of(crew, "scout", 3)
-    big.shift.is_ending.set()
-    await big.shift.is_over.wait()
+    big.shutdown.is_ending.set()
+    await big.shutdown.is_over.wait()
     assert (await leases.latest(sam.id)).outcome == "interrupted" and await mail.will_wake(sam.id)
     await worker_acts.remove(crew.owner, "big", is_embedded=False)
     await crew.heard("At last.")

@@ -10,7 +10,7 @@ import psutil
 import pytest
 
 from core.base.engines.claude.engine import ClaudeEngine
-from core.base.engines.common.mcp_router import Switchboard
+from core.base.engines.common.mcp_router import McpRouter
 from core.base.engines.common.protocol import Answer, Brief, Prompt, Step, ToolResult, ToolSpec, Verdict
 from core.base.sandbox.process_tree import MARK
 from core.base.sandbox.runner import Command, Runner
@@ -46,8 +46,8 @@ class StandInHost:
 
 
 class Bench:
-    def __init__(self, state, model, runner, switchboard):
-        self.state, self.model, self.runner, self.switchboard = state, model, runner, switchboard
+    def __init__(self, state, model, runner, mcp_router):
+        self.state, self.model, self.runner, self.mcp_router = state, model, runner, mcp_router
         self.clone, self.other = state / "clone", state / "other"
         for folder in (self.clone, self.other):
             folder.mkdir(exist_ok=True)
@@ -69,7 +69,7 @@ class Bench:
         self.host.mail += mail
         writable = (self.clone,) if builds else ()
         views = Views(self.clone, self.state / "home", (self.other,) if builds else (self.other, self.clone), writable)
-        engine = ClaudeEngine(Settings(home=self.state, **settings), self.switchboard)
+        engine = ClaudeEngine(Settings(home=self.state, **settings), self.mcp_router)
         self.host.run_command = lambda command, seconds: self.runner.run(Command(command, views, seconds=seconds))
         async with aclosing(engine.run(Brief(instructions, "", [SEND_MAIL], views, self.memory, self.host))) as events:
             async for event in events:
@@ -93,12 +93,12 @@ def scratch_environment(folder):
 async def open_bench(folder):
     """Call this with `os.environ` replaced by a scratch environment."""
     listener = listen("127.0.0.1", 0)
-    switchboard = Switchboard(f"http://127.0.0.1:{listener.getsockname()[1]}/mcp")
-    serving = asyncio.create_task(serve(listener, switchboard))
+    mcp_router = McpRouter(f"http://127.0.0.1:{listener.getsockname()[1]}/mcp")
+    serving = asyncio.create_task(serve(listener, mcp_router))
     try:
         with ModelServer(key=KEY) as model:
             os.environ["ANTHROPIC_BASE_URL"] = model.root
-            yield Bench(folder / "state", model, await Runner.start(folder / "state"), switchboard)
+            yield Bench(folder / "state", model, await Runner.start(folder / "state"), mcp_router)
     finally:
         serving.cancel()
         with suppress(asyncio.CancelledError):

@@ -101,7 +101,7 @@ async def test_a_denial_holds_in_every_mode_and_beats_a_yes(office, with_mode):
     async with office.turn("backend") as backend:
         assert "rule denies `touch x`" in await backend("run_command", command="true && touch x")
         assert "rule denies `touch x`" in await backend("watch", kind="command", target="touch x")
-        assert not (backend.desk.views.cwd / "x").exists()
+        assert not (backend.context.views.cwd / "x").exists()
     assert "2. Deny commands that start with touch x" in await office.command("/allowed")
 
 

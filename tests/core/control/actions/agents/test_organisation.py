@@ -138,7 +138,7 @@ async def test_an_agent_gets_its_role_its_charter_and_the_team_charters_above_it
 async def test_a_manager_is_told_of_its_nearest_staff_and_no_more(office, monkeypatch):
     async def staff_of(name):
         async with office.turn(name) as turn:
-            told = await system_prompt.instructions(turn.desk, await Workspace.get(office.workspace))
+            told = await system_prompt.instructions(turn.context, await Workspace.get(office.workspace))
         return told.partition("Hired beneath you: ")[2].partition(" A builder")[0]
 
     await office.hire_team()
