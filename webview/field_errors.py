@@ -28,7 +28,7 @@ def in_words(problems: Iterable[Mapping[str, str]]) -> str:
     sentences: dict[str, str] = {}
     for problem in problems:
         field, _, rest = problem.get("key", "data").partition(".")
-        subject = "Each of " * rest[:1].isdigit() + f"“{one_line(field, 60)}”"
+        subject = ("Each of " if rest[:1].isdigit() else "") + f"“{one_line(field, 60)}”"
         sentences.setdefault(field, NO_OBJECT if field == "data" else f"{subject} {_fault(problem['message'])}.")
     return " ".join(list(sentences.values())[:MOST_TOLD])
 

@@ -64,8 +64,8 @@ def restore(file: Path, force: bool, moved: tuple[tuple[Path, Path], ...], as_js
             done = await restore_acts.restore(await start_machine(settings), file, force=force, moved=places)
         manifest, replaced = done.manifest, done.replaced and str(done.replaced)
         lines = [f"Restored {_contents(manifest)}, as of {manifest.made:%Y-%m-%d %H:%M}. `pocketcrew up` goes on."]
-        lines += [f"What was here is kept in {replaced}."] * bool(replaced)
-        lines += [f"It has no secrets. Set again: {', '.join(manifest.left_out)}."] * bool(manifest.left_out)
+        lines += [f"What was here is kept in {replaced}."] if replaced else []
+        lines += [f"It has no secrets. Set again: {', '.join(manifest.left_out)}."] if manifest.left_out else []
         _report(lines, done.problems, _facts(file, manifest) | {"replaced": replaced}, as_json=as_json)
 
     run_with_cluster(run)
@@ -85,7 +85,7 @@ def _target(file: Path, *, force: bool) -> Path:
 
 def _contents(manifest: Manifest) -> str:
     counts = {name: manifest.tables[name].rows for name in ("workspace", "issue")}
-    return " and ".join(f"{count:,} {name}{'s' * (count != 1)}" for name, count in counts.items())
+    return " and ".join(f"{count:,} {name}{'s' if count != 1 else ''}" for name, count in counts.items())
 
 
 def _facts(file: Path, manifest: Manifest) -> dict[str, object]:

@@ -44,7 +44,7 @@ def apply(root: Path, dry_run: bool, as_json: bool) -> None:
     if not dry_run:
         folder.write(root, changes)
     rows = [{"path": each.path, "change": "created" if each.before is None else "edited"} for each in changes]
-    lines = [f"{row['path']}: {'would be ' * dry_run}{row['change']}" for row in rows]
+    lines = [f"{row['path']}: {'would be ' if dry_run else ''}{row['change']}" for row in rows]
     show(json.dumps(rows, indent=2) if as_json else "\n".join(lines) or "The files are already so.")
 
 
@@ -75,7 +75,7 @@ def setup(size: str | None, model: str | None, as_json: bool) -> None:
     asyncio.run(_start_once(settings, local))
     model_download.record(settings.home, local)
     done = f"{local.name} is ready. Builders can use it from their next turn, and it runs only while they do."
-    done += " POCKETCREW_FORGE_URL is set, though, and goes before it." * bool(settings.forge_url)
+    done += " POCKETCREW_FORGE_URL is set, though, and goes before it." if settings.forge_url else ""
     show(json.dumps(plain(local) | {"model": local.name}, indent=2) if as_json else done)
 
 

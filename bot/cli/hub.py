@@ -62,7 +62,7 @@ def serve(host: str, port: int) -> None:
 def host_in_up(state: str) -> None:
     """Have `up` serve a hub at /hub of its web server, from its next start."""
     settings = load_settings()
-    save_settings(settings.home, {"hub": "true" * (state == "on")})
+    save_settings(settings.home, {"hub": "true" if state == "on" else ""})
     where = f"a hub at {web_address.best(settings)}/hub" if state == "on" else "no hub"
     show(f"From its next start, `up` serves {where}.")
 

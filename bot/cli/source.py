@@ -120,8 +120,8 @@ def describe(each: Source) -> str:
         f"  {each.name}: {each.path}, merging into {each.branch or 'the folder, which has no git'}",
         f"set-up: {each.setup or 'none'}",
         f"check:  {each.check or ('none' if each.check_given else no_check)}",
-        f"preview: {each.preview}" * bool(each.preview),
-        f"delivery: {POLICIES[each.policy]}" * (each.policy != "ask"),
+        f"preview: {each.preview}" if each.preview else "",
+        f"delivery: {POLICIES[each.policy]}" if each.policy != "ask" else "",
     ]
     return "\n    ".join(filter(None, lines))
 

@@ -21,6 +21,6 @@ async def delivery(session: Session, name: str | None, **given: str | None) -> N
     source = await merge_policy.set_delivery(session.person, session.settings, source, Delivery(**given))
     paths = [*protected_paths.patterns_in(source.protected), *protected_paths.USUAL]
     lines = [f"{source.name}: {POLICIES[source.policy]}."]
-    lines += [f"Protected: {', '.join(paths)}"] * (source.policy == "auto" or bool(source.protected))
-    lines += [f"It takes on issues with the label {source.label}."] * bool(source.label)
+    lines += [f"Protected: {', '.join(paths)}"] if source.policy == "auto" or bool(source.protected) else []
+    lines += [f"It takes on issues with the label {source.label}."] if source.label else []
     session.say("\n".join(lines), {"policy": source.policy, "protected": paths, "label": source.label})

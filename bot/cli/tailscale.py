@@ -46,7 +46,7 @@ def publish(settings: Settings) -> None:
         name, target
     ):
         raise Refusal("Tailscale did not publish it: do as it says above, and then run `pocketcrew web publish`.")
-    address = f"https://{name}" + f":{port}" * (port != PORTS[0])
+    address = f"https://{name}" + (f":{port}" if port != PORTS[0] else "")
     save_settings(settings.home, {"web_url": address})
     show(f"The web view is at {address} from the next start of `pocketcrew up`. /web in chat signs you in.")
     if not settings.preview_url:

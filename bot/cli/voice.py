@@ -43,7 +43,7 @@ def transcribe(files: tuple[Path, ...], language: str | None, workspace_name: st
         click.echo(json.dumps(rows, indent=2))
         return
     for path, transcript in zip(files, transcripts, strict=True):
-        show(f"{path}: " * (len(files) > 1) + (transcript.text or "I heard nothing."))
+        show((f"{path}: " if len(files) > 1 else "") + (transcript.text or "I heard nothing."))
 
 
 def _hints(settings: Settings, workspace_name: str | None) -> Hints:

@@ -167,7 +167,7 @@ def _outside_url(settings: Settings, address: str) -> str:
     parts = urlsplit(url := revealed(settings.database_url))
     if address and parts.hostname:
         user, at, _ = parts.netloc.rpartition("@")
-        return parts._replace(netloc=f"{user}{at}{address}{f':{parts.port}' * bool(parts.port)}").geturl()
+        return parts._replace(netloc=f"{user}{at}{address}{f':{parts.port}' if parts.port else ''}").geturl()
     is_local = parts.hostname in (None, "localhost")
     with suppress(ValueError):
         is_local |= ipaddress.ip_address(parts.hostname or "").is_loopback

@@ -127,7 +127,9 @@ def _code(text: str) -> str:
     if "`" not in text:
         return f"`{text}`" if text.strip() else text
     inside = re.sub("`(?=`)", "`" + _APART, text)
-    return f"``{' ' * text.lstrip(' ').startswith('`')}{inside}{' ' * text.rstrip(' ').endswith('`')}``"
+    return (
+        f"``{' ' if text.lstrip(' ').startswith('`') else ''}{inside}{' ' if text.rstrip(' ').endswith('`') else ''}``"
+    )
 
 
 def _link(label: str, address: str) -> str:
@@ -151,7 +153,11 @@ def _spell_out_long_links(rich: RichText) -> RichText:
         added = "" if text[link.start : link.end] == link.detail else f" ({link.detail})"
         text = text[: link.end] + added + text[link.end :]
         spans = [
-            replace(s, start=s.start + len(added) * (s.start >= link.end), end=s.end + len(added) * (s.end > link.end))
+            replace(
+                s,
+                start=s.start + (len(added) if s.start >= link.end else 0),
+                end=s.end + (len(added) if s.end > link.end else 0),
+            )
             for s in spans
         ]
     return RichText(text, tuple(spans))

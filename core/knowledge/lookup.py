@@ -66,7 +66,7 @@ async def _memory(workspace_id: int, name: str) -> Opened | None:
     memory = await entries.find(workspace_id, int(match[2])) if match else None
     if not match or not memory or match[1] not in (memory.kind, "memory"):
         return None
-    about = f"\nAbout {', '.join(memory.files)}" * bool(memory.files)
+    about = f"\nAbout {', '.join(memory.files)}" if memory.files else ""
     return Opened(memory.title, f"{memory.text}\n\n({memory.origin}){about}")
 
 

@@ -51,7 +51,7 @@ async def overview(
         each: await issue_list.matching(workspace_id, replace(wanted, status=each), IN_A_COLUMN)
         if each in counts
         else []
-        for each in (*COLUMNS, *["cancelled"] * (status == "cancelled"))
+        for each in (*COLUMNS, *(["cancelled"] if status == "cancelled" else []))
         if view == "board"
     }
     return await page(

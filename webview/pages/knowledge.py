@@ -79,7 +79,7 @@ async def memory(request: Visit, kind: FromQuery[str] = "decision") -> Page:
         kind=kind,
         kinds=KINDS,
         state={each.kind: each for each in await memory_acts.read(*reader, ("phase", "objectives"), None)},
-        memories=(await memory_acts.read(*reader, [kind] * (kind in KINDS), MOST_MEMORIES))[::-1],
+        memories=(await memory_acts.read(*reader, [kind] if kind in KINDS else [], MOST_MEMORIES))[::-1],
         skills=await skills.of(request.workspace.id),
     )
 

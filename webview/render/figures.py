@@ -12,7 +12,7 @@ def ago(moment: datetime, here: datetime) -> str:
         return f"{age.seconds // 60} min ago"
     if age < timedelta(days=1):
         return f"{age.seconds // 3600} h ago"
-    return f"{there.day} {there:%b}" + f" {there.year}" * (there.year != here.year)
+    return f"{there.day} {there:%b}" + (f" {there.year}" if there.year != here.year else "")
 
 
 def short(number: float) -> str:
@@ -23,4 +23,4 @@ def short(number: float) -> str:
 
 
 def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
+    return f"{number:,} {noun}{'s' if number != 1 else ''}"

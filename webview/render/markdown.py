@@ -34,7 +34,9 @@ def render(text: str, base: str, known: Collection[str] | None = None, *, breaks
 
 
 def page_address(base: str, title: str, heading: str = "") -> str:
-    return f"{base}/kb/page?title={quote(title, safe='/')}" * bool(title) + f"#{_anchor(heading)}" * bool(heading)
+    return (f"{base}/kb/page?title={quote(title, safe='/')}" if title else "") + (
+        f"#{_anchor(heading)}" if heading else ""
+    )
 
 
 def _anchor(heading: str) -> str:
@@ -55,7 +57,8 @@ def _wikilink(_: RendererHTML, tokens: Sequence[Token], at: int, options: object
     is_missing = link.target and context.known is not None and titles.key(link.target) not in context.known
     address = page_address(context.base, link.target, link.heading)
     label = link.label or link.target or link.heading
-    return f'<a class="wikilink{" missing" * bool(is_missing)}" href="{escape(address)}">{escape(label)}</a>'
+    classes = "wikilink missing" if is_missing else "wikilink"
+    return f'<a class="{classes}" href="{escape(address)}">{escape(label)}</a>'
 
 
 def _text(_: RendererHTML, tokens: Sequence[Token], at: int, options: object, env: dict[str, Any]) -> str:
@@ -77,7 +80,7 @@ def _link(_: RendererHTML, tokens: Sequence[Token], at: int, options: object, en
         return "</a>" if env.pop("in_link", False) else ""
     address = str(tokens[at].attrs["href"])
     env["in_link"] = bool(_LINKABLE.match(address))
-    return str(Markup('<a href="{}" rel="noreferrer nofollow">').format(address)) * bool(env["in_link"])
+    return str(Markup('<a href="{}" rel="noreferrer nofollow">').format(address)) if env["in_link"] else ""
 
 
 def _image(_: RendererHTML, tokens: Sequence[Token], at: int, options: object, env: dict[str, Any]) -> str:
@@ -101,7 +104,7 @@ def _code(_: RendererHTML, tokens: Sequence[Token], at: int, options: object, en
 
 def _cell(_: RendererHTML, tokens: Sequence[Token], at: int, options: object, env: dict[str, Any]) -> str:
     """The content security policy allows no inline style."""
-    return f"<{tokens[at].tag}" + ' class="number"' * ("right" in str(tokens[at].attrs.get("style"))) + ">"
+    return f"<{tokens[at].tag}" + (' class="number"' if "right" in str(tokens[at].attrs.get("style")) else "") + ">"
 
 
 def _dialect(*, breaks: bool) -> MarkdownIt:

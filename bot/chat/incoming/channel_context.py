@@ -22,7 +22,7 @@ class Overheard(Row):
 
 
 async def note(platform: str, said: Said) -> None:
-    line = f"{said.sender.name}{' forwarded' * said.forwarded}: {clip(said.text, LONGEST_MESSAGE)}"
+    line = f"{said.sender.name}{' forwarded' if said.forwarded else ''}: {clip(said.text, LONGEST_MESSAGE)}"
     if said.edited:
         sql = "UPDATE overheard SET line = $4 WHERE (platform, chat, message) = ($1, $2, $3)"
         await fetch(sql, platform, said.chat, said.message, line)

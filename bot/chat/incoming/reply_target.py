@@ -40,7 +40,7 @@ class ReplyTarget:
             text = RichText(reply.text, tuple(Span("link", *link) for link in reply.links if is_linkable(link[2])))
             messages = artist.text(text if reply.is_ours else defuse(text))
             buttons = tuple(Button(*choice) for choice in reply.choices)
-            buttons += (Button("Open here", reply.app, opens_app=True),) * bool(reply.app)
+            buttons += (Button("Open here", reply.app, opens_app=True),) if reply.app else ()
             await self.send([*messages[:-1], *(replace(last, buttons=buttons) for last in messages[-1:])])
         for ask in reply.cards:
             await self.send(artist.card(ask, silent=True), ask=ask.id, issue=ask.issue, workspace=workspace_id)

@@ -65,6 +65,6 @@ class Mouth:
         except (Refusal, RuntimeError, OSError) as error:
             is_news, self._failing[utterance.person] = self._failing.get(utterance.person) != voice, voice
             news = f"I could not say that aloud. {explain(error)} /voice has the other choices."
-            return [Message(defuse(plain(news)), silent=True)] * is_news
+            return [Message(defuse(plain(news)), silent=True)] if is_news else []
         self._failing.pop(utterance.person, None)
         return [Message(RichText(), silent=True, file=File("reply.ogg", path, voice_seconds=max(round(seconds), 1)))]

@@ -51,7 +51,7 @@ def show_card(ask: Ask, *, with_command: bool = True) -> None:
     body = "\n\n".join(filter(None, [card.text, show_invisible(card.code)]))
     show(textwrap.indent(body, "│ ", lambda line: True))
     buttons = "  ".join(f"[{option.label}]" for option in card.options)
-    show(f"└ {buttons}" + f"\n  To answer: pocketcrew ask answer {ask.id} BUTTON" * with_command)
+    show(f"└ {buttons}" + (f"\n  To answer: pocketcrew ask answer {ask.id} BUTTON" if with_command else ""))
 
 
 async def show_event(event: Event, *, with_command: bool = True) -> None:

@@ -108,7 +108,7 @@ async def _follow(person: Person, thread: Thread, deadline: float) -> str:
                 await _answer(person, waiting[0])
             elif not await _is_moving(thread.workspace):
                 last_words = next((event.text for event in said if event.kind == "reply"), "")
-                return "The team stopped with nothing merged." + f" It said: {last_words}" * bool(last_words)
+                return "The team stopped with nothing merged." + (f" It said: {last_words}" if last_words else "")
     return "It ran out of time."
 
 
@@ -119,7 +119,7 @@ async def _answer(person: Person, ask: Ask) -> None:
         option = questions.IN_OWN_WORDS
     else:
         option = yes if ask.kind in APPROVED else next((each for each in others if not each.also_yes), yes)
-    await ask_effects.decide(person, ask, option, ON_YOUR_OWN * bool(option.needs_words))
+    await ask_effects.decide(person, ask, option, ON_YOUR_OWN if option.needs_words else "")
 
 
 async def _is_moving(workspace_id: int) -> bool:

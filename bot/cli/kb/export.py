@@ -27,7 +27,10 @@ async def export(session: Session, folder: Path | None, notebooklm: bool, stop: 
     elif notebooklm:
         outlet, left_out = await knowledge_export.write_bundle(session.person, workspace, home, folder)
         _tell(
-            session, outlet, f"There was no room for the last {left_out:,} pages." * bool(left_out), left_out=left_out
+            session,
+            outlet,
+            f"There was no room for the last {left_out:,} pages." if left_out else "",
+            left_out=left_out,
         )
     else:
         _tell(

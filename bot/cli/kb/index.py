@@ -22,7 +22,7 @@ async def index(session: Session, words_only: bool) -> None:
     synced = await index_acts.index(session.person, workspace, session.settings.home, progress)
     note = "" if words_only else await embedding_acts.fill_in(session.settings, workspace.id, progress)
     if problems := [each.problem for each in synced if each.problem]:
-        raise Refusal(" ".join([*problems, "The other sources are up to date." * (len(problems) < len(synced))]))
+        raise Refusal(" ".join([*problems, "The other sources are up to date." if len(problems) < len(synced) else ""]))
     lines = [*map(_describe, synced), note] if synced else ["There are no sources."]
     session.say("\n".join(filter(None, lines)), [dataclasses.asdict(each) | {"note": note} for each in synced])
 
@@ -41,7 +41,7 @@ def _progress(*, quiet: bool) -> Progress:
     def tell(what: str, done: int, total: int) -> None:
         line, tenth = f"Indexing {what}: {done:,} of {total:,}", (what, done * 10 // total)
         if sys.stderr.isatty():
-            click.echo(f"\r\x1b[K{line * (done < total)}", err=True, nl=False)
+            click.echo(f"\r\x1b[K{line if done < total else ''}", err=True, nl=False)
         elif total >= WORTH_TELLING and tenth not in told and not quiet:
             told.add(tenth)
             click.echo(line, err=True)

@@ -100,7 +100,7 @@ async def delete(session: Session, title: str) -> None:
     """Delete what was written on a page, with its history."""
     page = await wiki_acts.delete(session.person, (await session.workspace()).id, title)
     await follow(session)
-    session.say(f"Deleted {'what was written on ' * bool(page.made)}{page.title}.")
+    session.say(f"Deleted {'what was written on ' if page.made else ''}{page.title}.")
 
 
 @click.command()

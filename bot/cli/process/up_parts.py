@@ -110,7 +110,10 @@ async def _arrange(machine: Machine, wishes: Wishes) -> int | None:
         source = sources.choose(await sources.of(workspaces.choose(known, wishes.workspace).id), None)
         await workspace_acts.configure_source(person, source, setup=wishes.setup, check=wishes.check)
     for workspace in await workspaces.every():
-        show(f"Workspace {workspace.name}" + " (paused: `pocketcrew resume` goes on)" * workspace.paused, bold=True)
+        show(
+            f"Workspace {workspace.name}" + (" (paused: `pocketcrew resume` goes on)" if workspace.paused else ""),
+            bold=True,
+        )
         for source in await sources.of(workspace.id):
             show(describe(await workspace_acts.configure_source(person, source) if source.folder.is_dir() else source))
         show(await budget_reports.in_brief(workspace.id))

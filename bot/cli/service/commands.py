@@ -68,7 +68,7 @@ def show_logs(lines: int, follow: bool, details: bool) -> None:
     path = state_folder() / ("pocketcrew.log" if details else logs.SERVICE_LOG)
     if not path.exists():
         raise Refusal(f"There is no {path} yet: `pocketcrew service install` starts the service.")
-    os.execvp("tail", ["tail", "-n", str(lines), *["-F"] * follow, str(path)])
+    os.execvp("tail", ["tail", "-n", str(lines), *(["-F"] if follow else []), str(path)])
 
 
 @service.command()

@@ -108,7 +108,7 @@ def _start(keeper: Keeper, job: Job) -> tuple[list[service_trial.Finding], str]:
 def _tell_how_it_runs(settings: Settings, keeper: Keeper) -> None:
     turns = service_env.turns_at_once(settings)
     why = "as you have set" if "turns_at_once" in settings.model_fields_set else "to fit this machine's memory"
-    show(f"The service is running, and starts at login. It runs {turns} turn{'s' * (turns > 1)} at once, {why}.")
+    show(f"The service is running, and starts at login. It runs {turns} turn{'s' if turns > 1 else ''} at once, {why}.")
     try:
         keeper.outlive_logout()
         show("It goes on when you log out, and starts with the machine.")

@@ -37,7 +37,7 @@ async def walk_through(session: Session, draft: Account, *, has_key: bool) -> Ac
     if draft.provider or draft.engine == "builtin":
         draft = replace(draft, url=(draft.url or await _address(session, draft, is_guided=is_guided)).rstrip("/"))
     accounts.valid(draft)
-    show_terms(replace(draft, key="to come" * has_key))
+    show_terms(replace(draft, key="to come" if has_key else ""))
     if has_key or provider.variable:
         draft = replace(draft, key=secret("Its key"))
     elif is_guided and draft.url:

@@ -43,7 +43,7 @@ async def choose_name(account: Account) -> str:
     while True:
         for number, model in enumerate(listed, 1):
             show(f"  {number}. {model}")
-        question = "Which model?" if listed else "The model's name" + ", or a part of it" * bool(models)
+        question = "Which model?" if listed else "The model's name" + (", or a part of it" if models else "")
         answer: str = click.prompt(question, default="1" if listed else None).strip()
         if answer.isdecimal() and 0 < int(answer[:9]) <= len(listed):
             return listed[int(answer) - 1]

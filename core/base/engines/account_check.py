@@ -41,8 +41,10 @@ async def check_server(account: Account) -> Finding:
     served = await context_window.examine(account)
     if served.provider == "openrouter":  # which lists its models to anyone
         await ask(account, f"{account.url}/key")
-    where = f" on {PROVIDERS[served.provider].title}" * bool(served.provider) + f", at {shown_address(account.url)}"
-    window = f", with a window of {served.window:,} tokens" * bool(served.window)
+    where = (
+        f" on {PROVIDERS[served.provider].title}" if served.provider else ""
+    ) + f", at {shown_address(account.url)}"
+    window = f", with a window of {served.window:,} tokens" if served.window else ""
     return Finding(f"{account.model}{where}{window}.", context_window.warning(account, served))
 
 

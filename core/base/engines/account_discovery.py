@@ -46,7 +46,7 @@ async def local_server(title: str) -> Way | None:
             count = len(await list_models(Account(url=wsl.resolved(url)), seconds=1))
         except EngineFailure:
             continue
-        return Way(f"{title} on {where}, with {count} model{'s' * (count != 1)}", url=url)
+        return Way(f"{title} on {where}, with {count} model{'s' if count != 1 else ''}", url=url)
     return None
 
 

@@ -30,7 +30,7 @@ def command(settings: Settings, account: Account, memory: list[str], folder: Pat
 
 
 def _program(login_variable: str, account: Account, path: Path | str) -> str:
-    return f"{login_variable}={quote(str(account.folder))} " * bool(account.folder) + quote(str(path))
+    return (f"{login_variable}={quote(str(account.folder))} " if account.folder else "") + quote(str(path))
 
 
 def _copied_here(opencode: str, session: str, folder: Path) -> str:

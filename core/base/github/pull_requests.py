@@ -60,7 +60,7 @@ async def remarks_on(github: GitHub, number: int) -> list[Remark]:
     for comment in filter(_is_a_collaborators, await github.listed(f"pulls/{number}/comments")):
         if comment["pull_request_review_id"] not in unsent:
             line = comment.get("line") or comment.get("original_line")
-            where = comment["path"] + f", line {line}" * bool(line)
+            where = comment["path"] + (f", line {line}" if line else "")
             found.append(
                 Remark(f"comment {comment['id']}", f"{comment['user']['login']}, on {where}: {comment['body']}")
             )

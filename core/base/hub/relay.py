@@ -128,7 +128,9 @@ async def _accept(sender: HubOrg, key: str, given: Sending) -> HubMessage:
     if lately >= MOST_A_MINUTE or waiting >= MOST_WAITING:
         raise Rejected(429, f"at most {MOST_A_MINUTE} messages a minute, and {MOST_WAITING} waiting for one receiver")
     files, received = await _attach(sender, receiver, key, given.attachments or []), now()
-    envelope = given.model_dump(include={"body", "kind", "thread_id", "sent_at", *["reply_to"] * bool(given.reply_to)})
+    envelope = given.model_dump(
+        include={"body", "kind", "thread_id", "sent_at", *(["reply_to"] if given.reply_to else [])}
+    )
     envelope |= {"id": key, "from": sender.slug, "to": receiver.slug, "received_at": wire.stamp(received)}
     envelope["attachments"] = [{"id": file.key, "name": file.name, "bytes": file.size} for file in files]
     await signal(TOPIC, receiver.id)

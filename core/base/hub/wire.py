@@ -85,7 +85,7 @@ class Envelope(Shape):
     @property
     def files(self) -> list[Attachment]:
         whole = Attachment(id=self.id, name=WHOLE_TEXT, bytes=self.body_bytes or 0, is_body=True)
-        return (self.attachments or [])[:MOST_FILES] + [whole] * bool(self.body_bytes)
+        return (self.attachments or [])[:MOST_FILES] + ([whole] if self.body_bytes else [])
 
 
 class Receipt(Shape):

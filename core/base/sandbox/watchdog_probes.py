@@ -59,7 +59,7 @@ def file(path: Path, state: Any) -> Observation:
         newest = max(newest, (facts.st_mtime_ns, name))
     present = digest.hexdigest() if exists else ""
     news = "It is gone." if not present else f"The newest file is {newest[1]}." if is_folder else "It was written."
-    return Observation(present, news * (state not in (None, present)))
+    return Observation(present, news if state not in (None, present) else "")
 
 
 def log(path: Path, pattern: str, state: Any) -> Observation:
@@ -75,13 +75,15 @@ def log(path: Path, pattern: str, state: Any) -> Observation:
         return Observation([0, 0])
     except OSError as error:
         raise Refusal(f"{path} cannot be read as a log: {error.strerror}.") from None
-    whole = data[: data.rfind(b"\n") + 1] or data * (len(data) == MOST_BYTES)
+    whole = data[: data.rfind(b"\n") + 1] or (data if len(data) == MOST_BYTES else b"")
     return Observation([facts.st_ino, offset + len(whole)], matching(pattern, whole.decode(errors="replace")))
 
 
 def matching(pattern: str, text: str) -> str:
     found = [line for line in text.splitlines() if line.strip() and matcher(pattern)(line)]
-    return "\n".join(found[:MOST_LINES] + [f"and {len(found) - MOST_LINES:,} more"] * (len(found) > MOST_LINES))
+    return "\n".join(
+        found[:MOST_LINES] + ([f"and {len(found) - MOST_LINES:,} more"] if len(found) > MOST_LINES else [])
+    )
 
 
 def process(name: str, state: Any) -> Observation:
@@ -91,7 +93,7 @@ def process(name: str, state: Any) -> Observation:
             raise Refusal(f"No process has the id or name {name[:80]}.")
         return Observation(found)
     alive = [each for each in state if _is_alive(*each)]
-    return Observation(alive, "It has ended." * bool(state and not alive))
+    return Observation(alive, "It has ended." if state and not alive else "")
 
 
 def _entries(path: Path) -> Iterator[tuple[str, os.stat_result]]:

@@ -35,7 +35,7 @@ def around(text: str, line: int, question: str) -> str:
     shown = text.split("\n", line + LINES_SHOWN)[line - 1 : line - 1 + LINES_SHOWN]
     places = [at for term in words.asked(question) if (at := shown[0].lower().find(_start_of(term))) >= 0]
     start = max(min(places, default=0) - LONGEST // 4, 0) if len(shown[0]) > LONGEST else 0
-    return "…" * bool(start) + one_line(" ".join(shown)[start : start + 4 * LONGEST], LONGEST)
+    return ("…" if start else "") + one_line(" ".join(shown)[start : start + 4 * LONGEST], LONGEST)
 
 
 def _lines_with(text: str, folded: str, term: str) -> set[int]:

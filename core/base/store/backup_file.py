@@ -163,4 +163,4 @@ def _escaped(name: str) -> str:
 
 def _cause(error: OSError, path: Path) -> str:
     is_about_another = error.filename and Path(error.filename) != path and ".pocketcrew-" not in str(error.filename)
-    return (error.strerror or str(error)).lower() + f" ({error.filename})" * bool(is_about_another)
+    return (error.strerror or str(error)).lower() + (f" ({error.filename})" if is_about_another else "")

@@ -21,7 +21,7 @@ THE_TEAM = ("everyone", "everybody", "team", "the team")
 async def show_team(call: Call) -> str:
     team = await org_reports.members(call.workspace.id)
     lines = [
-        f"{'   ' * (each.depth - 1) + '• ' * bool(each.depth)}{each.agent.name}: {org_reports.doing(each)}"
+        f"{'   ' * (each.depth - 1) + ('• ' if each.depth else '')}{each.agent.name}: {org_reports.doing(each)}"
         for each in team[:MOST_AGENTS]
     ]
     if len(team) > MOST_AGENTS:
@@ -44,7 +44,9 @@ async def resume(call: Call) -> str:
         return await pause_acts.resume_all(call.person)
     if name := await _named_or_at_hand(call):
         agent = await agent_edit.change(call.person, call.workspace.id, name, Change(paused=False))
-        return f"{agent.name} is no longer paused." + f" {call.workspace.name} still is." * call.workspace.paused
+        return f"{agent.name} is no longer paused." + (
+            f" {call.workspace.name} still is." if call.workspace.paused else ""
+        )
     return await pause_acts.resume(call.person, call.workspace.id)
 
 

@@ -55,7 +55,9 @@ async def _price(call: Call, words: list[str]) -> str:
             await price_acts.set_price(call.person, call.workspace.id, model, *rates)
         case [_, *_]:
             raise Refusal(HOW_TO_PRICE)
-    return price_reports.as_text(await price_reports.of(call.workspace.id)) + f"\n\n{HOW_TO_PRICE}" * (not words)
+    return price_reports.as_text(await price_reports.of(call.workspace.id)) + (
+        f"\n\n{HOW_TO_PRICE}" if not words else ""
+    )
 
 
 def understood(said: str) -> tuple[Scope, dict[Unit, float | None]]:

@@ -61,7 +61,7 @@ def _listed(topic: str) -> str:
 
 def _explained(name: str) -> str:
     command = COMMANDS[name]
-    return f"/{name}: {command.purpose}" + f"\nAfter it: {command.argument}" * bool(command.argument)
+    return f"/{name}: {command.purpose}" + (f"\nAfter it: {command.argument}" if command.argument else "")
 
 
 async def _topics(person: Person, workspace_id: int) -> list[str]:

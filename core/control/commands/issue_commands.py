@@ -163,5 +163,5 @@ async def issue_and_rest(call: Call, example: str = "") -> tuple[Issue, str]:
     if number := re.match(r"#?([0-9]{1,9})\b[:,]?", call.rest):
         return await issues.numbered(call.workspace.id, int(number[1])), call.rest[number.end() :].strip()
     if call.issue is None:
-        raise Refusal(WHICH + f" For example: {example}" * bool(example))
+        raise Refusal(WHICH + (f" For example: {example}" if example else ""))
     return call.issue, call.rest

@@ -27,8 +27,8 @@ async def page(call: Call) -> str:
         headings = ", ".join(markup.headings(text)[:30])
         hint = f"For one section, add # and its heading: {headings}" if headings else "`pocketcrew kb show` has it all."
         text = f"{text[:LONGEST_SHOWN].rstrip()}…\n\n{one_line(hint, 600)}"
-    more = f" and {len(opened.backlinks) - MOST_NAMED} more" * (len(opened.backlinks) > MOST_NAMED)
-    linked = f"\n\nLinked from {', '.join(opened.backlinks[:MOST_NAMED])}{more}" * bool(opened.backlinks)
+    more = f" and {len(opened.backlinks) - MOST_NAMED} more" if len(opened.backlinks) > MOST_NAMED else ""
+    linked = f"\n\nLinked from {', '.join(opened.backlinks[:MOST_NAMED])}{more}" if opened.backlinks else ""
     return f"{opened.title}\n\n{text}{linked}"
 
 

@@ -71,7 +71,7 @@ def _wishes(call: Call, words: list[str]) -> Tuning:
 
 async def _list(call: Call, agent: str, now: Running, word: str) -> Reply:
     found = [each for each in await model_reports.offered(call.settings, now.account) if word.lower() in each.lower()]
-    more = [f"and {len(found) - MOST_MODELS} more: add a word to narrow them"] * (len(found) > MOST_MODELS)
+    more = [f"and {len(found) - MOST_MODELS} more: add a word to narrow them"] if len(found) > MOST_MODELS else []
     text = "\n".join([*found[:MOST_MODELS], *more]) or f"{now.account} lists no such model."
     return Reply(text, choices=_buttons(agent, found) if len(found) <= MOST_BUTTONS else ())
 
@@ -86,11 +86,15 @@ def _model(now: Running) -> str:
 
 
 def _details(now: Running) -> str:
-    effort = f", at {now.effort} effort" * bool(now.effort)
-    size = f" Its conversation has {now.tokens:,}{f' of {now.window:,}' * bool(now.window)} tokens." * bool(now.tokens)
+    effort = f", at {now.effort} effort" if now.effort else ""
+    size = (
+        f" Its conversation has {now.tokens:,}{f' of {now.window:,}' if now.window else ''} tokens."
+        if now.tokens
+        else ""
+    )
     return f"Its account is {now.account}{effort}, and it compacts past {now.compact_at}%.{size}"
 
 
 def _line(account: AccountState) -> str:
     what = ", ".join(filter(None, [title_of(account.engine), account.provider, account.model]))
-    return f"{account.name}: {what}" + f" ({account.state})" * (account.state != "ready")
+    return f"{account.name}: {what}" + (f" ({account.state})" if account.state != "ready" else "")

@@ -61,7 +61,7 @@ async def roster(call: Call) -> str:
         lines += ["", heading]
         for each in (offer for offer in offers if offer.role.kind == kind):
             record = org_reports.record_of(each.role, each.standing) if each.standing.merges else ""
-            lines.append(f"• {each.role.name}" + f": {record}" * bool(record))
+            lines.append(f"• {each.role.name}" + (f": {record}" if record else ""))
     return "\n".join(
         [*lines[1:], "", "/hire and a role's name hires one for good. Merged work earns a role experience."]
     )

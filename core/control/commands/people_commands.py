@@ -95,7 +95,7 @@ async def _platforms_of(person: Person) -> str:
     names = sorted(
         {each.platform.capitalize() for each in await Identity.objects().where(Identity.person == person.id)}
     )
-    return f" ({', '.join(names)})" * bool(names)
+    return f" ({', '.join(names)})" if names else ""
 
 
 async def quiet(call: Call) -> str:

@@ -28,7 +28,7 @@ async def web(call: Call) -> Reply:
     lines = [
         link,
         f"It signs you in, once, within {web_keys.LINK_MINUTES} minutes.",
-        *[NOT_PUBLISHED] * is_loopback(root),
+        *([NOT_PUBLISHED] if is_loopback(root) else []),
     ]
     if is_loopback(root):
         return Reply("\n\n".join(lines), is_secret=True)
@@ -45,5 +45,5 @@ async def preview(settings: Settings, person: Person, ask: Ask, *, signs_in: boo
     else:
         link = f"{root}/w/{ask.workspace}/previews/{ask.id}"
     what = f"It starts a preview of #{issue.number}" + ("." if signs_in else ", once you have signed in with /web.")
-    text = "\n\n".join([link, what, *[NOT_PUBLISHED] * is_loopback(root)])
+    text = "\n\n".join([link, what, *([NOT_PUBLISHED] if is_loopback(root) else [])])
     return Reply(text, is_secret=signs_in, links=[] if is_loopback(root) else [(0, len(link), link)])

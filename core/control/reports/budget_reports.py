@@ -76,7 +76,7 @@ async def as_text(workspace_id: int) -> str:
     sections = [
         "\n".join(f"• {line(each)}" for each in found)
         or f"{workspace.name} has no budget: nothing limits its spending.",
-        UNPRICED.format(unpriced) * bool(unpriced),
+        UNPRICED.format(unpriced) if unpriced else "",
         "\n".join(filter(None, [section("Your plan", plans), _share(workspace)])),
     ]
     return "\n\n".join(filter(None, sections))
@@ -89,13 +89,13 @@ async def in_brief(workspace_id: int) -> str:
 
 def line(limit: Limit) -> str:
     if limit.used is None:
-        return f"{limit.title}: {amounts.listed(limit.limits)}" + ". Work is parked." * limit.is_parked
+        return f"{limit.title}: {amounts.listed(limit.limits)}" + (". Work is parked." if limit.is_parked else "")
     in_force = limit.raised_to or limit.limits
     parts = [f"{_used(limit, limit.used, unit)} of {amounts.shown(unit, most)}" for unit, most in in_force.items()]
     return (
         f"{limit.title}: {', '.join(parts)}"
-        + " (raised)" * bool(limit.raised_to)
-        + ". Work is parked." * limit.is_parked
+        + (" (raised)" if limit.raised_to else "")
+        + (". Work is parked." if limit.is_parked else "")
     )
 
 

@@ -56,7 +56,7 @@ class Line:
             return "cost unknown"
         is_estimate = bool(self.estimated_requests)
         known = amounts.shown_as_used("usd", self.usd, is_estimate=is_estimate) if self.usd else "no charge"
-        return known + f", and {self.unpriced_requests:,} at an unknown price" * bool(self.unpriced_requests)
+        return known + (f", and {self.unpriced_requests:,} at an unknown price" if self.unpriced_requests else "")
 
     @property
     def summary(self) -> str:
@@ -64,7 +64,7 @@ class Line:
             return "nothing"
         read, cached = self.input_tokens, self.cached_tokens
         share = f" ({cached / read:.0%} cached)" if cached and read else ""
-        requests = f"{self.requests:,} request{'s' * (self.requests != 1)}"
+        requests = f"{self.requests:,} request{'s' if self.requests != 1 else ''}"
         if self.estimated_requests:
             requests += f" ({self.estimated_requests:,} estimated, since no usage was reported)"
             return f"{requests}, about {read:,} tokens in{share}, {self.output_tokens:,} out; {self.cost}"

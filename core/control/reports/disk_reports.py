@@ -25,7 +25,7 @@ def use(home: Path) -> dict[str, int]:
         for name in names:
             with suppress(OSError):
                 facts = Path(parent, name).lstat()
-                sizes[part] += facts.st_blocks * 512 * (facts.st_ino not in seen)
+                sizes[part] += facts.st_blocks * 512 if facts.st_ino not in seen else 0
                 seen |= {facts.st_ino} if facts.st_nlink > 1 else set()
     return sizes
 

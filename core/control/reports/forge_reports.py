@@ -87,7 +87,9 @@ class Figures:
     def savings(self) -> str:
         """In tokens where the premium model has no price, as on a subscription."""
         if self.estimated_savings_usd:
-            return "-" * (self.estimated_savings_usd < 0) + amounts.shown("usd", abs(self.estimated_savings_usd))
+            return ("-" if self.estimated_savings_usd < 0 else "") + amounts.shown(
+                "usd", abs(self.estimated_savings_usd)
+            )
         return f"{self.estimated_savings_tokens:,} tokens"
 
 
@@ -113,17 +115,17 @@ def summary(found: Figures, days: int) -> str:
     rough = " (estimated)" if found.has_estimated_tokens else ""
     lines = [
         f"Resolved locally: {found.local} of {found.tried}{share}; {found.escalated} escalated, {found.failed} failed",
-        *[f"Sent straight to the premium model: {found.direct}"] * bool(found.direct),
+        *([f"Sent straight to the premium model: {found.direct}"] if found.direct else []),
         f"Median run: {found.median_seconds:.0f} s; "
         f"{found.local_input_tokens:,} local tokens in, {found.local_output_tokens:,} out{rough}",
         f"Estimated savings, net of planning and escalation: {found.savings}",
     ]
-    return section("The Forge, " + ("last 24 hours" if days == 1 else f"over {days} days"), lines * bool(found.runs))
+    return section("The Forge, " + ("last 24 hours" if days == 1 else f"over {days} days"), lines if found.runs else [])
 
 
 def by_kind(found: Figures) -> str:
     lines = [
-        f"{each.kind}, {each.size}: {each.local} of {each.tried} locally" + "; now skipped" * each.is_skipped
+        f"{each.kind}, {each.size}: {each.local} of {each.tried} locally" + ("; now skipped" if each.is_skipped else "")
         for each in found.kinds
     ]
     return section("By kind of change", lines)

@@ -40,10 +40,10 @@ async def status(hub: HubLink) -> dict[str, Any]:
 def status_as_text(facts: dict[str, Any], most: int) -> str:
     others = [
         f"{each['address']}: {each['standing']}, {'online' if each['online'] else 'away'}"
-        + f" ({each['about']})" * bool(each["about"])
+        + (f" ({each['about']})" if each["about"] else "")
         for each in facts["others"][:most]
     ]
-    more = [f"and {len(facts['others']) - most} more"] * (len(facts["others"]) > most)
+    more = [f"and {len(facts['others']) - most} more"] if len(facts["others"]) > most else []
     head = [f"You are {facts['address']} at {facts['hub']}.", facts["problem"]]
     head.append(f"Agents that may write out: {', '.join(facts['writers']) or 'none'}.")
     return "\n".join([*filter(None, head), "", *(others or ["Nobody else is listed."]), *more])

@@ -21,7 +21,7 @@ async def progress(issue: Issue) -> str:
     if issue.waits_for_follow_up:
         return issues.progress(issue)
     if issue.is_at("published") and (pull := await pulls.of(issue)):
-        return pull.url + f" waits for {pull.waiting_for}" * bool(pull.waiting_for)
+        return pull.url + (f" waits for {pull.waiting_for}" if pull.waiting_for else "")
     merge = await merges.pending_for(issue) if issue.is_at("merging") else None
     return f"waits to merge: {merge.waiting_for}" if merge and merge.waiting_for else issues.progress(issue)
 
@@ -62,8 +62,8 @@ async def outline(issues: list[Issue]) -> list[str]:
         found = []
         for issue in issues:
             if (issue.parent if issue.parent in shown else None) == parent:
-                mark = "🚩 " * bool(issue.flag) + {"high": "❗ ", "critical": "‼️ "}.get(issue.priority, "") * (
-                    not issue.is_closed
+                mark = ("🚩 " if issue.flag else "") + (
+                    {"high": "❗ ", "critical": "‼️ "}.get(issue.priority, "") if not issue.is_closed else ""
                 )
                 found += [f"{'  ' * (depth - 1) + '↳ ' if depth else ''}{mark}{issue.label}: {await progress(issue)}"]
                 found += await branch(issue.id, depth + 1)

@@ -37,10 +37,11 @@ async def letter_rows(letters: Sequence[Letter]) -> list[dict[str, object]]:
 
 
 async def letters_as_text(letters: Sequence[Letter]) -> list[str]:
-    return [
-        f"{(await Agent.get(each.sender)).name}{' (urgent)' * each.urgent}: {each.body}{_attached(each.attachments)}"
-        for each in letters
-    ]
+    lines = []
+    for each in letters:
+        sender, urgency = await Agent.get(each.sender), " (urgent)" if each.urgent else ""
+        lines.append(f"{sender.name}{urgency}: {each.body}{_attached(each.attachments)}")
+    return lines
 
 
 def _attached(paths: str) -> str:

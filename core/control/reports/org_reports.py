@@ -80,7 +80,7 @@ async def for_manager(workspace_id: int, settings: Settings) -> str:
 
 
 def doing(member: Member) -> str:
-    numbers = ", ".join(f"#{number}" for number in member.issues[:10]) + ", …" * (len(member.issues) > 10)
+    numbers = ", ".join(f"#{number}" for number in member.issues[:10]) + (", …" if len(member.issues) > 10 else "")
     return f"{member.state} ({numbers})" if numbers else member.state
 
 

@@ -24,8 +24,8 @@ class Price:
     def in_words(self) -> str:
         if self.input is None:
             return "unknown"
-        return f"{_rate(self.input)} in, {_rate(self.output)} out" + f", {_rate(self.cached)} cached" * (
-            self.cached != self.input
+        return f"{_rate(self.input)} in, {_rate(self.output)} out" + (
+            f", {_rate(self.cached)} cached" if self.cached != self.input else ""
         )
 
 

@@ -24,9 +24,9 @@ class RuleLine:
 
     @property
     def in_words(self) -> str:
-        subject, scope = clip(self.subject, 200), f", for {self.scope}" * bool(self.scope)
+        subject, scope = clip(self.subject, 200), f", for {self.scope}" if self.scope else ""
         if self.kind == "exact":
-            return subject + " (with full rights)" * self.full_rights
+            return subject + (" (with full rights)" if self.full_rights else "")
         if self.kind == "engine":
             return f"{self.answer.capitalize()} the engine {subject}, with full rights"
         if self.kind == "upload":

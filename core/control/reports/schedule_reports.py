@@ -92,10 +92,10 @@ async def schedule_facts(each: Schedule) -> ScheduleFacts:
     trigger = TRIGGERS[each.hook].format(path) if each.hook else f"{cron.in_words(each.cron)}, in {zone}"
     lines = [
         each.label + ("" if each.enabled else f": off. {each.problem}".rstrip()),
-        f"{trigger}{f', for {each.events}' * bool(each.events)}. {schedule_acts.what_it_does(each)}",
+        f"{trigger}{f', for {each.events}' if each.events else ''}. {schedule_acts.what_it_does(each)}",
         f"Next: {', '.join(quiet_hours.when(time, zone) for time in upcoming)}." if upcoming else "",
         (f"Last run {quiet_hours.when(last.created, zone)}. " if last else "")
-        + f"Skipped {each.skipped:,} since." * bool(each.skipped),
+        + (f"Skipped {each.skipped:,} since." if each.skipped else ""),
     ]
     own = {name: getattr(each, name) for name in ("kind", "title", "text", "who", "cron", "hook", "events", "always")}
     return ScheduleFacts(
@@ -133,7 +133,7 @@ async def goal_facts(goal: Goal) -> GoalFacts:
     rows: list[dict[str, object]] = [
         {"number": each.number, "title": each.title, "status": each.status} for each in linked
     ]
-    failed = f", {goal.failures} of {MOST_FAILURES} failures" * bool(goal.failures)
+    failed = f", {goal.failures} of {MOST_FAILURES} failures" if goal.failures else ""
     state = (
         f"on autopilot{failed}" if goal.pilot else f"autopilot stopped. {goal.stopped}" if goal.stopped else goal.status
     )

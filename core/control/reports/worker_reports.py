@@ -22,10 +22,10 @@ class MachineState:
 
     @property
     def in_words(self) -> str:
-        labels = f" ({', '.join(self.labels)})" * bool(self.labels)
-        more = f" and {len(self.agents) - MOST_NAMED:,} more" * (len(self.agents) > MOST_NAMED)
-        agents = f" Its agents: {', '.join(self.agents[:MOST_NAMED])}{more}." * bool(self.agents)
-        return f"{self.name}{labels}: {self.state}{f', {self.turns} at work' * bool(self.turns)}.{agents}"
+        labels = f" ({', '.join(self.labels)})" if self.labels else ""
+        more = f" and {len(self.agents) - MOST_NAMED:,} more" if len(self.agents) > MOST_NAMED else ""
+        agents = f" Its agents: {', '.join(self.agents[:MOST_NAMED])}{more}." if self.agents else ""
+        return f"{self.name}{labels}: {self.state}{f', {self.turns} at work' if self.turns else ''}.{agents}"
 
 
 async def standings(workspace_id: int) -> list[MachineState]:

@@ -28,7 +28,9 @@ OPTIONS = (MERGE, *OTHERS)
 def merge_card(issue: Issue, source: Source, files: list[FileChange], reason: str = "") -> Card:
     """A source that was added by its address has no checkout of the user's, so its merges are always pushed."""
     options = (
-        (replace(AND_PUSH, key=MERGE.key), *OTHERS) if source.cloned else (*OPTIONS, *[AND_PUSH] * bool(source.remote))
+        (replace(AND_PUSH, key=MERGE.key), *OTHERS)
+        if source.cloned
+        else (*OPTIONS, *([AND_PUSH] if source.remote else []))
     )
     return Card(f"Merge {issue.label}?", (*options, *preview_acts.offered(source)), _text(issue, source, files, reason))
 
@@ -51,7 +53,10 @@ def push_card(issue: Issue, source: Source, files: list[FileChange], pull: Pull,
 
 def pull_card(issue: Issue, source: Source, files: list[FileChange], pull: Pull, failed: str) -> Card:
     """`failed` names checks on GitHub that it does not require."""
-    notes = f"✅ {pull.url} meets GitHub's requirements.", f"⚠️ Failed there, but not required: {failed}" * bool(failed)
+    notes = (
+        f"✅ {pull.url} meets GitHub's requirements.",
+        f"⚠️ Failed there, but not required: {failed}" if failed else "",
+    )
     return Card(f"Merge {issue.label}?", (*OPTIONS, *preview_acts.offered(source)), _text(issue, source, files, *notes))
 
 
@@ -75,4 +80,4 @@ def _text(issue: Issue, source: Source, files: list[FileChange], *notes: str) ->
 
 def _count(files: list[FileChange]) -> str:
     added, removed = sum(file.added for file in files), sum(file.removed for file in files)
-    return f"{len(files)} file{'s' * (len(files) != 1)}, +{added} −{removed}"
+    return f"{len(files)} file{'s' if len(files) != 1 else ''}, +{added} −{removed}"

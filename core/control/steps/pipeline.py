@@ -89,7 +89,7 @@ async def _prepare(clone: Clone) -> None:
         await issue.change(base=base, onto=LATEST)  # the clone has moved, and goes on from there
     if not await base_failures.settle(issue, source, await _tip_of(clone), result):
         return
-    note = f"In your clone, the set-up command {result.report}" * bool(result.failed)
+    note = f"In your clone, the set-up command {result.report}" if result.failed else ""
     style = "" if issue.onto else commits.advice(await commits.recent_subjects(mirrors.mirror_of(home, source), base))
     await repo_hook_approval.offer_extras(home, source, issue.thread)
     async with unless_moved(issue) as issue:

@@ -152,7 +152,7 @@ async def _run(machine: Machine, command: Command, preview: Preview) -> None:
 
 
 async def _answers(preview: Preview, socket: Path, *, is_apart: bool) -> bool:
-    preview.socket = str(socket) * is_apart
+    preview.socket = str(socket) if is_apart else ""
     with suppress(OSError):
         opening = (
             asyncio.open_unix_connection(socket) if is_apart else asyncio.open_connection("localhost", preview.port)

@@ -174,7 +174,7 @@ async def _offer(clone: Clone, pull: Pull, failed: str) -> None:
         if (result := await base_failures.judge(machine, issue, clone.sources, pull.head, fork, plan)).failed:
             await _have_it_mended(clone, pull, result)
             return
-        lines = list(dict.fromkeys([*lines, *[checks.SECOND_TRY] * result.needed_second_try]))
+        lines = list(dict.fromkeys([*lines, *([checks.SECOND_TRY] if result.needed_second_try else [])]))
     files = await changes.files(machine.settings.home, source, issue.commit)
     async with unless_moved(issue) as issue:
         if not (await Pull.get(pull.id)).merge_on:  # its last card may have been pressed just now

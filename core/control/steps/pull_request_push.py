@@ -104,4 +104,4 @@ async def _open(clone: Clone, github: GitHub, pull: Pull) -> Any:
 async def _body_of(issue: Issue) -> str:
     """Not the issue's description, which may hold what was said in private."""
     text = await public_text.for_github(issue, f"{issue.summary}\n\n{checks.checks_line(issue)}")
-    return text + f"\n\nCloses {issue.link}" * ("/issues/" in issue.link)
+    return text + (f"\n\nCloses {issue.link}" if "/issues/" in issue.link else "")

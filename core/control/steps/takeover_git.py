@@ -92,7 +92,7 @@ async def give(
             base, resolves = fork, base
         subjects = await takeover_checkouts.subjects(home, source, head, work.start, fork)
         summary = "\n\n".join(filter(None, [summary, _listed([each for each in subjects if each != issue.title])]))
-    wish = wish.strip() or UNFINISHED * (head == work.start and work.step in ("", *OWNERS_STEPS))
+    wish = wish.strip() or (UNFINISHED if head == work.start and work.step in ("", *OWNERS_STEPS) else "")
     if not (wish or (work.step == "published" and head == work.start)):
         await _require_fit(home, source, base, head, f"Say what a builder is to do with --task, or cancel #{number}.")
     async with changing(workspace_id):

@@ -44,7 +44,7 @@ async def receive(clone: Clone) -> None:
     async with unless_moved(issue) as issue:
         await issue.change(base=work.base, onto="", bounces=0, checked_with="", review="", card_lines=[])
         if issue.has_builder:
-            kept = " Your clone now holds their commits: keep them." * (work.head != work.start)
+            kept = " Your clone now holds their commits: keep them." if work.head != work.start else ""
             news = f"{person.name} had taken your issue over.{kept} Its record:\n\n{await record.as_text(issue)}"
             await mail.send(await Agent.get(issue.builder), "note", news, wakes=False, issue=issue.id)
         if work.wish:
@@ -52,7 +52,7 @@ async def receive(clone: Clone) -> None:
             await transitions.tell_builder(issue, work.wish, sender=person)
         else:
             await record.add(issue, f"Submitted {commit[:10]}: {work.summary}", person.name)
-            lines = [f"✋ With commits by {person.name}."] * (work.head != work.start and not work.undoes)
+            lines = [f"✋ With commits by {person.name}."] if work.head != work.start and not work.undoes else []
             await issues.move(issue, "checking", commit=commit, summary=work.summary, card_lines=lines)
 
 

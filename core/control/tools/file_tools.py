@@ -27,7 +27,9 @@ async def read_file(use: ToolUse, path: str, start_line: int = 1) -> str:
     """Read a text file, a page at a time, look at an image, or list a folder."""
     target, longest = locate(use.context, path), token_sizes.share(use.context.window, LONGEST_PAGE)
     if target.is_dir():
-        names = sorted(child.name + "/" * child.is_dir() for child in target.iterdir() if child.name != ".git")
+        names = sorted(
+            child.name + ("/" if child.is_dir() else "") for child in target.iterdir() if child.name != ".git"
+        )
         return _page([f"{name}\n" for name in names], start_line, longest) or "The folder is empty."
     if target.is_file() and images.is_image(target):
         try:

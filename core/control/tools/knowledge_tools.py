@@ -17,11 +17,11 @@ async def read_page(use: ToolUse, title: str = "", part: int | None = None) -> s
     if not 0 < part <= parts:
         raise Refusal(f"{opened.title} has parts 1 to {parts}.")
     facts = [f"revision {opened.page.revision}"] if opened.page and opened.page.body else []
-    facts += [f"part {part} of {parts}: give `part` for another"] * (parts > 1)
-    more = f" and {len(opened.backlinks) - MOST_BACKLINKS} more" * (len(opened.backlinks) > MOST_BACKLINKS)
-    linked = f"\n\nLinked from: {', '.join(opened.backlinks[:MOST_BACKLINKS])}{more}" * bool(opened.backlinks)
-    heading = f"# {opened.title}" + f" ({'; '.join(facts)})" * bool(facts)
-    return f"{heading}\n\n{opened.text[(part - 1) * PART : part * PART]}{linked * (part == 1)}"
+    facts += [f"part {part} of {parts}: give `part` for another"] if parts > 1 else []
+    more = f" and {len(opened.backlinks) - MOST_BACKLINKS} more" if len(opened.backlinks) > MOST_BACKLINKS else ""
+    linked = f"\n\nLinked from: {', '.join(opened.backlinks[:MOST_BACKLINKS])}{more}" if opened.backlinks else ""
+    heading = f"# {opened.title}" + (f" ({'; '.join(facts)})" if facts else "")
+    return f"{heading}\n\n{opened.text[(part - 1) * PART : part * PART]}{linked if part == 1 else ''}"
 
 
 async def write_page(use: ToolUse, title: str, text: str, revision: int | None = None) -> str:

@@ -128,5 +128,5 @@ async def submit_review(
         if "review_request" in await use.unread_kinds():
             raise Refusal("The builder has submitted newer work, which is in your mail. Review that instead.")
         await transitions.submit_review(use.context.lease, approve=verdict == "approve", comment=comment)
-        await memory_acts.note_learned(use.context.lease, learned, objection=comment * (verdict != "approve"))
+        await memory_acts.note_learned(use.context.lease, learned, objection=comment if verdict != "approve" else "")
         return await use.keep("Your verdict is recorded. End your turn.")

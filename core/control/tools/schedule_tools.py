@@ -52,7 +52,11 @@ async def propose_schedule(
     skipped when nothing changed, unless `always`. The task "improve" proposes skills."""
     is_improving = task.strip().lower() in ("improve", "/improve", "self-improvement")
     order = Order(
-        "improve" if is_improving else "heartbeat", cron, task * (not is_improving), who or "", always=bool(always)
+        "improve" if is_improving else "heartbeat",
+        cron,
+        task if not is_improving else "",
+        who or "",
+        always=bool(always),
     )
     async with use.context.lease.writing():
         await schedule_acts.propose(use.context.lease, order)
@@ -82,5 +86,5 @@ async def set_goal(
         changed = await (
             goal_acts.change(lease, context.workspace, goal, aim) if goal else goal_acts.add(lease, thread, aim)
         )
-        card = "\n\nThe person has a card on which to confirm that it is met." * bool(met)
+        card = "\n\nThe person has a card on which to confirm that it is met." if met else ""
         return await use.keep((await schedule_reports.goal_facts(changed)).summary + card)

@@ -76,10 +76,10 @@ def offered(
     if kind == "builder":
         ours += (file_tools.edit_file,) if outside else _WRITING
     talking = () if aside else _TALKING
-    ours += knowledge_tools.BY_KIND[kind] + (forge_tools.forge, forge_tools.forge_take_over) * forges
+    ours += knowledge_tools.BY_KIND[kind] + ((forge_tools.forge, forge_tools.forge_take_over) if forges else ())
     return {
         function.__name__: Tool(function)
-        for function in _BY_KIND[kind] + _CEO * is_ceo + _EVERYONE + talking + _GIT + ours
+        for function in _BY_KIND[kind] + (_CEO if is_ceo else ()) + _EVERYONE + talking + _GIT + ours
     }
 
 

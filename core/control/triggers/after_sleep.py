@@ -65,6 +65,6 @@ def _news(seconds: float, cards: int) -> str:
     more = f" {cards} cards are open: here are the latest, and /attention has them all."
     return (
         f"I am back: the machine slept for {span}."
-        + lost * (seconds > TELEGRAM_KEEPS_SECONDS)
-        + more * (cards > MOST_CARDS)
+        + (lost if seconds > TELEGRAM_KEEPS_SECONDS else "")
+        + (more if cards > MOST_CARDS else "")
     )

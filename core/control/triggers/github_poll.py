@@ -95,14 +95,14 @@ async def _take_labelled(settings: Settings, github: GitHub, source: Source, unr
         except Away as away:
             faults.append(away)
         except Rejected as rejected:
-            refusals += [f"{url}: {rejected}"] * (url not in unreadable)
+            refusals += [f"{url}: {rejected}"] if url not in unreadable else []
             unreadable[url] = time.monotonic() + UNREADABLE_SECONDS
         else:
             person, thread = await Person.get(source.label_by), await Thread.get(await threads.home(source.workspace))
             await issue_from_github.file_labelled(person, thread, settings, found)
             room -= 1
     if refusals:
-        more = [f"and {len(refusals) - MOST_NAMED} more"] * (len(refusals) > MOST_NAMED)
+        more = [f"and {len(refusals) - MOST_NAMED} more"] if len(refusals) > MOST_NAMED else []
         head = f"These have the label {source.label} and cannot be read. They are passed over, and tried each hour:"
         await _tell(source, "\n".join([head, *refusals[:MOST_NAMED], *more]))
     if faults:

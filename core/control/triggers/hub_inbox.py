@@ -144,7 +144,7 @@ async def _hand_to_ceo(hub: HubLink, letter: OutsideMail, paths: list[Path], mis
         else "You cannot answer it: tell the person what it says."
     )
     said = untrusted.marked(f"{clip(letter.body, wire.LONGEST_EVERYWHERE)}\n{missing}".strip(), wire.LONGEST_BODY)
-    warning = untrusted.WARNING + " The same holds for its files." * bool(paths)
+    warning = untrusted.WARNING + (" The same holds for its files." if paths else "")
     body = f"Mail from {slug}, another organisation, through the hub. {answering} {warning}\n{said}"
     sent = await mail.send(ceo, "outside", body, thread=await threads.home(hub.workspace), attachments=paths)
     names = "\n".join(map(attachment_files.name_of, paths))

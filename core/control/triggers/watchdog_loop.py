@@ -99,7 +99,9 @@ async def _bark(dog: Watchdog, agent: Agent | None) -> None:
     head = f"Watchdog {dog.id} saw {dog.waits_for}. {dog.note}".strip()
     if agent:
         seen = f"\n\n{untrusted.WARNING}\n{untrusted.marked(dog.news, LONGEST_NEWS)}" if dog.news else ""
-        await dog.change(mail=(await _wake(dog, agent, head + seen + "\n\nIt is now removed." * (not dog.repeats))).id)
+        await dog.change(
+            mail=(await _wake(dog, agent, head + seen + ("\n\nIt is now removed." if not dog.repeats else ""))).id
+        )
     else:
         await events.emit(dog.thread, "notice", f"{head}\n{clip(dog.news, LONGEST_NOTICE)}".strip())
     is_streak = dog.barked and now() - dog.barked < 2 * LONGEST_GAP
@@ -120,7 +122,7 @@ async def _end(dog: Watchdog, agent: Agent | None, why: str) -> None:
 async def _wake(dog: Watchdog, agent: Agent, body: str) -> Mail:
     """Behind a stuck issue's card it only leaves word."""
     is_stuck = dog.issue and (await Issue.get(dog.issue)).is_stuck
-    origin = loop_breaker.OWN_WATCHDOG * dog.is_own
+    origin = loop_breaker.OWN_WATCHDOG if dog.is_own else ""
     return await mail.send(
         agent, "watchdog", body, thread=dog.thread, issue=dog.issue, origin=origin, wakes=not is_stuck
     )

@@ -22,7 +22,8 @@ def _particulars(each: Mail) -> list[str]:
     if not (each.from_agent or (each.sender and each.kind not in ("message", "decision"))):
         return []
     thread = f", in the thread of mail {each.opener}" if each.opener else ""
-    return [f"[Mail {each.id}: {each.kind.replace('_', ' ')}{thread}{'; they wait for your answer' * each.awaited}]"]
+    awaited = "; they wait for your answer" if each.awaited else ""
+    return [f"[Mail {each.id}: {each.kind.replace('_', ' ')}{thread}{awaited}]"]
 
 
 async def as_prompt(unread: list[Mail], views: Views) -> Prompt:

@@ -18,7 +18,7 @@ async def knowledge(context: TurnContext, *, is_fresh: bool) -> str:
         filter(None, [WIKI.format(context.source.name) if context.source else "", DUTIES.get(context.kind)])
     )
     remembered = await _remembered(context, is_fresh=is_fresh)
-    return f"\n\n# What the team knows\n{guide}" + f"\n\n{REMEMBERED}\n\n{remembered}" * bool(remembered)
+    return f"\n\n# What the team knows\n{guide}" + (f"\n\n{REMEMBERED}\n\n{remembered}" if remembered else "")
 
 
 async def _remembered(context: TurnContext, *, is_fresh: bool) -> str:

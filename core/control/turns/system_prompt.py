@@ -128,4 +128,4 @@ def _guidance(folder: Path, name: str, longest: int) -> str:
         text = (skip_rules.decoded(path.read_bytes()) or "").strip() if path.is_file() else ""
     except (Refusal, OSError):
         return ""
-    return clip(text, longest) + "\n[The file has the rest.]" * (len(text) > longest)
+    return clip(text, longest) + ("\n[The file has the rest.]" if len(text) > longest else "")

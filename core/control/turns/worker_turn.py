@@ -45,7 +45,7 @@ class ToolAtMain(Tool):
 def tools_for(context: TurnContext, tools: Mapping[str, Tool]) -> Mapping[str, Tool]:
     if not context.machine.worker:
         return tools
-    there = AT_MAIN + OF_THE_USERS_CHECKOUT * (context.kind in ("manager", "scout"))
+    there = AT_MAIN + (OF_THE_USERS_CHECKOUT if context.kind in ("manager", "scout") else ())
     return {name: ToolAtMain(tool.function) if name in there else tool for name, tool in tools.items()}
 
 

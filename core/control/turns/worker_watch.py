@@ -68,8 +68,8 @@ async def _miss(worker: Worker) -> None:
     waiting = await Agent.query(WAITING, worker.id)
     for workspace_id in {agent.workspace for agent in waiting}:
         first, *others = [agent for agent in waiting if agent.workspace == workspace_id]
-        names = ", ".join(agent.name for agent in [first, *others][:MOST_NAMED]) + " and more" * (
-            len(others) >= MOST_NAMED
+        names = ", ".join(agent.name for agent in [first, *others][:MOST_NAMED]) + (
+            " and more" if len(others) >= MOST_NAMED else ""
         )
         async with workspaces.changing(workspace_id):
             if worker.moves:

@@ -27,7 +27,7 @@ def _of_file(atlas: Atlas, path: str, outline: Outline) -> Draft:
     text = paragraphs(
         outline.summary,
         f"{code(path)}, {languages.of(path)}, in {folder}",
-        "The parser could not follow all of it, so symbols may be missing." * outline.is_damaged,
+        "The parser could not follow all of it, so symbols may be missing." if outline.is_damaged else "",
         section("Imports", bullets(imported, MOST_LISTED)),
         section("Symbols", "\n".join(map(_symbol, outline.symbols))),
     )

@@ -74,7 +74,7 @@ def _overview(atlas: Atlas, counts: Counter[str], subjects: list[str]) -> str:
 def _stack(atlas: Atlas, counts: Counter[str]) -> str:
     names = "\n".join({path.rpartition("/")[2] for path in atlas.paths if path.count("/") < 2})
     tools = [tool for pattern, tool in _TOOLS.items() if re.search(f"^({pattern})$", names, re.MULTILINE)]
-    tools += ["GitHub Actions"] * (".github/workflows" in atlas.children)
+    tools += ["GitHub Actions"] if ".github/workflows" in atlas.children else []
     projects = [
         described(f"{each.ecosystem} ({code(path)})", ", ".join(filter(None, [each.name, each.runtime])))
         for path, each in _manifests(atlas)
@@ -159,7 +159,7 @@ def _dependencies(atlas: Atlas) -> str:
         for group, names in each.dependencies.items()
         if names
     ]
-    rest = f"{len(sections) - MOST_LISTED} more lists are left out." * (len(sections) > MOST_LISTED)
+    rest = f"{len(sections) - MOST_LISTED} more lists are left out." if len(sections) > MOST_LISTED else ""
     return paragraphs(*sections[:MOST_LISTED], rest)
 
 
@@ -170,4 +170,4 @@ def _manifests(atlas: Atlas) -> list[tuple[str, Manifest]]:
 
 
 def _files(count: int) -> str:
-    return f"{count:,} file{'s' * (count != 1)}"
+    return f"{count:,} file{'s' if count != 1 else ''}"

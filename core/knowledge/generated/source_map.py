@@ -45,7 +45,7 @@ class Atlas:
         for (folder, is_code), count in kinds.items():
             while folder:
                 sizes[folder] += count
-                code_files[folder] += count * is_code
+                code_files[folder] += count if is_code else 0
                 folder = folder.rpartition("/")[0]
         worthy = [folder for folder in sizes if "/" not in folder or code_files[folder] > 1]
         largest = sorted(worthy, key=lambda folder: ("/" in folder, -code_files[folder], folder))[:MOST_FOLDERS]
@@ -62,7 +62,7 @@ class Atlas:
 
     def link(self, path: str, label: str = "") -> str:
         """Or its name as code, if it has no page."""
-        label = (label or path or self.source.name) + "/" * (path in self.children)
+        label = (label or path or self.source.name) + ("/" if path in self.children else "")
         return str(Link(self.title(path), label=titles.linkable(label))) if self.has_page(path) else code(label)
 
 

@@ -73,8 +73,10 @@ class Memory(Row):
         """When, from whom and from where, and whether it still holds."""
         issues = " ".join(f"#{number}" for number in self.issues[-MOST_ORIGINS_SHOWN:])
         facts = [f"{self.created:%Y-%m-%d}", "" if self.author == US.name else self.author, issues]
-        facts += [f"learned {len(self.issues)} times"] * (self.kind == "learning" and len(self.issues) > 1)
-        facts += ["possibly stale: its files have changed"] * self.stale + ["its issue is open"] * bool(self.waits_for)
+        facts += [f"learned {len(self.issues)} times"] if self.kind == "learning" and len(self.issues) > 1 else []
+        facts += (["possibly stale: its files have changed"] if self.stale else []) + (
+            ["its issue is open"] if self.waits_for else []
+        )
         return ", ".join(filter(None, facts))
 
 

@@ -37,7 +37,9 @@ class Link:
         return replace(self, target=target, label=self.label or self.target)
 
     def __str__(self) -> str:
-        return f"[[{self.target}{'#' * bool(self.heading)}{self.heading}{self.bar * bool(self.label)}{self.label}]]"
+        return (
+            f"[[{self.target}{'#' if self.heading else ''}{self.heading}{self.bar if self.label else ''}{self.label}]]"
+        )
 
 
 def links(text: str) -> list[Link]:

@@ -17,7 +17,7 @@ async def file(workspace_id: int, question: str, findings: str, author: Author) 
     signature = f"{author.name}, {now():%Y-%m-%d}, on: {one_line(question, 300)} #research"
     text = f"{clip(findings, LONGEST_FINDINGS)}\n\n{signature}"
     for count in itertools.count(1):
-        title = titles.valid(f"research/{topic}" + f" {count}" * (count > 1))
+        title = titles.valid(f"research/{topic}" + (f" {count}" if count > 1 else ""))
         earlier = await pages.titled(workspace_id, title)
         if earlier is None or len(earlier.body) < 2 * LONGEST_FINDINGS:
             break

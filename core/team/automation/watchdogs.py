@@ -63,7 +63,7 @@ class Watchdog(Row):
         target, pattern = one_line(self.target, 200), one_line(self.pattern, 80)
         thing = {
             "file": f"a change to {target}",
-            "log": f"a line {f'with {pattern} ' * bool(pattern)}in {target}",
+            "log": f"a line {f'with {pattern} ' if pattern else ''}in {target}",
             "process": f"the end of process {target}",
             "command": f"{pattern or 'a change'} in the output of {target}",
             "event": f"the event {target}",

@@ -38,7 +38,7 @@ async def zone_for(person: Person | None, workspace_id: int, named: str = "") ->
 def when(moment: datetime, zone: tzinfo) -> str:
     """As "today at 03:00", "tomorrow at 09:00" or "on Mon 4 Jan at 09:00"."""
     there, today = moment.astimezone(zone), now().astimezone(zone)
-    year = f" {there.year}" * (abs((there - today).days) > 300)
+    year = f" {there.year}" if abs((there - today).days) > 300 else ""
     day = {0: "today", 1: "tomorrow"}.get(
         (there.date() - today.date()).days, f"on {there:%a} {there.day} {there:%b}{year}"
     )
@@ -72,7 +72,7 @@ def read_time(text: str) -> str:
     hour, minute, half = (int(match[1]), int(match[2] or 0), (match[3] or "").lower()) if match else (99, 0, "")
     if hour > (12 if half else 24) or minute > 59:
         raise Refusal(f"{text.strip()[:40]!r} is not a time of day: write it like 22:00 or 10pm.")
-    return f"{hour % 12 + 12 * (half == 'pm') if half else hour % 24:02}:{minute:02}"
+    return f"{hour % 12 + (12 if half == 'pm' else 0) if half else hour % 24:02}:{minute:02}"
 
 
 def read_zone(text: str) -> str:

@@ -45,7 +45,7 @@ async def revive(clone: Clone, bundle: Path) -> None:
     await repository.run("read-tree", "--reset", "-u", f"{SAVED}/work")
     if head.startswith("refs/heads/"):
         await repository.run("symbolic-ref", "HEAD", head)
-    await repository.run("update-ref", *["--no-deref"] * (head == "detached"), "HEAD", f"{SAVED}/work^")
+    await repository.run("update-ref", *(["--no-deref"] if head == "detached" else []), "HEAD", f"{SAVED}/work^")
     included = await repository.run("ls-files", "-z", "--cached", "--ignored", "--exclude-standard")
     await repository.run("reset", "--quiet")
     await repository.run("update-index", "--add", "-z", "--stdin", stdin=os.fsencode(included))

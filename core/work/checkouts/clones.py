@@ -106,7 +106,9 @@ class Clone:
     async def collect(self) -> str:
         """Commit everything, and bring it to the mirror as a bundle. Returns its tree."""
         bundle = self.folder.parent / "work.bundle"
-        keeps_commits = f"{GIT} merge-base --is-ancestor $on HEAD && on=HEAD" * (not self.source.environment.squash)
+        keeps_commits = (
+            f"{GIT} merge-base --is-ancestor $on HEAD && on=HEAD" if not self.source.environment.squash else ""
+        )
         script = f"""{STAGE}
             {REQUIRE_CLEAN_SUBMODULES}
             {GIT} diff --cached --quiet || {GIT} commit --quiet --no-verify -m {shlex.quote(self.issue.title)} >&2

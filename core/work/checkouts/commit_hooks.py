@@ -47,7 +47,7 @@ def script(source: Source, hook: Path, *, on_base: bool) -> str:
     """
     copy = f"{COPIED}/{hook.name}"
     own = f"./{hook.relative_to(source.folder)}" if hook.is_relative_to(source.folder) else copy
-    shell = "sh -e " * (hook.parent.name == ".husky")
+    shell = "sh -e " if hook.parent.name == ".husky" else ""
     run = f'hook={shlex.quote(own)}; [ -f "$hook" ] || hook={copy}; {shell}"$hook"'
     if hook.name == "pre-commit":
         return _PRE_COMMIT.format(run=run, before="HEAD" if on_base else "HEAD^")

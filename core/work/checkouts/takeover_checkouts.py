@@ -43,7 +43,7 @@ async def make(home: Path, source: Source, commit: str, folder: Path, branch: st
         is_there = await theirs.resolve(f"refs/heads/{branch}")
         is_listed = f"worktree {folder}" in (await theirs.run("worktree", "list", "--porcelain")).splitlines()
         what = (str(folder), branch) if is_there else ("-b", branch, str(folder), commit)
-        await theirs.run("worktree", "add", "--quiet", *["--force"] * is_listed, *what)
+        await theirs.run("worktree", "add", "--quiet", *(["--force"] if is_listed else []), *what)
     else:
         await Repository(Path("/")).run("init", "--quiet", "--template=", str(folder))
         await mirrors.fetch(Repository(folder), folders.mirror(home, source), offered)

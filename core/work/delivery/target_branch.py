@@ -30,7 +30,9 @@ async def obstacle(source: Source, paths: list[str]) -> str:
 async def obstacle_in_folder(home: Path, source: Source, paths: list[str]) -> str:
     async with mirrors.kept_folder(home, source) as folder:
         blocking = await folder.in_the_way(paths)
-    return f"files of yours that we keep no history of are in the way: {_named(blocking)}. Move them" * bool(blocking)
+    return (
+        f"files of yours that we keep no history of are in the way: {_named(blocking)}. Move them" if blocking else ""
+    )
 
 
 async def land(home: Path, source: Source, commit: str, tip: str) -> bool:
@@ -58,8 +60,8 @@ async def land(home: Path, source: Source, commit: str, tip: str) -> bool:
 
 
 def _named(paths: list[str]) -> str:
-    return ", ".join(paths[:MOST_FILES_NAMED]) + f" and {len(paths) - MOST_FILES_NAMED} more" * (
-        len(paths) > MOST_FILES_NAMED
+    return ", ".join(paths[:MOST_FILES_NAMED]) + (
+        f" and {len(paths) - MOST_FILES_NAMED} more" if len(paths) > MOST_FILES_NAMED else ""
     )
 
 

@@ -69,6 +69,8 @@ async def reason_to_skip(workspace_id: int, model: str, plan: Plan) -> str:
         return f"it is over {MOST_FILES} files or {MOST_LINES} lines"
     outcomes = await outcomes_like(workspace_id, model, plan.kind, plan.size)
     is_due = outcomes[: PROBE_EVERY - 1] == ["direct"] * (PROBE_EVERY - 1) or outcomes[:1] == ["local"]
-    return f"the local model mostly fails at its kind ({plan.kind}, {plan.size})" * (
-        mostly_fails(outcomes) and not is_due
+    return (
+        f"the local model mostly fails at its kind ({plan.kind}, {plan.size})"
+        if mostly_fails(outcomes) and not is_due
+        else ""
     )

@@ -26,7 +26,7 @@ def fill(title: str, text: str, day: date, payload: object = None) -> tuple[str,
     title, text = (_FIELD.sub(lambda m: str(day) if m[1] == "date" else m[0], each) for each in (title, text))
     if payload is None:
         return one_line(title, LONGEST_TITLE), text
-    mark = IN_TITLE * bool(fields_in(title))
+    mark = IN_TITLE if fields_in(title) else ""
     title = one_line(_FIELD.sub(lambda m: _value(payload, m[1]), title), LONGEST_TITLE - len(mark)) + mark
     text += "" if fields_in(text) or payload == "" else "\n\nThe request: {{payload}}"
     text = _FIELD.sub(lambda m: untrusted.marked(_value(payload, m[1]), LONGEST_VALUE), text)

@@ -163,7 +163,7 @@ async def refresh_reading_copy(home: Path, source: Source) -> None:
         names = (f"refs/heads/{source.branch}", "packed-refs", "reftable/tables.list")
         files = (
             *(git_folder / name for name in names),
-            *[folders.mirror(home, source) / TARGET] * source.lands_on_remote,
+            *([folders.mirror(home, source) / TARGET] if source.lands_on_remote else []),
         )
         stamps = _stamps(files)
         await show(home, source, await last_seen(home, source), folder)

@@ -34,7 +34,7 @@ async def address(source: Source, *, to_push: bool = False) -> str:
     if not source.remote:
         raise Refusal(f"{source.name} has no remote: add one with git, then run `pocketcrew source set`.")
     theirs = Repository(source.folder, users_own=True)
-    url = await theirs.run("remote", "get-url", *["--push"] * to_push, "--", source.remote)
+    url = await theirs.run("remote", "get-url", *(["--push"] if to_push else []), "--", source.remote)
     return url if ":" in url.partition("/")[0] else str(source.folder / Path(url).expanduser())
 
 

@@ -52,5 +52,5 @@ async def _address(source: Source, mirror: Repository, commit: str, path: str, o
             start = (outer or await remotes.address(source)).rstrip("/")
             while url.startswith("../"):
                 start, url = start[: max(start.rfind("/"), start.rfind(":") + 1)], url[3:]
-            return start + "/" * (not start.endswith(":")) + url.removeprefix("./")
+            return start + ("/" if not start.endswith(":") else "") + url.removeprefix("./")
     return ""

@@ -89,7 +89,7 @@ def _upright_and_small(picture: "PIL.Image.Image") -> "PIL.Image.Image":
 
 def _encoded(picture: "PIL.Image.Image", *, lossless: bool) -> Image:
     """A screenshot stays sharp if it fits."""
-    attempts = [("png", 0)] * lossless + [("jpeg", quality) for quality in (85, 60, 35, 15)]
+    attempts = ([("png", 0)] if lossless else []) + [("jpeg", quality) for quality in (85, 60, 35, 15)]
     for kind, quality in attempts:
         picture.save(buffer := io.BytesIO(), kind, quality=quality)
         if buffer.tell() <= MOST_BYTES:

@@ -125,6 +125,8 @@ class Connection:
         while isinstance(error, BaseExceptionGroup):
             error = error.exceptions[0]
         text = f"it did not answer in {seconds:g} seconds" if isinstance(error, TimeoutError) else str(error)
-        for secret in filter(None, (*self._address.secrets.values(), self._address.words[0] * self._address.is_web)):
+        for secret in filter(
+            None, (*self._address.secrets.values(), self._address.words[0] if self._address.is_web else "")
+        ):
             text = text.replace(secret, "[hidden]")
         return one_line(text, 300).rstrip(".") or type(error).__name__

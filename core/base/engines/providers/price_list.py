@@ -26,7 +26,7 @@ def list_price(used: Usage) -> float | None:
         cache_read_tokens=used.cached_tokens,
         cache_write_tokens=used.cache_write_tokens,
     )
-    for address in [used.server] * bool(used.server) + [""] * (":" not in used.model):
+    for address in ([used.server] if used.server else []) + ([""] if ":" not in used.model else []):
         try:
             return float(genai_prices.calc_price(counts, used.model, provider_api_url=address or None).total_price)
         except (LookupError, ValueError):

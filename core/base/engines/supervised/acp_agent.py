@@ -167,7 +167,7 @@ class AcpAgent:
 
     async def _prompt(self, prompt: Prompt) -> str:
         digest = hashlib.sha256(self.preface.encode(errors="replace")).hexdigest()[:16]
-        blocks = self._blocks(Prompt(self.preface * (digest != self._briefed) + prompt.text, prompt.images))
+        blocks = self._blocks(Prompt((self.preface if digest != self._briefed else "") + prompt.text, prompt.images))
         self._text, self.running = "", {}
         self._is_prompted, self._was_refused = True, False
         self._untold, self._paid_before = 0, self._paid

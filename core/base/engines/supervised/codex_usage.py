@@ -73,7 +73,7 @@ class Meter:
             self._count_untold()
 
     def take(self) -> list[Step]:
-        due = [Step(windows=self._windows)] * bool(self._windows) + self._due
+        due = ([Step(windows=self._windows)] if self._windows else []) + self._due
         self._due, self._windows = [], []
         return due
 

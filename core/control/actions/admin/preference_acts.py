@@ -51,7 +51,7 @@ async def set_speech(person: Person, speech: Speech) -> None:
         mode=valid_choice(speech.mode, ("off", "spoken", "always"), "a time to speak"),
         on_device=speech.on_device,
         online_name=valid_name(name, is_online=True) if name else "",
-        language=languages.code_for(language) if language else choice.language * (not choice.language_fixed),
+        language=languages.code_for(language) if language else (choice.language if not choice.language_fixed else ""),
         language_fixed=bool(language),
         offered=True,
     )

@@ -88,7 +88,7 @@ async def rehire(
             await mail.drop_about(agent.id, agent.issue)
         await agent.change(retired=False, permanent=True, pending=False, task="", issue=None)
         await agent.change(
-            superior=superior.id, seat=seat, credits=grant, paused_by=agent.paused_by * (not boss.is_person)
+            superior=superior.id, seat=seat, credits=grant, paused_by=agent.paused_by if not boss.is_person else ""
         )
         await gate.thaw(agent)
         return agent

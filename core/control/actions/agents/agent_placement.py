@@ -90,7 +90,7 @@ async def _able(agent: Agent, label: str, account: str) -> list[Worker | None]:
     if agent.superior is None and not label:
         return [None]
     fitting = [each for each in await workers.every() if each.slots and each.fits(label, account)]
-    return [*[None] * (label in ("", MAIN)), *[each for each in fitting if await each.is_present()]]
+    return [*([None] if label in ("", MAIN) else []), *[each for each in fitting if await each.is_present()]]
 
 
 async def _least_busy(machine: Machine, agent: Agent, able: list[Worker | None]) -> Worker | None:

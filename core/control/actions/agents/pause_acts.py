@@ -104,7 +104,7 @@ async def halt(agent: Agent, person: Person) -> None:
     refused = [each for each in waiting if each.kind == "message"] if agent.failure and not agent.retry_at else []
     if refused:  # the way out when it is a message itself that the model will not take
         await mail.mark_handled([each.id for each in refused], None)
-        which = f"{len(refused)} waiting message{'s' * (len(refused) != 1)}"
+        which = f"{len(refused)} waiting message{'s' if len(refused) != 1 else ''}"
         news = f"{agent.name} will not try again with the {which}. Send what you still want."
         await events.emit(refused[0].thread, "notice", news)
     await gate.thaw(agent)

@@ -49,7 +49,7 @@ async def fitting_roles(workspace_id: int) -> dict[str, str]:
         paths += await mirrors.users_repository(source).names("ls-files", "-z") if source.branch else []
     counts = domains.tally(paths)
     found = {
-        role: f"for {counts[domain]} file{'s' * (counts[domain] > 1)}"
+        role: f"for {counts[domain]} file{'s' if counts[domain] > 1 else ''}"
         for domain, (role, least) in SPECIALISTS.items()
         if counts[domain] >= (least if domain == "devops" else max(least, len(paths) * LEAST_SHARE))
     }

@@ -127,7 +127,7 @@ def what_it_does(order: Order | Schedule) -> str:
         "improve": "A scout proposes skills from the last week.",
         "routine": f"It files an issue for {order.who}.",
     }
-    return deeds[order.kind] + f" {WHEN_CHANGED}" * (not order.always)
+    return deeds[order.kind] + (f" {WHEN_CHANGED}" if not order.always else "")
 
 
 def digest_of(token: str) -> str:

@@ -58,9 +58,9 @@ async def look(machine: Machine, dog: Watchdog) -> Observation:
     output, state = f"{outcome.output}\nexit code {outcome.code}".strip(), json.loads(dog.state or "null")
     if not dog.pattern:
         digest = hashlib.sha256(output.encode()).hexdigest()
-        return Observation(digest, output * (state not in (None, digest)))
+        return Observation(digest, output if state not in (None, digest) else "")
     found = watchdog_probes.matching(dog.pattern, output)
-    return Observation(bool(found), found * bool(dog.silence or not state))
+    return Observation(bool(found), found if dog.silence or not state else "")
 
 
 async def look_without_running(settings: Settings, dog: Watchdog) -> Observation:
@@ -136,13 +136,13 @@ async def _views(home: Path, dog: Watchdog) -> Views:
         await worker_mirrors.refresh(home, own)
     views = folders.views(home, present, own=own, cwd=cwd)
     sent = attachment_files.folder_of(home, dog.workspace)
-    return replace(views, readable=(*views.readable, *[sent.resolve()] * sent.exists()))
+    return replace(views, readable=(*views.readable, *([sent.resolve()] if sent.exists() else [])))
 
 
 async def _events(dog: Watchdog, state: str | None) -> Observation:
     if dog.target == "commit":
         heads = await schedule_skip.heads(dog.workspace)
-        return Observation(heads, "A target branch has moved." * (state not in (None, heads)))
+        return Observation(heads, "A target branch has moved." if state not in (None, heads) else "")
     match = re.fullmatch(rf"({'|'.join(EVENTS)})(?: #?([0-9]{{1,9}}))?", dog.target)
     if not match:
         raise Refusal(f"An event is commit, or one of {', '.join(EVENTS)}, which may be followed by an issue's number.")

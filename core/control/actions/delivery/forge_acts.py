@@ -91,7 +91,7 @@ async def run(bench: Bench, local: LocalModel, plan: Plan) -> str:
         result = f"The local model made the change, and {_passed(bench)}. Read it, and mend what is not as you meant."
         result += f"{await _warnings(bench, attempt)}\n\n{await asyncio.to_thread(_diff, attempt)}"
     written = "".join(target.path + target.intent for target in plan.targets)
-    estimate = await savings.estimate(lease.agent.id, written, result, used.output_tokens * (outcome == "local"))
+    estimate = await savings.estimate(lease.agent.id, written, result, used.output_tokens if outcome == "local" else 0)
     async with as_agent(lease, "builder"):
         await ForgeRun.add(
             workspace=issue.workspace,

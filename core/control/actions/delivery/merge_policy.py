@@ -110,7 +110,9 @@ async def answer_without_a_change(lease: Lease, words: str) -> bool:
             await events.emit(
                 issue.thread, "progress", f"{lease.agent.name} changed nothing in #{issue.number}: {words}"
             )
-        await pull.change(reply=words * is_public, waiting_for="", head="")  # so that the request is read afresh
+        await pull.change(
+            reply=words if is_public else "", waiting_for="", head=""
+        )  # so that the request is read afresh
         await issues.move(issue, "published")
     return True
 

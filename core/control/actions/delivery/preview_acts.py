@@ -18,7 +18,7 @@ LONGEST_COMMAND = 10_000
 
 
 def offered(source: Source) -> tuple[Option, ...]:
-    return (PREVIEW,) * bool(source.preview)
+    return (PREVIEW,) if source.preview else ()
 
 
 async def set_command(person: Person, source: Source, command: str | None) -> None:

@@ -87,7 +87,8 @@ async def _give(boss: Boss, issue: Issue, agent: Agent | None) -> None:
     if agent:
         by_hand = boss.is_person or agent.id == boss.top.id
         await issue.change(
-            manager=(agent.superior or agent.id) if by_hand else boss.top.id, flag=issue.flag * (not boss.is_person)
+            manager=(agent.superior or agent.id) if by_hand else boss.top.id,
+            flag=issue.flag if not boss.is_person else "",
         )
     await handover.pass_on(issue, agent)
     if former and (former.permanent or former.pending or boss.chart.role(former).kind != "scout"):

@@ -63,7 +63,7 @@ def _summary(batch: Batch, numbers: range) -> str:
     statuses = Counter(each.values["status"].replace("_", " ") for each in batch.arrivals)
     counts = ", ".join(f"{count:,} {status}" for status, count in statuses.most_common())
     span = f"#{numbers[0]} to #{numbers[-1]}" if len(numbers) > 1 else f"#{numbers[0]}"
-    summary = f"Imported {len(numbers):,} issue{'s' * (len(numbers) > 1)} as {span}: {counts}."
+    summary = f"Imported {len(numbers):,} issue{'s' if len(numbers) > 1 else ''} as {span}: {counts}."
     if unknown := list(dict.fromkeys(word for each in batch.arrivals for word in each.unknown)):
         summary += f" Not known as a status or priority, and taken as todo or medium: {', '.join(unknown[:10])}."
     return " ".join([summary, *batch.remarks])

@@ -57,7 +57,9 @@ async def _mind_manager(issue: Issue) -> None:
         return
     lack = "has not proposed a plan, and nothing is built without one" if wants_plan else "has put nobody on it"
     last_words = [f"It said: {each.body}" for each in await mail.latest_of(manager, 1) if each.from_agent == manager.id]
-    await issue_notes.flag(issue, " ".join([f"{manager.name} {'was stopped, and ' * was_stopped}{lack}.", *last_words]))
+    await issue_notes.flag(
+        issue, " ".join([f"{manager.name} {'was stopped, and ' if was_stopped else ''}{lack}.", *last_words])
+    )
 
 
 async def _is_a_managers_move(issue: Issue, manager: Agent) -> bool:

@@ -34,7 +34,8 @@ async def on_line(
         issue = await issues.numbered(workspace_id, number)
         if issue.is_closed:
             raise Refusal(f"#{number} is {issue.status}, so no builder would read this: file a new issue.")
-        where = f"{one_line(spot.path, 1000)}, {'removed ' * spot.is_removed}line {spot.line} of commit {commit[:10]}"
+        line = "removed line" if spot.is_removed else "line"
+        where = f"{one_line(spot.path, 1000)}, {line} {spot.line} of commit {commit[:10]}"
         await issue_notes.note(
             person, workspace_id, number, Entry(f"On {where}:\n> {one_line(code, LONGEST_QUOTE)}\n\n{text}")
         )

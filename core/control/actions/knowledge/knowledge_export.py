@@ -75,7 +75,7 @@ async def import_notes(person: Person, workspace: Workspace, place: Path, *, rep
             result.skipped[note.path] = str(refusal)
         else:
             result.written, result.unchanged = result.written + is_new, result.unchanged + (not is_new)
-            result.damaged += [note.path] * note.has_stray_bytes
+            result.damaged += [note.path] if note.has_stray_bytes else []
     return result
 
 

@@ -32,7 +32,7 @@ async def run(person: Person, workspace: Workspace, thread: Thread, home: Path, 
     if skill is None:
         raise Refusal(f"There is no skill called {name[:80]}. /skill lists them.")
     request = [
-        f"Have the skill {skill.name} carried out{f' ({skill.path})' * bool(skill.path)}. {details}".strip(),
+        f"Have the skill {skill.name} carried out{f' ({skill.path})' if skill.path else ''}. {details}".strip(),
         "If it changes or runs anything, give a builder an issue with these steps:",
         skill.steps.replace("$ARGUMENTS", details),
     ]

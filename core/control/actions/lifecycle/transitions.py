@@ -197,7 +197,7 @@ async def finish(issue: Issue, source: Source, landed: str, *, pushed: bool = Fa
     await issues.close(issue, "done", landed=landed)
     await issue_closure.reward(issue)
     await issue_closure.disband(issue, f"#{issue.number} is merged.")
-    merged = f"Merged into {source.destination}{' and pushed' * pushed} as"
+    merged = f"Merged into {source.destination}{' and pushed' if pushed else ''} as"
     await record.add(issue, f"{merged} {landed}.")
     await events.emit(issue.thread, "progress", f"✅ {merged} {landed[:7]}: {issue.label}", issue=issue.id)
     if issue.follow_up == "wish":

@@ -132,7 +132,7 @@ async def settle(hub: HubLink, party: Contact, standing: Trust, person: Person) 
 async def set_writer(person: Person, workspace_id: int, name: str, *, may: bool) -> str:
     async with as_person(person, workspace_id, "owner"):
         hub, agent = await hub_contacts.require_hub(workspace_id), await agents.named(workspace_id, name)
-        await hub.change(writers=[each for each in hub.writers if each != agent.id] + [agent.id] * may)
+        await hub.change(writers=[each for each in hub.writers if each != agent.id] + ([agent.id] if may else []))
     return f"{agent.name} may {'now' if may else 'no longer'} write to other organisations."
 
 
@@ -149,7 +149,9 @@ async def _register(hub: HubLink) -> None:
         async with client(hub) as calls:
             await calls.register()
     except Rejected as rejected:
-        advice = " A hub that is built into pocketcrew has an address that ends in /hub." * (rejected.status != 403)
+        advice = (
+            " A hub that is built into pocketcrew has an address that ends in /hub." if rejected.status != 403 else ""
+        )
         raise Refusal(f"{rejected}{advice}") from None
 
 
@@ -163,7 +165,7 @@ def _url(address: str) -> str:
         raise Refusal("That is not a hub's address: write it like hub.example.com:7370 or https://hub.example.com.")
     scheme = (match[1] or "http").lower()
     port = match[3] or (wire.USUAL_PORT if scheme == "http" else "")
-    return f"{scheme}://{match[2].lower()}{f':{port}' * bool(port)}{match[4]}"
+    return f"{scheme}://{match[2].lower()}{f':{port}' if port else ''}{match[4]}"
 
 
 def _part(text: str, otherwise: str) -> str:

@@ -86,7 +86,7 @@ async def send(lease: Lease, post: Post) -> list[str]:
             await _to_agent(lease, team, recipient, post, is_group=is_group)
         if post.urgent:
             await _to_people(lease, post, None)
-        return [each.name for each in recipients] + ["the person"] * post.urgent
+        return [each.name for each in recipients] + (["the person"] if post.urgent else [])
 
 
 async def may_reach_people(lease: Lease, team: Chart) -> bool:

@@ -71,7 +71,7 @@ def _arrival(row: Row, cells: dict[str, list[Any]], moments: dict[str, datetime]
         "status": status,
         "reason": _reason(cells) if status in ("blocked", "cancelled") else "",
         "priority": _looked_up(PRIORITIES, _first(cells, "priority"), unknown) or "medium",
-        "labels": valid_labels(_listed(cells["labels"], "[,;]") + ["pull request"] * bool(cells["pull_request"])),
+        "labels": valid_labels(_listed(cells["labels"], "[,;]") + (["pull request"] if cells["pull_request"] else [])),
         "epic": squeezed(_first(cells, "type")) == "epic",
         "flag": one_line(_first(cells, "flag"), 500),
         "plan": plan if (plan := _first(cells, "plan")) in ("wanted", "approved") else "",
