@@ -62,7 +62,7 @@ async def begin(
             await conversations.end(last, ending)
         where = {"engine": account.engine, "account": account.name, "model": account.model}
         return await Conversation.add(
-            agent=lease.agent.id, context=next_mail.desk_of(lease), first_turn=lease.turn.id, summary=opening, **where
+            agent=lease.agent.id, desk=next_mail.desk_of(lease), first_turn=lease.turn.id, summary=opening, **where
         )
 
 
