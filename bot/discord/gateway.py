@@ -20,6 +20,7 @@ from yarl import URL
 from bot.discord.api import Api, Failure
 from bot.discord.application import CONTENT_INTENT_OFF, fetch_application, has_content_intent
 from bot.discord.logins import Logins
+from core.base.system import backoff
 from core.base.system.refusal import Refusal
 
 log = logging.getLogger(__name__)
@@ -43,13 +44,14 @@ class Gateway:
         self._is_down = False
 
     async def run(self) -> NoReturn:
-        wait = _FIRST_WAIT
+        failures = 0
         while True:
             began = time.monotonic()
             await self._connect_once()
-            wait = _FIRST_WAIT if time.monotonic() - began > _STEADY else wait
-            await asyncio.sleep(wait)
-            wait = min(wait * 2, _LONGEST_WAIT)
+            if time.monotonic() - began > _STEADY:
+                failures = 0
+            await asyncio.sleep(backoff.seconds(failures, first=_FIRST_WAIT, longest=_LONGEST_WAIT))
+            failures += 1
 
     async def _connect_once(self) -> None:
         try:

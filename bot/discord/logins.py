@@ -4,6 +4,8 @@ import logging
 import math
 from pathlib import Path
 
+from core.base.system import atomic_files
+
 log = logging.getLogger(__name__)
 
 AT_ONCE = 60
@@ -24,11 +26,9 @@ class Logins:
 
     def record(self, now: float) -> None:
         self._paid_off = now + self._debt(now) + SECONDS_EACH
-        draft = self._file.with_suffix(".new")
         try:
             self._file.parent.mkdir(parents=True, exist_ok=True)
-            draft.write_text(repr(self._paid_off))
-            draft.replace(self._file)
+            atomic_files.write(self._file, repr(self._paid_off))
         except OSError as error:
             log.info("Discord logins cannot be counted across restarts: %s", error)
 

@@ -15,6 +15,7 @@ from bot.discord.gateway import Listeners
 from bot.discord.interactions import Interactions
 from bot.discord.raw_events import Recorder, is_fresh_edit
 from bot.discord.updates import COMMAND, COMPLETION, PRESS, is_from_person
+from core.base.system import backoff
 
 log = logging.getLogger(__name__)
 
@@ -72,7 +73,7 @@ class Receiver:
             return "gap", {}
 
     async def _record(self, kind: str, message: dict[str, Any]) -> RawUpdate | None:
-        wait = 0.25
+        failures = 0
         while True:
             try:
                 return await self._as_update(kind, message)
@@ -80,8 +81,9 @@ class Receiver:
                 log.info("Cannot look up a Discord message's channel: %s", failure)
                 if failure.is_lasting:
                     return None
+                wait = backoff.seconds(failures, first=0.25, longest=GAP_RETRY_SECONDS)
                 await asyncio.sleep(failure.retry_after or wait)
-                wait = min(wait * 2, GAP_RETRY_SECONDS)
+                failures += 1
 
     async def _as_update(self, kind: str, message: dict[str, Any]) -> RawUpdate:
         chat = await self._channels.chat_of(message)

@@ -38,6 +38,7 @@ class Api:
         for name in ("httpx", "telegram.Bot"):
             logging.getLogger(name).addFilter(_hide_token)
         self._secret = token.partition(":")[2]
+        self._url = url
         self._files = f"{url}/file/bot{token}"
         self._connections = _connect(url)
         self._bot = Bot(token, f"{url}/bot", request=self._connections, get_updates_request=self._connections)
@@ -58,9 +59,10 @@ class Api:
 
     async def stream(self, file_path: str) -> AsyncGenerator[bytes]:
         """The content at a path that getFile gave, or a `Failure`."""
-        await self._connections.initialize()
+        # The library would read a download whole into memory.
+        client = httpx.AsyncClient(timeout=httpx.Timeout(None, connect=10), **_client_options(self._url))
         try:
-            async with self._connections.client.stream("GET", f"{self._files}/{quote(file_path)}") as response:
+            async with client, client.stream("GET", f"{self._files}/{quote(file_path)}") as response:
                 if response.status_code != 200:
                     raise _Answered(response.status_code, await response.aread())
                 async for chunk in response.aiter_bytes():
@@ -104,11 +106,6 @@ class _Answered(TelegramError):
 class _Connections(HTTPXRequest):
     """Keeps the HTTP status, which the library's exceptions blur: 401 with 404, and 413 with 500."""
 
-    @property
-    def client(self) -> httpx.AsyncClient:
-        """The library reads a download whole into memory, so we stream with its client."""
-        return self._client
-
     async def do_request(self, *args: Any, **kwargs: Any) -> tuple[int, bytes]:
         status, payload = await super().do_request(*args, **kwargs)
         if status != 200:
@@ -122,14 +119,17 @@ class _Connections(HTTPXRequest):
         return body
 
 
-def _connect(url: str) -> _Connections:
-    options = {
+def _client_options(url: str) -> dict[str, Any]:
+    return {
         # httpx insists on a context. For http:// it gets an empty one, which reads no certificates.
         "verify": ssl_context() if url.startswith("https:") else ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT),
         "trust_env": not is_loopback(url),
         # With the default of 5 seconds, nearly every answer would wait for a new TLS handshake.
         "limits": httpx.Limits(max_connections=32, keepalive_expiry=50),
     }
+
+
+def _connect(url: str) -> _Connections:
     try:
         return _Connections(
             connect_timeout=10,
@@ -137,7 +137,7 @@ def _connect(url: str) -> _Connections:
             write_timeout=None,
             media_write_timeout=None,
             pool_timeout=None,
-            httpx_kwargs=options,
+            httpx_kwargs=_client_options(url),
         )
     except (RuntimeError, ValueError, httpx.InvalidURL):
         raise Refusal(

@@ -8,6 +8,7 @@ from pathlib import Path
 from bot.chat.render.platform import Attachment, Rejected, TryLater
 from bot.chat.render.update_fields import text_at
 from bot.telegram.api import Api, Failure
+from core.base.system import atomic_files
 
 DOWNLOAD_LIMIT = 20 * 1024 * 1024
 _SECONDS = 120
@@ -45,17 +46,12 @@ async def _locate(api: Api, ref: str) -> str:
 
 
 async def _save(chunks: AsyncGenerator[bytes], to: Path) -> None:
-    partial = to.with_name(f".{to.name[:40]}.{id(chunks):x}.part")
-    try:
-        async with aclosing(chunks):
-            with partial.open("wb") as file:
-                async for chunk in chunks:
-                    if file.tell() + len(chunk) > DOWNLOAD_LIMIT:
-                        raise Rejected(_TOO_BIG)
-                    file.write(chunk)
-        partial.replace(to)
-    finally:
-        partial.unlink(missing_ok=True)
+    async with aclosing(chunks):
+        with atomic_files.replacing(to) as file:
+            async for chunk in chunks:
+                if file.tell() + len(chunk) > DOWNLOAD_LIMIT:
+                    raise Rejected(_TOO_BIG)
+                file.write(chunk)
 
 
 async def _from_disk(api: Api, path: Path) -> AsyncGenerator[bytes]:

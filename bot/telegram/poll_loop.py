@@ -12,6 +12,7 @@ from bot.chat.render.platform import RawUpdate
 from bot.chat.render.update_fields import storable
 from bot.telegram.api import Api, Failure
 from bot.telegram.message_text import Identity
+from core.base.system import backoff
 from core.base.system.refusal import Refusal
 
 log = logging.getLogger(__name__)
@@ -58,14 +59,15 @@ class Poller:
         return RawUpdate(f"{self._us.id}:{update['update_id']}", storable(update) | {"bot_username": self._us.username})
 
     async def _next_updates(self, offset: int | None) -> list[dict[str, Any]]:
-        wait = self._pace.first_wait
+        failures = 0
         while True:
             try:
                 return await self._poll(offset)
             except Failure as failure:
                 self._report(failure)
+                wait = backoff.seconds(failures, first=self._pace.first_wait, longest=self._pace.longest_wait)
                 await asyncio.sleep(failure.retry_after or wait)
-                wait = min(wait * 2, self._pace.longest_wait)
+                failures += 1
 
     async def _poll(self, offset: int | None) -> list[dict[str, Any]]:
         parameters = {"offset": offset, "timeout": self._pace.poll, "allowed_updates": _KINDS}

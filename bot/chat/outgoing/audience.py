@@ -105,7 +105,7 @@ async def load(
     spots, lost_group = [], None
     for row in map(dict, await fetch(SPOTS, workspace_id, list(platforms), issue_id, thread_id)):
         (person, role), problem = known.get(row.pop("person"), (None, "")), row.pop("problem")
-        spot = Spot(Place(**row, _exists_in_db=True), person, role, not problem and row["platform"] not in down)
+        spot = Spot(Place.of(row), person, role, not problem and row["platform"] not in down)
         if spot.place.is_gone:
             lost_group = spot.group if spot.place.thread == thread_id else lost_group
         elif person or not spot.place.is_private:

@@ -12,6 +12,7 @@ from bot.chat.outgoing.rate_limits import Pacer
 from bot.chat.render.platform import ChatClosed, ChatMoved, Platform, Rejected, TopicGone, TryLater
 from bot.chat.render.rich_text import plain
 from core.base.store.database import transaction
+from core.base.system import backoff
 from core.work.issues.issues import Issue
 
 log = logging.getLogger(__name__)
@@ -114,7 +115,8 @@ class OutboxSender:
     async def _back_off(self, chat: str, fault: TryLater) -> None:
         self._faults[chat] += 1
         log.info("A message to %s has to wait: %s", chat, fault)
-        self._pacer.hold(chat, fault.seconds or min(2 ** min(self._faults[chat] - 2, 8), LONGEST_BACKOFF))
+        wait = backoff.seconds(self._faults[chat] - 1, first=0.5, longest=LONGEST_BACKOFF)
+        self._pacer.hold(chat, fault.seconds or wait)
         if self._faults[chat] >= PATIENT_TRIES and not fault.seconds:
             await self._unreachable(chat, f"{self._platform.title} cannot be reached")
 

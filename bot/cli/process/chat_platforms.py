@@ -1,6 +1,7 @@
 """The phone's side of `up`: opens each chat platform, admits the owners, and prints how to pair."""
 
 import asyncio
+import itertools
 import logging
 from dataclasses import dataclass
 
@@ -10,8 +11,8 @@ from bot.chat.render.platform import Platform, TryLater
 from bot.cli.common.screen import show
 from core.base.store.database import transaction
 from core.base.store.presence_connection import Presence
+from core.base.system import backoff
 from core.base.system.imports import lasting_imports
-from core.base.system.lean_libraries import without
 from core.base.system.refusal import Refusal
 from core.base.system.settings import Settings, revealed
 from core.team.workspace import pairing_codes, people
@@ -35,8 +36,7 @@ def lines(settings: Settings) -> list[Line]:
     found = []
     with lasting_imports():
         if settings.telegram_token:
-            with without("cryptography"):  # for Telegram Passport
-                from bot.telegram.adapter import Telegram
+            from bot.telegram.adapter import Telegram
 
             telegram = Telegram(revealed(settings.telegram_token), settings.telegram_api_url)
             found.append(Line(telegram, [str(owner) for owner in settings.telegram_owners]))
@@ -108,15 +108,14 @@ async def _seat(chat: Chat, configured: list[Line], switch_to: int | None) -> No
 
 async def _open(platform: Platform, chat: Chat) -> None:
     """A laptop may well start before its network does."""
-    pause = 0.5
-    while True:
+    for failures in itertools.count():
         try:
-            return await platform.open(MENU)
+            await platform.open(MENU)
+            return
         except TryLater as fault:
-            log.log(logging.INFO if pause > 0.5 else logging.WARNING, "%s. I keep trying.", str(fault).rstrip("."))
+            log.log(logging.INFO if failures else logging.WARNING, "%s. I keep trying.", str(fault).rstrip("."))
             await chat.go_round(platform)
-            await asyncio.sleep(fault.seconds or pause)
-        pause = min(pause * 2, LONGEST_BACKOFF)
+            await asyncio.sleep(fault.seconds or backoff.seconds(failures, first=0.5, longest=LONGEST_BACKOFF))
 
 
 async def _announce(platform: Platform, *, pair: bool) -> None:

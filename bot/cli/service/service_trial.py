@@ -16,7 +16,7 @@ from core.base.engines.providers.codex_program import find_codex
 from core.base.sandbox.machine import start_machine
 from core.base.sandbox.runner import Command, Runner
 from core.base.sandbox.views import Views
-from core.base.system import power
+from core.base.system import atomic_files, power
 from core.base.system.settings import Settings
 
 Finding = dict[str, str]
@@ -47,8 +47,7 @@ def answer(settings: Settings, command: str) -> None:
     found = asyncio.run(_working(settings))
     parts = [_compared(part, names, found[part]) for part, names in expected.items() if names]
     parts += [_awake()] if settings.keep_awake else []
-    (draft := _answer(settings.home).with_suffix(".new")).write_text(json.dumps([*parts, *_doctor(command)]))
-    draft.replace(_answer(settings.home))
+    atomic_files.write(_answer(settings.home), json.dumps([*parts, *_doctor(command)]))
 
 
 def findings(home: Path) -> list[Finding] | None:

@@ -11,6 +11,7 @@ from core.base.engines.catalogue import default_model
 from core.base.engines.common.protocol import Account
 from core.base.engines.providers import wsl
 from core.base.engines.providers.known_providers import PROVIDERS
+from core.base.system import atomic_files
 from core.base.system.logs import keep_out
 from core.base.system.refusal import Refusal
 from core.base.system.settings import ENGINES, Settings, load_settings, revealed
@@ -93,10 +94,8 @@ def login_folder(home: Path, name: str) -> Path:
 def save(home: Path, account: Account) -> None:
     """Of an engine's own account, only what the settings do not say."""
     kept = replace(account, url="", key="", model="") if account.name in ENGINES else account
-    draft = _private_folder(home, account.name) / "account.new"
-    draft.touch(mode=0o600)
-    draft.write_bytes(_FILE.dump_json(kept, indent=2))
-    draft.replace(draft.with_suffix(".json"))
+    path = _private_folder(home, account.name) / "account.json"
+    atomic_files.write(path, _FILE.dump_json(kept, indent=2), atomic_files.PRIVATE)
 
 
 def remove(home: Path, name: str) -> None:

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 from weakref import WeakKeyDictionary
 
 from core.base.github import login
+from core.base.system import backoff
 from core.base.system.network import is_loopback, ssl_context
 from core.base.system.refusal import Refusal
 from core.base.system.settings import Settings
@@ -113,7 +114,8 @@ class GitHub:
         reason, is_spent = _reason(response), headers.get("x-ratelimit-remaining") == "0"
         if status == 429 or (status == 403 and (is_spent or "retry-after" in headers or "rate limit" in reason)):
             until_reset = float(headers.get("x-ratelimit-reset", 0)) - time.time() + 1
-            unsaid = max(until_reset, 1) if is_spent else RETRY_SECONDS * 2 ** min(shared.limits_in_a_row, 6)
+            growing = backoff.seconds(shared.limits_in_a_row, first=RETRY_SECONDS, longest=64 * RETRY_SECONDS)
+            unsaid = max(until_reset, 1) if is_spent else growing
             seconds = float(headers.get("retry-after", unsaid))
             shared.quiet_until, shared.limits_in_a_row = time.monotonic() + seconds, shared.limits_in_a_row + 1
             raise Away("GitHub's rate limit has been reached.", seconds)

@@ -7,6 +7,7 @@ from collections.abc import Awaitable, Callable, Hashable
 from typing import Generic, Self, TypeVar
 
 from core.base.store.database import OUTAGES
+from core.base.system import backoff
 
 log = logging.getLogger(__name__)
 
@@ -53,7 +54,8 @@ class Lanes(Generic[K]):
                 try:
                     pause, faults = await self._work(key), 0
                 except Exception as error:
-                    pause, faults = min(2**faults, LONGEST_RETRY), faults + 1
+                    pause = backoff.seconds(faults, first=1, longest=LONGEST_RETRY)
+                    faults += 1
                     level = logging.INFO if isinstance(error, OUTAGES) and faults < 3 else logging.ERROR
                     log.log(level, "A job failed (%r) and will be tried again.", error, exc_info=True)
                 if pause is None and not nudged.is_set():

@@ -3,7 +3,6 @@
 import os
 import shutil
 import stat
-import tempfile
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
@@ -16,6 +15,7 @@ from urllib.parse import unquote
 
 from pydantic import TypeAdapter, ValidationError
 
+from core.base.system import atomic_files
 from core.base.system.refusal import Refusal
 
 FORMAT = 1
@@ -85,16 +85,13 @@ def writing(path: Path, home: Path, *, secrets: bool) -> Iterator[Writer]:
     """The file appears whole or not at all, and only its owner can read it."""
     manifest = Manifest(FORMAT, datetime.now().astimezone(), str(home), secrets)
     try:
-        with tempfile.TemporaryDirectory(dir=path.parent, prefix=".pocketcrew-") as folder:
-            (draft := Path(folder, "draft")).touch(mode=0o600)
-            with draft.open("wb") as file:
-                with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=2) as zipped:
-                    yield Writer(zipped, manifest)
-                    manifest.members = len(zipped.infolist())
-                    zipped.writestr(MANIFEST, _MANIFEST.dump_json(manifest, indent=1))
-                file.flush()
-                os.fsync(file.fileno())
-            draft.replace(path)
+        with atomic_files.replacing(path, atomic_files.PRIVATE) as file:
+            with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=2) as zipped:
+                yield Writer(zipped, manifest)
+                manifest.members = len(zipped.infolist())
+                zipped.writestr(MANIFEST, _MANIFEST.dump_json(manifest, indent=1))
+            file.flush()
+            os.fsync(file.fileno())
     except ConnectionError:
         raise
     except OSError as error:

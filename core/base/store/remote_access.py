@@ -9,7 +9,7 @@ from dataclasses import asdict, dataclass
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
-from core.base.store import locks
+from core.base.system import atomic_files
 from core.base.system.refusal import Refusal
 
 USUAL_PORT = 7459  # the web view has 7457, and previews that Tailscale publishes have 7458
@@ -86,11 +86,11 @@ def _is_private(address: ipaddress.IPv4Address) -> bool:
 
 def _write(path: Path, content: bytes) -> None:
     owner = path.parent.stat()
-    with locks.open_private(draft := path.with_suffix(".new"), "w") as file:
+    with atomic_files.replacing(path, atomic_files.PRIVATE) as file:
         file.write(content)
         os.fchown(file.fileno(), owner.st_uid, owner.st_gid)
+        file.flush()
         os.fsync(file.fileno())
-    draft.replace(path)
 
 
 def _key_and_certificate() -> tuple[bytes, bytes]:

@@ -1,15 +1,12 @@
-"""Loading large libraries cheaply."""
+"""Loading large libraries without the garbage collector's help."""
 
 import gc
 import threading
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
-
-from core.base.system import generated_code, lean_libraries
+from contextlib import contextmanager
 
 _lock = threading.Lock()
-_haste = ExitStack()
-_blocks = 0
+_open_blocks = 0
 
 
 @contextmanager
@@ -18,22 +15,15 @@ def lasting_imports() -> Iterator[None]:
 
     Blocks may overlap, in one thread or several.
     """
-    _count(1)
+    global _open_blocks
+    with _lock:
+        _open_blocks += 1
+        gc.disable()
     try:
         yield
         gc.freeze()
     finally:
-        _count(-1)
-
-
-def _count(change: int) -> None:
-    global _blocks
-    with _lock:
-        if not _blocks:
-            lean_libraries.install()
-            gc.disable()
-            _haste.callback(gc.enable)
-            _haste.enter_context(generated_code.kept_in(generated_code.FILE))
-        _blocks += change
-        if not _blocks:
-            _haste.close()
+        with _lock:
+            _open_blocks -= 1
+            if not _open_blocks:
+                gc.enable()

@@ -12,6 +12,7 @@ import platformdirs
 from pydantic import BeforeValidator, Field, SecretStr, ValidationError, ValidationInfo, field_validator
 from pydantic_settings import BaseSettings, NoDecode, PydanticBaseSettingsSource, SettingsConfigDict
 
+from core.base.system import atomic_files
 from core.base.system.refusal import Refusal
 
 PREFIX = "POCKETCREW_"
@@ -203,10 +204,7 @@ def save_settings(home: Path, values: dict[str, str]) -> None:
     for key in [key for key in document if _setting_name(key) in values]:
         del document[key]
     document.update({name: value for name, value in values.items() if value})
-    draft = path.with_suffix(".new")
-    draft.touch(mode=0o600)
-    draft.write_text(tomlkit.dumps(document), encoding="utf-8")
-    draft.replace(path)
+    atomic_files.write(path, tomlkit.dumps(document), atomic_files.PRIVATE)
 
 
 def saved_settings(home: Path) -> dict[str, str]:

@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+from core.base.system import atomic_files
+
 
 def worker_of(home: Path) -> int | None:
     """The id of its row; None on the main machine."""
@@ -15,5 +17,4 @@ def note_worker(home: Path, worker_id: int | None) -> None:
     if worker_id is None:
         (home / "worker").unlink(missing_ok=True)
         return
-    (draft := home / "worker.new").write_text(str(worker_id))
-    draft.replace(home / "worker")
+    atomic_files.write(home / "worker", str(worker_id))

@@ -75,7 +75,7 @@ class RepositoryServer:
         host, port = hosts.valid_rule(url.geturl()), url.port or 443
         allowed = await self._allowed()
         is_opened = is_loopback(url.geturl()) and port in self._source.environment.ports
-        is_trusted = self._context.machine.settings.permissions == "trust"
+        is_trusted = self._context.machine.is_trusted
         if is_opened or is_trusted or allowed.denies(host) or allowed.access_to(host) == "full":
             return not allowed.denies(host)
         try:

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from core.base.jobs.lanes import Lanes
 from core.base.store.presence_connection import Presence
+from core.base.system import backoff
 from core.base.system.refusal import Refusal
 from core.control.actions.messages import hub_member_acts
 from core.control.triggers import hub_inbox, hub_outbox
@@ -36,7 +37,7 @@ async def keep_in_touch(home: Path, presence: Presence) -> None:
         except Refusal as refusal:
             failures[hub_id] += 1
             await _note_problem(hub, str(refusal), tell=failures[hub_id] == TOLD_AFTER)
-            return min(failures[hub_id] ** 2, LONGEST_PAUSE)
+            return backoff.seconds(failures[hub_id] - 1, first=2, longest=LONGEST_PAUSE)
         del failures[hub_id]
         await _note_problem(hub, "")
         errands.nudge(hub_id)

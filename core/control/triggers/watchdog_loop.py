@@ -9,7 +9,7 @@ from core.base.sandbox.machine import Machine
 from core.base.sandbox.watchdog_probes import Observation
 from core.base.store.presence_connection import Presence
 from core.base.store.rows import now
-from core.base.system import sleep_clock
+from core.base.system import backoff, sleep_clock
 from core.base.system.refusal import Refusal
 from core.base.system.text_length import clip
 from core.control.actions.automation import watchdog_look
@@ -89,7 +89,8 @@ async def _is_due(dog: Watchdog) -> bool:
     else:
         is_settled = dog.kind in ("command", "process") or moment - dog.stirred >= SETTLE
         is_ripe = bool(dog.news) and (is_settled or moment - dog.news_since >= LONGEST_UNSETTLED)
-    if not is_ripe or (dog.barked and moment - dog.barked < min(FIRST_GAP * 2**dog.streak, LONGEST_GAP)):
+    gap = backoff.seconds(dog.streak, first=FIRST_GAP.total_seconds(), longest=LONGEST_GAP.total_seconds())
+    if not is_ripe or (dog.barked and (moment - dog.barked).total_seconds() < gap):
         return False
     last = await Mail.get(dog.mail) if dog.mail else None
     return not (last and last.wakes and not last.handled)

@@ -80,7 +80,7 @@ async def refresh_sources(home: Path, present: list[Source]) -> None:
 
 
 async def instructions(context: TurnContext, workspace: Workspace) -> str:
-    agent, mode = context.lease.agent, context.machine.settings.permissions
+    agent = context.lease.agent
     sandboxed = context.machine.runner.sandboxed
     above = await agents.superiors(agent)
     staff = await agents.hired_beneath(agent.id, MOST_STAFF + 1) if context.kind == "manager" else []
@@ -102,7 +102,7 @@ async def instructions(context: TurnContext, workspace: Workspace) -> str:
         is_aside=context.is_aside,
         forge=context.local_model and (context.lease.role.forge or "tool"),
         sandboxed=sandboxed,
-        asks_first=mode == "ask" or (mode == "sandbox" and not sandboxed),
+        asks_first=not context.machine.runs_agents_unasked,
     )
 
 

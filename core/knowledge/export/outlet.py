@@ -2,7 +2,6 @@
 
 import asyncio
 import hashlib
-import secrets
 from collections.abc import Collection, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -12,6 +11,7 @@ from piccolo.columns import Text
 
 from core.base.store.database import fetch
 from core.base.store.rows import Row, link
+from core.base.system import atomic_files
 from core.team.workspace.workspaces import Workspace
 
 ABSENT, FOREIGN = "absent", "foreign"
@@ -111,9 +111,4 @@ async def every_digest(workspace_id: int) -> set[str]:
 
 def _replace(file: Path, text: str) -> None:
     file.parent.mkdir(parents=True, exist_ok=True)
-    draft = file.with_name(f".{secrets.token_hex(8)}.tmp")
-    try:
-        draft.write_bytes(text.encode())
-        draft.replace(file)
-    finally:
-        draft.unlink(missing_ok=True)
+    atomic_files.write(file, text)

@@ -70,14 +70,14 @@ async def for_command(machine: Machine, lease: Lease, command: str) -> Verdict:
 
     `machine` is the agent's own, from `modes.machine_for`.
     """
-    agent, mode, sandboxed = lease.agent, machine.settings.permissions, machine.runner.sandboxed
+    agent, sandboxed = lease.agent, machine.runner.sandboxed
     async with as_agent(lease, "builder"):
         if rule := await rules.forbidding(agent.workspace, command):
             return Verdict("deny", f"A person's rule denies `{rule.command}`. Do not look for a way round it.")
         # An answer counts even if, since a restart, nobody would be asked.
         if answer := await _spend_answer(lease, command, sandboxed=sandboxed):
             return answer
-        if mode == "trust" or (mode == "sandbox" and sandboxed):
+        if machine.runs_agents_unasked:
             return Verdict("allow")
         if len(command) > LONGEST_COMMAND or command != well_formed(command):
             return Verdict(
@@ -124,12 +124,8 @@ async def lapse_grants(agent_id: int) -> None:
     await fetch(f"UPDATE ask SET spent = true WHERE {UNSPENT}", agent_id)
 
 
-def needs_no_yes(machine: Machine) -> bool:
-    return machine.runner.sandboxed or machine.settings.permissions == "trust"
-
-
 def may_run_commands(machine: Machine, source: Source) -> bool:
-    return needs_no_yes(machine) or source.commands in ("", source.approved)
+    return machine.runs_sources_unasked or source.commands in ("", source.approved)
 
 
 async def for_source_commands(machine: Machine, source: Source, thread: int) -> bool:
@@ -147,7 +143,7 @@ async def for_source_commands(machine: Machine, source: Source, thread: int) -> 
 
 def describe(machine: Machine) -> str:
     """How commands run here, for people."""
-    if machine.settings.permissions == "trust":
+    if machine.is_trusted:
         return "Commands run with your full rights, with no sandbox and no asking (permissions = trust)."
     if not machine.runner.sandboxed:
         return (
@@ -159,6 +155,5 @@ def describe(machine: Machine) -> str:
 
 async def runs_unasked(machine: Machine, agent: Agent, command: str) -> bool:
     """Whether our runner may run a builder's command with nobody's say, as a watchdog needs each time that it looks."""
-    mode, sandboxed = machine.settings.permissions, machine.runner.sandboxed
-    is_free = mode == "trust" or (mode == "sandbox" and sandboxed)
-    return is_free or await rules.cover(agent.workspace, command, sandboxed=sandboxed)
+    sandboxed = machine.runner.sandboxed
+    return machine.runs_agents_unasked or await rules.cover(agent.workspace, command, sandboxed=sandboxed)

@@ -201,7 +201,8 @@ async def workspaces_of(person: Person) -> list[Workspace]:
 async def members_of(workspace_id: int) -> list[tuple[Person, str]]:
     """Those who can be reached in a chat, each with their role."""
     rows = [dict(row) for row in await fetch(MEMBERS, workspace_id)]
-    return [(Person(**row, _exists_in_db=True), role) for role, row in ((row.pop("role"), row) for row in rows)]
+    roles = [row.pop("role") for row in rows]
+    return list(zip(map(Person.of, rows), roles, strict=True))
 
 
 async def role_of(person: Person, workspace_id: int) -> str:

@@ -13,6 +13,7 @@ from core.base.sandbox import raw_output
 from core.base.sandbox.machine import Machine
 from core.base.sandbox.runner import Command
 from core.base.sandbox.views import Views
+from core.base.system import atomic_files
 from core.base.system.refusal import Refusal
 from core.work.checkouts import copied_files
 from core.work.checkouts.clones import GIT, LEFT_BY_TOOLS
@@ -80,9 +81,7 @@ def newly_told(clone: Path, names: Sequence[str]) -> list[str]:
     told = set(json.loads(record.read_text())) if record.exists() else set()
     new = [name for name in names if name not in told]
     if new:
-        draft = record.with_suffix(".draft")
-        draft.write_text(json.dumps([*told, *new]))
-        draft.replace(record)
+        atomic_files.write(record, json.dumps([*told, *new]))
     return new
 
 

@@ -11,6 +11,7 @@ from pathlib import Path
 from core.base.jobs import errands
 from core.base.sandbox.runner import Outcome
 from core.base.store.database import fetch
+from core.base.system import atomic_files
 from core.base.system.refusal import Refusal
 from core.team.agents.workers import Worker
 from core.team.permissions import rights
@@ -126,8 +127,7 @@ def _note(clone: Clone, held: _Held | None) -> None:
     if held is None:
         _note_of(clone).unlink(missing_ok=True)
     else:
-        (draft := _note_of(clone).with_suffix(".new")).write_text(json.dumps(asdict(held)))
-        draft.replace(_note_of(clone))
+        atomic_files.write(_note_of(clone), json.dumps(asdict(held)))
 
 
 def _note_of(clone: Clone) -> Path:

@@ -12,7 +12,7 @@ from core.base.sandbox.hosts import Obstacle
 from core.base.sandbox.machine import Machine
 from core.base.sandbox.runner import Command, Outcome
 from core.base.system.text_length import clip, one_line
-from core.team.permissions import host_asks, rights, rules
+from core.team.permissions import host_asks, rules
 from core.team.workspace.sources import Source
 from core.work.checkouts import checkout_hosts, checkouts, commit_hooks
 from core.work.checkouts.checkouts import Checkout
@@ -74,7 +74,7 @@ async def plan_for(machine: Machine, source: Source, commit: str, *, with_hooks:
         commands = [each for each in dict.fromkeys([source.check, *by_path.values()]) if each and each in wanted]
         check = commands[0] if len(commands) == 1 else " && ".join(map(_apart, commands))
     # With no sandbox, hooks come under an owner's yes to the source's commands, and there may be none to ask about.
-    may_hook = with_hooks and (rights.needs_no_yes(machine) or bool(source.commands))
+    may_hook = with_hooks and (machine.runs_sources_unasked or bool(source.commands))
     return Plan(check, tuple(await commit_hooks.find(source)) if may_hook else ())
 
 

@@ -10,6 +10,7 @@ from pathlib import Path
 from pydantic import TypeAdapter, ValidationError
 
 from core.base.store import conda_forge, locks
+from core.base.system import atomic_files
 from core.base.system.model_files import Progress, model_folder
 from core.base.system.refusal import Refusal
 
@@ -41,9 +42,8 @@ def installed(home: Path) -> Installed | None:
 
 
 def record(home: Path, found: Installed) -> None:
-    (draft := home / "forge/local.new").parent.mkdir(exist_ok=True)
-    draft.write_bytes(_RECORD.dump_json(found, indent=2))
-    draft.replace(draft.with_suffix(".json"))
+    (home / "forge").mkdir(exist_ok=True)
+    atomic_files.write(home / "forge/local.json", _RECORD.dump_json(found, indent=2))
 
 
 def size_for(gigabytes: float, cores: int) -> str:

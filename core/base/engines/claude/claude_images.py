@@ -1,12 +1,12 @@
 """Images on their way into Claude Code's conversation, and out of it again."""
 
 import json
-import shutil
 from collections.abc import AsyncIterator
 from pathlib import Path
 from typing import Any
 
 from core.base.engines.common.protocol import Prompt
+from core.base.system import atomic_files
 
 _MARK = b'"type":"image"'
 _GONE = {"type": "text", "text": "[An image was here. Read its file if you need to see it again.]"}
@@ -26,11 +26,7 @@ def drop_from(transcript: Path) -> bool:
     lighter = b"\n".join(_without_images(line) if _MARK in line else line for line in data.split(b"\n"))
     if lighter == data:
         return False
-    fresh = transcript.with_suffix(".tmp")
-    fresh.touch()
-    shutil.copymode(transcript, fresh)
-    fresh.write_bytes(lighter)
-    fresh.replace(transcript)
+    atomic_files.write(transcript, lighter, transcript.stat().st_mode & 0o777)
     return True
 
 

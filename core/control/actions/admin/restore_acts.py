@@ -193,7 +193,7 @@ async def _revive(clone: Clone, whose: list[str]) -> None:
         return
     await clone_backups.revive(clone, folders.workspace_of(home, issue) / BUNDLE)
     if source.setup and not issue.is_closed:
-        may_run = machine.runner.sandboxed or machine.settings.permissions == "trust"
+        may_run = machine.runs_sources_unasked
         if not (may_run and (await clone.set_up()).ok):
             why = "failed" if may_run else "was not run, since there is no sandbox"
             raise Refusal(f"its work is back, but the set-up command {why}. Its builder can run it.")
