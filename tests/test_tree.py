@@ -16,6 +16,16 @@ def test_modules_are_named_by_nouns():
     assert [file.name for file in MODULES if file.stem.endswith("ing")] == []
 
 
+def test_no_module_exports_what_it_only_imports():
+    found = [
+        f"{file.name}: {node.name}"
+        for file in MODULES
+        for node in ast.walk(ast.parse(file.read_text()))
+        if isinstance(node, ast.alias) and node.asname == node.name
+    ]
+    assert found == []
+
+
 def test_nothing_is_multiplied_by_a_condition():
     def is_a_condition(node):
         is_negated = isinstance(node, ast.UnaryOp) and isinstance(node.op, ast.Not)

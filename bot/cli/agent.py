@@ -73,7 +73,7 @@ async def hire_agent(session: Session, role: str, name: str, under: str, grant: 
 @with_session
 async def spawn_agent(session: Session, role: str, task: str, issue: int | None) -> None:
     """Start an agent for one task, under the CEO."""
-    spawned = await issue_spawn.spawn_as(session.person, await session.thread(), role, task, issue, session.settings)
+    spawned = await issue_spawn.spawn(session.person, await session.thread(), role, task, issue, session.settings)
     session.say(f"{spawned.name} {'waits its turn' if spawned.pending else 'has started'}.", {"name": spawned.name})
 
 

@@ -8,7 +8,8 @@ import click
 from bot.cli.common.screen import show, show_card
 from bot.cli.common.session import Session, with_session
 from bot.cli.process.own_engines import own_engines
-from core.base.engines.catalogue import NO_MODEL, has_model
+from core.base.engines.catalogue import has_model
+from core.base.engines.providers.model_server import NO_MODEL
 from core.base.sandbox.machine import start_machine
 from core.base.store.presence_connection import Presence, any_signal, be_present, is_up
 from core.base.system.logs import start_logging

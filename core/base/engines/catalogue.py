@@ -9,8 +9,7 @@ from functools import partial
 from core.base.engines.common.mcp_router import McpRouter
 from core.base.engines.common.protocol import Account, Engine, EngineFailure
 from core.base.engines.providers.acp_presets import PRESETS
-from core.base.engines.providers.model_server import NO_MODEL as NO_MODEL
-from core.base.engines.providers.model_server import shown_address
+from core.base.engines.providers.model_server import NO_MODEL, shown_address
 from core.base.sandbox.machine import Machine
 from core.base.system.imports import lasting_imports
 from core.base.system.settings import Settings

@@ -60,7 +60,7 @@ async def show_issue(call: Call) -> str:
     kept = record.progress_record(notes) | {"attachment": [Path(n.text).name for n in notes if n.kind == "attachment"]}
     lately = [f"{note.author}: {_in_brief(note.text)}" for note in notes if note.kind not in kept][-LAST_NOTES:]
     sections = [
-        "\n".join([f"{issue.label}: {await status_reports.progress(issue)}", *facts]),
+        "\n".join([f"{issue.label}: {await issue_reports.progress(issue)}", *facts]),
         clip(issue.description, 1000),
         f"Requirements\n{clip(issue.requirements, 600)}" if issue.requirements else "",
         status_reports.section("Its issues", await record.parts(issue)),

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 from core.base.store.presence_connection import is_present
 from core.control.reports import attention, issue_reports
-from core.control.reports.issue_reports import progress as progress
 from core.team.agents import agents
 from core.team.agents.agents import Agent
 from core.team.messages import asks, mail, people_inbox
@@ -69,7 +68,7 @@ async def status(person: Person, workspace_id: int) -> str:
         section("Waiting for you", waiting),
         f"Your inbox has {unread} unread." if unread else "",
         section("Trouble", list({agent.failure: None for agent in busy if agent.failure})),
-        section("Issues", [f"{issue.label}: {await progress(issue)}" for issue in listed], left_out),
+        section("Issues", [f"{issue.label}: {await issue_reports.progress(issue)}" for issue in listed], left_out),
         section("Agents", [f"{agent.name}: {agent.state}" for agent in busy]),
     ]
     return "\n\n".join(filter(None, sections))

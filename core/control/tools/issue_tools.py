@@ -97,8 +97,10 @@ async def update_issue(
 async def spawn_agent(use: ToolUse, role: str, task: str, issue: OptionalNumber = None) -> str:
     """Start an agent for one task: a "builder" (or other building role) for `issue`, a "scout" to research, with or
     without one, or a "coordinator" for an epic. It sees only the issue and `task`."""
-    async with use.context.lease.writing():
-        agent = await issue_spawn.spawn(use.context.lease, role, task, issue, use.context.machine.settings)
+    lease = use.context.lease
+    async with lease.writing():
+        thread = await Thread.get(lease.turn.thread)
+        agent = await issue_spawn.spawn(lease, thread, role, task, issue, use.context.machine.settings)
         if agent.pending:
             return await use.keep(
                 f"{agent.name} is lined up, and starts by itself once {await reports.wait_of_spawn(agent)}."

@@ -21,7 +21,7 @@ from core.control.turns import system_prompt, worker_errands, worker_watch
 from core.control.turns.drain import Shutdown
 from core.control.turns.slots import Slots
 from core.control.turns.turn import TurnServices, take_turn
-from core.team.limits import gate
+from core.team.limits import failure_retries
 from core.team.messages import follow_ups, mail
 from core.team.turns import leases
 from core.team.workspace import sources, workspaces
@@ -62,7 +62,7 @@ async def run_crew(machine: Machine, engines: Engines, presence: Presence, shutd
         tasks.create_task(worker_watch.free_locks(machine.settings, presence))
         for workspace in await workspaces.every():
             async with workspaces.changing(workspace.id):
-                await gate.thaw_all(workspace.id)
+                await failure_retries.thaw_all(workspace.id)
         for issue in await issues.under_way():
             steps.nudge(issue.id)
         while True:

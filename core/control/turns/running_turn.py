@@ -18,7 +18,7 @@ from core.control.turns import mail_prompt, next_mail, search_hints, worker_turn
 from core.control.turns.slots import Slots
 from core.control.turns.usage_estimate import Estimator
 from core.team.agents import permission_modes
-from core.team.limits import gate, hold_cards, subscription_windows, usage
+from core.team.limits import failure_retries, gate, hold_cards, subscription_windows, usage
 from core.team.limits.loop_breaker import Repeats
 from core.team.messages import asks, mail
 from core.team.messages.mail import Mail
@@ -130,7 +130,7 @@ class RunningTurn:
             await usage.record(self._lease, self._engine_name, step.usage)
         if step.usage or step.has_seen_mail:
             await self.settle_mail()
-            await gate.thaw(self._lease.agent)
+            await failure_retries.thaw(self._lease.agent)
 
     async def settle_mail(self) -> None:
         seen, self._shown_since_request = self._shown_since_request, set()

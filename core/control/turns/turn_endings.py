@@ -5,7 +5,8 @@ from core.base.engines.common.protocol import Account, BadLogin, EngineFailure, 
 from core.base.system import sleep_clock
 from core.base.system.settings import Settings
 from core.base.system.text_length import clip
-from core.control.actions.issues import issue_create, issue_reminders, issue_spawn
+from core.control.actions.issues import issue_create, issue_reminders
+from core.control.actions.lifecycle import handover
 from core.control.turns import owed_answers
 from core.control.turns.final_text import hand_in
 from core.control.turns.mail_prompt import as_text
@@ -37,7 +38,7 @@ async def answered(lease: Lease, text: str) -> None:
     if not aside:
         await hand_in(lease, text, read, is_told=bool(threads))
     elif not (await mail.will_wake(agent.id) or await asks.open_for(agent, "host")):
-        await issue_spawn.retire(agent, f"{agent.name} has finished.", in_own_turn=True)
+        await handover.retire(agent, f"{agent.name} has finished.", in_own_turn=True)
     if agent.superior or any(each.kind != "message" or each.from_agent for each in read):
         await issue_reminders.mind_issues(agent.workspace)
 

@@ -18,7 +18,7 @@ from core.control.turns.drain import Shutdown
 from core.control.turns.main_loop import SWEEP_SECONDS, turn_lanes, warm_up
 from core.team.agents import workers
 from core.team.agents.workers import Worker
-from core.team.limits import gate
+from core.team.limits import failure_retries
 from core.team.messages import mail
 from core.team.workspace import workspaces
 from core.work.checkouts import worker_clones
@@ -100,7 +100,7 @@ async def _welcome_agents(worker: Worker) -> None:
     """Some may be waiting for just such a machine."""
     for workspace in await workspaces.every():
         async with workspaces.changing(workspace.id):
-            await gate.thaw_all(workspace.id)
+            await failure_retries.thaw_all(workspace.id)
     await signal(workers.CHANGED, worker.id)
 
 

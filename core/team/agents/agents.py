@@ -216,10 +216,6 @@ async def every(workspace_id: int) -> list[Agent]:
     return await Agent.query("SELECT * FROM agent WHERE workspace = $1 ORDER BY id", workspace_id)
 
 
-async def on_issue(issue_id: int) -> list[Agent]:
-    return await Agent.query("SELECT * FROM agent WHERE issue = $1 AND NOT retired ORDER BY id", issue_id)
-
-
 async def find(workspace_id: int, name: str) -> Agent | None:
     return called(await active(workspace_id), name)
 

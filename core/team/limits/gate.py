@@ -16,10 +16,6 @@ from core.team.limits import (
     subscription_windows,
     usage,
 )
-from core.team.limits.failure_retries import freeze as freeze
-from core.team.limits.failure_retries import seconds_frozen as seconds_frozen
-from core.team.limits.failure_retries import thaw as thaw
-from core.team.limits.failure_retries import thaw_all as thaw_all
 from core.team.messages import asks, mail
 from core.team.messages.cards import Card
 from core.team.messages.mail import Mail

@@ -35,11 +35,6 @@ async def recall(agent_id: int, engine: str) -> list[str]:
     ]
 
 
-async def recall_ended(conversation_id: int) -> list[str]:
-    rows = await fetch("SELECT entry FROM memory_entry WHERE ended_with = $1 ORDER BY id", conversation_id)
-    return [row[0] for row in rows]
-
-
 async def put_away(agent_id: int, engine: str, conversation_id: int) -> None:
     sql = f"UPDATE memory_entry SET superseded = true, ended_with = $3 WHERE {CURRENT}"
     await fetch(sql, agent_id, engine, conversation_id)

@@ -95,12 +95,12 @@ async def headed_by(source: Source) -> list[Source]:
     return [source, *(other for other in await of(source.workspace) if other.id != source.id)]
 
 
-def choose(among: list[Source], name: str | None, *, what: str = "source") -> Source:
+def choose(among: list[Source], name: str | None) -> Source:
     """The source of that name, or the only one."""
     matches = [each for each in among if not name or each.name.casefold() == name.strip().casefold()]
     if len(matches) == 1:
         return matches[0]
     if not among:
-        raise Refusal(f"This workspace has no {what}: an owner can add one with `pocketcrew source add FOLDER`.")
-    problem = f"There is no {what} called {name}" if name else "There is more than one source"
+        raise Refusal("This workspace has no source: an owner can add one with `pocketcrew source add FOLDER`.")
+    problem = f"There is no source called {name}" if name else "There is more than one source"
     raise Refusal(f"{problem}: name one of {', '.join(each.name for each in among)}.")

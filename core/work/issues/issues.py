@@ -194,13 +194,6 @@ class Issue(Row):
         return self.step == step and self.status == STATUS_AT[step]
 
 
-async def file(manager: Agent, thread: int, title: str, description: str, source: Source | None) -> Issue:
-    """Filing an open issue's title again gives that issue."""
-    condition = f"lower(title) = lower($3) AND source IS NOT DISTINCT FROM $4 AND {IS_OPEN}"
-    twins = await where(manager.workspace, condition, valid_title(title), source and source.id)
-    return twins[0] if twins else await add(manager, thread, title, description, source)
-
-
 async def add(
     manager: Agent, thread: int, title: str, description: str, source: Source | None, **values: object
 ) -> Issue:

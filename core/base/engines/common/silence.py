@@ -14,20 +14,20 @@ AFTER_WAKING_SECONDS = 30
 class Silence:
     def __init__(self) -> None:
         self._since = -math.inf
-        self._excuses: list[float] = []
+        self._excuses = 0
 
     def end(self) -> None:
         """Something was heard, such as a piece of the model's thinking."""
         self._since = _now()
 
     @contextmanager
-    def excused(self, seconds: float = math.inf) -> Iterator[None]:
-        """Up to `seconds` of this block do not count: a command runs within its own limit, or we wait ourselves."""
-        self._excuses.append(until := _now() + seconds)
+    def excused(self) -> Iterator[None]:
+        """This block does not count: a command runs within its own limit, or we wait ourselves."""
+        self._excuses += 1
         try:
             yield
         finally:
-            self._excuses.remove(until)
+            self._excuses -= 1
             self.end()
 
     async def lasts(self, seconds: float) -> None:
@@ -37,7 +37,9 @@ class Silence:
             await asyncio.sleep(min(left, seconds, AFTER_WAKING_SECONDS))
 
     def _limit(self, seconds: float) -> float:
-        last, woke = max([self._since, *self._excuses]), sleep_clock.last_waking()
+        if self._excuses:
+            return math.inf
+        last, woke = self._since, sleep_clock.last_waking()
         return min(last + seconds, woke + AFTER_WAKING_SECONDS if woke >= last else math.inf)
 
 

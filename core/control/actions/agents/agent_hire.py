@@ -10,7 +10,7 @@ from core.control.actions.authority import Boss, as_boss
 from core.control.actions.lifecycle import dispatch, handover
 from core.team.agents import agents, audiences, credits, seats
 from core.team.agents.agents import Agent, Role
-from core.team.limits import gate
+from core.team.limits import failure_retries
 from core.team.messages import mail
 from core.team.permissions.rights import Actor
 from core.team.workspace import threads
@@ -90,7 +90,7 @@ async def rehire(
         await agent.change(
             superior=superior.id, seat=seat, credits=grant, paused_by=agent.paused_by if not boss.is_person else ""
         )
-        await gate.thaw(agent)
+        await failure_retries.thaw(agent)
         return agent
 
 

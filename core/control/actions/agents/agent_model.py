@@ -81,12 +81,6 @@ async def tune(person: Person, workspace_id: int, name: str, wanted: Tuning, set
     return agent
 
 
-async def set_model(
-    person: Person, workspace_id: int, name: str, model: str, settings: Settings | None = None
-) -> Agent:
-    return await tune(person, workspace_id, name, Tuning(model=model), settings)
-
-
 async def login_decided(ask: Ask, person: Person) -> None:
     await failure_retries.thaw_all(ask.workspace)
 

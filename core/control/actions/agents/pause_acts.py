@@ -7,7 +7,7 @@ from core.control.actions.issues import goal_autopilot
 from core.control.actions.lifecycle import transitions
 from core.team.agents import agents
 from core.team.agents.agents import Agent
-from core.team.limits import failure_retries, gate
+from core.team.limits import failure_retries
 from core.team.messages import asks, mail
 from core.team.messages.asks import Ask
 from core.team.permissions import rights
@@ -30,7 +30,7 @@ async def resume(person: Person, workspace_id: int) -> str:
         await workspace.change(paused=False, paused_with_all=False)
         for source in await sources.of(workspace_id):
             await transitions.nudge_source(source)
-        await gate.thaw_all(workspace_id)
+        await failure_retries.thaw_all(workspace_id)
         for agent_id in await mail.recipients_to_wake():
             await mail.nudge(agent_id)
         held = [agent.name for agent in await agents.active(workspace_id) if agent.paused_by]
@@ -107,7 +107,7 @@ async def halt(agent: Agent, person: Person) -> None:
         which = f"{len(refused)} waiting message{'s' if len(refused) != 1 else ''}"
         news = f"{agent.name} will not try again with the {which}. Send what you still want."
         await events.emit(refused[0].thread, "notice", news)
-    await gate.thaw(agent)
+    await failure_retries.thaw(agent)
     await mail.hush(agent.id)
     await mail.stop_awaiting(agent.id)
     note = f"{person.name} stopped you. Do not go on with what came before this unless you are asked to."

@@ -13,7 +13,7 @@ from core.control.actions.lifecycle import dispatch
 from core.team.agents import agents, seats
 from core.team.agents.agents import Agent, Role
 from core.team.agents.default_roles import KINDS, SHIPPED
-from core.team.limits import gate
+from core.team.limits import failure_retries
 from core.team.workspace import workspaces
 from core.team.workspace.people import Person
 from core.work.issues.fields import valid_choice
@@ -66,7 +66,7 @@ async def set_role(
         await role.change(**values)
         if values.keys() & {"model", "account"}:
             await reprice(boss, lambda agent: agent.role == role.id)
-        await gate.thaw_all(workspace_id)
+        await failure_retries.thaw_all(workspace_id)
         return role
 
 

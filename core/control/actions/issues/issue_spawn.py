@@ -1,42 +1,19 @@
-"""The short ways to file an issue and put an agent on it, and a scout's last word."""
+"""Spawning an agent for one task, and a scout's final report."""
 
 from core.base.system.settings import Settings
 from core.control.actions.authority import as_boss
-from core.control.actions.issues import issue_assign, issue_create
-from core.control.actions.issues.issue_edit import Edit
+from core.control.actions.issues import issue_assign
 from core.control.actions.lifecycle import dispatch, handover, issue_closure
-from core.control.actions.lifecycle.handover import retire as retire
 from core.team.agents.agents import Agent
-from core.team.agents.agents import next_label as next_label
 from core.team.messages import mail
 from core.team.permissions.rights import Actor
 from core.team.turns.leases import Lease
-from core.team.workspace.people import Person
 from core.team.workspace.threads import Thread
 from core.work.issues import issues, record
 from core.work.issues.issues import Issue
 
 
-async def create_issue(lease: Lease, title: str, description: str, source_name: str | None) -> Issue:
-    return (
-        await issue_create.file(
-            lease, await Thread.get(lease.turn.thread), title, description, Edit(source=source_name)
-        )
-    ).issue
-
-
-async def note_issue(person: Person, thread: Thread, title: str, description: str) -> Issue:
-    """A person files an issue for later. It wakes nobody, and with several sources it is about the first."""
-    return (await issue_create.file(person, thread, title, description)).issue
-
-
 async def spawn(
-    lease: Lease, role_name: str, task: str, issue_number: int | None, settings: Settings | None = None
-) -> Agent:
-    return await spawn_as(lease, await Thread.get(lease.turn.thread), role_name, task, issue_number, settings)
-
-
-async def spawn_as(
     actor: Actor, thread: Thread, role_name: str, task: str, issue_number: int | None, settings: Settings | None
 ) -> Agent:
     """It comes back `pending` if it cannot start yet."""
@@ -60,8 +37,14 @@ async def report(lease: Lease, text: str) -> None:
     if issue and issue.is_at("researching"):
         await _end_research(issue, scout, is_answered=bool(text))
     why = f"{scout.name} has finished."
-    await (handover.release(scout, issue, why, in_own_turn=True) if issue else retire(scout, why, in_own_turn=True))
-    await (issue_closure.follow(issue) if issue and issue.is_closed else dispatch.dispatch(scout.workspace))
+    if issue:
+        await handover.release(scout, issue, why, in_own_turn=True)
+    else:
+        await handover.retire(scout, why, in_own_turn=True)
+    if issue and issue.is_closed:
+        await issue_closure.follow(issue)
+    else:
+        await dispatch.dispatch(scout.workspace)
 
 
 async def _end_research(issue: Issue, scout: Agent, *, is_answered: bool) -> None:

@@ -7,7 +7,6 @@ from core.base.store.rows import now
 from core.base.system.refusal import Refusal
 from core.base.system.text_length import clip
 from core.control.actions.authority import Boss, as_boss
-from core.control.actions.authority import require_a_person as require_a_person
 from core.control.actions.lifecycle import dispatch, handover, issue_closure
 from core.team.agents import agents, chart
 from core.team.agents.agents import Agent, Role

@@ -10,12 +10,11 @@ from core.control.actions.messages import mail_acts
 from core.control.actions.messages.mail_acts import Post
 from core.team.agents import agents, chart
 from core.team.agents.agents import Agent
-from core.team.limits import gate
+from core.team.limits import failure_retries
 from core.team.messages import asks, mail
 from core.team.messages.mail import Mail, Typed
 from core.team.permissions.rights import as_person
 from core.team.turns import leases
-from core.team.turns.leases import Lease
 from core.team.workspace import events, people
 from core.team.workspace.people import Person
 from core.team.workspace.threads import Thread
@@ -46,7 +45,7 @@ async def say(
         raise Refusal("The message is empty: write what you want done.")
     async with as_person(person, thread.workspace, "member") as workspace:
         agent = (await agents.find(workspace.id, to) if to else None) or await agents.ceo(workspace.id)
-        await gate.thaw_all(workspace.id)
+        await failure_retries.thaw_all(workspace.id)
         issue_id = about if about and (await Issue.get(about)).has_desk_for(agent.id) else agent.issue
         if issue_id:
             await _note_direction(workspace, await Issue.get(issue_id), person, f"To {agent.name}: {text}")
@@ -130,8 +129,3 @@ async def _note_direction(workspace: Workspace, issue: Issue, person: Person, te
     if issue.is_stuck:
         await people.require(person, workspace, "approver")
         await transitions.try_again(issue, f"{person.name} has sent new directions")
-
-
-async def send_mail(lease: Lease, to: str, body: str) -> str:
-    """Returns the recipient's name."""
-    return ", ".join(await mail_acts.send(lease, Post(to, body)))

@@ -10,6 +10,7 @@ from core.control.actions.issues import issue_reminders
 from core.control.actions.lifecycle import transitions
 from core.control.turns import next_mail
 from core.team.agents import agents, chart
+from core.team.agents.agents import Agent
 from core.team.messages import asks, mail
 from core.team.turns import leases
 from core.team.workspace.workspaces import changing
@@ -142,7 +143,7 @@ async def assert_sound(workspace):
         own = [card.kind for card in cards if card.issue == issue.id]
         assert issue.manager in team.agents and issue.is_stuck == ("stuck" in own)
         if issue.is_closed:
-            assert not own and not await agents.on_issue(issue.id)
+            assert not own and not await Agent.query("SELECT * FROM agent WHERE issue = $1 AND NOT retired", issue.id)
         else:
             assert {issue.assignee, issue.reviewer} <= {None, *team.agents}
             assert (

@@ -10,7 +10,8 @@ from core.control.actions.admin import workspace_acts
 from core.control.actions.agents import pause_acts
 from core.control.actions.issues import issue_spawn
 from core.control.actions.lifecycle import transitions
-from core.control.actions.messages import person_messages
+from core.control.actions.messages import mail_acts, person_messages
+from core.control.actions.messages.mail_acts import Post
 from core.control.reports.status_reports import status
 from core.team.agents import agents
 from core.team.agents.agents import Role
@@ -93,9 +94,9 @@ async def test_an_agent_acts_only_by_its_kind_and_in_its_workspace(crew):
     foreign = await lease_of(await agents.ceo((await workspace_acts.create_workspace(crew.owner, "elsewhere")).id))
     for act, cause in [
         (transitions.submit_review(builder, approve=True, comment=""), "Only a reviewer"),
-        (issue_spawn.spawn(builder, "scout", "Look.", None), "Only a manager"),
+        (issue_spawn.spawn(builder, crew.home, "scout", "Look.", None, crew.settings), "Only a manager"),
         (transitions.cancel_as_manager(foreign, 1, "Mine now."), "no issue #1"),
-        (person_messages.send_mail(foreign, "builder-1", "Hello"), "Nobody called"),
+        (mail_acts.send(foreign, Post("builder-1", "Hello")), "Nobody called"),
     ]:
         with pytest.raises(Refusal, match=cause):
             await act

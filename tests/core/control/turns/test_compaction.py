@@ -117,7 +117,8 @@ async def test_old_conversations_stay_readable_and_no_summary_reaches_behind_a_r
     ceo = await crew.agent("ceo")
     first, exchanges = await transcripts.read(crew.owner, ceo, 1)
     assert [text for _, text in transcripts.lines(first, exchanges)] == ["one", "Noted one."]
-    assert "Noted one." in (await engine_history.recall_ended(first.id))[-1]
+    put_away = await fetch("SELECT entry FROM memory_entry WHERE ended_with = $1 ORDER BY id", first.id)
+    assert "Noted one." in put_away[-1]["entry"]
     assert "Noted four." in (await engine_history.recall(ceo.id, "builtin"))[-1]
     with pytest.raises(Refusal, match="no conversation number 5"):
         await transcripts.read(crew.owner, ceo, 5)

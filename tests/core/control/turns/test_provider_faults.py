@@ -39,7 +39,7 @@ async def let_the_time_come(crew):
 
 async def scouts(crew, count):
     for _ in range(count):
-        await issue_spawn.spawn_as(crew.owner, crew.home, "scout", "Look.", None, crew.settings)
+        await issue_spawn.spawn(crew.owner, crew.home, "scout", "Look.", None, crew.settings)
 
 
 async def test_a_passing_fault_is_retried_four_times_from_30_to_300_seconds_and_then_hourly(crew):

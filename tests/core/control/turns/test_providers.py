@@ -127,7 +127,7 @@ async def test_a_local_server_gets_one_request_at_a_time_and_the_wait_is_no_sile
     await (await crew.agent("ceo")).change(paused_by="person")
     crew.cast.scout = slow
     for _ in range(4):
-        await issue_spawn.spawn_as(crew.owner, crew.home, "scout", "Look.", None, crew.settings)
+        await issue_spawn.spawn(crew.owner, crew.home, "scout", "Look.", None, crew.settings)
     await crew.start(silent_seconds="2.5")
     await eventually(lambda: fetch("SELECT FROM turn WHERE outcome = 'answered' OFFSET 3"))
     assert most == [at_once or 1] and await Turn.count() == 4

@@ -5,7 +5,7 @@ import pytest
 
 from core.base.store.database import fetch, transaction
 from core.control.actions.agents import pause_acts
-from core.control.actions.issues import issue_spawn
+from core.control.actions.issues import issue_create
 from core.team.agents import agents
 from core.team.agents.agents import Role
 from core.team.messages import mail
@@ -41,7 +41,7 @@ async def test_a_turn_that_has_lost_its_lease_can_write_nothing(crew):
     lease = await lease_for_ceo(crew)
     await leases.revoke(lease.agent.id)
     with pytest.raises(LeaseLost):
-        await issue_spawn.create_issue(lease, "Too late", "", None)
+        await issue_create.file(lease, crew.home, "Too late", "")
     assert await fetch("SELECT FROM issue") == []
 
 

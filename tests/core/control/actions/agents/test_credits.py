@@ -18,6 +18,7 @@ from core.control.actions.admin import workspace_acts
 from core.control.actions.agents import agent_edit, agent_hire, agent_model, role_acts
 from core.control.actions.agents.agent_edit import Change
 from core.control.actions.agents.agent_hire import Hire
+from core.control.actions.agents.agent_model import Tuning
 from core.control.actions.issues import issue_spawn
 from core.control.reports.attention import needs
 from core.team.agents import agents, seats
@@ -106,7 +107,7 @@ async def test_no_run_of_hiring_granting_moving_and_retiring_breaks_the_rule(cre
 
         @rule(by=PICK)
         def spawn(self, by):
-            self.act("spawn", by, lambda actor: issue_spawn.spawn_as(actor, self.thread, "scout", "Look.", None, None))
+            self.act("spawn", by, lambda actor: issue_spawn.spawn(actor, self.thread, "scout", "Look.", None, None))
 
         @rule(by=PICK, who=PICK, grant=AMOUNT)
         def grant(self, by, who, grant):
@@ -245,7 +246,7 @@ async def test_a_seat_follows_its_model_and_an_owners_price(office, crew):
     assert await seats.cost(crew.settings, role, "claude-opus-4-1") == 1, "local"
     await office.hire("Tech Lead", grant=Decimal(2))
     await office.hire("QA", under="tech-lead")
-    await agent_model.set_model(office.owner, office.workspace, "qa", "opus", hosted)
+    await agent_model.tune(office.owner, office.workspace, "qa", Tuning(model="opus"), hosted)
     await role_acts.set_seat(office.owner, office.workspace, "Opus", Decimal("6.25"), hosted)
     assert ((await crew.agent("qa")).seat, (await crew.agent("tech-lead")).credits) == (6.25, 6.25)
     with pytest.raises(Refusal, match="can free"):
