@@ -63,14 +63,14 @@ async def _theirs(person: Person) -> list[Workspace]:
 async def stop(person: Person, workspace_id: int, name: str | None = None) -> str:
     """Stop one agent, or everyone who is at work or about to be."""
     async with as_person(person, workspace_id, "approver"):
-        stopped = [await agents.named(workspace_id, name)] if name else await agents.active(workspace_id)
-        stopped = [agent for agent in stopped if await _is_busy(agent)]
+        meant = [await agents.named(workspace_id, name)] if name else await agents.active(workspace_id)
+        stopped = [agent for agent in meant if await _is_busy(agent)]
         for agent in stopped:
             await halt(agent, person)
         if not name:
             await goal_autopilot.stop_all(workspace_id, f"{person.name} stopped the team.")
     if not stopped:
-        return f"{stopped[0].name} is not doing anything." if name else "Nobody is working."
+        return f"{meant[0].name} is not doing anything." if name else "Nobody is working."
     return f"Stopped {', '.join(agent.name for agent in stopped)}. The work so far is kept."
 
 

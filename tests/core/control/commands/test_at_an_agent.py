@@ -82,3 +82,7 @@ async def test_in_chat_a_reply_to_an_agent_or_to_its_issue_is_about_that_agent(e
 
     either.say(ANN, "/pause", reply_to=await seen(either, ANN, "Heard ping-1"))
     await seen(either, ANN, "shop is paused")
+
+
+async def test_stopping_an_idle_agent_says_so(office):
+    assert await office.command("/stop ceo") == "ceo is not doing anything."
