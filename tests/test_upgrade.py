@@ -1,9 +1,13 @@
 """What the first release stored opens whole."""
 
+from core.base.sandbox.machine import Machine
+from core.base.sandbox.runner import Runner
 from core.base.store import schema_upgrade
-from core.base.store.database import connected, transaction
+from core.base.store.database import connected, fetch, transaction
 from core.base.store.schema_upgrade import migrate
+from core.base.system.settings import Settings
 from core.control.actions.admin import workspace_acts
+from core.control.actions.admin.restore_acts import restore
 from core.control.actions.agents import agent_hire
 from core.control.actions.agents.agent_hire import Hire
 from core.control.actions.issues import issue_reminders
@@ -68,3 +72,29 @@ async def test_a_follow_up_that_was_in_hand_holds_its_issue(new_database):
             await connection.execute("INSERT INTO mail (recipient, thread, kind, wakes) VALUES (2, 1, 'message', true)")
         await migrate()
         assert [bool(issue.follow_up) for issue in await issues.open_in(1)] == [True, False]
+
+
+async def test_an_issue_opens_at_whatever_step_and_status_it_was_stored_also_from_a_backup(new_database, tmp_path):
+    steps = ["", "researching", "preparing", "building", "checking", "reviewing", "approval", "merging", "taken"]
+    steps += ["receiving", "publishing", "published", "tidying"]
+    statuses = ["backlog", "todo", "in_progress", "in_review", "blocked", "done", "cancelled"]
+    every_pair = """
+        INSERT INTO issue (workspace, number, thread, manager, step, status)
+        SELECT 1, 2 + row_number() OVER (), 1, 1, step, status
+        FROM unnest($1::text[]) AS step, unnest($2::text[]) AS status"""
+    states = "SELECT number, step, status FROM issue ORDER BY number"
+    async with connected(await new_database("template0")):
+        await migrate(only=["m0001_first"])
+        async with transaction() as connection:
+            await connection.execute(FIRST_RELEASE)
+        await migrate(only=[name for name in schema_upgrade.migration_names() if name < "m0019"])
+        await fetch(every_pair, steps, statuses)
+        stored = await fetch(states)
+        assert len(stored) == 2 + len(steps) * len(statuses)
+
+        await migrate(tmp_path)
+        assert await fetch(states) == stored
+        (backup,) = tmp_path.glob("backups/*.zip")
+        await restore(Machine(Settings(home=tmp_path), Runner(tmp_path, problem="None is needed.")), backup, force=True)
+        assert await fetch(states) == stored
+        assert await fetch("SELECT FROM pg_constraint WHERE conname = 'known_step'")

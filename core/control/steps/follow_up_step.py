@@ -14,7 +14,7 @@ from core.team.workspace import events
 from core.work.checkouts import worker_loans
 from core.work.checkouts.clones import Clone
 from core.work.delivery import changes, merges, pulls
-from core.work.issues import issues, record
+from core.work.issues import issue_moves, record
 from core.work.issues.issues import Issue
 
 LANDING_SECONDS = 1
@@ -59,7 +59,7 @@ async def _take_back_approval(issue: Issue) -> None:
         return
     if issue.step == "merging":
         await merges.void(issue)
-        await issues.move(issue, "approval")
+        await issue_moves.move(issue, "approval")
     elif pull and pull.merge_on:
         await pull.change(merge_on="")
     else:
@@ -104,7 +104,7 @@ async def _go_on(issue: Issue, turn: Turn | None, last_words: str) -> None:
         if last_words and turn and not turn.person:  # a person who wrote to it has had its answer
             name = (await Agent.get(issue.builder)).name
             await events.emit(issue.thread, "progress", f"{name} changed nothing in #{issue.number}: {last_words}")
-    await issues.move(issue, issues.step_of(issue), follow_up="")
+    await issue_moves.resume(issue, follow_up="")
 
 
 async def _have_it_submitted(issue: Issue, last_words: str) -> None:

@@ -14,7 +14,7 @@ from core.work.checkouts.clones import Clone
 from core.work.delivery import changes, checks, domains, merges, protected_paths, pulls
 from core.work.delivery.changes import FileChange
 from core.work.delivery.pulls import Pull
-from core.work.issues import issues, record, screenshots
+from core.work.issues import issue_moves, record, screenshots
 from core.work.issues.issues import Issue
 
 
@@ -33,7 +33,7 @@ async def seek_approval(clone: Clone) -> None:
             branch = pulls.branch_name(source.environment.branch_prefix, issue.title)
             pull = await Pull.add(issue=issue.id, branch=branch, is_ours=True)
         if pull and pull.allowed:
-            await issues.move(issue, "publishing")
+            await issue_moves.move(issue, "publishing")
         elif pull:
             await show(issue, merge_card.push_card(issue, source, files, pull, login))
         elif source.policy != "auto":
@@ -42,7 +42,7 @@ async def seek_approval(clone: Clone) -> None:
             await show(issue, merge_card.merge_card(issue, source, files, f"You are asked because {reason}."))
         else:
             await record.add(issue, f"Merging {issue.commit[:10]} with no card, as the source's policy says.")
-            await issues.move(issue, "merging")
+            await issue_moves.move(issue, "merging")
             await merges.join_queue(issue, None, push=source.cloned)
 
 

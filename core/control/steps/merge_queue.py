@@ -12,7 +12,7 @@ from core.team.workspace.workspaces import Workspace, changing
 from core.work.delivery import checks, merges
 from core.work.delivery.changes import Conflict
 from core.work.delivery.merges import FailedChecks, Halt, Landed, Merge, SecondTry, Waiting
-from core.work.issues import issues, record
+from core.work.issues import issue_moves, record
 from core.work.issues.issues import Issue
 from core.work.repositories import mirrors
 
@@ -58,7 +58,7 @@ async def _is_outdated(merge: Merge, issue: Issue) -> bool:
         if (await Merge.get(merge.id)).state != "void":
             await merge.change(state="void")
             await record.add(issue, "Taken out of the merge queue, since the delivery policy has changed.")
-            await issues.move(await Issue.get(issue.id), "approval")
+            await issue_moves.move(await Issue.get(issue.id), "approval")
     return True
 
 
@@ -95,7 +95,7 @@ async def _follow(machine: Machine, merge: Merge, issue: Issue, outcome: Landed 
             case SecondTry():
                 await merge.change(state="void")
                 await record.add(issue, f"Rebased on {tip[:10]}. {checks.SECOND_TRY}")
-                await issues.move(issue, "approval", card_lines=[*issue.card_lines, checks.SECOND_TRY])
+                await issue_moves.move(issue, "approval", card_lines=[*issue.card_lines, checks.SECOND_TRY])
                 if merge.approval:
                     news = f"#{issue.number} is not merged yet: on the latest {source.branch or 'files'} its checks "
                     news += "passed only on the second try, so you get a new card."

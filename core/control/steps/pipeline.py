@@ -24,7 +24,8 @@ from core.work.checkouts import worker_loans
 from core.work.checkouts.clones import Clone
 from core.work.delivery import base_failures, changes, checks, merges, pulls, pushes
 from core.work.delivery.checks import Plan, Result
-from core.work.issues import issues, record
+from core.work.issues import issue_moves, record
+from core.work.issues.issue_steps import NO_STEP
 from core.work.issues.issues import LATEST, Issue
 from core.work.repositories import commits, folders, mirrors
 
@@ -93,7 +94,7 @@ async def _prepare(clone: Clone) -> None:
     style = "" if issue.onto else commits.advice(await commits.recent_subjects(mirrors.mirror_of(home, source), base))
     await repo_hook_approval.offer_extras(home, source, issue.thread)
     async with unless_moved(issue) as issue:
-        await issues.move(issue, "building", base=base, onto="")
+        await issue_moves.move(issue, "building", base=base, onto="")
         builder = await Agent.get(issue.builder)
         if note:
             await record.add(issue, note)
@@ -186,13 +187,13 @@ async def _tidy(clone: Clone) -> None:
             await _leave_untidied(clone.machine, issue, "It has commits on other branches, or in a stash.")
             return
     await folders.remove(folders.workspace_of(home, issue))
-    await issue.change(step="")
+    await issue_moves.set_step(issue, NO_STEP)
 
 
 async def _leave_untidied(machine: Machine, issue: Issue, reason: str) -> None:
     folder = folders.workspace_of(machine.settings.home, issue)
     await _tell(issue, f"The builder's clone of #{issue.number} is kept in {folder}. {reason}")
-    await issue.change(step="")
+    await issue_moves.set_step(issue, NO_STEP)
 
 
 async def _tell(issue: Issue, note: str) -> None:

@@ -19,7 +19,7 @@ from core.work.checkouts.clones import Clone
 from core.work.delivery import base_failures, changes, checks, public_text, pulls, pushes
 from core.work.delivery.checks import Result
 from core.work.delivery.pulls import Pull
-from core.work.issues import issues, record
+from core.work.issues import issue_moves, issues, record
 from core.work.repositories import mirrors
 
 CHECKS_MAY_YET_START = timedelta(seconds=45)
@@ -64,7 +64,7 @@ async def _follow_head(clone: Clone, pull: Pull) -> None:
             await transitions.withdraw_merge_card(issue, "the pull request has new commits.")
             await record.add(issue, f"{pull.url} is at {head[:10]}.")
             await pull.change(head=head, head_since=now(), merge_on="", waiting_for="")
-            await issues.move(issue, "published", commit=whole)
+            await issue_moves.move(issue, "published", commit=whole)
 
 
 async def _has_gone_back(clone: Clone, github: GitHub, pull: Pull, state: dict[str, Any]) -> bool:

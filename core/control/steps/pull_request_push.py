@@ -14,7 +14,7 @@ from core.work.checkouts.clones import Clone
 from core.work.delivery import changes, checks, public_text, pulls, pushes
 from core.work.delivery.changes import Conflict
 from core.work.delivery.pulls import Pull
-from core.work.issues import issues, record
+from core.work.issues import issue_moves, record
 from core.work.issues.issues import Issue
 
 LONGEST_TITLE = 256
@@ -51,7 +51,7 @@ async def publish(clone: Clone) -> float | None:
     async with unless_moved(issue) as issue:
         await pull.change(head=head, head_since=now(), checked=checked, resolves="", merge_on="", waiting_for="")
         await record.add(issue, f"Pushed {head[:10]} to {pull.url}")
-        await issues.move(issue, "published", base=issue.commit, commit=whole)
+        await issue_moves.move(issue, "published", base=issue.commit, commit=whole)
         if opened:
             await events.emit(issue.thread, "progress", f"{issue.label} is a pull request: {pull.url}", issue=issue.id)
     return None

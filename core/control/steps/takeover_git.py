@@ -7,7 +7,6 @@ from core.base.sandbox.machine import Machine
 from core.base.system.refusal import Refusal
 from core.base.system.text_length import one_line
 from core.control.actions.delivery import takeover_acts
-from core.control.actions.lifecycle.handover import OWNERS_STEPS
 from core.control.steps.pipeline import clone_of
 from core.team.workspace import people
 from core.team.workspace.people import Person
@@ -18,6 +17,7 @@ from core.work.checkouts import takeover_checkouts, worker_loans
 from core.work.checkouts.clones import Clone
 from core.work.delivery import changes, pulls, pushes, takeovers
 from core.work.issues import issues
+from core.work.issues.issue_steps import ASSIGNEES_STEPS, NO_STEP
 from core.work.issues.issues import LATEST, Issue
 from core.work.repositories import mirrors
 
@@ -92,7 +92,7 @@ async def give(
             base, resolves = fork, base
         subjects = await takeover_checkouts.subjects(home, source, head, work.start, fork)
         summary = "\n\n".join(filter(None, [summary, _listed([each for each in subjects if each != issue.title])]))
-    wish = wish.strip() or (UNFINISHED if head == work.start and work.step in ("", *OWNERS_STEPS) else "")
+    wish = wish.strip() or (UNFINISHED if head == work.start and work.step in (NO_STEP, *ASSIGNEES_STEPS) else "")
     if not (wish or (work.step == "published" and head == work.start)):
         await _require_fit(home, source, base, head, f"Say what a builder is to do with --task, or cancel #{number}.")
     async with changing(workspace_id):

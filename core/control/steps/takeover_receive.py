@@ -15,7 +15,7 @@ from core.work.checkouts.clones import Clone
 from core.work.delivery import changes, merges, takeovers
 from core.work.delivery.changes import Conflict
 from core.work.delivery.takeovers import Handwork
-from core.work.issues import issues, record
+from core.work.issues import issue_moves, record
 from core.work.issues.issues import Issue
 from core.work.repositories import mirrors
 
@@ -48,12 +48,12 @@ async def receive(clone: Clone) -> None:
             news = f"{person.name} had taken your issue over.{kept} Its record:\n\n{await record.as_text(issue)}"
             await mail.send(await Agent.get(issue.builder), "note", news, wakes=False, issue=issue.id)
         if work.wish:
-            await issues.move(issue, "building")
+            await issue_moves.move(issue, "building")
             await transitions.tell_builder(issue, work.wish, sender=person)
         else:
             await record.add(issue, f"Submitted {commit[:10]}: {work.summary}", person.name)
             lines = [f"✋ With commits by {person.name}."] if work.head != work.start and not work.undoes else []
-            await issues.move(issue, "checking", commit=commit, summary=work.summary, card_lines=lines)
+            await issue_moves.move(issue, "checking", commit=commit, summary=work.summary, card_lines=lines)
 
 
 async def _revert(clone: Clone, work: Handwork) -> None:

@@ -26,7 +26,7 @@ from core.team.messages import follow_ups, mail
 from core.team.turns import leases
 from core.team.workspace import sources, workspaces
 from core.work.delivery.merges import MERGE_JOB
-from core.work.issues import issues
+from core.work.issues import issue_moves, issues
 
 SWEEP_SECONDS = 30
 
@@ -53,7 +53,7 @@ async def run_crew(machine: Machine, engines: Engines, presence: Presence, shutd
         knowledge_jobs(machine.settings.home) as nudges,
         asyncio.TaskGroup() as tasks,
     ):
-        nudges |= {mail.TURN_JOB: turns.nudge, issues.STEP_JOB: steps.nudge, MERGE_JOB: merges.nudge}
+        nudges |= {mail.TURN_JOB: turns.nudge, issue_moves.STEP_JOB: steps.nudge, MERGE_JOB: merges.nudge}
         nudges |= {follow_ups.FOLLOW_UP_JOB: steps.nudge}
         tasks.create_task(queue.serve(presence, nudges | {errands.ERRAND_JOB: for_workers.nudge}))
         tasks.create_task(warm_up(machine, engines))

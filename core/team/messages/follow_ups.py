@@ -12,8 +12,8 @@ from core.team.messages import asks
 from core.team.workspace import events
 
 FOLLOW_UP_JOB = "follow_up"
-WAITING_STEPS = ("approval", "merging", "publishing", "published")
-SUBMITTED_STEPS = ("checking", "reviewing", *WAITING_STEPS)
+SUBMITTED_STEPS = ("checking", "reviewing", "approval", "merging", "publishing", "published")
+"""As in `issue_steps.py`, which this layer cannot import. A test keeps the two equal."""
 
 Kind = Literal["wish", "question"]
 """After a wish that changed nothing, a person decides again. Anything else leaves their yes, or `auto`, standing."""

@@ -16,7 +16,7 @@ from core.team.workspace.sources import Source
 from core.team.workspace.workspaces import changing
 from core.work.delivery import changes, checks
 from core.work.delivery.checks import Plan, Result
-from core.work.issues import issues, record
+from core.work.issues import issue_moves, issues, record
 from core.work.issues.issues import Issue
 
 LONGEST_ON_CARD = 1200
@@ -107,7 +107,7 @@ async def _wait(issue: Issue, source: Source, tip: str, result: Result) -> None:
 async def _wait_for_hosts(issue: Issue, source: Source, tip: str, result: Result) -> None:
     decided = await rules.allow_list(source.workspace, source.id)
     if any(map(decided.settles, result.wanted_hosts)):  # while the set-up ran
-        await enqueue(issues.STEP_JOB, issue.id)
+        await enqueue(issue_moves.STEP_JOB, issue.id)
         return
     await issue.change(broken_base=tip)
     await record.add(issue, f"Waiting for a person, since its set-up needs a host: {result.report}")

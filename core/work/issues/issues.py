@@ -1,53 +1,22 @@
 """Issues: what was asked for, and how far along its way it is."""
 
 from datetime import datetime
-from typing import Any, Literal
+from typing import Any
 
 from piccolo.columns import Array, BigInt, Boolean, Integer, Text, Timestamptz
 
-from core.base.jobs.queue import enqueue
 from core.base.store.database import fetch, fetch_value
-from core.base.store.rows import Row, link, now, optional
+from core.base.store.rows import Row, link, optional
 from core.base.system.refusal import Refusal
-from core.knowledge.memory import issue_memories
-from core.knowledge.memory.issue_memories import Closed
 from core.team.agents.agents import Agent
-from core.team.messages import follow_ups, mail
 from core.team.workspace import events
 from core.team.workspace.people import Person
 from core.team.workspace.sources import Source
 from core.team.workspace.threads import Thread
 from core.team.workspace.workspaces import Workspace
 from core.work.issues.fields import PRIORITIES, valid_text, valid_title
+from core.work.issues.issue_steps import APPROVED_STEPS, STATUS_AT, STEPS, Step
 
-STEP_JOB = "step"
-
-Step = Literal[
-    "researching",
-    "preparing",
-    "building",
-    "checking",
-    "reviewing",
-    "approval",
-    "merging",
-    "taken",
-    "receiving",
-    "publishing",
-    "published",
-]
-STATUS_AT: dict[Step, str] = {
-    "researching": "in_progress",
-    "preparing": "in_progress",
-    "building": "in_progress",
-    "taken": "in_progress",
-    "receiving": "in_progress",
-    "checking": "in_progress",
-    "reviewing": "in_review",
-    "approval": "in_review",
-    "merging": "in_review",
-    "publishing": "in_review",
-    "published": "in_review",
-}
 CLOSED = ("done", "cancelled")
 IS_OPEN = "status NOT IN ('done', 'cancelled')"
 IS_TROUBLED = "(flag <> '' OR status = 'blocked' OR step = 'merging')"
@@ -90,7 +59,7 @@ class Issue(Row):
     reviewer = link(Agent, null=True)
     status = Text(default="todo")
     step = Text()
-    """A blocked issue keeps its step, to go on from there. A closed one is "tidying" until its clones are gone."""
+    """One of `issue_steps.STEPS`. A blocked issue keeps its step, to go on from there."""
     reason = Text()
     """Why it is blocked or cancelled."""
     base = Text()
@@ -132,6 +101,7 @@ class Issue(Row):
         "CREATE INDEX issue_under_way ON issue (id) WHERE step <> ''",
         """ALTER TABLE issue ADD CONSTRAINT known_status
            CHECK (status IN ('backlog', 'todo', 'in_progress', 'in_review', 'blocked', 'done', 'cancelled'))""",
+        f"ALTER TABLE issue ADD CONSTRAINT known_step CHECK (step IN {STEPS})",
         """ALTER TABLE issue ADD CONSTRAINT done_means_merged
            CHECK (status <> 'done' OR builder IS NULL OR landed <> '')""",
         "ALTER TABLE issue ADD CONSTRAINT known_priority CHECK (priority IN ('low', 'medium', 'high', 'critical'))",
@@ -145,6 +115,11 @@ class Issue(Row):
         "CREATE INDEX issue_turn ON issue (turn) WHERE turn IS NOT NULL",
         f"CREATE INDEX issue_assigned ON issue (workspace, assignee) WHERE assignee IS NOT NULL AND {IS_OPEN}",
     )
+
+    async def change(self, **values: Any) -> None:
+        if "step" in values:
+            raise TypeError("Only issue_moves.set_step writes an issue's step.")
+        await super().change(**values)
 
     @property
     def label(self) -> str:
@@ -171,7 +146,7 @@ class Issue(Row):
     @property
     def waits_for_follow_up(self) -> bool:
         """Checks and review go on meanwhile."""
-        return bool(self.follow_up) and self.step in follow_ups.WAITING_STEPS
+        return bool(self.follow_up) and self.step in APPROVED_STEPS
 
     @property
     def urgency(self) -> tuple[int, int]:
@@ -221,43 +196,6 @@ async def announce(issue: Issue) -> None:
 
 async def revise(issue: Issue) -> None:
     await issue.change(revision=issue.revision + 1)
-
-
-async def move(issue: Issue, step: Step, **values: object) -> None:
-    """Put the issue at `step`, and have that step's job look at it."""
-    if step not in follow_ups.SUBMITTED_STEPS:
-        values["follow_up"] = ""
-    await issue.change(step=step, status=STATUS_AT[step], reason="", reminded=False, **values)
-    if step in ("checking", "published") and issue.has_builder:
-        await _note_unread_mail(issue)
-    await enqueue(STEP_JOB, issue.id)
-    await announce(issue)
-
-
-async def _note_unread_mail(issue: Issue) -> None:
-    """What its builder had not read when the work was handed in is a follow-up too."""
-    for unread in await mail.waiting(issue.builder):
-        if unread.wakes and unread.issue == issue.id:
-            await mail.note_follow_up(await Agent.get(issue.builder), unread)
-
-
-def step_of(issue: Issue) -> Step:
-    return next(step for step in STATUS_AT if step == issue.step)
-
-
-async def close(issue: Issue, status: Literal["done", "cancelled"], **values: object) -> None:
-    step = "tidying" if issue.is_built_on or issue.step == "receiving" else ""
-    await issue.change(status=status, closed=now(), step=step, flag="", **{"reason": ""} | values)
-    news = f"{issue.label}: {progress(issue)}.", issue.reason or issue.summary
-    await issue_memories.write_back(Closed(issue.workspace, issue.id, issue.number, issue.source, issue.landed, *news))
-    await enqueue(STEP_JOB, issue.id)
-    await announce(issue)
-
-
-async def shelve(issue: Issue, status: str = "todo", **values: object) -> None:
-    """Take it off its way. Its clone stays, for whoever builds it next."""
-    await issue.change(status=status, step="", closed=None, reminded=False, **{"reason": ""} | values)
-    await announce(issue)
 
 
 async def numbered(workspace_id: int, number: int) -> Issue:

@@ -16,7 +16,7 @@ from core.team.turns import leases
 from core.team.workspace import events, people, sources
 from core.team.workspace.people import Person
 from core.team.workspace.workspaces import Workspace
-from core.work.issues import issues
+from core.work.issues import issue_moves, issues
 
 
 async def pause(person: Person, workspace_id: int) -> str:
@@ -115,7 +115,7 @@ async def halt(agent: Agent, person: Person) -> None:
         await mail.send(agent, "stop", note, thread=thread, wakes=False)
     for issue in await issues.where(agent.workspace, "step <> '' AND status <> 'blocked'"):
         if issue.waits_for_follow_up and issue.builder == agent.id:
-            await enqueue(issues.STEP_JOB, issue.id)
+            await enqueue(issue_moves.STEP_JOB, issue.id)
         if agent.id in [each.id for each in await transitions.at_work_on(issue, preparing_too=True)]:
             if issue.id != agent.issue:
                 await mail.send(agent, "stop", note, wakes=False, issue=issue.id)

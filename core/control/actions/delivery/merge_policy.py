@@ -16,7 +16,7 @@ from core.team.workspace.people import Person
 from core.team.workspace.sources import Source
 from core.team.workspace.workspaces import Workspace, changing
 from core.work.delivery import merges, pulls
-from core.work.issues import issues, record
+from core.work.issues import issue_moves, issues, record
 from core.work.issues.fields import valid_choice
 from core.work.issues.issues import Issue
 
@@ -78,7 +78,7 @@ async def decided(ask: Ask, person: Person) -> None:
     if issue.follow_up:
         raise Refusal(f"The builder of #{issue.number} is working on a follow-up, so nothing was done.")
     if not ask.is_yes:
-        await issues.move(issue, "building", returned_by=sorted({*issue.returned_by, "person"}))
+        await issue_moves.move(issue, "building", returned_by=sorted({*issue.returned_by, "person"}))
         await transitions.tell_builder(issue, f"Changes requested:\n\n{ask.words}", sender=person)
         await memory_acts.note_objection(person, issue, ask.words)
         return
@@ -86,14 +86,14 @@ async def decided(ask: Ask, person: Person) -> None:
     if pull and issue.step == "published":
         await record.add(issue, f"Approved merging {pull.url} at {pull.head[:10]}.", person.name)
         await pull.change(merge_on=pull.head)
-        await issues.move(issue, "published")
+        await issue_moves.move(issue, "published")
     elif pull:
         await record.add(issue, f"Approved pushing {issue.commit[:10]}, and later work on it.", person.name)
         await pull.change(allowed=True)
-        await issues.move(issue, "publishing")
+        await issue_moves.move(issue, "publishing")
     else:
         await record.add(issue, f"Approved merging {issue.commit[:10]}.", person.name)
-        await issues.move(issue, "merging")
+        await issue_moves.move(issue, "merging")
         await merges.join_queue(issue, ask, push=ask.choice == PUSH or (await Source.get(issue.source)).cloned)
     if (workspace := await Workspace.get(ask.workspace)).paused:
         await events.emit(ask.thread, "progress", f"{workspace.name} is paused. #{issue.number} lands when you resume.")
@@ -113,7 +113,7 @@ async def answer_without_a_change(lease: Lease, words: str) -> bool:
         await pull.change(
             reply=words if is_public else "", waiting_for="", head=""
         )  # so that the request is read afresh
-        await issues.move(issue, "published")
+        await issue_moves.move(issue, "published")
     return True
 
 

@@ -12,7 +12,7 @@ from core.team.workspace.sources import Source
 from core.team.workspace.threads import Thread
 from core.work.delivery import base_failures, merges, takeovers
 from core.work.delivery.takeovers import Handwork
-from core.work.issues import issues, record
+from core.work.issues import issue_moves, issues, record
 from core.work.issues.fields import valid_text
 from core.work.issues.issues import LATEST, Issue
 
@@ -38,7 +38,7 @@ async def hold(person: Person, workspace_id: int, number: int) -> Issue:
                 await leases.revoke(agent.id)
                 await mail.hush_about(agent.id, issue.id)
         await Handwork.add(issue=issue.id, person=person.id, step=issue.step)
-        await issues.move(issue, "taken", taken_by=person.name)
+        await issue_moves.move(issue, "taken", taken_by=person.name)
         await record.add(issue, news)
         await events.emit(issue.thread, "progress", f"✋ {person.name} has taken over {issue.label}", issue=issue.id)
         await dispatch.dispatch(workspace_id)
@@ -68,7 +68,7 @@ async def hand_back(person: Person, issue: Issue, base: str, head: str, summary:
         await work.change(person=person.id, base=base, head=head, summary=summary, wish=valid_text(wish, "A task"))
         await record.add(issue, f"Handed back as {head[:10]}.", person.name)
         is_as_published = work.step == "published" and head == work.start and not wish
-        await issues.move(issue, "published" if is_as_published else "receiving", taken_by="", begun_by=None)
+        await issue_moves.move(issue, "published" if is_as_published else "receiving", taken_by="", begun_by=None)
     return issue
 
 
@@ -80,7 +80,7 @@ async def file_branch(person: Person, thread: Thread, source: Source, title: str
         description = f"{person.name} began this on the branch {branch}.\n\n{wish or work['summary']}"
         issue = await issues.add(boss.top, thread.id, title, description, source)
         await Handwork.add(issue=issue.id, person=person.id, branch=branch, **work)
-        await issues.move(issue, "receiving")
+        await issue_moves.move(issue, "receiving")
     return issue
 
 
@@ -99,7 +99,7 @@ async def undo(person: Person, thread: Thread, number: int, why: str = "") -> Is
         issue = await issues.add(boss.top, thread.id, f'Revert "{merged.title[:LONGEST_TITLE]}"', description, source)
         await Handwork.add(issue=issue.id, person=person.id, undoes=merged.id, summary=summary)
         await record.add(merged, f"To be undone by #{issue.number}.", person.name)
-        await issues.move(issue, "receiving")
+        await issue_moves.move(issue, "receiving")
     return issue
 
 

@@ -6,8 +6,9 @@ from core.control.actions.lifecycle import dispatch, handover, issue_trust, tran
 from core.team.agents import agents, seats
 from core.team.agents.agents import Agent, Role
 from core.team.workspace import sources
-from core.work.issues import issues, plans, record
+from core.work.issues import issue_moves, issues, plans, record
 from core.work.issues.fields import valid_text
+from core.work.issues.issue_steps import APPROVED_STEPS
 from core.work.issues.issues import Issue
 
 NOBODY = ("", "nobody", "none", "no-one")
@@ -62,7 +63,7 @@ async def name_reviewer(boss: Boss, issue: Issue, name: str) -> None:
         raise Refusal(f"{reviewer.name} is the assignee of #{issue.number}, and so cannot review it.")
     if reviewer and not (reviewer.permanent and boss.chart.role(reviewer).kind == "reviewer"):
         raise Refusal(f"{reviewer.name} is not a hired reviewer: name one who is, or nobody to have one spawned.")
-    if issue.is_closed or issue.step in ("approval", "merging", "publishing", "published"):
+    if issue.is_closed or issue.step in APPROVED_STEPS:
         raise Refusal(f"The review of #{issue.number} is over.")
     if issue.step == "reviewing":
         await boss.require_leave_to_move(issue)
@@ -96,7 +97,7 @@ async def _give(boss: Boss, issue: Issue, agent: Agent | None) -> None:
     if agent and issue.status == "blocked":
         await transitions.try_again(issue, f"{agent.name} has it now")
     elif agent and not issue.step and issue.status != "todo":
-        await issues.shelve(issue)
+        await issue_moves.shelve(issue)
     await dispatch.dispatch(issue.workspace, just_assigned=issue.id)
 
 

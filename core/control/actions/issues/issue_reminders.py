@@ -8,7 +8,7 @@ from core.team.agents.agents import Agent, Role
 from core.team.automation import watchdogs
 from core.team.messages import asks, mail
 from core.team.turns import leases
-from core.work.issues import issues, links, record
+from core.work.issues import issue_moves, issues, links, record
 from core.work.issues.issues import IS_OPEN, Issue
 
 REMINDERS = {
@@ -25,7 +25,7 @@ WITH_A_MANAGER = f"""
 async def mind_issues(workspace_id: int) -> None:
     for issue in await issues.where(workspace_id, "step <> '' AND status <> 'blocked'"):
         if issue.waits_for_follow_up:
-            await enqueue(issues.STEP_JOB, issue.id)
+            await enqueue(issue_moves.STEP_JOB, issue.id)
         for agent in await transitions.at_work_on(issue) if issue.step in REMINDERS else []:
             if not await _has_something_pending(agent, issue):
                 await _remind(issue, agent)

@@ -9,7 +9,7 @@ from core.team.messages import mail
 from core.team.permissions.rights import Actor
 from core.team.turns.leases import Lease
 from core.team.workspace.threads import Thread
-from core.work.issues import issues, record
+from core.work.issues import issue_moves, issues, record
 from core.work.issues.issues import Issue
 
 
@@ -52,8 +52,8 @@ async def _end_research(issue: Issue, scout: Agent, *, is_answered: bool) -> Non
     if seated := [each for each in others if not each.pending]:
         await issue.change(assignee=seated[0].id)
     elif others:
-        await issues.shelve(issue, assignee=others[0].id)
+        await issue_moves.shelve(issue, assignee=others[0].id)
     elif is_answered and not (issue.is_built_on or issue.plan == "wanted"):
-        await issues.close(issue, "done")
+        await issue_moves.close(issue, "done")
     else:
-        await issues.shelve(issue, assignee=None)
+        await issue_moves.shelve(issue, assignee=None)

@@ -5,7 +5,7 @@ from core.base.system.refusal import Refusal
 from core.control.actions.authority import Boss
 from core.control.actions.lifecycle import issue_closure, transitions
 from core.team.permissions.rights import behind
-from core.work.issues import issues, record
+from core.work.issues import issue_moves, issues, record
 from core.work.issues.issues import Issue
 
 
@@ -24,7 +24,7 @@ async def set_status(boss: Boss, issue: Issue, status: str, reason: str) -> None
         raise Refusal(f"#{issue.number} is an epic, and follows its issues: {issues.progress(issue)}.")
     elif status == "done":
         await boss.require("approver")
-        await issues.close(issue, "done")
+        await issue_moves.close(issue, "done")
         await record.add(issue, f"Closed as done. {reason}".strip(), boss.name)
         await issue_closure.disband(issue, f"#{issue.number} is done.")
         if not boss.is_person and issue.manager != boss.top.id:
@@ -38,7 +38,7 @@ async def _at_rest(boss: Boss, issue: Issue, status: str, reason: str) -> None:
     if issue.assignee and not issue.is_closed and status in ("in_progress", "in_review"):
         raise Refusal(f"#{issue.number} has an assignee, and starts by itself once nothing holds it.")
     values = {"assignee": None, "reviewer": None} if issue.is_closed else {}
-    await issues.shelve(issue, status, reason=reason if status == "blocked" else "", troubled=now(), **values)
+    await issue_moves.shelve(issue, status, reason=reason if status == "blocked" else "", troubled=now(), **values)
     await record.add(issue, f"Now {status.replace('_', ' ')}. {reason}".strip(), boss.name)
     if issue.parent:
         await issue_closure.roll_up(issue.parent)

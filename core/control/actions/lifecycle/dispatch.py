@@ -8,7 +8,7 @@ from core.team.agents.agents import Agent
 from core.team.agents.chart import Chart
 from core.team.messages import mail
 from core.team.turns import leases
-from core.work.issues import epics, issues, links, record
+from core.work.issues import epics, issue_moves, issues, links, record
 from core.work.issues.issues import Issue
 
 ROLE_IN_IT = {
@@ -81,11 +81,11 @@ async def _is_taken_up(agent: Agent, *, minding_a_stop: bool) -> bool:
 async def _start(team: Chart, issue: Issue, agent: Agent) -> None:
     kind = team.role(agent).kind
     if kind == "builder":
-        await issues.move(issue, "building" if issue.base and not issue.onto else "preparing", builder=agent.id)
+        await issue_moves.move(issue, "building" if issue.base and not issue.onto else "preparing", builder=agent.id)
     elif kind == "scout":
-        await issues.move(issue, "researching")
+        await issue_moves.move(issue, "researching")
     else:
-        await issues.shelve(issue, "in_progress")
+        await issue_moves.shelve(issue, "in_progress")
     await _brief(team, agent, issue)
     for epic in await links.epics_above(issue):
         await epics.recount(epic)

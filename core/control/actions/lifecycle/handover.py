@@ -8,10 +8,10 @@ from core.team.agents.agents import Agent
 from core.team.messages import asks, mail
 from core.team.turns import leases
 from core.team.workspace.sources import Source
-from core.work.issues import issues, plans, record
+from core.work.issues import issue_moves, issues, plans, record
+from core.work.issues.issue_steps import ASSIGNEES_STEPS, NO_STEP
 from core.work.issues.issues import IS_OPEN, Issue
 
-OWNERS_STEPS = ("preparing", "building", "researching")
 RETIRED_MID_TURN = "You were retired here. Do not go on with what came before this unless you are asked to."
 
 
@@ -63,8 +63,8 @@ async def release(agent: Agent, issue: Issue, why: str, *, in_own_turn: bool = F
 async def pass_on(issue: Issue, assignee: Agent | None) -> None:
     """Work that was submitted goes on its way, and a stuck issue stays behind its card. Any other starts anew."""
     await issue.change(assignee=assignee.id if assignee else None)
-    if issue.status == "in_progress" and issue.step in ("", *OWNERS_STEPS):
-        await issues.shelve(issue)
+    if issue.status == "in_progress" and issue.step in (NO_STEP, *ASSIGNEES_STEPS):
+        await issue_moves.shelve(issue)
     else:
         await issues.announce(issue)
 
@@ -72,9 +72,9 @@ async def pass_on(issue: Issue, assignee: Agent | None) -> None:
 async def change_reviewer(issue: Issue, reviewer: Agent | None) -> None:
     await issue.change(reviewer=reviewer.id if reviewer else None)
     if issue.is_stuck and issue.step == "reviewing":
-        await issue.change(step="checking")
+        await issue_moves.set_step(issue, "checking")  # and it stays stuck
     elif issue.step == "reviewing":
-        await issues.move(issue, "checking")
+        await issue_moves.move(issue, "checking")
 
 
 def where_the_work_is(issue: Issue, source: Source | None = None) -> str:

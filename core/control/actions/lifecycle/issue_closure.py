@@ -8,7 +8,7 @@ from core.team.messages import asks, mail
 from core.team.turns import leases
 from core.team.workspace import events
 from core.work.delivery.domains import GENERAL
-from core.work.issues import epics, issues, links, record
+from core.work.issues import epics, issue_moves, issues, links, record
 from core.work.issues.issues import LATEST, Issue
 
 
@@ -55,10 +55,10 @@ async def roll_up(epic_id: int) -> None:
             await roll_up(epic.parent)
         return
     if ending == "done":
-        await issues.close(epic, "done")
+        await issue_moves.close(epic, "done")
         await events.emit(epic.thread, "progress", f"✅ All done: {epic.label}", issue=epic.id)
     else:
-        await issues.close(epic, "cancelled", reason="All of its issues were cancelled.")
+        await issue_moves.close(epic, "cancelled", reason="All of its issues were cancelled.")
     await disband(epic, f"#{epic.number} is {ending}.")
     if ending == "done":
         await tell_manager(epic, "\n- ".join([f"The epic {epic.label} is done.", *await record.parts(epic)]))
@@ -88,7 +88,7 @@ async def _unblock(issue: Issue, news: str) -> None:
     elif issue.status == "in_progress" and issue.step in ("", "building", "researching"):
         turn = await leases.running(issue.assignee)
         if issue.step == "building" and not (turn and turn.issue == issue.id):
-            await issues.move(issue, "preparing", onto=LATEST)
+            await issue_moves.move(issue, "preparing", onto=LATEST)
             news += " Your clone has been moved onto the latest work; look for conflict markers."
         await mail.send(await Agent.get(issue.assignee), "note", f"{news} Go on.", thread=issue.thread, issue=issue.id)
 

@@ -7,7 +7,7 @@ from core.base.store.rows import now
 from core.base.system.refusal import Refusal
 from core.base.system.text_length import clip
 from core.control.actions.authority import Boss, as_boss
-from core.control.actions.lifecycle import dispatch, handover, issue_closure
+from core.control.actions.lifecycle import dispatch, issue_closure
 from core.team.agents import agents, chart
 from core.team.agents.agents import Agent, Role
 from core.team.messages import asks, mail
@@ -19,7 +19,8 @@ from core.team.workspace import events
 from core.team.workspace.people import Person
 from core.team.workspace.sources import Source
 from core.work.delivery import checks, merges
-from core.work.issues import issues, links, plans, record
+from core.work.issues import issue_moves, issues, links, plans, record
+from core.work.issues.issue_steps import ASSIGNEES_STEPS
 from core.work.issues.issues import Issue
 
 MOST_BOUNCES = 2
@@ -48,13 +49,13 @@ async def submit_work(lease: Lease, commit: str, summary: str, *, base: str) -> 
         )
         await record.add(issue, f"Submitted {commit[:10]}: {summary}", lease.agent.name)
         await issue.change(checked_with="", review="", card_lines=[], broken_base="", follow_up="")
-        await issues.move(issue, "checking", commit=commit, summary=summary)
+        await issue_moves.move(issue, "checking", commit=commit, summary=summary)
 
 
 async def request_review(issue: Issue, check: str, patch: str) -> None:
     """`check` is the command that has passed, if there is one."""
     reviewer = await _reviewer_of(issue)
-    await issues.move(issue, "reviewing", reviewer=reviewer.id, checked_with=check)
+    await issue_moves.move(issue, "reviewing", reviewer=reviewer.id, checked_with=check)
     await record.add(issue, checks.checks_line(issue))
     story = await record.as_text(issue, with_output=False)
     body = f"Review commit {issue.commit[:10]}, for issue {story}\n\nThe diff:\n\n{patch}"
@@ -86,7 +87,7 @@ async def submit_review(lease: Lease, *, approve: bool, comment: str) -> None:
         await asks.withdraw(await asks.open_about(issue.workspace, issue.id, "stuck"), "the reviewer gave a verdict.")
         if approve:
             await record.add(issue, f"Approved {issue.commit[:10]}. {comment}", lease.agent.name)
-            await issues.move(issue, "approval", review=comment, bounces=0)
+            await issue_moves.move(issue, "approval", review=comment, bounces=0)
         else:
             await bounce(issue, f"{lease.agent.name} asks for changes", comment, by="reviewer")
 
@@ -94,7 +95,7 @@ async def submit_review(lease: Lease, *, approve: bool, comment: str) -> None:
 async def bounce(issue: Issue, what: str, detail: str, *, by: str = "checks") -> None:
     """Failed checks and review comments go back to the builder twice, and then to a person."""
     has_tries_left = issue.bounces < MOST_BOUNCES
-    await issues.move(issue, "building", bounces=issue.bounces + 1, returned_by=sorted({*issue.returned_by, by}))
+    await issue_moves.move(issue, "building", bounces=issue.bounces + 1, returned_by=sorted({*issue.returned_by, by}))
     await tell_builder(issue, f"The change has come back: {what}.\n\n{detail}", wakes=has_tries_left)
     if not has_tries_left and issue.step:
         await get_stuck(issue, f"The change has come back {issue.bounces} times. This time {what}.", detail)
@@ -114,7 +115,7 @@ async def tell_builder(issue: Issue, text: str, *, sender: Person | None = None,
 async def send_back(issue: Issue, onto: str, text: str) -> None:
     """To its builder, whose clone is first moved onto that commit."""
     await end_builders_turn(issue)
-    await issues.move(issue, "preparing", onto=onto)
+    await issue_moves.move(issue, "preparing", onto=onto)
     await tell_builder(issue, text)
 
 
@@ -129,7 +130,7 @@ async def withdraw_merge_card(issue: Issue, why: str) -> None:
 
 
 async def _start_anew(issue: Issue) -> None:
-    await issues.shelve(issue, bounces=0, assignee=issue.assignee or issue.manager)
+    await issue_moves.shelve(issue, bounces=0, assignee=issue.assignee or issue.manager)
     await dispatch.dispatch(issue.workspace, just_assigned=issue.id)
 
 
@@ -155,11 +156,11 @@ async def get_stuck(issue: Issue, reason: str, detail: str = "", *, tell_manager
 async def try_again(issue: Issue, why: str) -> None:
     await asks.withdraw(await asks.open_about(issue.workspace, issue.id, "stuck"), f"{why}.")
     await record.add(issue, f"Going on: {why}.")
-    is_orphan = issue.step in handover.OWNERS_STEPS and not await at_work_on(issue, preparing_too=True)
+    is_orphan = issue.step in ASSIGNEES_STEPS and not await at_work_on(issue, preparing_too=True)
     if is_orphan or not issue.step:
         await _start_anew(issue)
     else:
-        await issues.move(issue, issues.step_of(issue), bounces=0)
+        await issue_moves.resume(issue, bounces=0)
 
 
 async def go_on(stuck: Issue, sender: Person | Agent, advice: str) -> None:
@@ -193,7 +194,7 @@ async def at_work_on(issue: Issue, *, preparing_too: bool = False) -> list[Agent
 
 async def finish(issue: Issue, source: Source, landed: str, *, pushed: bool = False) -> None:
     amendments = await _amendments_in_hand(issue)
-    await issues.close(issue, "done", landed=landed)
+    await issue_moves.close(issue, "done", landed=landed)
     await issue_closure.reward(issue)
     await issue_closure.disband(issue, f"#{issue.number} is merged.")
     merged = f"Merged into {source.destination}{' and pushed' if pushed else ''} as"
@@ -226,7 +227,7 @@ async def cancel(issue: Issue, reason: str) -> None:
     for each in ending:
         if each.is_built_on:
             await merges.void(each)
-        await issues.close(each, "cancelled", reason=reason)
+        await issue_moves.close(each, "cancelled", reason=reason)
         await record.add(each, f"Cancelled: {reason}")
     for each in ending:
         await issue_closure.disband(each, f"#{each.number} was cancelled.")
@@ -263,5 +264,5 @@ async def drop(issue: Issue, person: Person, reason: str = "") -> None:
 async def nudge_source(source: Source) -> None:
     """Have every step that may be waiting on this source look again."""
     for issue in await issues.where(source.workspace, "step <> '' AND source = $3", source.id):
-        await enqueue(issues.STEP_JOB, issue.id)
+        await enqueue(issue_moves.STEP_JOB, issue.id)
     await enqueue(merges.MERGE_JOB, source.id)

@@ -14,7 +14,7 @@ from core.team.agents.agents import Agent
 from core.team.messages import asks, mail
 from core.team.turns import leases
 from core.team.workspace.workspaces import changing
-from core.work.issues import issues, links
+from core.work.issues import issue_moves, issues, links
 
 ACTS = 150
 MOST_TURNS_TO_REST = 150
@@ -106,10 +106,12 @@ class Run:
                 return False
             issue = self.random.choice(ready)
             if issue.step == "preparing":
-                await issues.move(issue, "building", base="base", onto="")
+                await issue_moves.move(issue, "building", base="base", onto="")
             elif issue.step == "tidying":
-                await issue.change(step="", base="")
+                await issue.change(base="")
+                await issue_moves.set_step(issue, "")
             elif issue.step == "approval":
+                await issue_moves.move(issue, "merging")
                 await transitions.finish(issue, self.office.crew.source, "f" * 40)
             elif self.random.random() < 0.3:
                 await transitions.bounce(issue, "the checks failed", "")
@@ -163,7 +165,7 @@ async def waits_for_a_reason(issue):
 
 
 @pytest.mark.parametrize("seed", [1, 2, 8])
-async def test_every_issue_keeps_an_owner_and_the_team_comes_to_rest_with_none_forgotten(office, seed):
+async def test_every_issue_keeps_an_owner_and_the_team_comes_to_rest_with_none_forgotten(office, seed, caplog):
     await office.hire_team()
     await office.hire("scout", "sam", "tech-lead")
     run = Run(office, seed)
@@ -173,5 +175,6 @@ async def test_every_issue_keeps_an_owner_and_the_team_comes_to_rest_with_none_f
     await run.come_to_rest()
     await assert_sound(office.workspace)
     assert await leases.Turn.count() > 10
+    assert [each.getMessage() for each in caplog.records if each.name == issue_moves.log.name] == []  # no illegal move
     live = [each for each in await issues.in_hand(office.workspace) if each.status not in ("blocked", "backlog")]
     assert [each.label for each in live if not await waits_for_a_reason(each)] == []

@@ -13,6 +13,7 @@ from core.control.actions import ask_effects
 from core.control.actions.admin import mcp_acts
 from core.control.reports import rule_reports
 from core.team.workspace.people import Membership, Person
+from core.work.issues import issue_moves
 from core.work.repositories import folders
 from tests.engines import put_on
 from tests.fakes.model import Call
@@ -40,7 +41,7 @@ def with_mode(office, crew):
         await office.hire_team()
         await office.command("/new Add alpha")
         await office.command("/assign 1 backend")
-        await (issue := await office.issue(1)).change(step="building")
+        await issue_moves.set_step(issue := await office.issue(1), "building")
         await (await crew.agent("backend")).change(issue=issue.id)
         folders.checkout(crew.settings.home, issue, crew.source, "builder").mkdir(parents=True)
 

@@ -9,7 +9,7 @@ from core.control.actions.messages import person_messages
 from core.team.workspace import people
 from core.team.workspace.people import Person
 from core.team.workspace.workspaces import changing
-from core.work.issues import issues
+from core.work.issues import issue_moves, issues
 
 
 @pytest.fixture(autouse=True)
@@ -22,7 +22,7 @@ async def building(office, title="Add alpha"):
     await office.command(f"/new {title}")
     (issue,) = await issues.latest_in(office.workspace, 1)
     await office.command(f"/assign {issue.number} backend")
-    await issues.move(issue := await office.issue(issue.number), "building")
+    await issue_moves.move(issue := await office.issue(issue.number), "building")
     return issue
 
 
@@ -156,7 +156,7 @@ async def test_dropping_a_stopped_issue_frees_its_builder_for_the_next(office, c
 
 
 async def test_a_change_that_comes_back_to_nobody_goes_to_its_manager(office):
-    await issues.move(await building(office), "checking")
+    await issue_moves.move(await building(office), "checking")
     await office.command("/assign 1 nobody")
     async with changing(office.workspace):
         await transitions.bounce(await office.issue(1), "the checks failed", "1 != 2")
