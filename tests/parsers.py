@@ -18,7 +18,8 @@ from core.base.search import snippets, words
 from core.base.speech import speakable
 from core.base.system import settings
 from core.control.actions.admin import worker_acts
-from core.control.commands import budget_commands, command_registry, spoken_parser
+from core.control.commands import budget_commands, command_registry
+from core.control.commands.spoken import spoken_parser
 from core.knowledge.index import outline
 from core.knowledge.outlines import parser_process, prose
 from core.knowledge.wiki import front_matter, markup, titles

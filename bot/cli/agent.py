@@ -9,7 +9,7 @@ from core.control.actions.agents.agent_edit import Change
 from core.control.actions.agents.agent_hire import Hire
 from core.control.actions.agents.agent_model import Tuning
 from core.control.actions.issues import issue_spawn
-from core.control.reports import model_reports, org_reports, transcripts
+from core.control.reports import model_reports, team_reports, transcripts
 from core.control.reports import status_reports as standing
 from core.team.agents import agents, audiences, credits, permission_modes
 from core.team.agents.agents import Agent
@@ -39,7 +39,7 @@ async def list_agents(session: Session, with_retired: bool) -> None:
 async def show_agent(session: Session, name: str) -> None:
     """Show an agent's charter, credits, experience and audiences."""
     found = await agents.named((await session.workspace()).id, name)
-    member = next(each for each in await org_reports.members(found.workspace) if each.agent.id == found.id)
+    member = next(each for each in await team_reports.members(found.workspace) if each.agent.id == found.id)
     facts = (
         {"name": found.name, "role": member.role.name, "permanent": found.permanent, "state": member.state}
         | {"superior": (await Agent.get(found.superior)).name if found.superior else None, "issues": member.issues}

@@ -1,14 +1,12 @@
-"""`budget` and `cost`."""
+"""`budget`."""
 
 import click
 
 from bot.cli.common.session import Session, plain, with_session
-from core.base.store.rows import now
 from core.base.system.refusal import Refusal
 from core.control.actions.admin import budget_acts, price_acts
 from core.control.actions.admin.budget_acts import Scope
-from core.control.reports import budget_reports, cost_reports, price_reports
-from core.control.reports.cost_reports import By
+from core.control.reports import budget_reports, price_reports
 from core.team.limits import amounts
 from core.team.limits.amounts import UNITS
 from core.team.limits.budgets import PERS, Per
@@ -79,19 +77,6 @@ async def share(session: Session, percent: int) -> None:
     """Set how full a subscription's windows may be before background work stops."""
     await budget_acts.set_plan_share(session.person, (await session.workspace()).id, percent)
     await _show(session)
-
-
-@click.command()
-@click.option(
-    "--by", type=click.Choice(cost_reports.GROUPINGS, case_sensitive=False), default="agent", show_default=True
-)
-@click.option("--days", type=int, default=7, show_default=True, help="Today, and those before it.")
-@with_session
-async def cost(session: Session, by: By, days: int) -> None:
-    """Requests, tokens, cache use and cost. In JSON, `usd` is null where no price is known."""
-    workspace_id = (await session.workspace()).id
-    lines = [plain(line) for line in await cost_reports.ledger(workspace_id, by, days)]
-    session.say(await cost_reports.cost(workspace_id, now(), by, days), lines)
 
 
 async def _show(session: Session) -> None:

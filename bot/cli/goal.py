@@ -7,7 +7,7 @@ import click
 from bot.cli.common.session import Session, plain, with_session
 from core.control.actions.issues import goal_acts
 from core.control.actions.issues.goal_acts import Aim
-from core.control.reports import schedule_reports
+from core.control.reports import goal_reports
 from core.work.issues.goals import Goal
 
 CRITERIA = click.option("--criteria", help="How to tell that it is met.")
@@ -25,7 +25,7 @@ def goal() -> None:
 @with_session
 async def list_goals(session: Session, closed_too: bool) -> None:
     """List the goals."""
-    found = await schedule_reports.goals_of((await session.workspace()).id, closed_too=closed_too)
+    found = await goal_reports.goals_of((await session.workspace()).id, closed_too=closed_too)
     session.say("\n\n".join(each.summary for each in found) or "There are no goals.", list(map(plain, found)))
 
 
@@ -55,4 +55,4 @@ async def set_goal(session: Session, number: int, **aim: Any) -> None:
 
 
 async def _tell(session: Session, changed: Goal) -> None:
-    session.say((facts := await schedule_reports.goal_facts(changed)).summary, plain(facts))
+    session.say((facts := await goal_reports.goal_facts(changed)).summary, plain(facts))

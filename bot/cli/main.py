@@ -12,7 +12,7 @@ from core.base.system.refusal import Refusal
 from core.base.system.telemetry import OPT_OUTS
 
 TOPICS = {
-    "Start here": {"setup": "setup", "up": "up", "demo": "demo", "doctor": "doctor"},
+    "Start here": {"setup": "setup", "up": "up", "demo": "demo.demo_run", "doctor": "doctor"},
     "Every day": {
         "say": "say",
         "status": "status",
@@ -24,17 +24,17 @@ TOPICS = {
         "stop": "pause",
     },
     "Issues and changes": {
-        "issue": "issue",
+        "issue": "issue.commands",
         "take": "takeover",
         "give": "takeover",
         "adopt": "takeover",
-        "undo": "takeover",
+        "undo": "undo",
     },
     "The team": {
-        "team": "status",
+        "team": "team",
         "agent": "agent",
         "role": "role",
-        "seat": "role",
+        "seat": "seat",
         "mail": "mail",
         "people": "people",
         "workspace": "workspace",
@@ -42,15 +42,21 @@ TOPICS = {
     },
     "Models and spending": {
         "account": "account",
-        "eval": "evaluation",
+        "eval": "evaluation.eval_command",
         "forge": "forge",
         "budget": "budget",
-        "cost": "budget",
+        "cost": "cost",
     },
     "Standing orders": {"schedule": "schedule", "watch": "watch", "goal": "goal"},
-    "Knowledge and speech": {"kb": "kb", "memory": "memory", "skill": "memory", "voice": "voice"},
-    "Permissions": {"rule": "rule", "mcp": "rule"},
-    "Deployment": {"service": "service", "worker": "worker", "hub": "hub", "backup": "backup", "restore": "backup"},
+    "Knowledge and speech": {"kb": "kb", "memory": "memory", "skill": "skill", "voice": "voice"},
+    "Permissions": {"rule": "rule", "mcp": "mcp"},
+    "Deployment": {
+        "service": "service.commands",
+        "worker": "worker",
+        "hub": "hub",
+        "backup": "backup",
+        "restore": "backup",
+    },
 }
 """The headings of `--help`, and under each its commands with their modules."""
 MODULES = {name: module for topic in TOPICS.values() for name, module in topic.items()}

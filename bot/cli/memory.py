@@ -1,13 +1,10 @@
-"""`memory` and `skill`."""
-
-from pathlib import Path
+"""`memory`."""
 
 import click
 
 from bot.cli.common.session import Session, with_session
 from bot.cli.kb.pages import follow
-from core.control.actions.knowledge import knowledge_export, memory_acts, skill_proposals
-from core.knowledge import skills
+from core.control.actions.knowledge import memory_acts
 from core.knowledge.memory import entries
 from core.knowledge.memory.entries import Kind, Memory
 
@@ -60,52 +57,6 @@ async def forget(session: Session, numbers: tuple[int, ...]) -> None:
 async def wrap_up(session: Session) -> None:
     """Sum up what has happened since the last wrap-up, without waiting for the team to fall quiet."""
     await _tell(session, await memory_acts.wrap_up(session.person, (await session.workspace()).id))
-
-
-@click.group()
-def skill() -> None:
-    """Ways of doing a recurring job. A scout proposes one, and a person approves it."""
-
-
-@skill.command("list")
-@with_session
-async def list_skills(session: Session) -> None:
-    """List the approved skills, with their steps."""
-    found = await skills.of((await session.workspace()).id)
-    session.say(
-        "\n\n".join(f"{each.name}: {each.description}\n{each.steps}" for each in found) or "There are no skills.",
-        [{"name": each.name, "description": each.description, "steps": each.steps} for each in found],
-    )
-
-
-@skill.command()
-@with_session
-async def propose(session: Session) -> None:
-    """Have a scout propose skills from the last seven days, as /improve does."""
-    await skill_proposals.improve(session.person, await session.thread())
-    session.say("A scout will read the last seven days, while `pocketcrew up` runs. Each proposal comes as a card.")
-
-
-@skill.command()
-@click.argument("name")
-@with_session
-async def remove(session: Session, name: str) -> None:
-    """Stop offering a skill."""
-    session.say(
-        f"Removed {(await skill_proposals.remove_skill(session.person, (await session.workspace()).id, name)).name}."
-    )
-
-
-@skill.command()
-@click.argument("name")
-@click.argument("folder", required=False, type=click.Path(path_type=Path))
-@with_session
-async def export(session: Session, name: str, folder: Path | None) -> None:
-    """Write a skill as a slash command of Claude Code, in FOLDER or else in ~/.claude/commands."""
-    file = await knowledge_export.export_skill(
-        session.person, await session.workspace(), session.settings.home, name, folder
-    )
-    session.say(f"Wrote {file}. In Claude Code it is /{file.stem}.", {"path": str(file)})
 
 
 async def _tell(session: Session, told: Memory) -> None:

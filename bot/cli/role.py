@@ -1,4 +1,4 @@
-"""`role` and `seat`."""
+"""`role`."""
 
 from typing import Any
 
@@ -8,9 +8,9 @@ from bot.cli.common.session import Session, with_session
 from core.base.system.settings import ENGINES
 from core.control.actions.agents import role_acts
 from core.control.actions.agents.role_acts import RoleEdit
-from core.control.reports import org_reports
-from core.control.reports.org_reports import Offer
-from core.team.agents import agents, credits, seats
+from core.control.reports import team_reports
+from core.control.reports.team_reports import Offer
+from core.team.agents import agents, credits
 
 
 @click.group()
@@ -22,7 +22,7 @@ def role() -> None:
 @with_session
 async def list_roles(session: Session) -> None:
     """List the roles, with what each costs and has done."""
-    offers = await org_reports.roster((await session.workspace()).id, session.settings)
+    offers = await team_reports.roster((await session.workspace()).id, session.settings)
     session.table([_details(each) if session.as_json else _row(each) for each in offers], "")
 
 
@@ -32,7 +32,7 @@ async def list_roles(session: Session) -> None:
 async def show_role(session: Session, name: str) -> None:
     """Show a role with its instructions."""
     found = await agents.role_named((await session.workspace()).id, name)
-    offers = await org_reports.roster(found.workspace, session.settings)
+    offers = await team_reports.roster(found.workspace, session.settings)
     facts = _details(next(each for each in offers if each.role.id == found.id))
     session.facts(facts)
 
@@ -52,32 +52,6 @@ async def set_role(session: Session, name: str, **fields: Any) -> None:
     workspace = await session.workspace()
     changed = await role_acts.set_role(session.person, workspace.id, name, RoleEdit(**fields), session.settings)
     session.say(f"{changed.name} is on the roster. That holds from its agents' next turns.")
-
-
-@click.group()
-def seat() -> None:
-    """What a seat on each model costs, in credits."""
-
-
-@seat.command("list")
-@with_session
-async def list_seats(session: Session) -> None:
-    """List the models that are priced or on the roster."""
-    workspace = await session.workspace()
-    usual = {each.model.lower(): each.seat for each in await org_reports.roster(workspace.id, session.settings)}
-    prices = usual | await seats.prices(workspace.id)
-    session.table([{"model": model, "credits": credits.plain(price)} for model, price in prices.items()], "")
-
-
-@seat.command("set")
-@click.argument("model")
-@click.argument("price", metavar="CREDITS")
-@with_session
-async def set_seat(session: Session, model: str, price: str) -> None:
-    """Price a model's seat, also for the agents that are on it."""
-    workspace = await session.workspace()
-    await role_acts.set_seat(session.person, workspace.id, model, credits.amount_of(price), session.settings)
-    session.say(f"A seat on {model} costs {price}.")
 
 
 def _row(offer: Offer) -> dict[str, object]:

@@ -9,7 +9,7 @@ from pathlib import Path
 import click
 
 from bot.chat.render.platform import TryLater
-from bot.cli import tailscale
+from bot.cli.common import tailscale
 from bot.cli.common.screen import show, show_wrapped
 from bot.cli.process.chat_platforms import try_token
 from bot.cli.process.own_engines import own_engines

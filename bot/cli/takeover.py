@@ -1,19 +1,18 @@
-"""`take`, `give`, `adopt` and `undo`."""
+"""`take`, `give` and `adopt`."""
 
 from pathlib import Path
 
 import click
 
+from bot.cli.common.issue_row import issue_row
 from bot.cli.common.session import Session, with_session
 from core.base.sandbox.machine import start_machine
 from core.base.system import web_address
-from core.control.actions.delivery import takeover_acts
 from core.control.reports import takeover_reports
 from core.control.steps import takeover_git
 from core.team.agents.agents import Agent
 from core.team.workspace import sources
 from core.team.workspace.sources import Source
-from core.work.issues.issues import Issue
 
 NUMBER = click.argument("number", type=int)
 TASK = click.option("--task", "wish", default="", metavar="TEXT", help="What a builder is to do with it first.")
@@ -40,7 +39,7 @@ async def take(session: Session, number: int, into: Path | None) -> None:
         lines += ["The builder has no conversation that a program of yours can open. What it did is at", f"  {desk}"]
     lines.append(f"Commit there, and then run `pocketcrew give {number}`.")
     facts = {"folder": str(taken.folder), "branch": taken.branch, "resume": resume or None}
-    session.say("\n".join(lines), _row(taken.issue) | facts)
+    session.say("\n".join(lines), issue_row(taken.issue) | facts)
 
 
 @click.command()
@@ -52,7 +51,7 @@ async def give(session: Session, number: int, wish: str, committed_only: bool) -
     """Return an issue that you took to checks and review. Your commits go along, and your checkout stays."""
     within = session.settings.home, session.person, (await session.workspace()).id
     issue, is_unfinished = await takeover_git.give(*within, number, wish=wish, committed_only=committed_only)
-    session.say(f"{issue.label} is handed back. {TO_BUILDER if is_unfinished else TO_CHECKS}", _row(issue))
+    session.say(f"{issue.label} is handed back. {TO_BUILDER if is_unfinished else TO_CHECKS}", issue_row(issue))
 
 
 @click.command()
@@ -69,23 +68,9 @@ async def adopt(session: Session, branch: str, source_name: str | None, title: s
         session.settings.home, session.person, thread, source, branch, title=title, wish=wish
     )
     news = f"{issue.label} has what is committed on {branch}. {TO_BUILDER if wish.strip() else TO_CHECKS}"
-    session.say(news, _row(issue))
-
-
-@click.command()
-@NUMBER
-@click.argument("reason", nargs=-1)
-@with_session
-async def undo(session: Session, number: int, reason: tuple[str, ...]) -> None:
-    """Revert a merged issue, through checks, review and a card."""
-    issue = await takeover_acts.undo(session.person, await session.thread(), number, " ".join(reason))
-    session.say(takeover_acts.undo_news(number, issue), _row(issue))
+    session.say(news, issue_row(issue))
 
 
 def _source(present: list[Source], name: str | None) -> Source:
     here = [each for each in present if not name and Path.cwd().is_relative_to(each.folder)]
     return sources.choose(here or present, name)
-
-
-def _row(issue: Issue) -> dict[str, object]:
-    return {"number": issue.number, "title": issue.title, "status": issue.status}

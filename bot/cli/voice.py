@@ -14,8 +14,8 @@ from core.base.store.cluster import Cluster
 from core.base.store.store_session import open_store
 from core.base.system.refusal import Refusal
 from core.base.system.settings import Settings, load_settings
-from core.control.commands import spoken_hints
-from core.control.commands.spoken_parser import Names
+from core.control.commands.spoken import spoken_hints
+from core.control.commands.spoken.spoken_parser import Names
 from core.team.workspace import people, workspaces
 
 

@@ -8,7 +8,7 @@ import click
 from bot.cli.common.session import Session, plain, with_session
 from core.control.actions.automation import watchdog_acts
 from core.control.actions.automation.watchdog_acts import Watch
-from core.control.reports import schedule_reports
+from core.control.reports import watchdog_reports
 from core.team.automation.watchdogs import KINDS, Kind
 
 
@@ -21,7 +21,7 @@ def watch() -> None:
 @with_session
 async def list_watchdogs(session: Session) -> None:
     """List the watchdogs, the agents' too."""
-    found = await schedule_reports.watchdogs_of((await session.workspace()).id)
+    found = await watchdog_reports.watchdogs_of((await session.workspace()).id)
     session.say("\n".join(each.summary for each in found) or "Nothing is watched.", list(map(plain, found)))
 
 
@@ -45,7 +45,7 @@ async def add(session: Session, kind: Kind, target: str, wake: str, once: bool, 
     target = str(Path(target).expanduser().absolute()) if kind in ("file", "log") and target else target
     wanted = Watch(kind, target, repeats=not once, **more)
     dog = await watchdog_acts.set_for_person(session.person, await session.thread(), wanted, session.settings, wake)
-    session.say((facts := await schedule_reports.watchdog_facts(dog)).summary, plain(facts))
+    session.say((facts := await watchdog_reports.watchdog_facts(dog)).summary, plain(facts))
 
 
 @watch.command()

@@ -2,7 +2,7 @@
 
 import click
 
-from bot.cli import tailscale
+from bot.cli.common import tailscale
 from bot.cli.common.session import Session, with_session
 from core.base.store.presence_connection import is_up
 from core.base.system import web_address

@@ -15,8 +15,8 @@ from rapidfuzz.distance import Levenshtein
 from core.base.speech.sounds import words_of
 from core.base.speech.transcriber import Transcriber
 from core.base.system.settings import Settings
-from core.control.commands.spoken_hints import hints_from
-from core.control.commands.spoken_parser import Names, recognise
+from core.control.commands.spoken.spoken_hints import hints_from
+from core.control.commands.spoken.spoken_parser import Names, recognise
 from tests.benchmarks.speech_notes import VOICES, Note, record
 from tests.benchmarks.speech_scripts import REPORTED, TUNING
 from tests.speech.models import whisper_folder

@@ -15,19 +15,22 @@ from webview.api import (
     knowledge,
     memory,
     models,
+    people,
     previews,
+    roles,
     rules,
     schedules,
+    skills,
     sources,
     speech,
-    team,
+    watchdogs,
     workers,
     workspaces,
 )
 
 _IN_A_WORKSPACE = (
-    *(workspaces, agents, team, attention, chat, files, speech),
-    *(issues, previews, sources, knowledge, memory, goals, schedules, budgets, models, rules),
+    *(workspaces, agents, roles, people, attention, chat, files, speech),
+    *(issues, previews, sources, knowledge, memory, skills, goals, schedules, watchdogs, budgets, models, rules),
     *(workers, hub_mail),
 )
 ROUTERS = [

@@ -9,7 +9,7 @@ from core.base.system.refusal import Refusal
 from core.control.actions.agents import agent_edit, agent_hire, agent_model, pause_acts
 from core.control.actions.agents.agent_edit import Change
 from core.control.actions.agents.agent_hire import Hire
-from core.control.reports import agent_activity, org_reports
+from core.control.reports import agent_activity, team_reports
 from core.team.agents import agents, credits, seats
 from core.team.agents.agents import Agent
 from webview.access.visit import Visit
@@ -59,7 +59,7 @@ class Changed:
 @get()
 async def list_agents(request: Visit) -> list[Member]:
     """Each before its own team."""
-    team = await org_reports.members(request.workspace.id)
+    team = await team_reports.members(request.workspace.id)
     names = {each.agent.id: each.agent.name for each in team}
     return [
         Member(

@@ -8,8 +8,9 @@ from litestar.params import JSONBody
 
 from core.base.system.refusal import Refusal
 from core.control.actions.messages import person_messages
-from core.control.commands import command_registry, spoken_dispatch, spoken_hints, spoken_parser
+from core.control.commands import command_registry
 from core.control.commands.command_call import Call, Reply
+from core.control.commands.spoken import spoken_dispatch, spoken_hints, spoken_parser
 from core.control.reports import web_conversation
 from core.team.agents import agents
 from core.team.workspace import threads

@@ -5,7 +5,7 @@ from litestar.params import FromPath, JSONBody
 
 from core.control.actions.issues import goal_acts
 from core.control.actions.issues.goal_acts import Aim, Status
-from core.control.reports import schedule_reports
+from core.control.reports import goal_reports
 from core.team.workspace import threads
 from webview.access.visit import Visit
 from webview.api.shapes import Body, Done, post
@@ -22,8 +22,8 @@ class Aimed(Body):
 
 
 @get()
-async def list_goals(request: Visit) -> list[schedule_reports.GoalFacts]:
-    return await schedule_reports.goals_of(request.workspace.id, closed_too=True)
+async def list_goals(request: Visit) -> list[goal_reports.GoalFacts]:
+    return await goal_reports.goals_of(request.workspace.id, closed_too=True)
 
 
 @post()
@@ -35,7 +35,7 @@ async def add_goal(request: Visit, data: JSONBody[Aimed]) -> Done:
 @patch("/{number:int}")
 async def change_goal(request: Visit, number: FromPath[int], data: JSONBody[Aimed]) -> Done:
     goal = await goal_acts.change(*request.within, number, Aim(**data.model_dump()))
-    return Done((await schedule_reports.goal_facts(goal)).summary.partition("\n")[0])
+    return Done((await goal_reports.goal_facts(goal)).summary.partition("\n")[0])
 
 
 router = Router("/goals", route_handlers=[list_goals, add_goal, change_goal], tags=["goals"])

@@ -1,4 +1,4 @@
-"""What the team remembers, and its skills."""
+"""What the team remembers."""
 
 from dataclasses import dataclass
 from typing import Literal
@@ -6,7 +6,7 @@ from typing import Literal
 from litestar import Router, get, put
 from litestar.params import FromPath, JSONBody
 
-from core.control.actions.knowledge import memory_acts, skill_proposals
+from core.control.actions.knowledge import memory_acts
 from core.knowledge.memory.entries import KINDS
 from webview.access.visit import Visit
 from webview.api.shapes import Body, Done, delete, post
@@ -55,9 +55,4 @@ async def forget(request: Visit, number: FromPath[int]) -> Done:
     return Done("Forgotten.")
 
 
-@delete("/skills/{name:str}")
-async def remove_skill(request: Visit, name: FromPath[str]) -> Done:
-    return Done(f"Removed the skill {(await skill_proposals.remove_skill(*request.within, name)).name}.")
-
-
-router = Router("/", route_handlers=[list_memory, remember, correct, forget, remove_skill], tags=["knowledge"])
+router = Router("/", route_handlers=[list_memory, remember, correct, forget], tags=["knowledge"])

@@ -1,15 +1,13 @@
-"""Heartbeats, routines and watchdogs."""
+"""Heartbeats and routines."""
 
 from litestar import Router, get, patch
 from litestar.params import FromPath, JSONBody
 
 from core.base.system import web_address
-from core.control.actions.automation import schedule_acts, schedule_run, watchdog_acts
+from core.control.actions.automation import schedule_acts, schedule_run
 from core.control.actions.automation.schedule_acts import Made, Order
-from core.control.actions.automation.watchdog_acts import Watch
 from core.control.reports import schedule_reports
 from core.team.automation.schedules import Hook, Kind
-from core.team.automation.watchdogs import Kind as Watched
 from core.team.workspace import threads
 from webview.access.guard import require_session
 from webview.access.visit import Visit
@@ -31,19 +29,6 @@ class NewSchedule(Body):
 
 class Switch(Body):
     on: bool
-
-
-class NewWatchdog(Body):
-    kind: Watched
-    target: str
-    pattern: str = ""
-    silence: float = 0
-    """Minutes."""
-    note: str = ""
-    repeats: bool = True
-    every: int = 0
-    wakes: str = ""
-    """An agent. With none, it only tells you."""
 
 
 @get("/schedules")
@@ -82,23 +67,6 @@ async def remove_schedule(request: Visit, number: FromPath[int]) -> Done:
     return Done(f"Removed {(await schedule_acts.remove(*request.within, number)).label}.")
 
 
-@get("/watchdogs")
-async def list_watchdogs(request: Visit) -> list[schedule_reports.WatchdogFacts]:
-    return await schedule_reports.watchdogs_of(request.workspace.id)
-
-
-@post("/watchdogs")
-async def add_watchdog(request: Visit, data: JSONBody[NewWatchdog]) -> Done:
-    watch, thread = Watch(**data.model_dump(exclude={"wakes"})), await threads.own(*request.within)
-    dog = await watchdog_acts.set_for_person(request.person, thread, watch, request.settings, data.wakes)
-    return Done((await schedule_reports.watchdog_facts(dog)).summary)
-
-
-@delete("/watchdogs/{number:int}")
-async def remove_watchdog(request: Visit, number: FromPath[int]) -> Done:
-    return Done(f"Removed watchdog {(await watchdog_acts.remove(*request.within, number)).id}.")
-
-
 async def _told(request: Visit, made: Made) -> Secret:
     facts = await schedule_reports.schedule_facts(made.schedule)
     if not made.secret:
@@ -108,10 +76,5 @@ async def _told(request: Visit, made: Made) -> Secret:
 
 
 router = Router(
-    "/",
-    route_handlers=[
-        *(list_schedules, add_schedule, switch, run_now, new_secret, remove_schedule),
-        *(list_watchdogs, add_watchdog, remove_watchdog),
-    ],
-    tags=["schedules"],
+    "/", route_handlers=[list_schedules, add_schedule, switch, run_now, new_secret, remove_schedule], tags=["schedules"]
 )

@@ -13,7 +13,7 @@ from core.base.speech.speakable import speakable
 from core.base.speech.speaker import Speaker
 from core.base.speech.transcriber import Transcriber
 from core.base.system.refusal import Refusal
-from core.control.commands import spoken_hints
+from core.control.commands.spoken import spoken_hints
 from core.team.workspace import attachment_files, voice_choices
 from webview.access.visit import Visit
 from webview.api.files import receive

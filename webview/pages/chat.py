@@ -3,7 +3,7 @@
 from litestar import Router, get
 
 from core.base.speech.speakable import speakable
-from core.control.commands.spoken_hints import TRANSCRIBED
+from core.control.commands.spoken.spoken_hints import TRANSCRIBED
 from core.control.reports import web_conversation
 from core.team.agents import agents
 from core.team.messages import asks

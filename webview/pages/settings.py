@@ -7,7 +7,7 @@ from litestar import Router, get
 from core.base.speech.speaker import ONLINE_VOICES
 from core.control.actions.agents import role_acts
 from core.control.commands.people_commands import RIGHTS
-from core.control.reports import model_reports, org_reports, rule_reports, source_reports, worker_reports
+from core.control.reports import model_reports, rule_reports, source_reports, team_reports, worker_reports
 from core.team.agents import agents
 from core.team.agents.agents import FORGE_MODES
 from core.team.agents.default_roles import KINDS
@@ -38,11 +38,11 @@ async def source_settings(request: Visit) -> Page:
 
 @get("/roster")
 async def roster(request: Visit) -> Page:
-    offers = await org_reports.roster(request.workspace.id, request.settings)
+    offers = await team_reports.roster(request.workspace.id, request.settings)
     choices = {"kinds": KINDS, "accounts": model_reports.account_names(request.settings), "efforts": role_acts.EFFORTS}
     forge = {"forge_modes": FORGE_MODES, "has_local_model": local_model.name_in(request.settings)}
     return await page(
-        request, "settings/roster.html", offers=offers, record_of=org_reports.record_of, **choices, **forge
+        request, "settings/roster.html", offers=offers, record_of=team_reports.record_of, **choices, **forge
     )
 
 

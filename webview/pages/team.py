@@ -4,8 +4,8 @@ from litestar import Router, get
 from litestar.params import FromPath, FromQuery
 
 from core.control.actions.agents.role_acts import EFFORTS
-from core.control.reports import agent_activity, model_reports, org_reports
-from core.control.reports.org_reports import Member
+from core.control.reports import agent_activity, model_reports, team_reports
+from core.control.reports.team_reports import Member
 from core.team.agents import account_choice, agents, audiences, chart, seats
 from core.team.agents.agents import Role
 from core.team.messages import asks, mail
@@ -19,7 +19,7 @@ MOST_RETIRED = 30
 
 @get()
 async def canvas(request: Visit) -> Page:
-    team = await org_reports.members(request.workspace.id)
+    team = await team_reports.members(request.workspace.id)
     running = {
         each.agent.id: seats.model_of(request.settings, each.role, each.agent.model, each.agent.account)
         for each in team
@@ -51,7 +51,7 @@ async def hire(request: Visit, name: FromPath[str]) -> Page:
         managers=[each for each in team.subtree(team.ceo) if team.role(each).kind == "manager" and each.permanent],
         offers=[
             each
-            for each in await org_reports.roster(request.workspace.id, request.settings)
+            for each in await team_reports.roster(request.workspace.id, request.settings)
             if each.role.id != team.ceo.role
         ],
         retired=[each for each in everyone if each.retired and each.permanent][-MOST_RETIRED:],
@@ -86,7 +86,7 @@ async def desk(request: Visit, name: FromPath[str], tab: FromQuery[str] = "", be
 
 
 async def _member(request: Visit, agent_id: int) -> Member | None:
-    return next((each for each in await org_reports.members(request.workspace.id) if each.agent.id == agent_id), None)
+    return next((each for each in await team_reports.members(request.workspace.id) if each.agent.id == agent_id), None)
 
 
 router = Router("/team", route_handlers=[canvas, menu, hire, desk])

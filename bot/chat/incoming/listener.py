@@ -22,7 +22,8 @@ from core.base.store.slow_parts import in_one_transaction
 from core.base.system.logs import explain
 from core.base.system.refusal import Refusal
 from core.base.system.settings import Settings
-from core.control.commands import command_registry, spoken_hints
+from core.control.commands import command_registry
+from core.control.commands.spoken import spoken_hints
 from core.team.workspace import pairing_codes, people
 from core.team.workspace.people import Person
 from core.team.workspace.workspaces import Workspace

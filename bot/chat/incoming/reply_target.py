@@ -9,8 +9,8 @@ from bot.chat.render.platform import Button, Message, Platform
 from bot.chat.render.rich_text import RichText, Span, defuse, is_linkable, plain
 from core.base.system.refusal import Refusal
 from core.base.system.settings import Settings
-from core.control.commands import spoken_dispatch
 from core.control.commands.command_call import Reply
+from core.control.commands.spoken import spoken_dispatch
 from core.control.reports.issue_reports import foremost
 from core.team.workspace.people import Person
 from core.work.issues import issues

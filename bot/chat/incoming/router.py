@@ -20,8 +20,8 @@ from core.control.actions import ask_effects
 from core.control.actions.messages import person_messages
 from core.control.commands import command_registry
 from core.control.commands.command_call import Call
-from core.control.commands.spoken_dispatch import NEVER_ALOUD
-from core.control.commands.spoken_hints import TRANSCRIBED
+from core.control.commands.spoken.spoken_dispatch import NEVER_ALOUD
+from core.control.commands.spoken.spoken_hints import TRANSCRIBED
 from core.team.agents import agents
 from core.team.agents.agents import Agent
 from core.team.messages import mail

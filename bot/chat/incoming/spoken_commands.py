@@ -5,9 +5,9 @@ from bot.chat.incoming.reply_target import ReplyTarget
 from bot.chat.outgoing import messages, outbox
 from bot.chat.outgoing.outbox import Outgoing
 from bot.chat.render.platform import Said
-from core.control.commands import spoken_dispatch, spoken_hints, spoken_parser
 from core.control.commands.command_call import Call, Reply
-from core.control.commands.spoken_parser import VERDICTS, Spoken
+from core.control.commands.spoken import spoken_dispatch, spoken_hints, spoken_parser
+from core.control.commands.spoken.spoken_parser import VERDICTS, Spoken
 from core.team.messages.asks import Ask
 
 ALSO_ANSWERS = (Spoken("stop"), Spoken("pause"), Spoken("resume"))

@@ -12,7 +12,7 @@ from core.base.store.database import OUTAGES, fetch, transaction
 from core.base.store.rows import now
 from core.base.system.logs import explain
 from core.base.system.text_length import clip
-from core.control.commands.spoken_dispatch import card_aloud
+from core.control.commands.spoken.spoken_dispatch import card_aloud
 from core.team.messages import asks, mail
 from core.team.messages.asks import Ask
 from core.team.turns.leases import Turn

@@ -57,9 +57,7 @@ Tell = Callable[[str], None]
 @click.option("--tokens", metavar="N", default="2m", help="The same in tokens, for an unknown price; 2m if not given.")
 @click.option("--minutes", metavar="N", default="10", help="The most time for one task; 10 if not given.")
 @click.option("--json", "as_json", is_flag=True, help="Print JSON alone.")
-def evaluate(
-    names: tuple[str, ...], models: tuple[str, ...], chosen: tuple[str, ...], as_json: bool, **most: str
-) -> None:
+def eval(names: tuple[str, ...], models: tuple[str, ...], chosen: tuple[str, ...], as_json: bool, **most: str) -> None:
     """Compare your models on a few small real tasks. It reports what was merged, the time and the cost.
 
     It makes real requests, which are paid for as usual. Your repositories and your team are not touched.

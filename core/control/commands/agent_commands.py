@@ -1,59 +1,19 @@
-"""Commands about agents."""
+"""/hire, /retire, /retry, /reset and /compact."""
 
-import difflib
+import re
 
+from core.base.store.slow_parts import outside
 from core.base.system.refusal import Refusal
-from core.control.actions.agents import agent_edit, agent_model, pause_acts
-from core.control.actions.agents.agent_edit import Change
-from core.control.actions.lifecycle import transitions
-from core.control.commands.command_call import Call
-from core.control.commands.issue_commands import wants_all
-from core.control.reports import org_reports
+from core.control.actions.agents import agent_hire, agent_model, proposals
+from core.control.actions.agents.agent_hire import Hire
+from core.control.commands.command_arguments import agent_at_hand
+from core.control.commands.command_call import Call, Reply
 from core.team.agents import agents
+from core.team.agents.agents import Agent
+from core.team.messages import asks
 from core.team.workspace.people import Person
-from core.work.issues import issues
 
-MOST_AGENTS = 60
-EVERYWHERE = ("all", "--all", "everything", "everywhere")
-THE_TEAM = ("everyone", "everybody", "team", "the team")
-
-
-async def show_team(call: Call) -> str:
-    team = await org_reports.members(call.workspace.id)
-    lines = [
-        f"{'   ' * (each.depth - 1) + ('• ' if each.depth else '')}{each.agent.name}: {org_reports.doing(each)}"
-        for each in team[:MOST_AGENTS]
-    ]
-    if len(team) > MOST_AGENTS:
-        lines.append(f"and {len(team) - MOST_AGENTS} more")
-    retired = [agent for agent in await agents.every(call.workspace.id) if agent.retired] if wants_all(call) else []
-    return "\n".join(lines + [f"• {agent.name}: retired" for agent in retired[-MOST_AGENTS:]])
-
-
-async def pause(call: Call) -> str:
-    if call.rest.lower() in EVERYWHERE:
-        return await pause_acts.pause_all(call.person)
-    if name := await _named_or_at_hand(call):
-        agent = await agent_edit.change(call.person, call.workspace.id, name, Change(paused=True))
-        return f"{agent.name} is paused, and its mail is kept. /resume {agent.name} lets it go on."
-    return await pause_acts.pause(call.person, call.workspace.id)
-
-
-async def resume(call: Call) -> str:
-    if call.rest.lower() in EVERYWHERE:
-        return await pause_acts.resume_all(call.person)
-    if name := await _named_or_at_hand(call):
-        agent = await agent_edit.change(call.person, call.workspace.id, name, Change(paused=False))
-        return f"{agent.name} is no longer paused." + (
-            f" {call.workspace.name} still is." if call.workspace.paused else ""
-        )
-    return await pause_acts.resume(call.person, call.workspace.id)
-
-
-async def stop(call: Call) -> str:
-    if call.rest.lower() in (*EVERYWHERE, *THE_TEAM):
-        return await pause_acts.stop(call.person, call.workspace.id)
-    return await pause_acts.stop(call.person, call.workspace.id, call.rest or await agent_at_hand(call))
+_HIRE = re.compile(r"(?:an?\s+|another\s+)?(.+?)(?:\s+(?:as|named|called)\s+(.+?))?(?:\s+under\s+(.+))?", re.I)
 
 
 async def retry(call: Call) -> str:
@@ -75,29 +35,33 @@ async def agent_names(person: Person, workspace_id: int) -> list[str]:
     return [agent.name for agent in await agents.active(workspace_id)]
 
 
-async def is_an_agent(call: Call, words: str) -> bool:
-    """Refuses what is nearly an agent's name, since a slip in one must not act on somebody else."""
-    names = [agents.slug(agent.name) for agent in await agents.active(call.workspace.id)]
-    near = difflib.get_close_matches(agents.slug(words[:80]), names, n=1, cutoff=0.7)
-    if near and near[0] != agents.slug(words):
-        raise Refusal(f"Nobody is called {words[:80]}. Did you mean {near[0]}?")
-    return bool(near)
+async def hire(call: Call) -> Reply | str:
+    """`/hire` proposes a team. `/hire ROLE [as NAME] [under MANAGER]` hires one, and `/hire NAME` rehires."""
+    person, workspace = call.person, call.workspace.id
+    if not (match := _HIRE.fullmatch(" ".join(call.rest.split()))):
+        before = {ask.id for ask in await asks.open_in(workspace)}
+        roles = await outside(proposals.fitting_roles, workspace)
+        ask = await proposals.propose_team(person, call.thread, roles, call.settings)
+        return Reply(cards=[ask] if ask.id in before else [])  # a new card comes by itself
+    what, name, under = match[1], match[2] or "", match[3] or ""
+    if not name and agents.called([agent for agent in await agents.every(workspace) if agent.retired], what):
+        agent, how = (
+            await agent_hire.rehire(person, workspace, what, under, call.settings),
+            "Rehired, with its history,",
+        )
+    else:
+        agent, how = await agent_hire.hire(person, workspace, Hire(what, name, under), call.settings), "Hired"
+    return f"{how} {agent.name}, under {(await Agent.get(agent.superior)).name}."
 
 
-async def agent_at_hand(call: Call) -> str:
-    """Whom a command that names nobody is about: the agent that is addressed, or whoever has the move in the issue.
-
-    Empty outside such a context, where the command has its own default.
-    """
-    if call.agent or call.issue is None:
-        return call.agent
-    for agent in await transitions.at_work_on(call.issue) or await issues.staff_of(call.issue):
-        return agent.name
-    raise Refusal(f"Nobody is on #{call.issue.number}. Name an agent after the command.")
+async def retire(call: Call) -> str:
+    if not call.rest:
+        raise Refusal("Write who is to retire after /retire. Its team retires with it.")
+    left = await agent_hire.retire(call.person, call.workspace.id, call.rest)
+    heir = await Agent.get(left[0].superior)
+    names = ", ".join(agent.name for agent in left)
+    return f"Retired {names}. Any issues go to {heir.name}, with their work. /hire {left[0].name} brings it back."
 
 
-async def _named_or_at_hand(call: Call) -> str:
-    """Empty for the whole team. Other words that are no name are a remark."""
-    if call.rest.lower() in THE_TEAM:
-        return ""
-    return call.rest if await is_an_agent(call, call.rest) else await agent_at_hand(call)
+async def role_names(person: Person, workspace_id: int) -> list[str]:
+    return [role.name for role in await agents.roster(workspace_id) if role.name != "ceo"]

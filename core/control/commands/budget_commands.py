@@ -1,17 +1,15 @@
-"""/budget and /cost."""
+"""/budget."""
 
 import re
 
-from core.base.store.rows import now
 from core.base.system.refusal import Refusal
 from core.control.actions.admin import budget_acts, price_acts
 from core.control.actions.admin.budget_acts import Scope
 from core.control.commands.command_call import Call
-from core.control.reports import budget_reports, cost_reports, price_reports
+from core.control.reports import budget_reports, price_reports
 from core.team.limits import amounts
 from core.team.limits.amounts import UNITS, Unit
 from core.team.limits.budgets import PERS
-from core.team.workspace.people import Person
 
 HOW = (
     "To change one: /budget $5 a day, /budget 2m tokens a week for backend, /budget $3 per issue, "
@@ -86,18 +84,3 @@ def _limit(amount: str, word: str) -> tuple[Unit, float | None]:
     units: dict[str, Unit] = {"to": "tokens", "tu": "turns", "mi": "minutes", "ho": "minutes"}
     most = amounts.read(unit := units.get(word[:2], "usd"), amount.rstrip(".,"))
     return unit, most * 60 if most and word.startswith("hour") else most
-
-
-async def cost(call: Call) -> str:
-    """`/cost`, `/cost by issue` and `/cost model 30`."""
-    match = re.fullmatch(
-        r"(?:by\s+)?(?:(agent|issue|model|day)s?)?\s*(?:([0-9]{1,4})\s*(?:d|days?)?)?", call.rest.lower()
-    )
-    if not match:
-        raise Refusal("After /cost may come agent, issue, model or day, and a number of days.")
-    by: cost_reports.By = next((each for each in cost_reports.GROUPINGS if each == match[1]), "agent")
-    return await cost_reports.cost(call.workspace.id, now(), by, int(match[2] or 7))
-
-
-async def groupings(person: Person, workspace_id: int) -> list[str]:
-    return list(cost_reports.GROUPINGS)

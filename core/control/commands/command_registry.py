@@ -8,20 +8,34 @@ from core.base.system.refusal import Refusal
 from core.control.commands import (
     agent_commands,
     budget_commands,
+    channel_commands,
+    cost_commands,
+    digest_commands,
+    github_commands,
+    goal_commands,
     hub_commands,
     issue_commands,
     issue_edit_commands,
-    knowledge_commands,
+    mail_commands,
+    memory_commands,
     model_commands,
-    org_commands,
+    pause_commands,
     people_commands,
+    quiet_hours_commands,
     rule_commands,
     schedule_commands,
     search_commands,
+    side_question_commands,
+    skill_commands,
+    status_commands,
+    team_commands,
     undo_commands,
     voice_commands,
+    watchdog_commands,
     web_commands,
+    wiki_commands,
     worker_commands,
+    workspace_commands,
 )
 from core.control.commands.command_call import Call, Command, Reply
 from core.team.workspace import people
@@ -69,24 +83,24 @@ async def _topics(person: Person, workspace_id: int) -> list[str]:
 
 
 _EVERY_DAY = {
-    "status": Command(issue_commands.show_status, "What is going on"),
-    "attention": Command(issue_commands.attention, "What needs you, with its cards"),
+    "status": Command(status_commands.show_status, "What is going on"),
+    "attention": Command(status_commands.attention, "What needs you, with its cards"),
     "web": Command(web_commands.web, "A link to the web view", "off, to sign out everywhere"),
     "issues": Command(
         issue_commands.list_issues, "The open issues", "--all for closed ones too, or words to find one by"
     ),
     "issue": Command(issue_commands.show_issue, "One issue", "its number", issue_commands.issue_numbers),
     "diff": Command(issue_commands.show_diff, "An issue's change", "its number", issue_commands.issue_numbers),
-    "btw": Command(issue_commands.ask_aside, "Ask a side question, disturbing nobody", "the question"),
+    "btw": Command(side_question_commands.ask_aside, "Ask a side question, disturbing nobody", "the question"),
     "pause": Command(
-        agent_commands.pause,
+        pause_commands.pause,
         "Hold all work, or one agent",
         "an agent, or --all for every workspace",
         agent_commands.agent_names,
     ),
-    "resume": Command(agent_commands.resume, "Go on after a pause", "an agent, or --all", agent_commands.agent_names),
+    "resume": Command(pause_commands.resume, "Go on after a pause", "an agent, or --all", agent_commands.agent_names),
     "stop": Command(
-        agent_commands.stop, "Interrupt everyone, or one agent", "an agent, or all", agent_commands.agent_names
+        pause_commands.stop, "Interrupt everyone, or one agent", "an agent, or all", agent_commands.agent_names
     ),
     "help": Command(_help, "What you can do here", "a topic, a command, or all", _topics),
 }
@@ -103,42 +117,36 @@ _WORK = {
     ),
     "comment": Command(issue_edit_commands.comment, "Add to an issue's record", "its number, then the comment"),
     "undo": Command(undo_commands.undo, "Revert a merged issue", "its number, then any reason"),
-    "github": Command(
-        issue_edit_commands.github, "Take on a GitHub issue or pull request", "its address; review or fix"
-    ),
+    "github": Command(github_commands.github, "Take on a GitHub issue or pull request", "its address; review or fix"),
 }
 _KNOWLEDGE = {
     "kb": Command(search_commands.search, "Search the wiki, the docs and the code", "a question"),
-    "page": Command(
-        knowledge_commands.page, "Read a wiki page", "its title, or a file's path", knowledge_commands.page_titles
-    ),
-    "memory": Command(knowledge_commands.memory, "What the team remembers", "decision, fix or forget, and what"),
-    "skill": Command(
-        knowledge_commands.skill, "Have a skill carried out", "its name, then any details", least="member"
-    ),
-    "improve": Command(knowledge_commands.improve, "Have skills proposed from the last week"),
+    "page": Command(wiki_commands.page, "Read a wiki page", "its title, or a file's path", wiki_commands.page_titles),
+    "memory": Command(memory_commands.memory, "What the team remembers", "decision, fix or forget, and what"),
+    "skill": Command(skill_commands.skill, "Have a skill carried out", "its name, then any details", least="member"),
+    "improve": Command(skill_commands.improve, "Have skills proposed from the last week"),
 }
 _TEAM = {
-    "team": Command(agent_commands.show_team, "Who is doing what", "--all for retired agents too"),
+    "team": Command(team_commands.show_team, "Who is doing what", "--all for retired agents too"),
     "hire": Command(
-        org_commands.hire,
+        agent_commands.hire,
         "Get a team proposed, or hire one agent",
         "a role; as NAME; under MANAGER",
-        org_commands.role_names,
+        agent_commands.role_names,
     ),
-    "retire": Command(org_commands.retire, "Retire an agent with its team", "an agent", agent_commands.agent_names),
-    "roster": Command(org_commands.roster, "The roles and their experience"),
-    "credits": Command(org_commands.show_credits, "How many more agents fit", "a manager, then its grant"),
+    "retire": Command(agent_commands.retire, "Retire an agent with its team", "an agent", agent_commands.agent_names),
+    "roster": Command(team_commands.roster, "The roles and their experience"),
+    "credits": Command(team_commands.show_credits, "How many more agents fit", "a manager, then its grant"),
     "machines": Command(
         worker_commands.machines_of_the_team, "The machines that run agents", "an agent or a role, then a label"
     ),
-    "mail": Command(org_commands.write, "Write to an agent, a role or a team", "whom, then the message"),
-    "inbox": Command(org_commands.inbox, "Mail from agents to you", "--all for what you have read too"),
+    "mail": Command(mail_commands.write, "Write to an agent, a role or a team", "whom, then the message"),
+    "inbox": Command(mail_commands.inbox, "Mail from agents to you", "--all for what you have read too"),
     "hub": Command(hub_commands.hub, "Mail with other organisations", "mail; or send, allow or block, and whom"),
 }
 _SPENDING = {
     "cost": Command(
-        budget_commands.cost, "Tokens and dollars spent", "agent, issue, model or day; days", budget_commands.groupings
+        cost_commands.cost, "Tokens and dollars spent", "agent, issue, model or day; days", cost_commands.groupings
     ),
     "budget": Command(
         budget_commands.budget, "Show or set the limits", "$5 a day, 2m tokens a week for an agent, raise, or price"
@@ -149,12 +157,12 @@ _SCHEDULES = {
         schedule_commands.show_schedules, "Heartbeats and routines", "a number, then off, on, run or remove"
     ),
     "watch": Command(
-        schedule_commands.watch, "Hear when a file, log or process stirs", "log PATH for ERROR, or 2 remove"
+        watchdog_commands.watch, "Hear when a file, log or process stirs", "log PATH for ERROR, or 2 remove"
     ),
     "goals": Command(
-        schedule_commands.show_goals, "Goals, and their autopilot", "add TITLE; or a number, then link 4, on or met"
+        goal_commands.show_goals, "Goals, and their autopilot", "add TITLE; or a number, then link 4, on or met"
     ),
-    "digest": Command(people_commands.digest, "The last 24 hours", "a daily time such as 08:30, or off"),
+    "digest": Command(digest_commands.digest, "The last 24 hours", "a daily time such as 08:30, or off"),
 }
 _AGENTS = {
     "retry": Command(agent_commands.retry, "Try an agent's failed turn again", "an agent", agent_commands.agent_names),
@@ -183,21 +191,21 @@ _SAFETY = {
     ),
 }
 _CHAT = {
-    "quiet": Command(people_commands.quiet, "Your quiet hours and time zone", "22:00-08:00 Europe/Oslo, or off"),
+    "quiet": Command(quiet_hours_commands.quiet, "Your quiet hours and time zone", "22:00-08:00 Europe/Oslo, or off"),
     "voice": Command(
         voice_commands.voice, "Spoken replies", "off, spoken or always; online or device", voice_commands.suggestions
     ),
     "workspace": Command(
-        people_commands.workspace, "Show or switch the workspace", "its name", people_commands.workspace_names
+        workspace_commands.workspace, "Show or switch the workspace", "its name", workspace_commands.workspace_names
     ),
     "bind": Command(
-        people_commands.bind,
+        channel_commands.bind,
         "Make this group a team channel",
         "a workspace; all, milestones or needs; chatty",
-        people_commands.bindings,
+        channel_commands.bindings,
         least="owner",
     ),
-    "unbind": Command(people_commands.unbind, "Make it an ordinary group again", least="owner"),
+    "unbind": Command(channel_commands.unbind, "Make it an ordinary group again", least="owner"),
     "invite": Command(people_commands.invite, "A one-time code for someone else", "their role", people_commands.roles),
     "people": Command(people_commands.show_people, "Who is here, and in which role", "a name, then a role or remove"),
     "link": Command(people_commands.link, "Join your Telegram and Discord accounts"),

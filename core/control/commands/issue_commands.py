@@ -1,6 +1,5 @@
-"""Commands about issues, and about how things stand."""
+"""/issues, /issue, /new and /diff."""
 
-import re
 from pathlib import Path
 
 from core.base.store.slow_parts import outside
@@ -8,10 +7,9 @@ from core.base.system.refusal import Refusal
 from core.base.system.text_length import clip, one_line
 from core.control.actions.issues import issue_create, issue_notes
 from core.control.actions.issues.issue_notes import Entry
-from core.control.actions.messages import person_messages
+from core.control.commands.command_arguments import WHICH, issue_and_rest, wants_all
 from core.control.commands.command_call import Call, Reply
 from core.control.reports import issue_reports, status_reports
-from core.control.reports.attention import needs
 from core.team.workspace import attachment_files
 from core.team.workspace.people import Person
 from core.team.workspace.sources import Source
@@ -21,16 +19,9 @@ from core.work.issues.fields import valid_title
 from core.work.issues.issues import Issue
 
 MOST_ISSUES = 40
-MOST_CARDS = 10
 MOST_FOUND = 5
 LAST_NOTES = 4
-LONGEST_RECORDS = 60_000
 LONGEST_NOTE = 300
-WHICH = "Give the issue's number, as /issues shows it."
-
-
-async def show_status(call: Call) -> str:
-    return await status_reports.status(call.person, call.workspace.id)
 
 
 async def list_issues(call: Call) -> str:
@@ -111,40 +102,8 @@ async def show_diff(call: Call) -> Reply:
     return Reply(diff, diff_name=f"issue-{issue.number}.diff")
 
 
-async def attention(call: Call) -> Reply:
-    """Oldest first, with the open cards again."""
-    found = await needs(call.workspace.id)
-    cards = [need.ask for need in found if need.ask]
-    if not found or len(found) == len(cards) <= MOST_CARDS:
-        return Reply("" if found else "Nothing needs you.", cards=cards)
-    lines = [f"• {need.text}" for need in found[:MOST_ISSUES]]
-    if len(found) > MOST_ISSUES:
-        lines.append(f"• and {len(found) - MOST_ISSUES} more")
-    if len(cards) > MOST_CARDS:
-        lines.append(f"{len(cards)} cards wait. These are the oldest {MOST_CARDS}.")
-    return Reply("\n".join(lines), cards=cards[:MOST_CARDS])
-
-
-async def ask_aside(call: Call) -> Reply:
-    if not call.rest:
-        raise Refusal("Write the question after /btw.")
-    about = [call.issue] if call.issue else (await issue_reports.foremost(call.workspace.id, MOST_CARDS))[0]
-    records = [await show_status(call), *[await record.as_text(issue) for issue in about]]
-    question = f"{call.rest} (asked about {call.issue.label})" if call.issue else call.rest
-    await person_messages.ask_aside(
-        call.person, call.thread, question, clip("\n\n".join(records), LONGEST_RECORDS), call.attachments
-    )
-    return Reply()
-
-
 async def issue_numbers(person: Person, workspace_id: int) -> list[str]:
     return [issue.label.removeprefix("#")[:90] for issue in reversed(await issues.latest_in(workspace_id, 200))]
-
-
-def wants_all(call: Call) -> bool:
-    if call.rest.lower() not in ("", "all", "--all"):
-        raise Refusal("Only --all may follow that command.")
-    return bool(call.rest)
 
 
 async def _meant(call: Call) -> Issue:
@@ -156,12 +115,3 @@ async def _meant(call: Call) -> Issue:
     elif len(only := (await issue_reports.foremost(call.workspace.id, 2))[0]) == 1:
         return only[0]
     raise Refusal(WHICH)
-
-
-async def issue_and_rest(call: Call, example: str = "") -> tuple[Issue, str]:
-    """The issue whose number comes first, or in whose context the command was typed; and the other words."""
-    if number := re.match(r"#?([0-9]{1,9})\b[:,]?", call.rest):
-        return await issues.numbered(call.workspace.id, int(number[1])), call.rest[number.end() :].strip()
-    if call.issue is None:
-        raise Refusal(WHICH + (f" For example: {example}" if example else ""))
-    return call.issue, call.rest

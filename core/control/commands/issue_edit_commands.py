@@ -1,15 +1,13 @@
-"""Commands that change the docket."""
+"""/plan, /assign, /set and /comment."""
 
 import re
-from typing import cast
 
 from core.base.system.refusal import Refusal
-from core.control.actions.issues import issue_edit, issue_from_github, issue_notes, issue_plans
+from core.control.actions.issues import issue_edit, issue_notes, issue_plans
 from core.control.actions.issues.issue_edit import Edit
-from core.control.actions.issues.issue_from_github import Want
 from core.control.actions.issues.issue_notes import Entry
+from core.control.commands.command_arguments import issue_and_rest
 from core.control.commands.command_call import Call
-from core.control.commands.issue_commands import issue_and_rest
 from core.control.reports.issue_reports import standing
 from core.team.workspace import attachment_files
 from core.work.issues.fields import PRIORITIES
@@ -77,14 +75,6 @@ async def comment(call: Call) -> str:
     issue, text = await issue_and_rest(call, "/comment 3 It happens on Safari too")
     await issue_notes.note(call.person, call.workspace.id, issue.number, Entry(text, attachments=call.attachments))
     return f"Added to #{issue.number}."
-
-
-async def github(call: Call) -> str:
-    want = re.search(r"(?<![\w/-])(build|review|fix)(?![\w/-])", call.rest.lower())
-    filed = await issue_from_github.link(
-        call.person, call.thread, call.settings, call.rest, cast(Want, want and want[1])
-    )
-    return f"{filed.news}: {await standing(filed.issue)}."
 
 
 async def _edit(call: Call, issue: Issue, change: Edit) -> str:

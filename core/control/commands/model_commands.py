@@ -1,11 +1,11 @@
-"""Commands about what an agent runs on."""
+"""/model: what an agent runs on."""
 
 from core.base.engines import accounts
 from core.base.engines.catalogue import title_of
 from core.base.system.refusal import Refusal
 from core.control.actions.agents import agent_model, role_acts
 from core.control.actions.agents.agent_model import Tuning
-from core.control.commands import agent_commands
+from core.control.commands import command_arguments
 from core.control.commands.command_call import Call, Reply
 from core.control.reports import model_reports
 from core.control.reports.model_reports import AccountState, Running
@@ -21,8 +21,8 @@ LONGEST_BUTTON = 64  # bytes of data, on Telegram
 async def model(call: Call) -> Reply:
     """After the agent comes nothing, `list` and a word, or any of an account, a model, an effort and a percentage."""
     name, *words = call.rest.split() or [""]
-    if (call.agent or call.issue) and not await agent_commands.is_an_agent(call, name):
-        name, words = await agent_commands.agent_at_hand(call), call.rest.split()
+    if (call.agent or call.issue) and not await command_arguments.is_an_agent(call, name):
+        name, words = await command_arguments.agent_at_hand(call), call.rest.split()
     agent = await (agents.named(call.workspace.id, name) if name else agents.ceo(call.workspace.id))
     if words[:1] == ["list"]:
         await people.require(call.person, call.workspace, "owner")

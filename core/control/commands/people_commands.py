@@ -1,62 +1,18 @@
-"""Commands about people, and about the chat that they are in."""
+"""/people, /invite and /link."""
 
-import re
-
-from core.base.store.rows import now
 from core.base.system.refusal import Refusal
 from core.control.actions.admin import people_acts
 from core.control.commands.command_call import Call
-from core.control.reports import cost_reports, model_reports
-from core.team.workspace import pairing_codes, people, quiet_hours, workspaces
+from core.control.reports import model_reports
+from core.team.workspace import pairing_codes, people
 from core.team.workspace.people import RANKS, Identity, Person
 
-HEARS = {
-    "all": "a live card for each issue, its record in a thread, and all that needs a person",
-    "milestones": "a live card for each issue, and all that needs a person",
-    "needs": "only what needs a person",
-}
-ANSWERS_ALL = "chatty"
 RIGHTS = {
     "viewer": "only read",
     "member": "ask for work, but not approve it",
     "approver": "ask for work and approve it",
     "owner": "do everything, and admit others",
 }
-_SPAN = re.compile(r"(.+?)\s*(?:-|–|—|\bto\b)+\s*([0-9][0-9:.h]*(?:\s*[ap]m\b)?)\s*(.*)", re.IGNORECASE)
-
-
-async def workspace(call: Call) -> str:
-    mine = await people.workspaces_of(call.person)
-    if not call.chat.is_private:
-        return f"This chat belongs to {call.workspace.name}. An owner changes that with /bind."
-    current = workspaces.choose(mine, call.rest) if call.rest else call.workspace
-    await call.chat.switch(current.id)
-    others = ", ".join(each.name for each in mine if each.id != current.id)
-    return f"You are in {current.name}." + (f" To switch, send /workspace and one of: {others}." if others else "")
-
-
-async def bind(call: Call) -> str:
-    if call.chat.is_private:
-        raise Refusal("Send /bind in the group, topic or channel that the team should use.")
-    words = [word.removeprefix("--") for word in call.rest.split()]
-    hears = next((word.lower() for word in words if word.lower() in HEARS), "milestones")
-    name = " ".join(word for word in words if word.lower() not in (*HEARS, ANSWERS_ALL))
-    chosen = workspaces.choose(await people.workspaces_of(call.person), name) if name else call.workspace
-    answers_all = ANSWERS_ALL in map(str.lower, words)
-    await people.require(call.person, chosen, "owner")
-    advice = await call.chat.bind(chosen.id, hears, answers_all=answers_all)
-    return (
-        f"This chat now belongs to {chosen.name}, and everyone in it can read what is posted. It hears {HEARS[hears]}. "
-        f"I answer {'every message of a member' if answers_all else 'a mention, a reply to me or a command'}. {advice}"
-        f"\n\nTo change that, /bind again with all, milestones or needs. Add {ANSWERS_ALL} and I answer everything."
-    )
-
-
-async def unbind(call: Call) -> str:
-    if call.chat.is_private:
-        raise Refusal("Send /unbind in the group, topic or channel that the team should leave.")
-    await call.chat.unbind()
-    return f"This chat no longer belongs to {call.workspace.name}."
 
 
 async def invite(call: Call) -> str:
@@ -98,57 +54,8 @@ async def _platforms_of(person: Person) -> str:
     return f" ({', '.join(names)})" if names else ""
 
 
-async def quiet(call: Call) -> str:
-    """`/quiet 22:00-08:00 Europe/Oslo`, either half of that, or `/quiet off`."""
-    person = call.person
-    if call.rest.lower() == "off":
-        await person.change(quiet_from="", quiet_until="")
-    elif span := call.rest[:1].isdigit() and _SPAN.fullmatch(call.rest):
-        zone = quiet_hours.read_zone(span[3]) if span[3] else person.zone
-        await person.change(
-            quiet_from=quiet_hours.read_time(span[1]), quiet_until=quiet_hours.read_time(span[2]), zone=zone
-        )
-    elif call.rest[:1].isdigit():
-        raise Refusal("Give both ends, like /quiet 22:00-08:00 Europe/Oslo.")
-    elif call.rest:
-        await person.change(zone=quiet_hours.read_zone(call.rest))
-    if not person.quiet_from:
-        return f"You have no quiet hours. Set them like /quiet 22:00-08:00 Europe/Oslo. {_clock(person)}"
-    return f"From {person.quiet_from} to {person.quiet_until} only what is urgent makes a sound. {_clock(person)}"
-
-
-async def digest(call: Call) -> str:
-    """`/digest` now, `/digest 08:30` daily, or `/digest off`."""
-    if not call.rest:
-        return (
-            await cost_reports.digest(call.workspace.id, now())
-            or "Nothing happened in the last 24 hours, and nothing waits."
-        )
-    time = "" if call.rest.lower() == "off" else quiet_hours.read_time(call.rest)
-    await call.person.change(digest_at=time, digested=now())
-    return (
-        f"Your digest comes at {time}, on days with something to tell. {_clock(call.person)}"
-        if time
-        else "No daily digest."
-    )
-
-
-async def workspace_names(person: Person, workspace_id: int) -> list[str]:
-    return [each.name for each in await people.workspaces_of(person)]
-
-
-async def bindings(person: Person, workspace_id: int) -> list[str]:
-    return [f"{name} {hears}" for name in await workspace_names(person, workspace_id) for hears in HEARS]
-
-
 async def roles(person: Person, workspace_id: int) -> list[str]:
     return list(RANKS)
-
-
-def _clock(person: Person) -> str:
-    return (
-        f"Your clock shows {quiet_hours.local(person, now()):%H:%M} ({person.zone or 'the time zone of the machine'})."
-    )
 
 
 def _require_private(call: Call) -> None:

@@ -1,10 +1,10 @@
-"""Commands about what agents may do."""
+"""/allowed, /allow, /deny and /mode: what agents may do."""
 
 import re
 
 from core.base.system.refusal import Refusal
 from core.control.actions.admin import rule_acts
-from core.control.commands import agent_commands
+from core.control.commands import command_arguments
 from core.control.commands.command_call import Call
 from core.control.reports import rule_reports
 from core.team.agents import agents, permission_modes
@@ -36,7 +36,7 @@ async def mode(call: Call) -> str:
     """`/mode`, `/mode AGENT` and `/mode AGENT MODE`. With none at hand, it is the CEO's, and so everyone's."""
     *names, last = call.rest.split() or [""]
     is_change = last.lower() in (*permission_modes.MODES, "default") or len(names) == 1
-    name = (" ".join(names) if is_change else call.rest) or await agent_commands.agent_at_hand(call)
+    name = (" ".join(names) if is_change else call.rest) or await command_arguments.agent_at_hand(call)
     if is_change:
         name = (await rule_acts.set_mode(call.person, call.workspace.id, name, last, call.settings)).name
     lines = await rule_reports.mode_lines(call.workspace.id, call.settings)

@@ -1,8 +1,8 @@
 """/undo."""
 
 from core.control.actions.delivery import takeover_acts
+from core.control.commands.command_arguments import issue_and_rest
 from core.control.commands.command_call import Call
-from core.control.commands.issue_commands import issue_and_rest
 
 
 async def undo(call: Call) -> str:

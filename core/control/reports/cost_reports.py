@@ -1,4 +1,4 @@
-"""What has been spent, and the daily digest."""
+"""What has been spent."""
 
 from dataclasses import dataclass
 from datetime import datetime, time, timedelta
@@ -10,9 +10,7 @@ from core.base.system.refusal import Refusal
 from core.control.reports import forge_reports
 from core.control.reports.status_reports import section
 from core.team.limits import amounts
-from core.team.messages import asks
 from core.team.workspace import quiet_hours
-from core.work.issues import issues
 
 By = Literal["agent", "issue", "model", "day"]
 GROUPINGS: tuple[By, ...] = get_args(By)
@@ -94,19 +92,3 @@ async def cost(workspace_id: int, moment: datetime, by: By = "agent", days: int 
     heading = f"By {by}, " + ("today" if days == 1 else f"over {days} days")
     forged = forge_reports.summary(await forge_reports.figures(workspace_id, days), days)
     return "\n\n".join(filter(None, ["\n".join(totals), section(heading, lines), forged]))
-
-
-async def digest(workspace_id: int, moment: datetime) -> str:
-    """Of the last 24 hours. Empty when nothing happened and nothing waits."""
-    since = moment - timedelta(days=1)
-    done, spent = await issues.done_since(workspace_id, since), await total(workspace_id, since)
-    stuck = await issues.where(workspace_id, "status = 'blocked' AND (step <> '' OR troubled >= $3)", since)
-    sections = [
-        section("Merged", [issue.label for issue in done if issue.landed]),
-        section("Stuck", [f"{issue.label}: {issue.reason}" for issue in stuck]),
-        section(
-            "Waiting for you", [ask.card.in_brief for ask in await asks.open_in(workspace_id) if ask.kind != "stuck"]
-        ),
-        f"Spent: {spent.summary}" if spent.requests else "",
-    ]
-    return "\n\n".join(filter(None, sections))

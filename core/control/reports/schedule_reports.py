@@ -1,21 +1,14 @@
-"""What goes on by itself: heartbeats, routines, watchdogs and goals."""
+"""A workspace's heartbeats and routines."""
 
 from dataclasses import dataclass
 from datetime import datetime
 
 from core.base.jobs import cron
-from core.base.system.text_length import one_line
 from core.control.actions.automation import schedule_acts
 from core.control.actions.automation.schedule_acts import Made
-from core.control.reports.status_reports import section
-from core.team.agents.agents import Agent
-from core.team.automation import schedules, watchdogs
+from core.team.automation import schedules
 from core.team.automation.schedules import Schedule
-from core.team.automation.watchdogs import Watchdog
 from core.team.workspace import quiet_hours
-from core.team.workspace.people import Person
-from core.work.issues import goals, issues
-from core.work.issues.goals import MOST_FAILURES, Goal
 
 TRIGGERS = {"post": "On a POST to {}", "github": "On a GitHub webhook to {}"}
 
@@ -43,43 +36,8 @@ class ScheduleFacts:
     summary: str
 
 
-@dataclass(frozen=True)
-class WatchdogFacts:
-    number: int
-    kind: str
-    target: str
-    pattern: str
-    silence_minutes: float
-    repeats: bool
-    set_by: str
-    wakes: str | None
-    last_bark: datetime | None
-    summary: str
-
-
-@dataclass(frozen=True)
-class GoalFacts:
-    number: int
-    title: str
-    criteria: str
-    status: str
-    autopilot: bool
-    failures: int
-    stopped: str
-    issues: list[dict[str, object]]
-    summary: str
-
-
 async def schedules_of(workspace_id: int) -> list[ScheduleFacts]:
     return [await schedule_facts(each) for each in await schedules.of(workspace_id)]
-
-
-async def watchdogs_of(workspace_id: int) -> list[WatchdogFacts]:
-    return [await watchdog_facts(each) for each in await watchdogs.of(workspace_id)]
-
-
-async def goals_of(workspace_id: int, *, closed_too: bool = False) -> list[GoalFacts]:
-    return [await goal_facts(each) for each in await goals.of(workspace_id) if closed_too or each.status == "open"]
 
 
 async def schedule_facts(each: Schedule) -> ScheduleFacts:
@@ -116,41 +74,3 @@ async def made_as_text(made: Made) -> str:
     how = {"post": "Send `Authorization: Bearer` and this token", "github": "Give GitHub this secret"}
     secret = f"\n\n{how[made.schedule.hook]}, which is shown only now:\n{made.secret}" if made.secret else ""
     return (await schedule_facts(made.schedule)).summary + secret
-
-
-async def watchdog_facts(dog: Watchdog) -> WatchdogFacts:
-    wakes = (await Agent.get(dog.agent)).name if dog.agent else None
-    set_by = str(wakes if dog.is_own else (await Person.get(dog.person)).name)
-    then = f"wakes {wakes}" if wakes else "tells you"
-    summary = f"Watchdog {dog.id} waits for {dog.waits_for}, and {then} {'each time' if dog.repeats else 'once'}."
-    return WatchdogFacts(
-        dog.id, dog.kind, dog.target, dog.pattern, dog.silence, dog.repeats, set_by, wakes, dog.barked, summary
-    )
-
-
-async def goal_facts(goal: Goal) -> GoalFacts:
-    linked = await goals.issues_of(goal)
-    rows: list[dict[str, object]] = [
-        {"number": each.number, "title": each.title, "status": each.status} for each in linked
-    ]
-    failed = f", {goal.failures} of {MOST_FAILURES} failures" if goal.failures else ""
-    state = (
-        f"on autopilot{failed}" if goal.pilot else f"autopilot stopped. {goal.stopped}" if goal.stopped else goal.status
-    )
-    left = [f"{each.label}: {issues.progress(each)}" for each in linked if not each.is_closed]
-    lines = [
-        f"{goal.label}: {state}",
-        f"Met when: {one_line(goal.criteria, 400)}" if goal.criteria else "It has no success criteria yet.",
-        section(done := f"{sum(each.status == 'done' for each in linked)} of {len(linked)} issues done", left) or done,
-    ]
-    return GoalFacts(
-        goal.number,
-        goal.title,
-        goal.criteria,
-        goal.status,
-        bool(goal.pilot),
-        goal.failures,
-        goal.stopped,
-        rows,
-        "\n".join(lines),
-    )

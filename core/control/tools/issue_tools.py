@@ -1,11 +1,11 @@
-"""Tools for the docket."""
+"""Tools for issues."""
 
 from dataclasses import replace
 from typing import Annotated, Any, Literal
 
 from core.base.system.refusal import Refusal
 from core.base.system.text_length import clip
-from core.control.actions.issues import issue_create, issue_edit, issue_notes, issue_plans, issue_spawn
+from core.control.actions.issues import issue_create, issue_edit, issue_notes, issue_plans
 from core.control.actions.issues.issue_edit import Edit
 from core.control.actions.issues.issue_notes import Entry
 from core.control.actions.lifecycle import transitions
@@ -92,20 +92,6 @@ async def update_issue(
             use.context.lease, use.context.workspace, issue, change, revision, use.context.machine.settings
         )
         return await use.keep(f"#{issue} is at revision {edited.revision}: {await reports.standing(edited)}.")
-
-
-async def spawn_agent(use: ToolUse, role: str, task: str, issue: OptionalNumber = None) -> str:
-    """Start an agent for one task: a "builder" (or other building role) for `issue`, a "scout" to research, with or
-    without one, or a "coordinator" for an epic. It sees only the issue and `task`."""
-    lease = use.context.lease
-    async with lease.writing():
-        thread = await Thread.get(lease.turn.thread)
-        agent = await issue_spawn.spawn(lease, thread, role, task, issue, use.context.machine.settings)
-        if agent.pending:
-            return await use.keep(
-                f"{agent.name} is lined up, and starts by itself once {await reports.wait_of_spawn(agent)}."
-            )
-        return await use.keep(f"Started {agent.name}. You will get mail about the outcome; do not wait for it.")
 
 
 async def read_issues(use: ToolUse, issue: OptionalNumber = None, like: str = "") -> str:

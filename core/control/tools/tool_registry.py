@@ -6,20 +6,25 @@ from functools import cache
 from core.base.engines.common.protocol import ToolCall, ToolResult
 from core.base.system.refusal import Refusal
 from core.control.tools import (
+    agent_tools,
     attachment_tools,
     file_tools,
     forge_tools,
     git_tools,
     github_tools,
+    goal_tools,
     issue_import_tools,
     issue_tools,
-    knowledge_tools,
     mail_tools,
-    org_tools,
+    memory_tools,
     schedule_tools,
     search_tools,
     shell_tools,
+    skill_tools,
+    team_tools,
+    watchdog_tools,
     web_tools,
+    wiki_tools,
 )
 from core.control.tools.mcp_tools import FurtherTool
 from core.control.tools.tool import Tool, ToolUse, TurnContext
@@ -38,31 +43,37 @@ _TALKING: Functions = (
     mail_tools.read_thread,
     mail_tools.ask_human,
     issue_tools.note_issue,
-    schedule_tools.watch,
+    watchdog_tools.watch,
 )
 _GIT: Functions = (git_tools.git_status, git_tools.git_diff, git_tools.git_log)
 _BY_KIND: dict[str, Functions] = {
     "manager": (
         *(
             issue_tools.create_issue,
-            issue_tools.spawn_agent,
+            agent_tools.spawn_agent,
             issue_tools.update_issue,
             issue_tools.cancel_issue,
             issue_tools.propose_plan,
         ),
-        *(org_tools.read_team, org_tools.hire_agent, org_tools.change_agent, org_tools.ask_for_credits),
+        *(team_tools.read_team, agent_tools.hire_agent, agent_tools.change_agent, team_tools.ask_for_credits),
     ),
     "builder": (mail_tools.submit_work,),
     "reviewer": (mail_tools.submit_review,),
     "scout": (web_tools.fetch_page,),
 }
+_KNOWLEDGE_BY_KIND: dict[str, Functions] = {
+    "manager": (wiki_tools.read_page, wiki_tools.write_page, memory_tools.record_decision, memory_tools.update_state),
+    "builder": (wiki_tools.read_page, wiki_tools.write_page, memory_tools.record_decision),
+    "reviewer": (wiki_tools.read_page,),
+    "scout": (wiki_tools.read_page, wiki_tools.write_page, skill_tools.propose_skill),
+}
 _CEO: Functions = (
-    org_tools.propose_team,
-    org_tools.propose_role,
+    team_tools.propose_team,
+    team_tools.propose_role,
     issue_import_tools.import_issues,
     issue_import_tools.export_issues,
 )
-_CEO += (schedule_tools.propose_schedule, schedule_tools.set_goal, github_tools.link_github)
+_CEO += (schedule_tools.propose_schedule, goal_tools.set_goal, github_tools.link_github)
 _READING: Functions = (file_tools.read_file, file_tools.search_files)
 _WRITING: Functions = (file_tools.write_file, file_tools.edit_file, shell_tools.run_command)
 
@@ -76,7 +87,7 @@ def offered(
     if kind == "builder":
         ours += (file_tools.edit_file,) if outside else _WRITING
     talking = () if aside else _TALKING
-    ours += knowledge_tools.BY_KIND[kind] + ((forge_tools.forge, forge_tools.forge_take_over) if forges else ())
+    ours += _KNOWLEDGE_BY_KIND[kind] + ((forge_tools.forge, forge_tools.forge_take_over) if forges else ())
     return {
         function.__name__: Tool(function)
         for function in _BY_KIND[kind] + (_CEO if is_ceo else ()) + _EVERYONE + talking + _GIT + ours

@@ -12,7 +12,7 @@ from core.base.system.settings import Settings
 from core.control.actions.admin import retention
 from core.control.actions.ask_effects import EFFECTS
 from core.control.actions.issues import goal_autopilot
-from core.control.reports.cost_reports import digest
+from core.control.reports.digest_reports import digest
 from core.control.triggers import after_sleep, clock_repair, schedule_timer
 from core.team.limits import budget_cards
 from core.team.messages import asks

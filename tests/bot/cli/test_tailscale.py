@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from bot.cli import tailscale
+from bot.cli.common import tailscale
 from core.base.system.refusal import Refusal
 from core.base.system.settings import load_settings
 

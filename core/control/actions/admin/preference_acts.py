@@ -55,3 +55,8 @@ async def set_speech(person: Person, speech: Speech) -> None:
         language_fixed=bool(language),
         offered=True,
     )
+
+
+def clock_in_words(person: Person) -> str:
+    zone = person.zone or "the time zone of the machine"
+    return f"Your clock shows {quiet_hours.local(person, now()):%H:%M} ({zone})."

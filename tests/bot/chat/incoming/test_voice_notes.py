@@ -7,7 +7,7 @@ from bot.chat.outgoing import voice_replies
 from core.base.speech.sounds import words_of
 from core.base.system.settings import with_values
 from core.control.actions.admin import workspace_acts
-from core.control.commands.spoken_hints import TRANSCRIBED
+from core.control.commands.spoken.spoken_hints import TRANSCRIBED
 from core.team.messages.asks import Ask
 from core.team.messages.mail import Mail
 from core.team.workspace import people, voice_choices

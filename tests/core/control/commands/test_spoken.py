@@ -4,9 +4,9 @@ from hypothesis import strategies as st
 
 from core.base.system.refusal import Refusal
 from core.control.actions.issues import issue_plans
-from core.control.commands import spoken_dispatch, spoken_hints
 from core.control.commands.command_call import Call
-from core.control.commands.spoken_parser import Names, Spoken, is_no_objection, option_for, recognise
+from core.control.commands.spoken import spoken_dispatch, spoken_hints
+from core.control.commands.spoken.spoken_parser import Names, Spoken, is_no_objection, option_for, recognise
 from core.team.messages import questions
 from core.team.messages.cards import Card, Form, Question
 from core.team.permissions.rights import ALLOW, ALWAYS, DENY

@@ -3,7 +3,7 @@ import os
 
 import pytest
 
-from bot.cli import takeover
+from bot.cli import takeover, undo
 from bot.cli.common.session import Session
 from core.base.system.git import Repository
 from core.control.actions.admin import workspace_acts
@@ -119,7 +119,7 @@ async def test_a_hired_builders_change_is_taken_and_given_at_the_terminal_and_un
     await crew.answer(await crew.ask("merge"), "merge")
     await crew.issue(status="done")
     assert contents(folder) == before | {"alpha.txt": b"mine\n"}
-    await run(takeover.undo, "1")
+    await run(undo.undo, "1")
     await crew.answer(await crew.ask("merge"), "merge")
     await crew.issue(2, status="done")
     assert contents(folder) == before

@@ -3,10 +3,10 @@
 import dataclasses
 
 from core.control.actions.messages import person_messages
-from core.control.commands import command_registry, issue_commands
+from core.control.commands import command_registry, status_commands
 from core.control.commands.command_call import Call, Reply
-from core.control.commands.spoken_hints import TRANSCRIBED
-from core.control.commands.spoken_parser import VERDICTS, Spoken
+from core.control.commands.spoken.spoken_hints import TRANSCRIBED
+from core.control.commands.spoken.spoken_parser import VERDICTS, Spoken
 from core.team.agents import agents
 from core.team.messages import asks
 from core.team.messages.asks import Ask
@@ -33,7 +33,7 @@ async def obey(call: Call, spoken: Spoken, origin: str = "") -> Reply | None:
     is_about_a_card = spoken.name in ("approve", "deny")
     if waiting := await asks.open_in(call.workspace.id):
         advice = "" if is_about_a_card else " If it was meant for an agent, reply to that agent's message."
-        return Reply(f"Nothing is decided yet. {TAP}{advice}", cards=waiting[-issue_commands.MOST_CARDS :])
+        return Reply(f"Nothing is decided yet. {TAP}{advice}", cards=waiting[-status_commands.MOST_CARDS :])
     return Reply("No card is waiting for an answer.") if is_about_a_card else None
 
 

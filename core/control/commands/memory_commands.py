@@ -1,35 +1,20 @@
-"""Commands about the wiki and the team's memory."""
+"""/memory."""
 
 import re
 
 from core.base.system.refusal import Refusal
 from core.base.system.text_length import one_line
-from core.control.actions.knowledge import memory_acts, skill_acts, skill_proposals, wiki_acts
+from core.control.actions.knowledge import memory_acts
 from core.control.commands.command_call import Call
 from core.knowledge.memory.entries import KINDS, Kind
-from core.knowledge.wiki import front_matter, markup, pages
-from core.team.workspace.people import Person
+from core.knowledge.wiki import markup
 
-LONGEST_SHOWN = 3000
-MOST_NAMED = 8
 LATEST: dict[Kind, int] = {"phase": 1, "objectives": 1, "decision": 4, "learning": 3, "wrap-up": 1}
 MEMORY_HELP = """• /memory decision TEXT adds one; so do learning, phase and objectives
 • /memory journal lists that kind
 • /memory 7 shows number 7 whole
 • /memory fix 7 TEXT corrects it
 • /memory forget 7 deletes it"""
-
-
-async def page(call: Call) -> str:
-    opened = await wiki_acts.read(call.person, call.workspace, call.rest)
-    text = markup.as_words(front_matter.split(opened.text)[1]).strip()
-    if len(text) > LONGEST_SHOWN:
-        headings = ", ".join(markup.headings(text)[:30])
-        hint = f"For one section, add # and its heading: {headings}" if headings else "`pocketcrew kb show` has it all."
-        text = f"{text[:LONGEST_SHOWN].rstrip()}…\n\n{one_line(hint, 600)}"
-    more = f" and {len(opened.backlinks) - MOST_NAMED} more" if len(opened.backlinks) > MOST_NAMED else ""
-    linked = f"\n\nLinked from {', '.join(opened.backlinks[:MOST_NAMED])}{more}" if opened.backlinks else ""
-    return f"{opened.title}\n\n{text}{linked}"
 
 
 async def memory(call: Call) -> str:
@@ -49,25 +34,6 @@ async def memory(call: Call) -> str:
     if kind is None or (text and kind not in memory_acts.FOR_PEOPLE):
         raise Refusal(MEMORY_HELP)
     return (await memory_acts.add(person, workspace, kind, text[0])).line if text else await _listed(call, {kind: 10})
-
-
-async def improve(call: Call) -> str:
-    await skill_proposals.improve(call.person, call.thread)
-    return "A scout is reading the last seven days. Each skill that it proposes comes as a card."
-
-
-async def skill(call: Call) -> str:
-    name, details = [*call.rest.split(maxsplit=1), "", ""][:2]
-    if not name:
-        known = await skill_acts.offered(call.person, call.workspace, call.settings.home)
-        lines = [f"/skill {each.name}: {one_line(each.description, 120)}" for each in known]
-        return "\n".join(lines) or "There are no skills: /improve finds some, and so do a repository's .claude/skills."
-    started = await skill_acts.run(call.person, call.workspace, call.thread, call.settings.home, name, details)
-    return f"The team is on {started.name}."
-
-
-async def page_titles(person: Person, workspace_id: int) -> list[str]:
-    return [each.title for each in await pages.listing(workspace_id) if len(each.title) <= 100]
 
 
 async def _listed(call: Call, limits: dict[Kind, int]) -> str:

@@ -1,4 +1,4 @@
-"""`issue`."""
+"""The `issue` group, and its commands that file, show and change one."""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -7,9 +7,10 @@ from typing import Any, get_args
 import click
 
 from bot.cli.common import attach_option
+from bot.cli.common.issue_row import issue_row
 from bot.cli.common.session import Session, with_session
-from bot.cli.issue_import import export_issues, import_issues
-from bot.cli.search import similar_issues
+from bot.cli.issue.import_export import export_issues, import_issues
+from bot.cli.issue.similar import similar_issues
 from core.control.actions.issues import issue_create, issue_edit, issue_from_github, issue_notes, issue_plans
 from core.control.actions.issues.issue_edit import Edit
 from core.control.actions.issues.issue_from_github import Want
@@ -70,7 +71,7 @@ async def list_issues(session: Session, status: str | None, label: str | None) -
         listed = [each for each in listed if each.status == wanted or (wanted == "open" and not each.is_closed)]
     if label:
         listed = [each for each in listed if label.casefold() in map(str.casefold, each.labels)]
-    session.table([_row(each) for each in listed], "There are no issues.")
+    session.table([issue_row(each) for each in listed], "There are no issues.")
 
 
 @issue.command("show")
@@ -83,7 +84,7 @@ async def show_issue(session: Session, number: int) -> None:
     clone = folders.workspace_of(session.settings.home, found) / "builder"
     session.say(
         await record.as_text(found) + (f"\n\nIts clone is in {clone}." if found.base else ""),
-        _row(found)
+        issue_row(found)
         | await record.fields(found)
         | {"progress": record.progress_record(notes)}
         | {"record": [{"author": note.author, "text": note.text} for note in notes]},
@@ -110,7 +111,9 @@ async def create_issue(session: Session, title: str, description: str | None, ep
     under = f", as part of {(await Issue.get(made.parent)).label}" if made.parent else ""
     head = f"Filed {made.label}{under}" if filed.is_new else f"That is {made.label}, which is open already"
     lines = [f"{head}: {await standing(made)}.", *(f"It is near to {each.label}" for each in near)]
-    session.say("\n".join(lines), _row(made) | {"is_new": filed.is_new, "similar": [_row(each) for each in near]})
+    session.say(
+        "\n".join(lines), issue_row(made) | {"is_new": filed.is_new, "similar": [issue_row(each) for each in near]}
+    )
 
 
 @issue.command("link")
@@ -126,7 +129,7 @@ async def link_issue(session: Session, address: str, want: Want | None, assignee
         session.person, await session.thread(), session.settings, address, want, assignee
     )
     news = f"{filed.news}: {await standing(filed.issue)}."
-    session.say(news, _row(filed.issue) | {"is_new": filed.is_new})
+    session.say(news, issue_row(filed.issue) | {"is_new": filed.is_new})
 
 
 @issue.command("edit")
@@ -182,7 +185,7 @@ async def note_issue(
 async def plan_issue(session: Session, wish: tuple[str, ...]) -> None:
     """Ask for a plan before any building: of something new, or of the issue with that number."""
     planned = await issue_plans.request(session.person, await session.thread(), " ".join(wish))
-    session.say(f"A plan for #{planned.number} will come as a card.", _row(planned))
+    session.say(f"A plan for #{planned.number} will come as a card.", issue_row(planned))
 
 
 @issue.command("cancel")
@@ -203,8 +206,4 @@ async def _edit(session: Session, number: int, change: Edit, revision: int | Non
     edited = await issue_edit.edit(
         session.person, (await session.workspace()).id, number, change, revision, session.settings
     )
-    session.say(f"{edited.label}: {await standing(edited)}.", _row(edited) | {"revision": edited.revision})
-
-
-def _row(each: Issue) -> dict[str, object]:
-    return {"number": each.number, "title": each.title, "status": each.status}
+    session.say(f"{edited.label}: {await standing(edited)}.", issue_row(edited) | {"revision": edited.revision})

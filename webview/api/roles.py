@@ -1,20 +1,17 @@
-"""The roster, and the people of a workspace."""
+"""The roster, and what a seat costs."""
 
 from dataclasses import dataclass
 
 from litestar import Router, get, put
-from litestar.params import FromPath, JSONBody
+from litestar.params import JSONBody
 
 from core.base.system.refusal import Refusal
-from core.control.actions.admin import people_acts
 from core.control.actions.agents import role_acts
 from core.control.actions.agents.role_acts import RoleEdit
-from core.control.reports import org_reports
+from core.control.reports import team_reports
 from core.team.agents import agents, credits
-from core.team.workspace import people
-from webview.access.guard import require_session
 from webview.access.visit import Visit
-from webview.api.shapes import Body, Credits, Done, Secret, delete, post
+from webview.api.shapes import Body, Credits, Done, post
 
 
 class RoleChange(Body):
@@ -34,10 +31,6 @@ class SeatPrice(Body):
     credits: Credits
 
 
-class Rank(Body):
-    role: people.Rank
-
-
 @dataclass(frozen=True)
 class Role:
     name: str
@@ -47,18 +40,11 @@ class Role:
     level: str
 
 
-@dataclass(frozen=True)
-class Person:
-    id: int
-    name: str
-    role: str
-
-
 @get("/roles")
 async def list_roles(request: Visit) -> list[Role]:
     return [
         Role(each.role.name, each.role.kind, each.model, credits.plain(each.seat), each.standing.level)
-        for each in await org_reports.roster(request.workspace.id, request.settings)
+        for each in await team_reports.roster(request.workspace.id, request.settings)
     ]
 
 
@@ -82,40 +68,9 @@ async def set_seat(request: Visit, data: JSONBody[SeatPrice]) -> Done:
     return Done("Saved.")
 
 
-@get("/people")
-async def list_people(request: Visit) -> list[Person]:
-    return [Person(each.id, each.name, role) for each, role in await people.members_of(request.workspace.id)]
-
-
-@put("/people/{number:int}")
-async def set_rank(request: Visit, number: FromPath[int], data: JSONBody[Rank]) -> Done:
-    return Done(f"{(await people_acts.set_role(*request.within, str(number), data.role)).name} is now {data.role}.")
-
-
-@delete("/people/{number:int}")
-async def remove_person(request: Visit, number: FromPath[int]) -> Done:
-    return Done(
-        people_acts.removal_in_words(await people_acts.set_role(*request.within, str(number), people_acts.REMOVE))
-    )
-
-
-@post("/invitations")
-async def invite(request: Visit, data: JSONBody[Rank]) -> Secret:
-    """It takes a session."""
-    require_session(request.key)
-    code = await people_acts.invite(*request.within, data.role)
-    return Secret(
-        f"One person sends this to the bot, privately and within 24 hours, to become {data.role}.", f"/start {code}"
-    )
-
-
 async def _saved(request: Visit, data: RoleChange) -> Done:
     edit = RoleEdit(**data.model_dump(exclude={"name"}))
     return Done(f"Saved {(await role_acts.set_role(*request.within, data.name, edit, request.settings)).name}.")
 
 
-router = Router(
-    "/",
-    route_handlers=[list_roles, add_role, set_role, set_seat, list_people, set_rank, remove_person, invite],
-    tags=["team"],
-)
+router = Router("/", route_handlers=[list_roles, add_role, set_role, set_seat], tags=["team"])

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from core.base.speech.sounds import LIKE_NUMBERS, WORD, fit, names_like, words_of
-from core.control.commands import spoken_phrases
+from core.control.commands.spoken import spoken_phrases
 from core.team.messages.cards import Card, Option
 
 VERDICTS = ("approve", "deny", "yes", "no", "option")

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from core.base.speech.transcriber import Hints
 from core.base.system.refusal import Refusal
-from core.control.commands.spoken_parser import Names
+from core.control.commands.spoken.spoken_parser import Names
 from core.team.agents import agents
 from core.team.workspace import people, sources, voice_choices
 from core.team.workspace.people import Person

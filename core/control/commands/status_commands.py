@@ -1,0 +1,26 @@
+"""/status and /attention."""
+
+from core.control.commands.command_call import Call, Reply
+from core.control.reports import status_reports
+from core.control.reports.attention import needs
+
+MOST_CARDS = 10
+MOST_NEEDS = 40
+
+
+async def show_status(call: Call) -> str:
+    return await status_reports.status(call.person, call.workspace.id)
+
+
+async def attention(call: Call) -> Reply:
+    """Oldest first, with the open cards again."""
+    found = await needs(call.workspace.id)
+    cards = [need.ask for need in found if need.ask]
+    if not found or len(found) == len(cards) <= MOST_CARDS:
+        return Reply("" if found else "Nothing needs you.", cards=cards)
+    lines = [f"• {need.text}" for need in found[:MOST_NEEDS]]
+    if len(found) > MOST_NEEDS:
+        lines.append(f"• and {len(found) - MOST_NEEDS} more")
+    if len(cards) > MOST_CARDS:
+        lines.append(f"{len(cards)} cards wait. These are the oldest {MOST_CARDS}.")
+    return Reply("\n".join(lines), cards=cards[:MOST_CARDS])
