@@ -11,8 +11,9 @@ from core.base.jobs import cron
 from core.base.store.rows import now
 from core.base.system.refusal import Refusal
 from core.control.actions.automation import schedule_acts, schedule_run
-from core.control.actions.automation.schedule_acts import Made, Order
+from core.control.actions.automation.schedule_acts import Made
 from core.control.reports import schedule_reports
+from core.team.automation.schedules import ScheduleFields
 from core.team.workspace import quiet_hours
 
 NUMBER = click.argument("number", type=int)
@@ -61,8 +62,8 @@ async def list_schedules(session: Session) -> None:
 @with_session
 async def add(session: Session, line: str, task: str, improve: bool, **more: Any) -> None:
     """Set a heartbeat."""
-    order = Order("improve" if improve else "heartbeat", line, task, **more)
-    await _tell(session, await schedule_acts.add(session.person, await session.thread(), order))
+    wanted = ScheduleFields("improve" if improve else "heartbeat", line, task, **more)
+    await _tell(session, await schedule_acts.add(session.person, await session.thread(), wanted))
 
 
 @schedule.command()
@@ -78,8 +79,8 @@ async def add(session: Session, line: str, task: str, improve: bool, **more: Any
 @with_session
 async def routine(session: Session, hook: Any, secret: str, **more: Any) -> None:
     """Set a routine, which files an issue from a template."""
-    order = Order("routine", hook=hook or "", **more)
-    await _tell(session, await schedule_acts.add(session.person, await session.thread(), order, secret))
+    wanted = ScheduleFields("routine", hook=hook or "", **more)
+    await _tell(session, await schedule_acts.add(session.person, await session.thread(), wanted, secret))
 
 
 @schedule.command()

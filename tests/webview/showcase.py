@@ -12,7 +12,6 @@ from core.base.store.rows import now
 from core.control.actions.admin import price_acts, worker_acts
 from core.control.actions.agents import agent_placement
 from core.control.actions.automation import schedule_acts, watchdog_acts
-from core.control.actions.automation.schedule_acts import Order
 from core.control.actions.automation.watchdog_acts import Watch
 from core.control.actions.issues import goal_acts, issue_create, issue_edit
 from core.control.actions.issues.goal_acts import Aim
@@ -20,6 +19,7 @@ from core.control.actions.issues.issue_edit import Edit
 from core.control.actions.knowledge import index_acts, memory_acts, wiki_acts
 from core.control.actions.messages import person_messages
 from core.team.agents.workers import Worker
+from core.team.automation.schedules import ScheduleFields
 from core.team.limits.usage import ModelCall
 from core.team.messages.hub_contacts import Contact, HubLink, OutsideMail
 from core.team.turns.leases import Turn
@@ -219,8 +219,8 @@ class Showcase:
         owner, chance = self.crew.owner, random.Random(3)
         criteria = "A customer can use a code, and gets a receipt."
         await goal_acts.add(owner, thread, Aim("Ready for the spring sale", criteria, link=[1, 2, 8]))
-        await schedule_acts.add(owner, thread, Order("heartbeat", "0 9 * * 1-5", "Tell me what is stuck."))
-        await schedule_acts.add(owner, thread, Order("routine", title="{{issue.title}}", hook="github"))
+        await schedule_acts.add(owner, thread, ScheduleFields("heartbeat", "0 9 * * 1-5", "Tell me what is stuck."))
+        await schedule_acts.add(owner, thread, ScheduleFields("routine", title="{{issue.title}}", hook="github"))
         await watchdog_acts.set_for_person(owner, thread, Watch("event", "merged 1"), self.crew.settings)
         await fetch("UPDATE model_call SET usd = 0.01")
         issue = await self.office.issue(1)

@@ -13,8 +13,8 @@ from litestar import Litestar
 from core.base.store.database import fetch
 from core.base.system.refusal import Refusal
 from core.control.actions.automation import schedule_acts
-from core.control.actions.automation.schedule_acts import Order
 from core.control.triggers import webhooks
+from core.team.automation.schedules import ScheduleFields
 from core.team.workspace import people
 from core.team.workspace.people import Person
 from core.work.issues import issues
@@ -38,7 +38,7 @@ async def client():
 
 
 async def routine(crew, hook, title="Look into it", **more):
-    return await schedule_acts.add(crew.owner, crew.home, Order("routine", title=title, hook=hook, **more))
+    return await schedule_acts.add(crew.owner, crew.home, ScheduleFields("routine", title=title, hook=hook, **more))
 
 
 def from_github(made, body, delivery="1", event="issues"):
@@ -108,11 +108,11 @@ async def test_size_nesting_and_rate_are_limited(crew, client, clock, monkeypatc
 
 async def test_a_routine_that_could_never_work_is_refused(crew):
     for order, reason in (
-        (Order("routine", "@daily", title="Fix {{issue.title}}"), "Only a webhook"),
-        (Order("routine", "@daily", title="Both", hook="post"), "one trigger"),
-        (Order("routine", title="Whom", hook="post", who="reviewer"), "cannot take that"),
-        (Order("routine", title="Events", hook="post", events="push"), "GitHub webhook"),
-        (Order("heartbeat", "@daily", "Where", zone="Mars/Olympus"), "not a time zone"),
+        (ScheduleFields("routine", "@daily", title="Fix {{issue.title}}"), "Only a webhook"),
+        (ScheduleFields("routine", "@daily", title="Both", hook="post"), "one trigger"),
+        (ScheduleFields("routine", title="Whom", hook="post", who="reviewer"), "cannot take that"),
+        (ScheduleFields("routine", title="Events", hook="post", events="push"), "GitHub webhook"),
+        (ScheduleFields("heartbeat", "@daily", "Where", zone="Mars/Olympus"), "not a time zone"),
     ):
         with pytest.raises(Refusal, match=reason):
             await schedule_acts.add(crew.owner, crew.home, order)
@@ -134,7 +134,9 @@ async def test_a_delivery_that_cannot_be_stored_is_not_confirmed_and_counts_once
 
 async def test_the_webhook_of_an_owner_who_was_removed_stays_off_when_they_are_back(crew, client):
     await people.seat(bob := await Person.add(name="Bob"), crew.workspace, "owner")
-    theirs = await schedule_acts.add(bob, crew.home, Order("routine", title="Theirs", hook="post", who="nobody"))
+    theirs = await schedule_acts.add(
+        bob, crew.home, ScheduleFields("routine", title="Theirs", hook="post", who="nobody")
+    )
     ours = await routine(crew, "post", who="nobody")
     for role in ("", "owner"):
         await people.seat(bob, crew.workspace, role)

@@ -5,26 +5,17 @@ from litestar.params import FromPath, JSONBody
 
 from core.base.system import web_address
 from core.control.actions.automation import schedule_acts, schedule_run
-from core.control.actions.automation.schedule_acts import Made, Order
+from core.control.actions.automation.schedule_acts import Made
 from core.control.reports import schedule_reports
-from core.team.automation.schedules import Hook, Kind
+from core.team.automation.schedules import ScheduleFields
 from core.team.workspace import threads
 from webview.access.guard import require_session
 from webview.access.visit import Visit
 from webview.api.shapes import Body, Done, Secret, delete, post
 
 
-class NewSchedule(Body):
-    kind: Kind = "heartbeat"
-    cron: str = ""
-    text: str = ""
-    who: str = ""
-    zone: str = ""
-    always: bool = False
-    title: str = ""
-    hook: Hook = ""
-    """A webhook takes a session, since it has a key of its own."""
-    events: str = ""
+class NewSchedule(Body, ScheduleFields):  # type: ignore[misc]  # only the dataclass is frozen
+    """One with a webhook takes a session, since it has a key of its own."""
 
 
 class Switch(Body):
@@ -41,7 +32,7 @@ async def add_schedule(request: Visit, data: JSONBody[NewSchedule]) -> Secret:
     if data.hook:
         require_session(request.key)
     thread = await threads.own(*request.within)
-    return await _told(request, await schedule_acts.add(request.person, thread, Order(**data.model_dump())))
+    return await _told(request, await schedule_acts.add(request.person, thread, ScheduleFields(**data.model_dump())))
 
 
 @patch("/schedules/{number:int}")

@@ -5,11 +5,11 @@ import re
 from core.base.jobs import cron
 from core.base.system.refusal import Refusal
 from core.control.actions.automation import schedule_acts, schedule_run
-from core.control.actions.automation.schedule_acts import Order
 from core.control.commands.command_arguments import first_word, number_and_verb
 from core.control.commands.command_call import Call
 from core.control.reports import schedule_reports, watchdog_reports
 from core.team.automation import schedules
+from core.team.automation.schedules import ScheduleFields
 
 ABOUT_SCHEDULES = """To set one, say it in plain words: “every weekday at 9, tell me what is stuck”. Or send:
 • /schedules add 0 9 * * 1-5 Say what is stuck
@@ -21,7 +21,7 @@ async def show_schedules(call: Call) -> str:
     verb, rest = first_word(call.rest)
     if verb in ("add", "routine", "improve"):
         return await schedule_reports.made_as_text(
-            await schedule_acts.add(call.person, call.thread, _order(verb, rest))
+            await schedule_acts.add(call.person, call.thread, _fields(verb, rest))
         )
     if call.rest:
         return await _change_schedule(call, *number_and_verb(call.rest, ABOUT_SCHEDULES)[:2])
@@ -30,15 +30,17 @@ async def show_schedules(call: Call) -> str:
     return "\n\n".join([*(found or ["Nothing is scheduled."]), ABOUT_SCHEDULES])
 
 
-def _order(verb: str, rest: str) -> Order:
+def _fields(verb: str, rest: str) -> ScheduleFields:
     """After the cron line, a heartbeat may have `always`, and any may have `@who`."""
     line, text = cron.split(rest)
     match = re.fullmatch(r"(always\s+)?(?:@(\S+?)[:,]?\s+)?(.*)", text, re.DOTALL | re.IGNORECASE)
     assert match
     if verb == "routine":
         title, _, description = match[3].partition("\n")
-        return Order("routine", line, description, match[2] or "", title=title)
-    return Order("improve" if verb == "improve" else "heartbeat", line, match[3], match[2] or "", always=bool(match[1]))
+        return ScheduleFields("routine", line, description, match[2] or "", title=title)
+    return ScheduleFields(
+        "improve" if verb == "improve" else "heartbeat", line, match[3], match[2] or "", always=bool(match[1])
+    )
 
 
 async def _change_schedule(call: Call, number: int, verb: str) -> str:

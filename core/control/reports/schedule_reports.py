@@ -1,33 +1,24 @@
 """A workspace's heartbeats and routines."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 
 from core.base.jobs import cron
 from core.control.actions.automation import schedule_acts
 from core.control.actions.automation.schedule_acts import Made
 from core.team.automation import schedules
-from core.team.automation.schedules import Schedule
+from core.team.automation.schedules import Schedule, ScheduleFields
 from core.team.workspace import quiet_hours
 
 TRIGGERS = {"post": "On a POST to {}", "github": "On a GitHub webhook to {}"}
 
 
-@dataclass(frozen=True)
-class ScheduleFacts:
-    """With no secret."""
+@dataclass(frozen=True, kw_only=True)
+class ScheduleFacts(ScheduleFields):
+    """With no secret. Its `zone` is the one in force."""
 
     number: int
-    kind: str
-    title: str
-    text: str
-    who: str
-    cron: str
-    zone: str
-    hook: str
     path: str
-    events: str
-    always: bool
     enabled: bool
     problem: str
     next: list[datetime]
@@ -50,15 +41,13 @@ async def schedule_facts(each: Schedule) -> ScheduleFacts:
     trigger = TRIGGERS[each.hook].format(path) if each.hook else f"{cron.in_words(each.cron)}, in {zone}"
     lines = [
         each.label + ("" if each.enabled else f": off. {each.problem}".rstrip()),
-        f"{trigger}{f', for {each.events}' if each.events else ''}. {schedule_acts.what_it_does(each)}",
+        f"{trigger}{f', for {each.events}' if each.events else ''}. {schedule_acts.what_it_does(each.fields)}",
         f"Next: {', '.join(quiet_hours.when(time, zone) for time in upcoming)}." if upcoming else "",
         (f"Last run {quiet_hours.when(last.created, zone)}. " if last else "")
         + (f"Skipped {each.skipped:,} since." if each.skipped else ""),
     ]
-    own = {name: getattr(each, name) for name in ("kind", "title", "text", "who", "cron", "hook", "events", "always")}
     return ScheduleFacts(
         number=each.id,
-        zone=str(zone),
         path=path,
         enabled=each.enabled,
         problem=each.problem,
@@ -66,7 +55,7 @@ async def schedule_facts(each: Schedule) -> ScheduleFacts:
         last_run=last.created if last else None,
         skipped=each.skipped,
         summary="\n".join(filter(None, map(str.strip, lines))),
-        **own,
+        **vars(replace(each.fields, zone=str(zone))),
     )
 
 

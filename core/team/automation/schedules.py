@@ -1,7 +1,9 @@
-"""Heartbeats and routines: standing orders that a person has given, and each time that one has been carried out."""
+"""Heartbeats and routines that a person has set, and each time that one has run."""
 
+import dataclasses
+from dataclasses import dataclass
 from datetime import datetime, tzinfo
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from piccolo.columns import BigInt, Boolean, Integer, Text, Timestamptz
 
@@ -19,36 +21,54 @@ Kind = Literal["heartbeat", "improve", "routine"]
 Hook = Literal["", "post", "github"]
 
 
-class Schedule(Row):
+@dataclass(frozen=True)
+class ScheduleFields:
+    """What a person chooses of a schedule. The table, the API's request and the report all take them from here."""
+
+    kind: Kind = "heartbeat"
+    cron: str = ""
+    text: str = ""
+    """A heartbeat's instruction, or like `title` the template of a routine's issue."""
+    who: str = ""
+    """The agent to wake or assign, or the role to spawn. By default the CEO, and for a routine a builder."""
+    zone: str = ""
+    """Empty to follow the person's."""
+    always: bool = False
+    """Whether it runs although nothing has changed."""
+    title: str = ""
+    hook: Hook = ""
+    events: str = ""
+    """The GitHub events that it takes, as "issues.opened push"; empty for all."""
+
+
+FIELD_TYPES = {field.name: field.type for field in dataclasses.fields(ScheduleFields)}
+
+if TYPE_CHECKING:
+    _FieldColumns = ScheduleFields
+else:
+    _FieldColumns = type(
+        "_FieldColumns", (), {name: Boolean() if kind is bool else Text() for name, kind in FIELD_TYPES.items()}
+    )
+
+
+class Schedule(Row, _FieldColumns):
+    """It has a column for each of the `ScheduleFields`, and these."""
+
     workspace = link(Workspace)
     thread = link(Thread)
     """Where what comes of it is told."""
     person = link(Person)
     """On whose word, and with whose rights, it acts."""
-    kind = Text()
-    cron = Text()
-    zone = Text()
-    """Empty to follow the person's."""
-    who = Text()
-    """The agent that is woken or assigned, or the role that is spawned."""
-    title = Text()
-    text = Text()
-    """A heartbeat's instruction, or like `title` the template of a routine's issue."""
-    always = Boolean()
-    """Whether it runs although nothing has changed."""
-    hook = Text()
     key = Text()
     """Names its webhook's address."""
     secret = Text()
     """A bearer token's digest, or GitHub's secret itself, which checking a signature takes."""
-    events = Text()
-    """The GitHub events that it takes, as "issues.opened push"; empty for all."""
     enabled = Boolean(default=True)
     checked = Timestamptz()
     """Every time up to this one has been run or skipped."""
     seen = Timestamptz()
     heads = Text()
-    """With `seen`, how things stood at its last run: `changes_since.marks`."""
+    """With `seen`, how things stood at its last run: `schedule_skip.marks`."""
     skipped = Integer()
     """Since its last run."""
     problem = Text()
@@ -57,6 +77,10 @@ class Schedule(Row):
         "CREATE UNIQUE INDEX schedule_key ON schedule (key) WHERE key <> ''",
         "ALTER TABLE schedule ADD CONSTRAINT one_trigger CHECK ((cron = '') <> (hook = ''))",
     )
+
+    @property
+    def fields(self) -> ScheduleFields:
+        return ScheduleFields(**{name: getattr(self, name) for name in FIELD_TYPES})
 
     @property
     def label(self) -> str:

@@ -15,7 +15,7 @@ from core.base.system.refusal import Refusal
 from core.control.actions.automation import schedule_skip
 from core.team.agents import agents, chart
 from core.team.automation import schedules
-from core.team.automation.schedules import Hook, Kind, Schedule
+from core.team.automation.schedules import Schedule, ScheduleFields
 from core.team.messages import asks
 from core.team.messages.asks import Ask
 from core.team.messages.cards import Card, Option
@@ -34,31 +34,17 @@ WHEN_CHANGED = "It is skipped, at no cost, when nothing has changed since its la
 
 
 @dataclass(frozen=True)
-class Order:
-    kind: Kind
-    cron: str = ""
-    text: str = ""
-    who: str = ""
-    """An agent or a role. By default the CEO for a heartbeat, and a spawned builder for a routine."""
-    zone: str = ""
-    always: bool = False
-    title: str = ""
-    hook: Hook = ""
-    events: str = ""
-
-
-@dataclass(frozen=True)
 class Made:
     schedule: Schedule
     secret: str
     """A webhook's. It is shown this once."""
 
 
-async def add(person: Person, thread: Thread, order: Order, secret: str = "") -> Made:
+async def add(person: Person, thread: Thread, wanted: ScheduleFields, secret: str = "") -> Made:
     """A webhook lets the outside start work, so only an owner makes one."""
     heads = await outside(schedule_skip.marks, thread.workspace)
-    async with as_person(person, thread.workspace, "owner" if order.hook else "approver"):
-        values = vars(await _checked(thread.workspace, order))
+    async with as_person(person, thread.workspace, "owner" if wanted.hook else "approver"):
+        values = vars(await _checked(thread.workspace, wanted))
         moment = now()
         schedule = await Schedule.add(
             workspace=thread.workspace,
@@ -69,7 +55,7 @@ async def add(person: Person, thread: Thread, order: Order, secret: str = "") ->
             heads=heads,
             **values,
         )
-        return Made(schedule, await _give_secret(schedule, secret) if order.hook else "")
+        return Made(schedule, await _give_secret(schedule, secret) if wanted.hook else "")
 
 
 async def new_secret(person: Person, workspace_id: int, number: int) -> Made:
@@ -97,77 +83,77 @@ async def remove(person: Person, workspace_id: int, number: int) -> Schedule:
     return schedule
 
 
-async def propose(lease: Lease, order: Order) -> Card:
+async def propose(lease: Lease, wanted: ScheduleFields) -> Card:
     async with as_agent(lease, "manager") as workspace:
         if sum(ask.kind == "schedule" for ask in await asks.open_in(workspace.id)) >= MOST_OPEN_PROPOSALS:
             raise Refusal(f"{MOST_OPEN_PROPOSALS} schedules are waiting for an answer already. Propose no more.")
-        if len(order.text) > LONGEST_ON_CARD:
+        if len(wanted.text) > LONGEST_ON_CARD:
             raise Refusal(f"The person has to read the task on a card: {LONGEST_ON_CARD:,} characters at most.")
-        order = await _checked(workspace.id, order)
+        wanted = await _checked(workspace.id, wanted)
         asker = await Person.get(lease.turn.person) if lease.turn.person else None
-        zone = await quiet_hours.zone_for(asker, workspace.id, order.zone)
-        times = ", ".join(quiet_hours.when(each, zone) for each in cron.times(order.cron, zone, now(), 3))
-        lines = [f"{cron.in_words(order.cron)}, in {zone}.", f"Next: {times}.", what_it_does(order)]
+        zone = await quiet_hours.zone_for(asker, workspace.id, wanted.zone)
+        times = ", ".join(quiet_hours.when(each, zone) for each in cron.times(wanted.cron, zone, now(), 3))
+        lines = [f"{cron.in_words(wanted.cron)}, in {zone}.", f"Next: {times}.", what_it_does(wanted)]
         options = Option("set", "Set it", "Set"), Option("decline", "No", "Declined")
-        card = Card("Run this on a schedule?", options, "\n".join(lines), code=order.text)
-        subject = json.dumps(vars(order) | {"zone": getattr(zone, "key", "")})  # the card's, whoever presses
+        card = Card("Run this on a schedule?", options, "\n".join(lines), code=wanted.text)
+        subject = json.dumps(vars(wanted) | {"zone": getattr(zone, "key", "")})  # the card's, whoever presses
         await asks.raise_ask(workspace.id, lease.turn.thread, "schedule", card, subject=subject)
     return card
 
 
 async def decided(ask: Ask, person: Person) -> None:
     if ask.is_yes:
-        made = await add(person, await Thread.get(ask.thread), Order(**json.loads(ask.subject)))
+        made = await add(person, await Thread.get(ask.thread), ScheduleFields(**json.loads(ask.subject)))
         await events.emit(ask.thread, "progress", f"{made.schedule.label} is set. /schedules changes it.")
 
 
-def what_it_does(order: Order | Schedule) -> str:
+def what_it_does(wanted: ScheduleFields) -> str:
     deeds = {
-        "heartbeat": f"It goes to {order.who}.",
+        "heartbeat": f"It goes to {wanted.who}.",
         "improve": "A scout proposes skills from the last week.",
-        "routine": f"It files an issue for {order.who}.",
+        "routine": f"It files an issue for {wanted.who}.",
     }
-    return deeds[order.kind] + (f" {WHEN_CHANGED}" if not order.always else "")
+    return deeds[wanted.kind] + (f" {WHEN_CHANGED}" if not wanted.always else "")
 
 
 def digest_of(token: str) -> str:
     return hashlib.sha256(token.encode(errors="replace")).hexdigest()
 
 
-async def _checked(workspace_id: int, order: Order) -> Order:
+async def _checked(workspace_id: int, wanted: ScheduleFields) -> ScheduleFields:
     if len(await schedules.of(workspace_id)) >= MOST_SCHEDULES:
         raise Refusal(f"A workspace has at most {MOST_SCHEDULES} heartbeats and routines: remove one first.")
-    if bool(order.cron) == bool(order.hook) or (order.hook and order.kind != "routine"):
+    if bool(wanted.cron) == bool(wanted.hook) or (wanted.hook and wanted.kind != "routine"):
         raise Refusal("Give it one trigger: a cron line or, for a routine, a POST or a GitHub webhook.")
-    if order.kind == "heartbeat" and not order.text.strip():
+    if wanted.kind == "heartbeat" and not wanted.text.strip():
         raise Refusal("Say what is to be done each time.")
-    fields = templates.fields_in(order.title, order.text) if order.kind == "routine" else []
-    if len(order.text) > templates.LONGEST_TEMPLATE or len(fields) > templates.MOST_FIELDS:
+    fields = templates.fields_in(wanted.title, wanted.text) if wanted.kind == "routine" else []
+    if len(wanted.text) > templates.LONGEST_TEMPLATE or len(fields) > templates.MOST_FIELDS:
         raise Refusal(
             f"The text takes {templates.LONGEST_TEMPLATE:,} characters and {templates.MOST_FIELDS} fields at most."
         )
-    if fields and not order.hook:
+    if fields and not wanted.hook:
         raise Refusal(f"Only a webhook can fill in {{{{{fields[0]}}}}}. On a schedule there is {{{{date}}}}.")
-    wanted = re.split(r"[\s,]+", order.events.strip(" ,").lower())
-    if order.events and not (order.hook == "github" and all(re.fullmatch(r"\w+(\.\w+)?", each) for each in wanted)):
+    names = re.split(r"[\s,]+", wanted.events.strip(" ,").lower())
+    if wanted.events and not (wanted.hook == "github" and all(re.fullmatch(r"\w+(\.\w+)?", each) for each in names)):
         raise Refusal("Events are for a GitHub webhook, and are written like issues.opened or push.")
     return dataclasses.replace(
-        order,
-        cron=order.cron and cron.valid(order.cron),
-        zone=order.zone and quiet_hours.read_zone(order.zone),
-        title=valid_title(order.title) if order.kind == "routine" else "",
-        text=order.text.strip(),
-        who=await _whom(workspace_id, order),
-        always=order.always or order.kind == "routine",
-        events=" ".join(wanted),
+        wanted,
+        cron=wanted.cron and cron.valid(wanted.cron),
+        zone=wanted.zone and quiet_hours.read_zone(wanted.zone),
+        title=valid_title(wanted.title) if wanted.kind == "routine" else "",
+        text=wanted.text.strip(),
+        who=await _whom(workspace_id, wanted),
+        always=wanted.always or wanted.kind == "routine",
+        events=" ".join(names),
     )
 
 
-async def _whom(workspace_id: int, order: Order) -> str:
+async def _whom(workspace_id: int, wanted: ScheduleFields) -> str:
     team = await chart.load(workspace_id)
-    if order.kind == "improve" or (order.kind == "routine" and agents.slug(order.who) == "nobody"):
+    if wanted.kind == "improve" or (wanted.kind == "routine" and agents.slug(wanted.who) == "nobody"):
         return "nobody"
-    name = order.who.strip() or ("builder" if order.kind == "routine" else team.ceo.name)
+    name = wanted.who.strip() or ("builder" if wanted.kind == "routine" else team.ceo.name)
     if agent := team.find(name):
         if not agent.permanent:
             raise Refusal(f"{agent.name} leaves when its task is done: name a hired agent, or a role to spawn.")
