@@ -11,7 +11,7 @@ from core.base.sandbox.runner import Runner
 from core.base.store.presence_connection import be_present
 from core.base.system.settings import with_values
 from core.control.actions import ask_effects
-from core.control.actions.admin import workspace_acts
+from core.control.actions.admin import source_acts
 from core.control.actions.messages import person_messages
 from core.control.turns.main_loop import run_crew
 from core.team.agents import agents
@@ -41,7 +41,7 @@ class Crew:
 
     async def arrange(self):
         self.owner = await people.at_terminal()
-        self.source = await workspace_acts.adopt_folder(
+        self.source = await source_acts.adopt_folder(
             self.owner, self.settings.home, self.repository.path, None, setup="", check=CHECK
         )
         self.workspace = self.source.workspace

@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 from core.base.jobs import cron
 from core.base.sandbox import watchdog_probes
 from core.base.system.refusal import Refusal
-from core.control.actions.admin import rule_acts, worker_acts, workspace_acts
+from core.control.actions.admin import rule_acts, source_acts, worker_acts
 from core.control.actions.agents import agent_hire
 from core.control.actions.automation import schedule_acts, watchdog_acts
 from core.control.actions.delivery import merge_policy, preview_acts
@@ -140,7 +140,7 @@ LIMITS = {
         Limit(
             "a set-up, check or preview command",
             preview_acts.LONGEST_COMMAND,
-            lambda office, n: workspace_acts.configure_source(office.owner, office.crew.source, check="x" * n),
+            lambda office, n: source_acts.configure_source(office.owner, office.crew.source, check="x" * n),
         ),
         Limit("a source's protected paths", merge_policy.LONGEST_PATTERNS, protected_paths),
     ],

@@ -12,7 +12,7 @@ from bot.cli.common.session import Session
 from bot.cli.main import cli
 from core.base.store.database import fetch
 from core.base.system.refusal import Refusal
-from core.control.actions.admin import workspace_acts
+from core.control.actions.admin import source_acts
 from core.control.actions.agents import agent_edit
 from core.control.actions.agents.agent_edit import Change
 from core.control.actions.knowledge.index_acts import follow_sources
@@ -70,7 +70,7 @@ class Elsewhere:
         repository = UserRepository(
             tmp_path / "zed", {"zed.py": f"def zed(): return '{SECRET}'", "zed.csv": f"title\n{SECRET}"}
         )
-        source = await workspace_acts.adopt_folder(
+        source = await source_acts.adopt_folder(
             crew.owner, crew.settings.home, repository.path, None, setup="", check=""
         )
         crew.workspace, crew.home = source.workspace, await Thread.get(await threads.home(source.workspace))

@@ -7,7 +7,7 @@ import click
 
 from bot.cli.common.session import Session, with_session
 from core.base.store.database import transaction
-from core.control.actions.admin import workspace_acts
+from core.control.actions.admin import source_acts
 from core.control.actions.delivery import merge_policy
 from core.control.actions.delivery.merge_policy import POLICIES, Delivery
 from core.control.reports import source_reports
@@ -79,10 +79,10 @@ async def list_sources(session: Session) -> None:
 async def add_source(session: Session, folder: str, name: str | None, **given: Any) -> None:
     """Add a git repository by its folder or address, or a plain folder. Commands that are not given are detected."""
     workspace, found = await session.workspace(), await source_inspection.locate(session.settings.home, folder)
-    survey = await workspace_acts.take_survey(found, given["branch"])
+    survey = await source_acts.take_survey(found, given["branch"])
     async with transaction():
-        added = await workspace_acts.add_source(session.person, workspace.id, found, name)
-        added = await workspace_acts.configure_source(session.person, added, survey=survey, **given)
+        added = await source_acts.add_source(session.person, workspace.id, found, name)
+        added = await source_acts.configure_source(session.person, added, survey=survey, **given)
     session.say(*await _shown(added))
 
 
@@ -96,7 +96,7 @@ async def add_source(session: Session, folder: str, name: str | None, **given: A
 async def set_source(session: Session, name: str | None, **given: Any) -> None:
     """Set a source's commands, branch, environment or habits."""
     chosen = sources.choose(await sources.of((await session.workspace()).id), name)
-    changed = await workspace_acts.configure_source(session.person, chosen, **given)
+    changed = await source_acts.configure_source(session.person, chosen, **given)
     session.say(*await _shown(changed))
 
 
@@ -106,7 +106,7 @@ async def set_source(session: Session, name: str | None, **given: Any) -> None:
 async def remove_source(session: Session, name: str) -> None:
     """Take a source out of its workspace. Its folder is not touched."""
     chosen = sources.choose(await sources.of((await session.workspace()).id), name)
-    await workspace_acts.remove_source(session.person, chosen)
+    await source_acts.remove_source(session.person, chosen)
     session.say(f"Removed {chosen.name}.")
 
 

@@ -8,8 +8,8 @@ from bot.cli.common.issue_row import issue_row
 from bot.cli.common.session import Session, with_session
 from core.base.sandbox.machine import start_machine
 from core.base.system import web_address
+from core.control.actions.delivery import takeover_git
 from core.control.reports import takeover_reports
-from core.control.steps import takeover_git
 from core.team.agents.agents import Agent
 from core.team.workspace import sources
 from core.team.workspace.sources import Source

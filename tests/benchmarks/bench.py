@@ -10,7 +10,7 @@ from pathlib import Path
 from core.base.store.cluster import Cluster
 from core.base.store.store_session import open_store
 from core.base.system.settings import Settings, with_values
-from core.control.actions.admin import workspace_acts
+from core.control.actions.admin import source_acts
 from core.control.actions.knowledge import embedding_acts
 from core.team.workspace import people
 from core.team.workspace.workspaces import Workspace
@@ -32,7 +32,7 @@ async def new_state():
 
 async def new_workspace(settings, repository):
     """Returns its source."""
-    return await workspace_acts.adopt_folder(
+    return await source_acts.adopt_folder(
         await people.at_terminal(), settings.home, repository.path, None, setup="", check=""
     )
 

@@ -16,7 +16,7 @@ import pytest
 
 from core.base.sandbox.hosts import AllowList
 from core.base.sandbox.proxy import Proxy, pass_on
-from core.control.actions.admin import workspace_acts
+from core.control.actions.admin import source_acts
 from core.team.messages import asks
 from core.work.issues import issues
 from tests.fakes.scripts import run, since_mail, submit, wish_of
@@ -86,7 +86,7 @@ async def test_two_builders_at_once_in_a_pnpm_workspace(crew, meeting, local_reg
     crew.repository.git("add", "pnpm-lock.yaml")
     crew.repository.git("commit", "-m", "Lock")
     await crew.source.change(setup_given=False, check_given=False)
-    source = await workspace_acts.configure_source(crew.owner, crew.source, ports=[meeting_port])
+    source = await source_acts.configure_source(crew.owner, crew.source, ports=[meeting_port])
     assert (source.setup, source.check) == ("pnpm install --frozen-lockfile", "pnpm -r test")
     outputs = {}
     crew.cast.builder = runs_and_submits(f"{meet}; echo 1 > packages/lib/{{wish}}.js; node packages/app/test", outputs)
@@ -128,7 +128,7 @@ async def test_two_builders_at_once_in_a_service_whose_tests_need_an_env_file_an
     crew.repository.commit(SERVICE)
     login = f"{postgres['user']}:{quote(postgres['password'], safe='')}"
     crew.repository.write({".env": f"SERVER=postgresql://{login}@localhost:{port}\n"})
-    await workspace_acts.configure_source(
+    await source_acts.configure_source(
         crew.owner,
         crew.source,
         setup='python db.py "CREATE DATABASE $PGDATABASE"',
@@ -156,7 +156,7 @@ async def test_five_builders_on_one_file_leave_a_branch_whose_checks_pass_at_eve
     places = {"alpha": 2, "beta": 2, "gamma": 6, "delta": 6, "omega": 10}
     check = 'test "$(grep -c ^item list.txt)" = "$(tail -1 list.txt)"'
     crew.repository.commit({"list.txt": "".join(f"line {n}\n" for n in range(14)) + "0\n"})
-    await workspace_acts.configure_source(crew.owner, crew.source, check=check)
+    await source_acts.configure_source(crew.owner, crew.source, check=check)
     cases = "".join(f"{wish}) at={at};; " for wish, at in places.items())
     script = f"""case {{wish}} in {cases}esac
         git show main:list.txt | sed '$d' | sed "${{at}}a item {{wish}}" > list.txt
@@ -187,7 +187,7 @@ async def test_nothing_that_a_builder_runs_alters_the_users_config_stash_branche
     theirs.git("branch", "mine")
     theirs.write({"notes.txt": "stashed", ".env": "SECRET=1", "debug.log": "kept"})
     theirs.git("stash")
-    await workspace_acts.configure_source(crew.owner, crew.source, files=[".env"])
+    await source_acts.configure_source(crew.owner, crew.source, files=[".env"])
     outputs, mirror = {}, crew.settings.home / f"mirrors/{crew.source.id}.git"
     acts = "git config user.name Mallory; git stash clear; git branch -D mine; git branch theirs; git clean -fdx"
     crew.cast.builder = runs_and_submits(

@@ -6,7 +6,7 @@ from datetime import timedelta
 import pytest
 
 from core.base.system.settings import with_values
-from core.control.actions.admin import workspace_acts
+from core.control.actions.admin import source_acts
 from core.control.steps import pull_request_poll
 from tests.fakes.github import TOKEN, GitHubServer
 from tests.fakes.scripts import builder, since_mail, submit, write
@@ -32,7 +32,7 @@ async def github(crew, tmp_path, monkeypatch):
     async with served(server.routes()) as url:
         values = {"github_token": TOKEN, "github_api_url": url, "github_seconds": "0.1"}
         crew.settings = with_values(crew.settings, values)
-        crew.source = await workspace_acts.configure_source(crew.owner, crew.source)
+        crew.source = await source_acts.configure_source(crew.owner, crew.source)
         yield server
         await crew.stop()
     assert server.violations == []

@@ -6,7 +6,7 @@ from litestar import Router, get, patch
 from litestar.params import FromPath, JSONBody
 
 from core.base.system.refusal import Refusal
-from core.control.actions.admin import workspace_acts
+from core.control.actions.admin import source_acts
 from core.control.actions.delivery import merge_policy
 from core.control.actions.delivery.merge_policy import Delivery
 from core.control.reports import source_reports
@@ -72,8 +72,8 @@ async def add_source(request: Visit, data: JSONBody[NewSource]) -> Done:
     ):
         raise Refusal("Give the folder's whole path, such as ~/code/shop, or a git address.")
     found = await source_inspection.locate(request.settings.home, data.folder)
-    source = await workspace_acts.add_source(*request.within, found, data.name)
-    await workspace_acts.configure_source(request.person, source)
+    source = await source_acts.add_source(*request.within, found, data.name)
+    await source_acts.configure_source(request.person, source)
     return Done(f"Added {source.name}.")
 
 
@@ -86,7 +86,7 @@ async def read_source(request: Visit, name: FromPath[str]) -> source_reports.Sou
 @patch("/{name:str}")
 async def change_source(request: Visit, name: FromPath[str], data: JSONBody[SourceChange]) -> Done:
     await request.require("owner")
-    await workspace_acts.configure_source(request.person, await _named(request, name), **data.model_dump())
+    await source_acts.configure_source(request.person, await _named(request, name), **data.model_dump())
     return Done("Saved.")
 
 
@@ -101,7 +101,7 @@ async def change_delivery(request: Visit, name: FromPath[str], data: JSONBody[De
 
 @delete("/{name:str}")
 async def remove_source(request: Visit, name: FromPath[str]) -> Done:
-    await workspace_acts.remove_source(request.person, source := await _named(request, name))
+    await source_acts.remove_source(request.person, source := await _named(request, name))
     return Done(f"Removed {source.name}. Its folder is untouched.")
 
 

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from typing import Self
 
 from core.base.system.refusal import Refusal
-from core.control.steps.preview_processes import Preview, Previews
+from core.control.actions.delivery.preview_processes import Preview, Previews
 from core.team.workspace import people, web_keys
 from core.team.workspace.people import Person
 from core.team.workspace.web_keys import WebKey

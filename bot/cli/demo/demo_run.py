@@ -18,7 +18,7 @@ from core.base.system.logs import start_logging
 from core.base.system.refusal import Refusal
 from core.base.system.settings import Settings
 from core.control.actions import ask_effects
-from core.control.actions.admin import workspace_acts
+from core.control.actions.admin import source_acts
 from core.control.actions.messages import person_messages
 from core.control.turns.main_loop import run_crew
 from core.team.messages.asks import Ask
@@ -61,7 +61,7 @@ async def _perform(settings: Settings, cluster: Cluster, repository: Repository)
     async with open_store(settings, cluster), be_present() as presence, own_engines(machine) as engines:
         engines.makers["builtin"] = lambda: BuiltinEngine(script.ScriptedModel())
         person = await people.admit_operator(people.TERMINAL, "", "you")
-        source = await workspace_acts.adopt_folder(
+        source = await source_acts.adopt_folder(
             person, settings.home, repository.path, None, setup="", check=script.CHECK
         )
         show(f"you: {script.REQUEST}", bold=True)

@@ -11,7 +11,7 @@ from core.base.engines.common.protocol import Account
 from core.base.sandbox.machine import Machine
 from core.base.system.text_length import one_line
 from core.control.actions import ask_effects
-from core.control.actions.admin import budget_acts, workspace_acts
+from core.control.actions.admin import budget_acts, source_acts
 from core.control.actions.admin.budget_acts import Scope
 from core.control.actions.agents import pause_acts
 from core.control.actions.messages import person_messages
@@ -81,7 +81,7 @@ async def attempt(
 
 
 async def _arrange(machine: Machine, person: Person, account: Account, limits: Limits, folder: Path) -> int:
-    source = await workspace_acts.adopt_folder(person, machine.settings.home, folder, None, setup="", check=tasks.CHECK)
+    source = await source_acts.adopt_folder(person, machine.settings.home, folder, None, setup="", check=tasks.CHECK)
     for role in await agents.roster(source.workspace):
         await role.change(account=account.name, model=account.model)
     most: dict[Unit, float | None] = {"usd": limits.usd, "tokens": limits.tokens}

@@ -15,7 +15,7 @@ from core.control.actions.issues import issue_create, issue_edit, issue_from_git
 from core.control.actions.issues.issue_edit import Edit
 from core.control.actions.issues.issue_from_github import Want
 from core.control.actions.issues.issue_notes import Entry
-from core.control.actions.lifecycle import transitions
+from core.control.actions.lifecycle import issue_cancel
 from core.control.reports.issue_reports import standing
 from core.work.issues import duplicates, issues, record
 from core.work.issues.fields import STATUSES, valid_choice
@@ -194,7 +194,7 @@ async def plan_issue(session: Session, wish: tuple[str, ...]) -> None:
 @with_session
 async def cancel_issue(session: Session, number: int, reason: str) -> None:
     """Cancel an issue, or an epic with its issues. Unmerged work is kept on a branch."""
-    await transitions.cancel_as_person(session.person, (await session.workspace()).id, number, reason)
+    await issue_cancel.cancel_as_person(session.person, (await session.workspace()).id, number, reason)
     session.say(f"Cancelled #{number}.")
 
 

@@ -17,7 +17,7 @@ from core.base.store.cluster import Cluster
 from core.base.store.presence_connection import Presence
 from core.base.system import web_address
 from core.base.system.settings import Settings
-from core.control.actions.admin import workspace_acts
+from core.control.actions.admin import source_acts
 from core.control.actions.knowledge import embedding_acts
 from core.control.reports import budget_reports
 from core.control.triggers import full_disk
@@ -102,20 +102,20 @@ async def _arrange(machine: Machine, wishes: Wishes) -> int | None:
     chosen = None
     if wishes.folder or not known:
         folder = wishes.folder or Path.cwd()
-        source = await workspace_acts.adopt_folder(
+        source = await source_acts.adopt_folder(
             person, settings.home, folder, wishes.workspace, setup=wishes.setup, check=wishes.check
         )
         chosen = None if source.workspace in [each.id for each in known] else source.workspace
     elif wishes.check is not None or wishes.setup is not None:
         source = sources.choose(await sources.of(workspaces.choose(known, wishes.workspace).id), None)
-        await workspace_acts.configure_source(person, source, setup=wishes.setup, check=wishes.check)
+        await source_acts.configure_source(person, source, setup=wishes.setup, check=wishes.check)
     for workspace in await workspaces.every():
         show(
             f"Workspace {workspace.name}" + (" (paused: `pocketcrew resume` goes on)" if workspace.paused else ""),
             bold=True,
         )
         for source in await sources.of(workspace.id):
-            show(describe(await workspace_acts.configure_source(person, source) if source.folder.is_dir() else source))
+            show(describe(await source_acts.configure_source(person, source) if source.folder.is_dir() else source))
         show(await budget_reports.in_brief(workspace.id))
     show(rights.describe(machine))
     show(describe_model(settings))

@@ -14,7 +14,7 @@ from core.base.store.store_session import open_store
 from core.base.system import power
 from core.base.system.refusal import Refusal
 from core.base.system.settings import Settings
-from core.control.actions.admin import workspace_acts
+from core.control.actions.admin import source_acts
 from core.team.workspace import people, workspaces
 
 TRIAL_SECONDS = 300
@@ -71,7 +71,7 @@ def _arrange(settings: Settings, folder: Path | None, *, is_ours: bool) -> None:
                 raise Refusal("`pocketcrew up` is running on this state folder: stop it, and install again.")
             if folder:
                 person = await people.at_terminal()
-                await workspace_acts.adopt_folder(person, settings.home, folder, None, setup=None, check=None)
+                await source_acts.adopt_folder(person, settings.home, folder, None, setup=None, check=None)
             elif not await workspaces.every():
                 raise Refusal(
                     "There is no workspace yet: name your repository, as `pocketcrew service install FOLDER`."

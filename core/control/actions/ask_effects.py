@@ -6,13 +6,13 @@ from pathlib import Path
 
 from core.base.store.slow_parts import in_one_transaction, outside
 from core.base.system.refusal import Refusal
-from core.control.actions.admin import budget_acts, rule_acts, workspace_acts
+from core.control.actions.admin import budget_acts, rule_acts
 from core.control.actions.agents import agent_model, agent_placement, pause_acts, proposals
 from core.control.actions.automation import schedule_acts, watchdog_acts
-from core.control.actions.delivery import merge_policy, repo_hook_approval
+from core.control.actions.delivery import base_failure_answer, merge_answer, repo_hook_approval
 from core.control.actions.issues import goal_acts, issue_plans
 from core.control.actions.knowledge import skill_proposals
-from core.control.actions.lifecycle import issue_trust, transitions
+from core.control.actions.lifecycle import dispatch, issue_cancel, issue_trust, stuck_issues
 from core.control.actions.messages import hub_mail_acts, mail_acts
 from core.team.agents.agents import Agent
 from core.team.messages import asks, mail, questions
@@ -111,19 +111,19 @@ async def _commands(ask: Ask, person: Person) -> None:
     source = await Source.get(int(source_id))
     if ask.is_yes:
         await source.change(approved=commands)
-        await transitions.nudge_source(source)
+        await dispatch.nudge_source(source)
         return
     for issue in await issues.where(ask.workspace, "step <> ''"):
         if issue.source == source.id and any(
             issue.is_at(step) for step in ("preparing", "receiving", "checking", "merging")
         ):
             reason = f"{person.name} did not allow the commands of {source.name}. `pocketcrew source set` changes them."
-            await transitions.get_stuck(issue, reason, tell_manager=False)
+            await stuck_issues.get_stuck(issue, reason, tell_manager=False)
 
 
 async def _stuck(ask: Ask, person: Person) -> None:
     issue = await Issue.get(ask.issue)
-    await (transitions.go_on(issue, person, ask.words) if ask.is_yes else transitions.drop(issue, person))
+    await (stuck_issues.go_on(issue, person, ask.words) if ask.is_yes else issue_cancel.drop(issue, person))
 
 
 EFFECTS: dict[str, tuple[Rank, Callable[[Ask, Person], Awaitable[None]]]] = {
@@ -139,9 +139,9 @@ EFFECTS: dict[str, tuple[Rank, Callable[[Ask, Person], Awaitable[None]]]] = {
     "login": ("approver", agent_model.login_decided),
     "engine": ("owner", engine_consent.decided),
     "commands": ("owner", _commands),
-    "base": ("approver", workspace_acts.base_decided),
+    "base": ("approver", base_failure_answer.decided),
     "extras": ("owner", repo_hook_approval.decided),
-    "merge": ("approver", merge_policy.decided),
+    "merge": ("approver", merge_answer.decided),
     "stuck": ("approver", _stuck),
     "skill": ("approver", skill_proposals.skill_decided),
     "plan": ("approver", issue_plans.decided),

@@ -4,7 +4,7 @@ import difflib
 import re
 
 from core.base.system.refusal import Refusal
-from core.control.actions.lifecycle import transitions
+from core.control.actions.lifecycle import stuck_issues
 from core.control.commands.command_call import Call
 from core.team.agents import agents
 from core.work.issues import issues
@@ -46,7 +46,7 @@ async def agent_at_hand(call: Call) -> str:
     """
     if call.agent or call.issue is None:
         return call.agent
-    for agent in await transitions.at_work_on(call.issue) or await issues.staff_of(call.issue):
+    for agent in await stuck_issues.at_work_on(call.issue) or await issues.staff_of(call.issue):
         return agent.name
     raise Refusal(f"Nobody is on #{call.issue.number}. Name an agent after the command.")
 

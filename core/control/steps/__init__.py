@@ -1,1 +1,1 @@
-"""Job handlers that move an issue from one step to the next."""
+"""The steps from a builder's clone to its merge, a file for each. Start with `pipeline.py`, which has their order."""

@@ -3,7 +3,7 @@
 from core.base.jobs.queue import enqueue
 from core.base.system.refusal import Refusal
 from core.base.system.text_length import one_line
-from core.control.actions.lifecycle import transitions
+from core.control.actions.lifecycle import rework, stuck_issues
 from core.control.steps.stale_guard import unless_moved
 from core.team.agents.agents import Agent
 from core.team.automation import watchdogs
@@ -47,7 +47,10 @@ async def follow(clone: Clone) -> float | None:
         if latest and turn and latest.id != turn.id and latest.issue == issue.id:
             return 0
         last_words = _last_words(issue, latest)
-        await (_have_it_submitted(issue, last_words) if has_changed else _go_on(issue, latest, last_words))
+        if has_changed:
+            await _have_it_submitted(issue, last_words)
+        else:
+            await _go_on(issue, latest, last_words)
     return None
 
 
@@ -111,7 +114,7 @@ async def _have_it_submitted(issue: Issue, last_words: str) -> None:
     """Its builder is reminded once, and then a person is asked."""
     if not issue.has_builder:
         await merges.void(issue)
-        await transitions.tell_builder(issue, "The last builder left changes in the clone that it had not submitted.")
+        await rework.tell_builder(issue, "The last builder left changes in the clone that it had not submitted.")
         return
     builder = await Agent.get(issue.builder)
     if await watchdogs.is_awaited_by(builder.id):
@@ -120,7 +123,7 @@ async def _have_it_submitted(issue: Issue, last_words: str) -> None:
     was_stopped = unread[-1:] == ["stop"]
     if issue.reminded or was_stopped:
         reason = f"{builder.name} changed files after a follow-up, and stopped without submitting them."
-        await transitions.get_stuck(issue, reason, last_words, tell_manager=not was_stopped)
+        await stuck_issues.get_stuck(issue, reason, last_words, tell_manager=not was_stopped)
     else:
         await issue.change(reminded=True)
         await mail.send(builder, "note", NOT_SUBMITTED, thread=issue.thread, issue=issue.id)

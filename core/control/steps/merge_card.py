@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from core.base.system.text_length import one_line
 from core.control.actions.delivery import preview_acts
-from core.control.actions.delivery.merge_policy import PUSH
+from core.control.actions.delivery.merge_answer import PUSH
 from core.team.messages.cards import Card, Option
 from core.team.workspace.sources import Source
 from core.work.delivery.changes import FileChange

@@ -1,22 +1,30 @@
-"""Works through one source's merge queue, and chooses what follows each outcome."""
+"""The step "merging": works through one source's queue of approved changes, and acts on each attempt's outcome."""
 
+from core.base.jobs.queue import enqueue
 from core.base.sandbox.machine import Machine
 from core.base.store.database import OUTAGES
 from core.base.system.logs import explain
 from core.base.system.text import well_formed
-from core.control.actions.lifecycle import transitions
-from core.knowledge import knowledge_jobs
+from core.control.actions.lifecycle import rework
+from core.control.steps import merge_finish
+from core.control.steps.merge_attempt import FailedChecks, Halt, Landed, SecondTry, Waiting, attempt
 from core.team.workspace import events
 from core.team.workspace.sources import Source
 from core.team.workspace.workspaces import Workspace, changing
+from core.work.checkouts.clones import Clone
 from core.work.delivery import checks, merges
 from core.work.delivery.changes import Conflict
-from core.work.delivery.merges import FailedChecks, Halt, Landed, Merge, SecondTry, Waiting
+from core.work.delivery.merges import Merge
 from core.work.issues import issue_moves, record
 from core.work.issues.issues import Issue
 from core.work.repositories import mirrors
 
 LOOK_AGAIN_SECONDS = 2
+
+
+async def nudge(clone: Clone) -> None:
+    """A source's merges are made one at a time, so they have a job of their own, which runs `drain`."""
+    await enqueue(merges.MERGE_JOB, clone.source.id)
 
 
 async def drain(machine: Machine, source_id: int) -> float | None:
@@ -39,20 +47,21 @@ async def _see_through(machine: Machine, merge_id: int) -> bool:
         if (issue.follow_up and merge.state == "queued") or await _is_outdated(merge, issue):
             return False
         try:
-            outcome = await merges.attempt(machine, merge, issue)
+            outcome = await attempt(machine, merge, issue)
         except OUTAGES:
             raise
         except Exception as error:
             outcome = Waiting(f"{explain(error).rstrip('.')}. Mend that")
         if outcome is not None:
-            await _follow(machine, merge, issue, outcome)
+            await _act_on(machine, merge, issue, outcome)
             return isinstance(outcome, Waiting)
 
 
 async def _is_outdated(merge: Merge, issue: Issue) -> bool:
     """Whether the policy has changed under it. It then goes back for the card that the new one calls for."""
     source = await Source.get(merge.source)
-    if not (source.lands_on_remote or (merge.approval is None and merge.state == "queued" and source.policy != "auto")):
+    lacks_a_card = merge.approval is None and merge.state == "queued" and source.policy != "auto"
+    if not (source.lands_on_remote or lacks_a_card):
         return False
     async with changing(issue.workspace):
         if (await Merge.get(merge.id)).state != "void":
@@ -62,7 +71,7 @@ async def _is_outdated(merge: Merge, issue: Issue) -> bool:
     return True
 
 
-async def _follow(machine: Machine, merge: Merge, issue: Issue, outcome: Landed | Halt) -> None:
+async def _act_on(machine: Machine, merge: Merge, issue: Issue, outcome: Landed | Halt) -> None:
     source = await Source.get(merge.source)
     if isinstance(outcome, Waiting) and well_formed(outcome.reason) in ("", merge.waiting_for):
         return
@@ -74,41 +83,40 @@ async def _follow(machine: Machine, merge: Merge, issue: Issue, outcome: Landed 
         match outcome:
             case Landed(commit):
                 await merge.change(state="merged", waiting_for="")
-                await transitions.finish(issue, source, commit, pushed=merge.push)
-                await knowledge_jobs.sources_changed(issue.workspace)
+                await merge_finish.finish(issue, source, commit, pushed=merge.push)
             case Waiting(reason):
-                await merge.change(waiting_for=reason)
-                await record.add(issue, f"The merge waits: {reason}.")
-                await events.emit(
-                    issue.thread,
-                    "notice",
-                    f"#{issue.number} waits to merge: {reason}, and it lands by itself.",
-                    issue=issue.id,
-                )
+                await _note_wait(merge, issue, reason)
             case Conflict(paths):
-                problem = (
-                    f"it conflicts with {source.branch or 'edits made in the folder since,'} in {', '.join(paths[:20])}"
-                )
-                await _send_back(
-                    merge, issue, tip, problem, transitions.CONFLICT_ADVICE.format(commit=merge.commit[:12])
-                )
-            case SecondTry():
-                await merge.change(state="void")
-                await record.add(issue, f"Rebased on {tip[:10]}. {checks.SECOND_TRY}")
-                await issue_moves.move(issue, "approval", card_lines=[*issue.card_lines, checks.SECOND_TRY])
-                if merge.approval:
-                    news = f"#{issue.number} is not merged yet: on the latest {source.branch or 'files'} its checks "
-                    news += "passed only on the second try, so you get a new card."
-                    await events.emit(issue.thread, "notice", news, issue=issue.id)
+                target = source.branch or "edits made in the folder since,"
+                advice = rework.CONFLICT_ADVICE.format(commit=merge.commit[:12])
+                await _send_back(merge, issue, tip, f"it conflicts with {target} in {', '.join(paths[:20])}", advice)
             case FailedChecks(report):
-                await _send_back(
-                    merge, issue, tip, f"the checks fail on top of the latest {source.branch or 'files'}", report
-                )
+                problem = f"the checks fail on top of the latest {source.branch or 'files'}"
+                await _send_back(merge, issue, tip, problem, report)
+            case SecondTry():
+                await _ask_again(merge, issue, source, tip)
+
+
+async def _note_wait(merge: Merge, issue: Issue, reason: str) -> None:
+    await merge.change(waiting_for=reason)
+    await record.add(issue, f"The merge waits: {reason}.")
+    news = f"#{issue.number} waits to merge: {reason}, and it lands by itself."
+    await events.emit(issue.thread, "notice", news, issue=issue.id)
+
+
+async def _ask_again(merge: Merge, issue: Issue, source: Source, tip: str) -> None:
+    await merge.change(state="void")
+    await record.add(issue, f"Rebased on {tip[:10]}. {checks.SECOND_TRY}")
+    await issue_moves.move(issue, "approval", card_lines=[*issue.card_lines, checks.SECOND_TRY])
+    if merge.approval:
+        news = f"#{issue.number} is not merged yet: on the latest {source.branch or 'files'} its checks "
+        news += "passed only on the second try, so you get a new card."
+        await events.emit(issue.thread, "notice", news, issue=issue.id)
 
 
 async def _send_back(merge: Merge, issue: Issue, tip: str, problem: str, detail: str) -> None:
     await merge.change(state="void")
-    await transitions.send_back(
+    await rework.send_back(
         issue, tip, f"Your change was not merged: {problem}. Your clone has been moved onto that branch.\n\n{detail}"
     )
     news = f"#{issue.number} was not merged: {problem}. It is back with its builder"

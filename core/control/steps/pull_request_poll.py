@@ -1,4 +1,4 @@
-"""One look at an open pull request: what its builder must hear of, and whether it can be merged. No model is called."""
+"""The step "published": looks at an open pull request for what its builder must hear, and whether it can be merged."""
 
 from datetime import timedelta
 from typing import Any
@@ -9,14 +9,14 @@ from core.base.github.pull_requests import Check
 from core.base.store.rows import now
 from core.base.system.text_length import clip
 from core.control.actions.issues import issue_notes
-from core.control.actions.lifecycle import transitions
-from core.control.steps import merge_approval, merge_card, pull_request_push
+from core.control.actions.lifecycle import rework
+from core.control.steps import approval_step, merge_card, pull_request_push
 from core.control.steps.stale_guard import unless_moved
 from core.team.messages import asks
 from core.team.permissions import rights
 from core.team.workspace import untrusted
 from core.work.checkouts.clones import Clone
-from core.work.delivery import base_failures, changes, checks, public_text, pulls, pushes
+from core.work.delivery import base_failures, changes, checks, merges, public_text, pulls, pushes
 from core.work.delivery.checks import Result
 from core.work.delivery.pulls import Pull
 from core.work.issues import issue_moves, issues, record
@@ -61,7 +61,7 @@ async def _follow_head(clone: Clone, pull: Pull) -> None:
     if (head := await pushes.fetch(home, source, pull.branch)) != pull.head:
         whole = await pushes.as_one_change(home, source, head)
         async with unless_moved(clone.issue) as issue:
-            await transitions.withdraw_merge_card(issue, "the pull request has new commits.")
+            await merges.withdraw_card(issue, "the pull request has new commits.")
             await record.add(issue, f"{pull.url} is at {head[:10]}.")
             await pull.change(head=head, head_since=now(), merge_on="", waiting_for="")
             await issue_moves.move(issue, "published", commit=whole)
@@ -97,9 +97,9 @@ async def _own_failures(github: GitHub, pull: Pull, state: dict[str, Any]) -> li
 
 async def _send_back(clone: Clone, pull: Pull, news: str, **noted: object) -> None:
     async with unless_moved(clone.issue) as issue:
-        await pull.change(merge_on="", waiting_for=pulls.AN_ANSWER * news.endswith(NO_CHANGE), **noted)
-        await transitions.withdraw_merge_card(issue, "it has gone back to its builder.")
-        await transitions.send_back(issue, pull.head, news)
+        await pull.change(merge_on="", waiting_for=pulls.AN_ANSWER if news.endswith(NO_CHANGE) else "", **noted)
+        await merges.withdraw_card(issue, "it has gone back to its builder.")
+        await rework.send_back(issue, pull.head, news)
 
 
 async def _have_it_resolved(clone: Clone, pull: Pull) -> None:
@@ -109,14 +109,14 @@ async def _have_it_resolved(clone: Clone, pull: Pull) -> None:
     fork = await mirrors.mirror_of(home, source).run("merge-base", pull.head, tip)
     if clone.issue.base != pull.head:  # else what the head has of the target would later pass for a teammate's work
         async with unless_moved(clone.issue) as issue:
-            await transitions.end_builders_turn(issue)
+            await rework.end_builders_turn(issue)
         await clone.move_onto(pull.head)
     async with unless_moved(clone.issue) as issue:
         await pull.change(resolves=pull.head, merge_on="", waiting_for="")
-        await transitions.withdraw_merge_card(issue, f"it conflicts with {source.branch}.")
+        await merges.withdraw_card(issue, f"it conflicts with {source.branch}.")
         await issue.change(base=fork)
-        advice = transitions.CONFLICT_ADVICE.format(commit=issue.commit[:12])
-        await transitions.send_back(issue, tip, f"{pull.url} conflicts with {source.branch}. {advice}")
+        advice = rework.CONFLICT_ADVICE.format(commit=issue.commit[:12])
+        await rework.send_back(issue, tip, f"{pull.url} conflicts with {source.branch}. {advice}")
 
 
 async def _towards_a_merge(clone: Clone, github: GitHub, pull: Pull, state: dict[str, Any]) -> None:
@@ -129,7 +129,10 @@ async def _towards_a_merge(clone: Clone, github: GitHub, pull: Pull, state: dict
     elif _is_any(found, "pending") or (not found and now() - pull.head_since < CHECKS_MAY_YET_START):
         await _wait(clone, pull, "its checks")
     elif verdict in READY and not state["draft"]:
-        await (_merge(clone, github, pull) if pull.merge_on == pull.head else _offer(clone, pull, failed))
+        if pull.merge_on == pull.head:
+            await _merge(clone, github, pull)
+        else:
+            await _offer(clone, pull, failed)
     elif failed:
         await _wait(
             clone, pull, f"you: {failed} failed, and its builder is not going to mend that", needs_a_person=True
@@ -150,10 +153,11 @@ async def _wait(clone: Clone, pull: Pull, what: str, *, needs_a_person: bool = F
     if pull.waiting_for != what:
         async with unless_moved(clone.issue) as issue:
             await pull.change(waiting_for=what)
-            await transitions.withdraw_merge_card(issue, f"it waits for {what}.")
-            await (
-                issue_notes.flag(issue, f"{pull.url} waits for {what}.") if needs_a_person else issues.announce(issue)
-            )
+            await merges.withdraw_card(issue, f"it waits for {what}.")
+            if needs_a_person:
+                await issue_notes.flag(issue, f"{pull.url} waits for {what}.")
+            else:
+                await issues.announce(issue)
 
 
 async def _offer(clone: Clone, pull: Pull, failed: str) -> None:
@@ -171,7 +175,8 @@ async def _offer(clone: Clone, pull: Pull, failed: str) -> None:
         if not await rights.for_source_commands(machine, source, issue.thread):
             return
         fork = await mirrors.mirror_of(machine.settings.home, source).resolve(f"{issue.commit}^")
-        if (result := await base_failures.judge(machine, issue, clone.sources, pull.head, fork, plan)).failed:
+        result = await base_failures.judge(machine, issue, clone.sources, pull.head, fork, plan)
+        if result.failed:
             await _have_it_mended(clone, pull, result)
             return
         lines = list(dict.fromkeys([*lines, *([checks.SECOND_TRY] if result.needed_second_try else [])]))
@@ -180,7 +185,7 @@ async def _offer(clone: Clone, pull: Pull, failed: str) -> None:
         if not (await Pull.get(pull.id)).merge_on:  # its last card may have been pressed just now
             await pull.change(checked=tree, waiting_for="")
             await issue.change(checked_with=plan.check, card_lines=lines)
-            await merge_approval.show(issue, merge_card.pull_card(issue, source, files, pull, failed))
+            await approval_step.show(issue, merge_card.pull_card(issue, source, files, pull, failed))
 
 
 async def _have_it_mended(clone: Clone, pull: Pull, result: Result) -> None:

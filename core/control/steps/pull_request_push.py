@@ -1,4 +1,4 @@
-"""Pushes an issue's work to its pull request, which it opens the first time. Safe to repeat."""
+"""The step "publishing": pushes an issue's work to its pull request, which it opens the first time."""
 
 from typing import Any
 
@@ -6,12 +6,12 @@ from core.base.github.client import GitHub
 from core.base.store.rows import now
 from core.base.system.git import GitFailure
 from core.base.system.refusal import Refusal
-from core.control.actions.lifecycle import transitions
+from core.control.actions.lifecycle import rework, stuck_issues
+from core.control.steps import merge_finish
 from core.control.steps.stale_guard import unless_moved
-from core.knowledge import knowledge_jobs
 from core.team.workspace import events
 from core.work.checkouts.clones import Clone
-from core.work.delivery import changes, checks, public_text, pulls, pushes
+from core.work.delivery import changes, checks, merges, public_text, pulls, pushes
 from core.work.delivery.changes import Conflict
 from core.work.delivery.pulls import Pull
 from core.work.issues import issue_moves, record
@@ -25,18 +25,16 @@ async def publish(clone: Clone) -> float | None:
     pull = await pulls.of(issue)
     assert pull and pull.allowed
     async with await pulls.github_of(clone.machine.settings, source) as github:
-        state = await github.get(
-            f"pulls/{pull.number}" if pull.number else ""
-        )  # before git, it tells if we are offline
+        # GitHub is asked before git is run, since its client can tell that we are offline.
+        state = await github.get(f"pulls/{pull.number}" if pull.number else "")
         if pull.number and state["state"] == "closed":
             return await at_its_end(clone, github, pull, state)
-        head = await pushes.next_head(home, issue, source, pull, tip := await pushes.tip_for(home, source, pull))
+        tip = await pushes.tip_for(home, source, pull)
+        head = await pushes.next_head(home, issue, source, pull, tip)
         if isinstance(head, Conflict):
             news = f"Your change conflicts with what has been pushed since, in {', '.join(head.paths[:20])}. "
             async with unless_moved(issue) as issue:
-                await transitions.send_back(
-                    issue, tip, news + transitions.CONFLICT_ADVICE.format(commit=issue.commit[:12])
-                )
+                await rework.send_back(issue, tip, news + rework.CONFLICT_ADVICE.format(commit=issue.commit[:12]))
             return None
         try:
             await pushes.push(home, source, head, pull.branch)
@@ -65,8 +63,7 @@ async def at_its_end(clone: Clone, github: GitHub, pull: Pull, state: dict[str, 
         async with unless_moved(clone.issue) as issue:
             if issue.step == "publishing":  # the last work is not in it, and so is kept as a branch
                 await issue.change(commit=issue.base)
-            await transitions.finish(issue, source, state["merge_commit_sha"])
-            await knowledge_jobs.sources_changed(issue.workspace)
+            await merge_finish.finish(issue, source, state["merge_commit_sha"])
         return None
     if pull.is_closed:
         await github.change("PATCH", f"pulls/{pull.number}", state="open")
@@ -74,8 +71,8 @@ async def at_its_end(clone: Clone, github: GitHub, pull: Pull, state: dict[str, 
         return 0
     async with unless_moved(clone.issue) as issue:
         await pull.change(is_closed=True, merge_on="")
-        await transitions.withdraw_merge_card(issue, "the pull request was closed.")
-        await transitions.get_stuck(issue, f"{pull.url} was closed on GitHub, unmerged. Trying again reopens it.")
+        await merges.withdraw_card(issue, "the pull request was closed.")
+        await stuck_issues.get_stuck(issue, f"{pull.url} was closed on GitHub, unmerged. Trying again reopens it.")
     return None
 
 

@@ -1,8 +1,8 @@
-"""The step at which a person's work enters an issue. It goes into the issue's clone, for any builder that follows."""
+"""The step "receiving": puts a person's work into the issue's clone, for the checks and any builder that follows."""
 
 from pathlib import Path
 
-from core.control.actions.lifecycle import transitions
+from core.control.actions.lifecycle import issue_cancel, rework
 from core.control.steps.stale_guard import unless_moved
 from core.team.agents.agents import Agent
 from core.team.messages import mail
@@ -30,7 +30,7 @@ async def receive(clone: Clone) -> None:
         await _revert(clone, work)
     if work.undoes and work.head == work.base and not work.wish:
         async with unless_moved(issue) as issue:
-            await transitions.cancel(issue, f"Nothing of that change is left in {source.destination}.")
+            await issue_cancel.cancel(issue, f"Nothing of that change is left in {source.destination}.")
             await events.emit(issue.thread, "notice", f"{issue.label} is cancelled. {issue.reason}", issue=issue.id)
         return
     await worker_loans.reclaim(clone)
@@ -49,7 +49,7 @@ async def receive(clone: Clone) -> None:
             await mail.send(await Agent.get(issue.builder), "note", news, wakes=False, issue=issue.id)
         if work.wish:
             await issue_moves.move(issue, "building")
-            await transitions.tell_builder(issue, work.wish, sender=person)
+            await rework.tell_builder(issue, work.wish, sender=person)
         else:
             await record.add(issue, f"Submitted {commit[:10]}: {work.summary}", person.name)
             lines = [f"✋ With commits by {person.name}."] if work.head != work.start and not work.undoes else []

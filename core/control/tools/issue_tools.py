@@ -8,7 +8,7 @@ from core.base.system.text_length import clip
 from core.control.actions.issues import issue_create, issue_edit, issue_notes, issue_plans
 from core.control.actions.issues.issue_edit import Edit
 from core.control.actions.issues.issue_notes import Entry
-from core.control.actions.lifecycle import transitions
+from core.control.actions.lifecycle import issue_cancel
 from core.control.reports import issue_reports as reports
 from core.control.tools.arguments import LOOSELY, Number, Numbers, OptionalNumber, OptionalText, Paths, Words
 from core.control.tools.attachment_tools import keep_copies
@@ -146,7 +146,7 @@ async def propose_plan(use: ToolUse, issue: Number, plan: str) -> str:
 async def cancel_issue(use: ToolUse, issue: Number, reason: str) -> str:
     """Cancel an issue. Its agents stop, and unmerged work is kept on a branch."""
     async with use.context.lease.writing():
-        await transitions.cancel_as_manager(use.context.lease, issue, reason)
+        await issue_cancel.cancel_as_manager(use.context.lease, issue, reason)
         return await use.keep(f"Cancelled #{issue}.")
 
 

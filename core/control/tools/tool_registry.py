@@ -21,6 +21,7 @@ from core.control.tools import (
     search_tools,
     shell_tools,
     skill_tools,
+    submit_tools,
     team_tools,
     watchdog_tools,
     web_tools,
@@ -57,8 +58,8 @@ _BY_KIND: dict[str, Functions] = {
         ),
         *(team_tools.read_team, agent_tools.hire_agent, agent_tools.change_agent, team_tools.ask_for_credits),
     ),
-    "builder": (mail_tools.submit_work,),
-    "reviewer": (mail_tools.submit_review,),
+    "builder": (submit_tools.submit_work,),
+    "reviewer": (submit_tools.submit_review,),
     "scout": (web_tools.fetch_page,),
 }
 _KNOWLEDGE_BY_KIND: dict[str, Functions] = {

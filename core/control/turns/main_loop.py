@@ -13,10 +13,10 @@ from core.base.sandbox.machine import Machine
 from core.base.store.presence_connection import Presence
 from core.base.system.refusal import Refusal
 from core.control.actions.issues import issue_reminders
-from core.control.steps.knowledge_upkeep import knowledge_jobs
 from core.control.steps.merge_queue import drain
 from core.control.steps.pipeline import advance
 from core.control.triggers.github_poll import keep_polling
+from core.control.triggers.knowledge_upkeep import knowledge_jobs
 from core.control.turns import system_prompt, worker_errands, worker_watch
 from core.control.turns.drain import Shutdown
 from core.control.turns.slots import Slots

@@ -8,7 +8,6 @@ from typing import Any
 from core.base.jobs.errands import Handler
 from core.base.sandbox.machine import Machine
 from core.base.system.refusal import Refusal
-from core.control.steps.pipeline import clone_of
 from core.control.tools import tool_registry
 from core.control.tools.tool import ToolUse
 from core.control.turns import search_hints, system_prompt
@@ -17,6 +16,7 @@ from core.team.turns import call_ledger
 from core.team.turns.leases import Lease, LeaseLost, Turn
 from core.team.workspace import attachment_sync
 from core.work.checkouts import copied_files, worker_loans
+from core.work.checkouts.clones import Clone
 from core.work.issues.issues import Issue
 from core.work.repositories import worker_mirrors
 
@@ -52,7 +52,7 @@ async def _in_turn(handler: Handler, machine: Machine, file: Path, turn: int, ho
 
 
 async def _lend(machine: Machine, lease: Lease, bundle: Path) -> str:
-    return await worker_loans.lend(await clone_of(machine, await Issue.get(lease.agent.issue)), lease, bundle)
+    return await worker_loans.lend(await Clone.of(machine, await Issue.get(lease.agent.issue)), lease, bundle)
 
 
 async def _run_tool(machine: Machine, lease: Lease, _: Path, tool: str, key: str, given: Any) -> str:
@@ -62,7 +62,7 @@ async def _run_tool(machine: Machine, lease: Lease, _: Path, tool: str, key: str
     offered = tool_registry.offered(
         context.kind, outside=True, aside=context.is_aside, is_ceo=lease.agent.superior is None
     )
-    clone = await clone_of(machine, context.issue) if context.issue and tool == "submit_work" else None
+    clone = await Clone.of(machine, context.issue) if context.issue and tool == "submit_work" else None
     async with worker_loans.up_to_date(clone) if clone else nullcontext():
         return await offered[tool].run(ToolUse(context, key, tool, _none_unread), given)
 

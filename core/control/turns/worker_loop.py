@@ -13,7 +13,6 @@ from core.base.store.rows import now
 from core.base.store.schema_upgrade import require_migrated
 from core.base.system.refusal import Refusal
 from core.base.system.settings import Settings
-from core.control.steps.pipeline import clone_of
 from core.control.turns.drain import Shutdown
 from core.control.turns.main_loop import SWEEP_SECONDS, turn_lanes, warm_up
 from core.team.agents import workers
@@ -22,6 +21,7 @@ from core.team.limits import failure_retries
 from core.team.messages import mail
 from core.team.workspace import workspaces
 from core.work.checkouts import worker_clones
+from core.work.checkouts.clones import Clone
 from core.work.issues.issues import Issue
 
 log = logging.getLogger(__name__)
@@ -121,6 +121,6 @@ async def _clear_away(machine: Machine) -> None:
     sql = "SELECT * FROM issue WHERE id = ANY($1) AND closed IS NOT NULL AND step = '' AND source IS NOT NULL"
     for issue in await Issue.query(sql, here) if here else ():
         try:
-            await worker_clones.clear_away(await clone_of(machine, issue))
+            await worker_clones.clear_away(await Clone.of(machine, issue))
         except (Refusal, OSError) as error:  # it is tried again
             log.info("The clone of #%s could not be cleared away: %s", issue.number, error)

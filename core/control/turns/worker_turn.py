@@ -9,7 +9,6 @@ from typing import Any
 from core.base.jobs import errands
 from core.base.sandbox.machine import Machine
 from core.base.system.refusal import Refusal
-from core.control.steps.pipeline import clone_of
 from core.control.tools import ignored_work
 from core.control.tools.tool import Tool, ToolUse, TurnContext
 from core.team.messages import mail
@@ -62,7 +61,7 @@ async def fetch_checkout(machine: Machine, lease: Lease) -> None:
     issue = await Issue.get(lease.agent.issue)
     if not (issue.source and (issue.base if kind == "builder" else issue.commit)):
         return
-    clone = await clone_of(machine, issue)
+    clone = await Clone.of(machine, issue)
     if not machine.worker:
         if kind == "builder":
             await worker_loans.reclaim(clone)
@@ -89,5 +88,5 @@ async def store_work(context: TurnContext, *, anyway: bool = False) -> None:
 
 async def _borrowed(context: TurnContext) -> Clone | None:
     if context.kind == "builder" and context.issue and context.issue.base and context.machine.worker:
-        return await clone_of(context.machine, context.issue)
+        return await Clone.of(context.machine, context.issue)
     return None

@@ -1,1 +1,1 @@
-"""A submitted change: its checks, the merge queue, and pull requests."""
+"""What the steps in `core/control/steps` work with: commits, checks, the target branch and pull requests."""

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from core.base.store.database import fetch, transaction
-from core.control.actions.admin import workspace_acts
+from core.control.actions.admin import source_acts
 from core.control.actions.knowledge import index_acts
 from core.knowledge.generated import file_survey, overviews, watermark
 from core.knowledge.index import documents
@@ -94,7 +94,7 @@ async def test_a_plain_folder_is_followed_outlives_going_missing_and_leaves_with
     (folder := tmp_path / "notes").mkdir()
     (folder / "hours.md").write_text("We open at nine.")
     found = await source_inspection.inspect(library.home, folder)
-    source = await workspace_acts.add_source(library.owner, library.workspace.id, found)
+    source = await source_acts.add_source(library.owner, library.workspace.id, found)
     await library.index()
     await library.save("notes stack", "Only prose.")
     shutil.rmtree(folder)
@@ -103,7 +103,7 @@ async def test_a_plain_folder_is_followed_outlives_going_missing_and_leaves_with
 
     assert not shop.problem and "no folder" in notes.problem
     assert (await library.search("nine"))[0] == "hours.md"
-    await workspace_acts.remove_source(library.owner, source)
+    await source_acts.remove_source(library.owner, source)
     await library.index()
     assert await library.search("nine") == [] and await library.find("hours.md") is None
     assert (await library.read("notes stack")).text == "Only prose."

@@ -5,7 +5,7 @@ from core.base.system.refusal import Refusal
 from core.base.system.settings import Settings
 from core.base.system.text_length import one_line
 from core.control.actions.authority import as_boss
-from core.control.actions.lifecycle import transitions
+from core.control.actions.lifecycle import dispatch
 from core.team.agents import permission_modes
 from core.team.agents.agents import Agent
 from core.team.limits import failure_retries
@@ -18,7 +18,7 @@ from core.team.workspace import people, sources
 from core.team.workspace.people import Person
 from core.team.workspace.sources import Source
 from core.team.workspace.workspaces import Workspace
-from core.work.delivery import base_failures
+from core.work.delivery import base_waits
 from core.work.issues.fields import valid_choice
 
 MOST_RULES = 1000
@@ -80,9 +80,9 @@ async def host_decided(ask: Ask, person: Person) -> None:
 async def _set_up_again(ask: Ask) -> None:
     """Whatever waits for a host of that source is tried with the new rule."""
     source = await Source.get(host_asks.subject_of(ask)[0] or 0)
-    for issue in await base_failures.waiting_on(source):
+    for issue in await base_waits.waiting_on(source):
         await issue.change(broken_base="")
-    await transitions.nudge_source(source)
+    await dispatch.nudge_source(source)
 
 
 async def _settle_cards(workspace_id: int) -> None:

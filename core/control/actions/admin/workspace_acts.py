@@ -1,39 +1,14 @@
-"""Making workspaces, and giving them sources."""
+"""Making a workspace, and changing its name or colour."""
 
-from dataclasses import dataclass
-from pathlib import Path
-
-from core.base.sandbox.hosts import valid_rule
 from core.base.store.database import fetch, transaction
-from core.base.system.git import Repository
 from core.base.system.refusal import Refusal
-from core.base.system.text_length import one_line
-from core.control.actions.delivery import preview_acts
-from core.control.actions.lifecycle import transitions
-from core.knowledge import knowledge_jobs
 from core.team.agents import agents
 from core.team.limits import budgets
-from core.team.messages import asks, mail
-from core.team.messages.asks import Ask
-from core.team.permissions import rules
 from core.team.permissions.rights import as_person
-from core.team.workspace import environments, people, sources, workspaces
+from core.team.workspace import people, workspaces
 from core.team.workspace.people import Person
-from core.team.workspace.sources import Source
 from core.team.workspace.threads import Thread
 from core.team.workspace.workspaces import ACCENTS, Workspace
-from core.work.delivery import base_failures
-from core.work.issues import issues, record
-from core.work.repositories import mirrors, remotes, source_inspection
-from core.work.repositories.command_detection import detect
-
-
-@dataclass(frozen=True)
-class Survey:
-    """What git says of a source's folder."""
-
-    tracked: frozenset[str] | None
-    remote: str
 
 
 async def create_workspace(person: Person, name: str, accent: str | None = None) -> Workspace:
@@ -61,150 +36,9 @@ async def change_workspace(person: Person, workspace_id: int, *, name: str | Non
     return workspace
 
 
-async def add_source(
-    person: Person, workspace_id: int, found: source_inspection.Found, name: str | None = None
-) -> Source:
-    async with as_person(person, workspace_id, "owner") as workspace:
-        present = await sources.of(workspace_id)
-        taken = [source.name for source in present]
-        name = workspaces.valid_name(name) if name else workspaces.name_from(found.folder.name, taken)
-        for source in present:
-            if source.folder == found.folder or source.name.casefold() == name.casefold():
-                raise Refusal(f"{workspace.name} already has the source {source.name}, at {source.path}.")
-        await knowledge_jobs.sources_changed(workspace_id)
-        return await Source.add(
-            workspace=workspace_id, name=name, path=str(found.folder), branch=found.branch, cloned=found.is_cloned
-        )
-
-
-async def take_survey(of: Source | source_inspection.Found, new_branch: str | None = None) -> Survey:
-    if new_branch and not of.branch:
-        raise Refusal(f"{of.folder} is not a git repository, so it has no branch.")
-    if not of.branch:
-        return Survey(None, "")
-    if new_branch:
-        await source_inspection.require_branch(of.folder, new_branch)
-    repository = mirrors.users_repository(of) if isinstance(of, Source) else Repository(of.folder, users_own=True)
-    tracked = await repository.names("ls-files", "-z")
-    return Survey(frozenset(tracked), await remotes.usual(of.folder, new_branch or of.branch))
-
-
-async def configure_source(
-    person: Person,
-    source: Source,
-    *,
-    survey: Survey | None = None,
-    setup: str | None = None,
-    check: str | None = None,
-    branch: str | None = None,
-    preview: str | None = None,
-    hosts: list[str] | None = None,
-    **environment: object,
-) -> Source:
-    """Set what is given, and detect afresh each command that no person has set.
-
-    `environment` is as for `Environment.changed`, and `hosts` replaces those that are allowed for the source.
-    Inside a transaction, pass the `survey` that was taken before it.
-    """
-    for command in map(str, (setup, check, environment.get("teardown"))):
-        if len(command) > preview_acts.LONGEST_COMMAND or "\0" in command:
-            raise Refusal(f"A command is plain text, of {preview_acts.LONGEST_COMMAND:,} characters at most.")
-    survey = survey or await take_survey(source, branch)
-    async with as_person(person, source.workspace, "owner"):
-        source = await Source.get(source.id)
-        if branch and branch != source.branch:
-            await _require_unused(source)  # their cards name the branch
-        before = source.commands
-        await preview_acts.set_command(person, source, preview)
-        setup = source.setup if setup is None and source.setup_given else setup
-        check = source.check if check is None and source.check_given else check
-        detected = detect(source.folder, check=check, tracked=survey.tracked)
-        await source.change(
-            setup=detected.setup if setup is None else setup.strip(),
-            check=detected.check if check is None else check.strip(),
-            setup_given=setup is not None,
-            check_given=check is not None,
-            branch=branch or source.branch,
-            remote=survey.remote,
-            environment_data=source.environment.changed(environment).dump(),
-        )
-        if hosts is not None:
-            await _allow_only(person, source, hosts)
-        if waiting := await base_failures.waiting_on(source):
-            await base_failures.release(source, waiting, "the source's settings have changed.")
-            await transitions.nudge_source(source)
-        if source.commands != before:
-            await _ask_afresh(source)
-        if source.commands != before or branch:
-            await knowledge_jobs.sources_changed(source.workspace)
-    return source
-
-
-async def remove_source(person: Person, source: Source) -> None:
-    async with as_person(person, source.workspace, "owner"):
-        await _require_unused(source)
-        await source.change(removed=True)
-        await knowledge_jobs.sources_changed(source.workspace)
-
-
-async def adopt_folder(
-    person: Person, home: Path, folder: Path, workspace_name: str | None, *, setup: str | None, check: str | None
-) -> Source:
-    """The source at `folder`. A new one joins the named workspace, or else gets a workspace of its own."""
-    found = await source_inspection.inspect(home, folder)
-    known = await workspaces.every()
-    named = [each for each in known if workspace_name is None or each.name.casefold() == workspace_name.casefold()]
-    source = next(iter([s for each in named for s in await sources.of(each.id) if s.folder == found.folder]), None)
-    survey = await take_survey(source if source and source.branch else found)
-    async with transaction():
-        if source is None:
-            name = workspace_name or workspaces.name_from(found.folder.name, [each.name for each in known])
-            workspace = named[0] if workspace_name and named else await create_workspace(person, name)
-            source = await add_source(person, workspace.id, found)
-        elif found.branch and not source.branch:  # the plain folder has become a repository
-            await source.change(branch=found.branch)
-        return await configure_source(person, source, survey=survey, setup=setup, check=check)
-
-
-async def base_decided(ask: Ask, person: Person) -> None:
-    source = await Source.get(int(ask.subject))
-    for issue in await base_failures.waiting_on(source):
-        await issue.change(broken_base="", mends_base=not ask.is_yes)
-        if not ask.is_yes:
-            news = f"{source.destination} fails without this change too, and {person.name} wants it mended here."
-            await record.add(issue, news)
-            if issue.has_builder:
-                await mail.send(await agents.Agent.get(issue.builder), "note", news, wakes=False, issue=issue.id)
-    await transitions.nudge_source(source)
-
-
-async def _allow_only(person: Person, source: Source, hosts: list[str]) -> None:
-    wanted = [valid_rule(host) for host in environments.lines(hosts)]
-    for rule in await rules.hosts_of(source):
-        if rule.command not in wanted:
-            await rule.remove()
-    for host in wanted:
-        await rules.add(source.workspace, host, person, kind="host", source=source.id)
-
-
-async def _ask_afresh(source: Source) -> None:
-    stale = [ask for ask in await asks.open_in(source.workspace) if ask.kind == "commands"]
-    await asks.withdraw(
-        [ask for ask in stale if ask.subject.startswith(f"{source.id}\n")], "the commands have changed."
-    )
-    await transitions.nudge_source(source)
-
-
 async def _unused_name(name: str, own_id: int = 0) -> str:
     name = workspaces.valid_name(name)
     await fetch("SELECT pg_advisory_xact_lock(hashtext('workspace names'))")
     if any(other.name.casefold() == name.casefold() and other.id != own_id for other in await workspaces.every()):
         raise Refusal(f"There is already a workspace called {name}.")
     return name
-
-
-async def _require_unused(source: Source) -> None:
-    if using := [f"#{issue.number}" for issue in await issues.open_in(source.workspace) if issue.source == source.id]:
-        raise Refusal(
-            f"{source.name} has open issues ({one_line(', '.join(using), 200)}): finish or cancel them first."
-        )

@@ -7,7 +7,7 @@ from core.base.system.refusal import Refusal
 from core.base.system.settings import Settings
 from core.control.actions.agents import role_acts
 from core.control.actions.authority import as_boss
-from core.control.actions.lifecycle import transitions
+from core.control.actions.lifecycle import stuck_issues
 from core.team.agents import agents
 from core.team.agents.agents import Agent
 from core.team.limits import account_outages, failure_retries
@@ -48,7 +48,7 @@ async def retry(person: Person, workspace_id: int, name: str) -> Agent:
                 await failure_retries.thaw_all(workspace_id)
         await failure_retries.thaw(agent)
         if agent.issue and (issue := await Issue.get(agent.issue)).is_stuck:
-            await transitions.try_again(issue, f"{person.name} said to try again")
+            await stuck_issues.try_again(issue, f"{person.name} said to try again")
         if turn and not await mail.will_wake(agent.id):
             words = f"{person.name} asks you to go on after all."
             await mail.send(agent, "continuation", words, thread=turn.thread, person=turn.person)

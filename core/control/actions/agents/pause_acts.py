@@ -4,7 +4,7 @@ from core.base.jobs.queue import enqueue
 from core.base.store.database import transaction
 from core.base.system.refusal import Refusal
 from core.control.actions.issues import goal_autopilot
-from core.control.actions.lifecycle import transitions
+from core.control.actions.lifecycle import dispatch, stuck_issues
 from core.team.agents import agents
 from core.team.agents.agents import Agent
 from core.team.limits import failure_retries
@@ -29,7 +29,7 @@ async def resume(person: Person, workspace_id: int) -> str:
     async with as_person(person, workspace_id, "approver") as workspace:
         await workspace.change(paused=False, paused_with_all=False)
         for source in await sources.of(workspace_id):
-            await transitions.nudge_source(source)
+            await dispatch.nudge_source(source)
         await failure_retries.thaw_all(workspace_id)
         for agent_id in await mail.recipients_to_wake():
             await mail.nudge(agent_id)
@@ -116,10 +116,10 @@ async def halt(agent: Agent, person: Person) -> None:
     for issue in await issues.where(agent.workspace, "step <> '' AND status <> 'blocked'"):
         if issue.waits_for_follow_up and issue.builder == agent.id:
             await enqueue(issue_moves.STEP_JOB, issue.id)
-        if agent.id in [each.id for each in await transitions.at_work_on(issue, preparing_too=True)]:
+        if agent.id in [each.id for each in await stuck_issues.at_work_on(issue, preparing_too=True)]:
             if issue.id != agent.issue:
                 await mail.send(agent, "stop", note, wakes=False, issue=issue.id)
-            await transitions.get_stuck(issue, f"{person.name} stopped {agent.name}.", tell_manager=False)
+            await stuck_issues.get_stuck(issue, f"{person.name} stopped {agent.name}.", tell_manager=False)
 
 
 async def _is_busy(agent: Agent) -> bool:

@@ -1,1 +1,1 @@
-"""Acts on a change: its merge policy, its preview, and taking it over."""
+"""What a person does about a change: sets its merge policy, answers its cards, previews it, or takes it over."""

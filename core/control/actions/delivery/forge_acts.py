@@ -14,7 +14,7 @@ from core.base.sandbox.views import Views
 from core.base.system.refusal import Refusal
 from core.base.system.text import well_formed
 from core.base.system.text_length import clip, one_line
-from core.control.actions.lifecycle import transitions
+from core.control.actions.lifecycle import rework, stuck_issues
 from core.team.limits import gate, usage
 from core.team.permissions import rights
 from core.team.permissions.rights import as_agent
@@ -128,7 +128,7 @@ async def take_over(bench: Bench, blocks: str) -> str:
         detail = well_formed(clip(attempt.reason, LONGEST_REPORT))
         cause = one_line(detail.partition("\n")[0].rstrip(":."), 300)
         reason = f"The local model's edits failed, and then {lease.agent.name}'s did: {cause}."
-        await transitions.get_stuck(await _issue_in_hand(lease), reason, detail)
+        await stuck_issues.get_stuck(await _issue_in_hand(lease), reason, detail)
         return await bench.keep(f"{detail}\n\nNothing was changed, and #{issue.number} is blocked. End your turn.")
 
 
@@ -136,7 +136,7 @@ async def _issue_in_hand(lease: Lease) -> Issue:
     async with as_agent(lease, "builder"):
         issue = await Issue.get(lease.agent.issue)
         if issue.step == "preparing":
-            raise Refusal(transitions.CLONE_IS_MOVING)
+            raise Refusal(rework.CLONE_IS_MOVING)
         if issue.status == "blocked" or not issue.has_desk_for(lease.agent.id):
             raise Refusal(f"#{issue.number} is not yours to build now. End your turn.")
         return issue

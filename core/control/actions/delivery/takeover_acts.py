@@ -10,7 +10,7 @@ from core.team.workspace import events
 from core.team.workspace.people import Person
 from core.team.workspace.sources import Source
 from core.team.workspace.threads import Thread
-from core.work.delivery import base_failures, merges, takeovers
+from core.work.delivery import base_waits, merges, takeovers
 from core.work.delivery.takeovers import Handwork
 from core.work.issues import issue_moves, issues, record
 from core.work.issues.fields import valid_text
@@ -30,7 +30,7 @@ async def hold(person: Person, workspace_id: int, number: int) -> Issue:
         news = f"{person.name} has taken #{number} over."
         await asks.withdraw(await asks.open_about(workspace_id, issue.id), news)
         if issue.broken_base:
-            await base_failures.release(await Source.get(issue.source), [issue], news)
+            await base_waits.release(await Source.get(issue.source), [issue], news)
         for agent in await issues.staff_of(issue):
             if agent.permanent and agent.id != issue.manager:
                 await handover.release(agent, issue, news)

@@ -2,7 +2,7 @@
 
 from core.base.system.refusal import Refusal
 from core.control.actions.authority import Boss
-from core.control.actions.lifecycle import dispatch, handover, issue_trust, transitions
+from core.control.actions.lifecycle import dispatch, handover, issue_trust, stuck_issues
 from core.team.agents import agents, seats
 from core.team.agents.agents import Agent, Role
 from core.team.workspace import sources
@@ -95,7 +95,7 @@ async def _give(boss: Boss, issue: Issue, agent: Agent | None) -> None:
     if former and (former.permanent or former.pending or boss.chart.role(former).kind != "scout"):
         await handover.release(former, issue, news)
     if agent and issue.status == "blocked":
-        await transitions.try_again(issue, f"{agent.name} has it now")
+        await stuck_issues.try_again(issue, f"{agent.name} has it now")
     elif agent and not issue.step and issue.status != "todo":
         await issue_moves.shelve(issue)
     await dispatch.dispatch(issue.workspace, just_assigned=issue.id)

@@ -7,7 +7,7 @@ from pathlib import Path
 from core.base.store.rows import now
 from core.base.system.refusal import Refusal
 from core.base.system.text_length import one_line
-from core.control.actions.lifecycle import issue_trust, transitions
+from core.control.actions.lifecycle import issue_trust, stuck_issues
 from core.team.agents.agents import Agent
 from core.team.messages import mail
 from core.team.permissions.rights import Actor, as_actor, as_person, behind
@@ -65,7 +65,7 @@ async def note(actor: Actor, workspace_id: int, number: int, entry: Entry) -> Is
         elif isinstance(author, Person) and issue.flag:
             await issue.change(flag="")
         if entry.blocked.strip():
-            await transitions.get_stuck(issue, f"{author.name}: {one_line(entry.blocked, LONGEST_FLAG)}")
+            await stuck_issues.get_stuck(issue, f"{author.name}: {one_line(entry.blocked, LONGEST_FLAG)}")
     return issue
 
 

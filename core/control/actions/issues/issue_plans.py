@@ -7,7 +7,7 @@ from core.base.system.text_length import one_line
 from core.control.actions.authority import Boss, as_boss
 from core.control.actions.issues import issue_create, issue_edit
 from core.control.actions.issues.issue_edit import Edit
-from core.control.actions.lifecycle import dispatch, transitions
+from core.control.actions.lifecycle import dispatch, issue_cancel
 from core.team.agents.agents import Agent
 from core.team.messages import asks, mail
 from core.team.messages.asks import Ask
@@ -67,7 +67,7 @@ async def propose(lease: Lease, number: int, plan: str) -> None:
 async def decided(ask: Ask, person: Person) -> None:
     issue = await Issue.get(ask.issue)
     if ask.choice == "drop":
-        await transitions.drop(issue, person)
+        await issue_cancel.drop(issue, person)
         return
     parts = [part for part in await links.all_beneath(issue) if not part.is_closed]
     planner = await planner_of(issue)

@@ -2,7 +2,7 @@
 
 from core.base.jobs.queue import enqueue
 from core.control.actions.issues import goal_autopilot, issue_notes, issue_plans
-from core.control.actions.lifecycle import dispatch, transitions
+from core.control.actions.lifecycle import dispatch, stuck_issues
 from core.team.agents import chart
 from core.team.agents.agents import Agent, Role
 from core.team.automation import watchdogs
@@ -26,7 +26,7 @@ async def mind_issues(workspace_id: int) -> None:
     for issue in await issues.where(workspace_id, "step <> '' AND status <> 'blocked'"):
         if issue.waits_for_follow_up:
             await enqueue(issue_moves.STEP_JOB, issue.id)
-        for agent in await transitions.at_work_on(issue) if issue.step in REMINDERS else []:
+        for agent in await stuck_issues.at_work_on(issue) if issue.step in REMINDERS else []:
             if not await _has_something_pending(agent, issue):
                 await _remind(issue, agent)
     for issue in await issues.where(workspace_id, WITH_A_MANAGER):
@@ -38,7 +38,7 @@ async def mind_issues(workspace_id: int) -> None:
 async def _remind(issue: Issue, agent: Agent) -> None:
     if issue.reminded:
         last_words = [note.text for note in (await record.notes_on(issue))[-1:] if note.author == agent.name]
-        await transitions.get_stuck(issue, f"{agent.name} stopped without handing anything in.", "".join(last_words))
+        await stuck_issues.get_stuck(issue, f"{agent.name} stopped without handing anything in.", "".join(last_words))
     else:
         await issue.change(reminded=True)
         await mail.send(agent, "note", REMINDERS[issue.step], issue=issue.id)

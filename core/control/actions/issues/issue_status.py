@@ -3,7 +3,7 @@
 from core.base.store.rows import now
 from core.base.system.refusal import Refusal
 from core.control.actions.authority import Boss
-from core.control.actions.lifecycle import issue_closure, transitions
+from core.control.actions.lifecycle import issue_cancel, issue_closure, stuck_issues
 from core.team.permissions.rights import behind
 from core.work.issues import issue_moves, issues, record
 from core.work.issues.issues import Issue
@@ -17,7 +17,7 @@ async def set_status(boss: Boss, issue: Issue, status: str, reason: str) -> None
     if not issue.is_closed:
         await boss.require_leave_to_move(issue)
     if status == "cancelled":
-        await transitions.cancel_as(boss, issue, reason)
+        await issue_cancel.cancel_as(boss, issue, reason)
     elif issue.step or (issue.is_built_on and (issue.is_closed or status == "done")):
         await _under_way(boss, issue, status, reason)
     elif issue.parts and (issue.is_closed or status in ("in_progress", "in_review") or _is_unfinished(issue, status)):
@@ -50,9 +50,9 @@ async def _under_way(boss: Boss, issue: Issue, status: str, reason: str) -> None
     if issue.is_closed:
         raise Refusal(f"#{issue.number} is {issue.status}, and its clone is gone: file a new issue for more work.")
     if status == "blocked" and issue.step in ("building", "researching") and not issue.is_stuck:
-        await transitions.block(issue, f"{boss.name}: {reason}")
+        await stuck_issues.block(issue, f"{boss.name}: {reason}")
     elif status in ("todo", "in_progress") and issue.is_stuck:
-        await transitions.go_on(issue, behind(boss.actor), reason)
+        await stuck_issues.go_on(issue, behind(boss.actor), reason)
     else:
         raise Refusal(f"#{issue.number} is {issues.progress(issue)}: reassign it or cancel it, or let it go on.")
 

@@ -1,1 +1,1 @@
-"""The moves of an issue from step to step, and what follows from them."""
+"""What can happen to an issue at any step: it starts, goes back, gets stuck, changes hands, or is closed."""

@@ -3,11 +3,14 @@
 Every act that may make something ready ends here, and so does the sweep. It reads the tables, and is safe to repeat.
 """
 
+from core.base.jobs.queue import enqueue
 from core.team.agents import agents, chart, credits
 from core.team.agents.agents import Agent
 from core.team.agents.chart import Chart
 from core.team.messages import mail
 from core.team.turns import leases
+from core.team.workspace.sources import Source
+from core.work.delivery import merges
 from core.work.issues import epics, issue_moves, issues, links, record
 from core.work.issues.issues import Issue
 
@@ -30,6 +33,19 @@ async def dispatch(workspace_id: int, *, just_assigned: int | None = None) -> No
         agent = team.agents[issue.assignee]
         if not await wait_of(team, issue, agent, just_assigned=issue.id == just_assigned):
             await _start(team, issue, agent)
+
+
+async def start_anew(issue: Issue) -> None:
+    """Whoever was at work on it has gone, so it goes to its assignee, or else to its manager."""
+    await issue_moves.shelve(issue, bounces=0, assignee=issue.assignee or issue.manager)
+    await dispatch(issue.workspace, just_assigned=issue.id)
+
+
+async def nudge_source(source: Source) -> None:
+    """Have every step that may be waiting on this source look again."""
+    for issue in await issues.where(source.workspace, "step <> '' AND source = $3", source.id):
+        await enqueue(issue_moves.STEP_JOB, issue.id)
+    await enqueue(merges.MERGE_JOB, source.id)
 
 
 async def wait_of(team: Chart, issue: Issue, agent: Agent, *, just_assigned: bool = False) -> str:

@@ -1,13 +1,10 @@
 """What follows when an issue closes: its staff leave, what it blocked can start, and its epic moves on."""
 
 from core.control.actions.lifecycle import dispatch, handover
-from core.team.agents import experience
 from core.team.agents.agents import Agent, Role
-from core.team.agents.experience import FOR_A_FIRST_PASS, FOR_A_MERGE, FOR_A_REVIEW
 from core.team.messages import asks, mail
 from core.team.turns import leases
 from core.team.workspace import events
-from core.work.delivery.domains import GENERAL
 from core.work.issues import epics, issue_moves, issues, links, record
 from core.work.issues.issues import LATEST, Issue
 
@@ -16,16 +13,6 @@ async def disband(issue: Issue, why: str) -> None:
     await asks.withdraw(await asks.open_about(issue.workspace, issue.id), why)
     for agent in await issues.staff_of(issue):
         await handover.release(agent, issue, why)
-
-
-async def reward(merged: Issue) -> None:
-    domain, first_pass = merged.domain or GENERAL, not merged.returned_by
-    points = FOR_A_MERGE + FOR_A_FIRST_PASS * first_pass
-    if merged.builder:
-        await experience.earn(merged.builder, merged.id, domain, points, first_pass=first_pass)
-    if merged.reviewer:
-        stood = "person" not in merged.returned_by
-        await experience.earn(merged.reviewer, merged.id, domain, FOR_A_REVIEW, first_pass=stood)
 
 
 async def tell_manager(issue: Issue, news: str, *, must_read: bool = False) -> None:

@@ -8,7 +8,7 @@ from pathlib import Path
 from core.base.system.refusal import Refusal
 from core.base.system.text_length import clip
 from core.control.actions import authority
-from core.control.actions.lifecycle import issue_trust, transitions
+from core.control.actions.lifecycle import issue_trust, stuck_issues
 from core.team.agents import agents, audiences, chart
 from core.team.agents.agents import Agent
 from core.team.agents.chart import Chart
@@ -167,7 +167,7 @@ async def _gets_through(lease: Lease, issue: Issue | None, *, is_direct: bool) -
         return True
     if is_direct:
         await authority.require_a_person(lease, issue)
-        await transitions.try_again(issue, f"{lease.agent.name} has sent new directions")
+        await stuck_issues.try_again(issue, f"{lease.agent.name} has sent new directions")
     return is_direct
 
 

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from core.base.system.refusal import Refusal
-from core.control.actions.lifecycle import issue_trust, transitions
+from core.control.actions.lifecycle import issue_trust, stuck_issues
 from core.control.actions.messages import mail_acts
 from core.control.actions.messages.mail_acts import Post
 from core.team.agents import agents, chart
@@ -128,4 +128,4 @@ async def _note_direction(workspace: Workspace, issue: Issue, person: Person, te
     await issue_trust.note_steering(person, issue)
     if issue.is_stuck:
         await people.require(person, workspace, "approver")
-        await transitions.try_again(issue, f"{person.name} has sent new directions")
+        await stuck_issues.try_again(issue, f"{person.name} has sent new directions")

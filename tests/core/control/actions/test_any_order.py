@@ -7,7 +7,8 @@ import pytest
 
 from core.base.system.refusal import Refusal
 from core.control.actions.issues import issue_reminders
-from core.control.actions.lifecycle import transitions
+from core.control.actions.lifecycle import rework, stuck_issues
+from core.control.steps import build_step, merge_finish, review_step
 from core.control.turns import next_mail
 from core.team.agents import agents, chart
 from core.team.agents.agents import Agent
@@ -75,9 +76,7 @@ class Run:
                     break
                 if turn.context.kind == "builder" and self.random.random() < 0.7:
                     with suppress(Refusal):
-                        await transitions.submit_work(
-                            lease, f"commit{self.count}", "Work.", base=turn.context.issue.base
-                        )
+                        await build_step.submit(lease, f"commit{self.count}", "Work.", base=turn.context.issue.base)
                 else:
                     tool, arguments = self.random.choice([each for each in self.calls() if each[0] in turn.tools])
                     await turn(tool, **arguments)
@@ -112,11 +111,11 @@ class Run:
                 await issue_moves.set_step(issue, "")
             elif issue.step == "approval":
                 await issue_moves.move(issue, "merging")
-                await transitions.finish(issue, self.office.crew.source, "f" * 40)
+                await merge_finish.finish(issue, self.office.crew.source, "f" * 40)
             elif self.random.random() < 0.3:
-                await transitions.bounce(issue, "the checks failed", "")
+                await rework.bounce(issue, "the checks failed", "")
             else:
-                await transitions.request_review(issue, "", "The diff.")
+                await review_step.request(issue, "", "The diff.")
         return True
 
     async def press(self):
@@ -149,7 +148,7 @@ async def assert_sound(workspace):
         else:
             assert {issue.assignee, issue.reviewer} <= {None, *team.agents}
             assert (
-                issue.step not in ("building", "researching") or issue.is_stuck or await transitions.at_work_on(issue)
+                issue.step not in ("building", "researching") or issue.is_stuck or await stuck_issues.at_work_on(issue)
             )
 
 

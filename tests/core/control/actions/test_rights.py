@@ -6,13 +6,14 @@ import pytest
 from core.base.store.database import fetch
 from core.base.system.refusal import Refusal
 from core.control.actions import ask_effects
-from core.control.actions.admin import workspace_acts
+from core.control.actions.admin import source_acts, workspace_acts
 from core.control.actions.agents import pause_acts
 from core.control.actions.issues import issue_spawn
-from core.control.actions.lifecycle import transitions
+from core.control.actions.lifecycle import issue_cancel
 from core.control.actions.messages import mail_acts, person_messages
 from core.control.actions.messages.mail_acts import Post
 from core.control.reports.status_reports import status
+from core.control.steps import review_step
 from core.team.agents import agents
 from core.team.agents.agents import Role
 from core.team.messages import asks
@@ -35,8 +36,8 @@ def acts(crew, ask, person):
         "resume": lambda: pause_acts.resume(person, crew.workspace),
         "stop": lambda: pause_acts.stop(person, crew.workspace),
         "merge": lambda: ask_effects.decide(person, ask, ask.card.options[0]),
-        "cancel": lambda: transitions.cancel_as_person(person, crew.workspace, 1),
-        "set check": lambda: workspace_acts.configure_source(person, crew.source, check="true"),
+        "cancel": lambda: issue_cancel.cancel_as_person(person, crew.workspace, 1),
+        "set check": lambda: source_acts.configure_source(person, crew.source, check="true"),
         "rename": lambda: workspace_acts.change_workspace(person, crew.workspace, name="mine", accent=None),
         "new workspace": lambda: workspace_acts.create_workspace(person, "new"),
     }
@@ -93,9 +94,9 @@ async def test_an_agent_acts_only_by_its_kind_and_in_its_workspace(crew):
     builder = await lease_of(await crew.agent("builder-1"))
     foreign = await lease_of(await agents.ceo((await workspace_acts.create_workspace(crew.owner, "elsewhere")).id))
     for act, cause in [
-        (transitions.submit_review(builder, approve=True, comment=""), "Only a reviewer"),
+        (review_step.give_verdict(builder, approve=True, comment=""), "Only a reviewer"),
         (issue_spawn.spawn(builder, crew.home, "scout", "Look.", None, crew.settings), "Only a manager"),
-        (transitions.cancel_as_manager(foreign, 1, "Mine now."), "no issue #1"),
+        (issue_cancel.cancel_as_manager(foreign, 1, "Mine now."), "no issue #1"),
         (mail_acts.send(foreign, Post("builder-1", "Hello")), "Nobody called"),
     ]:
         with pytest.raises(Refusal, match=cause):

@@ -1,13 +1,13 @@
 """Whose failure it is, and how checks are chosen and run."""
 
-from core.control.actions.admin import workspace_acts
+from core.control.actions.admin import source_acts
 from core.team.messages import asks
 from tests.fakes.scripts import for_each_mail, run, submit
 from tests.fakes.site import Site
 
 
 async def configure(crew, **given):
-    await workspace_acts.configure_source(crew.owner, crew.source, **given)
+    await source_acts.configure_source(crew.owner, crew.source, **given)
 
 
 async def test_a_check_that_fails_on_the_base_too_is_one_ask_and_a_setting_that_mends_it_lets_all_go_on(crew):

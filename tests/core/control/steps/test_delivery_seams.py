@@ -2,7 +2,7 @@
 
 import pytest
 
-from core.control.actions.admin import workspace_acts
+from core.control.actions.admin import source_acts
 from core.control.actions.delivery import merge_policy
 from core.control.actions.delivery.merge_policy import Delivery
 from core.control.actions.issues import issue_create, issue_from_github, issue_notes
@@ -113,7 +113,7 @@ async def test_a_merge_that_waits_follows_a_new_policy(crew, github, policy, tit
 
 
 async def test_a_push_takes_along_an_earlier_merge_that_was_not_squashed(crew, github):
-    await workspace_acts.configure_source(crew.owner, crew.source, squash=False)
+    await source_acts.configure_source(crew.owner, crew.source, squash=False)
     twice = "for n in a b; do echo $n > $n.txt; git add .; git -c user.name=B -c user.email=b@b commit -qm $n; done"
     crew.cast.builder = in_order(lambda request: run(request, twice), submit())
     await crew.start()

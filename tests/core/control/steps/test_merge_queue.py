@@ -5,7 +5,7 @@ import asyncio
 import pytest
 
 from core.base.system.refusal import Refusal
-from core.control.actions.admin import workspace_acts
+from core.control.actions.admin import source_acts
 from core.control.reports.status_reports import status
 from core.team.messages import asks
 from core.work.delivery import target_branch
@@ -29,7 +29,7 @@ async def merge(crew, ask, number=1):
 async def test_an_approval_survives_a_clean_rebase_and_the_rebased_commit_is_what_is_checked(crew):
     with Site() as site:
         check = site.command("/$(git rev-parse HEAD)")
-        await workspace_acts.configure_source(crew.owner, crew.source, check=check, hosts=[site.host])
+        await source_acts.configure_source(crew.owner, crew.source, check=check, hosts=[site.host])
         await crew.start()
         ask = await crew.to_card("alpha")
         crew.repository.commit({"theirs.txt": "x"})
@@ -265,8 +265,8 @@ async def test_a_shallow_clone_with_another_default_branch_and_an_odd_path_works
     origin = UserRepository(tmp_path / "origin", branch="trunk")
     origin.commit({"second.txt": "x"})
     origin.git("clone", "--quiet", "--depth=1", f"file://{origin.path}", str(tmp_path / "my shöp's"))
-    await workspace_acts.remove_source(crew.owner, crew.source)
-    await workspace_acts.adopt_folder(
+    await source_acts.remove_source(crew.owner, crew.source)
+    await source_acts.adopt_folder(
         crew.owner, crew.settings.home, tmp_path / "my shöp's", "shop", setup="", check="true"
     )
     await crew.start()
@@ -280,7 +280,7 @@ async def test_the_branch_cannot_be_changed_under_an_open_card(crew):
     await crew.start()
     await crew.to_card("alpha")
     with pytest.raises(Refusal, match="open issues"):
-        await workspace_acts.configure_source(crew.owner, crew.source, branch="release")
+        await source_acts.configure_source(crew.owner, crew.source, branch="release")
 
 
 async def test_a_second_return_to_the_same_tip_keeps_the_builders_newer_work(crew):
@@ -292,7 +292,7 @@ async def test_a_second_return_to_the_same_tip_keeps_the_builders_newer_work(cre
     await crew.answer(ask, "merge")
     second = await crew.ask("merge")
     await crew.idle()
-    await workspace_acts.configure_source(crew.owner, crew.source, check="! grep -q resolved alpha.txt")
+    await source_acts.configure_source(crew.owner, crew.source, check="! grep -q resolved alpha.txt")
     await crew.answer(second, "merge")
     await crew.ask("stuck")
     assert crew.results("builder")[-1].endswith(":\nresolved")

@@ -7,9 +7,9 @@ import shlex
 import pytest
 
 from core.base.store.database import fetch
-from core.control.actions.admin import workspace_acts
+from core.control.actions.admin import source_acts
 from core.control.actions.agents import pause_acts
-from core.control.actions.lifecycle import transitions
+from core.control.actions.lifecycle import issue_cancel
 from core.team.agents import agents
 from core.team.messages import asks
 from core.work.issues import record
@@ -56,7 +56,7 @@ async def test_the_card_says_what_changed_and_one_tap_lands_that_very_commit(cre
 
 
 async def test_with_no_check_command_the_card_never_says_passed(crew):
-    await workspace_acts.configure_source(crew.owner, crew.source, check="")
+    await source_acts.configure_source(crew.owner, crew.source, check="")
     await crew.start()
     text = (await crew.to_card("alpha")).card.text
     assert "no checks" in text and "passed" not in text
@@ -179,7 +179,7 @@ async def test_conflict_markers_are_refused_naming_the_file(crew):
 
 
 async def test_checks_see_the_commit_and_nothing_else_of_the_builders(crew):
-    await workspace_acts.configure_source(
+    await source_acts.configure_source(
         crew.owner, crew.source, check="test ! -e a.txt || test -e built.log || test -e ~/mine"
     )
     crew.cast.builder = in_order(lambda request: run(request, "touch a.txt built.log ~/mine"), submit())
@@ -191,7 +191,7 @@ async def test_checks_see_the_commit_and_nothing_else_of_the_builders(crew):
 
 async def test_checks_import_the_changed_package_before_any_other_copy(crew):
     crew.repository.commit({"src/colorsys/__init__.py": "OURS = False\n"})  # named like a module that Python has
-    await workspace_acts.configure_source(
+    await source_acts.configure_source(
         crew.owner, crew.source, check="python3 -c 'import colorsys; assert colorsys.OURS'"
     )
     crew.cast.builder = in_order(writes("src/colorsys/__init__.py", "OURS = True\n"), submit())
@@ -202,13 +202,13 @@ async def test_checks_import_the_changed_package_before_any_other_copy(crew):
 async def test_set_up_downloads_checks_do_not_and_what_it_leaves_is_not_committed(crew, local_registry):
     fetches = f"git ls-remote {local_registry.url}/git/shout/.git"
     setup = f"{fetches} && mkdir 'deps [1]' && touch 'deps [1]/x' && echo more >> README.md"
-    await workspace_acts.configure_source(crew.owner, crew.source, setup=setup, check=f"test -e deps*/x && ! {fetches}")
+    await source_acts.configure_source(crew.owner, crew.source, setup=setup, check=f"test -e deps*/x && ! {fetches}")
     await crew.start()
     assert "1 file," in (await crew.to_card("alpha")).card.text
 
 
 async def test_a_failed_set_up_is_an_ask_and_is_told_to_the_builder_only_if_a_person_says_so(crew):
-    await workspace_acts.configure_source(crew.owner, crew.source, setup="echo no such package; false")
+    await source_acts.configure_source(crew.owner, crew.source, setup="echo no such package; false")
     await crew.start()
     await crew.say("please add alpha")
     ask = await crew.ask("base")
@@ -218,7 +218,7 @@ async def test_a_failed_set_up_is_an_ask_and_is_told_to_the_builder_only_if_a_pe
 
 
 async def test_a_hanging_check_is_ended_and_counts_as_failed(crew):
-    await workspace_acts.configure_source(crew.owner, crew.source, check="test ! -e alpha.txt || sleep 600")
+    await source_acts.configure_source(crew.owner, crew.source, check="test ! -e alpha.txt || sleep 600")
     await crew.start(check_seconds="1")
     await crew.say("please add alpha")
     assert "after its limit of 1 s" in (await crew.ask("stuck")).card.code
@@ -238,7 +238,7 @@ async def test_with_no_sandbox_the_sources_commands_are_approved_once(crew):
         await crew.issue(number, status="done")
     assert len(await fetch("SELECT FROM ask WHERE kind = 'commands'")) == 1
 
-    await workspace_acts.configure_source(crew.owner, crew.source, check="true")
+    await source_acts.configure_source(crew.owner, crew.source, check="true")
     await crew.say("please add gamma")
     await crew.answer(await crew.ask("commands"), "deny")
     assert "did not allow" in (await crew.ask("stuck")).card.text
@@ -257,7 +257,7 @@ async def test_cancelling_keeps_unmerged_work_on_a_branch_and_says_where(crew):
     await crew.start()
     await crew.say("please add alpha")
     await crew.ask("stuck")
-    await transitions.cancel_as_person(crew.owner, crew.workspace, 1)
+    await issue_cancel.cancel_as_person(crew.owner, crew.workspace, 1)
     note = await crew.heard("unmerged work of #1 is kept")
     crew.repository.git(*shlex.split(note.text.splitlines()[-1])[1:])
     assert crew.repository.git("show", "pocketcrew/issue-1:half.txt") == "half done"
@@ -305,7 +305,7 @@ async def test_a_repository_that_has_gone_makes_the_issue_stuck_until_it_is_back
 async def test_stopping_during_set_up_and_trying_again_starts_the_builder(crew):
     with Site() as site:
         setup = f"until {site.command('/go')} | grep now; do sleep 0.05; done"
-        await workspace_acts.configure_source(crew.owner, crew.source, setup=setup, hosts=[site.host])
+        await source_acts.configure_source(crew.owner, crew.source, setup=setup, hosts=[site.host])
         await crew.start()
         await crew.say("please add alpha")
         await crew.heard("Heard")

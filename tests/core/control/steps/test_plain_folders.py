@@ -6,7 +6,7 @@ import pytest
 from bot.cli import takeover, undo
 from bot.cli.common.session import Session
 from core.base.system.git import Repository
-from core.control.actions.admin import workspace_acts
+from core.control.actions.admin import source_acts
 from core.control.reports import source_reports
 from core.control.triggers import schedule_timer
 from core.team.automation.schedules import Firing
@@ -22,11 +22,11 @@ async def folder(crew, tmp_path):
     (folder := tmp_path / "my site").mkdir()
     for name, text in (FILES | {".env": "secret", "dos.txt": "a\r\n", ".gitattributes": "* text=auto\n"}).items():
         (folder / name).write_bytes(text.encode())
-    await workspace_acts.remove_source(crew.owner, crew.source)
-    source = await workspace_acts.add_source(
+    await source_acts.remove_source(crew.owner, crew.source)
+    source = await source_acts.add_source(
         crew.owner, crew.workspace, await source_inspection.inspect(crew.settings.home, folder)
     )
-    crew.source = await workspace_acts.configure_source(crew.owner, source, check=CHECK)
+    crew.source = await source_acts.configure_source(crew.owner, source, check=CHECK)
     return folder
 
 

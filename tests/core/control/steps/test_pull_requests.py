@@ -6,11 +6,11 @@ from datetime import timedelta
 import pytest
 
 from core.base.github import client
-from core.control.actions.admin import workspace_acts
+from core.control.actions.admin import source_acts
 from core.control.actions.delivery import merge_policy
 from core.control.actions.delivery.merge_policy import Delivery
 from core.control.actions.issues import issue_notes
-from core.control.actions.lifecycle import transitions
+from core.control.actions.lifecycle import issue_cancel
 from core.control.reports.issue_reports import progress
 from core.control.steps import github_outages, pull_request_poll, pull_request_push
 from core.team.messages import asks
@@ -188,7 +188,7 @@ async def test_a_closed_request_is_one_card_which_reopens_it_and_dropping_the_is
     await crew.answer(await crew.ask("stuck", "was closed on GitHub"), "Try again")
     await eventually(lambda: github.pull["state"] == "open", "it to be reopened")
     await waits_for(crew, "a review")
-    await transitions.cancel_as_person(crew.owner, crew.workspace, 1)
+    await issue_cancel.cancel_as_person(crew.owner, crew.workspace, 1)
     await crew.heard("is closed, and its branch is kept")
     assert github.pull["state"] == "closed"
 
@@ -320,7 +320,7 @@ async def test_checks_that_never_end_are_told_of(crew, github, monkeypatch):
 
 async def test_work_that_began_on_unpushed_commits_takes_none_of_them_along(crew, github):
     crew.repository.commit({"private.txt": "not yet\n"}, "Private")
-    await workspace_acts.configure_source(crew.owner, crew.source, squash=False)
+    await source_acts.configure_source(crew.owner, crew.source, squash=False)
     twice = "for each in a b; do touch $each.txt; git add .; git commit -qm $each; done"
     crew.cast.builder = in_order(lambda request: run(request, twice), submit())
     await crew.start()

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from core.base.system.refusal import Refusal
-from core.control.actions.admin import workspace_acts
+from core.control.actions.admin import source_acts
 from core.control.actions.delivery import repo_hook_approval
 from core.team.workspace.sources import Source
 from core.work.repositories import commits, mirrors, source_inspection
@@ -48,7 +48,7 @@ async def test_commits_are_in_style_pass_the_hooks_are_signed_and_need_not_be_sq
     for name, value in signing.items():
         theirs.git("config", name, str(value))
     theirs.git("config", "commit.gpgsign", "true")
-    await workspace_acts.configure_source(crew.owner, crew.source, squash=False, branch_prefix="ann/", files=[".env"])
+    await source_acts.configure_source(crew.owner, crew.source, squash=False, branch_prefix="ann/", files=[".env"])
     crew.cast.builder = for_each_mail(
         [runs("git branch --show-current; echo TODO > x; git add -f x .env; git commit -qm 'Add x'"), submit()],
         [
@@ -95,9 +95,7 @@ async def test_submodules_are_checked_out_and_follow_a_move_and_lfs_pointers_sta
     theirs, library = crew.repository, UserRepository(tmp_path / "library", {"lib.txt": "first"})
     theirs.git("-c", "protocol.file.allow=always", "submodule", "add", str(library.path), "vendor/lib")
     theirs.commit({".gitattributes": "*.bin filter=lfs -text\n", "big.bin": POINTER})
-    await workspace_acts.configure_source(
-        crew.owner, crew.source, check="cat vendor/lib/lib.txt && grep -q oid big.bin"
-    )
+    await source_acts.configure_source(crew.owner, crew.source, check="cat vendor/lib/lib.txt && grep -q oid big.bin")
     crew.cast.builder = for_each_mail(
         [
             *(runs("echo raw > new.bin"), submit()),
@@ -122,8 +120,8 @@ async def test_submodules_are_checked_out_and_follow_a_move_and_lfs_pointers_sta
 async def test_a_source_added_by_its_address_follows_its_remote_whatever_its_branch_is_called(crew, tmp_path):
     home, remote = crew.settings.home, UserRepository(tmp_path / "far.git", branch="trunk")
     found = await source_inspection.locate(home, f"file://{remote.path}")
-    source = await workspace_acts.configure_source(
-        crew.owner, await workspace_acts.add_source(crew.owner, crew.workspace, found)
+    source = await source_acts.configure_source(
+        crew.owner, await source_acts.add_source(crew.owner, crew.workspace, found)
     )
     remote.commit({"later.txt": "x"})
     assert (source.name, source.branch, source.remote) == ("far", "trunk", "origin")
@@ -136,7 +134,7 @@ async def test_work_that_lands_on_a_remote_starts_from_it_freshly_fetched_and_mo
     home, remote = crew.settings.home, UserRepository(tmp_path / "far")
     remote.commit({"second.txt": "x"})
     remote.git("clone", "--quiet", "--depth=1", f"file://{remote.path}", str(tmp_path / "near"))
-    source = await workspace_acts.adopt_folder(crew.owner, home, tmp_path / "near", "shop", setup="", check="")
+    source = await source_acts.adopt_folder(crew.owner, home, tmp_path / "near", "shop", setup="", check="")
     await source.change(policy="pull_request")
     remote.commit({"teammate.txt": "x"})
     before = remote.git("-C", source.path, "for-each-ref")
@@ -170,7 +168,7 @@ async def test_hooks_and_servers_load_only_as_an_owner_approved_them(crew, monke
     server = {"command": "python", "args": ["notes.py"], "env": {"NOTES_TOKEN": "${TOKEN}"}}
     files = {".mcp.json": json.dumps({"mcpServers": {"notes": server}}), "notes.py": NOTES_SERVER.read_text()}
     crew.repository.commit(files | settings("risky"))
-    await workspace_acts.configure_source(crew.owner, crew.source, variables=["TOKEN=t0"])
+    await source_acts.configure_source(crew.owner, crew.source, variables=["TOKEN=t0"])
     calls = [runs("echo risky | tee -a x"), Call("repo_notes_keep", {"note": "hi"}), submit()]
     crew.cast.builder = for_each_mail(calls, calls, calls)
     await crew.start()

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from core.base.sandbox.proxy_connections import Route
-from core.control.actions.admin import rule_acts, workspace_acts
+from core.control.actions.admin import rule_acts, source_acts
 from core.control.reports import rule_reports
 from core.team.messages import asks
 from core.work.repositories.dependency_files import hosts_in
@@ -17,7 +17,7 @@ from tests.waiting import eventually
 
 
 async def configure(crew, **given):
-    await workspace_acts.configure_source(crew.owner, crew.source, **given)
+    await source_acts.configure_source(crew.owner, crew.source, **given)
 
 
 @pytest.fixture

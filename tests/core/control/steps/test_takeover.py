@@ -8,10 +8,9 @@ import shutil
 import pytest
 
 from core.base.system.refusal import Refusal
-from core.control.actions.delivery import merge_policy
+from core.control.actions.delivery import merge_policy, takeover_git
 from core.control.actions.issues import issue_reminders
 from core.control.reports import attention, takeover_reports
-from core.control.steps import takeover_git
 from core.team.messages import asks
 from core.team.workspace import people
 from core.team.workspace.people import NotAllowed, Person

@@ -4,8 +4,8 @@ import json
 
 import pytest
 
-from core.control.actions.admin import workspace_acts
-from core.control.actions.lifecycle import transitions
+from core.control.actions.admin import source_acts
+from core.control.actions.lifecycle import issue_cancel
 from core.team.messages import asks
 from core.work.delivery import checks
 from core.work.issues import record
@@ -14,7 +14,7 @@ from tests.fakes.site import Site
 
 
 async def configure(crew, **given):
-    await workspace_acts.configure_source(crew.owner, crew.source, **given)
+    await source_acts.configure_source(crew.owner, crew.source, **given)
 
 
 def builds(*scripts):
@@ -57,7 +57,7 @@ async def test_what_one_change_leaves_in_its_home_reaches_no_other_builder_or_ch
     )
     await crew.start()
     await crew.to_card("alpha")
-    await transitions.cancel_as_person(crew.owner, crew.workspace, 1)
+    await issue_cancel.cancel_as_person(crew.owner, crew.workspace, 1)
     await crew.say("please add beta")
     assert "a file is BROKEN" in await record.as_text(await crew.issue(2, bounces=1))
     second = [request for request in crew.requests("builder") if wish_of(request) == "beta"]

@@ -2,7 +2,7 @@
 
 import pytest
 
-from core.control.actions.admin import workspace_acts
+from core.control.actions.admin import source_acts
 from core.work.repositories import folders
 from tests.fakes.model import Call
 from tests.fakes.scripts import in_order, submit
@@ -62,12 +62,12 @@ async def test_every_source_of_the_workspace_can_be_read_and_no_other(crew, resu
     home = crew.settings.home
     (tmp_path / "docs").mkdir()
     (tmp_path / "docs/plan.md").write_text("the plan")
-    await workspace_acts.adopt_folder(crew.owner, home, tmp_path / "docs", "shop", setup=None, check=None)
+    await source_acts.adopt_folder(crew.owner, home, tmp_path / "docs", "shop", setup=None, check=None)
     api = UserRepository(tmp_path / "docs/a/b/api", {"api.py": "the api", ".gitignore": ".env"})
     api.write({".env": "SECRET"})
-    await workspace_acts.adopt_folder(crew.owner, home, api.path, "shop", setup="", check="")
+    await source_acts.adopt_folder(crew.owner, home, api.path, "shop", setup="", check="")
     other = UserRepository(tmp_path / "other", {"x.txt": "SECRET"})
-    foreign = await workspace_acts.adopt_folder(crew.owner, home, other.path, None, setup="", check="")
+    foreign = await source_acts.adopt_folder(crew.owner, home, other.path, None, setup="", check="")
     crew.cast.ceo = in_order(
         call("create_issue", title="Add alpha", description=""),
         call("create_issue", title="Add alpha", description="", source="Shop"),

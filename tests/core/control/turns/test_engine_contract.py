@@ -8,7 +8,7 @@ import psutil
 import pytest
 
 from core.base.store.database import fetch, fetch_value
-from core.control.actions.admin import budget_acts, workspace_acts
+from core.control.actions.admin import budget_acts, source_acts
 from core.control.actions.admin.budget_acts import Scope
 from core.control.actions.agents import pause_acts, role_acts
 from core.control.actions.agents.role_acts import RoleEdit
@@ -146,9 +146,7 @@ async def test_a_command_reaches_neither_the_database_nor_another_workspace_nor_
     crew, as_builder, postgres, tmp_path
 ):
     repository = UserRepository(tmp_path / "zed", {"zed.txt": "zed-secret"})
-    theirs = await workspace_acts.adopt_folder(
-        crew.owner, crew.settings.home, repository.path, None, setup="", check=""
-    )
+    theirs = await source_acts.adopt_folder(crew.owner, crew.settings.home, repository.path, None, setup="", check="")
     await mirrors.refresh_reading_copy(crew.settings.home, theirs)
     (socket_file,) = Path(postgres["host"]).glob(".s.PGSQL.*[0-9]")
     places = [socket_file, Path(await fetch_value("SHOW data_directory")), repository.path]

@@ -17,11 +17,11 @@ from core.base.system import worker_home
 from core.base.system.git import Repository
 from core.base.system.refusal import Refusal
 from core.base.system.settings import with_values
-from core.control.actions.admin import worker_acts, workspace_acts
+from core.control.actions.admin import source_acts, worker_acts
 from core.control.actions.agents import agent_placement
-from core.control.actions.lifecycle import transitions
+from core.control.actions.delivery import takeover_git
+from core.control.actions.lifecycle import issue_cancel
 from core.control.actions.messages import person_messages
-from core.control.steps import pipeline, takeover_git
 from core.control.triggers.watchdog_loop import patrol
 from core.control.turns import worker_loop
 from core.control.turns.drain import Shutdown
@@ -33,6 +33,7 @@ from core.team.turns import leases
 from core.team.turns.leases import Lease, LeaseLost, Turn
 from core.team.workspace import attachment_files
 from core.work.checkouts import worker_clones
+from core.work.checkouts.clones import Clone
 from core.work.issues import record
 from core.work.repositories import folders, source_inspection
 from tests.engines import put_on
@@ -103,7 +104,7 @@ async def test_a_change_is_built_on_one_worker_reviewed_on_another_and_merged_as
     crew, add_worker, monkeypatch, engine
 ):
     crew.repository.write({".env": "KEY=1\n"})
-    await workspace_acts.configure_source(crew.owner, crew.source, setup="echo made > made.txt", files=[".env"])
+    await source_acts.configure_source(crew.owner, crew.source, setup="echo made > made.txt", files=[".env"])
     await put_on(crew, engine, *["builder"] * (engine != "builtin"), monkeypatch=monkeypatch)
     crew.cast.builder = in_order(runs("pwd; cat .env made.txt; echo alpha > alpha.txt"), submit())
     verdict = Call("submit_review", {"verdict": "approve"})
@@ -154,10 +155,10 @@ async def test_a_conflict_and_a_submodule_reach_the_workers_clone_from_a_shallow
 async def test_a_plain_folder_is_built_on_from_afar(crew, add_worker, tmp_path):
     (folder := tmp_path / "site").mkdir()
     (folder / "check.sh").write_text(FILES["check.sh"])
-    await workspace_acts.remove_source(crew.owner, crew.source)
+    await source_acts.remove_source(crew.owner, crew.source)
     found = await source_inspection.inspect(crew.settings.home, folder)
-    await workspace_acts.configure_source(
-        crew.owner, await workspace_acts.add_source(crew.owner, crew.workspace, found), check=CHECK
+    await source_acts.configure_source(
+        crew.owner, await source_acts.add_source(crew.owner, crew.workspace, found), check=CHECK
     )
     await crew.start()
     big = await add_worker("big")
@@ -187,7 +188,7 @@ async def test_work_waits_for_a_machine_that_is_away_until_a_person_moves_it(cre
     assert ask.card.title == "The machine first is away" and "builder-1" in ask.card.text
     assert (await Turn.get(lost.turn.id)).outcome == "interrupted" and len(crew.requests("builder")) == 2
 
-    clone = await pipeline.clone_of(first.machine, await crew.issue())
+    clone = await Clone.of(first.machine, await crew.issue())
     (clone.folder / "late.txt").write_text("late")
     with pytest.raises(LeaseLost):
         await worker_clones.store(clone, lost)
@@ -286,7 +287,7 @@ async def test_taking_over_and_cancelling_get_what_a_worker_has_written_so_far(c
     await crew.say("please add alpha and please add beta")
     await requests_of(crew, "builder", 4)
     assert ((await takeover_git.take(crew.machine, crew.owner, crew.workspace, 1)).folder / "a.txt").read_text() == "a"
-    await transitions.cancel_as_person(crew.owner, crew.workspace, 2)
+    await issue_cancel.cancel_as_person(crew.owner, crew.workspace, 2)
     await crew.heard("The unmerged work of #2 is kept")
     assert (
         await Repository(folders.mirror(crew.settings.home, crew.source)).run("show", "pocketcrew/issue-2:a.txt") == "a"

@@ -5,7 +5,7 @@ import pytest
 
 from core.base.search import search_processes
 from core.base.system.refusal import Refusal
-from core.control.actions.admin import workspace_acts
+from core.control.actions.admin import source_acts
 from core.knowledge.index import documents
 from tests.core.knowledge.index.shop import FILES, document, paths, search, stock
 from tests.repositories import UserRepository
@@ -78,7 +78,7 @@ async def test_many_and_large_documents_are_all_indexed(crew):
 
 async def test_neither_another_workspace_nor_a_removed_source_is_searched(crew, tmp_path):
     await stock(crew)
-    other = await workspace_acts.adopt_folder(
+    other = await source_acts.adopt_folder(
         crew.owner, crew.settings.home, UserRepository(tmp_path / "other").path, None, setup="", check=""
     )
     assert other.workspace != crew.workspace

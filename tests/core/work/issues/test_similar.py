@@ -1,7 +1,7 @@
 from core.base.search import model, search_processes
 from core.base.store.database import fetch, fetch_value, transaction
 from core.base.store.schema_upgrade import migrate
-from core.control.actions.admin import workspace_acts
+from core.control.actions.admin import source_acts
 from core.team.agents import agents
 from core.team.workspace import threads
 from core.work.issues import duplicates, issue_index
@@ -37,7 +37,7 @@ async def test_issues_are_ranked_by_words_as_they_come_and_change_and_in_their_w
         issues = [await add(crew.workspace, title) for title in TITLES]
     await issue_index.catch_up(crew.workspace)
     folder = UserRepository(tmp_path / "other").path
-    other = await workspace_acts.adopt_folder(crew.owner, crew.settings.home, folder, None, setup="", check="")
+    other = await source_acts.adopt_folder(crew.owner, crew.settings.home, folder, None, setup="", check="")
     await add(other.workspace, "Crash when exporting")
     found = await similar(crew.settings, crew.workspace, "crash when exporting", 5)
     assert [each.issue.title for each in found.issues] == [TITLES[1]] and found.note.startswith("By words alone.")

@@ -20,7 +20,7 @@ from core.base.store.presence_connection import be_present
 from core.base.store.schema_upgrade import migrate, migration_names
 from core.base.system.refusal import Refusal
 from core.base.system.settings import Settings, save_settings, saved_settings
-from core.control.actions.admin import workspace_acts
+from core.control.actions.admin import source_acts, workspace_acts
 from core.control.actions.admin.backup_acts import back_up
 from core.control.actions.admin.restore_acts import restore
 from core.control.actions.messages import person_messages
@@ -78,8 +78,8 @@ async def test_a_team_in_mid_review_goes_on_from_a_backup_in_another_folder_and_
 ):
     old_home, new_home, saved = crew.settings.home, tmp_path / "new home é", tmp_path / "saved.zip"
     found = await source_inspection.locate(old_home, f"file://{UserRepository(tmp_path / 'docs').path}")
-    await workspace_acts.add_source(crew.owner, (await workspace_acts.create_workspace(crew.owner, "docs")).id, found)
-    await workspace_acts.configure_source(crew.owner, crew.source, setup="mkdir -p installed; echo 1 > installed/tool")
+    await source_acts.add_source(crew.owner, (await workspace_acts.create_workspace(crew.owner, "docs")).id, found)
+    await source_acts.configure_source(crew.owner, crew.source, setup="mkdir -p installed; echo 1 > installed/tool")
     (attachment := attachment_files.new_path(old_home, crew.workspace, "plan ü.txt")).write_text("the plan")
     await person_messages.say(crew.owner, crew.home, AWKWARD, attachments=[attachment])
     crew.cast.reviewer = lambda request: hold.wait() and scripts.reviewer(request)

@@ -4,7 +4,7 @@ import pytest
 
 from core.base.system.refusal import Refusal
 from core.control.actions.issues import issue_reminders
-from core.control.actions.lifecycle import transitions
+from core.control.actions.lifecycle import rework
 from core.control.actions.messages import person_messages
 from core.team.workspace import people
 from core.team.workspace.people import Person
@@ -159,7 +159,7 @@ async def test_a_change_that_comes_back_to_nobody_goes_to_its_manager(office):
     await issue_moves.move(await building(office), "checking")
     await office.command("/assign 1 nobody")
     async with changing(office.workspace):
-        await transitions.bounce(await office.issue(1), "the checks failed", "1 != 2")
+        await rework.bounce(await office.issue(1), "the checks failed", "1 != 2")
     assert "1 != 2" in (await office.waiting("tech-lead"))[0].body
 
 

@@ -14,12 +14,12 @@ from core.base.store.presence_connection import Presence
 from core.base.system.logs import explain
 from core.base.system.refusal import Refusal
 from core.control.actions.delivery import preview_acts
-from core.control.steps.pipeline import clone_of
 from core.team.messages import asks
 from core.team.messages.asks import Ask
 from core.team.permissions import host_asks, rights, rules
 from core.team.workspace.people import Person
 from core.work.checkouts import checkouts
+from core.work.checkouts.clones import Clone
 from core.work.delivery import checks
 from core.work.issues.issues import Issue
 from core.work.repositories import folders
@@ -115,7 +115,7 @@ class Previews:
                     await asyncio.wait_for(closed.get(), left if left > 0 else idle)
 
     async def _serve(self, preview: Preview, issue: Issue) -> None:
-        machine, clone = self._machine, await clone_of(self._machine, issue)
+        machine, clone = self._machine, await Clone.of(self._machine, issue)
         source, seconds = clone.source, machine.settings.check_seconds
         if not await rights.for_source_commands(machine, source, issue.thread):
             raise Refusal("There is no sandbox here, so an owner must first allow these commands, on their card.")

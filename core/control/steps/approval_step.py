@@ -1,4 +1,4 @@
-"""What follows a reviewer's yes, by the source's policy: a card, a merge, or one more push to its pull request."""
+"""The step "approval". By the source's policy, a reviewed change gets a card, is merged, or is pushed."""
 
 from contextlib import suppress
 
@@ -26,12 +26,9 @@ async def seek_approval(clone: Clone) -> None:
         if issue.follow_up:
             return
         source = await Source.get(issue.source)
-        await issue.change(
-            domain=issue.domain if pull and pull.allowed else domains.of_change(file.path for file in files)
-        )
-        if (pull := await pulls.of(issue)) is None and source.lands_on_remote:
-            branch = pulls.branch_name(source.environment.branch_prefix, issue.title)
-            pull = await Pull.add(issue=issue.id, branch=branch, is_ours=True)
+        if not (pull and pull.allowed):
+            await issue.change(domain=domains.of_change(file.path for file in files))
+        pull = await _pull_request_for(issue, source)
         if pull and pull.allowed:
             await issue_moves.move(issue, "publishing")
         elif pull:
@@ -42,7 +39,6 @@ async def seek_approval(clone: Clone) -> None:
             await show(issue, merge_card.merge_card(issue, source, files, f"You are asked because {reason}."))
         else:
             await record.add(issue, f"Merging {issue.commit[:10]} with no card, as the source's policy says.")
-            await issue_moves.move(issue, "merging")
             await merges.join_queue(issue, None, push=source.cloned)
 
 
@@ -51,6 +47,15 @@ async def show(issue: Issue, card: Card) -> None:
         for path in await screenshots.of(issue):
             await events.emit(issue.thread, "file", f"From {issue.label}", path=str(path), issue=issue.id)
         await asks.raise_ask(issue.workspace, issue.thread, "merge", card, subject=issue.commit, issue=issue.id)
+
+
+async def _pull_request_for(issue: Issue, source: Source) -> Pull | None:
+    """The one that it has, or a new one if the source's policy calls for that. It is not opened on GitHub yet."""
+    pull = await pulls.of(issue)
+    if pull is None and source.lands_on_remote:
+        branch = pulls.branch_name(source.environment.branch_prefix, issue.title)
+        return await Pull.add(issue=issue.id, branch=branch, is_ours=True)
+    return pull
 
 
 async def _reason_to_ask(issue: Issue, source: Source, files: list[FileChange]) -> str:

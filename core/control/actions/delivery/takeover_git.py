@@ -1,4 +1,4 @@
-"""`take`, `give` and `adopt`: the git work around the acts in `delivery/takeover_acts.py`. Each is safe to repeat."""
+"""`take`, `give` and `adopt`: the git work around the acts in `takeover_acts.py`. Each is safe to repeat."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -7,7 +7,6 @@ from core.base.sandbox.machine import Machine
 from core.base.system.refusal import Refusal
 from core.base.system.text_length import one_line
 from core.control.actions.delivery import takeover_acts
-from core.control.steps.pipeline import clone_of
 from core.team.workspace import people
 from core.team.workspace.people import Person
 from core.team.workspace.sources import Source
@@ -36,7 +35,7 @@ async def take(machine: Machine, person: Person, workspace_id: int, number: int,
     if into and (await issues.numbered(workspace_id, number)).step != "taken":
         takeover_checkouts.require_vacant(home, into)
     issue = await takeover_acts.hold(person, workspace_id, number)
-    clone, work = await clone_of(machine, issue), await takeovers.latest(issue)
+    clone, work = await Clone.of(machine, issue), await takeovers.latest(issue)
     if not work.start:
         folder, branch = await takeover_checkouts.vacancy(home, clone.source, number, clone.branch)
         takeover_checkouts.require_vacant(home, folder := into or folder)

@@ -1,0 +1,45 @@
+"""The step "building". The builder works in its clone, and ends the step with the tool `submit_work`."""
+
+from core.base.system.refusal import Refusal
+from core.control.actions.lifecycle import rework
+from core.team.messages import asks
+from core.team.permissions.rights import as_agent
+from core.team.turns.leases import Lease
+from core.team.workspace import events
+from core.work.delivery import merges, pulls
+from core.work.issues import issue_moves, record
+from core.work.issues.issues import Issue
+
+
+async def submit(lease: Lease, commit: str, summary: str, *, base: str) -> None:
+    """New work voids whatever was said of the old: its checks, its review and its approval."""
+    async with as_agent(lease, "builder"):
+        issue = await Issue.get(lease.agent.issue)
+        if not issue.has_desk_for(lease.agent.id):
+            raise Refusal(f"#{issue.number} is not yours to build now. End your turn.")
+        if issue.step == "preparing" or issue.base != base:
+            raise Refusal(rework.CLONE_IS_MOVING)
+        await merges.void(issue)
+        moot = await asks.open_about(issue.workspace, issue.id, "merge", "stuck", "host")
+        await asks.withdraw(moot, "there is new work.")
+        await record.add(issue, f"Submitted {commit[:10]}: {summary}", lease.agent.name)
+        await issue.change(checked_with="", review="", card_lines=[], broken_base="", follow_up="")
+        await issue_moves.move(issue, "checking", commit=commit, summary=summary)
+
+
+async def answer_without_a_change(lease: Lease, words: str) -> bool:
+    """A review may only ask a question. False unless the builder has been sent back from an open pull request."""
+    async with as_agent(lease, "builder"):
+        issue = await Issue.get(lease.agent.issue)
+        pull = await pulls.of(issue)
+        if not (pull and pull.number and pull.allowed and not pull.resolves and issue.is_at("building")):
+            return False
+        await record.add(issue, f"Changed nothing: {words}", lease.agent.name)
+        is_for_github = pull.waiting_for == pulls.AN_ANSWER
+        if not is_for_github:
+            news = f"{lease.agent.name} changed nothing in #{issue.number}: {words}"
+            await events.emit(issue.thread, "progress", news)
+        # With no head, the pull request is read afresh.
+        await pull.change(reply=words if is_for_github else "", waiting_for="", head="")
+        await issue_moves.move(issue, "published")
+    return True

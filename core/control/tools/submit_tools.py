@@ -1,0 +1,66 @@
+"""Tools for handing in: a builder's work, and a reviewer's verdict. `steps/pipeline.py` shows what follows."""
+
+from typing import Literal
+
+from core.base.system.refusal import Refusal
+from core.control.actions.knowledge import memory_acts
+from core.control.actions.lifecycle import rework, stuck_issues
+from core.control.steps import build_step, review_step
+from core.control.tools import ignored_work, repo_hook_runs
+from core.control.tools.arguments import Paths
+from core.control.tools.tool import ToolUse
+from core.work.checkouts.clones import Clone
+from core.work.delivery import changes
+from core.work.issues.issues import Issue
+from core.work.repositories.commits import SigningFailure
+
+
+async def submit_work(
+    use: ToolUse, summary: str, learned: str | None = None, subject: str | None = None, include: Paths = None
+) -> str:
+    """Hand in everything in your clone for checks and review. `summary` says in one to three sentences what the
+    whole change does: it is the commit's body, and what the person reads before merging. `learned` is for lasting,
+    unobvious facts about this repository, one a line. `subject` replaces the issue's title in the commit. `include`
+    names files of yours that git ignores."""
+    context, home = use.context, use.context.machine.settings.home
+    issue = await Issue.get(context.lease.agent.issue)
+    clone = await Clone.of(context.machine, issue)
+    if issue.step == "preparing":
+        raise Refusal(rework.CLONE_IS_MOVING)
+    left_out = await ignored_work.settle(context, include or [])
+    await repo_hook_runs.before_submitting(context, issue.base)
+    tree = await clone.collect()
+    if issue.step != "building" and await changes.is_submitted(clone, tree):
+        return "Exactly this work has been submitted already. End your turn."
+    if tree == await changes.tree_of(home, clone.source, issue.base):
+        async with context.lease.writing():
+            if await build_step.answer_without_a_change(context.lease, summary):
+                return await use.keep(
+                    "Nothing has changed, so your summary is passed on as your answer. End your turn."
+                )
+    await changes.require_fit(home, clone.source, issue.base, tree)
+    try:
+        commit = await changes.pin(clone, tree, summary, subject or "")
+    except SigningFailure as failure:
+        async with context.lease.writing():
+            await stuck_issues.get_stuck(await Issue.get(issue.id), str(failure), tell_manager=False)
+            return await use.keep("The commit could not be signed, which is for a person to mend. End your turn.")
+    async with context.lease.writing():
+        await build_step.submit(context.lease, commit, summary, base=issue.base)
+        await memory_acts.note_learned(context.lease, learned)
+        result = f"Submitted as {commit[:10]}. End your turn; you will get mail if anything must change."
+        return await use.keep(result + left_out)
+
+
+async def submit_review(
+    use: ToolUse, verdict: Literal["approve", "request_changes"], comment: str = "", learned: str | None = None
+) -> str:
+    """Give your verdict. With "approve", `comment` is a sentence or two for the person who merges. With
+    "request_changes" it goes to the builder: say what is wrong, where, and what would mend it. `learned` is a rule
+    that later builders should know."""
+    async with use.context.lease.writing():
+        if "review_request" in await use.unread_kinds():
+            raise Refusal("The builder has submitted newer work, which is in your mail. Review that instead.")
+        await review_step.give_verdict(use.context.lease, approve=verdict == "approve", comment=comment)
+        await memory_acts.note_learned(use.context.lease, learned, objection=comment if verdict != "approve" else "")
+        return await use.keep("Your verdict is recorded. End your turn.")
