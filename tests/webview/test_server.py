@@ -17,13 +17,13 @@ from webview.server import listen, serve
 LIGHT_START = """
 import asyncio, sys
 sys.path.insert(0, sys.argv[1])
-from core.base.engines.switchboard import Switchboard
+from core.base.engines.common.mcp_router import McpRouter
 from webview.server import listen, serve
 
 async def main():
     listener = listen("127.0.0.1", 0)
     assert "litestar" not in sys.modules and "uvicorn" not in sys.modules
-    serving = asyncio.create_task(serve(listener, Switchboard("")))
+    serving = asyncio.create_task(serve(listener, McpRouter("")))
     reader, writer = await asyncio.open_connection(*listener.getsockname())
     writer.write(b"POST /mcp HTTP/1.0\\r\\n\\r\\n")
     assert b" 401 " in await reader.readline() and "mcp" not in sys.modules

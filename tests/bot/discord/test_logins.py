@@ -11,8 +11,8 @@ from tests.waiting import eventually
 
 ECHO = """
 import asyncio, pathlib, sys
-from bot.chat.platform import Message
-from bot.chat.rich_text import plain
+from bot.chat.render.platform import Message
+from bot.chat.render.rich_text import plain
 from bot.discord.adapter import Discord
 
 discord = Discord(sys.argv[1], sys.argv[2], pathlib.Path(sys.argv[3]))

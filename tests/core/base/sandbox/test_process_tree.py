@@ -15,8 +15,8 @@ OWNER = """
 import asyncio, sys
 from pathlib import Path
 sys.path.insert(0, sys.argv[1])
-from core.base.system.runner import Command, Runner
-from core.base.system.views import Views
+from core.base.sandbox.runner import Command, Runner
+from core.base.sandbox.views import Views
 
 async def main(state):
     runner = await Runner.start(state, use_sandbox=sys.argv[3] == "True")

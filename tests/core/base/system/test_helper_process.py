@@ -12,7 +12,7 @@ from tests.waiting import eventually
 ECHO = "tests.core.base.system.echo_process"
 PARENT = f"""
 import asyncio
-from core.base.system.worker import Worker
+from core.base.system.helper_process import Worker
 async def tell(pid): print(pid, flush=True)
 asyncio.run(Worker({ECHO!r}, "It", idle_seconds=60).ask("hang", on_report=tell))
 """

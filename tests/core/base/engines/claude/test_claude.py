@@ -27,7 +27,7 @@ KILLED_OWNER = """
 import asyncio, sys
 from pathlib import Path
 sys.path.insert(0, sys.argv[1])
-from tests.core.base.engines.claude_bench import open_bench
+from tests.core.base.engines.claude.claude_bench import open_bench
 from tests.fakes.model import Call
 
 async def main(folder):
