@@ -11,7 +11,7 @@ from core.control.actions.agents.agent_hire import Hire
 from core.control.commands import command_registry
 from core.control.commands.command_call import Call
 from core.control.tools import tool_registry
-from core.control.turns import next_mail, system_prompt, turn_endings
+from core.control.turns import next_mail, turn_context, turn_endings
 from core.team.agents import agents
 from core.team.agents.agents import Role
 from core.team.messages import asks, mail
@@ -69,7 +69,7 @@ class Office:
         lease = await leases.take(agent, role, thread=thread, person=person, holder=1)
         read = [each for each in await mail.waiting(agent.id) if next_mail.belongs_in(lease, each)]
         await mail.mark_handled([each.id for each in read], lease.turn.id)
-        yield (turn := Turn(await system_prompt.context_for(self.machine, lease), read))
+        yield (turn := Turn(await turn_context.context_for(self.machine, lease), read))
         async with changing(self.workspace):
             if await leases.running(agent.id):
                 await turn_endings.answered(lease, turn.text)

@@ -1,6 +1,7 @@
 """The rules by which files are named and code is kept plain. docs/architecture.md gives their reasons."""
 
 import ast
+import re
 from collections import Counter
 
 from tests.paths import ROOT
@@ -38,3 +39,9 @@ def test_nothing_is_multiplied_by_a_condition():
         if isinstance(node, ast.BinOp) and isinstance(node.op, ast.Mult) and is_a_condition(node.right)
     ]
     assert found == []
+
+
+def test_an_engine_is_known_by_its_capabilities_and_not_by_its_name():
+    """`settings.engine` is left out: it says which of the other settings apply."""
+    comparison = re.compile(r"(?<!settings\.)engine(_name)? (==|!=|in|not in) [(\[{]?'builtin'")
+    assert [file.name for file in MODULES if comparison.search(ast.unparse(ast.parse(file.read_text())))] == []

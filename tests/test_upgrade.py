@@ -54,7 +54,9 @@ async def test_work_under_way_goes_on_and_the_roster_is_filled_up(new_database, 
         assert (await conversations.current(1, 0)).engine == (await conversations.current(2, 1)).engine == "builtin"
         assert (await engine_history.recall(1, "builtin"), await engine_history.recall(1, "claude")) == (["kept"], [])
         building, research = await issues.open_in(1)
-        assert building.has_builder and research.has_desk_for(4) and "Submitted abc." in await record.as_text(building)
+        assert (
+            building.has_builder and research.is_worked_on_by(4) and "Submitted abc." in await record.as_text(building)
+        )
         waiting = await next_mail.first_mail(await Agent.get(3))
         assert (waiting.kind, waiting.issue) == ("review_request", 1)
         async with changing(1):

@@ -21,6 +21,7 @@ from core.base.engines import accounts
 from core.base.engines.account_discovery import Way, find_ways
 from core.base.engines.account_trial import calls_tools
 from core.base.engines.catalogue import describe_model, has_model
+from core.base.engines.common.capabilities import capabilities_of
 from core.base.engines.common.protocol import Account
 from core.base.engines.providers import context_window, wsl
 from core.base.engines.providers.context_window import Windows
@@ -95,7 +96,7 @@ def _choose_model(settings: Settings) -> dict[str, str]:
 
 
 def _details(way: Way) -> dict[str, str]:
-    if way.engine != "builtin":
+    if capabilities_of(way.engine).runs_a_program:
         key = secret("The key") if way is ANTHROPIC_KEY else ""
         show_terms(Account(engine=way.engine, key=key))
         return {"engine": way.engine} | ({"claude_key": key} if way.engine == "claude" else {})

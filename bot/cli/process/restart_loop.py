@@ -22,7 +22,7 @@ from core.control.turns.drain import Shutdown
 log = logging.getLogger(__name__)
 
 RECONNECT_SECONDS = 2
-PARKING_SECONDS = 15
+INTERRUPT_SECONDS = 15
 """What a draining process gets beyond `drain_seconds`, before it stops wherever it is."""
 
 Life = Callable[[Presence, Shutdown, bool], Awaitable[None]]
@@ -105,7 +105,7 @@ def _hear_signals(settings: Settings, shutdown: Shutdown) -> None:
         shutdown.is_ending.set()
         log.warning("Stopping. Running turns get up to %.0f seconds to finish.", settings.drain_seconds)
         loop.add_signal_handler(signal.SIGTERM, running.cancel)
-        loop.call_later(settings.drain_seconds + PARKING_SECONDS, running.cancel)
+        loop.call_later(settings.drain_seconds + INTERRUPT_SECONDS, running.cancel)
 
     loop.add_signal_handler(signal.SIGINT, running.cancel)
     loop.add_signal_handler(signal.SIGTERM, drain)

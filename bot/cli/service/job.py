@@ -16,7 +16,7 @@ from core.base.system.refusal import Refusal
 PROGRAM = Path(sys.executable).with_name("pocketcrew")
 RESTART_SECONDS = 10
 AFTER_DRAINING_SECONDS = 60
-"""For parking what is left, and for Postgres to stop."""
+"""For interrupting the turns that are left, and for Postgres to stop."""
 
 
 @dataclass(frozen=True)

@@ -11,6 +11,7 @@ from bot.cli.common.session import Session
 from bot.cli.wizard.model_questions import choose_name, pick, secret, show_terms, with_a_larger_window
 from core.base.engines import account_discovery, account_sign_in, accounts
 from core.base.engines.catalogue import title_of
+from core.base.engines.common.capabilities import capabilities_of
 from core.base.engines.common.protocol import Account
 from core.base.engines.providers.known_providers import PROVIDERS
 from core.base.system.refusal import Refusal
@@ -34,7 +35,7 @@ async def walk_through(session: Session, draft: Account, *, has_key: bool) -> Ac
         draft, has_key = _choose_kind(draft, has_key=has_key)
     draft = replace(draft, engine=draft.engine or "builtin")
     provider = PROVIDERS[draft.provider]
-    if draft.provider or draft.engine == "builtin":
+    if draft.provider or not capabilities_of(draft.engine).runs_a_program:
         draft = replace(draft, url=(draft.url or await _address(session, draft, is_guided=is_guided)).rstrip("/"))
     accounts.valid(draft)
     show_terms(replace(draft, key="to come" if has_key else ""))

@@ -8,12 +8,13 @@ import click
 
 from bot.cli.common.screen import show
 from core.base.engines import account_sign_in
+from core.base.engines.common.capabilities import capabilities_of
 from core.base.engines.common.protocol import Account, EngineFailure
 from core.base.engines.providers import context_window, ollama, wsl
 from core.base.engines.providers.model_server import list_models
 
 MOST_MODELS_LISTED = 20
-BUILT_IN_WINDOW = 32_768  # twice the least, and still within the memory of most graphics cards
+ROOMY_WINDOW = 32_768  # twice the built-in engine's least, and still within the memory of most graphics cards
 
 
 def secret(question: str, default: str | None = None) -> str:
@@ -58,7 +59,7 @@ async def with_a_larger_window(account: Account) -> str:
         served = await context_window.examine(account := _reachable(account))
         if served.provider != "ollama" or not context_window.warning(account, served):
             return account.model
-        wanted = BUILT_IN_WINDOW if account.engine == "builtin" else context_window.LEAST_OUTSIDE
+        wanted = max(ROOMY_WINDOW, capabilities_of(account.engine).least_window)
         wanted = min(wanted, await ollama.largest_window(account) or wanted)
         question = (
             f"Ollama gives {account.model} a window of {served.window:,} tokens, and cuts longer prompts silently. "

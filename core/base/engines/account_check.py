@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 from core.base.engines import account_sign_in, accounts
 from core.base.engines.catalogue import title_of
+from core.base.engines.common.capabilities import capabilities_of
 from core.base.engines.common.protocol import Account, BadLogin
 from core.base.engines.providers import acp_presets, context_window
 from core.base.engines.providers.known_providers import PROVIDERS
@@ -23,7 +24,7 @@ class Finding:
 
 async def check(settings: Settings, account: Account) -> Finding:
     """Raises a `Refusal` that says how to mend it, if it cannot work."""
-    if account.engine != "builtin":
+    if capabilities_of(account.engine).runs_a_program:
         account_sign_in.require_program(settings, account.engine)
     try:
         return await (check_server(account) if account.url else _check_program(settings, account))

@@ -24,7 +24,7 @@ SECONDS = 300
 PING = ToolSpec("ping", "Shows that tools work.", {"type": "object", "properties": {}})
 
 
-class _Host:
+class _TrialTurn:
     def __init__(self) -> None:
         self._mail = "Call the ping tool."
         self.was_pinged = False
@@ -54,7 +54,7 @@ class _Enough(Exception):
 
 async def calls_tools(engine: Engine, account: Account, folder: Path) -> bool:
     """Whether the model called the tool that it was asked to call. Raises `EngineFailure` if it gave no answer."""
-    turn = _Host()
+    turn = _TrialTurn()
     brief = Brief(
         "This is a connection test.", account.model, [PING], Views(cwd=folder, home=folder), [], turn, account=account
     )

@@ -8,6 +8,7 @@ from pathlib import Path
 from pydantic import TypeAdapter, ValidationError
 
 from core.base.engines.catalogue import default_model
+from core.base.engines.common.capabilities import capabilities_of
 from core.base.engines.common.protocol import Account
 from core.base.engines.providers import wsl
 from core.base.engines.providers.known_providers import PROVIDERS
@@ -73,7 +74,7 @@ def valid(account: Account) -> Account:
     address = _ADDRESS.fullmatch(account.url)
     if (
         account.name not in ENGINES
-        and (account.url or account.engine == "builtin")
+        and (account.url or not capabilities_of(account.engine).runs_a_program)
         and not (address and int(address["port"] or 0) < 2**16)
     ):
         raise Refusal("That is not a server's address: write it like http://127.0.0.1:8080/v1, and give any key apart.")
@@ -112,7 +113,7 @@ def how_to_sign_in(account: Account) -> str:
 
 def _of_engine(settings: Settings, account: Account) -> Account:
     key = {"builtin": settings.model_key, "claude": settings.claude_key}.get(account.engine)
-    url = settings.model_url if account.engine == "builtin" else ""
+    url = "" if capabilities_of(account.engine).runs_a_program else settings.model_url
     return replace(account, url=url, key=revealed(key), model=default_model(settings, account.engine))
 
 

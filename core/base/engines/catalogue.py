@@ -99,6 +99,5 @@ class Engines:
         from core.base.engines.supervised.engine import Start, SupervisedEngine
 
         particular: dict[str, Start] = {"codex": codex.start, "opencode": opencode.start}
-        # Another ACP agent may use tools of its own, and so ask its model again without our knowing.
         start = particular.get(name) or partial(acp_agent.start, name)
-        return SupervisedEngine(self._machine.settings, self._mcp_router, start, passes_gate=name in particular)
+        return SupervisedEngine(self._machine.settings, self._mcp_router, start)

@@ -11,7 +11,7 @@ from core.team.turns.leases import Turn
 from core.team.workspace import attachment_files
 
 TURNS_AT_ONCE = 8
-MOST_DEEDS = 300
+MOST_CALLS = 300
 
 
 @dataclass(frozen=True)
@@ -59,8 +59,8 @@ async def conversation(agent: Agent, before: int = 0) -> list[Account]:
     entries: dict[int, list[Entry]] = {turn.id: [] for turn in turns}
     for each in await Mail.query("SELECT * FROM mail WHERE turn = ANY($1) ORDER BY id", list(entries)):
         entries[each.turn].append(as_entry(each))
-    for deed in await call_log.latest_in(entries, MOST_DEEDS):
-        entries[deed.turn].append(_of_deed(deed))
+    for call in await call_log.latest_in(entries, MOST_CALLS):
+        entries[call.turn].append(_of_call(call))
     return [
         Account(turn.id, turn.created, turn.outcome, sorted(entries[turn.id], key=lambda each: each.time), turn.answer)
         for turn in turns
@@ -79,7 +79,7 @@ async def context_used(agent: Agent) -> tuple[int, int]:
     return (found.tokens, found.window_tokens) if found else (0, 0)
 
 
-def _of_deed(deed: Deed) -> Entry:
+def _of_call(call: Deed) -> Entry:
     return Entry(
-        f"d{deed.id}", deed.created, done=Done(deed.words, deed.tool, deed.arguments, deed.result, deed.failed)
+        f"d{call.id}", call.created, done=Done(call.words, call.tool, call.arguments, call.result, call.failed)
     )

@@ -44,10 +44,10 @@ async def read(person: Person, agent: Agent, number: int) -> tuple[Conversation,
     if not 0 < number <= len(found):
         raise Refusal(f"{agent.name} has no conversation number {number}: it has had {len(found)}.")
     chosen = found[number - 1]
-    desk = chosen.desk if any(each.desk for each in found) else None
+    issue_id = chosen.desk if any(each.desk for each in found) else None
     following = next((each.first_turn for each in found[number:] if each.desk == chosen.desk), None)
     before = (await Turn.get(following)).created if following else None
-    return chosen, await _exchanges(agent.id, desk, agent.created, before, chosen.first_turn, MOST_TURNS)
+    return chosen, await _exchanges(agent.id, issue_id, agent.created, before, chosen.first_turn, MOST_TURNS)
 
 
 def facts(conversation: Conversation) -> dict[str, object]:
@@ -69,15 +69,15 @@ def lines(conversation: Conversation, exchanges: list[Exchange]) -> list[tuple[s
     return [line for line in found if line[1]]
 
 
-async def since_reset(agent_id: int, desk: int | None, limit: int) -> list[Exchange]:
-    """The latest, oldest first. With no `desk`, at all of them."""
-    return await _exchanges(agent_id, desk, await fetch_value(LAST_RESET, agent_id), None, 0, limit)
+async def since_reset(agent_id: int, issue_id: int | None, limit: int) -> list[Exchange]:
+    """The latest, oldest first. With no `issue_id`, on any issue."""
+    return await _exchanges(agent_id, issue_id, await fetch_value(LAST_RESET, agent_id), None, 0, limit)
 
 
 async def _exchanges(
-    agent_id: int, desk: int | None, after: datetime, before: datetime | None, first_turn: int, limit: int
+    agent_id: int, issue_id: int | None, after: datetime, before: datetime | None, first_turn: int, limit: int
 ) -> list[Exchange]:
-    turns = await Turn.query(TURNS, agent_id, after, before, first_turn, desk is None, desk or 0, limit)
+    turns = await Turn.query(TURNS, agent_id, after, before, first_turn, issue_id is None, issue_id or 0, limit)
     found = {turn.id: Exchange(turn, [], []) for turn in reversed(turns)}
     for each in await Mail.query("SELECT * FROM mail WHERE turn = ANY($1) ORDER BY id", list(found)):
         found[each.turn].mail.append(each)

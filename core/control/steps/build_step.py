@@ -15,7 +15,7 @@ async def submit(lease: Lease, commit: str, summary: str, *, base: str) -> None:
     """New work voids whatever was said of the old: its checks, its review and its approval."""
     async with as_agent(lease, "builder"):
         issue = await Issue.get(lease.agent.issue)
-        if not issue.has_desk_for(lease.agent.id):
+        if not issue.is_worked_on_by(lease.agent.id):
             raise Refusal(f"#{issue.number} is not yours to build now. End your turn.")
         if issue.step == "preparing" or issue.base != base:
             raise Refusal(rework.CLONE_IS_MOVING)

@@ -22,12 +22,12 @@ async def run_command(use: ToolUse, command: str) -> str:
     # One transaction: a grant that is used up always has a call to show for it.
     async with context.lease.writing():
         verdict = await rights.for_command(machine, context.lease, command)
-        if verdict.answer == "deny":
+        if verdict and verdict.answer == "deny":
             return await use.keep(f"The command was not run. {verdict.reason}")
-        if verdict.answer == "allow":
+        if verdict:
             await use.begin()
-    if verdict.answer == "park":
-        raise Park
+    if verdict is None:
+        raise Park  # outside the transaction, which has stored the ask
     seconds = context.machine.settings.command_seconds
     outcome = await execute(context, command, seconds)
     return await use.keep(f"The command {checks.describe(outcome, seconds, LONGEST_OUTPUT)}")

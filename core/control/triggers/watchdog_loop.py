@@ -131,5 +131,5 @@ async def _wake(dog: Watchdog, agent: Agent, body: str) -> Mail:
 
 async def _is_orphaned(dog: Watchdog, agent: Agent | None) -> bool:
     issue = await Issue.get(dog.issue) if dog.issue else None
-    has_left = agent and issue and agent.issue != issue.id and not issue.has_desk_for(agent.id)
+    has_left = agent and issue and agent.issue != issue.id and not issue.is_worked_on_by(agent.id)
     return bool((agent and agent.retired) or (issue and issue.is_closed) or has_left)

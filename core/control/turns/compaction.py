@@ -4,18 +4,17 @@ import hashlib
 from datetime import timedelta
 
 from core.base.engines.common import token_sizes
+from core.base.engines.common.capabilities import capabilities_of
 from core.base.engines.common.protocol import Account, Brief, Usage
 from core.base.engines.providers.context_window import Served
 from core.base.engines.providers.known_providers import PROVIDERS
 from core.base.store.rows import now
 from core.control.tools.tool import TurnContext
-from core.control.turns import conversation_summary, next_mail
+from core.control.turns import conversation_summary
 from core.team.turns import conversations
 from core.team.turns.conversations import USUAL_PERCENT, Conversation, Ending
 
 NEAR_THE_END = 0.8
-ASSUMED_WINDOWS = {"claude": 200_000, "codex": 256_000}
-ASSUMED_WINDOW = 128_000
 
 
 def has_lapsed(conversation: Conversation, account: Account, served: Served) -> bool:
@@ -29,8 +28,8 @@ def has_lapsed(conversation: Conversation, account: Account, served: Served) -> 
 def ending_for(conversation: Conversation, brief: Brief, percent: int, *, lapsed: bool) -> Ending | None:
     account = brief.account
     is_elsewhere = conversation.account != account.name
-    if conversation.engine != account.engine or (is_elsewhere and account.engine != "builtin"):
-        return "moved"  # an outside engine keeps its conversations with the login
+    if conversation.engine != account.engine or (is_elsewhere and capabilities_of(account.engine).keeps_own_transcript):
+        return "moved"
     if conversation.tokens and not brief.memory:
         return "vanished"
     if conversation.tokens <= token_sizes.tokens_of_prompt(brief.instructions, brief.tools) + _summary_tokens(brief):
@@ -43,17 +42,15 @@ def ending_for(conversation: Conversation, brief: Brief, percent: int, *, lapsed
 
 
 def window_of(brief: Brief) -> int:
-    return brief.window or ASSUMED_WINDOWS.get(brief.account.engine, ASSUMED_WINDOW)
+    return brief.window or capabilities_of(brief.account.engine).assumed_window
 
 
 async def begin(
     context: TurnContext, account: Account, last: Conversation | None, ending: Ending | None
 ) -> Conversation:
     """With no ending, `last` is one that its engine never began, and it is used again."""
-    lease, opening = (
-        context.lease,
-        await conversation_summary.of(context, token_sizes.share(context.window, conversation_summary.LONGEST)),
-    )
+    lease = context.lease
+    opening = await conversation_summary.of(context, token_sizes.share(context.window, conversation_summary.LONGEST))
     async with lease.writing():
         if last and not ending:
             await last.change(summary=opening)
@@ -62,7 +59,7 @@ async def begin(
             await conversations.end(last, ending)
         where = {"engine": account.engine, "account": account.name, "model": account.model}
         return await Conversation.add(
-            agent=lease.agent.id, desk=next_mail.desk_of(lease), first_turn=lease.turn.id, summary=opening, **where
+            agent=lease.agent.id, desk=conversations.issue_of(lease), first_turn=lease.turn.id, summary=opening, **where
         )
 
 

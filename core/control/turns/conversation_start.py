@@ -3,36 +3,28 @@
 from dataclasses import replace
 from functools import partial
 
-from core.base.engines.common.protocol import Account, Brief
-from core.base.engines.providers.context_window import Served
+from core.base.engines.common.protocol import Brief
 from core.control.tools import file_search
-from core.control.tools.tool import TurnContext
-from core.control.turns import compaction, conversation_summary, memory_prompt, next_mail, system_prompt
+from core.control.turns import compaction, conversation_summary, memory_prompt, system_prompt
 from core.control.turns.running_turn import RunningTurn
 from core.team.turns import conversations, engine_history
 from core.team.turns.conversations import Conversation, Ending
-from core.team.workspace.workspaces import Workspace
 from core.work.checkouts import ignored_files
 
 
-async def prepare(
-    context: TurnContext,
-    workspace: Workspace,
-    current: RunningTurn,
-    account: Account,
-    served: Served,
-    ending: Ending | None = None,
-) -> tuple[Brief, Conversation]:
-    lease = context.lease
-    last = await conversations.current(lease.agent.id, next_mail.desk_of(lease))
+async def prepare(current: RunningTurn, ending: Ending | None = None) -> tuple[Brief, Conversation]:
+    """With an `ending`, the open conversation is ended for that reason."""
+    context, lease, account, served = current.context, current.lease, current.account, current.served
+    issue_id = conversations.issue_of(lease)
+    last = await conversations.current(lease.agent.id, issue_id)
     lapsed = last is None or compaction.has_lapsed(last, account, served)
-    instructions = await system_prompt.instructions(context, workspace)
+    instructions = await system_prompt.instructions(context, current.workspace)
     brief = Brief(
         instructions=instructions + await memory_prompt.knowledge(context, is_fresh=lapsed),
         model=account.model,
         tools=[tool.spec for tool in current.tools.values()],
         views=context.views,
-        memory=await engine_history.recall(lease.agent.id, next_mail.conversation(lease, account.engine)),
+        memory=await engine_history.recall(lease.agent.id, conversations.memory_name(account.engine, issue_id)),
         turn=current,
         effort=lease.agent.effort or lease.role.effort,
         account=account,

@@ -7,9 +7,9 @@ from core.base.system.text_length import clip, one_line
 from core.control.reports import issue_reports, transcripts
 from core.control.reports.transcripts import Exchange
 from core.control.tools.tool import TurnContext
-from core.control.turns import next_mail
 from core.control.turns.mail_prompt import as_text
 from core.team.messages import asks
+from core.team.turns import conversations
 from core.work.issues import issues, record
 
 LONGEST = 12_000
@@ -25,8 +25,8 @@ OPENING = (
 async def of(context: TurnContext, size: int) -> str:
     """In about `size` characters: the work in hand, earlier turns in a line each, and the latest in detail."""
     lease = context.lease
-    at = next_mail.desk_of(lease) if next_mail.has_a_desk_per_issue(lease.agent, lease.role) else None
-    if not (exchanges := await transcripts.since_reset(lease.agent.id, at, MOST_TURNS)):
+    issue_id = conversations.issue_of(lease) if conversations.are_per_issue(lease.agent, lease.role) else None
+    if not (exchanges := await transcripts.since_reset(lease.agent.id, issue_id, MOST_TURNS)):
         return ""
     standing = clip(await _standing(context), size // 3)
     left = size - len(standing) - len(OPENING + SUMMARY_ENDS)

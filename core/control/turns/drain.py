@@ -1,4 +1,4 @@
-"""The end of a process's shift: its turns get some time to finish, and the rest are parked for whoever comes next."""
+"""Shutting down: running turns get some time to finish, and the rest are interrupted, to go on at the next start."""
 
 import asyncio
 from collections.abc import AsyncIterator
@@ -7,7 +7,7 @@ from contextlib import asynccontextmanager, suppress
 from core.base.jobs.lanes import Lanes
 from core.base.store.database import OUTAGES
 from core.control.turns import turn_endings
-from core.control.turns.turn import TurnServices
+from core.control.turns.turn_services import TurnServices
 from core.team.agents.agents import Agent
 from core.team.turns import leases
 from core.team.workspace.workspaces import changing
@@ -36,11 +36,11 @@ class Shutdown:
                 await services.slots.drain()
         await lanes.close()
         with suppress(OSError, *OUTAGES):  # then the next start does it, as after a kill
-            await _park(services.presence.id)
+            await _interrupt_turns(services.presence.id)
         self.is_over.set()
 
 
-async def _park(holder: int) -> None:
+async def _interrupt_turns(holder: int) -> None:
     for seen in await leases.every_running():
         if seen.holder == holder:
             async with changing((await Agent.get(seen.agent)).workspace):

@@ -1,105 +1,86 @@
-"""Follows a running engine: shows its drafts, stores its steps, and ends it if it falls silent."""
+"""Records what an engine yields: shows its drafts, and stores each step before the engine goes on."""
 
-import asyncio
 from collections.abc import AsyncIterator
-from contextlib import aclosing, asynccontextmanager
+from contextlib import asynccontextmanager
 from dataclasses import replace
 
-from core.base.engines.common import cut_answers
 from core.base.engines.common.activity import Activity
-from core.base.engines.common.protocol import Answer, Brief, Draft, Engine, EngineFailure, Parked, Step
-from core.base.engines.providers.login_queue import Logins
+from core.base.engines.common.protocol import Answer, Brief, Draft, Park, Step
 from core.base.system.slow_work import require_no_transaction
-from core.control.tools.tool import TurnContext
-from core.control.turns import compaction, turn_endings, worker_turn
-from core.control.turns.engine_limits import policing
-from core.control.turns.live_drafts import drafting
+from core.control.turns import compaction, live_drafts, worker_turn
+from core.control.turns.live_drafts import Drafter
 from core.control.turns.running_turn import RunningTurn
-from core.team.limits import account_outages
-from core.team.turns import leases
+from core.team.limits import account_outages, failure_retries, subscription_windows, usage
+from core.team.turns import conversations, engine_history
 from core.team.turns.conversations import Conversation
-from core.team.turns.leases import Lease
 
 
-async def follow(
-    context: TurnContext, current: RunningTurn, engine: Engine, logins: Logins, brief: Brief, conversation: Conversation
-) -> None:
-    require_no_transaction("An engine")
-    lease, has_answered = context.lease, False
-    current.estimator.begin(brief, conversation.tokens)
-    async with (
-        _unless_silent(brief, context.machine.settings.silent_seconds),
-        drafting(lease) as drafter,
-        policing(current),
-        aclosing(engine.run(brief)) as events,
-    ):
-        async for event in events:
-            if isinstance(event, Draft):
-                brief.silence.end()
-                drafter.note(event.text)
-                if not isinstance(event.text, Activity):
-                    current.said = event.text
-                    current.estimator.note_draft(event.text)
-                logins.prove(brief.account)
-                continue
-            event = _with_estimate(current, event)
-            usage = event.usage if isinstance(event, Step) else event.step.usage if isinstance(event, Answer) else None
-            if (
-                is_response := bool(usage)
-                or isinstance(event, Answer)
-                or (isinstance(event, Step) and event.has_seen_mail)
-            ):
-                current.ticket.leave()
-                logins.prove(brief.account)
-            with brief.silence.excused():
-                await worker_turn.store_work(context, anyway=not has_answered)
-                async with lease.writing():
-                    if usage:
-                        await compaction.note(conversation, brief, usage)
-                    if is_response and not has_answered:
-                        await account_outages.end(context.workspace, brief.account.name, "the account works again.")
-                    await _record(lease, current, event)
-            has_answered |= is_response
-            if isinstance(event, Step) and usage and not engine.passes_gate:
-                await current.pass_gate()
+class Recorder:
+    def __init__(self, current: RunningTurn, brief: Brief, conversation: Conversation, drafter: Drafter) -> None:
+        self._current, self._brief, self._conversation, self._drafter = current, brief, conversation, drafter
+        self._has_responded = False
 
+    def show(self, draft: Draft) -> None:
+        current = self._current
+        current.silence.end()
+        self._drafter.note(draft.text)
+        if not isinstance(draft.text, Activity):
+            current.said = draft.text
+            current.estimator.note_draft(draft.text)
+        current.services.logins.prove(current.account)
 
-def _with_estimate(current: RunningTurn, event: Step | Answer | Parked) -> Step | Answer | Parked:
-    def completed(step: Step) -> Step:
-        return replace(step, usage=current.estimator.completed(step.usage)) if step.usage else step
+    @asynccontextmanager
+    async def storing(self, event: Step | Answer) -> AsyncIterator[None]:
+        """The block runs in the transaction that stores the event."""
+        current, is_answer = self._current, isinstance(event, Answer)
+        step = event.step if isinstance(event, Answer) else event
+        if step.usage:
+            step = replace(step, usage=current.estimator.completed(step.usage))
+        is_response = is_answer or bool(step.usage) or step.has_seen_mail
+        if is_response:
+            current.ticket.leave()
+            current.services.logins.prove(current.account)
+        await self.store_clone()
+        with current.silence.excused():
+            async with current.lease.writing():
+                if is_response and not self._has_responded:
+                    await account_outages.end(current.workspace.id, current.account.name, "the account works again.")
+                await self._store(step)
+                if is_answer:
+                    await current.settle_mail()
+                yield
+        self._has_responded |= is_response
+        if step.usage and not is_answer and not current.capabilities.passes_gate:
+            await current.pass_gate()
 
-    if isinstance(event, Answer):
-        return replace(event, step=completed(event.step))
-    return completed(event) if isinstance(event, Step) else event
+    async def store_clone(self) -> None:
+        """On a worker, the builder's files are sent to the main machine."""
+        with self._current.silence.excused():
+            await worker_turn.store_work(self._current.context, anyway=not self._has_responded)
 
-
-async def _record(lease: Lease, current: RunningTurn, event: Step | Answer | Parked) -> None:
-    match event:
-        case Step():
-            await current.store(event)
-        case Answer():
-            await current.store(event.step)
+    async def _store(self, step: Step) -> None:
+        current, lease, account = self._current, self._current.lease, self._current.account
+        memory = conversations.memory_name(account.engine, conversations.issue_of(lease))
+        await engine_history.remember(lease.agent.id, memory, step.remember, fresh=step.fresh)
+        await subscription_windows.note(account.name, step.windows)
+        for tried in step.tried:
+            await current.note_tried(tried)
+        if step.usage:
+            await compaction.note(self._conversation, self._brief, step.usage)
+            await usage.record(lease, account.engine, step.usage)
+        if step.usage or step.has_seen_mail:
             await current.settle_mail()
-            await turn_endings.answered(lease, cut_answers.marked(event))
-        case Parked():
-            await leases.end(lease.turn, "parked")
+            await failure_retries.thaw(lease.agent)
 
 
 @asynccontextmanager
-async def _unless_silent(brief: Brief, seconds: float) -> AsyncIterator[None]:
-    async def watch() -> None:
-        await brief.silence.lasts(seconds)
-        limit.reschedule(0)
-
-    try:
-        async with asyncio.timeout(None) as limit:
-            watching = asyncio.create_task(watch())
-            try:
-                yield
-            finally:
-                watching.cancel()
-    except TimeoutError:
-        if not limit.expired():
+async def recorded(current: RunningTurn, brief: Brief, conversation: Conversation) -> AsyncIterator[Recorder]:
+    require_no_transaction("An engine")
+    current.estimator.begin(brief, conversation.tokens)
+    async with live_drafts.shown(current.lease) as drafter:
+        recorder = Recorder(current, brief, conversation, drafter)
+        try:
+            yield recorder
+        except Park:
+            await recorder.store_clone()
             raise
-        sentence = f"{brief.model or brief.account.engine} was silent for {seconds / 60:.3g} minutes."
-        raise EngineFailure(sentence, passing=True) from None

@@ -37,7 +37,7 @@ class Drafter:
 
 
 @asynccontextmanager
-async def drafting(lease: Lease) -> AsyncIterator[Drafter]:
+async def shown(lease: Lease) -> AsyncIterator[Drafter]:
     drafter = Drafter(lease)
     showing = asyncio.create_task(drafter.show()) if lease.turn.person else None
     try:

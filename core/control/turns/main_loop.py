@@ -17,10 +17,11 @@ from core.control.steps.merge_queue import drain
 from core.control.steps.pipeline import advance
 from core.control.triggers.github_poll import keep_polling
 from core.control.triggers.knowledge_upkeep import knowledge_jobs
-from core.control.turns import system_prompt, worker_errands, worker_watch
+from core.control.turns import turn_context, worker_errands, worker_watch
 from core.control.turns.drain import Shutdown
 from core.control.turns.slots import Slots
-from core.control.turns.turn import TurnServices, take_turn
+from core.control.turns.turn import take_turn
+from core.control.turns.turn_services import TurnServices
 from core.team.limits import failure_retries
 from core.team.messages import follow_ups, mail
 from core.team.turns import leases
@@ -91,4 +92,4 @@ async def _load_engine(machine: Machine, engines: Engines) -> None:
 
 async def _read_sources(machine: Machine) -> None:
     for workspace in await workspaces.every():
-        await system_prompt.refresh_sources(machine.settings.home, await sources.of(workspace.id))
+        await turn_context.refresh_sources(machine.settings.home, await sources.of(workspace.id))

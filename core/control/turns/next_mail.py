@@ -19,16 +19,16 @@ async def first_mail(agent: Agent) -> Mail | None:
 
 
 async def issue_for(agent: Agent, role: Role, first: Mail) -> int | None:
-    """The one at whose desk it would read that mail."""
-    is_elsewhere = has_a_desk_per_issue(agent, role) and first.issue not in (None, agent.issue)
-    moves = is_elsewhere and (await Issue.get(first.issue)).has_desk_for(agent.id)
+    """The issue that it would be on while it reads that mail."""
+    is_elsewhere = conversations.are_per_issue(agent, role) and first.issue not in (None, agent.issue)
+    moves = is_elsewhere and (await Issue.get(first.issue)).is_worked_on_by(agent.id)
     issue_id: int | None = first.issue if moves else agent.issue
     return issue_id
 
 
 async def turn_to(agent: Agent, role: Role, first: Mail) -> None:
-    """A hired agent moves to the desk of the issue that its mail is about."""
-    if not has_a_desk_per_issue(agent, role) or first.issue in (None, agent.issue):
+    """A hired agent turns to the issue that its mail is about."""
+    if not conversations.are_per_issue(agent, role) or first.issue in (None, agent.issue):
         return
     if await issue_for(agent, role, first) == first.issue:
         await agent.change(issue=first.issue)
@@ -40,16 +40,3 @@ def belongs_in(lease: Lease, each: Mail) -> bool:
     if lease.role.kind == "manager":
         return bool(each.thread == lease.turn.thread)
     return not lease.agent.permanent or each.issue in (None, lease.agent.issue)
-
-
-def conversation(lease: Lease, engine: str) -> str:
-    """The name under which it is remembered. One for each issue keeps a hired agent's requests small."""
-    return conversations.memory_name(engine, desk_of(lease))
-
-
-def desk_of(lease: Lease) -> int:
-    return int(lease.agent.issue or 0) if has_a_desk_per_issue(lease.agent, lease.role) else 0
-
-
-def has_a_desk_per_issue(agent: Agent, role: Role) -> bool:
-    return bool(agent.permanent and role.kind != "manager")

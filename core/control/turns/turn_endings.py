@@ -1,8 +1,15 @@
 """The ways in which a turn ends. Each runs in the transaction that gives up the lease."""
 
+import logging
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+
 from core.base.engines.common import cut_answers
-from core.base.engines.common.protocol import Account, BadLogin, EngineFailure, UsageLimit
+from core.base.engines.common.capabilities import capabilities_of
+from core.base.engines.common.protocol import Account, BadLogin, EngineFailure, Park, UsageLimit
+from core.base.store.database import OUTAGES
 from core.base.system import sleep_clock
+from core.base.system.logs import explain, redact
 from core.base.system.settings import Settings
 from core.base.system.text_length import clip
 from core.control.actions.issues import issue_create, issue_reminders
@@ -11,12 +18,14 @@ from core.control.turns import owed_answers
 from core.control.turns.final_text import hand_in
 from core.control.turns.mail_prompt import as_text
 from core.team.agents.agents import Agent
-from core.team.limits import account_outages, failure_retries, hold_cards
+from core.team.limits import account_outages, failure_retries, gate, hold_cards
 from core.team.messages import asks, mail
 from core.team.messages.cards import Card
 from core.team.turns import call_ledger, leases
-from core.team.turns.leases import Lease, Outcome, Turn
+from core.team.turns.leases import Lease, LeaseLost, Outcome, Turn
 from core.team.workspace import events
+
+log = logging.getLogger(__name__)
 
 LONGEST_RECAP = 100_000
 
@@ -41,6 +50,33 @@ async def answered(lease: Lease, text: str) -> None:
         await handover.retire(agent, f"{agent.name} has finished.", in_own_turn=True)
     if agent.superior or any(each.kind != "message" or each.from_agent for each in read):
         await issue_reminders.mind_issues(agent.workspace)
+
+
+@asynccontextmanager
+async def on_exception(settings: Settings, lease: Lease, account: Account) -> AsyncIterator[None]:
+    """Ends a turn that does not come to an answer, according to what was raised."""
+    try:
+        yield
+    except Park:
+        async with lease.writing():
+            await leases.end(lease.turn, "parked")
+    except gate.OverLimit as over:
+        async with lease.writing():
+            await over_limit(lease, over.card)
+    except gate.Held as held:
+        async with lease.writing():
+            await cut_short(lease.turn, "held", str(held))
+    except EngineFailure as failure:
+        failure.args = (redact(str(failure), [*settings.secrets(), account.key]),)
+        log.info("%s could not use its model.", lease.agent.name, exc_info=True)
+        async with lease.writing():
+            await failed(settings, lease, account, failure)
+    except LeaseLost:
+        raise
+    except Exception as error:
+        # Counted as a failure, so that a fault of ours cannot turn into an endless run of paid requests.
+        async with lease.writing():
+            await failed(settings, lease, account, EngineFailure(explain(error), passing=isinstance(error, OUTAGES)))
 
 
 async def failed(settings: Settings, lease: Lease, account: Account, failure: EngineFailure) -> None:
@@ -73,10 +109,11 @@ async def cut_short(turn: Turn, outcome: Outcome, cause: str) -> None:
         return
     body = f"Your last turn was interrupted by {cause}. Go on from where you were, without repeating what is done."
     body += f" But {cut_answers.WHOLE_AGAIN}."
-    if turn.engine != "builtin":  # an outside engine's own transcript may lack its last moments
+    if capabilities_of(turn.engine).keeps_own_transcript:  # which may lack its last moments
         done = [f"{call.tool}: {call.result}" for call in await call_ledger.made_in(turn)]
         body += "\n\nYou were dealing with this mail:\n\n" + clip("\n\n".join(map(as_text, read)), LONGEST_RECAP)
-        body += "\n\nThese calls of yours took effect:\n" + "\n".join(done) if done else ""
+        if done:
+            body += "\n\nThese calls of yours took effect:\n" + "\n".join(done)
     thread, person = next(((each.thread, each.person) for each in read if each.person), (turn.thread, None))
     await mail.send(await Agent.get(turn.agent), "continuation", body, thread=thread, person=person, issue=turn.issue)
 

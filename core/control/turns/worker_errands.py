@@ -10,7 +10,7 @@ from core.base.sandbox.machine import Machine
 from core.base.system.refusal import Refusal
 from core.control.tools import tool_registry
 from core.control.tools.tool import ToolUse
-from core.control.turns import search_hints, system_prompt
+from core.control.turns import search_hints, turn_context
 from core.team.agents.agents import Agent, Role
 from core.team.turns import call_ledger
 from core.team.turns.leases import Lease, LeaseLost, Turn
@@ -35,7 +35,7 @@ def handlers(machine: Machine) -> dict[str, Handler]:
         "keep": partial(attachment_sync.keep, home),
         "clone": partial(_in_turn, _lend, machine),
         "tool": partial(_in_turn, _run_tool, machine),
-        "leads": partial(_in_turn, _find_leads, machine),
+        "leads": partial(_in_turn, _find_hints, machine),
     }
 
 
@@ -58,7 +58,7 @@ async def _lend(machine: Machine, lease: Lease, bundle: Path) -> str:
 async def _run_tool(machine: Machine, lease: Lease, _: Path, tool: str, key: str, given: Any) -> str:
     if (earlier := await call_ledger.find(lease.agent.id, key)) and earlier.result is not None:
         return str(earlier.result)
-    context = await system_prompt.context_for(machine, lease)
+    context = await turn_context.context_for(machine, lease)
     offered = tool_registry.offered(
         context.kind, outside=True, aside=context.is_aside, is_ceo=lease.agent.superior is None
     )
@@ -67,8 +67,8 @@ async def _run_tool(machine: Machine, lease: Lease, _: Path, tool: str, key: str
         return await offered[tool].run(ToolUse(context, key, tool, _none_unread), given)
 
 
-async def _find_leads(machine: Machine, lease: Lease, _: Path, query: str) -> str:
-    return "\n".join(await search_hints.find(await system_prompt.context_for(machine, lease), query))
+async def _find_hints(machine: Machine, lease: Lease, _: Path, query: str) -> str:
+    return "\n".join(await search_hints.find(await turn_context.context_for(machine, lease), query))
 
 
 async def _none_unread() -> set[str]:

@@ -31,7 +31,7 @@ class Watchdog(Row):
     is_own = Boolean()
     """Whether that agent set it."""
     issue = optional(BigInt)
-    """The one at whose desk it was set, and with which it ends."""
+    """The one that its agent was on when it was set, and with which it ends."""
     person = link(Person, null=True)
     """Who set or allowed it, and with whose rights it looks. With none, it has the agent's."""
     sandboxed = Boolean()

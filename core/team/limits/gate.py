@@ -43,7 +43,7 @@ class OverLimit(Exception):
 
 
 async def lets_start(workspace: Workspace, agent: Agent, first: Mail, *, account: str, issue: int | None) -> bool:
-    """Whether the agent may turn to that mail, at that issue's desk. Whoever has to hear why not is told."""
+    """Whether the agent may turn to that mail, on that issue. Whoever has to hear why not is told."""
     if workspace.paused or agent.retired or agent.paused_by or agent.pending or failure_retries.is_frozen(agent):
         return False
     for ask in await asks.open_for(agent, "permission", "limit"):

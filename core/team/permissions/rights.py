@@ -65,8 +65,8 @@ def behind(actor: Actor) -> Person | Agent:
     return actor.agent if isinstance(actor, Lease) else actor
 
 
-async def for_command(machine: Machine, lease: Lease, command: str) -> Verdict:
-    """Use up the answer that a person gave for a command, or allow it, or ask them and park.
+async def for_command(machine: Machine, lease: Lease, command: str) -> Verdict | None:
+    """Use up the answer that a person gave for a command, or judge it. None says that a person has been asked.
 
     `machine` is the agent's own, from `modes.machine_for`.
     """
@@ -88,7 +88,7 @@ async def for_command(machine: Machine, lease: Lease, command: str) -> Verdict:
             await asks.withdraw(moot, "this command is now always allowed.")
             return Verdict("allow")
         await _ask_to_run(agent, command, sandboxed=sandboxed)
-    return Verdict("park")
+    return None
 
 
 async def _spend_answer(lease: Lease, command: str, *, sandboxed: bool) -> Verdict | None:

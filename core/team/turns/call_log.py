@@ -17,6 +17,8 @@ LONGEST = 4000
 
 
 class Deed(Row):
+    """One call of a tool."""
+
     turn = link(Turn)
     words = Text()
     """What the agent said just before it."""
@@ -31,13 +33,13 @@ class Deed(Row):
 
 async def begin(lease: Lease, words: str, tool: str, arguments: Mapping[str, Any] | str) -> int:
     sql = "INSERT INTO deed (turn, words, tool, arguments) VALUES ($1, $2, $3, $4) RETURNING id"
-    deed_id = await fetch_value(sql, lease.turn.id, clip(words, LONGEST), tool[:200], _readable(arguments))
+    call_id = await fetch_value(sql, lease.turn.id, clip(words, LONGEST), tool[:200], _readable(arguments))
     await signal(CHANGED, lease.agent.workspace)
-    return int(deed_id)
+    return int(call_id)
 
 
-async def end(lease: Lease, deed_id: int, result: str, *, failed: bool) -> None:
-    await fetch("UPDATE deed SET result = $2, failed = $3 WHERE id = $1", deed_id, clip(result, LONGEST), failed)
+async def end(lease: Lease, call_id: int, result: str, *, failed: bool) -> None:
+    await fetch("UPDATE deed SET result = $2, failed = $3 WHERE id = $1", call_id, clip(result, LONGEST), failed)
     await signal(CHANGED, lease.agent.workspace)
 
 

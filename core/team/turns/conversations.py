@@ -1,12 +1,13 @@
-"""An agent's conversations. It has one open for each desk, and the ended ones stay readable."""
+"""An agent's conversations. One is open, or one for each of its issues, and the ended ones stay readable."""
 
 from typing import Literal
 
 from piccolo.columns import BigInt, Text, Timestamptz
 
 from core.base.store.rows import Row, link, now, optional
-from core.team.agents.agents import Agent
+from core.team.agents.agents import Agent, Role
 from core.team.turns import engine_history
+from core.team.turns.leases import Lease
 
 USUAL_PERCENT = 25
 
@@ -47,13 +48,24 @@ class Conversation(Row):
     )
 
 
-def memory_name(engine: str, desk: int) -> str:
-    return f"{engine} {desk}" if desk else engine
+def are_per_issue(agent: Agent, role: Role) -> bool:
+    """A hired builder, reviewer or scout has a conversation for each issue, which keeps its requests small."""
+    return bool(agent.permanent and role.kind != "manager")
 
 
-async def current(agent_id: int, desk: int) -> Conversation | None:
+def issue_of(lease: Lease) -> int:
+    """The id of the issue whose conversation the turn is in; 0 for the agent's general one."""
+    return int(lease.agent.issue or 0) if are_per_issue(lease.agent, lease.role) else 0
+
+
+def memory_name(engine: str, issue_id: int) -> str:
+    """The name under which `engine_history` keeps a conversation."""
+    return f"{engine} {issue_id}" if issue_id else engine
+
+
+async def current(agent_id: int, issue_id: int) -> Conversation | None:
     sql = "SELECT * FROM conversation WHERE agent = $1 AND desk = $2 AND ended IS NULL"
-    return await Conversation.first(sql, agent_id, desk)
+    return await Conversation.first(sql, agent_id, issue_id)
 
 
 async def of(agent_id: int) -> list[Conversation]:

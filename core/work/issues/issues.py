@@ -157,9 +157,9 @@ class Issue(Row):
     def is_started(self) -> bool:
         """Whether its assignee has been given its record, and still has the issue."""
         is_managed = self.status == "in_progress" and not self.step
-        return self.assignee is not None and (is_managed or self.has_desk_for(self.assignee))
+        return self.assignee is not None and (is_managed or self.is_worked_on_by(self.assignee))
 
-    def has_desk_for(self, agent_id: int) -> bool:
+    def is_worked_on_by(self, agent_id: int) -> bool:
         """Whether that builder, reviewer or scout has been started on it, and is still on it."""
         is_started = agent_id == self.assignee and bool(self.step) and (self.has_builder or self.step == "researching")
         is_away = self.is_closed or self.step in ("taken", "receiving")

@@ -31,8 +31,6 @@ from core.base.engines.common.protocol import (
     EngineEvent,
     EngineFailure,
     Image,
-    Park,
-    Parked,
     Step,
     ToolCall,
     ToolResult,
@@ -50,9 +48,6 @@ class Provider(Protocol):
 
 
 class BuiltinEngine:
-    has_own_tools = False
-    passes_gate = True
-
     def __init__(self, provider: Provider) -> None:
         self._provider = provider
         ModelMessagesTypeAdapter.rebuild()  # a tenth of a second, which the first turn would spend on the event loop
@@ -70,11 +65,7 @@ class BuiltinEngine:
             for key, call in _unanswered(history):
                 if not has_spoken:
                     yield Draft(activity.describe(call.tool_name, call.args or {}))
-                try:
-                    result = await _call(brief, history, key, call)
-                except Park:
-                    yield Parked()
-                    return
+                result = await _call(brief, history, key, call)
                 text = f"Error: {result.text}" if result.failed else result.text
                 result_pages.add(
                     history, ToolReturnPart(call.tool_name, well_formed(text), call.tool_call_id), brief.window

@@ -121,8 +121,6 @@ class Hooks:
         if tool != "Bash" or not self._brief.views.writable:
             return await claude_text.fitted(self._brief, tool, confine(self._brief.views, tool, arguments))
         verdict = await self.permit(arguments["command"])
-        if verdict.answer == "park":
-            raise Park
         if verdict.answer != "allow":
             raise Refusal(verdict.reason or "This command was not allowed.")
         await self._note_command(arguments["command"])

@@ -25,8 +25,6 @@ from core.base.engines.common.protocol import (
     Draft,
     EngineEvent,
     EngineFailure,
-    Park,
-    Parked,
     Prompt,
     Step,
     Usage,
@@ -155,13 +153,13 @@ class Conversation:
             yield self._drafts.answer(result.get("result") or "", step)
             return
         yield step
-        if not isinstance(self.hooks.ending, Park):
-            text = "; ".join(map(str, result.get("errors") or [])) or result.get("result") or ""
-            failure = self._complaints.of_request(text, result.get("api_error_status"))
-            if not self.hooks.ending and had_images and images.may_have_caused(failure):
-                raise ImagesRefused(self._session)
-            raise self.hooks.ending or failure
-        yield Parked()
+        if self.hooks.ending:
+            raise self.hooks.ending
+        text = "; ".join(map(str, result.get("errors") or [])) or result.get("result") or ""
+        failure = self._complaints.of_request(text, result.get("api_error_status"))
+        if had_images and images.may_have_caused(failure):
+            raise ImagesRefused(self._session)
+        raise failure
 
     def _step(self, usage: Usage | None = None) -> Step:
         return Step([*self._unseen, self._session], self._plan.charge(usage), fresh=True)

@@ -17,9 +17,6 @@ from core.base.system.settings import Settings
 
 
 class ClaudeEngine:
-    has_own_tools = True
-    passes_gate = True
-
     def __init__(self, settings: Settings, mcp_router: McpRouter) -> None:
         self._settings = settings
         self._mcp_router = mcp_router

@@ -1,4 +1,4 @@
-"""What an engine is given, and the four kinds of event that it yields."""
+"""What an engine is given, and the three kinds of event that it yields."""
 
 import base64
 from collections.abc import AsyncGenerator, Awaitable, Callable, Mapping, Sequence
@@ -7,6 +7,7 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any, Literal, Protocol
 
+from core.base.engines.common.capabilities import capabilities_of
 from core.base.engines.common.silence import Silence
 from core.base.sandbox.runner import Outcome
 from core.base.sandbox.views import Views
@@ -42,7 +43,7 @@ class Account:
     @property
     def is_login(self) -> bool:
         """Whether it runs on what its program is signed in to, which is often a person's plan."""
-        return self.engine != "builtin" and not (self.key or self.url)
+        return capabilities_of(self.engine).runs_a_program and not (self.key or self.url)
 
 
 @dataclass(frozen=True)
@@ -91,16 +92,19 @@ class ToolResult:
 
 @dataclass(frozen=True)
 class Verdict:
-    answer: Literal["allow", "deny", "park"]
+    answer: Literal["allow", "deny"]
     reason: str = ""
 
 
 class Park(Exception):
-    """Raised by `CurrentTurn.call_tool` when the call must wait for a person."""
+    """A call must wait for a person, so the turn ends. Their answer comes as mail, and starts the next one.
+
+    `CurrentTurn.call_tool` and `permit` raise it. The engine yields what it has to remember, and then lets it through.
+    """
 
 
 class CurrentTurn(Protocol):
-    """What an engine may ask of the turn that runs it. Whatever these raise, `Park` aside, ends the turn."""
+    """What an engine may ask of the turn that runs it. Whatever these raise ends the turn."""
 
     async def read_mail(self) -> Prompt:
         """The mail that this turn has not read yet. Its text is empty when there is none."""
@@ -112,7 +116,7 @@ class CurrentTurn(Protocol):
         """Run one of the brief's tools. A bad call comes back as a failed result."""
 
     async def permit(self, command: str) -> Verdict:
-        """May this command of the engine's own shell tool run? This may wait some minutes for a person."""
+        """May this command of the engine's own shell tool run? This may wait some minutes for a person, or park."""
 
     async def run_command(self, command: str, seconds: float) -> Outcome:
         """Run a command that has been permitted, as the agent's mode and allow-list say."""
@@ -180,7 +184,7 @@ class Window:
 
 @dataclass(frozen=True)
 class Tried:
-    """A finished call of one of the engine's own tools, for the loop breaker and the agent's desk."""
+    """A finished call of one of the engine's own tools, for the loop breaker and the call log."""
 
     call: str
     """Its name and arguments, the same for the same call."""
@@ -212,18 +216,13 @@ class Answer:
 
 
 @dataclass(frozen=True)
-class Parked:
-    """The turn ends, to go on when an ask is answered."""
-
-
-@dataclass(frozen=True)
 class Draft:
     """The text so far of the response being written, without thinking; or, if it has none, what its tool is doing."""
 
     text: str
 
 
-EngineEvent = Draft | Step | Answer | Parked
+EngineEvent = Draft | Step | Answer
 
 
 class EngineFailure(Refusal):
@@ -254,11 +253,7 @@ class Vanished(Exception):
 
 
 class Engine(Protocol):
-    has_own_tools: bool
-    """Whether it brings file and shell tools, in place of ours."""
-    passes_gate: bool
-    """Whether it calls `CurrentTurn.pass_gate` before each request. If not, the turn does that for it: before it
-    starts, after each `Step` with usage, and every few seconds. So the last request's usage belongs in the `Answer`."""
+    """`capabilities.py` has what the rest of the code needs to know of each."""
 
     def run(self, brief: Brief) -> AsyncGenerator[EngineEvent, None]:
-        """Run one turn, ending with `Answer` or `Parked`. Closing or cancelling it leaves no process behind."""
+        """Run one turn, up to its `Answer`. Closing or cancelling it leaves no process behind."""

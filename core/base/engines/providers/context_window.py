@@ -7,12 +7,12 @@ from dataclasses import dataclass, replace
 from typing import Any
 from urllib.parse import urlencode
 
+from core.base.engines.common.capabilities import capabilities_of
 from core.base.engines.common.protocol import Account, BadLogin, EngineFailure
 from core.base.engines.providers import ollama
 from core.base.engines.providers.known_providers import PROVIDERS, provider_of
 from core.base.engines.providers.model_server import ask, model_entries
 
-LEAST_BUILT_IN, LEAST_OUTSIDE = 16_384, 65_536
 LOCAL_SECONDS, HOSTED_SECONDS = 60, 3600  # a local server may be started again with another window
 _LISTED = ("max_model_len", "context_length", "max_input_tokens")  # by vLLM, OpenRouter and Anthropic
 _UNEXPECTED = (LookupError, TypeError, ValueError, AttributeError)
@@ -75,7 +75,7 @@ async def identify(account: Account, entries: dict[str, dict[str, Any]]) -> str:
 
 def warning(account: Account, served: Served) -> str:
     """Empty if the window is large enough for the account's engine, or is not known."""
-    least = LEAST_BUILT_IN if account.engine == "builtin" else LEAST_OUTSIDE
+    least = capabilities_of(account.engine).least_window
     if not 0 < served.window < least:
         return ""
     return (

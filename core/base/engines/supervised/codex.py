@@ -47,7 +47,7 @@ class Codex:
     peer: json_rpc.Peer
 
     def __init__(self, setup: ProgramSetup, complaints: Complaints) -> None:
-        self._outfit, self._complaints = setup, complaints
+        self._setup, self._complaints = setup, complaints
         self._supervisor = setup.supervisor
         self._users_servers: list[str] = []
         self.bookmark = self._turn = self._call = self._text = self._answer = ""
@@ -67,12 +67,12 @@ class Codex:
         except (Exited, RequestError) as error:
             raise self._failure(error) from None
         self._has_plan = (login["account"] or {}).get("type") == "chatgpt"
-        account = self._outfit.brief.account
+        account = self._setup.brief.account
         if login["requiresOpenaiAuth"] and not (login["account"] or account.url or account.key):
             raise BadLogin("Codex is not signed in.")
 
     async def open(self, bookmark: str) -> None:
-        settings = thread_settings(self._outfit, self._users_servers)
+        settings = thread_settings(self._setup, self._users_servers)
         self._meter.resume(None)
         try:
             if bookmark:
@@ -85,13 +85,13 @@ class Codex:
             raise self._failure(error) from None
         self.bookmark, path = str(opened["thread"]["id"]), opened["thread"].get("path")
         is_plan = self._has_plan and opened["modelProvider"] == "openai"
-        each = Usage(opened["model"], 0, 0, usd=0 if is_plan else None, server=self._outfit.brief.account.url)
+        each = Usage(opened["model"], 0, 0, usd=0 if is_plan else None, server=self._setup.brief.account.url)
         self._meter.follow(each, Path(path) if path else None)
 
     async def prompt(self, prompt: Prompt) -> Answer | None:
         self._answer = self._text = ""
         self._meter.begin_turn()
-        effort = self._outfit.brief.effort or None
+        effort = self._setup.brief.effort or None
         try:
             # With no environment, Codex has no tool that reads, writes or runs anything.
             await self.peer.ask(
@@ -132,7 +132,7 @@ class Codex:
         return self._meter.take()
 
     def hear(self, method: str, news: Frame) -> None:
-        self._outfit.brief.silence.end()
+        self._setup.brief.silence.end()
         match method:
             case "turn/started":
                 self._turn = news["turn"]["id"]

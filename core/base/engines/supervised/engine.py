@@ -46,11 +46,8 @@ Start = Callable[[ProgramSetup], AbstractAsyncContextManager[Program]]
 
 
 class SupervisedEngine:
-    has_own_tools = False
-
-    def __init__(self, settings: Settings, mcp_router: McpRouter, start: Start, *, passes_gate: bool) -> None:
+    def __init__(self, settings: Settings, mcp_router: McpRouter, start: Start) -> None:
         self._settings, self._mcp_router, self._start = settings, mcp_router, start
-        self.passes_gate = passes_gate
 
     async def run(self, brief: Brief) -> AsyncGenerator[EngineEvent, None]:
         await brief.turn.pass_gate()

@@ -8,6 +8,7 @@ from typing import Any
 from acp.connection import Connection
 
 from core.base.engines.common.engine_process import Child, Exited, Frame, Launch
+from core.base.engines.common.protocol import Park
 from core.base.sandbox.process_tree import ProcessTree
 
 Hear = Callable[[str, Frame], None]
@@ -59,5 +60,9 @@ async def started(process_tree: ProcessTree, launch: Launch, hear: Hear, serve: 
     child = await Child.start(process_tree, launch)
     peer = Peer(child, hear, serve)
     async with peer.connection:
-        yield peer
+        try:
+            yield peer
+        except Park:
+            await child.finish()  # as after an answer, so that it stores the conversation for the next turn
+            raise
         await child.finish()

@@ -20,7 +20,6 @@ from core.base.engines.common.protocol import (
     EngineEvent,
     EngineFailure,
     Park,
-    Parked,
     Prompt,
     Step,
     ToolCall,
@@ -110,11 +109,7 @@ class Supervisor:
 
     async def run(self, program: Program) -> AsyncGenerator[EngineEvent, None]:
         await program.open(self._memory.bookmark)
-        try:
-            told = [_told(call, await self._turn.call_tool(call)) for call in self._memory.calls]
-        except Park:
-            yield Parked()
-            return
+        told = [_told(call, await self._turn.call_tool(call)) for call in self._memory.calls]
         if told:
             await self._turn.pass_gate()
         self._next = _joined(*told, self._memory.said, then=await self._turn.read_mail())
@@ -216,9 +211,7 @@ class Supervisor:
             self._next = Prompt(cut_answers.GO_ON if "".join(self._pieces).strip() else cut_answers.CALL_WAS_CUT)
             return
         yield self._remembered(program, last)
-        if isinstance(self._ending, Park):
-            yield Parked()
-        elif isinstance(failure, EngineFailure) and not self._ending:
+        if isinstance(failure, EngineFailure) and not self._ending:
             await self._without_images(program, prompt, failure)
         elif not self._next:
             raise self._ending or failure or EngineFailure("The engine broke off its turn by itself.", passing=True)

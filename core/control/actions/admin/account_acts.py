@@ -3,6 +3,7 @@
 from dataclasses import asdict, dataclass, field, replace
 
 from core.base.engines import accounts
+from core.base.engines.common.capabilities import capabilities_of
 from core.base.engines.common.protocol import Account
 from core.base.store.database import fetch_value
 from core.base.system.refusal import Refusal
@@ -34,7 +35,7 @@ async def add(person: Person, settings: Settings, account: Account) -> Account:
     """An outside engine's gets a login folder of its own."""
     await require_free(person, settings, account.name)
     account = _checked(settings, account)
-    if account.engine != "builtin":
+    if capabilities_of(account.engine).runs_a_program:
         account = replace(account, folder=accounts.login_folder(settings.home, account.name))
     accounts.save(settings.home, account)
     await _let_try(account.name)

@@ -126,7 +126,7 @@ async def _is_an_operators(dog: Watchdog) -> bool:
 
 
 async def _views(home: Path, dog: Watchdog) -> Views:
-    """The agent's desk, to read only: nothing may change a clone between turns."""
+    """The agent's folders, to read only: nothing may change a clone between turns."""
     present = await sources.of(dog.workspace)
     issue = await Issue.get(dog.issue) if dog.issue else None
     own = next((source for source in present if issue and source.id == issue.source), next(iter(present), None))

@@ -137,7 +137,7 @@ async def _issue_in_hand(lease: Lease) -> Issue:
         issue = await Issue.get(lease.agent.issue)
         if issue.step == "preparing":
             raise Refusal(rework.CLONE_IS_MOVING)
-        if issue.status == "blocked" or not issue.has_desk_for(lease.agent.id):
+        if issue.status == "blocked" or not issue.is_worked_on_by(lease.agent.id):
             raise Refusal(f"#{issue.number} is not yours to build now. End your turn.")
         return issue
 

@@ -141,7 +141,7 @@ async def _to_agent(lease: Lease, team: Chart, recipient: Agent, post: Post, *, 
         await record.add(about, post.body + attachment_files.mention(post.attachments), sender.name, "comment")
         return
     asked = await mail.question_from(recipient.id, sender.id) if post.wakes else None
-    scope = about.id if about and about.has_desk_for(recipient.id) else asked.from_issue if asked else None
+    scope = about.id if about and about.is_worked_on_by(recipient.id) else asked.from_issue if asked else None
     issue = await Issue.get(issue_id) if (issue_id := scope or recipient.issue) else None
     wakes = (
         post.wakes and not recipient.pending and await _gets_through(lease, issue, is_direct=not (is_group or asked))

@@ -46,7 +46,7 @@ async def say(
     async with as_person(person, thread.workspace, "member") as workspace:
         agent = (await agents.find(workspace.id, to) if to else None) or await agents.ceo(workspace.id)
         await failure_retries.thaw_all(workspace.id)
-        issue_id = about if about and (await Issue.get(about)).has_desk_for(agent.id) else agent.issue
+        issue_id = about if about and (await Issue.get(about)).is_worked_on_by(agent.id) else agent.issue
         if issue_id:
             await _note_direction(workspace, await Issue.get(issue_id), person, f"To {agent.name}: {text}")
         sent = await mail.send(

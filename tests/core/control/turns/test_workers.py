@@ -43,7 +43,7 @@ from tests.repositories import CHECK, FILES, UserRepository
 from tests.waiting import eventually
 
 
-class Afar:
+class RunningWorker:
     def __init__(self, crew, row, home):
         self.crew, self.id, self.home = crew, row.id, home
         self._running = AsyncExitStack()
@@ -72,14 +72,14 @@ async def add_worker(crew, tmp_path):
         row = await worker_acts.enrol(crew.owner, name, labels, moves=moves)
         (home := tmp_path / f"{name}'s-state").mkdir()
         worker_home.note_worker(home, row.id)
-        made.append(afar := Afar(crew, row, home))
+        made.append(worker := RunningWorker(crew, row, home))
         if start:
-            await afar.start()
-        return afar
+            await worker.start()
+        return worker
 
     yield add
-    for afar in made:
-        await afar.kill()
+    for worker in made:
+        await worker.kill()
 
 
 async def place(crew, **labels):
@@ -152,7 +152,7 @@ async def test_a_conflict_and_a_submodule_reach_the_workers_clone_from_a_shallow
     assert theirs.git("diff", "--name-only", "main^", "main") == "notes.txt" and theirs.read("notes.txt") == "both\n"
 
 
-async def test_a_plain_folder_is_built_on_from_afar(crew, add_worker, tmp_path):
+async def test_a_plain_folder_is_built_on_by_a_worker(crew, add_worker, tmp_path):
     (folder := tmp_path / "site").mkdir()
     (folder / "check.sh").write_text(FILES["check.sh"])
     await source_acts.remove_source(crew.owner, crew.source)

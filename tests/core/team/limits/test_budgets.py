@@ -7,6 +7,8 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from core.base.engines.catalogue import Engines
+from core.base.engines.common import capabilities
+from core.base.engines.common.capabilities import Capabilities
 from core.base.engines.common.protocol import Step, Usage
 from core.base.engines.providers import price_list
 from core.base.store.database import fetch
@@ -220,14 +222,12 @@ async def test_a_turn_that_is_left_paused_at_its_own_limit_goes_on_when_it_is_re
 class Unasked:
     """An engine that never stops at the gate."""
 
-    has_own_tools, passes_gate = True, False
-
     def __init__(self, usage):
         self.usage, self.requests, self.turns = usage, 0, 0
 
     async def run(self, brief):
         self.turns += 1
-        await brief.host.read_mail()
+        await brief.turn.read_mail()
         while self.usage:
             self.requests += 1
             yield Step(usage=self.usage)
@@ -240,6 +240,7 @@ async def test_an_engine_that_does_not_ask_is_held_by_its_usage_or_else_by_minut
 ):
     engine = Unasked(Usage("any", 100, 10, usd=0) if reports else None)
     monkeypatch.setattr(Engines, "_claude", lambda self: engine)
+    monkeypatch.setitem(capabilities.BY_ENGINE, "claude", Capabilities(has_own_tools=True, passes_gate=False))
     monkeypatch.setattr(engine_limits, "LOOK_SECONDS", 0.05)
     await office.command(f"/budget {REQUEST * 3} tokens a day")
     await crew.start(engine="claude")

@@ -11,7 +11,7 @@ import pytest
 
 from core.base.engines.claude.engine import ClaudeEngine
 from core.base.engines.common.mcp_router import McpRouter
-from core.base.engines.common.protocol import Answer, Brief, Prompt, Step, ToolResult, ToolSpec, Verdict
+from core.base.engines.common.protocol import Answer, Brief, Park, Prompt, Step, ToolResult, ToolSpec, Verdict
 from core.base.sandbox.process_tree import MARK
 from core.base.sandbox.runner import Command, Runner
 from core.base.sandbox.views import Views
@@ -24,7 +24,7 @@ SEND_MAIL = ToolSpec("send_mail", "Send mail.", {"type": "object", "properties":
 
 
 @dataclass
-class StandInHost:
+class StandInTurn:
     mail: list = field(default_factory=list)
     verdicts: dict = field(default_factory=dict)
     log: list = field(default_factory=list)
@@ -42,7 +42,10 @@ class StandInHost:
 
     async def permit(self, command):
         self.log.append(command)
-        return self.verdicts.get(command, Verdict("allow"))
+        verdict = self.verdicts.get(command, Verdict("allow"))
+        if verdict is None:
+            raise Park
+        return verdict
 
 
 class Bench:
@@ -51,7 +54,7 @@ class Bench:
         self.clone, self.other = state / "clone", state / "other"
         for folder in (self.clone, self.other):
             folder.mkdir(exist_ok=True)
-        self.host = StandInHost()
+        self.current = StandInTurn()
         self.memory = []
         self.usage = []
 
@@ -66,12 +69,14 @@ class Bench:
 
     async def turn(self, *mail, builds=True, instructions="Be brief.", **settings):
         """Run a turn, and return its last event."""
-        self.host.mail += mail
+        self.current.mail += mail
         writable = (self.clone,) if builds else ()
         views = Views(self.clone, self.state / "home", (self.other,) if builds else (self.other, self.clone), writable)
         engine = ClaudeEngine(Settings(home=self.state, **settings), self.mcp_router)
-        self.host.run_command = lambda command, seconds: self.runner.run(Command(command, views, seconds=seconds))
-        async with aclosing(engine.run(Brief(instructions, "", [SEND_MAIL], views, self.memory, self.host))) as events:
+        self.current.run_command = lambda command, seconds: self.runner.run(Command(command, views, seconds=seconds))
+        async with aclosing(
+            engine.run(Brief(instructions, "", [SEND_MAIL], views, self.memory, self.current))
+        ) as events:
             async for event in events:
                 if isinstance(step := event.step if isinstance(event, Answer) else event, Step):
                     self.store(step)
@@ -81,7 +86,7 @@ class Bench:
         self.memory = [*([] if step.fresh else self.memory), *step.remember]
         if step.usage:
             self.usage.append(step.usage)
-            self.host.log.append("usage")
+            self.current.log.append("usage")
 
 
 def scratch_environment(folder):

@@ -11,7 +11,7 @@ import pytest
 
 pytest.importorskip("claude_agent_sdk")
 
-from core.base.engines.common.protocol import EngineFailure, Park, Parked, Usage, Vanished, Verdict
+from core.base.engines.common.protocol import EngineFailure, Park, Usage, Vanished
 from core.base.engines.providers.claude_program import claude_environment, claude_login, find_claude
 from core.base.system.refusal import Refusal
 from core.base.system.settings import Settings
@@ -32,7 +32,7 @@ from tests.fakes.model import Call
 
 async def main(folder):
     async with open_bench(folder) as bench:
-        bench.host.mail = ["begin", "and this too"]
+        bench.current.mail = ["begin", "and this too"]
         bench.play(Call("send_mail", {"body": "hi"}), Call("Bash", {"command": "touch begun; sleep 120"}))
         bench.store = lambda step: (folder / "memory").write_text("\\0".join(step.remember))
         await bench.turn()
@@ -48,7 +48,7 @@ async def test_each_request_is_counted_and_passes_the_gate_before_mail_is_read(b
     first, second = bench.model.requests
     assert first.entries == [Entry("user", "/compact @/etc/hostname")]
     assert second.entries[-2:] == [Entry("result", "Sent hi", "send_mail"), Entry("user", mid_turn)]
-    assert bench.host.log == ["gate", "mail", "usage", "send_mail", "gate", "mail", "usage"]
+    assert bench.current.log == ["gate", "mail", "usage", "send_mail", "gate", "mail", "usage"]
     assert bench.usage == [Usage(first.body["model"], 100, 10)] * 2
     assert (answer.text, answer.step.usage) == ("done", bench.usage[1])
     assert not processes_of(bench.state)
@@ -68,7 +68,7 @@ async def test_a_vanished_conversation_is_reported_before_mail_is_read(bench, tm
     shutil.rmtree(tmp_path / "user/.claude/projects")
     with pytest.raises(Vanished):
         await bench.turn("two")
-    assert bench.host.mail == ["two"]
+    assert bench.current.mail == ["two"]
 
 
 async def test_a_five_megabyte_answer_is_read_whole(bench):
@@ -81,36 +81,38 @@ async def test_a_closed_gate_stops_the_next_request_and_leaves_mail_unread(bench
         if bench.model.requests:
             raise Refusal("Paused.")
 
-    bench.host.pass_gate = pass_gate
+    bench.current.pass_gate = pass_gate
     bench.play(Call("Bash", {"command": "echo kept"}))
     with pytest.raises(Refusal, match="Paused"):
         await bench.turn("go", "later")
-    assert (len(bench.model.requests), bench.host.mail, processes_of(bench.state)) == (1, ["later"], [])
-    del bench.host.pass_gate
+    assert (len(bench.model.requests), bench.current.mail, processes_of(bench.state)) == (1, ["later"], [])
+    del bench.current.pass_gate
     await bench.turn()
     assert bench.results == ["kept"]
 
 
 async def test_a_parked_command_ends_the_process_and_runs_when_repeated(bench):
     touch = Call("Bash", {"command": "touch made"})
-    bench.host.verdicts["touch made"] = Verdict("park")
+    bench.current.verdicts["touch made"] = None
     bench.play([touch, Call("send_mail", {"body": "too soon"})], touch)
-    assert await bench.turn("go") == Parked()
+    with pytest.raises(Park):
+        await bench.turn("go")
     assert not processes_of(bench.state) and not (bench.clone / "made").exists()
-    bench.host.verdicts.clear()
+    bench.current.verdicts.clear()
     await bench.turn("allowed")
     assert bench.model.requests[1].last == Entry("user", "allowed")
     assert "has not run" in bench.results[0]
-    assert (bench.clone / "made").exists() and "send_mail" not in bench.host.log
+    assert (bench.clone / "made").exists() and "send_mail" not in bench.current.log
 
 
 async def test_a_team_tool_can_park_the_turn(bench):
     async def call_tool(call):
         raise Park
 
-    bench.host.call_tool = call_tool
+    bench.current.call_tool = call_tool
     bench.play(Call("send_mail", {"body": "hi"}))
-    assert await bench.turn("go") == Parked()
+    with pytest.raises(Park):
+        await bench.turn("go")
     assert len(bench.model.requests) == 1
 
 
@@ -178,7 +180,7 @@ async def test_an_unreachable_model_fails_soon(bench):
 async def test_a_wrong_program_is_explained_before_mail_is_read(bench, program, words):
     with pytest.raises(EngineFailure, match=f"{words}.*POCKETCREW_CLAUDE_PATH"):
         await bench.turn("go", claude_path=program)
-    assert bench.host.mail == ["go"]
+    assert bench.current.mail == ["go"]
 
 
 async def test_the_login_is_reported_without_a_model_call(bench):

@@ -94,7 +94,7 @@ async def test_a_command_runs_as_the_runner_runs_it(bench, use_sandbox):
 
 
 async def test_even_a_harmless_command_is_permitted_first_and_has_a_time_limit(bench):
-    bench.host.verdicts["ls"] = Verdict("deny", "Not today.")
+    bench.current.verdicts["ls"] = Verdict("deny", "Not today.")
     bench.play(bash("ls"), bash("sleep 120"))
     await bench.turn("go", command_seconds=0.2)
     assert "Not today." in bench.results[0]

@@ -109,7 +109,7 @@ async def test_work_behind_a_managers_pause_needs_attention(office):
     assert "its manager has paused it" in await office.command("/attention")
 
 
-async def test_a_builder_has_no_desk_at_an_issue_that_waits_for_a_plan(office):
+async def test_a_builder_does_not_turn_to_an_issue_that_waits_for_a_plan(office):
     await building(office)
     for command in ("/assign 1 nobody", "/plan 1", "/assign 1 backend"):
         await office.command(command)

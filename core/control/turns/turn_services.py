@@ -1,0 +1,35 @@
+"""What the turns of one process share."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+
+from core.base.engines.catalogue import Engines
+from core.base.engines.providers.context_window import Windows
+from core.base.engines.providers.login_queue import Logins
+from core.base.engines.providers.server_queue import Queues
+from core.base.sandbox.machine import Machine
+from core.base.store.presence_connection import Presence
+from core.control.turns.slots import Slots
+from core.work.forge.server import LocalServer
+
+
+@dataclass(frozen=True)
+class TurnServices:
+    machine: Machine
+    engines: Engines
+    presence: Presence
+    slots: Slots
+    windows: Windows = field(default_factory=Windows)
+    queues: Queues = field(default_factory=Queues)
+    logins: Logins = field(default_factory=Logins)
+    local_server: LocalServer = field(default_factory=LocalServer)
+
+    @contextmanager
+    def released_after(self, agent_id: int) -> Iterator[None]:
+        """The agent's slot and its hold on a login are given up when the block ends, if it has them."""
+        try:
+            yield
+        finally:
+            self.slots.give_back(agent_id)
+            self.logins.end(agent_id)
