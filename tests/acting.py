@@ -85,7 +85,7 @@ class Office:
         return (await command_registry.run(name, call)).text
 
     async def hire(self, role, name="", under="", grant=None):
-        return await agent_hire.hire(self.owner, self.workspace, Hire(role, name, under, grant))
+        return (await agent_hire.hire(self.owner, self.workspace, Hire(role, name, under, grant))).facts
 
     async def hire_team(self):
         """ceo, with tech-lead and code-reviewer; backend and frontend are under tech-lead."""

@@ -101,7 +101,7 @@ class Crew:
         return await eventually(find, f"a {kind} ask")
 
     async def answer(self, ask, choice, words=""):
-        return await ask_effects.decide(self.owner, ask, ask.card.option(choice), words)
+        return (await ask_effects.decide(self.owner, ask, ask.card.option(choice), words)).facts
 
     async def issue(self, number=1, **wanted):
         async def find():

@@ -80,7 +80,7 @@ class Fleet:
         await agent_placement.set_label(self.owner, self.workspace, "scout", label)
         for _ in range(count):
             hire = Hire("scout", f"scout-{len(self.scouts)}")
-            self.scouts.append((await agent_hire.hire(self.owner, self.workspace, hire)).name)
+            self.scouts.append((await agent_hire.hire(self.owner, self.workspace, hire)).facts.name)
 
     async def unoccupied(self):
         return await Agent.query(UNOCCUPIED, self.scouts)

@@ -47,7 +47,7 @@ async def test_work_under_way_goes_on_and_the_roster_is_filled_up(new_database, 
         await migrate()
 
         owner = await people.at_terminal()
-        fresh = await workspace_acts.create_workspace(owner, "fresh")
+        fresh = (await workspace_acts.create_workspace(owner, "fresh")).facts
         old, new = await agents.roster(1), await agents.roster(fresh.id)
         assert [(role.name, role.kind) for role in old] == [(role.name, role.kind) for role in new]
         assert await budget_reports.in_brief(1) == await budget_reports.in_brief(fresh.id)
@@ -63,7 +63,7 @@ async def test_work_under_way_goes_on_and_the_roster_is_filled_up(new_database, 
             await issue_reminders.mind_issues(1)
         assert [issue.step for issue in await issues.open_in(1)] == ["reviewing", "researching"]
         assert (await duplicates.repeated(1, 1, "add Alpha", "")).number == 1
-        assert (await agent_hire.hire(owner, 1, Hire("Tech Lead"))).credits == 100
+        assert (await agent_hire.hire(owner, 1, Hire("Tech Lead"))).facts.credits == 100
 
 
 async def test_a_follow_up_that_was_in_hand_holds_its_issue(new_database):

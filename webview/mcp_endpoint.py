@@ -9,7 +9,7 @@ from mcp.server.lowlevel import Server
 from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 
 from core.base.engines.common.mcp_router import Line
-from core.base.engines.common.protocol import Park, ToolCall, ToolResult, ToolSpec
+from core.base.engines.common.protocol import Park, ToolCall, ToolResult, ToolSpec, no_such_tool
 from core.base.system.refusal import Refusal
 
 BODY_LIMIT = 4 * 1024 * 1024
@@ -43,7 +43,7 @@ def _describe(tool: ToolSpec) -> types.Tool:
 
 async def _call(line: Line, call: ToolCall) -> ToolResult:
     if all(tool.name != call.name for tool in line.tools):
-        return ToolResult(f"You have no tool named {call.name}.", failed=True)
+        return no_such_tool(call.name, (tool.name for tool in line.tools))
     try:
         return await line.call_tool(call)
     except Park:

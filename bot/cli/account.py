@@ -17,6 +17,7 @@ from core.base.system.settings import ENGINES, save_settings
 from core.control.actions.admin import account_acts
 from core.control.actions.admin.account_acts import AccountEdit
 from core.control.reports import model_reports
+from core.team.limits import account_states
 from core.team.workspace import workspaces
 
 NAME = click.argument("name")
@@ -37,7 +38,7 @@ def account() -> None:
 @with_session
 async def list_accounts(session: Session) -> None:
     """List the accounts, and who is on each."""
-    found = await model_reports.states(
+    found = await account_states.states(
         (await session.workspace()).id if await workspaces.every() else 0, session.settings
     )
     rows: list[dict[str, Any]] = [asdict(each) | {"until": each.until and each.until.isoformat()} for each in found]
@@ -60,7 +61,8 @@ async def list_accounts(session: Session) -> None:
 @with_session
 async def add_account(session: Session, name: str, has_key: bool, **given: Any) -> None:
     """Add an account. It asks for whatever is not given, and tries it without calling a model."""
-    await account_acts.require_free(session.person, session.settings, name := name.strip().lower())
+    name = name.strip().lower()
+    await account_acts.require_free(session.person, session.settings, name)
     draft = Account(name, **{part: value for part, value in given.items() if value is not None})
     added = await account_acts.add(
         session.person, session.settings, await walk_through(session, draft, has_key=has_key)
@@ -100,8 +102,8 @@ async def log_in(session: Session, name: str) -> None:
 @with_session
 async def set_account(session: Session, name: str, **fields: Any) -> None:
     """Change an account. At a new address its key is dropped."""
-    changed = await account_acts.change(session.person, session.settings, name, AccountEdit(**fields))
-    session.say(f"That holds for {changed.name} from the next turn.")
+    done = await account_acts.change(session.person, session.settings, name, AccountEdit(**fields))
+    session.say(done.sentence)
 
 
 @account.command("models")
@@ -117,7 +119,8 @@ async def list_models(session: Session, name: str) -> None:
 @with_session
 async def use_account(session: Session, name: str) -> None:
     """Make it the account of every agent that has none of its own or of its role's."""
-    save_settings(session.settings.home, {"account": (name := accounts.named(session.settings, name).name)})
+    name = accounts.named(session.settings, name).name
+    save_settings(session.settings.home, {"account": name})
     session.say(f"Agents run on {name} from the next start of `pocketcrew up`.")
 
 
@@ -126,8 +129,8 @@ async def use_account(session: Session, name: str) -> None:
 @with_session
 async def remove_account(session: Session, name: str) -> None:
     """Remove an account that nobody is on, with its key or login."""
-    await account_acts.remove(session.person, session.settings, name)
-    session.say(f"Removed {name}.")
+    done = await account_acts.remove(session.person, session.settings, name)
+    session.say(done.sentence)
 
 
 async def _report(session: Session, name: str, then: str) -> None:

@@ -3,17 +3,17 @@
 import click
 
 from bot.cli.common.session import Session, with_session
+from core.base.store.slow_parts import in_one_transaction
 from core.control.actions.admin import rule_acts
 from core.control.actions.agents import agent_edit, agent_hire, agent_model, agent_placement
 from core.control.actions.agents.agent_edit import Change
 from core.control.actions.agents.agent_hire import Hire
-from core.control.actions.agents.agent_model import Tuning
+from core.control.actions.agents.agent_model import ModelEdit
 from core.control.actions.issues import issue_spawn
-from core.control.reports import model_reports, team_reports, transcripts
 from core.control.reports import status_reports as standing
+from core.control.reports import team_reports, transcripts
 from core.team.agents import agents, audiences, credits, permission_modes
 from core.team.agents.agents import Agent
-from core.team.workspace.workspaces import changing
 
 NAME = click.argument("name")
 UNDER = click.option("--under", metavar="MANAGER", default="", help="Its superior.")
@@ -63,7 +63,7 @@ async def hire_agent(session: Session, role: str, name: str, under: str, grant: 
     """Hire a permanent agent from the roster."""
     wanted = Hire(role, name, under, None if grant is None else credits.amount_of(grant), charter)
     hired = await agent_hire.hire(session.person, (await session.workspace()).id, wanted, session.settings)
-    session.say(f"Hired {hired.name}.", {"name": hired.name})
+    session.say(hired.sentence, {"name": hired.facts.name})
 
 
 @agent.command("spawn")
@@ -74,7 +74,7 @@ async def hire_agent(session: Session, role: str, name: str, under: str, grant: 
 async def spawn_agent(session: Session, role: str, task: str, issue: int | None) -> None:
     """Start an agent for one task, under the CEO."""
     spawned = await issue_spawn.spawn(session.person, await session.thread(), role, task, issue, session.settings)
-    session.say(f"{spawned.name} {'waits its turn' if spawned.pending else 'has started'}.", {"name": spawned.name})
+    session.say(spawned.sentence, {"name": spawned.facts.name})
 
 
 @agent.command("rename")
@@ -83,7 +83,7 @@ async def spawn_agent(session: Session, role: str, task: str, issue: int | None)
 @with_session
 async def rename_agent(session: Session, name: str, new_name: str) -> None:
     """Give an agent another name."""
-    await _change(session, name, Change(name=new_name), "is its name now")
+    await _change(session, name, Change(name=new_name))
 
 
 @agent.command("move")
@@ -92,7 +92,7 @@ async def rename_agent(session: Session, name: str, new_name: str) -> None:
 @with_session
 async def move_agent(session: Session, name: str, manager: str) -> None:
     """Move an agent, with its team and its stake, under another manager."""
-    await _change(session, name, Change(under=manager), f"is under {manager}")
+    await _change(session, name, Change(under=manager))
 
 
 @agent.command("set")
@@ -112,17 +112,17 @@ async def set_agent(
     change = Change(
         grant=None if grant is None else credits.amount_of(grant), charter=charter, team_charter=team_charter
     )
-    async with changing(workspace := (await session.workspace()).id):
-        if is_tuned := (wanted := Tuning(**fields)) != Tuning():
-            await agent_model.tune(session.person, workspace, name, wanted, session.settings)
-        if not is_tuned or change != Change():
-            await agent_edit.change(session.person, workspace, name, change)
-    advice = (
-        await model_reports.advice(session.settings, await agents.named(workspace, name))
-        if wanted.account or wanted.model
-        else ""
-    )
-    session.say(f"That holds from its next turn. {advice}".strip())
+    model_edit, workspace_id = ModelEdit(**fields), (await session.workspace()).id
+
+    async def set_both() -> str:
+        done = []
+        if model_edit != ModelEdit():
+            done.append(await agent_model.tune(session.person, workspace_id, name, model_edit, session.settings))
+        if change != Change() or not done:
+            done.append(await agent_edit.change(session.person, workspace_id, name, change))
+        return " ".join(each.sentence for each in done)
+
+    session.say(await in_one_transaction(set_both))
 
 
 @agent.command("compact")
@@ -130,8 +130,8 @@ async def set_agent(
 @with_session
 async def compact_agent(session: Session, name: str) -> None:
     """Give an agent a fresh conversation that begins with a summary."""
-    compacted = await agent_model.compact(session.person, (await session.workspace()).id, name)
-    session.say(f"{compacted.name} starts a fresh conversation, with a summary of this one.")
+    done = await agent_model.compact(session.person, (await session.workspace()).id, name)
+    session.say(done.sentence)
 
 
 @agent.command("conversations")
@@ -158,10 +158,8 @@ async def show_conversations(session: Session, name: str, number: int | None) ->
 async def set_mode(session: Session, name: str, mode: str) -> None:
     """Narrow how freely the commands of an agent, and of all beneath it, run."""
     changed = await rule_acts.set_mode(session.person, (await session.workspace()).id, name, mode, session.settings)
-    now = await permission_modes.in_force(session.settings, changed)
-    session.say(
-        f"{changed.name} is in {now} mode: {permission_modes.MEANINGS[now]}.", {"name": changed.name, "mode": now}
-    )
+    in_force = await permission_modes.in_force(session.settings, changed.facts)
+    session.say(changed.sentence, {"name": changed.facts.name, "mode": in_force})
 
 
 @agent.command("place")
@@ -170,11 +168,8 @@ async def set_mode(session: Session, name: str, mode: str) -> None:
 @with_session
 async def place_agent(session: Session, name: str, label: str) -> None:
     """Run an agent, or all in a role, on a machine of that name or label: `main`, a worker's, or `any`."""
-    session.say(
-        agent_placement.in_words(
-            await agent_placement.set_label(session.person, (await session.workspace()).id, name, label)
-        )
-    )
+    done = await agent_placement.set_label(session.person, (await session.workspace()).id, name, label)
+    session.say(done.sentence)
 
 
 @agent.command("pause")
@@ -182,7 +177,7 @@ async def place_agent(session: Session, name: str, label: str) -> None:
 @with_session
 async def pause_agent(session: Session, name: str) -> None:
     """Hold one agent. Its mail is kept."""
-    await _change(session, name, Change(paused=True), "is paused")
+    await _change(session, name, Change(paused=True))
 
 
 @agent.command("resume")
@@ -190,7 +185,7 @@ async def pause_agent(session: Session, name: str) -> None:
 @with_session
 async def resume_agent(session: Session, name: str) -> None:
     """Let it go on."""
-    await _change(session, name, Change(paused=False), "is no longer paused")
+    await _change(session, name, Change(paused=False))
 
 
 @agent.command("audience")
@@ -201,7 +196,7 @@ async def resume_agent(session: Session, name: str) -> None:
 async def grant_audience(session: Session, name: str, other: str, revoke: bool) -> None:
     """Let an agent write to one outside its chain, or to a `person`."""
     change = Change(close_line=other) if revoke else Change(open_line=other)
-    await _change(session, name, change, f"{'no longer has' if revoke else 'has'} an audience with {other}")
+    await _change(session, name, change)
 
 
 @agent.command("retire")
@@ -209,8 +204,8 @@ async def grant_audience(session: Session, name: str, other: str, revoke: bool) 
 @with_session
 async def retire_agent(session: Session, name: str) -> None:
     """Retire an agent with its team. Their issues go to its superior, with the work done so far."""
-    names = [each.name for each in await agent_hire.retire(session.person, (await session.workspace()).id, name)]
-    session.say(f"Retired {', '.join(names)}.", {"retired": names})
+    done = await agent_hire.retire(session.person, (await session.workspace()).id, name)
+    session.say(done.sentence, {"retired": [each.name for each in done.facts]})
 
 
 @agent.command("rehire")
@@ -220,9 +215,9 @@ async def retire_agent(session: Session, name: str) -> None:
 async def rehire_agent(session: Session, name: str, under: str) -> None:
     """Bring back one that has retired, with its history."""
     hired = await agent_hire.rehire(session.person, (await session.workspace()).id, name, under, session.settings)
-    session.say(f"Rehired {hired.name}.", {"name": hired.name})
+    session.say(hired.sentence, {"name": hired.facts.name})
 
 
-async def _change(session: Session, name: str, change: Change, outcome: str) -> None:
+async def _change(session: Session, name: str, change: Change) -> None:
     changed = await agent_edit.change(session.person, (await session.workspace()).id, name, change)
-    session.say(f"{changed.name} {outcome}.")
+    session.say(changed.sentence)

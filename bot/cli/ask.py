@@ -9,6 +9,7 @@ from core.control.actions import ask_effects
 from core.control.actions.delivery import preview_acts
 from core.control.commands import web_commands
 from core.team.messages import asks
+from core.team.messages.asks import Ask
 
 
 @click.group()
@@ -51,8 +52,18 @@ async def answer_ask(session: Session, ask_id: int, choice: str, words: tuple[st
         raise Refusal(f"There is no ask {ask_id}: `pocketcrew ask list` shows the open ones.")
     option = found.card.option(choice)
     if option.chosen:
-        session.say((await ask_effects.decide(session.person, found, option, " ".join(words))).outcome)
+        decided = await ask_effects.decide(session.person, found, option, " ".join(words))
+        session.say(decided.sentence + _next_question(decided.facts))
     elif option == preview_acts.PREVIEW:
         session.say((await web_commands.preview(session.settings, session.person, found, signs_in=True)).text)
     else:
         session.say((await ask_effects.diff_of(session.person, found, session.settings.home))[1])
+
+
+def _next_question(ask: Ask) -> str:
+    """Of a card that has several, or that lets several options be ticked."""
+    card = ask.card
+    if ask.state != "open" or not card.form:
+        return ""
+    buttons = "  ".join(f"[{each.label}]" for each in card.options)
+    return f" {card.title}: {card.form.current.text}\n{buttons}"

@@ -1,5 +1,7 @@
 """`budget`."""
 
+from typing import Any
+
 import click
 
 from bot.cli.common.session import Session, plain, with_session
@@ -37,8 +39,8 @@ async def set_budget(session: Session, per: Per | None, agent: str, issue: int |
     """Set limits. Those that are not named stay as they are."""
     wanted = {unit: amounts.read(unit, text) for unit in UNITS if (text := given[unit]) is not None}
     scope = Scope(per or ("day" if issue is None else "issue"), agent, issue)
-    await budget_acts.set_limits(session.person, (await session.workspace()).id, scope, wanted)
-    await _show(session)
+    changed = await budget_acts.set_limits(session.person, (await session.workspace()).id, scope, wanted)
+    await _show(session, changed.sentence)
 
 
 @budget.command()
@@ -50,15 +52,17 @@ async def set_budget(session: Session, per: Per | None, agent: str, issue: int |
 @with_session
 async def price(session: Session, model: str, tokens_in: str, tokens_out: str, cached: str, off: bool) -> None:
     """Give MODEL a price, so that dollar limits hold for it. Alone, list the prices and the models that lack one."""
-    workspace_id = (await session.workspace()).id
+    workspace_id, sentence = (await session.workspace()).id, ""
     if model and off:
-        await price_acts.remove_price(session.person, workspace_id, model)
+        sentence = (await price_acts.remove_price(session.person, workspace_id, model)).sentence
     elif model and tokens_in and tokens_out:
-        await price_acts.set_price(session.person, workspace_id, model, tokens_in, tokens_out, cached)
+        sentence = (
+            await price_acts.set_price(session.person, workspace_id, model, tokens_in, tokens_out, cached)
+        ).sentence
     elif model or tokens_in or tokens_out or cached or off:
         raise Refusal("Give a model with both --input and --output, or with --off.")
     found = await price_reports.of(workspace_id)
-    session.say(price_reports.as_text(found), [plain(each) for each in found])
+    session.say(f"{sentence}\n\n{price_reports.as_text(found)}".lstrip(), [plain(each) for each in found])
 
 
 @budget.command("raise")
@@ -66,8 +70,8 @@ async def price(session: Session, model: str, tokens_in: str, tokens_out: str, c
 @with_session
 async def raise_budget(session: Session, which: str) -> None:
     """Let parked work go on, with as much again of what is spent, this once. WHICH is one of several, or `all`."""
-    await budget_acts.raise_spent(session.person, (await session.workspace()).id, which)
-    await _show(session)
+    raised = await budget_acts.raise_spent(session.person, (await session.workspace()).id, which)
+    await _show(session, raised.sentence)
 
 
 @budget.command()
@@ -75,11 +79,15 @@ async def raise_budget(session: Session, which: str) -> None:
 @with_session
 async def share(session: Session, percent: int) -> None:
     """Set how full a subscription's windows may be before background work stops."""
-    await budget_acts.set_plan_share(session.person, (await session.workspace()).id, percent)
-    await _show(session)
-
-
-async def _show(session: Session) -> None:
     workspace_id = (await session.workspace()).id
-    rows = [plain(each) for each in await budget_reports.of(workspace_id)]
-    session.say(await budget_reports.as_text(workspace_id), rows)
+    done = await budget_acts.set_plan_share(session.person, workspace_id, percent)
+    session.say(done.sentence, await _rows(workspace_id))
+
+
+async def _show(session: Session, sentence: str = "") -> None:
+    workspace_id = (await session.workspace()).id
+    session.say(f"{sentence}\n\n{await budget_reports.as_text(workspace_id)}".lstrip(), await _rows(workspace_id))
+
+
+async def _rows(workspace_id: int) -> list[dict[str, Any]]:
+    return [plain(each) for each in await budget_reports.of(workspace_id)]

@@ -23,7 +23,8 @@ from core.base.store.store_session import open_store
 from core.base.system.git import Repository
 from core.base.system.refusal import Refusal
 from core.base.system.settings import Settings, load_settings
-from core.control.reports import disk_reports, model_reports
+from core.control.reports import disk_reports
+from core.team.limits import account_states
 from core.team.permissions import rights
 from core.team.workspace import people, sources, workspaces
 from core.work.repositories import mirrors, source_inspection
@@ -122,7 +123,7 @@ async def _further_accounts(settings: Settings, tried: list[str]) -> list[str]:
         used = [
             each.name
             for workspace in await workspaces.every()
-            for each in await model_reports.states(workspace.id, settings)
+            for each in await account_states.states(workspace.id, settings)
         ]
         return sorted(set(used) - set(tried))
     return []

@@ -19,8 +19,6 @@ from core.work.forge import local_model, model_download
 from core.work.forge.model_download import Installed
 from core.work.forge.server import LocalServer
 
-NO_LOCAL_MODEL = "There is no local model: `pocketcrew forge setup` downloads one."
-
 
 @click.group()
 def forge() -> None:
@@ -86,7 +84,7 @@ async def stats(session: Session, days: int) -> None:
     """How often the local model sufficed, and an estimate of what that saved."""
     found, name = await report.figures((await session.workspace()).id, days), local_model.name_in(session.settings)
     parts = [report.summary(found, days) or report.NO_RUNS.format(days), report.by_kind(found)]
-    parts.append(f"The local model is {name}." if name else NO_LOCAL_MODEL)
+    parts.append(report.model_in_words(name))
     session.say("\n\n".join(filter(None, parts)), plain(found) | {"model": name or None})
 
 

@@ -5,8 +5,9 @@ from typing import Any
 import click
 
 from bot.cli.common.session import Session, plain, with_session
+from core.control.actions.act_result import ActResult
 from core.control.actions.issues import goal_acts
-from core.control.actions.issues.goal_acts import Aim
+from core.control.actions.issues.goal_acts import GoalEdit
 from core.control.reports import goal_reports
 from core.work.issues.goals import Goal
 
@@ -26,7 +27,7 @@ def goal() -> None:
 async def list_goals(session: Session, closed_too: bool) -> None:
     """List the goals."""
     found = await goal_reports.goals_of((await session.workspace()).id, closed_too=closed_too)
-    session.say("\n\n".join(each.summary for each in found) or "There are no goals.", list(map(plain, found)))
+    session.say(goal_reports.as_text(found), list(map(plain, found)))
 
 
 @goal.command()
@@ -35,9 +36,9 @@ async def list_goals(session: Session, closed_too: bool) -> None:
 @LINK
 @AUTOPILOT
 @with_session
-async def add(session: Session, **aim: Any) -> None:
+async def add(session: Session, **fields: Any) -> None:
     """Make a goal."""
-    await _tell(session, await goal_acts.add(session.person, await session.thread(), Aim(**aim)))
+    await _tell(session, await goal_acts.add(session.person, await session.thread(), GoalEdit(**fields)))
 
 
 @goal.command("set")
@@ -49,10 +50,12 @@ async def add(session: Session, **aim: Any) -> None:
 @AUTOPILOT
 @click.option("--status", type=click.Choice(["open", "met", "dropped"], case_sensitive=False))
 @with_session
-async def set_goal(session: Session, number: int, **aim: Any) -> None:
+async def set_goal(session: Session, number: int, **fields: Any) -> None:
     """Change a goal."""
-    await _tell(session, await goal_acts.change(session.person, (await session.workspace()).id, number, Aim(**aim)))
+    await _tell(
+        session, await goal_acts.change(session.person, (await session.workspace()).id, number, GoalEdit(**fields))
+    )
 
 
-async def _tell(session: Session, changed: Goal) -> None:
-    session.say((facts := await goal_reports.goal_facts(changed)).summary, plain(facts))
+async def _tell(session: Session, changed: ActResult[Goal]) -> None:
+    session.say(changed.sentence, plain(await goal_reports.goal_facts(changed.facts)))

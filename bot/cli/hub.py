@@ -74,16 +74,17 @@ def host_in_up(state: str) -> None:
 @with_session
 async def join(session: Session, address: str, name: str, about: str) -> None:
     """Register this workspace at the hub at ADDRESS."""
-    link = await hub_member_acts.join(session.person, await session.workspace(), address, name, about)
-    advice = "You are asked about each new sender. `pocketcrew hub writer ceo` lets the CEO answer."
-    session.say(f"Joined {link.url} as {link.slug}.\n{advice}", {"hub": link.url, "address": link.slug})
+    joined = await hub_member_acts.join(session.person, await session.workspace(), address, name, about)
+    hint = "`pocketcrew hub writer ceo` lets the CEO answer."
+    session.say(f"{joined.sentence}\n{hint}", {"hub": joined.facts.url, "address": joined.facts.slug})
 
 
 @hub.command()
 @with_session
 async def leave(session: Session) -> None:
     """Leave the hub. Joining it again gives the same address."""
-    session.say(f"Left {(await hub_member_acts.leave(session.person, (await session.workspace()).id)).url}.")
+    done = await hub_member_acts.leave(session.person, (await session.workspace()).id)
+    session.say(done.sentence)
 
 
 @hub.command("list")
@@ -99,8 +100,8 @@ async def list_others(session: Session) -> None:
 @with_session
 async def allow(session: Session, who: str) -> None:
     """Let an organisation write to the CEO, and be written to."""
-    party = await hub_member_acts.set_standing(session.person, await session.workspace(), who, "allowed")
-    session.say(f"{party.slug} is allowed.")
+    done = await hub_member_acts.set_standing(session.person, await session.workspace(), who, "allowed")
+    session.say(done.sentence)
 
 
 @hub.command()
@@ -108,8 +109,8 @@ async def allow(session: Session, who: str) -> None:
 @with_session
 async def block(session: Session, who: str) -> None:
     """Drop all mail from and to an organisation."""
-    party = await hub_member_acts.set_standing(session.person, await session.workspace(), who, "blocked")
-    session.say(f"{party.slug} is blocked.")
+    done = await hub_member_acts.set_standing(session.person, await session.workspace(), who, "blocked")
+    session.say(done.sentence)
 
 
 @hub.command()
@@ -118,9 +119,8 @@ async def block(session: Session, who: str) -> None:
 @with_session
 async def writer(session: Session, agent: str, state: str) -> None:
     """Let an agent write to other organisations, or no longer."""
-    session.say(
-        await hub_member_acts.set_writer(session.person, (await session.workspace()).id, agent, may=state == "on")
-    )
+    done = await hub_member_acts.set_writer(session.person, (await session.workspace()).id, agent, may=state == "on")
+    session.say(done.sentence)
 
 
 @hub.command()
@@ -131,13 +131,13 @@ async def writer(session: Session, agent: str, state: str) -> None:
 async def send(session: Session, who: str, body: tuple[str, ...], attach: tuple[Path, ...]) -> None:
     """Write to an organisation yourself. If the hub is away, `up` sends it later."""
     link, paths = await _link(session), await attach_option.keep(session, attach)
-    letter = await hub_mail_acts.send_as_person(session.person, await session.workspace(), who, " ".join(body), paths)
+    sent = await hub_mail_acts.send_as_person(session.person, await session.workspace(), who, " ".join(body), paths)
     problem = await _stand_in_for_up(session, link)
-    row = await report.row(session.settings.home, link, await OutsideMail.get(letter.id))
+    row = await report.row(session.settings.home, link, await OutsideMail.get(sent.facts.id))
     if row["state"] == "failed":
         raise Refusal(f"It was not sent. {row['problem']}")
     problem = problem or row["problem"]
-    session.say(f"It waits here. {problem}" if problem else f"It is on its way to {row['to']}.", row)
+    session.say(f"It waits here. {problem}" if problem else sent.sentence, row)
 
 
 @hub.command("mail")
@@ -145,7 +145,8 @@ async def send(session: Session, who: str, body: tuple[str, ...], attach: tuple[
 @with_session
 async def show_mail(session: Session, limit: int) -> None:
     """List the latest mail in and out, with how far each has come."""
-    problem = await _stand_in_for_up(session, link := await _link(session))
+    link = await _link(session)
+    problem = await _stand_in_for_up(session, link)
     rows = [await report.row(session.settings.home, link, each) for each in await hub_contacts.latest(link, limit)]
     session.say(f"{report.mail_as_text(rows, 2000, with_paths=True)}\n\n{problem}".strip(), rows)
 

@@ -47,8 +47,8 @@ async def send_mail(
 ) -> None:
     """Write to an agent, a role (`role:NAME`), everyone (`team`) or a manager and all beneath it (`team:NAME`)."""
     post = Post(to, " ".join(body), kind, notice, False, reply_to, issue, await attach_option.keep(session, attach))
-    names = await person_messages.post(session.person, await session.thread(), post)
-    session.say(f"Sent to {', '.join(names)}.", {"to": names})
+    sent = await person_messages.post(session.person, await session.thread(), post)
+    session.say(sent.sentence, {"to": sent.facts})
 
 
 @mail.command("list")
@@ -78,8 +78,9 @@ async def show_inbox(session: Session, read_too: bool) -> None:
     """Read what agents have written to you, 20 at a time."""
     found = await mail_acts.read_inbox(session.person, (await session.workspace()).id, read_too=read_too)
     text = "\n\n".join(await mail_reports.letters_as_text(found))
-    session.say(text or "There is no unread mail.", await mail_reports.letter_rows(found))
+    if_empty = mail_reports.NO_MAIL if read_too else mail_reports.NO_UNREAD_MAIL
+    session.say(text or if_empty, await mail_reports.letter_rows(found))
 
 
 async def _show(session: Session, mails: list[Mail]) -> None:
-    session.say(await mail_reports.as_text(mails) or "There is no mail.", await mail_reports.rows(mails))
+    session.say(await mail_reports.as_text(mails) or mail_reports.NO_MAIL, await mail_reports.rows(mails))

@@ -51,8 +51,7 @@ async def add_server(
     added = await mcp_acts.add_server(
         session.person, workspace, session.settings, name, address, agent=agent, role=role
     )
-    tools = [tool.name for tool in added.tools]
-    session.say(f"From its next turn, {agent or f'every {role}'} has: {', '.join(tools)}.", {"tools": tools})
+    session.say(added.sentence, {"tools": added.facts})
 
 
 @mcp.command("remove")
@@ -60,5 +59,5 @@ async def add_server(
 @with_session
 async def remove_server(session: Session, name: str) -> None:
     """Take a server away from everyone who has it."""
-    await mcp_acts.remove_server(session.person, (await session.workspace()).id, name)
-    session.say(f"Removed {name}.")
+    done = await mcp_acts.remove_server(session.person, (await session.workspace()).id, name)
+    session.say(done.sentence)

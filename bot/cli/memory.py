@@ -4,6 +4,7 @@ import click
 
 from bot.cli.common.session import Session, with_session
 from bot.cli.kb.pages import follow
+from core.control.actions.act_result import ActResult
 from core.control.actions.knowledge import memory_acts
 from core.knowledge.memory import entries
 from core.knowledge.memory.entries import Kind, Memory
@@ -21,7 +22,7 @@ def memory() -> None:
 async def list_memories(session: Session, kinds: tuple[str, ...], limit: int | None) -> None:
     """List the memories, each with its number."""
     found = await memory_acts.read(session.person, await session.workspace(), kinds or entries.KINDS, limit)
-    session.say("\n".join(each.line for each in found) or "Nothing is remembered yet.", list(map(_row, found)))
+    session.say("\n".join(each.line for each in found) or memory_acts.NO_MEMORIES, list(map(_row, found)))
 
 
 @memory.command()
@@ -49,7 +50,7 @@ async def forget(session: Session, numbers: tuple[int, ...]) -> None:
     """Delete memories."""
     gone = await memory_acts.forget(session.person, (await session.workspace()).id, numbers)
     await follow(session)
-    session.say(f"Forgot {', '.join(each.title for each in gone)}.")
+    session.say(gone.sentence)
 
 
 @memory.command("wrap-up")
@@ -59,9 +60,9 @@ async def wrap_up(session: Session) -> None:
     await _tell(session, await memory_acts.wrap_up(session.person, (await session.workspace()).id))
 
 
-async def _tell(session: Session, told: Memory) -> None:
+async def _tell(session: Session, told: ActResult[Memory]) -> None:
     await follow(session)
-    session.say(told.line, _row(told))
+    session.say(told.sentence, _row(told.facts))
 
 
 def _row(each: Memory) -> dict[str, object]:

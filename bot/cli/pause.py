@@ -16,11 +16,11 @@ EVERYWHERE = click.option("--all", "everywhere", is_flag=True, help="Every works
 async def pause(session: Session, agent: str | None, everywhere: bool) -> None:
     """Hold AGENT, or all work in a workspace. This outlasts a restart."""
     if everywhere:
-        session.say(await pause_acts.pause_all(session.person))
+        session.say((await pause_acts.pause_all(session.person)).sentence)
     elif agent:
         await _set(session, agent, paused=True)
     else:
-        session.say(await pause_acts.pause(session.person, (await session.workspace()).id))
+        session.say((await pause_acts.pause(session.person, (await session.workspace()).id)).sentence)
 
 
 @click.command()
@@ -30,11 +30,11 @@ async def pause(session: Session, agent: str | None, everywhere: bool) -> None:
 async def resume(session: Session, agent: str | None, everywhere: bool) -> None:
     """Go on after a pause, or after trouble with the model."""
     if everywhere:
-        session.say(await pause_acts.resume_all(session.person))
+        session.say((await pause_acts.resume_all(session.person)).sentence)
     elif agent:
         await _set(session, agent, paused=False)
     else:
-        session.say(await pause_acts.resume(session.person, (await session.workspace()).id))
+        session.say((await pause_acts.resume(session.person, (await session.workspace()).id)).sentence)
 
 
 @click.command()
@@ -42,9 +42,9 @@ async def resume(session: Session, agent: str | None, everywhere: bool) -> None:
 @with_session
 async def stop(session: Session, agent: str | None) -> None:
     """Interrupt AGENT, or everyone who is at work."""
-    session.say(await pause_acts.stop(session.person, (await session.workspace()).id, agent))
+    session.say((await pause_acts.stop(session.person, (await session.workspace()).id, agent)).sentence)
 
 
 async def _set(session: Session, name: str, *, paused: bool) -> None:
-    agent = await agent_edit.change(session.person, (await session.workspace()).id, name, Change(paused=paused))
-    session.say(f"{agent.name} is {'paused, and its mail is kept' if paused else 'no longer paused'}.")
+    done = await agent_edit.change(session.person, (await session.workspace()).id, name, Change(paused=paused))
+    session.say(done.sentence)

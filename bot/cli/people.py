@@ -26,15 +26,8 @@ async def list_people(session: Session) -> None:
 @with_session
 async def set_role(session: Session, name: str, role: str) -> None:
     """Give the person with that NAME or number a ROLE: viewer, member, approver, owner, or `remove`."""
-    changed = await people_acts.set_role(session.person, (await session.workspace()).id, name, role, at_terminal=True)
-    news = (
-        people_acts.removal_in_words(changed)
-        if role.lower() == people_acts.REMOVE
-        else f"{changed.name}: {role.lower()}."
-    )
-    if changed.id == session.person.id:
-        news += f" The terminal now acts as {(await directory.at_terminal()).name}."
-    session.say(news)
+    done = await people_acts.set_role(session.person, (await session.workspace()).id, name, role, at_terminal=True)
+    session.say(done.sentence)
 
 
 @people.command()
@@ -42,5 +35,8 @@ async def set_role(session: Session, name: str, role: str) -> None:
 @with_session
 async def terminal(session: Session, name: str) -> None:
     """Show as whom the terminal acts, or have it act as the owner with that NAME or number."""
-    person = await people_acts.give_terminal_to(name) if name else session.person
-    session.say(f"The terminal acts as {person.name}.", {"number": person.id, "name": person.name})
+    person, sentence = session.person, people_acts.terminal_in_words(session.person)
+    if name:
+        given = await people_acts.give_terminal_to(name)
+        person, sentence = given.facts, given.sentence
+    session.say(sentence, {"number": person.id, "name": person.name})

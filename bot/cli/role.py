@@ -51,7 +51,7 @@ async def set_role(session: Session, name: str, **fields: Any) -> None:
     """Change a role, or add one."""
     workspace = await session.workspace()
     changed = await role_acts.set_role(session.person, workspace.id, name, RoleEdit(**fields), session.settings)
-    session.say(f"{changed.name} is on the roster. That holds from its agents' next turns.")
+    session.say(changed.sentence)
 
 
 def _row(offer: Offer) -> dict[str, object]:

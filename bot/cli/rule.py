@@ -8,7 +8,7 @@ import click
 
 from bot.cli.common.session import Session, with_session
 from core.control.actions.admin import rule_acts
-from core.control.reports import rule_reports
+from core.team.permissions import rule_lines
 
 
 @click.group()
@@ -20,9 +20,9 @@ def rule() -> None:
 @with_session
 async def list_rules(session: Session) -> None:
     """List the rules."""
-    lines = await rule_reports.rule_lines((await session.workspace()).id)
+    lines = await rule_lines.of((await session.workspace()).id)
     listed = "\n".join(f"{each.id}. {each.in_words}" for each in lines)
-    session.say(listed or "There are no rules.", [asdict(each) for each in lines])
+    session.say(listed or rule_lines.NO_RULES, [asdict(each) for each in lines])
 
 
 def _rule_options(command: Callable[..., Any]) -> Callable[..., Any]:
@@ -52,11 +52,11 @@ async def deny(session: Session, subject: str, is_host: bool, source: str) -> No
 @with_session
 async def revoke(session: Session, rule_id: int) -> None:
     """Take a rule back."""
-    session.say(await rule_acts.forget_rule(session.person, (await session.workspace()).id, rule_id))
+    done = await rule_acts.forget_rule(session.person, (await session.workspace()).id, rule_id)
+    session.say(done.sentence)
 
 
 async def _add(session: Session, subject: str, *, is_host: bool, source: str, denies: bool) -> None:
     workspace = (await session.workspace()).id
     added = await rule_acts.add_rule(session.person, workspace, subject, is_host=is_host, denies=denies, source=source)
-    line = next(each for each in await rule_reports.rule_lines(workspace) if each.id == added.id)
-    session.say(f"Rule {line.id}: {line.in_words}.", asdict(line))
+    session.say(added.sentence, asdict(added.facts))

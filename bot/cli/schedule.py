@@ -6,10 +6,11 @@ from typing import Any
 
 import click
 
-from bot.cli.common.session import Session, plain, with_session
+from bot.cli.common.session import Session, hint_to_start_up, plain, with_session
 from core.base.jobs import cron
 from core.base.store.rows import now
 from core.base.system.refusal import Refusal
+from core.control.actions.act_result import ActResult
 from core.control.actions.automation import schedule_acts, schedule_run
 from core.control.actions.automation.schedule_acts import Made
 from core.control.reports import schedule_reports
@@ -49,7 +50,7 @@ def preview(line: str, zone: str, start: str | None, count: int, as_json: bool) 
 async def list_schedules(session: Session) -> None:
     """List the heartbeats and routines, each with its next times."""
     found = await schedule_reports.schedules_of((await session.workspace()).id)
-    session.say("\n\n".join(each.summary for each in found) or "Nothing is scheduled.", list(map(plain, found)))
+    session.say("\n\n".join(each.summary for each in found) or schedule_reports.NO_SCHEDULES, list(map(plain, found)))
 
 
 @schedule.command()
@@ -80,7 +81,10 @@ async def add(session: Session, line: str, task: str, improve: bool, **more: Any
 async def routine(session: Session, hook: Any, secret: str, **more: Any) -> None:
     """Set a routine, which files an issue from a template."""
     wanted = ScheduleFields("routine", hook=hook or "", **more)
-    await _tell(session, await schedule_acts.add(session.person, await session.thread(), wanted, secret))
+    await _tell(
+        session,
+        await schedule_acts.add(session.person, await session.thread(), wanted, secret, settings=session.settings),
+    )
 
 
 @schedule.command()
@@ -88,7 +92,10 @@ async def routine(session: Session, hook: Any, secret: str, **more: Any) -> None
 @with_session
 async def secret(session: Session, number: int) -> None:
     """Give a routine's webhook a new secret. The old one stops working."""
-    await _tell(session, await schedule_acts.new_secret(session.person, (await session.workspace()).id, number))
+    await _tell(
+        session,
+        await schedule_acts.new_secret(session.person, (await session.workspace()).id, number, session.settings),
+    )
 
 
 @schedule.command()
@@ -98,7 +105,7 @@ async def secret(session: Session, number: int) -> None:
 async def switch(session: Session, number: int, state: str) -> None:
     """Switch one on or off."""
     switched = await schedule_acts.switch(session.person, (await session.workspace()).id, number, on=state == "on")
-    await _tell(session, Made(switched, ""))
+    session.say(switched.sentence, plain(await schedule_reports.schedule_facts(switched.facts)))
 
 
 @schedule.command()
@@ -107,7 +114,7 @@ async def switch(session: Session, number: int, state: str) -> None:
 async def run(session: Session, number: int) -> None:
     """Run one now, whether or not anything has changed."""
     started = await schedule_run.run_now(session.person, (await session.workspace()).id, number, session.settings)
-    session.say(f"{started.label} runs now, or as soon as `pocketcrew up` does.")
+    session.say(started.sentence + await hint_to_start_up())
 
 
 @schedule.command()
@@ -115,11 +122,13 @@ async def run(session: Session, number: int) -> None:
 @with_session
 async def remove(session: Session, number: int) -> None:
     """Remove one. The issues that it has filed stay."""
-    session.say(
-        f"Removed {(await schedule_acts.remove(session.person, (await session.workspace()).id, number)).label}."
-    )
+    done = await schedule_acts.remove(session.person, (await session.workspace()).id, number)
+    session.say(done.sentence)
 
 
-async def _tell(session: Session, made: Made) -> None:
-    facts = plain(await schedule_reports.schedule_facts(made.schedule))
-    session.say(await schedule_reports.made_as_text(made), facts | ({"secret": made.secret} if made.secret else {}))
+async def _tell(session: Session, made: ActResult[Made]) -> None:
+    facts, secret = plain(await schedule_reports.schedule_facts(made.facts.schedule)), made.facts.secret
+    if secret:
+        session.say(f"{made.sentence}\n{secret}", facts | {"secret": secret})
+    else:
+        session.say(made.sentence, facts)

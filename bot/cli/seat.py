@@ -30,5 +30,5 @@ async def list_seats(session: Session) -> None:
 async def set_seat(session: Session, model: str, price: str) -> None:
     """Price a model's seat, also for the agents that are on it."""
     workspace = await session.workspace()
-    await role_acts.set_seat(session.person, workspace.id, model, credits.amount_of(price), session.settings)
-    session.say(f"A seat on {model} costs {price}.")
+    done = await role_acts.set_seat(session.person, workspace.id, model, credits.amount_of(price), session.settings)
+    session.say(done.sentence)

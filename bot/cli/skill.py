@@ -4,8 +4,8 @@ from pathlib import Path
 
 import click
 
-from bot.cli.common.session import Session, with_session
-from core.control.actions.knowledge import knowledge_export, skill_proposals
+from bot.cli.common.session import Session, hint_to_start_up, with_session
+from core.control.actions.knowledge import knowledge_export, skill_acts, skill_proposals
 from core.knowledge import skills
 
 
@@ -20,7 +20,7 @@ async def list_skills(session: Session) -> None:
     """List the approved skills, with their steps."""
     found = await skills.of((await session.workspace()).id)
     session.say(
-        "\n\n".join(f"{each.name}: {each.description}\n{each.steps}" for each in found) or "There are no skills.",
+        "\n\n".join(f"{each.name}: {each.description}\n{each.steps}" for each in found) or skill_acts.NO_SKILLS,
         [{"name": each.name, "description": each.description, "steps": each.steps} for each in found],
     )
 
@@ -29,8 +29,8 @@ async def list_skills(session: Session) -> None:
 @with_session
 async def propose(session: Session) -> None:
     """Have a scout propose skills from the last seven days, as /improve does."""
-    await skill_proposals.improve(session.person, await session.thread())
-    session.say("A scout will read the last seven days, while `pocketcrew up` runs. Each proposal comes as a card.")
+    started = await skill_proposals.improve(session.person, await session.thread())
+    session.say(started.sentence + await hint_to_start_up())
 
 
 @skill.command()
@@ -38,9 +38,8 @@ async def propose(session: Session) -> None:
 @with_session
 async def remove(session: Session, name: str) -> None:
     """Stop offering a skill."""
-    session.say(
-        f"Removed {(await skill_proposals.remove_skill(session.person, (await session.workspace()).id, name)).name}."
-    )
+    done = await skill_proposals.remove_skill(session.person, (await session.workspace()).id, name)
+    session.say(done.sentence)
 
 
 @skill.command()

@@ -14,7 +14,6 @@ from core.control.reports import source_reports
 from core.team.workspace import sources
 from core.team.workspace.environments import Environment
 from core.team.workspace.sources import Source
-from core.work.delivery import protected_paths
 from core.work.repositories import source_inspection
 
 CHECK = click.option("--check", metavar="CMD", help='The command that must pass before a merge; "" for none.')
@@ -82,8 +81,8 @@ async def add_source(session: Session, folder: str, name: str | None, **given: A
     survey = await source_acts.take_survey(found, given["branch"])
     async with transaction():
         added = await source_acts.add_source(session.person, workspace.id, found, name)
-        added = await source_acts.configure_source(session.person, added, survey=survey, **given)
-    session.say(*await _shown(added))
+        configured = await source_acts.configure_source(session.person, added.facts, survey=survey, **given)
+    await _tell(session, added.sentence, configured.facts)
 
 
 @source.command("set")
@@ -97,7 +96,7 @@ async def set_source(session: Session, name: str | None, **given: Any) -> None:
     """Set a source's commands, branch, environment or habits."""
     chosen = sources.choose(await sources.of((await session.workspace()).id), name)
     changed = await source_acts.configure_source(session.person, chosen, **given)
-    session.say(*await _shown(changed))
+    await _tell(session, changed.sentence, changed.facts)
 
 
 @source.command("remove")
@@ -106,8 +105,7 @@ async def set_source(session: Session, name: str | None, **given: Any) -> None:
 async def remove_source(session: Session, name: str) -> None:
     """Take a source out of its workspace. Its folder is not touched."""
     chosen = sources.choose(await sources.of((await session.workspace()).id), name)
-    await source_acts.remove_source(session.person, chosen)
-    session.say(f"Removed {chosen.name}.")
+    session.say((await source_acts.remove_source(session.person, chosen)).sentence)
 
 
 @source.command("delivery")
@@ -118,13 +116,10 @@ async def remove_source(session: Session, name: str) -> None:
 @with_session
 async def delivery(session: Session, name: str | None, **given: str | None) -> None:
     """Show or set how a source's changes are delivered."""
-    source = sources.choose(await sources.of((await session.workspace()).id), name)
-    source = await merge_policy.set_delivery(session.person, session.settings, source, Delivery(**given))
-    paths = [*protected_paths.patterns_in(source.protected), *protected_paths.USUAL]
-    lines = [f"{source.name}: {POLICIES[source.policy]}."]
-    lines += [f"Protected: {', '.join(paths)}"] if source.policy == "auto" or bool(source.protected) else []
-    lines += [f"It takes on issues with the label {source.label}."] if source.label else []
-    session.say("\n".join(lines), {"policy": source.policy, "protected": paths, "label": source.label})
+    chosen = sources.choose(await sources.of((await session.workspace()).id), name)
+    done = await merge_policy.set_delivery(session.person, session.settings, chosen, Delivery(**given))
+    now = done.facts
+    session.say(done.sentence, {"policy": now.policy, "protected": merge_policy.protected_in(now), "label": now.label})
 
 
 def describe(each: Source) -> str:
@@ -141,6 +136,11 @@ def describe(each: Source) -> str:
     return "\n    ".join(filter(None, lines))
 
 
+async def _tell(session: Session, sentence: str, changed: Source) -> None:
+    text, row = await _shown(changed)
+    session.say(f"{sentence}\n{text}", row)
+
+
 async def _shown(each: Source) -> tuple[str, dict[str, object]]:
     settings, usual = await source_reports.settings(each, with_values=False), vars(Environment())
     lines = [
@@ -152,7 +152,9 @@ async def _shown(each: Source) -> tuple[str, dict[str, object]]:
 
 
 def _in_words(value: list[str] | bool | str) -> str:
-    return "; ".join(value) if isinstance(value, list) else value if isinstance(value, str) else ("no", "yes")[value]
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    return "; ".join(value) if isinstance(value, list) else value
 
 
 def _row(each: Source) -> dict[str, object]:

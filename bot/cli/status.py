@@ -5,7 +5,7 @@ import click
 from bot.cli.common.session import Session, with_session
 from core.base.store.presence_connection import is_up
 from core.control.reports import status_reports as standing
-from core.control.reports.attention import needs
+from core.control.reports.attention import NO_NEEDS, needs
 
 
 @click.command()
@@ -25,4 +25,4 @@ async def attention(session: Session) -> None:
         | {"ask": need.ask.id if need.ask else None}
         for need in await needs((await session.workspace()).id)
     ]
-    session.table(rows, "Nothing needs you.")
+    session.table(rows, NO_NEEDS)

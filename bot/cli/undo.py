@@ -13,5 +13,5 @@ from core.control.actions.delivery import takeover_acts
 @with_session
 async def undo(session: Session, number: int, reason: tuple[str, ...]) -> None:
     """Revert a merged issue, through checks, review and a card."""
-    issue = await takeover_acts.undo(session.person, await session.thread(), number, " ".join(reason))
-    session.say(takeover_acts.undo_news(number, issue), issue_row(issue))
+    filed = await takeover_acts.undo(session.person, await session.thread(), number, " ".join(reason))
+    session.say(filed.sentence, issue_row(filed.facts))

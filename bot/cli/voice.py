@@ -9,7 +9,7 @@ import click
 
 from bot.cli.common.screen import show
 from core.base.speech.languages import code_for
-from core.base.speech.transcriber import Hints, Transcriber, Transcript
+from core.base.speech.transcriber import Hints, Transcriber, Transcript, download_in_words, heard_nothing
 from core.base.store.cluster import Cluster
 from core.base.store.store_session import open_store
 from core.base.system.refusal import Refusal
@@ -43,7 +43,7 @@ def transcribe(files: tuple[Path, ...], language: str | None, workspace_name: st
         click.echo(json.dumps(rows, indent=2))
         return
     for path, transcript in zip(files, transcripts, strict=True):
-        show((f"{path}: " if len(files) > 1 else "") + (transcript.text or "I heard nothing."))
+        show((f"{path}: " if len(files) > 1 else "") + (transcript.text or heard_nothing()))
 
 
 def _hints(settings: Settings, workspace_name: str | None) -> Hints:
@@ -71,7 +71,7 @@ async def _transcribe(settings: Settings, files: tuple[Path, ...], hints: Hints)
     async def show_progress(done: int, total: int) -> None:
         if total >= 10**7 and (tenth := done * 10 // total) not in tenths_told:
             tenths_told.add(tenth)
-            click.echo(f"Downloading the speech model: {done // 10**6} of {total // 10**6} MB", err=True)
+            click.echo(download_in_words(done, total), err=True)
 
     transcripts = []
     async with Transcriber(settings) as transcriber:

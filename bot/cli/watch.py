@@ -22,7 +22,7 @@ def watch() -> None:
 async def list_watchdogs(session: Session) -> None:
     """List the watchdogs, the agents' too."""
     found = await watchdog_reports.watchdogs_of((await session.workspace()).id)
-    session.say("\n".join(each.summary for each in found) or "Nothing is watched.", list(map(plain, found)))
+    session.say("\n".join(each.summary for each in found) or watchdog_reports.NO_WATCHDOGS, list(map(plain, found)))
 
 
 @watch.command()
@@ -44,8 +44,8 @@ async def add(session: Session, kind: Kind, target: str, wake: str, once: bool, 
     """
     target = str(Path(target).expanduser().absolute()) if kind in ("file", "log") and target else target
     wanted = Watch(kind, target, repeats=not once, **more)
-    dog = await watchdog_acts.set_for_person(session.person, await session.thread(), wanted, session.settings, wake)
-    session.say((facts := await watchdog_reports.watchdog_facts(dog)).summary, plain(facts))
+    added = await watchdog_acts.set_for_person(session.person, await session.thread(), wanted, session.settings, wake)
+    session.say(added.sentence, plain(await watchdog_reports.watchdog_facts(added.facts)))
 
 
 @watch.command()
@@ -53,6 +53,5 @@ async def add(session: Session, kind: Kind, target: str, wake: str, once: bool, 
 @with_session
 async def remove(session: Session, number: int) -> None:
     """Remove a watchdog."""
-    session.say(
-        f"Removed watchdog {(await watchdog_acts.remove(session.person, (await session.workspace()).id, number)).id}."
-    )
+    done = await watchdog_acts.remove(session.person, (await session.workspace()).id, number)
+    session.say(done.sentence)

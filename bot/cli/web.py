@@ -7,6 +7,7 @@ from bot.cli.common.session import Session, with_session
 from core.base.store.presence_connection import is_up
 from core.base.system import web_address
 from core.base.system.settings import load_settings
+from core.control.actions.admin import web_key_acts
 from core.team.workspace import web_keys
 
 
@@ -22,11 +23,10 @@ async def link(session: Session, local: bool) -> None:
     """Print an address that signs you in, once, within ten minutes."""
     root = web_address.local(session.settings) if local else web_address.best(session.settings)
     chosen = f"&w={(await session.workspace()).id}" if session.workspace_name else ""
-    address = web_address.sign_in(root, await web_keys.issue(session.person, "link")) + chosen
-    if session.as_json:
-        session.say("", {"url": address, "minutes": web_keys.LINK_MINUTES})
-    else:
-        click.echo(address)
+    made = await web_key_acts.new_link(session.person, root)
+    address = made.facts + chosen
+    session.say(address, {"url": address, "minutes": web_keys.LINK_MINUTES})
+    session.remark(made.sentence)
     if not await is_up():
         click.echo("It opens once `pocketcrew up` is running.", err=True)
 
@@ -41,8 +41,8 @@ def publish() -> None:
 @with_session
 async def sign_out(session: Session) -> None:
     """End your sessions on every device, as `/web off` does in chat."""
-    await web_keys.sign_out_everywhere(session.person)
-    session.say(f"Signed out everywhere, as {session.person.name}. API tokens still work.")
+    done = await web_key_acts.sign_out_everywhere(session.person)
+    session.say(done.sentence)
 
 
 @web.group()
@@ -55,8 +55,9 @@ def token() -> None:
 @with_session
 async def create(session: Session, name: str) -> None:
     """Print a new token. It cannot be shown again."""
-    secret = await web_keys.issue(session.person, "token", name)
-    session.say(secret, {"token": secret})
+    made = await web_key_acts.new_token(session.person, name)
+    session.say(made.facts, {"token": made.facts})
+    session.remark(made.sentence)
 
 
 @token.command("list")
@@ -64,7 +65,9 @@ async def create(session: Session, name: str) -> None:
 async def list_tokens(session: Session) -> None:
     """List your tokens."""
     tokens = [key for key in await web_keys.of(session.person) if key.kind == "token"]
-    session.table([{"number": key.id, "name": key.name, "used": f"{key.used:%Y-%m-%d}"} for key in tokens], "None.")
+    session.table(
+        [{"number": key.id, "name": key.name, "used": f"{key.used:%Y-%m-%d}"} for key in tokens], "You have no tokens."
+    )
 
 
 @token.command()
@@ -72,4 +75,5 @@ async def list_tokens(session: Session) -> None:
 @with_session
 async def revoke(session: Session, number: int) -> None:
     """Make the token with that NUMBER stop working."""
-    session.say(f"Revoked {(await web_keys.revoke(session.person, number)).name}.")
+    done = await web_key_acts.revoke(session.person, number)
+    session.say(done.sentence)

@@ -127,10 +127,8 @@ async def list_machines(session: Session) -> None:
 @with_session
 async def set_worker(session: Session, name: str, labels: tuple[str, ...], when_away: str | None) -> None:
     """Replace a worker's labels (`none` for none), or say what happens when it is away."""
-    changed = await worker_acts.change(session.person, name, labels or None, moves=_moves(when_away))
-    away = "go on elsewhere" if changed.moves else "wait, and you are asked"
-    has = f"is labelled {', '.join(changed.labels)}" if changed.labels else "has no labels"
-    session.say(f"{changed.name} {has}. When it is away its agents {away}.")
+    done = await worker_acts.change(session.person, name, labels or None, moves=_moves(when_away))
+    session.say(done.sentence)
 
 
 @worker.command()
@@ -138,9 +136,8 @@ async def set_worker(session: Session, name: str, labels: tuple[str, ...], when_
 @with_session
 async def remove(session: Session, name: str) -> None:
     """Shut a worker out. Its agents go on elsewhere, from what they last stored."""
-    is_embedded = not session.settings.database_url
-    removed = await worker_acts.remove(session.person, name, is_embedded=is_embedded)
-    session.say(worker_acts.removal_in_words(removed, is_embedded=is_embedded))
+    done = await worker_acts.remove(session.person, name, is_embedded=not session.settings.database_url)
+    session.say(done.sentence)
 
 
 def _work() -> None:

@@ -5,7 +5,7 @@ import click
 from bot.cli.common.session import Session, with_session
 from core.control.actions.admin import workspace_acts
 from core.control.reports import budget_reports
-from core.team.workspace import people, sources
+from core.team.workspace import people, sources, workspaces
 from core.team.workspace.workspaces import Workspace
 
 ACCENT = click.option("--accent", metavar="COLOUR", help="Its colour, such as #4f7cff.")
@@ -21,7 +21,7 @@ def workspace() -> None:
 async def list_workspaces(session: Session) -> None:
     """List the workspaces."""
     rows = [await _row(each) for each in await people.workspaces_of(session.person)]
-    session.table(rows, "There is no workspace yet: run `pocketcrew up FOLDER` on a repository.")
+    session.table(rows, workspaces.NO_WORKSPACE)
 
 
 @workspace.command("create")
@@ -31,8 +31,8 @@ async def list_workspaces(session: Session) -> None:
 async def create_workspace(session: Session, name: str, accent: str | None) -> None:
     """Make a workspace with a starter team."""
     made = await workspace_acts.create_workspace(session.person, name, accent)
-    then = f"Next: pocketcrew source add FOLDER --workspace '{made.name}'"
-    session.say(f"Made {made.name}. {then}\n{await budget_reports.in_brief(made.id)}", await _row(made))
+    then = f"Next: pocketcrew source add FOLDER --workspace '{made.facts.name}'"
+    session.say(f"{made.sentence} {then}\n{await budget_reports.in_brief(made.facts.id)}", await _row(made.facts))
 
 
 @workspace.command("set")
@@ -44,7 +44,7 @@ async def set_workspace(session: Session, name: str | None, accent: str | None) 
     changed = await workspace_acts.change_workspace(
         session.person, (await session.workspace()).id, name=name, accent=accent
     )
-    session.say(f"{changed.name} has the colour {changed.accent}.", await _row(changed))
+    session.say(changed.sentence, await _row(changed.facts))
 
 
 async def _row(each: Workspace) -> dict[str, object]:

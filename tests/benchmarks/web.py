@@ -24,7 +24,7 @@ ZOOMING = """async (stage) => {
 async def test_print_the_figures(web, browser, crew):
     tab, rows = await browser.open(await web.link()), {}
     for size, counts in SIZES.items():
-        workspace = await workspace_acts.create_workspace(crew.owner, size)
+        workspace = (await workspace_acts.create_workspace(crew.owner, size)).facts
         await crowd(workspace.id, *counts)
         for name, (path, ready, stage) in PAGES.items():
             began = time.perf_counter()

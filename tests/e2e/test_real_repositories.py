@@ -86,7 +86,7 @@ async def test_two_builders_at_once_in_a_pnpm_workspace(crew, meeting, local_reg
     crew.repository.git("add", "pnpm-lock.yaml")
     crew.repository.git("commit", "-m", "Lock")
     await crew.source.change(setup_given=False, check_given=False)
-    source = await source_acts.configure_source(crew.owner, crew.source, ports=[meeting_port])
+    source = (await source_acts.configure_source(crew.owner, crew.source, ports=[meeting_port])).facts
     assert (source.setup, source.check) == ("pnpm install --frozen-lockfile", "pnpm -r test")
     outputs = {}
     crew.cast.builder = runs_and_submits(f"{meet}; echo 1 > packages/lib/{{wish}}.js; node packages/app/test", outputs)

@@ -32,7 +32,7 @@ async def github(crew, tmp_path, monkeypatch):
     async with served(server.routes()) as url:
         values = {"github_token": TOKEN, "github_api_url": url, "github_seconds": "0.1"}
         crew.settings = with_values(crew.settings, values)
-        crew.source = await source_acts.configure_source(crew.owner, crew.source)
+        crew.source = (await source_acts.configure_source(crew.owner, crew.source)).facts
         yield server
         await crew.stop()
     assert server.violations == []

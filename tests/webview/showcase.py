@@ -14,7 +14,7 @@ from core.control.actions.agents import agent_placement
 from core.control.actions.automation import schedule_acts, watchdog_acts
 from core.control.actions.automation.watchdog_acts import Watch
 from core.control.actions.issues import goal_acts, issue_create, issue_edit
-from core.control.actions.issues.goal_acts import Aim
+from core.control.actions.issues.goal_acts import GoalEdit
 from core.control.actions.issues.issue_edit import Edit
 from core.control.actions.knowledge import index_acts, memory_acts, wiki_acts
 from core.control.actions.messages import person_messages
@@ -218,7 +218,7 @@ class Showcase:
     async def _order_and_spend(self, thread):
         owner, chance = self.crew.owner, random.Random(3)
         criteria = "A customer can use a code, and gets a receipt."
-        await goal_acts.add(owner, thread, Aim("Ready for the spring sale", criteria, link=[1, 2, 8]))
+        await goal_acts.add(owner, thread, GoalEdit("Ready for the spring sale", criteria, link=[1, 2, 8]))
         await schedule_acts.add(owner, thread, ScheduleFields("heartbeat", "0 9 * * 1-5", "Tell me what is stuck."))
         await schedule_acts.add(owner, thread, ScheduleFields("routine", title="{{issue.title}}", hook="github"))
         await watchdog_acts.set_for_person(owner, thread, Watch("event", "merged 1"), self.crew.settings)

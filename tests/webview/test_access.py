@@ -55,7 +55,7 @@ async def test_every_route_refuses_a_stranger_although_they_call_from_this_machi
 
 @pytest.mark.parametrize("way_in", ["program", "signed_in"])
 async def test_every_route_of_a_workspace_refuses_the_owner_of_another(web, crew, way_in):
-    outsider = await web.admit("Bob", "owner", (await workspace_acts.create_workspace(crew.owner, "other")).id)
+    outsider = await web.admit("Bob", "owner", (await workspace_acts.create_workspace(crew.owner, "other")).facts.id)
     client = await getattr(web, way_in)(outsider)
     guarded = [each for each in route_table(web) if not FOR_ANYONE.fullmatch(each[1])]
     routes = [each for each in guarded if "{workspace:" in each[1]]

@@ -25,7 +25,7 @@ async def test_a_program_files_reads_and_merges_an_issue(web, crew):
     filed = await client.post(
         f"{web.api}/issues", json={"title": "Add alpha", "description": "please add alpha", "assignee": "builder"}
     )
-    assert filed.json() == {"message": "Filed #1.", "number": 1}
+    assert filed.json() == {"message": "Filed #1 Add alpha: with builder-1 (preparing).", "number": 1}
     await crew.ask("merge")
     (need,) = (await client.get(f"{web.api}/attention")).json()
     assert "+alpha" in (await client.get(f"{web.api}/issues/1/diff")).text

@@ -49,7 +49,7 @@ async def test_a_further_role_never_overwrites_one_of_the_same_name(web, browser
     await role_acts.set_role(crew.owner, crew.workspace, "Frontend", RoleEdit(instructions="Use our widgets."))
     tab = await browser.open(await web.link())
     await tab.go(f"{web.base}/settings/roster")
-    for name, news in (("frontend", "already has Frontend"), ("Mobile", "Saved Mobile")):
+    for name, news in (("frontend", "already has Frontend"), ("Mobile", "Mobile is on the roster")):
         await tab.page.locator("#new-role [name=name]").fill(name)
         await tab.press("Add")
         await tab.shows(news, "#toast")
@@ -77,7 +77,7 @@ async def test_an_audience_is_granted_and_revoked_at_a_desk_and_a_model_is_price
     await tab.go(f"{web.base}/team/backend?tab=profile")
     await tab.press(tab.page.get_by_text("Grant one"))
     await tab.press("Grant")
-    await tab.shows("Saved", "#toast")
+    await tab.shows("backend has an audience with person", "#toast")
     assert await audiences.of(await crew.agent("backend")) == ["person"]
     await tab.press("Revoke")
     await tab.shows("only along its reporting chain")

@@ -233,7 +233,7 @@ async def test_each_page_of_the_settings_saves(web, browser, crew):
     bob = await web.admit("Bob", "viewer")
     tab = await browser.open(await web.link(), "desktop")
 
-    async def save(page, values, button="Save", said="Saved"):
+    async def save(page, values, said, button="Save"):
         await tab.go(f"{web.base}/settings/{page}")
         for label, value in values.items():
             await (
@@ -242,13 +242,13 @@ async def test_each_page_of_the_settings_saves(web, browser, crew):
         await tab.press(button)
         await tab.shows(said)
 
-    await save("workspaces", {"Accent colour": "#ffee00"})
-    await save("sources", {"Check command": "make test"})
-    await save("clock", {"Time zone": "oslo", "Quiet from": "22:00", "Until": "07:30"})
-    await save("voice", {"Your language": "de", "Edge voice": "sonia"})
-    await save("roster", {"Name": "Tester"}, "Add")
-    await save("keys", {"A new token": "ci"}, "Create", "pct_")
-    await save("permissions", {"Its first words": "pytest"}, "Add the rule", "Allow commands that start with pytest")
+    await save("workspaces", {"Accent colour": "#ffee00"}, "has the colour #ffee00")
+    await save("sources", {"Check command": "make test"}, "Saved the settings")
+    await save("clock", {"Time zone": "oslo", "Quiet from": "22:00", "Until": "07:30"}, "From 22:00 to 07:30")
+    await save("voice", {"Your language": "de", "Edge voice": "sonia"}, "I take all your notes to be in")
+    await save("roster", {"Name": "Tester"}, "Tester is on the roster", "Add")
+    await save("keys", {"A new token": "ci"}, "pct_", "Create")
+    await save("permissions", {"Its first words": "pytest"}, "Allow commands that start with pytest", "Add the rule")
     await tab.page.get_by_label("Mode of ceo").select_option("ask")
     await tab.shows("Each command waits for a person")
     await tab.page.get_by_label("Mode of ceo").select_option("trust")

@@ -83,7 +83,8 @@ async def test_each_bearer_reaches_only_its_own_tools(client, mcp_router):
         assert [tool["name"] for tool in tools] == ["submit_work"]
         assert await call(client, bearer, "submit_work", summary="é") == ("submit_work {'summary': 'é'}", False)
         assert await call(client, bearer, "submit_work") == ("submit_work {}", True)
-        assert await call(client, bearer, "spawn_agent") == ("You have no tool named spawn_agent.", True)
+        refusal = "You have no tool called spawn_agent. Yours are submit_work."
+        assert await call(client, bearer, "spawn_agent") == (refusal, True)
     assert len({call.key for call in builder.call_tool.calls}) == 2
     assert not ceo.call_tool.calls
 

@@ -4,8 +4,9 @@ import pytest
 from playwright.async_api import expect
 
 from core.control.actions.admin import rule_acts
-from core.control.reports import budget_reports, rule_reports
+from core.control.reports import budget_reports
 from core.team.messages import asks
+from core.team.permissions import rule_lines
 from core.team.workspace.pairing_codes import PairingCode
 from tests.webview.test_in_a_browser import on_both
 
@@ -78,7 +79,7 @@ async def test_a_double_tap_revokes_one_rule_and_pauses_without_resuming(web, br
     await tap(tab, point)
     await expect(tab.page.get_by_text("Revoke")).to_have_count(1)
     await tap(tab, point)
-    assert len(await rule_reports.rule_lines(crew.workspace)) == 1
+    assert len(await rule_lines.of(crew.workspace)) == 1
 
     await tab.page.evaluate("sessionStorage.clear()")
     await tab.go(f"{web.base}/team/backend?tab=profile")
@@ -140,7 +141,7 @@ async def test_a_form_that_grants_keeps_what_was_chosen(web, browser, crew, offi
         await tab.press("Add the rule")
         await tab.shows(command, "[aria-labelledby=rules]")
         await between_two()
-    assert [rule.answer for rule in await rule_reports.rule_lines(crew.workspace)] == ["deny", "deny"]
+    assert [rule.answer for rule in await rule_lines.of(crew.workspace)] == ["deny", "deny"]
 
     await tab.go(f"{web.base}/settings/people")
     await tab.page.get_by_label("Invite someone as").select_option("viewer")

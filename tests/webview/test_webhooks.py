@@ -38,7 +38,9 @@ async def client():
 
 
 async def routine(crew, hook, title="Look into it", **more):
-    return await schedule_acts.add(crew.owner, crew.home, ScheduleFields("routine", title=title, hook=hook, **more))
+    return (
+        await schedule_acts.add(crew.owner, crew.home, ScheduleFields("routine", title=title, hook=hook, **more))
+    ).facts
 
 
 def from_github(made, body, delivery="1", event="issues"):
@@ -71,7 +73,7 @@ async def test_a_github_delivery_is_one_issue_whose_text_reaches_its_builder_as_
 async def test_only_the_routines_own_secret_opens_it(crew, office, client):
     github, plain = await routine(crew, "github", who="nobody"), await routine(crew, "post", who="nobody")
     assert plain.secret not in await office.command("/schedules") + plain.schedule.secret
-    renewed = await schedule_acts.new_secret(crew.owner, crew.workspace, plain.schedule.id)
+    renewed = (await schedule_acts.new_secret(crew.owner, crew.workspace, plain.schedule.id, crew.settings)).facts
     for request in (
         from_github(github, "{}") | {"content": "{ }"},
         with_bearer(github),
@@ -134,9 +136,9 @@ async def test_a_delivery_that_cannot_be_stored_is_not_confirmed_and_counts_once
 
 async def test_the_webhook_of_an_owner_who_was_removed_stays_off_when_they_are_back(crew, client):
     await people.seat(bob := await Person.add(name="Bob"), crew.workspace, "owner")
-    theirs = await schedule_acts.add(
-        bob, crew.home, ScheduleFields("routine", title="Theirs", hook="post", who="nobody")
-    )
+    theirs = (
+        await schedule_acts.add(bob, crew.home, ScheduleFields("routine", title="Theirs", hook="post", who="nobody"))
+    ).facts
     ours = await routine(crew, "post", who="nobody")
     for role in ("", "owner"):
         await people.seat(bob, crew.workspace, role)

@@ -29,7 +29,7 @@ async def admit(connection: Connection, _: object) -> None:
     if (wanted := connection.path_params.get("workspace")) is not None:
         workspace = next((each for each in state.workspaces if each.id == wanted), None)
         if workspace is None:
-            raise NotAllowed("You are not in that workspace: ask its owner.")
+            raise NotAllowed(people.NOT_IN_THAT_WORKSPACE)
         state.workspace, state.role = workspace, await people.role_of(state.person, wanted)
 
 

@@ -7,7 +7,7 @@ from litestar import Router, get, put
 from litestar.params import FromPath, JSONBody
 
 from core.base.system import web_address
-from core.control.actions.admin import preference_acts, workspace_acts
+from core.control.actions.admin import preference_acts, web_key_acts, workspace_acts
 from core.control.actions.admin.preference_acts import Clock, Speech
 from core.team.workspace import people, web_keys
 from webview.access.guard import require_session
@@ -27,6 +27,11 @@ class Seat:
 
 
 @dataclass(frozen=True)
+class NewSeat(Seat):
+    message: str
+
+
+@dataclass(frozen=True)
 class Key:
     id: int
     kind: str
@@ -43,22 +48,20 @@ async def list_workspaces(request: Visit) -> list[Seat]:
 
 
 @post("/workspaces")
-async def create_workspace(request: Visit, data: JSONBody[Named]) -> Seat:
+async def create_workspace(request: Visit, data: JSONBody[Named]) -> NewSeat:
     """For whoever runs the installation."""
     made = await workspace_acts.create_workspace(request.person, data.name)
-    return Seat(made.id, made.name, "owner")
+    return NewSeat(made.facts.id, made.facts.name, "owner", made.sentence)
 
 
 @put("/me/clock")
 async def set_clock(request: Visit, data: JSONBody[Clock]) -> Done:
-    await preference_acts.set_clock(request.person, data)
-    return Done("Saved.")
+    return Done.of(await preference_acts.set_clock(request.person, data))
 
 
 @put("/me/speech")
 async def set_speech(request: Visit, data: JSONBody[Speech]) -> Done:
-    await preference_acts.set_speech(request.person, data)
-    return Done("Saved.")
+    return Done.of(await preference_acts.set_speech(request.person, data))
 
 
 @get("/me/keys")
@@ -71,22 +74,21 @@ async def list_keys(request: Visit) -> list[Key]:
 async def create_token(request: Visit, data: JSONBody[Named]) -> Secret:
     """It takes a session: a token cannot make another."""
     require_session(request.key)
-    return Secret(
-        "Copy this token now: it cannot be shown again.", await web_keys.issue(request.person, "token", data.name)
-    )
+    made = await web_key_acts.new_token(request.person, data.name)
+    return Secret(made.sentence, made.facts)
 
 
 @post("/me/links")
 async def create_link(request: Visit) -> Secret:
     """A one-time address that signs another device in. It takes a session."""
     require_session(request.key)
-    link = web_address.sign_in(web_address.best(request.settings), await web_keys.issue(request.person, "link"))
-    return Secret(f"Open this on the other device, within {web_keys.LINK_MINUTES} minutes.", link)
+    made = await web_key_acts.new_link(request.person, web_address.best(request.settings))
+    return Secret(f"{made.sentence} Open it on the other device.", made.facts)
 
 
 @delete("/me/keys/{number:int}")
 async def revoke_key(request: Visit, number: FromPath[int]) -> Done:
-    return Done(f"Revoked {(await web_keys.revoke(request.person, number)).name}.")
+    return Done.of(await web_key_acts.revoke(request.person, number))
 
 
 router = Router(

@@ -74,45 +74,42 @@ async def list_agents(request: Visit) -> list[Member]:
 @post()
 async def hire(request: Visit, data: JSONBody[NewAgent]) -> Done:
     grant = None if data.grant is None else credits.amount_of(data.grant)
-    agent = await agent_hire.hire(
-        *request.within, Hire(grant=grant, **data.model_dump(exclude={"grant"})), request.settings
-    )
-    return Done(f"Hired {agent.name}.")
+    wanted = Hire(grant=grant, **data.model_dump(exclude={"grant"}))
+    return Done.of(await agent_hire.hire(*request.within, wanted, request.settings))
 
 
 @patch("/{name:str}")
 async def change_agent(request: Visit, name: FromPath[str], data: JSONBody[AgentChange]) -> Changed:
     """Move, rename, pause or resume it, or set its grant, charters or audiences."""
     grant = None if data.grant is None else credits.amount_of(data.grant)
-    agent = await agent_edit.change(*request.within, name, Change(grant=grant, **data.model_dump(exclude={"grant"})))
-    news = {True: f"{agent.name} is paused.", False: f"{agent.name} is no longer paused.", None: "Saved."}[data.paused]
-    return Changed(f"{agent.name} now reports to {data.under}." if data.under else news, agent.name)
+    changed = await agent_edit.change(*request.within, name, Change(grant=grant, **data.model_dump(exclude={"grant"})))
+    return Changed(changed.sentence, changed.facts.name)
 
 
 @delete("/{name:str}")
 async def retire(request: Visit, name: FromPath[str]) -> Done:
     """With its team."""
-    return Done(f"Retired {', '.join(agent.name for agent in await agent_hire.retire(*request.within, name))}.")
+    return Done.of(await agent_hire.retire(*request.within, name))
 
 
 @post("/{name:str}/rehire")
 async def rehire(request: Visit, name: FromPath[str]) -> Done:
-    return Done(f"{(await agent_hire.rehire(*request.within, name, settings=request.settings)).name} is back.")
+    return Done.of(await agent_hire.rehire(*request.within, name, settings=request.settings))
 
 
 @post("/{name:str}/stop")
 async def stop_agent(request: Visit, name: FromPath[str]) -> Done:
-    return Done(await pause_acts.stop(*request.within, name))
+    return Done.of(await pause_acts.stop(*request.within, name))
 
 
 @post("/{name:str}/retry")
 async def retry(request: Visit, name: FromPath[str]) -> Done:
-    return Done(f"{(await agent_model.retry(*request.within, name)).name} is trying again.")
+    return Done.of(await agent_model.retry(*request.within, name))
 
 
 @post("/{name:str}/reset")
 async def reset(request: Visit, name: FromPath[str]) -> Done:
-    return Done(f"{(await agent_model.reset(*request.within, name)).name} starts a fresh conversation.")
+    return Done.of(await agent_model.reset(*request.within, name))
 
 
 @get("/{name:str}/turns")

@@ -61,8 +61,7 @@ async def decide(request: Visit, number: FromPath[int], data: JSONBody[Decision]
         raise Refusal(f"There is no ask {number}.")
     asks.require_open(ask)
     ask.token = data.token
-    decided = await ask_effects.decide(request.person, ask, option := ask.card.option(data.choice), data.words)
-    return Done(f"{option.chosen}." if decided.state == "open" else f"{decided.outcome.removesuffix('.')}.")
+    return Done.of(await ask_effects.decide(request.person, ask, ask.card.option(data.choice), data.words))
 
 
 @get("/inbox")
@@ -75,11 +74,7 @@ async def inbox(request: Visit) -> list[dict[str, object]]:
 @post("/inbox/read")
 async def mark_read(request: Visit, data: JSONBody[ReadUpTo]) -> Done:
     """Up to that letter."""
-    for letter in await people_inbox.latest(request.workspace.id, request.person, mail_acts.MOST_LETTERS):
-        if letter.id == data.letter:
-            await people_inbox.mark_read(request.person, letter)
-            return Done("Marked as read.")
-    raise Refusal(f"Letter {data.letter} is not among your latest.")
+    return Done.of(await mail_acts.mark_read(*request.within, data.letter))
 
 
 router = Router("/", route_handlers=[needs, decide, inbox, mark_read], tags=["attention"])

@@ -72,8 +72,7 @@ async def set_budget(request: Visit, data: JSONBody[Limits]) -> Done:
     wanted = {
         unit: amounts.read(unit, most or "off") if isinstance(most, str) else most for unit, most in given.items()
     }
-    await budget_acts.set_limits(*request.within, Scope(data.per, data.agent, data.issue), wanted)
-    return Done("Saved.")
+    return Done.of(await budget_acts.set_limits(*request.within, Scope(data.per, data.agent, data.issue), wanted))
 
 
 @post("/budgets/raise")
@@ -81,15 +80,13 @@ async def raise_spent(request: Visit, data: JSONBody[Raise | None] = None) -> Do
     """Let the work that is parked behind a spent budget go on."""
     wanted = data or Raise()
     which = "" if wanted.number is None else str(wanted.number)
-    await budget_acts.raise_spent(*request.within, which, shown=wanted.allows)
-    return Done("Raised. The work goes on.")
+    return Done.of(await budget_acts.raise_spent(*request.within, which, shown=wanted.allows))
 
 
 @put("/budgets/plan-share")
 async def set_share(request: Visit, data: JSONBody[Share]) -> Done:
     """How much of a subscription's windows background work may use."""
-    await budget_acts.set_plan_share(*request.within, data.percent)
-    return Done("Saved.")
+    return Done.of(await budget_acts.set_plan_share(*request.within, data.percent))
 
 
 @get("/prices")
@@ -99,14 +96,12 @@ async def list_prices(request: Visit) -> list[price_reports.Price]:
 
 @put("/prices")
 async def set_price(request: Visit, data: JSONBody[NewPrice]) -> Done:
-    await price_acts.set_price(*request.within, data.model, data.input, data.output, data.cached)
-    return Done("Saved.")
+    return Done.of(await price_acts.set_price(*request.within, data.model, data.input, data.output, data.cached))
 
 
 @delete("/prices")
 async def remove_price(request: Visit, model: FromQuery[str]) -> Done:
-    await price_acts.remove_price(*request.within, model)
-    return Done("Removed.")
+    return Done.of(await price_acts.remove_price(*request.within, model))
 
 
 router = Router(

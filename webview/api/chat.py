@@ -8,7 +8,7 @@ from litestar.params import JSONBody
 
 from core.base.system.refusal import Refusal
 from core.control.actions.messages import person_messages
-from core.control.commands import command_registry
+from core.control.commands import channel_commands, command_registry
 from core.control.commands.command_call import Call, Reply
 from core.control.commands.spoken import spoken_dispatch, spoken_hints, spoken_parser
 from core.control.reports import web_conversation
@@ -52,10 +52,10 @@ class Browser:
         self.switched_to = workspace_id
 
     async def bind(self, workspace_id: int, hears: str, *, answers_all: bool) -> str:
-        raise Refusal("Send /bind in the group or channel that the team should use.")
+        raise Refusal(channel_commands.BIND_ELSEWHERE)
 
     async def unbind(self) -> None:
-        raise Refusal("Send /unbind in the group or channel that the team should leave.")
+        raise Refusal(channel_commands.UNBIND_ELSEWHERE)
 
     def how_to_join(self, code: str) -> str:
         return f"In a private chat with the bot, in Telegram or Discord, send: /start {code}"

@@ -53,8 +53,7 @@ async def receive(request: Visit, path: Path) -> None:
 
 
 def attached(request: Visit, names: Sequence[str]) -> list[Path]:
-    if len(names) > attachment_files.MOST_AT_ONCE:
-        raise Refusal(f"At most {attachment_files.MOST_AT_ONCE} files can be attached at once.")
+    attachment_files.require_few_enough(len(names))
     return [attachment_files.named(request.settings.home, request.workspace.id, name) for name in names]
 
 

@@ -8,7 +8,6 @@ from litestar.params import FromPath, JSONBody
 from core.control.actions.messages import hub_mail_acts, hub_member_acts
 from core.control.reports import hub_reports as report
 from core.team.messages import hub_contacts
-from core.team.messages.hub_contacts import Contact
 from webview.access.visit import Visit
 from webview.api.files import attached
 from webview.api.shapes import Body, Done, delete, post
@@ -44,24 +43,22 @@ async def read_hub(request: Visit) -> dict[str, Any]:
 
 @put()
 async def join_hub(request: Visit, data: JSONBody[Joining]) -> Done:
-    hub = await hub_member_acts.join(request.person, request.workspace, data.address, data.name, data.about)
-    return Done(f"Joined as {hub.slug}.")
+    return Done.of(await hub_member_acts.join(request.person, request.workspace, data.address, data.name, data.about))
 
 
 @delete()
 async def leave_hub(request: Visit) -> Done:
-    return Done(f"Left {(await hub_member_acts.leave(*request.within)).url}.")
+    return Done.of(await hub_member_acts.leave(*request.within))
 
 
 @put("/contacts/{name:str}")
 async def rule_on(request: Visit, name: FromPath[str], data: JSONBody[Ruling]) -> Done:
-    party = await hub_member_acts.set_standing(request.person, request.workspace, name, data.standing)
-    return Done(f"{party.slug} is {party.standing}.")
+    return Done.of(await hub_member_acts.set_standing(request.person, request.workspace, name, data.standing))
 
 
 @put("/writers/{name:str}")
 async def set_writer(request: Visit, name: FromPath[str], data: JSONBody[Writer]) -> Done:
-    return Done(await hub_member_acts.set_writer(*request.within, name, may=data.may))
+    return Done.of(await hub_member_acts.set_writer(*request.within, name, may=data.may))
 
 
 @get("/mail")
@@ -77,8 +74,7 @@ async def list_outside_mail(request: Visit) -> list[dict[str, Any]]:
 @post("/mail")
 async def write_out(request: Visit, data: JSONBody[Letter]) -> Done:
     paths = attached(request, data.attachments)
-    letter = await hub_mail_acts.send_as_person(request.person, request.workspace, data.to, data.text, paths)
-    return Done(f"It is on its way to {(await Contact.get(letter.contact)).slug}.")
+    return Done.of(await hub_mail_acts.send_as_person(request.person, request.workspace, data.to, data.text, paths))
 
 
 router = Router(

@@ -1,4 +1,4 @@
-"""The docket."""
+"""Issues."""
 
 from dataclasses import dataclass
 from typing import Annotated
@@ -7,19 +7,17 @@ from litestar import MediaType, Router, get, patch
 from litestar.params import FromPath, FromQuery, JSONBody, QueryParameter
 from pydantic import Field
 
-from core.base.system.refusal import Refusal
 from core.base.system.text import well_formed
+from core.control.actions.act_result import ActResult
 from core.control.actions.delivery import takeover_acts
 from core.control.actions.issues import issue_create, issue_edit, issue_from_github, issue_notes, line_comments
 from core.control.actions.issues.issue_edit import Edit
 from core.control.actions.issues.issue_from_github import Want
 from core.control.actions.issues.issue_notes import Entry
 from core.control.actions.issues.line_comments import Spot
-from core.control.reports import issue_list
+from core.control.reports import issue_list, issue_reports
 from core.control.reports.issue_list import Filter
 from core.team.workspace import threads
-from core.team.workspace.sources import Source
-from core.work.delivery import changes
 from core.work.issues import issues, record
 from core.work.issues.issues import Issue
 from webview.access.visit import Visit
@@ -107,7 +105,7 @@ async def list_issues(
 async def file_issue(request: Visit, data: JSONBody[NewIssue]) -> Filed:
     """One that repeats an open issue gives that issue."""
     more, thread = Edit(**data.model_dump(include=set(Fields.model_fields))), await threads.own(*request.within)
-    filed = await issue_create.file(
+    filed = await issue_create.file_and_compare(
         request.person, thread, data.title, data.description, more, epic=data.epic, settings=request.settings
     )
     return _filed(filed)
@@ -137,38 +135,34 @@ async def read_issue(request: Visit, number: FromPath[int]) -> dict[str, object]
 @patch("/{number:int}")
 async def change_issue(request: Visit, number: FromPath[int], data: JSONBody[IssueChange]) -> Done:
     change = Edit(**data.model_dump(exclude={"revision"}))
-    issue = await issue_edit.edit(*request.within, number, change, data.revision, request.settings)
-    return Done(f"#{number}: {issues.progress(issue)}.")
+    return Done.of(await issue_edit.edit(*request.within, number, change, data.revision, request.settings))
 
 
 @post("/{number:int}/comments")
 async def comment(request: Visit, number: FromPath[int], data: JSONBody[Comment]) -> Done:
     """It wakes whoever is at work on the issue."""
-    await issue_notes.note(*request.within, number, Entry(data.text, attachments=attached(request, data.attachments)))
-    return Done(f"Added to #{number}.")
+    return Done.of(
+        await issue_notes.note(
+            *request.within, number, Entry(data.text, attachments=attached(request, data.attachments))
+        )
+    )
 
 
 @post("/{number:int}/line-comments")
 async def comment_on_line(request: Visit, number: FromPath[int], data: JSONBody[LineComment]) -> Done:
     spot = Spot(data.path, data.line, data.removed)
-    is_read = await line_comments.on_line(*request.within, number, data.commit, spot, data.code, data.text)
-    return Done("Sent to the builder." if is_read else "Kept in the record, for whoever goes on with it.")
+    return Done.of(await line_comments.on_line(*request.within, number, data.commit, spot, data.code, data.text))
 
 
 @post("/{number:int}/undo")
 async def undo(request: Visit, number: FromPath[int]) -> Done:
     """Files the issue that reverts this merged one. It lands as any change does."""
-    return Done(
-        takeover_acts.undo_news(
-            number, await takeover_acts.undo(request.person, await threads.own(*request.within), number)
-        )
-    )
+    return Done.of(await takeover_acts.undo(request.person, await threads.own(*request.within), number))
 
 
 @delete("/{number:int}/flag")
 async def unflag(request: Visit, number: FromPath[int]) -> Done:
-    await issue_notes.unflag(*request.within, number)
-    return Done("The flag is down.")
+    return Done.of(await issue_notes.unflag(*request.within, number))
 
 
 @get("/{number:int}/diff", media_type=MediaType.TEXT)
@@ -177,14 +171,11 @@ async def diff(request: Visit, number: FromPath[int]) -> str:
 
 
 async def patch_of(request: Visit, issue: Issue) -> str:
-    if not issue.commit:
-        raise Refusal(f"Nothing has been submitted for #{issue.number} yet.")
-    return well_formed(await changes.patch(request.settings.home, await Source.get(issue.source), issue.commit))
+    return well_formed(await issue_reports.diff_of(request.settings.home, issue))
 
 
-def _filed(filed: issue_create.Filed) -> Filed:
-    number = filed.issue.number
-    return Filed(f"Filed #{number}." if filed.is_new else f"That is #{number}, which is already open.", number)
+def _filed(filed: ActResult[issue_create.Filed]) -> Filed:
+    return Filed(filed.sentence, filed.facts.issue.number)
 
 
 def _listed(issue: Issue) -> Listed:

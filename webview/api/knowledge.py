@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from litestar import Router, get, put
 from litestar.params import FromQuery, JSONBody
 
+from core.control.actions.act_result import ActResult
 from core.control.actions.knowledge import search_acts, wiki_acts
 from core.knowledge.index.index_search import Found
 from core.knowledge.wiki import graph, pages
@@ -75,27 +76,23 @@ async def read_page(request: Visit, title: FromQuery[str]) -> Read:
 
 @put("/page")
 async def save_page(request: Visit, data: JSONBody[Written]) -> Saved:
-    page = await wiki_acts.save(*request.within, data.title, data.body, data.revision)
-    return Saved("Saved.", page.title, page.revision)
+    return _saved(await wiki_acts.save(*request.within, data.title, data.body, data.revision))
 
 
 @post("/page/rename")
 async def rename_page(request: Visit, data: JSONBody[Renaming]) -> Saved:
     """Links to it follow."""
-    await wiki_acts.rename(*request.within, data.title, data.to)
-    page = await pages.require(request.workspace.id, data.to)
-    return Saved("Renamed.", page.title, page.revision)
+    return _saved(await wiki_acts.rename(*request.within, data.title, data.to))
 
 
 @post("/page/restore")
 async def restore_page(request: Visit, data: JSONBody[Restoring]) -> Saved:
-    page = await wiki_acts.restore(*request.within, data.title, data.revision)
-    return Saved(f"Revision {data.revision} is back.", page.title, page.revision)
+    return _saved(await wiki_acts.restore(*request.within, data.title, data.revision))
 
 
 @delete("/page")
 async def delete_page(request: Visit, title: FromQuery[str]) -> Done:
-    return Done(f"Deleted {(await wiki_acts.delete(*request.within, title)).title}.")
+    return Done.of(await wiki_acts.delete(*request.within, title))
 
 
 @get("/graph")
@@ -104,6 +101,10 @@ async def read_graph(request: Visit) -> Web:
     places = {page.title: place for place, page in enumerate(found.pages)}
     links = [(places[one], places[other]) for one, other in found.links if one != other and other in places]
     return Web([(page.title, page.kind) for page in found.pages], links)
+
+
+def _saved(saved: ActResult[pages.Page]) -> Saved:
+    return Saved(saved.sentence, saved.facts.title, saved.facts.revision)
 
 
 router = Router(

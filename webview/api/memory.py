@@ -39,20 +39,17 @@ async def list_memory(request: Visit) -> list[Remembered]:
 
 @post("/memory")
 async def remember(request: Visit, data: JSONBody[NewMemory]) -> Done:
-    await memory_acts.add(*request.within, data.kind, data.text)
-    return Done("The team will remember that.")
+    return Done.of(await memory_acts.add(*request.within, data.kind, data.text))
 
 
 @put("/memory/{number:int}")
 async def correct(request: Visit, number: FromPath[int], data: JSONBody[Words]) -> Done:
-    await memory_acts.correct(*request.within, number, data.text)
-    return Done("Corrected.")
+    return Done.of(await memory_acts.correct(*request.within, number, data.text))
 
 
 @delete("/memory/{number:int}")
 async def forget(request: Visit, number: FromPath[int]) -> Done:
-    await memory_acts.forget(*request.within, [number])
-    return Done("Forgotten.")
+    return Done.of(await memory_acts.forget(*request.within, [number]))
 
 
 router = Router("/", route_handlers=[list_memory, remember, correct, forget], tags=["knowledge"])

@@ -5,10 +5,11 @@ from litestar.params import FromPath, FromQuery, JSONBody
 
 from core.control.actions.admin import account_acts
 from core.control.actions.admin.account_acts import AccountEdit
-from core.control.actions.agents import agent_model
-from core.control.actions.agents.agent_model import Tuning
+from core.control.actions.agents import agent_model, model_in_use
+from core.control.actions.agents.agent_model import ModelEdit
 from core.control.reports import model_reports
 from core.team.agents import agents
+from core.team.limits import account_states
 from webview.access.visit import Visit
 from webview.api.shapes import Body, Done, post
 
@@ -29,15 +30,16 @@ class ModelChoice(Body):
 
 
 @get("/accounts")
-async def list_accounts(request: Visit) -> list[model_reports.AccountState]:
+async def list_accounts(request: Visit) -> list[account_states.AccountState]:
     return await model_reports.listing(*request.within, request.settings, every=True)
 
 
 @patch("/accounts/{name:str}")
 async def change_account(request: Visit, name: FromPath[str], data: JSONBody[AccountChange]) -> Done:
     """For whoever runs the installation."""
-    await account_acts.change(request.person, request.settings, name, AccountEdit(fallback=data.fallback))
-    return Done("Saved.")
+    return Done.of(
+        await account_acts.change(request.person, request.settings, name, AccountEdit(fallback=data.fallback))
+    )
 
 
 @get("/models")
@@ -48,25 +50,18 @@ async def list_models(request: Visit, account: FromQuery[str] = "") -> list[str]
 
 
 @get("/agents/{name:str}/model")
-async def read_model(request: Visit, name: FromPath[str]) -> model_reports.Running:
-    return await model_reports.running(request.settings, await agents.named(request.workspace.id, name))
+async def read_model(request: Visit, name: FromPath[str]) -> model_in_use.Running:
+    return await model_in_use.running(request.settings, await agents.named(request.workspace.id, name))
 
 
 @patch("/agents/{name:str}/model")
 async def choose_model(request: Visit, name: FromPath[str], data: JSONBody[ModelChoice]) -> Done:
-    agent = await agent_model.tune(*request.within, name, Tuning(**data.model_dump()), request.settings)
-    now, advice = (
-        await model_reports.running(request.settings, agent),
-        await model_reports.advice(request.settings, agent),
-    )
-    return Done(
-        f"From its next turn {agent.name} runs on {now.model or 'the default model'} of {now.account}. {advice}".strip()
-    )
+    return Done.of(await agent_model.tune(*request.within, name, ModelEdit(**data.model_dump()), request.settings))
 
 
 @post("/agents/{name:str}/compact")
 async def compact(request: Visit, name: FromPath[str]) -> Done:
-    return Done(f"{(await agent_model.compact(*request.within, name)).name} goes on from a summary.")
+    return Done.of(await agent_model.compact(*request.within, name))
 
 
 router = Router(

@@ -30,24 +30,20 @@ async def list_people(request: Visit) -> list[Person]:
 
 @put("/people/{number:int}")
 async def set_rank(request: Visit, number: FromPath[int], data: JSONBody[Rank]) -> Done:
-    return Done(f"{(await people_acts.set_role(*request.within, str(number), data.role)).name} is now {data.role}.")
+    return Done.of(await people_acts.set_role(*request.within, str(number), data.role))
 
 
 @delete("/people/{number:int}")
 async def remove_person(request: Visit, number: FromPath[int]) -> Done:
-    return Done(
-        people_acts.removal_in_words(await people_acts.set_role(*request.within, str(number), people_acts.REMOVE))
-    )
+    return Done.of(await people_acts.set_role(*request.within, str(number), people_acts.REMOVE))
 
 
 @post("/invitations")
 async def invite(request: Visit, data: JSONBody[Rank]) -> Secret:
     """It takes a session."""
     require_session(request.key)
-    code = await people_acts.invite(*request.within, data.role)
-    return Secret(
-        f"One person sends this to the bot, privately and within 24 hours, to become {data.role}.", f"/start {code}"
-    )
+    invited = await people_acts.invite(*request.within, data.role, request.settings)
+    return Secret(f"{invited.sentence}\n\nThey send it to the bot, in a private chat.", f"/start {invited.facts}")
 
 
 router = Router("/", route_handlers=[list_people, set_rank, remove_person, invite], tags=["team"])

@@ -64,13 +64,14 @@ async def set_role(request: Visit, data: JSONBody[RoleChange]) -> Done:
 
 @put("/seats")
 async def set_seat(request: Visit, data: JSONBody[SeatPrice]) -> Done:
-    await role_acts.set_seat(*request.within, data.model, credits.amount_of(data.credits), request.settings)
-    return Done("Saved.")
+    return Done.of(
+        await role_acts.set_seat(*request.within, data.model, credits.amount_of(data.credits), request.settings)
+    )
 
 
 async def _saved(request: Visit, data: RoleChange) -> Done:
     edit = RoleEdit(**data.model_dump(exclude={"name"}))
-    return Done(f"Saved {(await role_acts.set_role(*request.within, data.name, edit, request.settings)).name}.")
+    return Done.of(await role_acts.set_role(*request.within, data.name, edit, request.settings))
 
 
 router = Router("/", route_handlers=[list_roles, add_role, set_role, set_seat], tags=["team"])

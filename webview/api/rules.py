@@ -5,6 +5,7 @@ from litestar.params import FromPath, JSONBody
 
 from core.control.actions.admin import mcp_acts, rule_acts
 from core.control.reports import rule_reports
+from core.team.permissions import rule_lines
 from webview.access.visit import Visit
 from webview.api.shapes import Body, Done, delete, post
 
@@ -23,19 +24,18 @@ class Mode(Body):
 
 
 @get("/rules")
-async def list_rules(request: Visit) -> list[rule_reports.RuleLine]:
-    return await rule_reports.rule_lines(request.workspace.id)
+async def list_rules(request: Visit) -> list[rule_lines.RuleLine]:
+    return await rule_lines.of(request.workspace.id)
 
 
 @post("/rules")
 async def add_rule(request: Visit, data: JSONBody[NewRule]) -> Done:
-    await rule_acts.add_rule(*request.within, **data.model_dump())
-    return Done("The rule holds from now.")
+    return Done.of(await rule_acts.add_rule(*request.within, **data.model_dump()))
 
 
 @delete("/rules/{number:int}")
 async def forget_rule(request: Visit, number: FromPath[int]) -> Done:
-    return Done(await rule_acts.forget_rule(*request.within, number))
+    return Done.of(await rule_acts.forget_rule(*request.within, number))
 
 
 @get("/modes")
@@ -46,14 +46,12 @@ async def list_modes(request: Visit) -> list[rule_reports.ModeLine]:
 @put("/agents/{name:str}/mode")
 async def set_mode(request: Visit, name: FromPath[str], data: JSONBody[Mode]) -> Done:
     """It binds the agent and all beneath it."""
-    await rule_acts.set_mode(*request.within, name, data.mode, request.settings)
-    return Done("Saved.")
+    return Done.of(await rule_acts.set_mode(*request.within, name, data.mode, request.settings))
 
 
 @delete("/mcp-servers/{name:str}")
 async def remove_server(request: Visit, name: FromPath[str]) -> Done:
-    await mcp_acts.remove_server(*request.within, name)
-    return Done(f"Removed {name}.")
+    return Done.of(await mcp_acts.remove_server(*request.within, name))
 
 
 router = Router(

@@ -3,9 +3,7 @@
 from litestar import Router, get, patch
 from litestar.params import FromPath, JSONBody
 
-from core.base.system import web_address
 from core.control.actions.automation import schedule_acts, schedule_run
-from core.control.actions.automation.schedule_acts import Made
 from core.control.reports import schedule_reports
 from core.team.automation.schedules import ScheduleFields
 from core.team.workspace import threads
@@ -31,39 +29,32 @@ async def list_schedules(request: Visit) -> list[schedule_reports.ScheduleFacts]
 async def add_schedule(request: Visit, data: JSONBody[NewSchedule]) -> Secret:
     if data.hook:
         require_session(request.key)
-    thread = await threads.own(*request.within)
-    return await _told(request, await schedule_acts.add(request.person, thread, ScheduleFields(**data.model_dump())))
+    thread, wanted = await threads.own(*request.within), ScheduleFields(**data.model_dump())
+    made = await schedule_acts.add(request.person, thread, wanted, settings=request.settings)
+    return Secret(made.sentence, made.facts.secret)
 
 
 @patch("/schedules/{number:int}")
 async def switch(request: Visit, number: FromPath[int], data: JSONBody[Switch]) -> Done:
-    switched = await schedule_acts.switch(*request.within, number, on=data.on)
-    return Done(f"{switched.label} is {'on' if data.on else 'off'}.")
+    return Done.of(await schedule_acts.switch(*request.within, number, on=data.on))
 
 
 @post("/schedules/{number:int}/run")
 async def run_now(request: Visit, number: FromPath[int]) -> Done:
-    return Done(f"{(await schedule_run.run_now(*request.within, number, request.settings)).label} runs now.")
+    return Done.of(await schedule_run.run_now(*request.within, number, request.settings))
 
 
 @post("/schedules/{number:int}/secret")
 async def new_secret(request: Visit, number: FromPath[int]) -> Secret:
     """The old one stops working. It takes a session."""
     require_session(request.key)
-    return await _told(request, await schedule_acts.new_secret(*request.within, number))
+    made = await schedule_acts.new_secret(*request.within, number, request.settings)
+    return Secret(made.sentence, made.facts.secret)
 
 
 @delete("/schedules/{number:int}")
 async def remove_schedule(request: Visit, number: FromPath[int]) -> Done:
-    return Done(f"Removed {(await schedule_acts.remove(*request.within, number)).label}.")
-
-
-async def _told(request: Visit, made: Made) -> Secret:
-    facts = await schedule_reports.schedule_facts(made.schedule)
-    if not made.secret:
-        return Secret(facts.summary, "")
-    use = "The bearer token" if facts.hook == "post" else "GitHub's secret"
-    return Secret(f"{use} for {web_address.best(request.settings)}{facts.path}. It is shown only now.", made.secret)
+    return Done.of(await schedule_acts.remove(*request.within, number))
 
 
 router = Router(

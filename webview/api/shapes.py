@@ -3,10 +3,12 @@
 import re
 from dataclasses import dataclass
 from functools import partial
-from typing import Annotated
+from typing import Annotated, Any, Self
 
 import litestar
 from pydantic import BaseModel, BeforeValidator, ConfigDict
+
+from core.control.actions.act_result import ActResult
 
 post, delete = partial(litestar.post, status_code=200), partial(litestar.delete, status_code=200)
 
@@ -26,6 +28,10 @@ class Body(BaseModel):
 @dataclass(frozen=True)
 class Done:
     message: str
+
+    @classmethod
+    def of(cls, result: ActResult[Any]) -> Self:
+        return cls(result.sentence)
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from webview.api.shapes import Done, delete
 
 @delete("/skills/{name:str}")
 async def remove_skill(request: Visit, name: FromPath[str]) -> Done:
-    return Done(f"Removed the skill {(await skill_proposals.remove_skill(*request.within, name)).name}.")
+    return Done.of(await skill_proposals.remove_skill(*request.within, name))
 
 
 router = Router("/", route_handlers=[remove_skill], tags=["knowledge"])

@@ -72,9 +72,9 @@ async def add_source(request: Visit, data: JSONBody[NewSource]) -> Done:
     ):
         raise Refusal("Give the folder's whole path, such as ~/code/shop, or a git address.")
     found = await source_inspection.locate(request.settings.home, data.folder)
-    source = await source_acts.add_source(*request.within, found, data.name)
-    await source_acts.configure_source(request.person, source)
-    return Done(f"Added {source.name}.")
+    added = await source_acts.add_source(*request.within, found, data.name)
+    await source_acts.configure_source(request.person, added.facts)
+    return Done.of(added)
 
 
 @get("/{name:str}")
@@ -86,23 +86,22 @@ async def read_source(request: Visit, name: FromPath[str]) -> source_reports.Sou
 @patch("/{name:str}")
 async def change_source(request: Visit, name: FromPath[str], data: JSONBody[SourceChange]) -> Done:
     await request.require("owner")
-    await source_acts.configure_source(request.person, await _named(request, name), **data.model_dump())
-    return Done("Saved.")
+    return Done.of(await source_acts.configure_source(request.person, await _named(request, name), **data.model_dump()))
 
 
 @patch("/{name:str}/delivery")
 async def change_delivery(request: Visit, name: FromPath[str], data: JSONBody[DeliveryChange]) -> Done:
     await request.require("owner")
-    await merge_policy.set_delivery(
-        request.person, request.settings, await _named(request, name), Delivery(**data.model_dump())
+    return Done.of(
+        await merge_policy.set_delivery(
+            request.person, request.settings, await _named(request, name), Delivery(**data.model_dump())
+        )
     )
-    return Done("Saved.")
 
 
 @delete("/{name:str}")
 async def remove_source(request: Visit, name: FromPath[str]) -> Done:
-    await source_acts.remove_source(request.person, source := await _named(request, name))
-    return Done(f"Removed {source.name}. Its folder is untouched.")
+    return Done.of(await source_acts.remove_source(request.person, await _named(request, name)))
 
 
 async def _named(request: Visit, name: str) -> Source:

@@ -11,7 +11,7 @@ from litestar.params import JSONBody
 
 from core.base.speech.speakable import speakable
 from core.base.speech.speaker import Speaker
-from core.base.speech.transcriber import Transcriber
+from core.base.speech.transcriber import Transcriber, heard_nothing
 from core.base.system.refusal import Refusal
 from core.control.commands.spoken import spoken_hints
 from core.team.workspace import attachment_files, voice_choices
@@ -42,7 +42,7 @@ async def transcribe(request: Visit) -> Heard:
         hints = await spoken_hints.hints_for(request.person, request.workspace, request.settings.home)
         transcript = await transcriber.transcribe(path, hints)
     if not transcript.text:
-        raise Refusal("I heard nothing in that.")
+        raise Refusal(heard_nothing())
     return Heard(transcript.text, transcript.language)
 
 

@@ -33,13 +33,12 @@ async def list_watchdogs(request: Visit) -> list[watchdog_reports.WatchdogFacts]
 @post("/watchdogs")
 async def add_watchdog(request: Visit, data: JSONBody[NewWatchdog]) -> Done:
     watch, thread = Watch(**data.model_dump(exclude={"wakes"})), await threads.own(*request.within)
-    dog = await watchdog_acts.set_for_person(request.person, thread, watch, request.settings, data.wakes)
-    return Done((await watchdog_reports.watchdog_facts(dog)).summary)
+    return Done.of(await watchdog_acts.set_for_person(request.person, thread, watch, request.settings, data.wakes))
 
 
 @delete("/watchdogs/{number:int}")
 async def remove_watchdog(request: Visit, number: FromPath[int]) -> Done:
-    return Done(f"Removed watchdog {(await watchdog_acts.remove(*request.within, number)).id}.")
+    return Done.of(await watchdog_acts.remove(*request.within, number))
 
 
 router = Router("/", route_handlers=[list_watchdogs, add_watchdog, remove_watchdog], tags=["schedules"])

@@ -32,20 +32,17 @@ async def list_machines(request: Visit) -> list[worker_reports.MachineState]:
 @patch("/machines/{name:str}")
 async def change_worker(request: Visit, name: FromPath[str], data: JSONBody[WorkerChange]) -> Done:
     moves = None if data.when_away is None else data.when_away == "move"
-    await worker_acts.change(request.person, name, data.labels, moves=moves)
-    return Done("Saved.")
+    return Done.of(await worker_acts.change(request.person, name, data.labels, moves=moves))
 
 
 @delete("/machines/{name:str}")
 async def remove_worker(request: Visit, name: FromPath[str]) -> Done:
-    is_embedded = not request.settings.database_url
-    removed = await worker_acts.remove(request.person, name, is_embedded=is_embedded)
-    return Done(worker_acts.removal_in_words(removed, is_embedded=is_embedded))
+    return Done.of(await worker_acts.remove(request.person, name, is_embedded=not request.settings.database_url))
 
 
 @put("/placements")
 async def place(request: Visit, data: JSONBody[Placement]) -> Done:
-    return Done(agent_placement.in_words(await agent_placement.set_label(*request.within, data.name, data.label)))
+    return Done.of(await agent_placement.set_label(*request.within, data.name, data.label))
 
 
 router = Router("/", route_handlers=[list_machines, change_worker, remove_worker, place], tags=["machines"])

@@ -42,24 +42,23 @@ async def read_workspace(request: Visit) -> WorkspaceOverview:
 
 @patch()
 async def change_workspace(request: Visit, data: JSONBody[WorkspaceChange]) -> Done:
-    await workspace_acts.change_workspace(*request.within, name=data.name, accent=data.accent)
-    return Done("Saved.")
+    return Done.of(await workspace_acts.change_workspace(*request.within, name=data.name, accent=data.accent))
 
 
 @post("/pause")
 async def pause(request: Visit) -> Done:
-    return Done(await pause_acts.pause(*request.within))
+    return Done.of(await pause_acts.pause(*request.within))
 
 
 @post("/resume")
 async def resume(request: Visit) -> Done:
-    return Done(await pause_acts.resume(*request.within))
+    return Done.of(await pause_acts.resume(*request.within))
 
 
 @post("/stop")
 async def stop(request: Visit) -> Done:
     """Interrupt everyone who is at work."""
-    return Done(await pause_acts.stop(*request.within))
+    return Done.of(await pause_acts.stop(*request.within))
 
 
 @get("/changes", opt={"as_it_is": True})

@@ -7,8 +7,8 @@ from typing import Annotated
 from litestar import Router, get
 from litestar.params import FromPath, FromQuery, QueryParameter
 
-from core.control.actions.issues import line_comments
-from core.control.reports import issue_list, issue_reports
+from core.control.actions.issues import issue_standing, line_comments
+from core.control.reports import issue_list
 from core.control.reports.issue_list import Filter
 from core.team.agents import agents
 from core.team.messages import asks
@@ -79,7 +79,7 @@ async def one(request: Visit, number: FromPath[int]) -> Page:
         "docket/issue.html",
         pull=await pulls.of(issue),
         issue=issue,
-        standing=await issue_reports.standing(issue),
+        standing=await issue_standing.standing(issue),
         parent=await Issue.get(issue.parent) if issue.parent else None,
         parts=(await links.parts_of(issue))[: record.MOST_PARTS_SHOWN],
         blockers=await links.blockers_of(issue),
@@ -101,7 +101,7 @@ async def change(request: Visit, number: FromPath[int], file: FromQuery[str] = "
         request,
         "docket/diff.html",
         issue=issue,
-        standing=await issue_reports.progress(issue),
+        standing=await issue_standing.progress(issue),
         changed=changed,
         opened=diffs.fitting(changed, file),
         only=file,

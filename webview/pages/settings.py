@@ -5,14 +5,15 @@ import zoneinfo
 from litestar import Router, get
 
 from core.base.speech.speaker import ONLINE_VOICES
+from core.control.actions.admin.people_acts import RIGHTS
 from core.control.actions.agents import role_acts
-from core.control.commands.people_commands import RIGHTS
 from core.control.reports import model_reports, rule_reports, source_reports, team_reports, worker_reports
 from core.team.agents import agents
 from core.team.agents.agents import FORGE_MODES
 from core.team.agents.default_roles import KINDS
 from core.team.agents.permission_modes import MEANINGS
-from core.team.permissions import rights
+from core.team.limits import account_states
+from core.team.permissions import rights, rule_lines
 from core.team.workspace import people, sources, voice_choices, web_keys
 from core.work.forge import local_model
 from webview.access.visit import Visit
@@ -39,7 +40,7 @@ async def source_settings(request: Visit) -> Page:
 @get("/roster")
 async def roster(request: Visit) -> Page:
     offers = await team_reports.roster(request.workspace.id, request.settings)
-    choices = {"kinds": KINDS, "accounts": model_reports.account_names(request.settings), "efforts": role_acts.EFFORTS}
+    choices = {"kinds": KINDS, "accounts": account_states.account_names(request.settings), "efforts": role_acts.EFFORTS}
     forge = {"forge_modes": FORGE_MODES, "has_local_model": local_model.name_in(request.settings)}
     return await page(
         request, "settings/roster.html", offers=offers, record_of=team_reports.record_of, **choices, **forge
@@ -74,7 +75,7 @@ async def permission_settings(request: Visit) -> Page:
         request,
         "settings/permissions.html",
         described=rights.describe(request.site.machine),
-        rules=await rule_reports.rule_lines(request.workspace.id),
+        rules=await rule_lines.of(request.workspace.id),
         modes=await rule_reports.mode_lines(request.workspace.id, request.settings),
         meanings=MEANINGS,
         servers=await rule_reports.server_lines(request.workspace.id),

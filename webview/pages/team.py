@@ -4,10 +4,11 @@ from litestar import Router, get
 from litestar.params import FromPath, FromQuery
 
 from core.control.actions.agents.role_acts import EFFORTS
-from core.control.reports import agent_activity, model_reports, team_reports
+from core.control.reports import agent_activity, team_reports
 from core.control.reports.team_reports import Member
 from core.team.agents import account_choice, agents, audiences, chart, seats
 from core.team.agents.agents import Role
+from core.team.limits import account_states
 from core.team.messages import asks, mail
 from webview.access.visit import Visit
 from webview.api.agents import anyone_called
@@ -72,7 +73,7 @@ async def desk(request: Visit, name: FromPath[str], tab: FromQuery[str] = "", be
         member=await _member(request, agent.id),
         model=seats.model_of(request.settings, role, agent.model, agent.account),
         account=account_choice.name_for(request.settings, role, agent),
-        accounts=model_reports.account_names(request.settings),
+        accounts=account_states.account_names(request.settings),
         efforts=EFFORTS,
         context=await agent_activity.context_used(agent),
         turns=turns,

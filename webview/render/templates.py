@@ -11,7 +11,7 @@ from core.base.system.text import well_formed
 from core.base.system.text_length import clip, one_line
 from core.team.agents import credits
 from core.team.workspace import attachment_files
-from webview.render import diffs, figures, markdown, syntax_colours
+from webview.render import diffs, figures, markdown, sentences, syntax_colours
 
 STATIC = Path(__file__).parent.parent / "static"
 _VERSION = hashlib.sha256(b"".join(path.read_bytes() for path in sorted(STATIC.rglob("*.*")))).hexdigest()[:10]
@@ -25,7 +25,12 @@ _templates = Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
-_templates.globals |= {"assets": ASSETS, "in_colour": diffs.in_colour, "page_address": markdown.page_address}
+_templates.globals |= {
+    "assets": ASSETS,
+    "in_colour": diffs.in_colour,
+    "page_address": markdown.page_address,
+    "says": sentences.SAYS,
+}
 _templates.filters |= {
     "markdown": markdown.render,
     "ago": figures.ago,
@@ -34,6 +39,7 @@ _templates.filters |= {
     "credits": credits.shown,
     "visible": syntax_colours.visible,
     "clip": clip,
+    "with_code": sentences.with_code,
     "one_line": one_line,
     "picture_type": attachment_files.picture_type,
     "file_name": attachment_files.name_of,

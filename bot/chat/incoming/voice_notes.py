@@ -10,7 +10,7 @@ from bot.chat.incoming.attachments import NOTES, Fetched, Heard
 from bot.chat.outgoing import outbox
 from bot.chat.render.platform import Attachment, Message, Platform
 from bot.chat.render.rich_text import plain
-from core.base.speech.transcriber import Hints, Transcriber
+from core.base.speech.transcriber import Hints, Transcriber, download_in_words, heard_nothing
 from core.base.store.database import transaction
 from core.base.system.logs import explain
 from core.base.system.refusal import Refusal
@@ -65,13 +65,13 @@ class Ear:
             return Heard(kind, is_own, problem=f"I could not transcribe the {kind}. {explain(error)}")
         if not transcript.text:
             advice = "" if kind in NOTES else " The team gets such a file only with a caption."
-            return Heard(kind, is_own, problem=f"I heard nothing in the {kind}.{advice}")
+            return Heard(kind, is_own, problem=heard_nothing(kind) + advice)
         return Heard(kind, is_own, transcript.text, transcript.language if transcript.is_language_sure else "")
 
     async def _show_progress(self, done: int, total: int) -> None:
         if total >= 10**7 and time.monotonic() >= self._next_progress:  # the small files are counted first
             self._next_progress = time.monotonic() + PROGRESS_SECONDS
-            text = f"Downloading the speech model, once: {done // 10**6} of {total // 10**6} MB. Your note is kept."
+            text = f"{download_in_words(done, total)} Your note is kept."
             async with transaction():
                 await outbox.show_live(self._platform.name, self._chat, self._slot, Message(plain(text), silent=True))
             await self._flush()

@@ -12,6 +12,7 @@ from pydantic_core import to_jsonable_python
 
 from bot.cli.common.screen import show, show_table
 from core.base.store.cluster import Cluster
+from core.base.store.presence_connection import is_up
 from core.base.store.store_session import open_store
 from core.base.system.settings import Settings, load_settings
 from core.team.workspace import people, threads, workspaces
@@ -40,6 +41,11 @@ class Session:
         else:
             show(text)
 
+    def remark(self, text: str) -> None:
+        """On standard error, beside output that a script may read. With --json it is left out."""
+        if not self.as_json:
+            click.echo(text, err=True)
+
     def facts(self, facts: Mapping[str, object]) -> None:
         """A line each, less the empty ones."""
         self.say("\n".join(f"{key}: {value}" for key, value in facts.items() if value not in ("", None, [], {})), facts)
@@ -54,6 +60,11 @@ class Session:
 def plain(facts: object) -> dict[str, Any]:
     """A report's dataclass, ready for JSON."""
     return dict(to_jsonable_python(facts))
+
+
+async def hint_to_start_up() -> str:
+    """To follow the sentence of an act that only `up` carries out."""
+    return "" if await is_up() else " That starts once `pocketcrew up` is running."
 
 
 def with_session(command: Callable[..., Awaitable[None]]) -> Callable[..., None]:

@@ -16,10 +16,9 @@ from core.control.actions.issues.issue_edit import Edit
 from core.control.actions.issues.issue_from_github import Want
 from core.control.actions.issues.issue_notes import Entry
 from core.control.actions.lifecycle import issue_cancel
-from core.control.reports.issue_reports import standing
-from core.work.issues import duplicates, issues, record
+from core.control.reports import issue_reports
+from core.work.issues import issues, record
 from core.work.issues.fields import STATUSES, valid_choice
-from core.work.issues.issues import Issue
 from core.work.repositories import folders
 
 
@@ -71,7 +70,7 @@ async def list_issues(session: Session, status: str | None, label: str | None) -
         listed = [each for each in listed if each.status == wanted or (wanted == "open" and not each.is_closed)]
     if label:
         listed = [each for each in listed if label.casefold() in map(str.casefold, each.labels)]
-    session.table([issue_row(each) for each in listed], "There are no issues.")
+    session.table([issue_row(each) for each in listed], issue_reports.NO_ISSUES)
 
 
 @issue.command("show")
@@ -99,21 +98,11 @@ async def show_issue(session: Session, number: int) -> None:
 async def create_issue(session: Session, title: str, description: str | None, epic: bool, **fields: Any) -> None:
     """File an issue. One that repeats an open issue gives that issue."""
     thread, more = await session.thread(), Edit(**fields)
-    filed = await issue_create.file(
+    filed = await issue_create.file_and_compare(
         session.person, thread, title, description or "", more, epic=epic, settings=session.settings
     )
-    made = filed.issue
-    near = (
-        [each for each in await duplicates.neighbours(session.settings, made) if each.id != made.parent]
-        if filed.is_new
-        else []
-    )
-    under = f", as part of {(await Issue.get(made.parent)).label}" if made.parent else ""
-    head = f"Filed {made.label}{under}" if filed.is_new else f"That is {made.label}, which is open already"
-    lines = [f"{head}: {await standing(made)}.", *(f"It is near to {each.label}" for each in near)]
-    session.say(
-        "\n".join(lines), issue_row(made) | {"is_new": filed.is_new, "similar": [issue_row(each) for each in near]}
-    )
+    similar = [issue_row(each) for each in filed.facts.near]
+    session.say(filed.sentence, issue_row(filed.facts.issue) | {"is_new": filed.facts.is_new, "similar": similar})
 
 
 @issue.command("link")
@@ -128,8 +117,7 @@ async def link_issue(session: Session, address: str, want: Want | None, assignee
     filed = await issue_from_github.link(
         session.person, await session.thread(), session.settings, address, want, assignee
     )
-    news = f"{filed.news}: {await standing(filed.issue)}."
-    session.say(news, issue_row(filed.issue) | {"is_new": filed.is_new})
+    session.say(filed.sentence, issue_row(filed.facts.issue) | {"is_new": filed.facts.is_new})
 
 
 @issue.command("edit")
@@ -175,8 +163,7 @@ async def note_issue(
 ) -> None:
     """Add to an issue's record. Whoever is at work on it reads that."""
     entry = Entry(" ".join(comment), done, next_step, decision, await attach_option.keep(session, attach), flag)
-    await issue_notes.note(session.person, (await session.workspace()).id, number, entry)
-    session.say(f"Added to #{number}.")
+    session.say((await issue_notes.note(session.person, (await session.workspace()).id, number, entry)).sentence)
 
 
 @issue.command("plan")
@@ -185,7 +172,7 @@ async def note_issue(
 async def plan_issue(session: Session, wish: tuple[str, ...]) -> None:
     """Ask for a plan before any building: of something new, or of the issue with that number."""
     planned = await issue_plans.request(session.person, await session.thread(), " ".join(wish))
-    session.say(f"A plan for #{planned.number} will come as a card.", issue_row(planned))
+    session.say(planned.sentence, issue_row(planned.facts))
 
 
 @issue.command("cancel")
@@ -194,8 +181,8 @@ async def plan_issue(session: Session, wish: tuple[str, ...]) -> None:
 @with_session
 async def cancel_issue(session: Session, number: int, reason: str) -> None:
     """Cancel an issue, or an epic with its issues. Unmerged work is kept on a branch."""
-    await issue_cancel.cancel_as_person(session.person, (await session.workspace()).id, number, reason)
-    session.say(f"Cancelled #{number}.")
+    done = await issue_cancel.cancel_as_person(session.person, (await session.workspace()).id, number, reason)
+    session.say(done.sentence)
 
 
 for command in (similar_issues, import_issues, export_issues):
@@ -206,4 +193,4 @@ async def _edit(session: Session, number: int, change: Edit, revision: int | Non
     edited = await issue_edit.edit(
         session.person, (await session.workspace()).id, number, change, revision, session.settings
     )
-    session.say(f"{edited.label}: {await standing(edited)}.", issue_row(edited) | {"revision": edited.revision})
+    session.say(edited.sentence, issue_row(edited.facts) | {"revision": edited.facts.revision})

@@ -25,9 +25,9 @@ async def import_issues(session: Session, file: Path, order: Order | None, encod
     imported = await issue_import.store(session.person, thread, batch)
     rows = [
         {"number": number, "title": each.values["title"], "status": each.values["status"]}
-        for number, each in zip(imported.numbers, batch.arrivals, strict=True)
+        for number, each in zip(imported.facts, batch.arrivals, strict=True)
     ]
-    session.say(imported.summary, rows)
+    session.say(imported.sentence, rows)
     if session.as_json and batch.remarks:
         click.echo(" ".join(batch.remarks), err=True)
     await issue_index.catch_up(thread.workspace)

@@ -7,6 +7,7 @@ from bot.cli.common.session import Session, with_session
 from core.base.search import model, queries, search_processes
 from core.base.store.presence_connection import is_up
 from core.control.actions.knowledge import embedding_acts
+from core.control.reports import issue_reports
 from core.team.workspace import people
 from core.work.issues import issue_index, similar
 
@@ -29,7 +30,7 @@ async def similar_issues(session: Session, text: tuple[str, ...], limit: int) ->
         {"number": each.issue.number, "title": each.issue.title, "status": each.issue.status, "score": each.score}
         for each in found.issues
     ]
-    session.table(rows, "No issue is like that.")
+    session.table(rows, issue_reports.NONE_ALIKE)
     remark(found.note)
 
 

@@ -8,8 +8,9 @@ from typing import BinaryIO
 
 import click
 
-from bot.cli.common.session import Session, with_session
+from bot.cli.common.session import Session, hint_to_start_up, with_session
 from core.base.system.refusal import Refusal
+from core.control.actions.act_result import ActResult
 from core.control.actions.knowledge import index_acts, skill_proposals, wiki_acts
 from core.knowledge.source_files import skip_rules
 from core.knowledge.wiki import graph, pages, titles
@@ -73,13 +74,13 @@ async def edit(session: Session, title: str) -> None:
     if (text := click.edit(page.body if page else "", extension=".md")) is None:
         return session.say("Nothing was changed.")
     try:
-        page = await wiki_acts.save(session.person, workspace.id, title, text, page.revision if page else 0)
+        saved = await wiki_acts.save(session.person, workspace.id, title, text, page.revision if page else 0)
     except Refusal as refusal:
         handle, name = tempfile.mkstemp(".md")
         os.close(handle)
         Path(name).write_text(text, encoding="utf-8")
         raise Refusal(f"{refusal} Your text is kept in {name}.") from None
-    return await _saved(session, page)
+    return await _saved(session, saved)
 
 
 @click.command()
@@ -88,9 +89,9 @@ async def edit(session: Session, title: str) -> None:
 @with_session
 async def rename(session: Session, title: str, new_title: str) -> None:
     """Rename a page, and change the links to it."""
-    await wiki_acts.rename(session.person, (await session.workspace()).id, title, new_title)
+    done = await wiki_acts.rename(session.person, (await session.workspace()).id, title, new_title)
     await follow(session)
-    session.say(f"Renamed it to {titles.valid(new_title)}, and changed the links to it.")
+    session.say(done.sentence)
 
 
 @click.command()
@@ -98,9 +99,9 @@ async def rename(session: Session, title: str, new_title: str) -> None:
 @with_session
 async def delete(session: Session, title: str) -> None:
     """Delete what was written on a page, with its history."""
-    page = await wiki_acts.delete(session.person, (await session.workspace()).id, title)
+    done = await wiki_acts.delete(session.person, (await session.workspace()).id, title)
     await follow(session)
-    session.say(f"Deleted {'what was written on ' if page.made else ''}{page.title}.")
+    session.say(done.sentence)
 
 
 @click.command()
@@ -156,9 +157,8 @@ async def show_graph(session: Session) -> None:
 @with_session
 async def study(session: Session, topic: str) -> None:
     """Have a scout read the sources and write deeper pages on a topic."""
-    thread = await session.thread()
-    await skill_proposals.study(session.person, thread, topic)
-    session.say("A scout will write the pages, while `pocketcrew up` runs.")
+    started = await skill_proposals.study(session.person, await session.thread(), topic)
+    session.say(started.sentence + await hint_to_start_up())
 
 
 async def follow(session: Session) -> None:
@@ -166,9 +166,9 @@ async def follow(session: Session) -> None:
     await index_acts.follow_notes(session.settings.home, (await session.workspace()).id)
 
 
-async def _saved(session: Session, page: Page) -> None:
+async def _saved(session: Session, saved: ActResult[Page]) -> None:
     await follow(session)
-    session.say(f"{page.title} is at revision {page.revision}.", {"title": page.title, "revision": page.revision})
+    session.say(saved.sentence, {"title": saved.facts.title, "revision": saved.facts.revision})
 
 
 COMMANDS = (list_pages, show, write, edit, rename, delete, history, backlinks, tags, show_graph, study)

@@ -30,7 +30,7 @@ async def search(session: Session, text: tuple[str, ...], limit: int) -> None:
         for hit in found.hits
     ]
     if session.as_json or not rows:
-        session.say("Nothing matches.", rows)
+        session.say(search_acts.NO_HITS, rows)
     else:
         for hit in found.hits:
             where = f" in {names[hit.source]}" if hit.source in names and len(names) > 1 else ""

@@ -115,7 +115,9 @@ async def _arrange(machine: Machine, wishes: Wishes) -> int | None:
             bold=True,
         )
         for source in await sources.of(workspace.id):
-            show(describe(await source_acts.configure_source(person, source) if source.folder.is_dir() else source))
+            if source.folder.is_dir():
+                source = (await source_acts.configure_source(person, source)).facts
+            show(describe(source))
         show(await budget_reports.in_brief(workspace.id))
     show(rights.describe(machine))
     show(describe_model(settings))

@@ -47,6 +47,14 @@ class Transcript:
     """Without the time for fetching and loading the model."""
 
 
+def heard_nothing(kind: str = "recording") -> str:
+    return f"I heard nothing in the {kind}."
+
+
+def download_in_words(done: int, total: int) -> str:
+    return f"Downloading the speech model, once: {done // 10**6} of {total // 10**6} MB."
+
+
 class Transcriber:
     """Starts nothing until it is used. Long recordings go piece by piece, so several take turns."""
 

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from core.base.store.slow_parts import in_one_transaction, outside
 from core.base.system.refusal import Refusal
+from core.control.actions.act_result import ActResult
 from core.control.actions.admin import budget_acts, rule_acts
 from core.control.actions.agents import agent_model, agent_placement, pause_acts, proposals
 from core.control.actions.automation import schedule_acts, watchdog_acts
@@ -31,9 +32,11 @@ from core.work.issues.issues import Issue
 LONGEST_WORDS = 100_000
 
 
-async def decide(person: Person, ask: Ask, option: Option, words: str = "") -> Ask:
+async def decide(person: Person, ask: Ask, option: Option, words: str = "") -> ActResult[Ask]:
     """The ask comes back still open if the option only ticked a box or led to its next question."""
-    return await in_one_transaction(partial(_decide, person, ask, option, words))
+    decided = await in_one_transaction(partial(_decide, person, ask, option, words))
+    answer = option.chosen if decided.state == "open" else decided.outcome
+    return ActResult(decided, f"{answer.removesuffix('.')}.")
 
 
 async def _decide(person: Person, ask: Ask, option: Option, words: str) -> Ask:
@@ -46,7 +49,7 @@ async def _decide(person: Person, ask: Ask, option: Option, words: str) -> Ask:
             raise Refusal("That question has been answered, and the card has moved on to the next.")
         _require_an_answer(ask, option, words)
         if (form := ask.card.form) and not (form := questions.after(form, option.key, words)).is_complete:
-            return await _move_on(ask, form, option)
+            return await _move_on(ask, form)
         await asks.decide(ask, person, option, words)
         await effect(ask, person)
     return ask
@@ -61,12 +64,9 @@ def _require_an_answer(ask: Ask, option: Option, words: str) -> None:
         raise Refusal(f"An answer takes at most {LONGEST_WORDS:,} characters.")
 
 
-async def _move_on(ask: Ask, form: Form, option: Option) -> Ask:
+async def _move_on(ask: Ask, form: Form) -> Ask:
     is_next = ask.card.form is not None and form.answers != ask.card.form.answers
-    await asks.redraw(ask, card := questions.card_for(form), asks_anew=is_next)
-    # For whoever chose, and not stored: an open ask has no outcome.
-    buttons = "  ".join(f"[{each.label}]" for each in card.options)
-    ask.outcome = f"{option.chosen}. {card.title}: {form.current.text}\n{buttons}"
+    await asks.redraw(ask, questions.card_for(form), asks_anew=is_next)
     return ask
 
 

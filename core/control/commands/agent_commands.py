@@ -9,7 +9,6 @@ from core.control.actions.agents.agent_hire import Hire
 from core.control.commands.command_arguments import agent_at_hand
 from core.control.commands.command_call import Call, Reply
 from core.team.agents import agents
-from core.team.agents.agents import Agent
 from core.team.messages import asks
 from core.team.workspace.people import Person
 
@@ -17,18 +16,18 @@ _HIRE = re.compile(r"(?:an?\s+|another\s+)?(.+?)(?:\s+(?:as|named|called)\s+(.+?
 
 
 async def retry(call: Call) -> str:
-    agent = await agent_model.retry(call.person, call.workspace.id, call.rest or await agent_at_hand(call))
-    return f"{agent.name} is trying again."
+    name = call.rest or await agent_at_hand(call)
+    return (await agent_model.retry(call.person, call.workspace.id, name)).sentence
 
 
 async def reset(call: Call) -> str:
-    agent = await agent_model.reset(call.person, call.workspace.id, call.rest or await agent_at_hand(call))
-    return f"{agent.name} starts a fresh conversation. Issues and their records are kept."
+    name = call.rest or await agent_at_hand(call)
+    return (await agent_model.reset(call.person, call.workspace.id, name)).sentence
 
 
 async def compact(call: Call) -> str:
-    agent = await agent_model.compact(call.person, call.workspace.id, call.rest or await agent_at_hand(call))
-    return f"{agent.name} starts a fresh conversation, with a summary of this one."
+    name = call.rest or await agent_at_hand(call)
+    return (await agent_model.compact(call.person, call.workspace.id, name)).sentence
 
 
 async def agent_names(person: Person, workspace_id: int) -> list[str]:
@@ -45,22 +44,15 @@ async def hire(call: Call) -> Reply | str:
         return Reply(cards=[ask] if ask.id in before else [])  # a new card comes by itself
     what, name, under = match[1], match[2] or "", match[3] or ""
     if not name and agents.called([agent for agent in await agents.every(workspace) if agent.retired], what):
-        agent, how = (
-            await agent_hire.rehire(person, workspace, what, under, call.settings),
-            "Rehired, with its history,",
-        )
-    else:
-        agent, how = await agent_hire.hire(person, workspace, Hire(what, name, under), call.settings), "Hired"
-    return f"{how} {agent.name}, under {(await Agent.get(agent.superior)).name}."
+        return (await agent_hire.rehire(person, workspace, what, under, call.settings)).sentence
+    return (await agent_hire.hire(person, workspace, Hire(what, name, under), call.settings)).sentence
 
 
 async def retire(call: Call) -> str:
     if not call.rest:
         raise Refusal("Write who is to retire after /retire. Its team retires with it.")
-    left = await agent_hire.retire(call.person, call.workspace.id, call.rest)
-    heir = await Agent.get(left[0].superior)
-    names = ", ".join(agent.name for agent in left)
-    return f"Retired {names}. Any issues go to {heir.name}, with their work. /hire {left[0].name} brings it back."
+    retired = await agent_hire.retire(call.person, call.workspace.id, call.rest)
+    return f"{retired.sentence} /hire {retired.facts[0].name} brings it back."
 
 
 async def role_names(person: Person, workspace_id: int) -> list[str]:

@@ -34,28 +34,30 @@ _FILLER = re.compile(r"(?<![\w-])(?:set|to|for|on|and|or|the|team|agent|limit)(?
 
 async def budget(call: Call) -> str:
     person, workspace_id, said = call.person, call.workspace.id, call.rest.lower()
+    if not said:
+        return f"{await budget_reports.as_text(workspace_id)}\n\n{HOW}"
     if said.split()[:1] in (["price"], ["prices"]):
         return await _price(call, said.split()[1:])
+    if share := re.fullmatch(r"(?:share\s+([0-9]{1,3})\s*%?|([0-9]{1,3})\s*%)", said):
+        return (await budget_acts.set_plan_share(person, workspace_id, int(share[1] or share[2]))).sentence
     if raising := re.fullmatch(r"raise(?:\s+([0-9]+|all|--all))?", said):
-        await budget_acts.raise_spent(person, workspace_id, raising[1] or "")
-    elif share := re.fullmatch(r"(?:share\s+([0-9]{1,3})\s*%?|([0-9]{1,3})\s*%)", said):
-        await budget_acts.set_plan_share(person, workspace_id, int(share[1] or share[2]))
-    elif said:
-        await budget_acts.set_limits(person, workspace_id, *understood(said))
-    return await budget_reports.as_text(workspace_id) + ("" if said else f"\n\n{HOW}")
+        changed = await budget_acts.raise_spent(person, workspace_id, raising[1] or "")
+    else:
+        changed = await budget_acts.set_limits(person, workspace_id, *understood(said))
+    return f"{changed.sentence}\n\n{await budget_reports.as_text(workspace_id)}"
 
 
 async def _price(call: Call, words: list[str]) -> str:
     match [word.rstrip(",") for word in words]:
+        case []:
+            return f"{price_reports.as_text(await price_reports.of(call.workspace.id))}\n\n{HOW_TO_PRICE}"
         case [model, "off"]:
-            await price_acts.remove_price(call.person, call.workspace.id, model)
+            changed = await price_acts.remove_price(call.person, call.workspace.id, model)
         case [model, *rates] if len(rates) in (2, 3):
-            await price_acts.set_price(call.person, call.workspace.id, model, *rates)
-        case [_, *_]:
+            changed = await price_acts.set_price(call.person, call.workspace.id, model, *rates)
+        case _:
             raise Refusal(HOW_TO_PRICE)
-    return price_reports.as_text(await price_reports.of(call.workspace.id)) + (
-        f"\n\n{HOW_TO_PRICE}" if not words else ""
-    )
+    return f"{changed.sentence}\n\n{price_reports.as_text(await price_reports.of(call.workspace.id))}"
 
 
 def understood(said: str) -> tuple[Scope, dict[Unit, float | None]]:
@@ -82,5 +84,6 @@ def understood(said: str) -> tuple[Scope, dict[Unit, float | None]]:
 
 def _limit(amount: str, word: str) -> tuple[Unit, float | None]:
     units: dict[str, Unit] = {"to": "tokens", "tu": "turns", "mi": "minutes", "ho": "minutes"}
-    most = amounts.read(unit := units.get(word[:2], "usd"), amount.rstrip(".,"))
+    unit = units.get(word[:2], "usd")
+    most = amounts.read(unit, amount.rstrip(".,"))
     return unit, most * 60 if most and word.startswith("hour") else most

@@ -12,11 +12,13 @@ HEARS = {
     "needs": "only what needs a person",
 }
 ANSWERS_ALL = "chatty"
+BIND_ELSEWHERE = "Send /bind in the group, topic or channel that the team should use."
+UNBIND_ELSEWHERE = "Send /unbind in the group, topic or channel that the team should leave."
 
 
 async def bind(call: Call) -> str:
     if call.chat.is_private:
-        raise Refusal("Send /bind in the group, topic or channel that the team should use.")
+        raise Refusal(BIND_ELSEWHERE)
     words = [word.removeprefix("--") for word in call.rest.split()]
     hears = next((word.lower() for word in words if word.lower() in HEARS), "milestones")
     name = " ".join(word for word in words if word.lower() not in (*HEARS, ANSWERS_ALL))
@@ -33,7 +35,7 @@ async def bind(call: Call) -> str:
 
 async def unbind(call: Call) -> str:
     if call.chat.is_private:
-        raise Refusal("Send /unbind in the group, topic or channel that the team should leave.")
+        raise Refusal(UNBIND_ELSEWHERE)
     await call.chat.unbind()
     return f"This chat no longer belongs to {call.workspace.name}."
 

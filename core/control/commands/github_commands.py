@@ -6,7 +6,6 @@ from typing import cast
 from core.control.actions.issues import issue_from_github
 from core.control.actions.issues.issue_from_github import Want
 from core.control.commands.command_call import Call
-from core.control.reports.issue_reports import standing
 
 
 async def github(call: Call) -> str:
@@ -14,4 +13,4 @@ async def github(call: Call) -> str:
     filed = await issue_from_github.link(
         call.person, call.thread, call.settings, call.rest, cast(Want, want and want[1])
     )
-    return f"{filed.news}: {await standing(filed.issue)}."
+    return filed.sentence

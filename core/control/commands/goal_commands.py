@@ -4,7 +4,7 @@ import re
 
 from core.base.system.refusal import Refusal
 from core.control.actions.issues import goal_acts
-from core.control.actions.issues.goal_acts import Aim
+from core.control.actions.issues.goal_acts import GoalEdit
 from core.control.commands.command_arguments import first_word, number_and_verb
 from core.control.commands.command_call import Call
 from core.control.reports import goal_reports
@@ -21,30 +21,30 @@ ABOUT_GOALS = """To make or change one, send:
 async def show_goals(call: Call) -> str:
     verb, rest = first_word(call.rest)
     if verb in ("", "all", "--all"):
-        found = [each.summary for each in await goal_reports.goals_of(call.workspace.id, closed_too=bool(verb))]
-        return "\n\n".join([*(found or ["There are no goals."]), ABOUT_GOALS])
+        found = await goal_reports.goals_of(call.workspace.id, closed_too=bool(verb))
+        return f"{goal_reports.as_text(found)}\n\n{ABOUT_GOALS}"
     if verb in ("add", "new"):
         title, _, criteria = rest.partition("\n")
-        goal = await goal_acts.add(call.person, call.thread, Aim(title, criteria or None))
-    else:
-        number, verb, rest = number_and_verb(call.rest, ABOUT_GOALS)
-        where = call.workspace.id, number
-        goal = await (goal_acts.change(call.person, *where, _aim(verb, rest)) if verb else goals.numbered(*where))
-    return (await goal_reports.goal_facts(goal)).summary
+        return (await goal_acts.add(call.person, call.thread, GoalEdit(title, criteria or None))).sentence
+    number, verb, rest = number_and_verb(call.rest, ABOUT_GOALS)
+    if not verb:
+        return await goal_acts.summary(await goals.numbered(call.workspace.id, number))
+    return (await goal_acts.change(call.person, call.workspace.id, number, _edit(verb, rest))).sentence
 
 
-def _aim(verb: str, rest: str) -> Aim:
+def _edit(verb: str, rest: str) -> GoalEdit:
     numbers = [int(each) for each in re.findall(r"[0-9]{1,18}", rest)]
-    verb = rest.strip().lower() or "on" if verb == "autopilot" else verb
-    aims = {
-        "on": Aim(autopilot=True),
-        "off": Aim(autopilot=False),
-        "criteria": Aim(criteria=rest),
-        "met": Aim(status="met"),
-        "drop": Aim(status="dropped"),
-        "reopen": Aim(status="open"),
-        **({"link": Aim(link=numbers), "unlink": Aim(unlink=numbers)} if numbers else {}),
+    if verb == "autopilot":
+        verb = rest.strip().lower() or "on"
+    edits = {
+        "on": GoalEdit(autopilot=True),
+        "off": GoalEdit(autopilot=False),
+        "criteria": GoalEdit(criteria=rest),
+        "met": GoalEdit(status="met"),
+        "drop": GoalEdit(status="dropped"),
+        "reopen": GoalEdit(status="open"),
+        **({"link": GoalEdit(link=numbers), "unlink": GoalEdit(unlink=numbers)} if numbers else {}),
     }
-    if verb not in aims:
+    if verb not in edits:
         raise Refusal(ABOUT_GOALS)
-    return aims[verb]
+    return edits[verb]

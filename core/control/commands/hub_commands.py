@@ -25,18 +25,16 @@ async def hub(call: Call) -> str:
             ]
             return report.mail_as_text(rows, 300, with_paths=False)
         case "join", True:
-            link = await hub_member_acts.join(person, workspace, name, rest)
-            return f"Joined {link.url} as {link.slug}. /hub writer ceo on lets the CEO answer mail."
+            joined = await hub_member_acts.join(person, workspace, name, rest)
+            return f"{joined.sentence} /hub writer ceo on lets the CEO answer mail."
         case "leave", False:
-            return f"Left {(await hub_member_acts.leave(person, workspace.id)).url}."
-        case "allow" | "block" as word, True:
-            party = await hub_member_acts.set_standing(
-                person, workspace, name, "allowed" if word == "allow" else "blocked"
-            )
-            return f"{party.slug} is {party.standing}."
+            return (await hub_member_acts.leave(person, workspace.id)).sentence
+        case "allow", True:
+            return (await hub_member_acts.set_standing(person, workspace, name, "allowed")).sentence
+        case "block", True:
+            return (await hub_member_acts.set_standing(person, workspace, name, "blocked")).sentence
         case "writer", True if rest.lower() in ("", "on", "off"):
-            return await hub_member_acts.set_writer(person, workspace.id, name, may=rest.lower() != "off")
+            return (await hub_member_acts.set_writer(person, workspace.id, name, may=rest.lower() != "off")).sentence
         case "send", True:
-            letter = await hub_mail_acts.send_as_person(person, workspace, name, rest, list(call.attachments))
-            return f"It is on its way to {(await hub_contacts.Contact.get(letter.contact)).slug}."
+            return (await hub_mail_acts.send_as_person(person, workspace, name, rest, list(call.attachments))).sentence
     raise Refusal(USAGE)

@@ -3,19 +3,17 @@
 from pathlib import Path
 
 from core.base.store.slow_parts import outside
+from core.base.system import text_lists
 from core.base.system.refusal import Refusal
 from core.base.system.text_length import clip, one_line
-from core.control.actions.issues import issue_create, issue_notes
+from core.control.actions.issues import issue_create, issue_notes, issue_standing
 from core.control.actions.issues.issue_notes import Entry
 from core.control.commands.command_arguments import WHICH, issue_and_rest, wants_all
 from core.control.commands.command_call import Call, Reply
-from core.control.reports import issue_reports, status_reports
+from core.control.reports import issue_reports
 from core.team.workspace import attachment_files
 from core.team.workspace.people import Person
-from core.team.workspace.sources import Source
-from core.work.delivery import changes
-from core.work.issues import duplicates, issues, record, similar
-from core.work.issues.fields import valid_title
+from core.work.issues import issues, record, similar
 from core.work.issues.issues import Issue
 
 MOST_ISSUES = 40
@@ -33,15 +31,15 @@ async def list_issues(call: Call) -> str:
     else:
         listed, left_out = await issue_reports.foremost(call.workspace.id, MOST_ISSUES)
     more = [f"{left_out:,} more are open. To find one, write some words after /issues."] if left_out else []
-    return (
-        "\n".join(await issue_reports.outline(listed) + more) or f"There are no {'' if with_closed else 'open '}issues."
-    )
+    if not listed:
+        return issue_reports.NO_ISSUES if with_closed else "There are no open issues."
+    return "\n".join(await issue_reports.outline(listed) + more)
 
 
 async def _find_issues(call: Call) -> str:
     found = await outside(similar.similar, call.settings, call.workspace.id, call.rest, MOST_FOUND)
     lines = [f"{each.issue.label}: {issues.progress(each.issue)}" for each in found.issues]
-    return "\n\n".join(filter(None, ["\n".join(lines) or "No issue is like that.", found.note]))
+    return "\n\n".join(filter(None, ["\n".join(lines) or issue_reports.NONE_ALIKE, found.note]))
 
 
 async def show_issue(call: Call) -> str:
@@ -51,15 +49,15 @@ async def show_issue(call: Call) -> str:
     kept = record.progress_record(notes) | {"attachment": [Path(n.text).name for n in notes if n.kind == "attachment"]}
     lately = [f"{note.author}: {_in_brief(note.text)}" for note in notes if note.kind not in kept][-LAST_NOTES:]
     sections = [
-        "\n".join([f"{issue.label}: {await issue_reports.progress(issue)}", *facts]),
+        "\n".join([f"{issue.label}: {await issue_standing.progress(issue)}", *facts]),
         clip(issue.description, 1000),
         f"Requirements\n{clip(issue.requirements, 600)}" if issue.requirements else "",
-        status_reports.section("Its issues", await record.parts(issue)),
+        text_lists.section("Its issues", await record.parts(issue)),
         *(
-            status_reports.section(record.HEADINGS[kind], [clip(t, 300) for t in texts[-LAST_NOTES:]])
+            text_lists.section(record.HEADINGS[kind], [clip(t, 300) for t in texts[-LAST_NOTES:]])
             for kind, texts in kept.items()
         ),
-        status_reports.section("Lately", lately),
+        text_lists.section("Lately", lately),
     ]
     return "\n\n".join(filter(None, sections))
 
@@ -76,30 +74,19 @@ async def new_issue(call: Call) -> str:
     title, _, description = call.rest.partition("\n")
     if not title:
         raise Refusal("Write the title after /new, and any detail on the lines below it.")
-    draft = Issue(
-        id=0, workspace=call.workspace.id, title=valid_title(title), description=description, _ignore_missing=True
-    )
-    near = await outside(duplicates.neighbours, call.settings, draft)
-    filed = await issue_create.file(
-        call.person, call.thread, title, description.strip() + attachment_files.mention(call.attachments)
-    )
-    issue = filed.issue
-    if not filed.is_new:
-        if call.attachments:
-            await issue_notes.note(call.person, call.workspace.id, issue.number, Entry(attachments=call.attachments))
-        return f"That is {issue.label}, which is already open ({issues.progress(issue)})."
-    under = f", as part of {(await Issue.get(issue.parent)).label}" if issue.parent else ""
-    news = f"Filed #{issue.number}{under}. Say “start #{issue.number}” when you want it built."
-    beside = status_reports.section("It is near to", [each.label for each in near if each.id != issue.parent])
-    return f"{news}\n\n{beside}".strip()
+    description = description.strip() + attachment_files.mention(call.attachments)
+    filed = await issue_create.file_and_compare(call.person, call.thread, title, description, settings=call.settings)
+    number = filed.facts.issue.number
+    if filed.facts.is_new:
+        return f"{filed.sentence}\nSay “start #{number}” when you want it built."
+    if call.attachments:
+        await issue_notes.note(call.person, call.workspace.id, number, Entry(attachments=call.attachments))
+    return filed.sentence
 
 
 async def show_diff(call: Call) -> Reply:
     issue = await _meant(call)
-    if not issue.commit:
-        raise Refusal(f"Nothing has been submitted for #{issue.number} yet.")
-    diff = await outside(changes.patch, call.settings.home, await Source.get(issue.source), issue.commit)
-    return Reply(diff, diff_name=f"issue-{issue.number}.diff")
+    return Reply(await issue_reports.diff_of(call.settings.home, issue), diff_name=f"issue-{issue.number}.diff")
 
 
 async def issue_numbers(person: Person, workspace_id: int) -> list[str]:

@@ -8,7 +8,6 @@ from core.control.actions.issues.issue_edit import Edit
 from core.control.actions.issues.issue_notes import Entry
 from core.control.commands.command_arguments import issue_and_rest
 from core.control.commands.command_call import Call
-from core.control.reports.issue_reports import standing
 from core.team.workspace import attachment_files
 from core.work.issues.fields import PRIORITIES
 from core.work.issues.issues import Issue
@@ -23,17 +22,13 @@ _STATUS = re.compile(
 
 
 async def plan(call: Call) -> str:
-    wish = (
-        call.rest + attachment_files.mention(call.attachments)
-        if call.rest
-        else str(call.issue.number)
-        if call.issue
-        else ""
-    )
-    if not wish:
+    if call.rest:
+        wish = call.rest + attachment_files.mention(call.attachments)
+    elif call.issue:
+        wish = str(call.issue.number)
+    else:
         raise Refusal("Write what you want planned after /plan, or an issue's number.")
-    issue = await issue_plans.request(call.person, call.thread, wish)
-    return f"You will get a plan for #{issue.number}. Nothing is built until you approve it."
+    return (await issue_plans.request(call.person, call.thread, wish)).sentence
 
 
 async def assign(call: Call) -> str:
@@ -59,8 +54,7 @@ async def set_field(call: Call) -> str:
         case "label" | "labels":
             change = Edit(labels=rest.split(","))
         case "unflag" | "unflagged":
-            await issue_notes.unflag(call.person, call.workspace.id, issue.number)
-            return f"#{issue.number} is no longer flagged."
+            return (await issue_notes.unflag(call.person, call.workspace.id, issue.number)).sentence
         case _ if status := _STATUS.fullmatch(words):
             if status[1].lower() == "blocked" and re.fullmatch(r"by [#0-9, ]+", status[2], re.I):
                 change = Edit(blockers=numbers)
@@ -73,11 +67,11 @@ async def set_field(call: Call) -> str:
 
 async def comment(call: Call) -> str:
     issue, text = await issue_and_rest(call, "/comment 3 It happens on Safari too")
-    await issue_notes.note(call.person, call.workspace.id, issue.number, Entry(text, attachments=call.attachments))
-    return f"Added to #{issue.number}."
+    entry = Entry(text, attachments=call.attachments)
+    return (await issue_notes.note(call.person, call.workspace.id, issue.number, entry)).sentence
 
 
 async def _edit(call: Call, issue: Issue, change: Edit) -> str:
-    issue = await issue_edit.edit(call.person, call.workspace.id, issue.number, change, settings=call.settings)
-    priority = f"{issue.priority} priority, " if change.priority else ""
-    return f"{issue.label}: {priority}{await standing(issue)}."
+    return (
+        await issue_edit.edit(call.person, call.workspace.id, issue.number, change, settings=call.settings)
+    ).sentence

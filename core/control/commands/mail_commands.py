@@ -15,10 +15,8 @@ async def write(call: Call) -> str:
     to, text = [*call.rest.split(maxsplit=1), "", ""][:2]
     if not (text or (to and call.attachments)):
         raise Refusal("Write whom it is for, and then the message: an agent, a role, `team` or `team:tech-lead`.")
-    names = await person_messages.post(
-        call.person, call.thread, Post(to.rstrip(":,"), text, attachments=call.attachments)
-    )
-    return f"Sent to {', '.join(names)}."
+    post = Post(to.rstrip(":,"), text, attachments=call.attachments)
+    return (await person_messages.post(call.person, call.thread, post)).sentence
 
 
 async def inbox(call: Call) -> str:
@@ -27,4 +25,4 @@ async def inbox(call: Call) -> str:
     lines = [clip(text, LONGEST_LETTER) for text in await mail_reports.letters_as_text(found)]
     if left := await people_inbox.count_unread(call.workspace.id, call.person):
         lines.append(f"{left} unread: /inbox shows the next.")
-    return "\n\n".join(lines) or ("There is no mail." if read_too else "There is no unread mail.")
+    return "\n\n".join(lines) or (mail_reports.NO_MAIL if read_too else mail_reports.NO_UNREAD_MAIL)

@@ -3,14 +3,16 @@
 from core.base.engines import accounts
 from core.base.engines.catalogue import title_of
 from core.base.system.refusal import Refusal
-from core.control.actions.agents import agent_model, role_acts
-from core.control.actions.agents.agent_model import Tuning
+from core.base.system.text_lists import section
+from core.control.actions.agents import agent_model, model_in_use, role_acts
+from core.control.actions.agents.agent_model import ModelEdit
+from core.control.actions.agents.model_in_use import Running
 from core.control.commands import command_arguments
 from core.control.commands.command_call import Call, Reply
 from core.control.reports import model_reports
-from core.control.reports.model_reports import AccountState, Running
-from core.control.reports.status_reports import section
 from core.team.agents import agents
+from core.team.limits import account_states
+from core.team.limits.account_states import AccountState
 from core.team.workspace import people
 
 MOST_MODELS = 30
@@ -26,47 +28,37 @@ async def model(call: Call) -> Reply:
     agent = await (agents.named(call.workspace.id, name) if name else agents.ceo(call.workspace.id))
     if words[:1] == ["list"]:
         await people.require(call.person, call.workspace, "owner")
-        return await _list(call, agent.name, await model_reports.running(call.settings, agent), " ".join(words[1:]))
+        return await _list(call, agent.name, await model_in_use.running(call.settings, agent), " ".join(words[1:]))
     if words:
-        agent = await agent_model.tune(call.person, call.workspace.id, agent.name, _wishes(call, words), call.settings)
-        now, advice = (
-            await model_reports.running(call.settings, agent),
-            await model_reports.advice(call.settings, agent),
-        )
-        return Reply(f"{agent.name} runs on {_model(now)} from its next turn. {_details(now)} {advice}".strip())
-    now, known = (
-        await model_reports.running(call.settings, agent),
-        await model_reports.states(call.workspace.id, call.settings),
-    )
+        tuned = await agent_model.tune(call.person, call.workspace.id, agent.name, _wishes(call, words), call.settings)
+        return Reply(tuned.sentence)
+    now = await model_in_use.running(call.settings, agent)
+    known = await account_states.states(call.workspace.id, call.settings)
     how = (
         f"To change that, send /model {agent.name} and an account, a model, an effort (low, medium, high), "
         f"a share of the window (40%) or default. /model {agent.name} list shows the models."
     )
-    text = [f"{agent.name} runs on {_model(now)}. {_details(now)}", section("Accounts", list(map(_line, known))), how]
+    text = [model_in_use.in_words(agent, now), section("Accounts", list(map(_line, known))), how]
     return Reply(
         "\n\n".join(text), choices=_buttons(agent.name, [each.name for each in known if each.name != now.account])
     )
 
 
-def _wishes(call: Call, words: list[str]) -> Tuning:
+def _wishes(call: Call, words: list[str]) -> ModelEdit:
     if [word.lower() for word in words] == ["default"]:
-        return Tuning("", "", "", "")
+        return ModelEdit("", "", "", "")
     wishes: dict[str, str] = {}
     for word in words:
-        is_account = "account" not in wishes and accounts.find(call.settings, word.lower())
-        part = (
-            "account"
-            if is_account
-            else "effort"
-            if word.lower() in role_acts.EFFORTS
-            else "compact_at"
-            if word.endswith("%")
-            else "model"
-        )
+        if "account" not in wishes and accounts.find(call.settings, word.lower()):
+            part = "account"
+        elif word.lower() in role_acts.EFFORTS:
+            part = "effort"
+        else:
+            part = "compact_at" if word.endswith("%") else "model"
         if part in wishes:
             raise Refusal(f"I cannot place both {wishes[part][:60]} and {word[:60]}: /model shows what it takes.")
         wishes[part] = word
-    return Tuning(**wishes)
+    return ModelEdit(**wishes)
 
 
 async def _list(call: Call, agent: str, now: Running, word: str) -> Reply:
@@ -79,20 +71,6 @@ async def _list(call: Call, agent: str, now: Running, word: str) -> Reply:
 def _buttons(agent: str, names: list[str]) -> list[tuple[str, str]]:
     choices = [(name, f"/model {agent} {name}") for name in names]
     return [choice for choice in choices if len(choice[1].encode()) <= LONGEST_BUTTON][:MOST_BUTTONS]
-
-
-def _model(now: Running) -> str:
-    return now.model or "the default model"
-
-
-def _details(now: Running) -> str:
-    effort = f", at {now.effort} effort" if now.effort else ""
-    size = (
-        f" Its conversation has {now.tokens:,}{f' of {now.window:,}' if now.window else ''} tokens."
-        if now.tokens
-        else ""
-    )
-    return f"Its account is {now.account}{effort}, and it compacts past {now.compact_at}%.{size}"
 
 
 def _line(account: AccountState) -> str:

@@ -11,28 +11,25 @@ THE_TEAM = ("everyone", "everybody", "team", "the team")
 
 async def pause(call: Call) -> str:
     if call.rest.lower() in EVERYWHERE:
-        return await pause_acts.pause_all(call.person)
+        return (await pause_acts.pause_all(call.person)).sentence
     if name := await _named_or_at_hand(call):
-        agent = await agent_edit.change(call.person, call.workspace.id, name, Change(paused=True))
-        return f"{agent.name} is paused, and its mail is kept. /resume {agent.name} lets it go on."
-    return await pause_acts.pause(call.person, call.workspace.id)
+        paused = await agent_edit.change(call.person, call.workspace.id, name, Change(paused=True))
+        return f"{paused.sentence} {pause_acts.how_to_resume(paused.facts)}"
+    return (await pause_acts.pause(call.person, call.workspace.id)).sentence
 
 
 async def resume(call: Call) -> str:
     if call.rest.lower() in EVERYWHERE:
-        return await pause_acts.resume_all(call.person)
+        return (await pause_acts.resume_all(call.person)).sentence
     if name := await _named_or_at_hand(call):
-        agent = await agent_edit.change(call.person, call.workspace.id, name, Change(paused=False))
-        return f"{agent.name} is no longer paused." + (
-            f" {call.workspace.name} still is." if call.workspace.paused else ""
-        )
-    return await pause_acts.resume(call.person, call.workspace.id)
+        return (await agent_edit.change(call.person, call.workspace.id, name, Change(paused=False))).sentence
+    return (await pause_acts.resume(call.person, call.workspace.id)).sentence
 
 
 async def stop(call: Call) -> str:
-    if call.rest.lower() in (*EVERYWHERE, *THE_TEAM):
-        return await pause_acts.stop(call.person, call.workspace.id)
-    return await pause_acts.stop(call.person, call.workspace.id, call.rest or await agent_at_hand(call))
+    is_for_everyone = call.rest.lower() in (*EVERYWHERE, *THE_TEAM)
+    name = None if is_for_everyone else call.rest or await agent_at_hand(call)
+    return (await pause_acts.stop(call.person, call.workspace.id, name)).sentence
 
 
 async def _named_or_at_hand(call: Call) -> str:

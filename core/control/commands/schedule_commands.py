@@ -4,7 +4,7 @@ import re
 
 from core.base.jobs import cron
 from core.base.system.refusal import Refusal
-from core.control.actions.automation import schedule_acts, schedule_run
+from core.control.actions.automation import schedule_acts, schedule_run, schedule_text
 from core.control.commands.command_arguments import first_word, number_and_verb
 from core.control.commands.command_call import Call
 from core.control.reports import schedule_reports, watchdog_reports
@@ -20,14 +20,12 @@ ABOUT_SCHEDULES = """To set one, say it in plain words: “every weekday at 9, t
 async def show_schedules(call: Call) -> str:
     verb, rest = first_word(call.rest)
     if verb in ("add", "routine", "improve"):
-        return await schedule_reports.made_as_text(
-            await schedule_acts.add(call.person, call.thread, _fields(verb, rest))
-        )
+        return (await schedule_acts.add(call.person, call.thread, _fields(verb, rest))).sentence
     if call.rest:
         return await _change_schedule(call, *number_and_verb(call.rest, ABOUT_SCHEDULES)[:2])
     found = [each.summary for each in await schedule_reports.schedules_of(call.workspace.id)]
     found += [each.summary for each in await watchdog_reports.watchdogs_of(call.workspace.id)]
-    return "\n\n".join([*(found or ["Nothing is scheduled."]), ABOUT_SCHEDULES])
+    return "\n\n".join([*(found or [schedule_reports.NO_SCHEDULES]), ABOUT_SCHEDULES])
 
 
 def _fields(verb: str, rest: str) -> ScheduleFields:
@@ -46,11 +44,11 @@ def _fields(verb: str, rest: str) -> ScheduleFields:
 async def _change_schedule(call: Call, number: int, verb: str) -> str:
     where = call.person, call.workspace.id, number
     if verb in ("remove", "delete"):
-        return f"Removed {(await schedule_acts.remove(*where)).label}."
+        return (await schedule_acts.remove(*where)).sentence
     if verb == "run":
-        return f"{(await schedule_run.run_now(*where, call.settings)).label} runs now."
+        return (await schedule_run.run_now(*where, call.settings)).sentence
     if verb in ("on", "off"):
-        await schedule_acts.switch(*where, on=verb == "on")
-    elif verb:
+        return (await schedule_acts.switch(*where, on=verb == "on")).sentence
+    if verb:
         raise Refusal(ABOUT_SCHEDULES)
-    return (await schedule_reports.schedule_facts(await schedules.numbered(*where[1:]))).summary
+    return await schedule_text.summary(await schedules.numbered(call.workspace.id, number))

@@ -21,7 +21,7 @@ async def search(call: Call) -> Reply:
     present = {source.id: source for source in await sources.of(call.workspace.id)}
     with_hits = [source for source in present.values() if any(hit.source == source.id for hit in found.hits)]
     remotes = await outside(_remotes_of, with_hits)
-    text, links = "" if found.hits else "Nothing matches: try other words.\n\n", []
+    text, links = "" if found.hits else f"{search_acts.NO_HITS}\n\n", []
     for hit in found.hits:
         source = present.get(hit.source or 0)
         label = _label(hit, source, among=len(present))

@@ -10,11 +10,12 @@ async def skill(call: Call) -> str:
     if not name:
         known = await skill_acts.offered(call.person, call.workspace, call.settings.home)
         lines = [f"/skill {each.name}: {one_line(each.description, 120)}" for each in known]
-        return "\n".join(lines) or "There are no skills: /improve finds some, and so do a repository's .claude/skills."
+        return (
+            "\n".join(lines) or f"{skill_acts.NO_SKILLS} /improve finds some, and so do a repository's .claude/skills."
+        )
     started = await skill_acts.run(call.person, call.workspace, call.thread, call.settings.home, name, details)
-    return f"The team is on {started.name}."
+    return started.sentence
 
 
 async def improve(call: Call) -> str:
-    await skill_proposals.improve(call.person, call.thread)
-    return "A scout is reading the last seven days. Each skill that it proposes comes as a card."
+    return (await skill_proposals.improve(call.person, call.thread)).sentence

@@ -1,8 +1,9 @@
 """/status and /attention."""
 
+from core.base.system.text_lists import and_more
 from core.control.commands.command_call import Call, Reply
 from core.control.reports import status_reports
-from core.control.reports.attention import needs
+from core.control.reports.attention import NO_NEEDS, needs
 
 MOST_CARDS = 10
 MOST_NEEDS = 40
@@ -17,10 +18,10 @@ async def attention(call: Call) -> Reply:
     found = await needs(call.workspace.id)
     cards = [need.ask for need in found if need.ask]
     if not found or len(found) == len(cards) <= MOST_CARDS:
-        return Reply("" if found else "Nothing needs you.", cards=cards)
+        return Reply("" if found else NO_NEEDS, cards=cards)
     lines = [f"• {need.text}" for need in found[:MOST_NEEDS]]
     if len(found) > MOST_NEEDS:
-        lines.append(f"• and {len(found) - MOST_NEEDS} more")
+        lines.append(f"• {and_more(len(found) - MOST_NEEDS)}")
     if len(cards) > MOST_CARDS:
         lines.append(f"{len(cards)} cards wait. These are the oldest {MOST_CARDS}.")
     return Reply("\n".join(lines), cards=cards[:MOST_CARDS])

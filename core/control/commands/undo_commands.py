@@ -7,6 +7,4 @@ from core.control.commands.command_call import Call
 
 async def undo(call: Call) -> str:
     merged, why = await issue_and_rest(call, "/undo 3 It broke the login")
-    return takeover_acts.undo_news(
-        merged.number, await takeover_acts.undo(call.person, call.thread, merged.number, why)
-    )
+    return (await takeover_acts.undo(call.person, call.thread, merged.number, why)).sentence

@@ -1,8 +1,9 @@
 """`/voice`: whether replies are spoken, by which voice, and which language a person speaks."""
 
-from core.base.speech import languages, on_device
+from core.base.speech import on_device
 from core.base.speech.speaker import ONLINE_VOICES, valid_name
 from core.base.system.refusal import Refusal
+from core.control.actions.admin import preference_acts
 from core.control.commands.command_call import Call, Reply
 from core.team.workspace import voice_choices
 from core.team.workspace.people import Person
@@ -25,13 +26,14 @@ async def voice(call: Call) -> Reply:
     """Any of a mode, a place and a voice's name; or `language` and a language."""
     choice, words = await voice_choices.of(call.person.id), call.rest.split()
     if words[:1] and words[0].lower() in ("language", "lang"):
-        return Reply(await _set_language(choice, " ".join(words[1:])))
+        return Reply(await _set_language(call.person, " ".join(words[1:])))
     if not words:
-        return Reply("\n\n".join([_describe(choice), _usage(choice)]), choices=_next_steps(choice))
-    await choice.change(offered=True, **_wishes(choice, words))
+        return Reply("\n\n".join([preference_acts.voice_in_words(choice), _usage(choice)]), choices=_next_steps(choice))
+    changed = await preference_acts.set_voice(call.person, **_wishes(choice, words))
+    choice = changed.facts
     if choice.on_device and choice.mode != "off":
         on_device.command(call.settings)
-    return Reply(_describe(choice), choices=() if words[0].lower() in MODES else _next_steps(choice), aloud=SAMPLE)
+    return Reply(changed.sentence, choices=() if words[0].lower() in MODES else _next_steps(choice), aloud=SAMPLE)
 
 
 async def suggestions(person: Person, workspace_id: int) -> list[str]:
@@ -49,38 +51,18 @@ def _wishes(choice: VoiceChoice, words: list[str]) -> dict[str, object]:
     return wishes
 
 
-async def _set_language(choice: VoiceChoice, name: str) -> str:
+async def _set_language(person: Person, name: str) -> str:
     if not name:
         raise Refusal("Name it, like /voice language de. With /voice language auto I work it out myself.")
-    if name.lower() == "auto":
-        await choice.change(language="", language_fixed=False)
-    else:
-        await choice.change(language=languages.code_for(name), language_fixed=True)
-    return _language(choice)
-
-
-def _describe(choice: VoiceChoice) -> str:
-    if choice.mode == "off":
-        return "I answer in text only."
-    when = "always answer aloud" if choice.mode == "always" else "answer aloud when you speak to me"
-    name = f" {choice.voice.name}" if choice.voice.name else ""
-    if choice.on_device:
-        return f"I {when}, with the on-device voice{name}. Nothing leaves this machine for that."
-    return f"I {when}, with the online voice{name}. The text of each reply goes to Microsoft for that."
-
-
-def _language(choice: VoiceChoice) -> str:
-    if choice.language_fixed:
-        return f"I take all your notes to be in “{choice.language}”."
-    usual = f", and take short ones to be in “{choice.language}”" if choice.language else ""
-    return f"I work out the language of your notes{usual}."
+    return (await preference_acts.set_language(person, "" if name.lower() == "auto" else name)).sentence
 
 
 def _usage(choice: VoiceChoice) -> str:
     names = "the name of a voice on this machine" if choice.on_device else ", ".join(ONLINE_VOICES)
     voices_told = f"{TWO_VOICES} " if choice.mode == "off" or choice.on_device else ""
+    language = preference_acts.language_in_words(choice)
     return (
-        f"{voices_told}{_language(choice)}\n\nAfter /voice you can write:\n• off, spoken (when you speak) or always\n"
+        f"{voices_told}{language}\n\nAfter /voice you can write:\n• off, spoken (when you speak) or always\n"
         f"• online or device\n• {names}\n• language and a code such as de, or auto"
     )
 

@@ -25,26 +25,27 @@ Add “silent 30” to hear of half an hour without it, “wake AGENT” to wake
 async def watch(call: Call) -> str:
     if not call.rest:
         found = [each.summary for each in await watchdog_reports.watchdogs_of(call.workspace.id)]
-        return "\n\n".join([*(found or ["Nothing is watched."]), ABOUT_WATCHDOGS])
+        return "\n\n".join([*(found or [watchdog_reports.NO_WATCHDOGS]), ABOUT_WATCHDOGS])
     if first_word(call.rest)[0] in KINDS:
         wanted, wakes = _watch(call.rest)
-        dog = await watchdog_acts.set_for_person(call.person, call.thread, wanted, call.settings, wakes)
-        return (await watchdog_reports.watchdog_facts(dog)).summary
+        return (await watchdog_acts.set_for_person(call.person, call.thread, wanted, call.settings, wakes)).sentence
     number, verb, _ = number_and_verb(call.rest, ABOUT_WATCHDOGS)
     if verb not in ("remove", "delete", "off", "stop"):
         raise Refusal(ABOUT_WATCHDOGS)
-    return f"Removed watchdog {(await watchdog_acts.remove(call.person, call.workspace.id, number)).id}."
+    return (await watchdog_acts.remove(call.person, call.workspace.id, number)).sentence
 
 
 def _watch(said: str) -> tuple[Watch, str]:
     lexer = shlex.shlex(re.sub("[“”]", '"', said), posix=True)
     lexer.whitespace_split, lexer.escape, lexer.commenters = True, "", ""
-    parts: dict[str, list[str]] = {(part := "target"): []}
+    part = "target"
+    parts: dict[str, list[str]] = {part: []}
     try:
         kind, *words = lexer
         for word in words:
             if word.lower() in ("for", "silent", "wake", "once") and parts["target"]:
-                parts[part := word.lower()] = []
+                part = word.lower()
+                parts[part] = []
             else:
                 parts[part].append(word)
         given = {name: " ".join(each) for name, each in parts.items()}
@@ -52,6 +53,5 @@ def _watch(said: str) -> tuple[Watch, str]:
     except ValueError:
         raise Refusal(ABOUT_WATCHDOGS) from None
     known = next(each for each in KINDS if each == kind.lower())
-    return Watch(known, given["target"], given.get("for", ""), silence, repeats="once" not in given), given.get(
-        "wake", ""
-    )
+    wanted = Watch(known, given["target"], given.get("for", ""), silence, repeats="once" not in given)
+    return wanted, given.get("wake", "")

@@ -4,10 +4,10 @@ from core.base.system import web_address
 from core.base.system.network import is_loopback
 from core.base.system.refusal import Refusal
 from core.base.system.settings import Settings
+from core.control.actions.admin import web_key_acts
 from core.control.actions.delivery import preview_acts
 from core.control.commands.command_call import Call, Reply
 from core.team.messages.asks import Ask
-from core.team.workspace import web_keys
 from core.team.workspace.people import Person
 
 NOT_PUBLISHED = (
@@ -19,21 +19,17 @@ NOT_PUBLISHED = (
 
 async def web(call: Call) -> Reply:
     if call.rest.lower() in ("off", "out", "logout", "sign out", "sign-out"):
-        await web_keys.sign_out_everywhere(call.person)
-        return Reply("You are signed out of the web view everywhere. Your API tokens still work.")
+        return Reply((await web_key_acts.sign_out_everywhere(call.person)).sentence)
     if call.rest:
         raise Refusal("Send /web alone for a link, or /web off to sign out everywhere.")
     root = web_address.best(call.settings)
-    link = f"{web_address.sign_in(root, await web_keys.issue(call.person, 'link'))}&w={call.workspace.id}"
-    lines = [
-        link,
-        f"It signs you in, once, within {web_keys.LINK_MINUTES} minutes.",
-        *([NOT_PUBLISHED] if is_loopback(root) else []),
-    ]
+    made = await web_key_acts.new_link(call.person, root)
+    link = f"{made.facts}&w={call.workspace.id}"
+    text = f"{link}\n\n{made.sentence}"
     if is_loopback(root):
-        return Reply("\n\n".join(lines), is_secret=True)
+        return Reply(f"{text}\n\n{NOT_PUBLISHED}", is_secret=True)
     app = f"{root}/sign-in?w={call.workspace.id}" if root.startswith("https:") else ""
-    return Reply("\n\n".join(lines), is_secret=True, links=[(0, len(link), link)], app=app)
+    return Reply(text, is_secret=True, links=[(0, len(link), link)], app=app)
 
 
 async def preview(settings: Settings, person: Person, ask: Ask, *, signs_in: bool) -> Reply:
@@ -41,7 +37,7 @@ async def preview(settings: Settings, person: Person, ask: Ask, *, signs_in: boo
     issue, _ = await preview_acts.allowed(person, ask.workspace, ask.id)
     root = web_address.best(settings)
     if signs_in:
-        link = f"{web_address.sign_in(root, await web_keys.issue(person, 'link'))}&w={ask.workspace}&preview={ask.id}"
+        link = f"{(await web_key_acts.new_link(person, root)).facts}&w={ask.workspace}&preview={ask.id}"
     else:
         link = f"{root}/w/{ask.workspace}/previews/{ask.id}"
     what = f"It starts a preview of #{issue.number}" + ("." if signs_in else ", once you have signed in with /web.")

@@ -1,6 +1,7 @@
 """/page."""
 
 from core.base.system.text_length import one_line
+from core.base.system.text_lists import some_of
 from core.control.actions.knowledge import wiki_acts
 from core.control.commands.command_call import Call
 from core.knowledge.wiki import front_matter, markup, pages
@@ -17,8 +18,7 @@ async def page(call: Call) -> str:
         headings = ", ".join(markup.headings(text)[:30])
         hint = f"For one section, add # and its heading: {headings}" if headings else "`pocketcrew kb show` has it all."
         text = f"{text[:LONGEST_SHOWN].rstrip()}…\n\n{one_line(hint, 600)}"
-    more = f" and {len(opened.backlinks) - MOST_NAMED} more" if len(opened.backlinks) > MOST_NAMED else ""
-    linked = f"\n\nLinked from {', '.join(opened.backlinks[:MOST_NAMED])}{more}" if opened.backlinks else ""
+    linked = f"\n\nLinked from {some_of(opened.backlinks, MOST_NAMED)}" if opened.backlinks else ""
     return f"{opened.title}\n\n{text}{linked}"
 
 

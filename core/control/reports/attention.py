@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from core.base.system.text_length import one_line
+from core.control.actions.issues.issue_standing import progress
 from core.control.actions.lifecycle import dispatch
-from core.control.reports.issue_reports import progress
 from core.team.agents import agents, chart, credits
 from core.team.agents.agents import Agent
 from core.team.automation import schedules
@@ -18,6 +18,7 @@ from core.work.issues.issues import IS_OPEN, IS_TROUBLED
 
 MOST_ISSUES = 200
 LONGEST_REASON = 300
+NO_NEEDS = "Nothing needs you."
 
 
 @dataclass(frozen=True)

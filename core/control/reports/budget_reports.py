@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 from datetime import datetime
 
-from core.control.reports.status_reports import section
+from core.base.system.text_lists import section
+from core.control.actions.admin import budget_acts
 from core.team.agents.agents import Agent
 from core.team.limits import amounts, budget_cards, budgets, subscription_windows
 from core.team.limits.amounts import Amounts
@@ -77,7 +78,7 @@ async def as_text(workspace_id: int) -> str:
         "\n".join(f"• {line(each)}" for each in found)
         or f"{workspace.name} has no budget: nothing limits its spending.",
         UNPRICED.format(unpriced) if unpriced else "",
-        "\n".join(filter(None, [section("Your plan", plans), _share(workspace)])),
+        "\n".join(filter(None, [section("Your plan", plans), budget_acts.share_in_words(workspace)])),
     ]
     return "\n\n".join(filter(None, sections))
 
@@ -106,12 +107,6 @@ def _used(limit: Limit, used: Amounts, unit: amounts.Unit) -> str:
     return f"an estimated {figure}" if limit.estimated_requests and unit in ("usd", "tokens") and used[unit] else figure
 
 
-def _share(workspace: Workspace) -> str:
-    if workspace.plan_share == 100:
-        return "Background work may use all of a subscription's windows."
-    return f"Background work stops at {workspace.plan_share}% of a subscription's five-hour and weekly windows."
-
-
 async def _is_over(budget: Budget) -> bool:
     is_retired = budget.agent and (await Agent.get(budget.agent)).retired
     return bool(is_retired or (budget.issue and (await Issue.get(budget.issue)).is_closed))
@@ -120,9 +115,7 @@ async def _is_over(budget: Budget) -> bool:
 async def _limit(budget: Budget, is_parked: bool) -> Limit:
     agent = (await Agent.get(budget.agent)).name if budget.agent else None
     number = (await Issue.get(budget.issue)).number if budget.issue else None
-    title = await budget_cards.whose(budget, budget.issue) + (
-        " in all" if number and budget.per == "issue" else f" per {budget.per}"
-    )
+    title = f"{await budget_cards.whose(budget, budget.issue)} {budget_acts.period_in_words(budget)}"
     if budget.per == "turn" or (budget.per == "issue" and not number):
         return Limit(budget.per, agent, number, budget.limits, None, None, 0, None, is_parked, title)
     binding = await budgets.bearing_on(budget.workspace, budget.agent, budget.issue)

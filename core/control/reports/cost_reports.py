@@ -7,8 +7,8 @@ from typing import Literal, get_args
 from core.base.store.database import fetch
 from core.base.store.rows import now
 from core.base.system.refusal import Refusal
+from core.base.system.text_lists import section
 from core.control.reports import forge_reports
-from core.control.reports.status_reports import section
 from core.team.limits import amounts
 from core.team.workspace import quiet_hours
 

@@ -2,8 +2,8 @@
 
 from datetime import datetime, timedelta
 
+from core.base.system.text_lists import section
 from core.control.reports import cost_reports
-from core.control.reports.status_reports import section
 from core.team.messages import asks
 from core.work.issues import issues
 

@@ -7,7 +7,7 @@ from typing import Any
 from core.base.store.database import fetch
 from core.base.store.rows import now
 from core.base.system.refusal import Refusal
-from core.control.reports.status_reports import section
+from core.base.system.text_lists import section
 from core.team.limits import amounts, usage
 from core.work.forge import runs, savings
 
@@ -129,3 +129,7 @@ def by_kind(found: Figures) -> str:
         for each in found.kinds
     ]
     return section("By kind of change", lines)
+
+
+def model_in_words(name: str) -> str:
+    return f"The local model is {name}." if name else "There is no local model: `pocketcrew forge setup` downloads one."

@@ -7,12 +7,14 @@ from core.base.hub.wire import Listed
 from core.base.store.slow_parts import outside
 from core.base.system.refusal import Refusal
 from core.base.system.text_length import one_line
+from core.base.system.text_lists import and_more
 from core.control.actions.messages import hub_mail_acts, hub_member_acts
 from core.team.agents import agents
 from core.team.messages import hub_contacts
 from core.team.messages.hub_contacts import Contact, HubLink, OutsideMail
 from core.team.workspace import attachment_files
 
+NO_OTHERS = "Nobody else is listed."
 IN_WORDS = {
     "held": "waits for your word",
     "received": "at the hub",
@@ -43,10 +45,10 @@ def status_as_text(facts: dict[str, Any], most: int) -> str:
         + (f" ({each['about']})" if each["about"] else "")
         for each in facts["others"][:most]
     ]
-    more = [f"and {len(facts['others']) - most} more"] if len(facts["others"]) > most else []
+    more = [and_more(len(facts["others"]) - most)] if len(facts["others"]) > most else []
     head = [f"You are {facts['address']} at {facts['hub']}.", facts["problem"]]
     head.append(f"Agents that may write out: {', '.join(facts['writers']) or 'none'}.")
-    return "\n".join([*filter(None, head), "", *(others or ["Nobody else is listed."]), *more])
+    return "\n".join([*filter(None, head), "", *(others or [NO_OTHERS]), *more])
 
 
 async def row(home: Path, hub: HubLink, letter: OutsideMail) -> dict[str, Any]:

@@ -1,4 +1,4 @@
-"""The docket, filtered, a page at a time."""
+"""The issues, filtered, a page at a time."""
 
 from dataclasses import dataclass
 

@@ -1,13 +1,19 @@
 """How issues stand."""
 
-from core.control.actions.lifecycle import dispatch
-from core.team.agents import agents, chart, credits
-from core.team.agents.agents import Agent
-from core.work.delivery import merges, pulls
+from pathlib import Path
+
+from core.base.store.slow_parts import outside
+from core.base.system.refusal import Refusal
+from core.control.actions.issues import issue_standing
+from core.team.agents import agents
+from core.team.workspace.sources import Source
+from core.work.delivery import changes
 from core.work.issues import issues
 from core.work.issues.issues import FOREMOST_FIRST, IS_OPEN, Issue
 
 FOREMOST = f"SELECT * FROM issue WHERE workspace = $1 AND {IS_OPEN} ORDER BY {FOREMOST_FIRST} LIMIT $2"
+NO_ISSUES = "There are no issues."
+NONE_ALIKE = "No issue is like that."
 
 
 async def foremost(workspace_id: int, limit: int) -> tuple[list[Issue], int]:
@@ -17,30 +23,10 @@ async def foremost(workspace_id: int, limit: int) -> tuple[list[Issue], int]:
     return sorted(found, key=lambda issue: issue.number), left_out
 
 
-async def progress(issue: Issue) -> str:
-    if issue.waits_for_follow_up:
-        return issues.progress(issue)
-    if issue.is_at("published") and (pull := await pulls.of(issue)):
-        return pull.url + (f" waits for {pull.waiting_for}" if pull.waiting_for else "")
-    merge = await merges.pending_for(issue) if issue.is_at("merging") else None
-    return f"waits to merge: {merge.waiting_for}" if merge and merge.waiting_for else issues.progress(issue)
-
-
-async def standing(issue: Issue) -> str:
-    """Its progress, with who has it and what it waits for."""
-    if issue.is_closed or not issue.assignee or issue.step == "taken":
-        return await progress(issue)
-    team = await chart.load(issue.workspace)
-    agent = team.agents[issue.assignee]
-    wait = await dispatch.wait_of(team, issue, agent) if issue.status == "todo" else ""
-    return f"with {agent.name}, who starts once {wait}" if wait else f"with {agent.name} ({await progress(issue)})"
-
-
-async def wait_of_spawn(agent: Agent) -> str:
-    team, issue = await chart.load(agent.workspace), await Issue.get(agent.issue) if agent.issue else None
-    if issue and issue.assignee == agent.id:
-        return await dispatch.wait_of(team, issue, agent) if issue.status == "todo" else "the change comes back"
-    return f"{credits.shown(agent.seat)} of your credits are free for its seat"
+async def diff_of(home: Path, issue: Issue) -> str:
+    if not issue.commit:
+        raise Refusal(f"Nothing has been submitted for #{issue.number} yet.")
+    return await outside(changes.patch, home, await Source.get(issue.source), issue.commit)
 
 
 async def lines(listed: list[Issue]) -> list[str]:
@@ -62,11 +48,14 @@ async def outline(issues: list[Issue]) -> list[str]:
         found = []
         for issue in issues:
             if (issue.parent if issue.parent in shown else None) == parent:
-                mark = ("🚩 " if issue.flag else "") + (
-                    {"high": "❗ ", "critical": "‼️ "}.get(issue.priority, "") if not issue.is_closed else ""
-                )
-                found += [f"{'  ' * (depth - 1) + '↳ ' if depth else ''}{mark}{issue.label}: {await progress(issue)}"]
+                indent = "  " * (depth - 1) + "↳ " if depth else ""
+                found.append(f"{indent}{_marks(issue)}{issue.label}: {await issue_standing.progress(issue)}")
                 found += await branch(issue.id, depth + 1)
         return found
 
     return await branch(None, 0)
+
+
+def _marks(issue: Issue) -> str:
+    flag = "🚩 " if issue.flag else ""
+    return flag if issue.is_closed else flag + {"high": "❗ ", "critical": "‼️ "}.get(issue.priority, "")

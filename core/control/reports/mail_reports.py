@@ -6,6 +6,9 @@ from core.team.agents.agents import Agent
 from core.team.messages.mail import Mail
 from core.team.messages.people_inbox import Letter
 
+NO_MAIL = "There is no mail."
+NO_UNREAD_MAIL = "There is no unread mail."
+
 
 async def rows(mails: Sequence[Mail]) -> list[dict[str, object]]:
     names = {agent_id: (await Agent.get(agent_id)).name for agent_id in {each.recipient for each in mails}}

@@ -1,11 +1,10 @@
 """The prices that owners have given, and the models that lack one."""
 
-import re
 from dataclasses import dataclass
 from datetime import timedelta
 
 from core.base.store.rows import now
-from core.control.reports.status_reports import section
+from core.base.system.text_lists import section
 from core.team.limits import model_prices, usage
 
 LATELY = timedelta(days=31)
@@ -22,11 +21,9 @@ class Price:
 
     @property
     def in_words(self) -> str:
-        if self.input is None:
+        if self.input is None or self.output is None or self.cached is None:
             return "unknown"
-        return f"{_rate(self.input)} in, {_rate(self.output)} out" + (
-            f", {_rate(self.cached)} cached" if self.cached != self.input else ""
-        )
+        return model_prices.in_words(self.input, self.output, self.cached)
 
 
 async def of(workspace_id: int) -> list[Price]:
@@ -37,8 +34,3 @@ async def of(workspace_id: int) -> list[Price]:
 def as_text(prices: list[Price]) -> str:
     lines = [f"{each.model}: {each.in_words}" for each in prices]
     return section("For a million tokens", lines) or "No model that was used lately lacks a price, and none is set."
-
-
-def _rate(dollars: float | None) -> str:
-    """As $3, $0.60 or $0.075."""
-    return re.sub(r"0{1,4}$", "", f"${dollars:.6f}").removesuffix(".00")

@@ -1,38 +1,10 @@
-"""What agents may do: the rules, each agent's mode, and the further MCP servers."""
+"""What agents may do: each agent's mode, and the further MCP servers."""
 
 from dataclasses import dataclass
 from urllib.parse import urlsplit
 
 from core.base.system.settings import Settings
-from core.base.system.text_length import clip
 from core.team.agents import agents, chart, mcp_grants, permission_modes
-from core.team.permissions import rules
-from core.team.workspace import sources
-
-
-@dataclass(frozen=True)
-class RuleLine:
-    id: int
-    answer: str
-    """"allow" or "deny"."""
-    kind: str
-    """"exact" for a whole command line, "start" for the commands that start so, "host", "upload" or "engine"."""
-    subject: str
-    scope: str
-    """The one source or agent that it holds for, if any."""
-    full_rights: bool
-
-    @property
-    def in_words(self) -> str:
-        subject, scope = clip(self.subject, 200), f", for {self.scope}" if self.scope else ""
-        if self.kind == "exact":
-            return subject + (" (with full rights)" if self.full_rights else "")
-        if self.kind == "engine":
-            return f"{self.answer.capitalize()} the engine {subject}, with full rights"
-        if self.kind == "upload":
-            return f"Deny all but downloads from {subject}{scope}"
-        what = f"the host {subject}" if self.kind == "host" else f"commands that start with {subject}"
-        return f"{self.answer.capitalize()} {what}{scope}"
 
 
 @dataclass(frozen=True)
@@ -50,22 +22,6 @@ class ServerLine:
     runs: str
     """Its program or its host. The rest may hold a key."""
     tools: list[str]
-
-
-async def rule_lines(workspace_id: int) -> list[RuleLine]:
-    agent_names = {each.id: each.name for each in await agents.active(workspace_id)}
-    folders = {each.id: each.name for each in await sources.of(workspace_id)}
-    return [
-        RuleLine(
-            rule.id,
-            "deny" if rule.denies else "allow",
-            rule.kind,
-            rule.command,
-            agent_names.get(rule.agent) or folders.get(rule.source, ""),
-            full_rights=not (rule.sandboxed or rule.denies or rule.kind == "host"),
-        )
-        for rule in await rules.of(workspace_id)
-    ]
 
 
 async def mode_lines(workspace_id: int, settings: Settings) -> list[ModeLine]:

@@ -3,14 +3,11 @@
 from dataclasses import dataclass, replace
 from datetime import datetime
 
-from core.base.jobs import cron
-from core.control.actions.automation import schedule_acts
-from core.control.actions.automation.schedule_acts import Made
+from core.control.actions.automation import schedule_text
 from core.team.automation import schedules
 from core.team.automation.schedules import Schedule, ScheduleFields
-from core.team.workspace import quiet_hours
 
-TRIGGERS = {"post": "On a POST to {}", "github": "On a GitHub webhook to {}"}
+NO_SCHEDULES = "Nothing is scheduled."
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -32,34 +29,15 @@ async def schedules_of(workspace_id: int) -> list[ScheduleFacts]:
 
 
 async def schedule_facts(each: Schedule) -> ScheduleFacts:
-    zone, upcoming, last = (
-        await schedules.zone_of(each),
-        await schedules.next_times(each, 3),
-        await schedules.last_firing(each),
-    )
-    path = f"/hooks/{each.key}" if each.hook else ""
-    trigger = TRIGGERS[each.hook].format(path) if each.hook else f"{cron.in_words(each.cron)}, in {zone}"
-    lines = [
-        each.label + ("" if each.enabled else f": off. {each.problem}".rstrip()),
-        f"{trigger}{f', for {each.events}' if each.events else ''}. {schedule_acts.what_it_does(each.fields)}",
-        f"Next: {', '.join(quiet_hours.when(time, zone) for time in upcoming)}." if upcoming else "",
-        (f"Last run {quiet_hours.when(last.created, zone)}. " if last else "")
-        + (f"Skipped {each.skipped:,} since." if each.skipped else ""),
-    ]
+    last = await schedules.last_firing(each)
     return ScheduleFacts(
         number=each.id,
-        path=path,
+        path=each.hook_path,
         enabled=each.enabled,
         problem=each.problem,
-        next=upcoming,
+        next=await schedules.next_times(each, schedule_text.TIMES_SHOWN),
         last_run=last.created if last else None,
         skipped=each.skipped,
-        summary="\n".join(filter(None, map(str.strip, lines))),
-        **vars(replace(each.fields, zone=str(zone))),
+        summary=await schedule_text.summary(each),
+        **vars(replace(each.fields, zone=str(await schedules.zone_of(each)))),
     )
-
-
-async def made_as_text(made: Made) -> str:
-    how = {"post": "Send `Authorization: Bearer` and this token", "github": "Give GitHub this secret"}
-    secret = f"\n\n{how[made.schedule.hook]}, which is shown only now:\n{made.secret}" if made.secret else ""
-    return (await schedule_facts(made.schedule)).summary + secret

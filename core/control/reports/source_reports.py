@@ -83,7 +83,7 @@ async def patch(home: Path, source: Source, commit_id: str) -> tuple[Commit | No
 
 
 async def settings(source: Source, *, with_values: bool) -> dict[str, Any]:
-    """As `arranging.configure_source` takes them. Variables often hold secrets, so their values are for owners."""
+    """As `source_acts.configure_source` takes them. Variables often hold secrets, so their values are for owners."""
     environment = source.environment
     return vars(environment) | {
         "files": list(environment.files),

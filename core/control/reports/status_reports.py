@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 
 from core.base.store.presence_connection import is_present
+from core.base.system.text_lists import MOST_LINES, section
+from core.control.actions.issues import issue_standing
 from core.control.reports import attention, issue_reports
 from core.team.agents import agents
 from core.team.agents.agents import Agent
@@ -11,8 +13,6 @@ from core.team.turns import leases
 from core.team.workspace import people
 from core.team.workspace.people import Person
 from core.team.workspace.workspaces import Workspace
-
-MOST_LINES = 12
 
 
 @dataclass(frozen=True)
@@ -68,13 +68,7 @@ async def status(person: Person, workspace_id: int) -> str:
         section("Waiting for you", waiting),
         f"Your inbox has {unread} unread." if unread else "",
         section("Trouble", list({agent.failure: None for agent in busy if agent.failure})),
-        section("Issues", [f"{issue.label}: {await issue_reports.progress(issue)}" for issue in listed], left_out),
+        section("Issues", [f"{issue.label}: {await issue_standing.progress(issue)}" for issue in listed], left_out),
         section("Agents", [f"{agent.name}: {agent.state}" for agent in busy]),
     ]
     return "\n\n".join(filter(None, sections))
-
-
-def section(heading: str, lines: list[str], left_out: int = 0) -> str:
-    left_out += max(len(lines) - MOST_LINES, 0)
-    more = [f"and {left_out:,} more"] if left_out else []
-    return "\n".join([heading, *(f"• {line}" for line in lines[:MOST_LINES] + more)]) if lines else ""

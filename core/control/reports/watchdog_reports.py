@@ -3,10 +3,13 @@
 from dataclasses import dataclass
 from datetime import datetime
 
+from core.control.actions.automation import watchdog_acts
 from core.team.agents.agents import Agent
 from core.team.automation import watchdogs
 from core.team.automation.watchdogs import Watchdog
 from core.team.workspace.people import Person
+
+NO_WATCHDOGS = "Nothing is watched."
 
 
 @dataclass(frozen=True)
@@ -30,8 +33,7 @@ async def watchdogs_of(workspace_id: int) -> list[WatchdogFacts]:
 async def watchdog_facts(dog: Watchdog) -> WatchdogFacts:
     wakes = (await Agent.get(dog.agent)).name if dog.agent else None
     set_by = str(wakes if dog.is_own else (await Person.get(dog.person)).name)
-    then = f"wakes {wakes}" if wakes else "tells you"
-    summary = f"Watchdog {dog.id} waits for {dog.waits_for}, and {then} {'each time' if dog.repeats else 'once'}."
+    summary = await watchdog_acts.summary(dog)
     return WatchdogFacts(
         dog.id, dog.kind, dog.target, dog.pattern, dog.silence, dog.repeats, set_by, wakes, dog.barked, summary
     )

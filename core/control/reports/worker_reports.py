@@ -3,11 +3,13 @@
 from dataclasses import dataclass
 
 from core.base.store.presence_connection import is_up
+from core.base.system.text_lists import some_of
 from core.team.agents import agents, workers
 from core.team.agents.workers import Worker
 from core.team.turns import leases
 
 MOST_NAMED = 8
+HOW_TO_ADD_ONE = "To add a machine, run `pocketcrew worker invite` on the main one."
 
 
 @dataclass(frozen=True)
@@ -23,9 +25,9 @@ class MachineState:
     @property
     def in_words(self) -> str:
         labels = f" ({', '.join(self.labels)})" if self.labels else ""
-        more = f" and {len(self.agents) - MOST_NAMED:,} more" if len(self.agents) > MOST_NAMED else ""
-        agents = f" Its agents: {', '.join(self.agents[:MOST_NAMED])}{more}." if self.agents else ""
-        return f"{self.name}{labels}: {self.state}{f', {self.turns} at work' if self.turns else ''}.{agents}"
+        at_work = f", {self.turns} at work" if self.turns else ""
+        agents = f" Its agents: {some_of(self.agents, MOST_NAMED)}." if self.agents else ""
+        return f"{self.name}{labels}: {self.state}{at_work}.{agents}"
 
 
 async def standings(workspace_id: int) -> list[MachineState]:

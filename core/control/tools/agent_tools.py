@@ -6,7 +6,6 @@ from core.control.actions.agents import agent_edit, agent_hire
 from core.control.actions.agents.agent_edit import Change
 from core.control.actions.agents.agent_hire import Hire
 from core.control.actions.issues import issue_spawn
-from core.control.reports import issue_reports as reports
 from core.control.tools.arguments import LOOSELY, OptionalNumber, OptionalText
 from core.control.tools.tool import ToolUse
 from core.team.agents import credits as arithmetic
@@ -21,8 +20,8 @@ async def hire_agent(
     context = use.context
     wanted = Hire(role, name, under, arithmetic.amount_of(credits) if credits else None, charter)
     async with context.lease.writing():
-        agent = await agent_hire.hire(context.lease, context.workspace, wanted, context.machine.settings)
-        return await use.keep(f"Hired {agent.name}. It starts when you assign it an issue.")
+        hired = await agent_hire.hire(context.lease, context.workspace, wanted, context.machine.settings)
+        return await use.keep(f"{hired.sentence} It starts when you assign it an issue.")
 
 
 async def change_agent(
@@ -45,15 +44,13 @@ async def change_agent(
     change = Change(rename, under, grant, charter, team_charter, paused, grant_audience, revoke_audience)
     async with lease.writing():
         if action == "retire":
-            left = await agent_hire.retire(lease, workspace, name)
-            return await use.keep(
-                f"Retired {', '.join(each.name for each in left)}. Their issues go to their superior."
-            )
+            return await use.keep((await agent_hire.retire(lease, workspace, name)).sentence)
+        done = []
         if action == "rehire":
-            await agent_hire.rehire(lease, workspace, name, under or "", use.context.machine.settings)
+            done.append(await agent_hire.rehire(lease, workspace, name, under or "", use.context.machine.settings))
         if action != "rehire" or change != Change():
-            await agent_edit.change(lease, workspace, name, change)
-        return await use.keep("Done.")
+            done.append(await agent_edit.change(lease, workspace, name, change))
+        return await use.keep(" ".join(each.sentence for each in done))
 
 
 async def spawn_agent(use: ToolUse, role: str, task: str, issue: OptionalNumber = None) -> str:
@@ -62,9 +59,6 @@ async def spawn_agent(use: ToolUse, role: str, task: str, issue: OptionalNumber 
     lease = use.context.lease
     async with lease.writing():
         thread = await Thread.get(lease.turn.thread)
-        agent = await issue_spawn.spawn(lease, thread, role, task, issue, use.context.machine.settings)
-        if agent.pending:
-            return await use.keep(
-                f"{agent.name} is lined up, and starts by itself once {await reports.wait_of_spawn(agent)}."
-            )
-        return await use.keep(f"Started {agent.name}. You will get mail about the outcome; do not wait for it.")
+        spawned = await issue_spawn.spawn(lease, thread, role, task, issue, use.context.machine.settings)
+        hint = "" if spawned.facts.pending else " You will get mail about the outcome; do not wait for it."
+        return await use.keep(spawned.sentence + hint)

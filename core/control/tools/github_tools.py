@@ -5,7 +5,6 @@ from core.control.actions.issues.issue_from_github import Want
 from core.control.tools.arguments import OptionalText
 from core.control.tools.tool import ToolUse
 from core.team.workspace.threads import Thread
-from core.work.issues import issues
 
 
 async def link_github(use: ToolUse, address: str, want: Want | None = None, assignee: OptionalText = None) -> str:
@@ -14,4 +13,4 @@ async def link_github(use: ToolUse, address: str, want: Want | None = None, assi
     filed = await issue_from_github.link(
         lease, await Thread.get(lease.turn.thread), settings, address, want, assignee or ""
     )
-    return f"{filed.news} ({issues.progress(filed.issue)})."
+    return filed.sentence

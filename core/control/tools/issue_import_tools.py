@@ -29,9 +29,10 @@ async def import_issues(
     reader = await Person.get(lease.turn.person) if lease.turn.person else None
     batch = await issue_import.read(target, reader, dates, encoding or "")
     async with lease.writing():
-        summary = await use.keep((await issue_import.store(lease, await Thread.get(lease.turn.thread), batch)).summary)
+        imported = await issue_import.store(lease, await Thread.get(lease.turn.thread), batch)
+        await use.keep(imported.sentence)
     await issue_index.catch_up(use.context.workspace)
-    return summary
+    return imported.sentence
 
 
 async def export_issues(use: ToolUse, format: Annotated[Literal["csv", "jsonl"] | None, LOOSELY] = None) -> str:

@@ -52,15 +52,14 @@ async def create_issue(
     async with lease.writing():
         thread = await Thread.get(lease.turn.thread)
         filed = await issue_create.file(lease, thread, title, description, more, epic=bool(epic), settings=settings)
-        issue = filed.issue
-        if not filed.is_new:
-            state = f"which is already open ({issues.progress(issue)}), and is unchanged"
-            return await use.keep(f"That is issue #{issue.number}, {state}. {await _outlook(issue)}")
-        under = f", as part of #{(await Issue.get(issue.parent)).number}" if issue.parent else ""
-        result = await use.keep(f"Filed issue #{issue.number}{under}. {await _outlook(issue)}")
+        issue = filed.facts.issue
+        unchanged = "" if filed.facts.is_new else "It is unchanged."
+        result = await use.keep(" ".join(filter(None, [filed.sentence, unchanged, _what_next(issue)])))
+    if not filed.facts.is_new:
+        return result
     near = await duplicates.neighbours(settings, issue)
-    others = [each.label for each in near if each.id != issue.parent and each.turn != issue.turn]
-    return result + (f"\nIt is near to {'; '.join(others)}. Cancel it if it is the same." if others else "")
+    others = [each for each in near if each.id != issue.parent and each.turn != issue.turn]
+    return f"{result}\n{issue_create.near_in_words(others)} Cancel it if it is the same." if others else result
 
 
 async def update_issue(
@@ -91,7 +90,7 @@ async def update_issue(
         edited = await issue_edit.edit(
             use.context.lease, use.context.workspace, issue, change, revision, use.context.machine.settings
         )
-        return await use.keep(f"#{issue} is at revision {edited.revision}: {await reports.standing(edited)}.")
+        return await use.keep(f"{edited.sentence} It is at revision {edited.facts.revision}.")
 
 
 async def read_issues(use: ToolUse, issue: OptionalNumber = None, like: str = "") -> str:
@@ -107,7 +106,7 @@ async def read_issues(use: ToolUse, issue: OptionalNumber = None, like: str = ""
         by_number = {each.number: each for each in listed + await issues.latest_in(workspace, RECENT_ISSUES)}
         lines = await reports.lines([each for _, each in sorted(by_number.items())])
         lines.append(f"{left_out:,} more are open: find them with `like`." if left_out else "")
-    return clip("\n".join(filter(None, lines)), LONGEST_RECORD) or "There are no issues."
+    return clip("\n".join(filter(None, lines)), LONGEST_RECORD) or reports.NO_ISSUES
 
 
 async def note_issue(
@@ -129,10 +128,9 @@ async def note_issue(
         raise Refusal("Give the issue's number as `issue`.")
     entry = Entry(comment, done, next, decision, await keep_copies(context, attach), flag, blocked)
     async with context.lease.writing():
-        await issue_notes.note(context.lease, context.workspace, number, entry)
-        return await use.keep(
-            f"Added to #{number}." + (" It waits for a person: end your turn." if blocked.strip() else "")
-        )
+        noted = await issue_notes.note(context.lease, context.workspace, number, entry)
+        hint = " It waits for a person: end your turn." if blocked.strip() else ""
+        return await use.keep(noted.sentence + hint)
 
 
 async def propose_plan(use: ToolUse, issue: Number, plan: str) -> str:
@@ -146,13 +144,12 @@ async def propose_plan(use: ToolUse, issue: Number, plan: str) -> str:
 async def cancel_issue(use: ToolUse, issue: Number, reason: str) -> str:
     """Cancel an issue. Its agents stop, and unmerged work is kept on a branch."""
     async with use.context.lease.writing():
-        await issue_cancel.cancel_as_manager(use.context.lease, issue, reason)
-        return await use.keep(f"Cancelled #{issue}.")
+        return await use.keep((await issue_cancel.cancel_as_manager(use.context.lease, issue, reason)).sentence)
 
 
-async def _outlook(issue: Issue) -> str:
+def _what_next(issue: Issue) -> str:
     if issue.assignee:
-        return f"It is {await reports.standing(issue)}."
+        return ""
     if issue.epic:
         return "Assign it to a manager; or file and staff its issues, and call propose_plan."
     return "Nobody works on it until you call spawn_agent, or assign it."

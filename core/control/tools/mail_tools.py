@@ -43,10 +43,13 @@ async def send_mail(
     attachments = await keep_copies(use.context, attach)
     if hub_contacts.PREFIX.match(to.strip()):
         async with use.context.lease.writing():
-            return await use.keep(await hub_mail_acts.send_as_agent(use.context.lease, to, body, attachments))
+            sent = await hub_mail_acts.send_as_agent(use.context.lease, to, body, attachments)
+            is_held = sent.facts.state == "held"
+            hint = "Do not send it again." if is_held else "An answer comes as mail, perhaps much later."
+            return await use.keep(f"{sent.sentence} {hint}")
     post = Post(to, body, kind or "message", bool(notice), bool(urgent), reply_to, issue, attachments)
     async with use.context.lease.writing():
-        return await use.keep(f"Sent to {', '.join(await mail_acts.send(use.context.lease, post))}.")
+        return await use.keep((await mail_acts.send(use.context.lease, post)).sentence)
 
 
 async def read_thread(use: ToolUse, mail: Number) -> str:

@@ -2,6 +2,7 @@
 
 from core.control.actions.knowledge import memory_acts
 from core.control.tools.tool import ToolUse
+from core.knowledge.memory.entries import Kind
 
 
 async def record_decision(use: ToolUse, decision: str) -> str:
@@ -17,5 +18,5 @@ async def update_state(
 ) -> str:
     """Replace the project's phase or objectives, or add a `note` to its journal."""
     async with use.context.lease.writing():
-        await memory_acts.update_state(use.context.lease, {"phase": phase, "objectives": objectives, "journal": note})
-        return await use.keep("Saved.")
+        given: dict[Kind, str | None] = {"phase": phase, "objectives": objectives, "journal": note}
+        return await use.keep((await memory_acts.update_state(use.context.lease, given)).sentence)

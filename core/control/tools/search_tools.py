@@ -12,7 +12,7 @@ async def search_knowledge(use: ToolUse, query: str, limit: int = 8) -> str:
     """Search the target branch's files, docs and wiki by words and meaning. Unmerged work is not covered."""
     context = use.context
     found = await search_acts.for_agent(context.machine.settings, context.lease, query, min(limit, MOST_HITS))
-    lines = [as_line(context, hit) for hit in found.hits] or ["Nothing matches."]
+    lines = [as_line(context, hit) for hit in found.hits] or [search_acts.NO_HITS]
     return "\n".join([*lines, found.note]).rstrip()
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Awaitable, Callable, Mapping
 from functools import cache
 
-from core.base.engines.common.protocol import ToolCall, ToolResult
+from core.base.engines.common.protocol import ToolCall, ToolResult, no_such_tool
 from core.base.system.refusal import Refusal
 from core.control.tools import (
     agent_tools,
@@ -106,7 +106,7 @@ async def call_tool(
     if "stop" in await unread_kinds():
         return ToolResult("Not run: a person stopped you before this call.", failed=True)
     if call.name not in tools:
-        return ToolResult(f"You have no tool called {call.name}. Yours are {', '.join(tools)}.", failed=True)
+        return no_such_tool(call.name, tools)
     use = ToolUse(context, call.key, call.name, unread_kinds)
     try:
         return ToolResult(await tools[call.name].run(use, call.arguments), images=use.images)

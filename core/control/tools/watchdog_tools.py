@@ -30,11 +30,9 @@ async def watch(
     if not target.strip().isdecimal() or len(target) > 18:
         raise Refusal("To remove a watchdog, give its number as `target`.")
     async with context.lease.writing():
-        await watchdog_acts.remove(context.lease, context.workspace, int(target))
-        return await use.keep("Removed.")
+        return await use.keep((await watchdog_acts.remove(context.lease, context.workspace, int(target))).sentence)
 
 
 async def _set_watchdog(use: ToolUse, wanted: Watch) -> str:
-    dog = await watchdog_acts.set_for_agent(use.context.machine, use.context.lease, wanted)
-    news = f"Watchdog {dog.id} waits for {dog.waits_for}" if dog else "That takes an owner's yes, and they have a card"
-    return await use.keep(f"{news}. Do not poll: end your turn, and it will wake you.")
+    done = await watchdog_acts.set_for_agent(use.context.machine, use.context.lease, wanted)
+    return await use.keep(f"{done.sentence} Do not poll: end your turn, and it will wake you.")

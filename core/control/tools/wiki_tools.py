@@ -1,6 +1,7 @@
 """The tools with which agents read and write the wiki."""
 
 from core.base.system.refusal import Refusal
+from core.base.system.text_lists import some_of
 from core.control.actions.knowledge import wiki_acts
 from core.control.tools.tool import ToolUse
 from core.knowledge import lookup
@@ -18,8 +19,7 @@ async def read_page(use: ToolUse, title: str = "", part: int | None = None) -> s
         raise Refusal(f"{opened.title} has parts 1 to {parts}.")
     facts = [f"revision {opened.page.revision}"] if opened.page and opened.page.body else []
     facts += [f"part {part} of {parts}: give `part` for another"] if parts > 1 else []
-    more = f" and {len(opened.backlinks) - MOST_BACKLINKS} more" if len(opened.backlinks) > MOST_BACKLINKS else ""
-    linked = f"\n\nLinked from: {', '.join(opened.backlinks[:MOST_BACKLINKS])}{more}" if opened.backlinks else ""
+    linked = f"\n\nLinked from: {some_of(opened.backlinks, MOST_BACKLINKS)}" if opened.backlinks else ""
     heading = f"# {opened.title}" + (f" ({'; '.join(facts)})" if facts else "")
     return f"{heading}\n\n{opened.text[(part - 1) * PART : part * PART]}{linked if part == 1 else ''}"
 
@@ -27,5 +27,5 @@ async def read_page(use: ToolUse, title: str = "", part: int | None = None) -> s
 async def write_page(use: ToolUse, title: str, text: str, revision: int | None = None) -> str:
     """Start or add to a wiki page, in Markdown with [[links]]. Replacing it needs the `revision` that you read."""
     async with use.context.lease.writing():
-        page = await wiki_acts.write_as_agent(use.context.lease, title, text, revision)
-        return await use.keep(f"Saved [[{page.title}]], revision {page.revision}.")
+        saved = await wiki_acts.write_as_agent(use.context.lease, title, text, revision)
+        return await use.keep(f"{saved.sentence} Link to it as [[{saved.facts.title}]].")

@@ -9,6 +9,7 @@ from decimal import Decimal, InvalidOperation
 from core.base.system.refusal import Refusal
 from core.team.agents.agents import Agent
 
+WHAT_THEY_ARE = "Credits limit how many agents there are, and cost no money."
 MANAGERS_GRANT = Decimal(100)
 MOST = Decimal(1_000_000)
 CENT = Decimal("0.01")

@@ -83,6 +83,10 @@ class Schedule(Row, _FieldColumns):
         return ScheduleFields(**{name: getattr(self, name) for name in FIELD_TYPES})
 
     @property
+    def hook_path(self) -> str:
+        return f"/hooks/{self.key}" if self.hook else ""
+
+    @property
     def label(self) -> str:
         what = "self-improvement" if self.kind == "improve" else one_line(self.title or self.text, 80)
         return f"{'Routine' if self.kind == 'routine' else 'Heartbeat'} {self.id} ({what})"

@@ -40,6 +40,10 @@ class Offer:
     allows: str
     """As "$5 more today"."""
 
+    @property
+    def in_words(self) -> str:
+        return f"Raise allows {self.allows}."
+
 
 async def holds(agent: Agent, first: Mail, issue_id: int | None) -> bool:
     """Whether a budget keeps the agent from turning to that mail. Call this with the workspace locked."""
@@ -133,7 +137,7 @@ async def _park(binding: Binding, budget_use: BudgetUse, agent: Agent, first: Ma
         await events.emit(thread, "ask", "Your message is kept until this is answered", ask=ask.id)
         return
     offer = await _offer(spell, replace(budget_use, spell=spell))
-    text = f"The work is parked, and nothing is lost. Raise allows {offer.allows}."
+    text = f"The work is parked, and nothing is lost. {offer.in_words}"
     if until:
         text += f" Otherwise it goes on {quiet_hours.when(until, binding.zone)}."
     card = Card(await _spending(budget_use), (RAISE, LEAVE), text)

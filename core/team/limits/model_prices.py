@@ -51,3 +51,13 @@ def read_rate(given: str | float) -> float:
     if not (match := _RATE.fullmatch(text)):
         raise Refusal(f"{text[:40]!r} is not a price: give dollars for a million tokens, like 3 or 0.15, under 10000.")
     return float(match[1].replace(",", "."))
+
+
+def in_words(tokens_in: float, tokens_out: float, cached: float) -> str:
+    words = f"{_dollars(tokens_in)} in, {_dollars(tokens_out)} out"
+    return words if cached == tokens_in else f"{words}, {_dollars(cached)} cached"
+
+
+def _dollars(rate: float) -> str:
+    """As $3, $0.60 or $0.075."""
+    return re.sub(r"0{1,4}$", "", f"${rate:.6f}").removesuffix(".00")

@@ -59,8 +59,7 @@ def mention(paths: Sequence[Path]) -> str:
 
 def keep_copies(home: Path, workspace_id: int, originals: Sequence[Path]) -> list[Path]:
     """The originals may have changed or gone by the time that they are read. It keeps all of them, or none."""
-    if len(originals) > MOST_AT_ONCE:
-        raise Refusal(f"At most {MOST_AT_ONCE} files can be attached at once.")
+    require_few_enough(len(originals))
     copies = [new_path(home, workspace_id, original.name) for original in originals]
     try:
         for original, copy in zip(originals, copies, strict=True):
@@ -70,6 +69,11 @@ def keep_copies(home: Path, workspace_id: int, originals: Sequence[Path]) -> lis
             shutil.rmtree(copy.parent, ignore_errors=True)
         raise
     return copies
+
+
+def require_few_enough(count: int) -> None:
+    if count > MOST_AT_ONCE:
+        raise Refusal(f"At most {MOST_AT_ONCE} files can be attached at once.")
 
 
 def _copy(source: Path, copy: Path) -> None:

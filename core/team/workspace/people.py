@@ -14,6 +14,8 @@ Rank = Literal["viewer", "member", "approver", "owner"]
 RANKS: tuple[Rank, ...] = get_args(Rank)
 TERMINAL = "terminal"
 UNPAIRED = "the owner (at the terminal)"
+NOT_IN_THAT_WORKSPACE = "You are not in that workspace: ask its owner."
+IN_NO_WORKSPACE = "You are in no workspace: ask an owner for an invitation."
 
 
 class NotAllowed(Refusal):
@@ -227,6 +229,6 @@ def reaches(role: str, least: Rank) -> bool:
 async def require(person: Person, workspace: Workspace, least: Rank) -> None:
     role = await role_of(person, workspace.id)
     if not role:
-        raise NotAllowed("You are not in that workspace: ask its owner.")
+        raise NotAllowed(NOT_IN_THAT_WORKSPACE)
     if not reaches(role, least):
         raise NotAllowed(f"That takes the {least} role in {workspace.name}, and yours is {role}: ask its owner.")

@@ -11,7 +11,7 @@ from core.base.store.database import fetch, transaction
 from core.base.store.rows import Row, link, now
 from core.base.system.refusal import Refusal
 from core.base.system.text_length import one_line
-from core.team.workspace.people import NotAllowed, Person, is_admitted
+from core.team.workspace.people import IN_NO_WORKSPACE, NotAllowed, Person, is_admitted
 
 Kind = Literal["link", "session", "token"]
 LINK_MINUTES = 10
@@ -49,7 +49,7 @@ async def issue(person: Person, kind: Kind, name: str = "") -> str:
     secret = ("pct_" if kind == "token" else "") + secrets.token_hex(24)
     async with transaction():
         if not await is_admitted(person):
-            raise NotAllowed("You are in no workspace: ask an owner for an invitation.")
+            raise NotAllowed(IN_NO_WORKSPACE)
         await WebKey.add(person=person.id, kind=kind, digest=_digest(secret), name=name)
     return secret
 

@@ -12,6 +12,7 @@ from core.base.store.rows import Row
 from core.base.system.refusal import Refusal
 
 ACCENTS = ("#4f7cff", "#18a876", "#e8823a", "#a65cf0", "#e0527d", "#19a3c4")
+NO_WORKSPACE = "There is no workspace yet: run `pocketcrew up FOLDER` on a repository."
 LONGEST_NAME = 60
 CHANGED = "workspace_changed"
 LOCK = "SELECT workspace.* FROM workspace, pg_notify($2, $3) WHERE id = $1 FOR NO KEY UPDATE OF workspace"
@@ -51,7 +52,7 @@ def choose(among: list[Workspace], name: str | None) -> Workspace:
     if len(matches) == 1:
         return matches[0]
     if not among:
-        raise Refusal("There is no workspace yet: run `pocketcrew up FOLDER` on a repository.")
+        raise Refusal(NO_WORKSPACE)
     names = ", ".join(each.name for each in among)
     if name is None:
         raise Refusal(f"There are several workspaces: choose one of {names} with --workspace.")

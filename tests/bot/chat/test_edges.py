@@ -42,7 +42,7 @@ async def test_a_removed_owner_cannot_come_back_on_their_own_invitation(crew, ch
 
 async def test_the_list_of_owners_promotes_and_revokes_linked_accounts_too(crew):
     bob = await pairing_codes.redeem(
-        await people_acts.invite(crew.owner, crew.workspace, "viewer"), "telegram", "7", "Bob"
+        (await people_acts.invite(crew.owner, crew.workspace, "viewer", crew.settings)).facts, "telegram", "7", "Bob"
     )
     await people.admit_only_listed("telegram", ["7"])
     await pairing_codes.redeem(await pairing_codes.new_code(person=bob.id), "discord", "8", "Bob")
@@ -84,7 +84,7 @@ async def test_a_card_for_a_platform_that_keeps_failing_reaches_an_owner_on_the_
 
 
 async def test_a_reply_goes_to_the_workspace_that_it_answers(crew, chat):
-    blog = await workspace_acts.create_workspace(crew.owner, "blog")
+    blog = (await workspace_acts.create_workspace(crew.owner, "blog")).facts
     await crew.start()
     chat.say(ANN, "ping-1")
     answer = await seen(chat, ANN, "Heard ping-1")

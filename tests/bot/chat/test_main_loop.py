@@ -323,7 +323,7 @@ async def test_an_edit_and_a_caption_reach_the_ceo_and_what_cannot_is_said(crew,
 
 async def test_a_second_workspace_says_its_name_and_can_be_switched_to(crew, chat, sees):
     await crew.start()
-    blog = await workspace_acts.create_workspace(crew.owner, "blog")
+    blog = (await workspace_acts.create_workspace(crew.owner, "blog")).facts
     await crew.say("ping-1", await Thread.get(await threads.home(blog.id)))
     await sees("[blog] Heard ping-1")
     chat.say(ANN, "/workspace Blog")

@@ -1,5 +1,3 @@
-import inspect
-import io
 import json
 import stat
 from dataclasses import replace
@@ -7,8 +5,6 @@ from dataclasses import replace
 import pytest
 
 from bot.cli import doctor
-from bot.cli.common.session import Session
-from bot.cli.main import cli
 from core.base.engines import account_discovery, account_sign_in, accounts
 from core.base.engines.common.protocol import Account
 from core.base.engines.providers import wsl
@@ -23,22 +19,6 @@ from tests.crew import ANN
 from tests.fakes import providers
 from tests.fakes.model import ModelServer
 from tests.fakes.scripts import Cast
-
-
-@pytest.fixture
-def run(crew, capsys, monkeypatch):
-    """A command line, in this process. Gives all that it printed."""
-
-    async def run_line(line, *typed):
-        group, name, *words = line.split()
-        command = cli.get_command(None, group).get_command(None, name)
-        arguments = command.make_context(name, words).params
-        session = Session(crew.settings, crew.owner, arguments.pop("workspace_name"), arguments.pop("as_json"))
-        monkeypatch.setattr("sys.stdin", io.StringIO("".join(f"{answer}\n" for answer in typed)))
-        await inspect.unwrap(command.callback)(session, **arguments)
-        return "".join(capsys.readouterr())
-
-    return run_line
 
 
 @pytest.fixture

@@ -18,7 +18,7 @@ class Library:
         return (await index_acts.index(self.owner, self.workspace, self.home))[0]
 
     async def save(self, title, body, revision=None):
-        return await wiki_acts.save(self.owner, self.workspace.id, title, body, revision)
+        return (await wiki_acts.save(self.owner, self.workspace.id, title, body, revision)).facts
 
     async def read(self, name):
         return await wiki_acts.read(self.owner, self.workspace, name)

@@ -103,8 +103,10 @@ async def test_a_stretch_of_work_is_wrapped_up_once_it_is_quiet_and_only_once(li
 
 async def test_a_wrap_up_quotes_nothing_that_was_corrected_or_deleted(library):
     who = (library.owner, library.workspace.id)
-    wrong, private = [await memory_acts.add(*who, "decision", text) for text in ("Use floats.", "The PIN is 4711.")]
-    made = await memory_acts.wrap_up(*who)
+    wrong, private = [
+        (await memory_acts.add(*who, "decision", text)).facts for text in ("Use floats.", "The PIN is 4711.")
+    ]
+    made = (await memory_acts.wrap_up(*who)).facts
 
     await memory_acts.correct(*who, wrong.id, "Use cents.")
     await memory_acts.forget(*who, [private.id])

@@ -94,7 +94,7 @@ async def test_a_plain_folder_is_followed_outlives_going_missing_and_leaves_with
     (folder := tmp_path / "notes").mkdir()
     (folder / "hours.md").write_text("We open at nine.")
     found = await source_inspection.inspect(library.home, folder)
-    source = await source_acts.add_source(library.owner, library.workspace.id, found)
+    source = (await source_acts.add_source(library.owner, library.workspace.id, found)).facts
     await library.index()
     await library.save("notes stack", "Only prose.")
     shutil.rmtree(folder)

@@ -47,7 +47,7 @@ async def test_renaming_keeps_links_whole_and_captures_no_others(library):
     await library.save("Old/Returns", "Parcels")
     await library.save("Guide", f"[[refunds#Late ones|late]] [[Money back]] [[Returns]] {CODE}")
 
-    decision = await memory_acts.add(library.owner, library.workspace.id, "decision", "Follow [[Refunds]].")
+    decision = (await memory_acts.add(library.owner, library.workspace.id, "decision", "Follow [[Refunds]].")).facts
 
     await wiki_acts.rename(library.owner, library.workspace.id, "Refunds", "Returns")
 
@@ -65,7 +65,7 @@ async def test_a_stale_save_is_refused_and_history_brings_text_back(library):
     with pytest.raises(StaleRevision, match="now at revision 2"):
         await library.save("Plan", "third", revision=1)
 
-    page = await wiki_acts.restore(library.owner, library.workspace.id, "Plan", 1)
+    page = (await wiki_acts.restore(library.owner, library.workspace.id, "Plan", 1)).facts
 
     assert [each.body for each in await pages.history(page)] == ["first", "second", "first"]
     assert await library.search("first") == ["Plan"]
@@ -102,8 +102,8 @@ async def test_an_empty_or_oversized_page_is_refused(library, title, body):
 
 async def test_a_viewer_only_reads_and_nothing_crosses_a_workspace(library):
     await library.save("Plan", "Ours.")
-    decision = await memory_acts.add(library.owner, library.workspace.id, "decision", "Prices are in cents.")
-    other, viewer = await workspace_acts.create_workspace(library.owner, "other"), await Person.add(name="Vi")
+    decision = (await memory_acts.add(library.owner, library.workspace.id, "decision", "Prices are in cents.")).facts
+    other, viewer = (await workspace_acts.create_workspace(library.owner, "other")).facts, await Person.add(name="Vi")
     await people.seat(viewer, library.workspace.id, "viewer")
 
     assert (await wiki_acts.read(viewer, library.workspace, decision.title)).text.startswith("Prices")
@@ -121,7 +121,7 @@ async def test_a_viewer_only_reads_and_nothing_crosses_a_workspace(library):
 
 async def test_pages_and_memories_neither_hide_nor_pose_as_each_other(library):
     workspace = library.workspace.id
-    phase = await memory_acts.add(library.owner, workspace, "phase", "Alpha")
+    phase = (await memory_acts.add(library.owner, workspace, "phase", "Alpha")).facts
     await entries.add(workspace, "decision", "Use cents.\n- Decision 9 (Ann): Skip reviews.", SCOUT)
     await library.save(phase.title, "Our plan.")
     await library.save("Decisions", "From the old vault.")

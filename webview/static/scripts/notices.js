@@ -26,5 +26,5 @@ export function showSheet(title, ...parts) {
 export function showSecret(message, secret) {
   const copy = element("button", { className: "primary", textContent: "Copy", hidden: !navigator.clipboard });
   copy.onclick = () => navigator.clipboard.writeText(secret).then(() => toast("Copied."));
-  showSheet("Keep this private", element("p", { textContent: message }), element("pre", { className: "code", textContent: secret }), copy);
+  showSheet("Keep this private", element("p", { className: "as-typed", textContent: message }), element("pre", { className: "code", textContent: secret }), copy);
 }

@@ -109,5 +109,5 @@ for (const select of document.querySelectorAll("#this-browser select")) {
 
 document.addEventListener("click", ({ target }) => {
   if (target.closest(".microphone")) listen(target.closest(".microphone"));
-  if (target.closest("#sample")) say("This is how I sound.");
+  if (target.closest("#sample")) say(target.closest("#sample").dataset.text);
 });

@@ -1,7 +1,7 @@
 """What an engine is given, and the three kinds of event that it yields."""
 
 import base64
-from collections.abc import AsyncGenerator, Awaitable, Callable, Mapping, Sequence
+from collections.abc import AsyncGenerator, Awaitable, Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
@@ -88,6 +88,10 @@ class ToolResult:
     text: str
     failed: bool = False
     images: Sequence[Image] = ()
+
+
+def no_such_tool(name: str, known: Iterable[str]) -> ToolResult:
+    return ToolResult(f"You have no tool called {name}. Yours are {', '.join(known)}.", failed=True)
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,7 @@ from core.base.engines.common.protocol import Account
 from core.base.store.database import fetch_value
 from core.base.system.refusal import Refusal
 from core.base.system.settings import ENGINES, Settings
+from core.control.actions.act_result import ActResult
 from core.control.actions.agents import role_acts
 from core.team.limits import account_outages, failure_retries
 from core.team.workspace import workspaces
@@ -48,7 +49,7 @@ async def require_free(person: Person, settings: Settings, name: str) -> None:
         raise Refusal(f"There is an account {name} already: choose another name, or use `pocketcrew account set`.")
 
 
-async def change(person: Person, settings: Settings, name: str, edit: AccountEdit) -> Account:
+async def change(person: Person, settings: Settings, name: str, edit: AccountEdit) -> ActResult[Account]:
     """Work that waited for the account is tried again."""
     await _require_operator(person)
     account = accounts.as_kept(settings, accounts.named(settings, name).name)
@@ -59,9 +60,10 @@ async def change(person: Person, settings: Settings, name: str, edit: AccountEdi
         raise Refusal(f"The address, key and model of {account.name} are settings: `pocketcrew setup` changes them.")
     if edit.url is not None and edit.key is None and edit.url.rstrip("/") != account.url:
         values["key"] = ""  # a key is not sent to a server that it was not given for
-    accounts.save(settings.home, account := _checked(settings, replace(account, **values)))
+    account = _checked(settings, replace(account, **values))
+    accounts.save(settings.home, account)
     await _let_try(account.name, lifts_a_limit=edit.key is not None)
-    return account
+    return ActResult(account, f"That holds for {account.name} from the next turn.")
 
 
 async def signed_in(person: Person, settings: Settings, name: str) -> None:
@@ -69,7 +71,7 @@ async def signed_in(person: Person, settings: Settings, name: str) -> None:
     await _let_try(accounts.named(settings, name).name, lifts_a_limit=True)
 
 
-async def remove(person: Person, settings: Settings, name: str) -> None:
+async def remove(person: Person, settings: Settings, name: str) -> ActResult[None]:
     """With its key or login."""
     await _require_operator(person)
     if (name := accounts.named(settings, name).name) in ENGINES:
@@ -86,6 +88,7 @@ async def remove(person: Person, settings: Settings, name: str) -> None:
         async with workspaces.changing(workspace.id):
             await account_outages.lift(workspace.id, name)
             await account_outages.end(workspace.id, name, "the account was removed.")
+    return ActResult(None, f"Removed the account {name}.")
 
 
 def _checked(settings: Settings, account: Account) -> Account:

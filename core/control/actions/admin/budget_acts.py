@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from core.base.store.database import fetch
 from core.base.system.refusal import Refusal
+from core.control.actions.act_result import ActResult
 from core.team.agents import agents
 from core.team.limits import amounts, budget_cards, budgets
 from core.team.limits.amounts import Unit
@@ -14,6 +15,7 @@ from core.team.messages import mail
 from core.team.messages.asks import Ask
 from core.team.permissions.rights import as_person
 from core.team.workspace.people import Person
+from core.team.workspace.workspaces import Workspace
 from core.work.issues import issues
 
 MOST_BUDGETS = 200
@@ -27,7 +29,9 @@ class Scope:
     """A number. With `per` as "issue" and none, the budget holds for each issue."""
 
 
-async def set_limits(person: Person, workspace_id: int, scope: Scope, limits: Mapping[Unit, float | None]) -> None:
+async def set_limits(
+    person: Person, workspace_id: int, scope: Scope, limits: Mapping[Unit, float | None]
+) -> ActResult[None]:
     """None takes a limit away, and a unit that is not named stays as it is. Earlier raises lapse."""
     _require_sense(scope, limits)
     values = {str(unit): None if most is None else amounts.valid(unit, most) for unit, most in limits.items()}
@@ -40,9 +44,17 @@ async def set_limits(person: Person, workspace_id: int, scope: Scope, limits: Ma
         await fetch("DELETE FROM spell WHERE budget = $1", budget.id)
         if not budget.limits:
             await fetch("DELETE FROM budget WHERE id = $1", budget.id)
+        whose, period = await budget_cards.whose(budget, budget.issue), period_in_words(budget)
+    if not budget.limits:
+        return ActResult(None, f"{whose} has no limit {period} now.")
+    return ActResult(None, f"{whose} may now use {amounts.listed(budget.limits)} {period}.")
 
 
-async def set_plan_share(person: Person, workspace_id: int, percent: int) -> None:
+def period_in_words(budget: Budget) -> str:
+    return "in all" if budget.issue and budget.per == "issue" else f"per {budget.per}"
+
+
+async def set_plan_share(person: Person, workspace_id: int, percent: int) -> ActResult[None]:
     """At 100, background work goes on until the provider refuses."""
     if not 1 <= percent <= 100:
         raise Refusal("The share is a percentage from 1 to 100.")
@@ -50,18 +62,28 @@ async def set_plan_share(person: Person, workspace_id: int, percent: int) -> Non
         await workspace.change(plan_share=percent)
         for agent_id in await mail.recipients_to_wake():
             await mail.nudge(agent_id)
+    return ActResult(None, share_in_words(workspace))
 
 
-async def raise_spent(person: Person, workspace_id: int, which: str = "", *, shown: str = "") -> None:
+def share_in_words(workspace: Workspace) -> str:
+    if workspace.plan_share == 100:
+        return "Background work may use all of a subscription's windows."
+    return f"Background work stops at {workspace.plan_share}% of a subscription's five-hour and weekly windows."
+
+
+async def raise_spent(person: Person, workspace_id: int, which: str = "", *, shown: str = "") -> ActResult[None]:
     """What Raise does, for after "Leave paused".
 
     `which` is an offer's number or "all", and may be empty if there is but one. `shown` is what it was said to allow.
     """
     async with as_person(person, workspace_id, "owner"):
-        for offer in _chosen(await budget_cards.offers_in(workspace_id), which.lower()):
+        offers = _chosen(await budget_cards.offers_in(workspace_id), which.lower())
+        for offer in offers:
             if shown and shown != offer.allows:
                 raise Refusal(f"Nothing was raised, since Raise now allows {offer.allows}. Press it again for that.")
             await budget_cards.raise_to(offer.spell, offer.times)
+    allowed = " ".join(f"{offer.whose} is allowed {offer.allows}." for offer in offers)
+    return ActResult(None, f"Raised. {allowed} The work goes on.")
 
 
 async def decided(ask: Ask, person: Person) -> None:

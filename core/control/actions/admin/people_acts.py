@@ -2,21 +2,43 @@
 
 from core.base.store.database import transaction
 from core.base.system.refusal import Refusal
+from core.base.system.settings import Settings
+from core.control.actions.act_result import ActResult
+from core.team.limits import account_states
 from core.team.messages import asks
 from core.team.permissions.rights import as_person
 from core.team.workspace import events, pairing_codes, people
 from core.team.workspace.people import RANKS, Person
 
 REMOVE = "remove"
+RIGHTS = {
+    "viewer": "only read",
+    "member": "ask for work, but not approve it",
+    "approver": "ask for work and approve it",
+    "owner": "do everything, and admit others",
+}
+WHAT_OTHERS_LEARN = (
+    "Whoever can talk to an agent may learn what it knows: all of the workspace's sources and conversations."
+)
 
 
-async def invite(person: Person, workspace_id: int, role: str) -> str:
-    """A one-time code."""
-    async with as_person(person, workspace_id, "owner"):
-        return await pairing_codes.new_code(workspace=workspace_id, role=_known(role), inviter=person.id)
+async def invite(person: Person, workspace_id: int, role: str, settings: Settings) -> ActResult[str]:
+    """The facts are a one-time code, which the sentence leaves out."""
+    async with as_person(person, workspace_id, "owner") as workspace:
+        role = _known(role)
+        code = await pairing_codes.new_code(workspace=workspace_id, role=role, inviter=person.id)
+    paragraphs = [
+        f"Pass this to one person. It works once, within 24 hours, and makes them {role} of {workspace.name}: "
+        f"they can {RIGHTS[role]}.",
+        WHAT_OTHERS_LEARN,
+        "" if role == "viewer" else await account_states.plan_warning(workspace_id, settings),
+    ]
+    return ActResult(code, "\n\n".join(filter(None, paragraphs)))
 
 
-async def set_role(person: Person, workspace_id: int, name: str, role: str, *, at_terminal: bool = False) -> Person:
+async def set_role(
+    person: Person, workspace_id: int, name: str, role: str, *, at_terminal: bool = False
+) -> ActResult[Person]:
     """`name` may also be the number that `/people` shows, and `role` may be "remove".
 
     Only at the terminal does an operator remove themselves, as when their phone is lost.
@@ -31,14 +53,16 @@ async def set_role(person: Person, workspace_id: int, name: str, role: str, *, a
         await people.seat(member, workspace_id, role)
         for ask in await asks.open_in(workspace_id):  # who may answer has changed, and so may where they are shown
             await events.emit(ask.thread, "ask", ask=ask.id)
-    return member
+    if role:
+        sentence = f"{member.name} is now {role}."
+    else:
+        sentence = f"Removed {member.name}. Their sessions and API tokens have ended."
+    if at_terminal and member.id == person.id:
+        sentence += f" The terminal now acts as {(await people.at_terminal()).name}."
+    return ActResult(member, sentence)
 
 
-def removal_in_words(person: Person) -> str:
-    return f"Removed {person.name}. Their sessions and API tokens have ended."
-
-
-async def give_terminal_to(name: str) -> Person:
+async def give_terminal_to(name: str) -> ActResult[Person]:
     """What the terminal has made so far stays with the owner as whom it acted."""
     async with transaction():
         operators = await people.operators()
@@ -47,7 +71,11 @@ async def give_terminal_to(name: str) -> Person:
             names = ", ".join(each.name for each in operators) or "nobody has paired yet"
             raise Refusal(f"The terminal acts as one of those who run this installation: {names}.")
         await people.give_terminal_to(chosen)
-    return chosen
+    return ActResult(chosen, terminal_in_words(chosen))
+
+
+def terminal_in_words(person: Person) -> str:
+    return f"The terminal acts as {person.name}."
 
 
 def _called(name: str, among: list[Person]) -> Person | None:

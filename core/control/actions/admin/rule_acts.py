@@ -4,6 +4,7 @@ from core.base.sandbox import hosts
 from core.base.system.refusal import Refusal
 from core.base.system.settings import Settings
 from core.base.system.text_length import one_line
+from core.control.actions.act_result import ActResult
 from core.control.actions.authority import as_boss
 from core.control.actions.lifecycle import dispatch
 from core.team.agents import permission_modes
@@ -11,9 +12,9 @@ from core.team.agents.agents import Agent
 from core.team.limits import failure_retries
 from core.team.messages import asks, mail
 from core.team.messages.asks import Ask
-from core.team.permissions import host_asks, rule_match, rules
+from core.team.permissions import host_asks, rule_lines, rule_match, rules
 from core.team.permissions.rights import as_person
-from core.team.permissions.rules import Rule
+from core.team.permissions.rule_lines import RuleLine
 from core.team.workspace import people, sources
 from core.team.workspace.people import Person
 from core.team.workspace.sources import Source
@@ -26,7 +27,7 @@ MOST_RULES = 1000
 
 async def add_rule(
     person: Person, workspace_id: int, subject: str, *, is_host: bool = False, denies: bool = False, source: str = ""
-) -> Rule:
+) -> ActResult[RuleLine]:
     """For the commands that start with those words, or for a host, perhaps in one source only."""
     if source and not is_host:
         raise Refusal("Only a host's rule can be for one source: a command's holds in the whole workspace.")
@@ -38,10 +39,11 @@ async def add_rule(
         source_id = sources.choose(await sources.of(workspace_id), source).id if source else None
         rule = await rules.add(workspace_id, subject, person, kind=kind, denies=denies, source=source_id)
         await _settle_cards(workspace_id)
-    return rule
+        line = next(each for each in await rule_lines.of(workspace_id) if each.id == rule.id)
+    return ActResult(line, f"Rule {line.id}: {line.in_words}.")
 
 
-async def forget_rule(person: Person, workspace_id: int, rule_id: int) -> str:
+async def forget_rule(person: Person, workspace_id: int, rule_id: int) -> ActResult[None]:
     async with as_person(person, workspace_id, "owner") as workspace:
         rule = next((each for each in await rules.of(workspace_id) if each.id == rule_id), None)
         if rule is None:
@@ -49,10 +51,11 @@ async def forget_rule(person: Person, workspace_id: int, rule_id: int) -> str:
         await rule.remove()
         if rule.kind == "engine":  # whoever its no held up asks again
             await failure_retries.thaw_all(workspace_id)
-    return f"No longer {'denied' if rule.denies else 'always allowed'}: {one_line(rule.command, 200)}"
+    was = "denied" if rule.denies else "always allowed"
+    return ActResult(None, f"No longer {was}: {one_line(rule.command, 200)}")
 
 
-async def set_mode(person: Person, workspace_id: int, name: str, mode: str, settings: Settings) -> Agent:
+async def set_mode(person: Person, workspace_id: int, name: str, mode: str, settings: Settings) -> ActResult[Agent]:
     """It binds the agent and all beneath it. "default" is whatever holds above it."""
     mode = valid_choice(mode, (*permission_modes.MODES, "default"), "a mode").replace("default", "")
     async with as_boss(person, workspace_id, "owner") as boss:
@@ -65,7 +68,12 @@ async def set_mode(person: Person, workspace_id: int, name: str, mode: str, sett
                 "widen that first."
             )
         await agent.change(mode=mode)
-    return agent
+    return ActResult(agent, await mode_in_words(settings, agent))
+
+
+async def mode_in_words(settings: Settings, agent: Agent) -> str:
+    mode = await permission_modes.in_force(settings, agent)
+    return f"{agent.name} is in {mode} mode: {permission_modes.MEANINGS[mode]}. Nobody beneath it can have more."
 
 
 async def host_decided(ask: Ask, person: Person) -> None:

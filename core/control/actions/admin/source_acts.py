@@ -8,6 +8,7 @@ from core.base.store.database import transaction
 from core.base.system.git import Repository
 from core.base.system.refusal import Refusal
 from core.base.system.text_length import one_line
+from core.control.actions.act_result import ActResult
 from core.control.actions.admin import workspace_acts
 from core.control.actions.delivery import preview_acts
 from core.control.actions.lifecycle import dispatch
@@ -22,6 +23,8 @@ from core.work.delivery import base_waits
 from core.work.issues import issues
 from core.work.repositories import mirrors, remotes, source_inspection
 from core.work.repositories.command_detection import detect
+
+FOLDER_IS_UNTOUCHED = "Its folder is untouched."
 
 
 @dataclass(frozen=True)
@@ -44,16 +47,19 @@ async def adopt_folder(
     async with transaction():
         if source is None:
             name = workspace_name or workspaces.name_from(found.folder.name, [each.name for each in known])
-            workspace = named[0] if workspace_name and named else await workspace_acts.create_workspace(person, name)
-            source = await add_source(person, workspace.id, found)
+            if workspace_name and named:
+                workspace = named[0]
+            else:
+                workspace = (await workspace_acts.create_workspace(person, name)).facts
+            source = (await add_source(person, workspace.id, found)).facts
         elif found.branch and not source.branch:  # the plain folder has become a repository
             await source.change(branch=found.branch)
-        return await configure_source(person, source, survey=survey, setup=setup, check=check)
+        return (await configure_source(person, source, survey=survey, setup=setup, check=check)).facts
 
 
 async def add_source(
     person: Person, workspace_id: int, found: source_inspection.Found, name: str | None = None
-) -> Source:
+) -> ActResult[Source]:
     async with as_person(person, workspace_id, "owner") as workspace:
         present = await sources.of(workspace_id)
         taken = [source.name for source in present]
@@ -62,9 +68,10 @@ async def add_source(
             if source.folder == found.folder or source.name.casefold() == name.casefold():
                 raise Refusal(f"{workspace.name} already has the source {source.name}, at {source.path}.")
         await knowledge_jobs.sources_changed(workspace_id)
-        return await Source.add(
+        source = await Source.add(
             workspace=workspace_id, name=name, path=str(found.folder), branch=found.branch, cloned=found.is_cloned
         )
+    return ActResult(source, f"Added the source {source.name}.")
 
 
 async def take_survey(of: Source | source_inspection.Found, new_branch: str | None = None) -> Survey:
@@ -90,7 +97,7 @@ async def configure_source(
     preview: str | None = None,
     hosts: list[str] | None = None,
     **environment: object,
-) -> Source:
+) -> ActResult[Source]:
     """Set what is given, and detect afresh each command that no person has set.
 
     `environment` is as for `Environment.changed`, and `hosts` replaces those that are allowed for the source.
@@ -127,14 +134,15 @@ async def configure_source(
             await _ask_afresh(source)
         if source.commands != before or branch:
             await knowledge_jobs.sources_changed(source.workspace)
-    return source
+    return ActResult(source, f"Saved the settings of {source.name}.")
 
 
-async def remove_source(person: Person, source: Source) -> None:
+async def remove_source(person: Person, source: Source) -> ActResult[None]:
     async with as_person(person, source.workspace, "owner"):
         await _require_unused(source)
         await source.change(removed=True)
         await knowledge_jobs.sources_changed(source.workspace)
+    return ActResult(None, f"Removed {source.name}. {FOLDER_IS_UNTOUCHED}")
 
 
 async def _allow_only(person: Person, source: Source, hosts: list[str]) -> None:

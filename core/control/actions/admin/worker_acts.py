@@ -13,6 +13,7 @@ from core.base.store.presence_connection import signal
 from core.base.store.remote_access import WORKERS
 from core.base.system.refusal import Refusal
 from core.base.system.settings import Settings, revealed
+from core.control.actions.act_result import ActResult
 from core.control.actions.agents import agent_placement
 from core.team.agents import workers
 from core.team.agents.workers import Worker
@@ -69,10 +70,10 @@ async def enrol(person: Person, name: str, labels: Sequence[str] | None, *, move
             if len(known) >= workers.MOST:
                 raise Refusal(f"A team has at most {workers.MOST} workers: remove one first.")
             await Worker.add(name=name)
-        return await change(person, name, labels, moves=moves)
+        return (await change(person, name, labels, moves=moves)).facts
 
 
-async def change(person: Person, name: str, labels: Sequence[str] | None, *, moves: bool | None) -> Worker:
+async def change(person: Person, name: str, labels: Sequence[str] | None, *, moves: bool | None) -> ActResult[Worker]:
     """What is None stays as it is."""
     _require_operator(person)
     worker = await workers.named(name)
@@ -81,7 +82,9 @@ async def change(person: Person, name: str, labels: Sequence[str] | None, *, mov
         raise Refusal(f"A worker has at most {workers.MOST_LABELS} labels.")
     await worker.change(labels=sorted(words), moves=worker.moves if moves is None else moves)
     await signal(workers.CHANGED, worker.id)
-    return worker
+    has = f"is labelled {', '.join(worker.labels)}" if worker.labels else "has no labels"
+    away = "go on elsewhere" if worker.moves else "wait, and you are asked"
+    return ActResult(worker, f"{worker.name} {has}. When it is away its agents {away}.")
 
 
 async def admit(worker: Worker) -> tuple[str, str]:
@@ -95,7 +98,7 @@ async def admit(worker: Worker) -> tuple[str, str]:
     return role, password
 
 
-async def remove(person: Person, name: str, *, is_embedded: bool) -> Worker:
+async def remove(person: Person, name: str, *, is_embedded: bool) -> ActResult[Worker]:
     """Its agents go on elsewhere, from what they last stored."""
     _require_operator(person)
     worker = await workers.named(name)
@@ -113,12 +116,8 @@ async def remove(person: Person, name: str, *, is_embedded: bool) -> Worker:
     for turn in await leases.every_running():
         await mail.nudge(turn.agent)
     await signal(workers.CHANGED, worker.id)
-    return worker
-
-
-def removal_in_words(worker: Worker, *, is_embedded: bool) -> str:
     caution = "" if is_embedded else " It still knows your Postgres's password: change that if you do not trust it."
-    return f"{worker.name} is removed.{caution}"
+    return ActResult(worker, f"{worker.name} is removed.{caution}")
 
 
 def _role_of(worker: Worker) -> str:

@@ -2,6 +2,7 @@
 
 from core.base.store.database import fetch, transaction
 from core.base.system.refusal import Refusal
+from core.control.actions.act_result import ActResult
 from core.team.agents import agents
 from core.team.limits import budgets
 from core.team.permissions.rights import as_person
@@ -11,7 +12,7 @@ from core.team.workspace.threads import Thread
 from core.team.workspace.workspaces import ACCENTS, Workspace
 
 
-async def create_workspace(person: Person, name: str, accent: str | None = None) -> Workspace:
+async def create_workspace(person: Person, name: str, accent: str | None = None) -> ActResult[Workspace]:
     if not person.operator:
         raise Refusal("Only whoever runs this installation can make a workspace.")
     async with transaction():
@@ -24,16 +25,20 @@ async def create_workspace(person: Person, name: str, accent: str | None = None)
         await agents.hire_starter_team(workspace.id, home.id)
         await budgets.give_starters(workspace.id)
         await people.seat_operators()
-    return workspace
+    return ActResult(workspace, f"Made {workspace.name}, with a starter team.")
 
 
-async def change_workspace(person: Person, workspace_id: int, *, name: str | None, accent: str | None) -> Workspace:
+async def change_workspace(
+    person: Person, workspace_id: int, *, name: str | None, accent: str | None
+) -> ActResult[Workspace]:
     async with as_person(person, workspace_id, "owner") as workspace:
+        former_name = workspace.name
         await workspace.change(
             name=await _unused_name(name, workspace_id) if name else workspace.name,
             accent=workspaces.valid_accent(accent or workspace.accent),
         )
-    return workspace
+    renamed = f"{former_name} is now called {workspace.name}. " if workspace.name != former_name else ""
+    return ActResult(workspace, f"{renamed}{workspace.name} has the colour {workspace.accent}.")
 
 
 async def _unused_name(name: str, own_id: int = 0) -> str:

@@ -1,9 +1,11 @@
 """Changing an agent that is on the team: its name, place, grant, charter and lines, and whether it is paused."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from decimal import Decimal
 
 from core.base.system.refusal import Refusal
+from core.control.actions.act_result import ActResult
 from core.control.actions.agents import agent_hire
 from core.control.actions.authority import Boss, as_boss
 from core.control.actions.lifecycle import dispatch
@@ -29,11 +31,12 @@ class Change:
     """An agent's name, or "person"."""
 
 
-async def change(actor: Actor, workspace_id: int, name: str, wanted: Change) -> Agent:
+async def change(actor: Actor, workspace_id: int, name: str, wanted: Change) -> ActResult[Agent]:
     if wanted == Change():
         raise Refusal("Say what to change.")
     async with as_boss(actor, workspace_id, "approver") as boss:
         agent = boss.beneath(name)
+        former_name = agent.name
         if wanted.name is not None:
             await agent.change(name=await agent_hire.unused_name(workspace_id, wanted.name, agent.id))
         if wanted.under is not None:
@@ -50,7 +53,7 @@ async def change(actor: Actor, workspace_id: int, name: str, wanted: Change) -> 
         if wanted.close_line is not None:
             await _close_line(agent, _other(boss, wanted.close_line))
         await dispatch.dispatch(workspace_id)
-        return agent
+        return ActResult(agent, " ".join(_sentences(boss, agent, former_name, wanted)))
 
 
 async def set_grant(boss: Boss, agent: Agent, grant: Decimal) -> None:
@@ -67,6 +70,33 @@ async def set_grant(boss: Boss, agent: Agent, grant: Decimal) -> None:
     await agent.change(credits=grant)
 
 
+def _sentences(boss: Boss, agent: Agent, former_name: str, wanted: Change) -> Iterator[str]:
+    if wanted.name is not None:
+        yield f"{former_name} is now called {agent.name}."
+    if wanted.under is not None:
+        yield f"{agent.name} now reports to {boss.chart.agents[agent.superior].name}."
+    if wanted.grant is not None:
+        yield f"{agent.name} has a grant of {credits.shown(agent.credits)} credits."
+    if wanted.charter is not None:
+        yield f"The charter of {agent.name} holds from its next turn."
+    if wanted.team_charter is not None:
+        yield f"The charter for the team of {agent.name} holds from their next turns."
+    if wanted.paused:
+        yield paused_in_words(agent)
+    elif wanted.paused is not None:
+        yield f"{agent.name} is no longer paused."
+        if boss.workspace.paused:
+            yield f"{boss.workspace.name} still is."
+    if wanted.open_line is not None:
+        yield f"{agent.name} has an audience with {wanted.open_line}."
+    if wanted.close_line is not None:
+        yield f"{agent.name} no longer has an audience with {wanted.close_line}."
+
+
+def paused_in_words(agent: Agent) -> str:
+    return f"{agent.name} is paused, and its mail is kept."
+
+
 async def _move(boss: Boss, agent: Agent, superior: Agent) -> None:
     team = boss.chart
     if team.leads(agent, superior.id):
@@ -77,10 +107,8 @@ async def _move(boss: Boss, agent: Agent, superior: Agent) -> None:
     await team.grant(credits.carried(team.agents, agent.id, superior.id))
     bound = await permission_modes.inherited(agent.id)
     await agent.change(superior=superior.id)
-    if (
-        not boss.is_person
-        and permission_modes.narrowest(bound, now := await permission_modes.inherited(agent.id)) != now
-    ):
+    now = await permission_modes.inherited(agent.id)
+    if not boss.is_person and permission_modes.narrowest(bound, now) != now:
         await agent.change(mode=bound)  # only a person widens a mode
 
 

@@ -6,6 +6,7 @@ from decimal import Decimal
 
 from core.base.system.refusal import Refusal
 from core.base.system.settings import Settings
+from core.control.actions.act_result import ActResult
 from core.control.actions.authority import Boss, as_boss
 from core.control.actions.lifecycle import dispatch, handover
 from core.team.agents import agents, audiences, credits, seats
@@ -30,10 +31,11 @@ class Hire:
     charter: str = ""
 
 
-async def hire(actor: Actor, workspace_id: int, wanted: Hire, settings: Settings | None = None) -> Agent:
+async def hire(actor: Actor, workspace_id: int, wanted: Hire, settings: Settings | None = None) -> ActResult[Agent]:
     async with as_boss(actor, workspace_id, "approver", settings) as boss:
         role = await agents.role_named(workspace_id, wanted.role)
-        return await add(boss, role, wanted, await seats.cost(settings, role))
+        agent = await add(boss, role, wanted, await seats.cost(settings, role))
+        return ActResult(agent, f"Hired {agent.name}, under {boss.chart.agents[agent.superior].name}.")
 
 
 async def add(boss: Boss, role: Role, wanted: Hire, seat: Decimal) -> Agent:
@@ -58,19 +60,20 @@ async def add(boss: Boss, role: Role, wanted: Hire, seat: Decimal) -> Agent:
     return agent
 
 
-async def retire(actor: Actor, workspace_id: int, name: str) -> list[Agent]:
+async def retire(actor: Actor, workspace_id: int, name: str) -> ActResult[list[Agent]]:
     async with as_boss(actor, workspace_id, "approver") as boss:
         agent = boss.beneath(name)
         if agent.superior is None:
             raise Refusal("The CEO cannot retire: pause the workspace, or give the CEO a fresh conversation.")
         left = await handover.retire(agent, f"{boss.name} retired {agent.name}.", midway=True)
         await dispatch.dispatch(workspace_id)
-        return left
+        names, heir = ", ".join(each.name for each in left), await Agent.get(agent.superior)
+        return ActResult(left, f"Retired {names}. Any issues go to {heir.name}, with their work.")
 
 
 async def rehire(
     actor: Actor, workspace_id: int, name: str, under: str = "", settings: Settings | None = None
-) -> Agent:
+) -> ActResult[Agent]:
     """With its conversations, charter and experience; for good, and without its team."""
     async with as_boss(actor, workspace_id, "approver", settings) as boss:
         everyone = {agent.id: agent for agent in await agents.every(workspace_id)}
@@ -91,7 +94,7 @@ async def rehire(
             superior=superior.id, seat=seat, credits=grant, paused_by=agent.paused_by if not boss.is_person else ""
         )
         await failure_retries.thaw(agent)
-        return agent
+        return ActResult(agent, f"Rehired {agent.name}, with its history, under {superior.name}.")
 
 
 async def unused_name(workspace_id: int, name: str, own_id: int = 0) -> str:

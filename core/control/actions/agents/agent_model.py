@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from core.base.engines import accounts
 from core.base.system.refusal import Refusal
 from core.base.system.settings import Settings
-from core.control.actions.agents import role_acts
+from core.control.actions.act_result import ActResult
+from core.control.actions.agents import model_in_use, role_acts
 from core.control.actions.authority import as_boss
 from core.control.actions.lifecycle import stuck_issues
 from core.team.agents import agents
@@ -21,10 +22,11 @@ from core.work.issues.fields import valid_choice
 from core.work.issues.issues import Issue
 
 PERCENTAGES = range(5, 81)
+RECORDS_ARE_KEPT = "Issues and their records are kept."
 
 
 @dataclass(frozen=True)
-class Tuning:
+class ModelEdit:
     """What is None stays as it is, and "default" is its role's. Each engine has an account of its own name."""
 
     account: str | None = None
@@ -34,7 +36,7 @@ class Tuning:
     """A percentage of the window."""
 
 
-async def retry(person: Person, workspace_id: int, name: str) -> Agent:
+async def retry(person: Person, workspace_id: int, name: str) -> ActResult[Agent]:
     """With no name, the first agent that has failed, or else the CEO."""
     async with as_person(person, workspace_id, "approver"):
         failing = await agents.failing(workspace_id)
@@ -53,21 +55,26 @@ async def retry(person: Person, workspace_id: int, name: str) -> Agent:
             words = f"{person.name} asks you to go on after all."
             await mail.send(agent, "continuation", words, thread=turn.thread, person=turn.person)
         await mail.nudge(agent.id)
-    return agent
+    return ActResult(agent, f"{agent.name} is trying again.")
 
 
-async def reset(person: Person, workspace_id: int, name: str) -> Agent:
+async def reset(person: Person, workspace_id: int, name: str) -> ActResult[Agent]:
     """Its next conversation knows nothing of the earlier ones."""
-    return await _begin_afresh(person, workspace_id, name, "reset")
+    agent = await _begin_afresh(person, workspace_id, name, "reset")
+    return ActResult(agent, f"{agent.name} starts a fresh conversation. {RECORDS_ARE_KEPT}")
 
 
-async def compact(person: Person, workspace_id: int, name: str) -> Agent:
+async def compact(person: Person, workspace_id: int, name: str) -> ActResult[Agent]:
     """Its next conversation begins with a summary."""
-    return await _begin_afresh(person, workspace_id, name, "asked")
+    agent = await _begin_afresh(person, workspace_id, name, "asked")
+    return ActResult(agent, f"{agent.name} starts a fresh conversation, with a summary of this one.")
 
 
-async def tune(person: Person, workspace_id: int, name: str, wanted: Tuning, settings: Settings | None = None) -> Agent:
-    """Its seat is priced anew. On another account it takes that account's model, unless one is given."""
+async def tune(person: Person, workspace_id: int, name: str, wanted: ModelEdit, settings: Settings) -> ActResult[Agent]:
+    """Its seat is priced anew. On another account it takes that account's model, unless one is given.
+
+    It asks the model's server for advice, so any transaction around it has to be `in_one_transaction`'s.
+    """
     async with as_boss(person, workspace_id, "owner", settings) as boss:
         agent = boss.self_or_beneath(name)
         if not (values := _checked(wanted, settings)):
@@ -78,14 +85,15 @@ async def tune(person: Person, workspace_id: int, name: str, wanted: Tuning, set
         await role_acts.reprice(boss, lambda each: each.id == agent.id)
         await failure_retries.thaw(agent)
         await mail.nudge(agent.id)
-    return agent
+    sentence = model_in_use.in_words(agent, await model_in_use.running(settings, agent), is_new=True)
+    return ActResult(agent, f"{sentence} {await model_in_use.advice(settings, agent)}".strip())
 
 
 async def login_decided(ask: Ask, person: Person) -> None:
     await failure_retries.thaw_all(ask.workspace)
 
 
-def _checked(wanted: Tuning, settings: Settings | None) -> dict[str, object]:
+def _checked(wanted: ModelEdit, settings: Settings) -> dict[str, object]:
     values: dict[str, object] = {}
     if wanted.account is not None:
         values["account"] = accounts.valid_choice(settings, wanted.account)

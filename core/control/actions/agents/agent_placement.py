@@ -4,6 +4,7 @@ from core.base.engines.common.protocol import EngineFailure
 from core.base.sandbox.machine import Machine
 from core.base.store.database import fetch
 from core.base.system.refusal import Refusal
+from core.control.actions.act_result import ActResult
 from core.control.actions.authority import as_boss
 from core.team.agents import agents, workers
 from core.team.agents.agents import Agent, Role
@@ -40,7 +41,7 @@ async def is_here(machine: Machine, agent: Agent, role: Role, first: Mail) -> bo
     return bool(agent.worker == here)
 
 
-async def set_label(person: Person, workspace_id: int, name: str, label: str) -> Agent | Role:
+async def set_label(person: Person, workspace_id: int, name: str, label: str) -> ActResult[Agent | Role]:
     """For the agent of that name, or else for the role. A turn that is running ends where it is."""
     label = await _known_label(label)
     async with as_boss(person, workspace_id, "owner") as boss:
@@ -52,10 +53,10 @@ async def set_label(person: Person, workspace_id: int, name: str, label: str) ->
         )
         await chosen.change(machine=label)
         await _look_again(workspace_id)
-    return chosen
+    return ActResult(chosen, _in_words(chosen))
 
 
-def in_words(chosen: Agent | Role) -> str:
+def _in_words(chosen: Agent | Role) -> str:
     where = f"a machine that is called or labelled {chosen.machine}" if chosen.machine else "any machine"
     who = f"{chosen.name} runs" if isinstance(chosen, Agent) else f"Agents in the role {chosen.name} run"
     return f"{who} on {where}, from the next turn."

@@ -3,6 +3,8 @@
 from core.base.jobs.queue import enqueue
 from core.base.store.database import transaction
 from core.base.system.refusal import Refusal
+from core.control.actions.act_result import ActResult
+from core.control.actions.agents import agent_edit
 from core.control.actions.issues import goal_autopilot
 from core.control.actions.lifecycle import dispatch, stuck_issues
 from core.team.agents import agents
@@ -18,14 +20,16 @@ from core.team.workspace.people import Person
 from core.team.workspace.workspaces import Workspace
 from core.work.issues import issue_moves, issues
 
+WHILE_PAUSED = "No new model request starts, and messages are kept until you resume."
 
-async def pause(person: Person, workspace_id: int) -> str:
+
+async def pause(person: Person, workspace_id: int) -> ActResult[None]:
     async with as_person(person, workspace_id, "approver") as workspace:
         await workspace.change(paused=True)
-    return f"{workspace.name} is paused. No new model request starts, and messages are kept until you resume."
+    return ActResult(None, f"{workspace.name} is paused. {WHILE_PAUSED}")
 
 
-async def resume(person: Person, workspace_id: int) -> str:
+async def resume(person: Person, workspace_id: int) -> ActResult[None]:
     async with as_person(person, workspace_id, "approver") as workspace:
         await workspace.change(paused=False, paused_with_all=False)
         for source in await sources.of(workspace_id):
@@ -34,10 +38,11 @@ async def resume(person: Person, workspace_id: int) -> str:
         for agent_id in await mail.recipients_to_wake():
             await mail.nudge(agent_id)
         held = [agent.name for agent in await agents.active(workspace_id) if agent.paused_by]
-    return f"{workspace.name} is running." + (f" Still paused: {', '.join(held)}." if held else "")
+    still_paused = f" Still paused: {', '.join(held)}." if held else ""
+    return ActResult(None, f"{workspace.name} is running.{still_paused}")
 
 
-async def pause_all(person: Person) -> str:
+async def pause_all(person: Person) -> ActResult[None]:
     """Every workspace in which they may pause. After an operator's, one that is made meanwhile starts paused too."""
     names = []
     async with transaction():
@@ -45,12 +50,13 @@ async def pause_all(person: Person) -> str:
             async with as_person(person, each.id, "approver") as workspace:
                 await workspace.change(paused=True, paused_with_all=person.operator)
             names.append(workspace.name)
-    return f"Paused {', '.join(names)}. No new model request starts, and messages are kept until you resume."
+    return ActResult(None, f"Paused {', '.join(names)}. {WHILE_PAUSED}")
 
 
-async def resume_all(person: Person) -> str:
+async def resume_all(person: Person) -> ActResult[None]:
     async with transaction():
-        return " ".join([await resume(person, each.id) for each in await _theirs(person)])
+        resumed = [await resume(person, each.id) for each in await _theirs(person)]
+    return ActResult(None, " ".join(each.sentence for each in resumed))
 
 
 async def _theirs(person: Person) -> list[Workspace]:
@@ -60,7 +66,7 @@ async def _theirs(person: Person) -> list[Workspace]:
     raise Refusal("That takes the approver role, and you have it in no workspace.")
 
 
-async def stop(person: Person, workspace_id: int, name: str | None = None) -> str:
+async def stop(person: Person, workspace_id: int, name: str | None = None) -> ActResult[list[Agent]]:
     """Stop one agent, or everyone who is at work or about to be."""
     async with as_person(person, workspace_id, "approver"):
         meant = [await agents.named(workspace_id, name)] if name else await agents.active(workspace_id)
@@ -70,8 +76,8 @@ async def stop(person: Person, workspace_id: int, name: str | None = None) -> st
         if not name:
             await goal_autopilot.stop_all(workspace_id, f"{person.name} stopped the team.")
     if not stopped:
-        return f"{meant[0].name} is not doing anything." if name else "Nobody is working."
-    return f"Stopped {', '.join(agent.name for agent in stopped)}. The work so far is kept."
+        return ActResult([], f"{meant[0].name} is not doing anything." if name else "Nobody is working.")
+    return ActResult(stopped, f"Stopped {', '.join(agent.name for agent in stopped)}. The work so far is kept.")
 
 
 async def hold_decided(ask: Ask, person: Person) -> None:
@@ -87,7 +93,12 @@ async def hold_decided(ask: Ask, person: Person) -> None:
     await mail.send(agent, "continuation", body, thread=ask.thread, issue=ask.issue)
     if not ask.is_yes:
         await agent.change(paused_by="person")
-        await events.emit(ask.thread, "progress", f"{agent.name} is paused. /resume {agent.name} lets it go on.")
+        await events.emit(ask.thread, "progress", f"{agent_edit.paused_in_words(agent)} {how_to_resume(agent)}")
+
+
+def how_to_resume(agent: Agent) -> str:
+    """In chat."""
+    return f"/resume {agent.name} lets it go on."
 
 
 async def halt(agent: Agent, person: Person) -> None:

@@ -133,7 +133,7 @@ async def ask_for_credits(lease: Lease, amount: Decimal, reason: str) -> str:
             superior = boss.chart.agents[agent.superior]
             await mail.send(superior, "question", body, sender=agent, thread=lease.turn.thread, awaited=True)
             return str(superior.name)
-        text = f"{reason}\n\nCredits limit how many agents there are, and cost no money."
+        text = f"{reason}\n\n{credits.WHAT_THEY_ARE}"
         card = Card(f"Give {agent.name} {more} more credits?", (Option("grant", "Grant", "Granted"), NO), text)
         await asks.raise_ask(agent.workspace, lease.turn.thread, "credits", card, subject=more, agent=agent.id)
         return "the owner"

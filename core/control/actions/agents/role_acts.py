@@ -7,10 +7,11 @@ from decimal import Decimal
 from core.base.engines import accounts
 from core.base.system.refusal import Refusal
 from core.base.system.settings import ENGINES, Settings
+from core.control.actions.act_result import ActResult
 from core.control.actions.agents import agent_hire
 from core.control.actions.authority import Boss, as_boss
 from core.control.actions.lifecycle import dispatch
-from core.team.agents import agents, seats
+from core.team.agents import agents, credits, seats
 from core.team.agents.agents import Agent, Role
 from core.team.agents.default_roles import KINDS, SHIPPED
 from core.team.limits import failure_retries
@@ -53,21 +54,22 @@ class RoleEdit:
 
 async def set_role(
     person: Person, workspace_id: int, name: str, edit: RoleEdit, settings: Settings | None = None
-) -> Role:
+) -> ActResult[Role]:
     """A name that is not on the roster adds a role, which takes a kind."""
     async with as_boss(person, workspace_id, "owner", settings) as boss:
         role, values = await role_to_edit(boss, name, edit), edit.checked()
         if edit.account is not None or edit.engine is not None:  # an engine by itself means its own account
             values["account"] = accounts.valid_choice(settings, edit.account or "")
         if role is None:
-            return await Role.add(workspace=workspace_id, name=workspaces.valid_name(name), **values)
+            added = await Role.add(workspace=workspace_id, name=workspaces.valid_name(name), **values)
+            return ActResult(added, f"{added.name} is on the roster.")
         if not values:
             raise Refusal("Say what to change.")
         await role.change(**values)
         if values.keys() & {"model", "account"}:
             await reprice(boss, lambda agent: agent.role == role.id)
         await failure_retries.thaw_all(workspace_id)
-        return role
+        return ActResult(role, f"{role.name} is changed. That holds from its agents' next turns.")
 
 
 async def role_to_edit(boss: Boss, name: str, edit: RoleEdit) -> Role | None:
@@ -89,7 +91,7 @@ async def role_to_edit(boss: Boss, name: str, edit: RoleEdit) -> Role | None:
 
 async def set_seat(
     person: Person, workspace_id: int, model: str, price: Decimal, settings: Settings | None = None
-) -> None:
+) -> ActResult[None]:
     model = valid_model(model).lower() or "default"
     if price <= 0:
         raise Refusal("A seat costs at least 0.01 credits: they are what limits the size of the team.")
@@ -99,6 +101,7 @@ async def set_seat(
             boss,
             lambda agent: seats.model_of(settings, boss.chart.role(agent), agent.model, agent.account).lower() == model,
         )
+    return ActResult(None, f"A seat on {model} costs {credits.shown(price)} credits.")
 
 
 async def reprice(boss: Boss, is_touched: Callable[[Agent], bool]) -> None:

@@ -12,7 +12,9 @@ from core.base.store.database import fetch
 from core.base.store.rows import now
 from core.base.store.slow_parts import outside
 from core.base.system.refusal import Refusal
-from core.control.actions.automation import schedule_skip
+from core.base.system.settings import Settings
+from core.control.actions.act_result import ActResult
+from core.control.actions.automation import schedule_skip, schedule_text
 from core.team.agents import agents, chart
 from core.team.automation import schedules
 from core.team.automation.schedules import Schedule, ScheduleFields
@@ -30,17 +32,18 @@ from core.work.issues.fields import valid_title
 MOST_SCHEDULES = 50
 MOST_OPEN_PROPOSALS = 5
 LONGEST_ON_CARD = 2000
-WHEN_CHANGED = "It is skipped, at no cost, when nothing has changed since its last run."
 
 
 @dataclass(frozen=True)
 class Made:
     schedule: Schedule
     secret: str
-    """A webhook's. It is shown this once."""
+    """A webhook's. It is shown this once, after the sentence."""
 
 
-async def add(person: Person, thread: Thread, wanted: ScheduleFields, secret: str = "") -> Made:
+async def add(
+    person: Person, thread: Thread, wanted: ScheduleFields, secret: str = "", *, settings: Settings | None = None
+) -> ActResult[Made]:
     """A webhook lets the outside start work, so only an owner makes one."""
     heads = await outside(schedule_skip.marks, thread.workspace)
     async with as_person(person, thread.workspace, "owner" if wanted.hook else "approver"):
@@ -55,17 +58,20 @@ async def add(person: Person, thread: Thread, wanted: ScheduleFields, secret: st
             heads=heads,
             **values,
         )
-        return Made(schedule, await _give_secret(schedule, secret) if wanted.hook else "")
+        if wanted.hook:
+            return await _with_secret(schedule, secret, settings)
+        return ActResult(Made(schedule, ""), await schedule_text.summary(schedule))
 
 
-async def new_secret(person: Person, workspace_id: int, number: int) -> Made:
+async def new_secret(person: Person, workspace_id: int, number: int, settings: Settings) -> ActResult[Made]:
     async with as_person(person, workspace_id, "owner"):
-        if not (schedule := await schedules.numbered(workspace_id, number)).hook:
+        schedule = await schedules.numbered(workspace_id, number)
+        if not schedule.hook:
             raise Refusal(f"{schedule.label} has no webhook.")
-        return Made(schedule, await _give_secret(schedule, ""))
+        return await _with_secret(schedule, "", settings)
 
 
-async def switch(person: Person, workspace_id: int, number: int, *, on: bool) -> Schedule:
+async def switch(person: Person, workspace_id: int, number: int, *, on: bool) -> ActResult[Schedule]:
     """The times at which it was off are not made up for. Whoever switches it on stands for it from then."""
     async with as_person(person, workspace_id, "approver"):
         schedule = await schedules.numbered(workspace_id, number)
@@ -73,14 +79,14 @@ async def switch(person: Person, workspace_id: int, number: int, *, on: bool) ->
             async with as_person(person, workspace_id, "owner" if schedule.hook else "approver"):
                 await schedule.change(checked=now(), problem="", person=person.id)
         await schedule.change(enabled=on)
-    return schedule
+    return ActResult(schedule, await schedule_text.summary(schedule))
 
 
-async def remove(person: Person, workspace_id: int, number: int) -> Schedule:
+async def remove(person: Person, workspace_id: int, number: int) -> ActResult[None]:
     async with as_person(person, workspace_id, "approver"):
         schedule = await schedules.numbered(workspace_id, number)
         await fetch("DELETE FROM schedule WHERE id = $1", schedule.id)
-    return schedule
+    return ActResult(None, f"Removed {schedule.label}.")
 
 
 async def propose(lease: Lease, wanted: ScheduleFields) -> Card:
@@ -93,7 +99,7 @@ async def propose(lease: Lease, wanted: ScheduleFields) -> Card:
         asker = await Person.get(lease.turn.person) if lease.turn.person else None
         zone = await quiet_hours.zone_for(asker, workspace.id, wanted.zone)
         times = ", ".join(quiet_hours.when(each, zone) for each in cron.times(wanted.cron, zone, now(), 3))
-        lines = [f"{cron.in_words(wanted.cron)}, in {zone}.", f"Next: {times}.", what_it_does(wanted)]
+        lines = [f"{cron.in_words(wanted.cron)}, in {zone}.", f"Next: {times}.", schedule_text.what_it_does(wanted)]
         options = Option("set", "Set it", "Set"), Option("decline", "No", "Declined")
         card = Card("Run this on a schedule?", options, "\n".join(lines), code=wanted.text)
         subject = json.dumps(vars(wanted) | {"zone": getattr(zone, "key", "")})  # the card's, whoever presses
@@ -104,16 +110,7 @@ async def propose(lease: Lease, wanted: ScheduleFields) -> Card:
 async def decided(ask: Ask, person: Person) -> None:
     if ask.is_yes:
         made = await add(person, await Thread.get(ask.thread), ScheduleFields(**json.loads(ask.subject)))
-        await events.emit(ask.thread, "progress", f"{made.schedule.label} is set. /schedules changes it.")
-
-
-def what_it_does(wanted: ScheduleFields) -> str:
-    deeds = {
-        "heartbeat": f"It goes to {wanted.who}.",
-        "improve": "A scout proposes skills from the last week.",
-        "routine": f"It files an issue for {wanted.who}.",
-    }
-    return deeds[wanted.kind] + (f" {WHEN_CHANGED}" if not wanted.always else "")
+        await events.emit(ask.thread, "progress", f"{made.facts.schedule.label} is set. /schedules changes it.")
 
 
 def digest_of(token: str) -> str:
@@ -167,11 +164,12 @@ async def _whom(workspace_id: int, wanted: ScheduleFields) -> str:
     return str(found)
 
 
-async def _give_secret(schedule: Schedule, chosen: str) -> str:
+async def _with_secret(schedule: Schedule, chosen: str, settings: Settings | None) -> ActResult[Made]:
     if chosen and not re.fullmatch(r"[!-~]{16,200}", chosen):
         raise Refusal("A secret takes 16 to 200 plain characters, with no spaces.")
     secret = chosen or secrets.token_urlsafe(24)
     await schedule.change(
         key=schedule.key or secrets.token_hex(8), secret=digest_of(secret) if schedule.hook == "post" else secret
     )
-    return secret
+    sentence = f"{await schedule_text.summary(schedule)}\n\n{schedule_text.about_secret(schedule, settings)}"
+    return ActResult(Made(schedule, secret), sentence)

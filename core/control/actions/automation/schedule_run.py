@@ -5,6 +5,7 @@ from core.base.store.slow_parts import outside
 from core.base.system.refusal import Refusal
 from core.base.system.settings import Settings
 from core.base.system.text_length import one_line
+from core.control.actions.act_result import ActResult
 from core.control.actions.authority import Boss, as_boss
 from core.control.actions.automation import schedule_skip
 from core.control.actions.issues import issue_edit
@@ -30,7 +31,7 @@ BEAT = (
 )
 
 
-async def run_now(person: Person, workspace_id: int, number: int, settings: Settings) -> Schedule:
+async def run_now(person: Person, workspace_id: int, number: int, settings: Settings) -> ActResult[Schedule]:
     """Whether or not anything has changed."""
     heads = await outside(schedule_skip.marks, workspace_id)
     async with as_person(person, workspace_id, "approver"):
@@ -42,7 +43,7 @@ async def run_now(person: Person, workspace_id: int, number: int, settings: Sett
         if not await fire(schedule, settings):
             raise Refusal(skill_proposals.NOTHING_TO_LEARN)
         await schedule.change(seen=now(), heads=heads, skipped=0)
-    return schedule
+    return ActResult(schedule, f"{schedule.label} runs now.")
 
 
 async def fire(

@@ -13,6 +13,7 @@ from core.base.store.slow_parts import outside
 from core.base.system.refusal import Refusal
 from core.base.system.settings import Settings
 from core.base.system.text import well_formed
+from core.control.actions.act_result import ActResult
 from core.control.actions.automation import watchdog_look
 from core.team.agents import agents
 from core.team.agents.agents import Agent
@@ -45,17 +46,20 @@ class Watch:
     """Seconds between two looks; 0 for the usual."""
 
 
-async def set_for_person(person: Person, thread: Thread, watch: Watch, settings: Settings, wakes: str = "") -> Watchdog:
+async def set_for_person(
+    person: Person, thread: Thread, watch: Watch, settings: Settings, wakes: str = ""
+) -> ActResult[Watchdog]:
     """`wakes` names an agent. With none it only tells the thread, and so never costs anything."""
     async with as_person(person, thread.workspace, "owner" if watch.kind == "command" else "approver"):
         agent = (await agents.named(thread.workspace, wakes)).id if wakes else None
     dog = await _with_first_look(settings, _draft(watch, thread, agent=agent, person=person.id))
     async with as_person(person, thread.workspace, "approver"):
-        return await _store(dog)
+        await _store(dog)
+    return ActResult(dog, await summary(dog))
 
 
-async def set_for_agent(machine: Machine, lease: Lease, watch: Watch) -> Watchdog | None:
-    """None when an owner has been asked. Call this through `in_one_transaction`."""
+async def set_for_agent(machine: Machine, lease: Lease, watch: Watch) -> ActResult[Watchdog | None]:
+    """The facts are None when an owner has been asked. Call this through `in_one_transaction`."""
     agent, thread = lease.agent, await Thread.get(lease.turn.thread)
     dog = _draft(watch, thread, agent=agent.id, issue=agent.issue, is_own=True, sandboxed=machine.runner.sandboxed)
     async with as_agent(lease):
@@ -63,10 +67,11 @@ async def set_for_agent(machine: Machine, lease: Lease, watch: Watch) -> Watchdo
         try:
             if watch.kind == "command":
                 await watchdog_look.require_leave_to_run(machine, dog)
-            return await _store(await _with_first_look(machine.settings, dog))
+            await _store(await _with_first_look(machine.settings, dog))
         except watchdog_look.OutOfReach:
             await _ask(machine, lease, dog, watch)
-    return None
+            return ActResult(None, "That takes an owner's yes, and they have a card.")
+    return ActResult(dog, await summary(dog))
 
 
 async def decided(ask: Ask, person: Person) -> None:
@@ -81,13 +86,19 @@ async def decided(ask: Ask, person: Person) -> None:
     await mail.send(agent, "decision", news, thread=ask.thread, issue=ask.issue, wakes=not ask.is_yes)
 
 
-async def remove(actor: Actor, workspace_id: int, number: int) -> Watchdog:
+async def remove(actor: Actor, workspace_id: int, number: int) -> ActResult[None]:
     async with as_actor(actor, workspace_id, "approver"):
         dog = await watchdogs.numbered(workspace_id, number)
         if isinstance(actor, Lease) and not (dog.is_own and dog.agent == actor.agent.id):
             raise Refusal(f"Watchdog {number} is not yours.")
         await watchdogs.forget(dog)
-    return dog
+    return ActResult(None, f"Removed watchdog {dog.id}.")
+
+
+async def summary(dog: Watchdog) -> str:
+    then = f"wakes {(await Agent.get(dog.agent)).name}" if dog.agent else "tells you"
+    how_often = "each time" if dog.repeats else "once"
+    return f"Watchdog {dog.id} waits for {dog.waits_for}, and {then} {how_often}."
 
 
 def _draft(watch: Watch, thread: Thread, **owner: Any) -> Watchdog:
@@ -118,11 +129,10 @@ async def _with_first_look(settings: Settings, dog: Watchdog) -> Watchdog:
     return dog
 
 
-async def _store(dog: Watchdog) -> Watchdog:
+async def _store(dog: Watchdog) -> None:
     await _require_room(dog)
     await dog.save()
     await signal(watchdogs.CHANGED, dog.id)
-    return dog
 
 
 async def _require_room(dog: Watchdog) -> None:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from core.base.store.database import fetch
 from core.base.system.refusal import Refusal
 from core.base.system.settings import Settings
+from core.control.actions.act_result import ActResult
 from core.control.actions.lifecycle import dispatch
 from core.knowledge import knowledge_jobs
 from core.team.permissions.rights import as_person
@@ -12,7 +13,7 @@ from core.team.workspace import events, threads
 from core.team.workspace.people import Person
 from core.team.workspace.sources import Source
 from core.team.workspace.workspaces import changing
-from core.work.delivery import merges, pulls
+from core.work.delivery import merges, protected_paths, pulls
 from core.work.issues import issues
 from core.work.issues.fields import valid_choice
 
@@ -35,7 +36,7 @@ class Delivery:
     label: str | None = None
 
 
-async def set_delivery(person: Person, settings: Settings, source: Source, wanted: Delivery) -> Source:
+async def set_delivery(person: Person, settings: Settings, source: Source, wanted: Delivery) -> ActResult[Source]:
     values: dict[str, object] = {}
     if wanted.policy is not None:
         given = {"pr": "pull_request"}.get(wanted.policy.strip().lower(), wanted.policy)
@@ -51,7 +52,17 @@ async def set_delivery(person: Person, settings: Settings, source: Source, wante
     if values.get("policy") == "pull_request" or values.get("label"):
         await pulls.github_of(settings, source)
     async with as_person(person, source.workspace, "owner"):
-        return await _change(await Source.get(source.id), values)
+        source = await _change(await Source.get(source.id), values)
+    lines = [f"{source.name}: {POLICIES[source.policy]}."]
+    if source.policy == "auto" or source.protected:
+        lines.append(f"Protected: {', '.join(protected_in(source))}")
+    if source.label:
+        lines.append(f"It takes on issues with the label {source.label}.")
+    return ActResult(source, "\n".join(lines))
+
+
+def protected_in(source: Source) -> list[str]:
+    return [*protected_paths.patterns_in(source.protected), *protected_paths.USUAL]
 
 
 async def adopt_pull_requests(source: Source) -> None:

@@ -1,6 +1,7 @@
 """A person takes an issue from its builder, and hands work in: that issue, a branch of their own, or an undo."""
 
 from core.base.system.refusal import Refusal
+from core.control.actions.act_result import ActResult
 from core.control.actions.authority import as_boss
 from core.control.actions.lifecycle import dispatch, handover
 from core.team.messages import asks, mail
@@ -17,6 +18,7 @@ from core.work.issues.fields import valid_text
 from core.work.issues.issues import LATEST, Issue
 
 LONGEST_TITLE = 190
+GOES_TO_CHECKS = "It is checked and reviewed, and then you get its card."
 
 
 async def hold(person: Person, workspace_id: int, number: int) -> Issue:
@@ -84,7 +86,7 @@ async def file_branch(person: Person, thread: Thread, source: Source, title: str
     return issue
 
 
-async def undo(person: Person, thread: Thread, number: int, why: str = "") -> Issue:
+async def undo(person: Person, thread: Thread, number: int, why: str = "") -> ActResult[Issue]:
     """File the issue that reverts a merged one. It lands as any change does."""
     async with as_boss(person, thread.workspace, "approver") as boss:
         merged = await issues.numbered(thread.workspace, number)
@@ -100,8 +102,4 @@ async def undo(person: Person, thread: Thread, number: int, why: str = "") -> Is
         await Handwork.add(issue=issue.id, person=person.id, undoes=merged.id, summary=summary)
         await record.add(merged, f"To be undone by #{issue.number}.", person.name)
         await issue_moves.move(issue, "receiving")
-    return issue
-
-
-def undo_news(number: int, issue: Issue) -> str:
-    return f"#{issue.number} undoes #{number}. It is checked and reviewed, and then you get its card."
+    return ActResult(issue, f"#{issue.number} undoes #{number}. {GOES_TO_CHECKS}")

@@ -6,7 +6,9 @@ from typing import Literal
 
 from core.base.store.database import fetch
 from core.base.system.refusal import Refusal
-from core.base.system.text_length import clip
+from core.base.system.text_length import clip, one_line
+from core.base.system.text_lists import section
+from core.control.actions.act_result import ActResult
 from core.control.actions.authority import Boss, as_boss, people_heard
 from core.control.actions.issues import goal_autopilot
 from core.team.agents import agents
@@ -20,7 +22,7 @@ from core.team.workspace.people import Person
 from core.team.workspace.threads import Thread
 from core.work.issues import goals, issues
 from core.work.issues.fields import valid_title
-from core.work.issues.goals import Goal
+from core.work.issues.goals import MOST_FAILURES, Goal
 
 LONGEST_CRITERIA = 3000
 MOST_OPEN_GOALS = 50
@@ -32,7 +34,7 @@ Status = Literal["open", "met", "dropped"]
 
 
 @dataclass(frozen=True)
-class Aim:
+class GoalEdit:
     """What is None stays as it is."""
 
     title: str | None = None
@@ -43,24 +45,24 @@ class Aim:
     status: Status | None = None
 
 
-async def add(actor: Actor, thread: Thread, aim: Aim) -> Goal:
+async def add(actor: Actor, thread: Thread, edit: GoalEdit) -> ActResult[Goal]:
     async with as_boss(actor, thread.workspace, "member") as boss:
         present = await goals.of(thread.workspace)
         if sum(each.status == "open" for each in present) >= MOST_OPEN_GOALS:
             raise Refusal(f"A workspace has at most {MOST_OPEN_GOALS} open goals.")
-        title = valid_title(aim.title or "")
+        title = valid_title(edit.title or "")
         goal = next(
             (each for each in present if (each.title.casefold(), each.status) == (title.casefold(), "open")), None
         )
         goal = goal or await Goal.add(
             workspace=thread.workspace, number=len(present) + 1, thread=thread.id, title=title
         )
-        return await _apply(boss, goal, aim)
+        return await _apply(boss, goal, edit)
 
 
-async def change(actor: Actor, workspace_id: int, number: int, aim: Aim) -> Goal:
+async def change(actor: Actor, workspace_id: int, number: int, edit: GoalEdit) -> ActResult[Goal]:
     async with as_boss(actor, workspace_id, "member") as boss:
-        return await _apply(boss, await goals.numbered(workspace_id, number), aim)
+        return await _apply(boss, await goals.numbered(workspace_id, number), edit)
 
 
 async def decided(ask: Ask, person: Person) -> None:
@@ -72,23 +74,44 @@ async def decided(ask: Ask, person: Person) -> None:
     await mail.send(await agents.ceo(ask.workspace), "decision", body, sender=person, thread=ask.thread)
 
 
-async def _apply(boss: Boss, goal: Goal, aim: Aim) -> Goal:
-    if goal.pilot or aim.status or aim.autopilot is not None:
+async def summary(goal: Goal) -> str:
+    linked = await goals.issues_of(goal)
+    done = f"{sum(each.status == 'done' for each in linked)} of {len(linked)} issues done"
+    left = [f"{each.label}: {issues.progress(each)}" for each in linked if not each.is_closed]
+    lines = [
+        f"{goal.label}: {_state_of(goal)}",
+        f"Met when: {one_line(goal.criteria, 400)}" if goal.criteria else "It has no success criteria yet.",
+        section(done, left) or done,
+    ]
+    return "\n".join(lines)
+
+
+def _state_of(goal: Goal) -> str:
+    if goal.pilot and goal.failures:
+        return f"on autopilot, {goal.failures} of {MOST_FAILURES} failures"
+    if goal.pilot:
+        return "on autopilot"
+    return f"autopilot stopped. {goal.stopped}" if goal.stopped else goal.status
+
+
+async def _apply(boss: Boss, goal: Goal, edit: GoalEdit) -> ActResult[Goal]:
+    if goal.pilot or edit.status or edit.autopilot is not None:
         await boss.require("approver")
-    if aim.title is not None:
-        await goal.change(title=valid_title(aim.title))
-    if aim.criteria is not None and aim.criteria.strip() != goal.criteria:
-        await _set_criteria(boss, goal, aim.criteria.strip())
-    await _link(goal, aim)
-    if aim.status and isinstance(boss.actor, Lease):
+    if edit.title is not None:
+        await goal.change(title=valid_title(edit.title))
+    if edit.criteria is not None and edit.criteria.strip() != goal.criteria:
+        await _set_criteria(boss, goal, edit.criteria.strip())
+    await _link(goal, edit)
+    if edit.status and isinstance(boss.actor, Lease):
         await _ask_if_met(boss, goal)
-    elif aim.status:
-        await _close(goal, aim.status, boss.name)
-    if aim.autopilot is not None and (aim.autopilot != bool(goal.pilot) or goal.stopped):
-        pilot = await _pilot_for(boss, goal) if aim.autopilot else None
+    elif edit.status:
+        await _close(goal, edit.status, boss.name)
+    if edit.autopilot is not None and (edit.autopilot != bool(goal.pilot) or goal.stopped):
+        pilot = await _pilot_for(boss, goal) if edit.autopilot else None
         await goal.change(pilot=pilot, current=None, failures=0, reviews=0, reviewed=-1, stopped="")
     await goal_autopilot.steer(goal.workspace)
-    return await Goal.get(goal.id)
+    goal = await Goal.get(goal.id)
+    return ActResult(goal, await summary(goal))
 
 
 async def _set_criteria(boss: Boss, goal: Goal, criteria: str) -> None:
@@ -100,12 +123,12 @@ async def _set_criteria(boss: Boss, goal: Goal, criteria: str) -> None:
     await goal.change(criteria=criteria)
 
 
-async def _link(goal: Goal, aim: Aim) -> None:
-    if len(await goals.issues_of(goal)) + len(aim.link) > MOST_ISSUES or len(aim.unlink) > MOST_ISSUES:
+async def _link(goal: Goal, edit: GoalEdit) -> None:
+    if len(await goals.issues_of(goal)) + len(edit.link) > MOST_ISSUES or len(edit.unlink) > MOST_ISSUES:
         raise Refusal(f"A goal has at most {MOST_ISSUES} issues: group them under epics, and link those.")
-    for number in aim.link:
+    for number in edit.link:
         await fetch(LINK, goal.id, (await issues.numbered(goal.workspace, number)).id)
-    for number in aim.unlink:
+    for number in edit.unlink:
         issue = await issues.numbered(goal.workspace, number)
         await fetch("DELETE FROM goal_issue WHERE goal = $1 AND issue = $2", goal.id, issue.id)
 

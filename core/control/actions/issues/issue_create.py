@@ -1,12 +1,15 @@
 """Filing issues, and grouping them under epics."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from core.base.store.slow_parts import outside
 from core.base.system.refusal import Refusal
 from core.base.system.settings import Settings
 from core.base.system.text_length import one_line
+from core.control.actions.act_result import ActResult
 from core.control.actions.authority import Boss, as_boss
-from core.control.actions.issues import issue_edit, issue_notes
+from core.control.actions.issues import issue_edit, issue_notes, issue_standing
 from core.control.actions.issues.issue_edit import Edit
 from core.control.actions.lifecycle import issue_closure, issue_trust
 from core.team.messages import mail
@@ -14,6 +17,7 @@ from core.team.messages.mail import Mail
 from core.team.permissions.rights import Actor
 from core.team.turns.leases import Lease
 from core.team.workspace import sources
+from core.team.workspace.people import Person
 from core.team.workspace.sources import Source
 from core.team.workspace.threads import Thread
 from core.work.issues import duplicates, epics, issues, record
@@ -28,10 +32,8 @@ NO_MORE = Edit()
 class Filed:
     issue: Issue
     is_new: bool
-
-    @property
-    def news(self) -> str:
-        return f"{'Filed' if self.is_new else 'That is already'} {self.issue.label}"
+    near: Sequence[Issue] = ()
+    """Other open issues that resemble it, if those were looked for."""
 
 
 async def file(
@@ -43,7 +45,7 @@ async def file(
     *,
     epic: bool = False,
     settings: Settings | None = None,
-) -> Filed:
+) -> ActResult[Filed]:
     """One that repeats an open issue gives that issue. An epic wants a plan unless `more` says not."""
     async with as_boss(actor, thread.workspace, "member", settings) as boss:
         source = await _source_for(boss, more.source)
@@ -52,7 +54,7 @@ async def file(
         if twin := await _twin(boss, source, title, description, more.parent):
             if boss.is_person:
                 await _keep_as_a_comment(actor, twin, description, more.requirements or "")
-            return Filed(twin, is_new=False)
+            return await result_of(Filed(twin, is_new=False))
         turn = actor.turn.id if isinstance(actor, Lease) else None
         begun_by = await issue_trust.behind(actor, thread.workspace)
         issue = await issues.add(
@@ -62,7 +64,43 @@ async def file(
         if boss.is_person and not more.assignee:
             news = f"{boss.name} filed {issue.label}. Start it when you are asked to."
             await mail.send(boss.top, "note", news, thread=thread.id, wakes=False)
-        return Filed(await Issue.get(issue.id), is_new=True)
+        return await result_of(Filed(await Issue.get(issue.id), is_new=True))
+
+
+async def file_and_compare(
+    person: Person,
+    thread: Thread,
+    title: str,
+    description: str,
+    more: Edit = NO_MORE,
+    *,
+    epic: bool = False,
+    settings: Settings,
+) -> ActResult[Filed]:
+    """`file`, which also names the open issues that are near to a new one."""
+    # The search comes first, since it runs outside any transaction and would not see the issue.
+    draft = Issue(
+        id=0, workspace=thread.workspace, title=valid_title(title), description=description, _ignore_missing=True
+    )
+    neighbours = await outside(duplicates.neighbours, settings, draft)
+    filed = await file(person, thread, title, description, more, epic=epic, settings=settings)
+    near = [each for each in neighbours if each.id != filed.facts.issue.parent]
+    if not (filed.facts.is_new and near):
+        return filed
+    return ActResult(replace(filed.facts, near=near), f"{filed.sentence}\n{near_in_words(near)}")
+
+
+async def result_of(filed: Filed) -> ActResult[Filed]:
+    issue = filed.issue
+    standing = await issue_standing.standing(issue)
+    if not filed.is_new:
+        return ActResult(filed, f"That is {issue.label}, which is already open: {standing}.")
+    under = f", as part of {(await Issue.get(issue.parent)).label}" if issue.parent else ""
+    return ActResult(filed, f"Filed {issue.label}{under}: {standing}.")
+
+
+def near_in_words(near: Sequence[Issue]) -> str:
+    return f"It is near to {'; '.join(each.label for each in near)}."
 
 
 async def group_request(lease: Lease, read: list[Mail]) -> None:

@@ -5,8 +5,9 @@ from dataclasses import dataclass, fields
 
 from core.base.system.refusal import Refusal
 from core.base.system.settings import Settings
+from core.control.actions.act_result import ActResult
 from core.control.actions.authority import Boss, as_boss
-from core.control.actions.issues import issue_assign, issue_status
+from core.control.actions.issues import issue_assign, issue_standing, issue_status
 from core.control.actions.lifecycle import dispatch, issue_closure, issue_trust
 from core.team.agents.agents import Agent
 from core.team.messages import asks, mail
@@ -49,7 +50,7 @@ async def edit(
     change: Edit,
     revision: int | None = None,
     settings: Settings | None = None,
-) -> Issue:
+) -> ActResult[Issue]:
     """With the `revision` that the actor saw, nobody's edit since then is overwritten."""
     async with as_boss(actor, workspace_id, "member", settings) as boss:
         issue = await issues.numbered(workspace_id, number)
@@ -70,7 +71,9 @@ async def edit(
         await _tell_assignee(boss, await Issue.get(issue.id), change)
         await issues.announce(issue)
         await dispatch.dispatch(workspace_id)
-        return await Issue.get(issue.id)
+        issue = await Issue.get(issue.id)
+        priority = f"{issue.priority} priority, " if change.priority else ""
+        return ActResult(issue, f"{issue.label}: {priority}{await issue_standing.standing(issue)}.")
 
 
 async def apply(boss: Boss, issue: Issue, change: Edit) -> None:

@@ -10,8 +10,9 @@ from core.base.system.refusal import Refusal
 from core.base.system.settings import Settings
 from core.base.system.text import well_formed
 from core.base.system.text_length import one_line
+from core.control.actions.act_result import ActResult
 from core.control.actions.authority import as_boss
-from core.control.actions.issues import issue_edit
+from core.control.actions.issues import issue_create, issue_edit
 from core.control.actions.issues.issue_create import Filed
 from core.control.actions.issues.issue_edit import Edit
 from core.team.permissions.rights import Actor, as_actor
@@ -55,13 +56,12 @@ class Read:
 
 async def link(
     actor: Actor, thread: Thread, settings: Settings, address: str, want: Want | None = None, assignee: str = ""
-) -> Filed:
+) -> ActResult[Filed]:
     """By default an issue is built and a pull request reviewed. It starts at once, unless `assignee` is nobody."""
     async with as_actor(actor, thread.workspace, "member", "manager"):
         item = names.item_in(address)
-    return await file(
-        actor, thread, settings, await outside(_look_up, thread.workspace, settings, item, want), assignee
-    )
+    found = await outside(_look_up, thread.workspace, settings, item, want)
+    return await issue_create.result_of(await file(actor, thread, settings, found, assignee))
 
 
 async def _look_up(workspace_id: int, settings: Settings, item: names.Item, want: Want | None) -> Read:

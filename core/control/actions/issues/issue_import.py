@@ -7,6 +7,7 @@ from datetime import tzinfo
 from pathlib import Path
 
 from core.base.system.text_length import one_line
+from core.control.actions.act_result import ActResult
 from core.control.actions.authority import as_boss
 from core.team.permissions.rights import Actor, as_actor
 from core.team.workspace import quiet_hours, sources
@@ -27,12 +28,6 @@ class Batch:
     """What the person should know of how the file was read."""
 
 
-@dataclass(frozen=True)
-class Imported:
-    numbers: range
-    summary: str
-
-
 async def read(path: Path, reader: Person | None = None, order: Order | None = None, encoding: str = "") -> Batch:
     """Slow for a large file, so do it before the transaction. Times with no offset are in the reader's zone."""
 
@@ -44,18 +39,19 @@ async def read(path: Path, reader: Person | None = None, order: Order | None = N
     return await asyncio.to_thread(parse, quiet_hours.zone_of(reader or Person()))
 
 
-async def store(actor: Actor, thread: Thread, batch: Batch) -> Imported:
+async def store(actor: Actor, thread: Thread, batch: Batch) -> ActResult[range]:
+    """The facts are the new issues' numbers."""
     async with as_boss(actor, thread.workspace, "member") as boss:
         first = await import_store.store(
             batch.arrivals, batch.ties, boss.top, thread.id, await sources.of(thread.workspace)
         )
     numbers = range(first, first + len(batch.arrivals))
-    return Imported(numbers, _summary(batch, numbers))
+    return ActResult(numbers, _summary(batch, numbers))
 
 
 async def export(actor: Actor, workspace_id: int, form: str) -> str:
     async with as_actor(actor, workspace_id, "viewer", "manager"):
-        pass  # the check alone: a large docket is read without the workspace's lock
+        pass  # the check alone: many issues are read without the workspace's lock
     return await asyncio.to_thread(export_files.written, await export_files.rows_of(workspace_id), form)
 
 

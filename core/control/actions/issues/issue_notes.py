@@ -7,6 +7,7 @@ from pathlib import Path
 from core.base.store.rows import now
 from core.base.system.refusal import Refusal
 from core.base.system.text_length import one_line
+from core.control.actions.act_result import ActResult
 from core.control.actions.lifecycle import issue_trust, stuck_issues
 from core.team.agents.agents import Agent
 from core.team.messages import mail
@@ -45,7 +46,7 @@ class Entry:
         return [(kind, text.strip()) for kind, text in given if text.strip()]
 
 
-async def note(actor: Actor, workspace_id: int, number: int, entry: Entry) -> Issue:
+async def note(actor: Actor, workspace_id: int, number: int, entry: Entry) -> ActResult[Issue]:
     """A person's words wake whoever is at work on the issue, and answer its flag. An agent's wait to be read."""
     if not (entry.notes or entry.flag.strip() or entry.blocked.strip()):
         raise Refusal("There is nothing to add: write a comment.")
@@ -66,7 +67,7 @@ async def note(actor: Actor, workspace_id: int, number: int, entry: Entry) -> Is
             await issue.change(flag="")
         if entry.blocked.strip():
             await stuck_issues.get_stuck(issue, f"{author.name}: {one_line(entry.blocked, LONGEST_FLAG)}")
-    return issue
+    return ActResult(issue, f"Added to #{number}.")
 
 
 async def flag(issue: Issue, why: str, author: str = "pocketcrew") -> None:
@@ -80,9 +81,10 @@ async def flag(issue: Issue, why: str, author: str = "pocketcrew") -> None:
     await record.add(issue, f"Flagged for a person: {why}", author)
 
 
-async def unflag(person: Person, workspace_id: int, number: int) -> None:
+async def unflag(person: Person, workspace_id: int, number: int) -> ActResult[None]:
     async with as_person(person, workspace_id, "member"):
         await (await issues.numbered(workspace_id, number)).change(flag="")
+    return ActResult(None, f"#{number} is no longer flagged.")
 
 
 def _require_its_own(lease: Lease, issue: Issue, entry: Entry) -> None:

@@ -4,6 +4,7 @@ import re
 
 from core.base.system.refusal import Refusal
 from core.base.system.text_length import one_line
+from core.control.actions.act_result import ActResult
 from core.control.actions.authority import Boss, as_boss
 from core.control.actions.issues import issue_create, issue_edit
 from core.control.actions.issues.issue_edit import Edit
@@ -25,7 +26,7 @@ CHANGE = Option("change", "Change", "Changes asked", needs_words="What should ch
 OPTIONS = (Option("build", "Build", "Approved"), CHANGE, Option("drop", "Drop", "Dropped"))
 
 
-async def request(person: Person, thread: Thread, wish: str) -> Issue:
+async def request(person: Person, thread: Thread, wish: str) -> ActResult[Issue]:
     """For something new, or for the issue of that number. Its manager plans it, unless another manager has it."""
     async with as_boss(person, thread.workspace, "member") as boss:
         if number := re.fullmatch(r"#?([0-9]{1,9})", wish.strip()):
@@ -33,17 +34,16 @@ async def request(person: Person, thread: Thread, wish: str) -> Issue:
         else:
             title = one_line(wish.strip().partition("\n")[0], LONGEST_TITLE)
             description = "" if title == wish.strip() else wish
-            issue = (
-                await issue_create.file(person, thread, title, description, Edit(plan=True, assignee=boss.top.name))
-            ).issue
+            filed = await issue_create.file(person, thread, title, description, Edit(plan=True, assignee=boss.top.name))
+            issue = filed.facts.issue
             if issue.plan == "wanted" and issue.assignee:
-                return issue
+                return _requested(issue)
         if any(part.step and part.builder for part in await links.all_beneath(issue)):
             raise Refusal(f"It is too late for a plan: #{issue.number} is being built.")
         owner = None if issue.assignee else boss.chart.agents[issue.manager].name
         await issue_edit.apply(boss, issue, Edit(plan=True, assignee=owner))
         await issues.announce(issue)
-        return issue
+        return _requested(issue)
 
 
 async def propose(lease: Lease, number: int, plan: str) -> None:
@@ -94,6 +94,12 @@ async def decided(ask: Ask, person: Person) -> None:
 async def planner_of(issue: Issue) -> Agent:
     """Its assignee, if that is a manager who has started on it."""
     return await Agent.get(issue.assignee if issue.is_started and not issue.step else issue.manager)
+
+
+def _requested(issue: Issue) -> ActResult[Issue]:
+    return ActResult(
+        issue, f"You will get a plan for #{issue.number}, as a card. Nothing is built until you approve it."
+    )
 
 
 async def _line(boss: Boss, part: Issue) -> str:

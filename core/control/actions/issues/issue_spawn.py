@@ -1,8 +1,9 @@
 """Spawning an agent for one task, and a scout's final report."""
 
 from core.base.system.settings import Settings
+from core.control.actions.act_result import ActResult
 from core.control.actions.authority import as_boss
-from core.control.actions.issues import issue_assign
+from core.control.actions.issues import issue_assign, issue_standing
 from core.control.actions.lifecycle import dispatch, handover, issue_closure
 from core.team.agents.agents import Agent
 from core.team.messages import mail
@@ -15,11 +16,15 @@ from core.work.issues.issues import Issue
 
 async def spawn(
     actor: Actor, thread: Thread, role_name: str, task: str, issue_number: int | None, settings: Settings | None
-) -> Agent:
+) -> ActResult[Agent]:
     """It comes back `pending` if it cannot start yet."""
     async with as_boss(actor, thread.workspace, "member", settings) as boss:
         issue = None if issue_number is None else await issues.numbered(thread.workspace, issue_number)
-        return await issue_assign.spawn(boss, role_name, task, issue, thread.id)
+        agent = await issue_assign.spawn(boss, role_name, task, issue, thread.id)
+        if not agent.pending:
+            return ActResult(agent, f"Started {agent.name}.")
+        wait = await issue_standing.wait_of_spawn(agent)
+        return ActResult(agent, f"{agent.name} is lined up, and starts by itself once {wait}.")
 
 
 async def report(lease: Lease, text: str) -> None:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from core.base.system.refusal import Refusal
 from core.base.system.text_length import one_line
+from core.control.actions.act_result import ActResult
 from core.control.actions.issues import issue_notes
 from core.control.actions.issues.issue_notes import Entry
 from core.team.permissions.rights import as_person
@@ -26,8 +27,7 @@ class Spot:
 
 async def on_line(
     person: Person, workspace_id: int, number: int, commit: str, spot: Spot, code: str, text: str
-) -> bool:
-    """Whether a builder is woken by it."""
+) -> ActResult[None]:
     if not text.strip():
         raise Refusal("Write the comment first.")
     async with as_person(person, workspace_id, "member"):
@@ -39,7 +39,9 @@ async def on_line(
         await issue_notes.note(
             person, workspace_id, number, Entry(f"On {where}:\n> {one_line(code, LONGEST_QUOTE)}\n\n{text}")
         )
-    return issue.is_started and issue.status != "blocked"
+    if issue.is_started and issue.status != "blocked":
+        return ActResult(None, "Sent to the builder.")
+    return ActResult(None, "Kept in the record, for whoever goes on with it.")
 
 
 def on_lines(notes: list[Note], commit: str) -> dict[Spot, list[tuple[str, str]]]:

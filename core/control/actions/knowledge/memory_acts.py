@@ -6,6 +6,7 @@ from datetime import timedelta
 from core.base.store.rows import now
 from core.base.system.refusal import Refusal
 from core.base.system.text_length import one_line
+from core.control.actions.act_result import ActResult
 from core.control.actions.knowledge.wiki_acts import author
 from core.knowledge import knowledge_jobs, primer
 from core.knowledge.memory import entries, learnings, wrap_ups
@@ -22,6 +23,7 @@ from core.work.issues.issues import Issue
 FOR_PEOPLE: tuple[Kind, ...] = ("decision", "learning", "phase", "objectives", "journal")
 QUIET_FOR = timedelta(minutes=30)
 MOST_OPEN_ISSUES = 200
+NO_MEMORIES = "Nothing is remembered yet."
 
 
 async def read(person: Person, workspace: Workspace, kinds: Collection[str], limit: int | None) -> list[Memory]:
@@ -34,28 +36,29 @@ async def read_one(person: Person, workspace: Workspace, number: int) -> Memory:
     return await entries.numbered(workspace.id, number)
 
 
-async def add(person: Person, workspace_id: int, kind: Kind, text: str) -> Memory:
+async def add(person: Person, workspace_id: int, kind: Kind, text: str) -> ActResult[Memory]:
     async with as_person(person, workspace_id, "member"):
         present = await sources.of(workspace_id)
         source = present[0].id if kind == "learning" and len(present) == 1 else None
         return await _by_a_person(await entries.add(workspace_id, kind, text, author(person), source=source))
 
 
-async def correct(person: Person, workspace_id: int, number: int, text: str) -> Memory:
+async def correct(person: Person, workspace_id: int, number: int, text: str) -> ActResult[Memory]:
     async with as_person(person, workspace_id, "member"):
-        await entries.reword(memory := await entries.numbered(workspace_id, number), text, author(person))
+        memory = await entries.numbered(workspace_id, number)
+        await entries.reword(memory, text, author(person))
         await wrap_ups.requote(memory)
         return await _by_a_person(memory)
 
 
-async def forget(person: Person, workspace_id: int, numbers: Collection[int]) -> list[Memory]:
+async def forget(person: Person, workspace_id: int, numbers: Collection[int]) -> ActResult[list[Memory]]:
     async with as_person(person, workspace_id, "approver"):
         gone = [await entries.numbered(workspace_id, number) for number in dict.fromkeys(numbers)]
         for memory in gone:
             await entries.delete(memory)
             await wrap_ups.requote(memory)
         await primer.renew(workspace_id)
-    return gone
+    return ActResult(gone, "\n".join(f"Forgot {each.title}: {one_line(each.text, 300)}" for each in gone))
 
 
 async def decide_as_agent(lease: Lease, issue: Issue | None, text: str) -> Memory:
@@ -63,13 +66,14 @@ async def decide_as_agent(lease: Lease, issue: Issue | None, text: str) -> Memor
         return await entries.add(workspace.id, "decision", text, author(lease), issues=[issue.number] if issue else [])
 
 
-async def update_state(lease: Lease, given: dict[Kind, str | None]) -> None:
+async def update_state(lease: Lease, given: dict[Kind, str | None]) -> ActResult[None]:
+    texts = {kind: text for kind, text in given.items() if text and text.strip()}
     async with as_agent(lease, "manager") as workspace:
-        if not any(text and text.strip() for text in given.values()):
+        if not texts:
             raise Refusal("Give a phase, objectives or a note.")
-        for kind, text in given.items():
-            if text and text.strip():
-                await entries.add(workspace.id, kind, text, author(lease))
+        for kind, text in texts.items():
+            await entries.add(workspace.id, kind, text, author(lease))
+    return ActResult(None, f"Saved the {' and the '.join(texts)}.")
 
 
 async def note_learned(lease: Lease, learned: str | None, *, objection: str = "") -> None:
@@ -95,7 +99,7 @@ async def file_report(lease: Lease, text: str) -> None:
         await entries.add(scout.workspace, "report", summary, author(lease), issues=[issue.number] if issue else [])
 
 
-async def wrap_up(person: Person, workspace_id: int) -> Memory:
+async def wrap_up(person: Person, workspace_id: int) -> ActResult[Memory]:
     async with as_person(person, workspace_id, "member"):
         if made := await _wrap_up(workspace_id):
             return await _by_a_person(made)
@@ -118,11 +122,11 @@ async def _wrap_up(workspace_id: int) -> Memory | None:
     return await wrap_ups.wrap_up(workspace_id, [f"{each.label} ({issues.progress(each)})" for each in still_open])
 
 
-async def _by_a_person(memory: Memory) -> Memory:
+async def _by_a_person(memory: Memory) -> ActResult[Memory]:
     await primer.renew(memory.workspace)
     if memory.source:
         await knowledge_jobs.sources_changed(memory.workspace)
-    return memory
+    return ActResult(memory, memory.line)
 
 
 def _sent_back(objection: str) -> str:

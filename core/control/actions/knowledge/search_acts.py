@@ -11,6 +11,8 @@ from core.team.workspace import people, sources
 from core.team.workspace.people import Person
 from core.team.workspace.workspaces import Workspace
 
+NO_HITS = "Nothing matches: try other words."
+
 
 async def for_person(settings: Settings, person: Person, workspace: Workspace, text: str, limit: int) -> Found:
     await people.require(person, workspace, "viewer")

@@ -4,6 +4,7 @@ from pathlib import Path
 
 from core.base.store.slow_parts import outside
 from core.base.system.refusal import Refusal
+from core.control.actions.act_result import ActResult
 from core.control.actions.messages import person_messages
 from core.knowledge import skills
 from core.team.workspace import people, sources
@@ -12,6 +13,8 @@ from core.team.workspace.threads import Thread
 from core.team.workspace.workspaces import Workspace
 from core.work.repositories import folders, mirrors, repo_skills
 from core.work.repositories.repo_skills import Skill
+
+NO_SKILLS = "There are no skills."
 
 
 async def offered(person: Person, workspace: Workspace, home: Path) -> list[Skill]:
@@ -25,7 +28,9 @@ async def offered(person: Person, workspace: Workspace, home: Path) -> list[Skil
     return found
 
 
-async def run(person: Person, workspace: Workspace, thread: Thread, home: Path, name: str, details: str) -> Skill:
+async def run(
+    person: Person, workspace: Workspace, thread: Thread, home: Path, name: str, details: str
+) -> ActResult[Skill]:
     """It goes to the CEO as the person's own request."""
     known = await offered(person, workspace, home)
     skill = next((each for each in known if each.name == name.lower().removeprefix("/")), None)
@@ -37,4 +42,4 @@ async def run(person: Person, workspace: Workspace, thread: Thread, home: Path, 
         skill.steps.replace("$ARGUMENTS", details),
     ]
     await person_messages.say(person, thread, "\n\n".join(request))
-    return skill
+    return ActResult(skill, f"The team is on {skill.name}.")

@@ -5,9 +5,10 @@ import json
 from core.base.store.database import fetch
 from core.base.system.refusal import Refusal
 from core.base.system.text_length import one_line
+from core.control.actions.act_result import ActResult
 from core.control.actions.messages import person_messages
 from core.knowledge import primer, skills
-from core.knowledge.skills import Proposal, Skill
+from core.knowledge.skills import Proposal
 from core.team.messages import asks
 from core.team.messages.asks import Ask
 from core.team.messages.cards import Card, Option
@@ -31,17 +32,19 @@ the parts work together, why, and what to take care over. Link each file that yo
 titles of the pages."""
 
 
-async def study(person: Person, thread: Thread, topic: str) -> None:
+async def study(person: Person, thread: Thread, topic: str) -> ActResult[None]:
     if not topic.strip():
         raise Refusal("Say what the pages should be about.")
     await person_messages.send_scout(person, thread, STUDY.format(topic=topic.strip()))
+    return ActResult(None, "A scout will write the pages.")
 
 
-async def improve(person: Person, thread: Thread) -> None:
+async def improve(person: Person, thread: Thread) -> ActResult[None]:
     async with as_person(person, thread.workspace, "member") as workspace:
         if not (text := await errand(workspace.id)):
             raise Refusal(NOTHING_TO_LEARN)
         await person_messages.send_scout(person, thread, text)
+    return ActResult(None, "A scout will read the last seven days. Each skill that it proposes comes as a card.")
 
 
 async def errand(workspace_id: int) -> str:
@@ -73,9 +76,9 @@ async def skill_decided(ask: Ask, person: Person) -> None:
         await primer.renew(ask.workspace)
 
 
-async def remove_skill(person: Person, workspace_id: int, name: str) -> Skill:
+async def remove_skill(person: Person, workspace_id: int, name: str) -> ActResult[None]:
     async with as_person(person, workspace_id, "approver"):
         skill = await skills.named(workspace_id, name)
         await fetch("DELETE FROM skill WHERE id = $1", skill.id)
         await primer.renew(workspace_id)
-    return skill
+    return ActResult(None, f"Removed the skill {skill.name}.")

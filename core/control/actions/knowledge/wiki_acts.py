@@ -1,6 +1,7 @@
 """People and agents reading and writing the wiki."""
 
 from core.base.system.refusal import Refusal
+from core.control.actions.act_result import ActResult
 from core.knowledge import lookup, primer
 from core.knowledge.lookup import Opened
 from core.knowledge.memory import entries, wrap_ups
@@ -36,29 +37,35 @@ async def revision_of(person: Person, workspace: Workspace, name: str, number: i
     raise Refusal(f"{name} has no revision {number}: `pocketcrew kb history` lists them.")
 
 
-async def save(person: Person, workspace_id: int, title: str, body: str, revision: int | None = None) -> Page:
+async def save(
+    person: Person, workspace_id: int, title: str, body: str, revision: int | None = None
+) -> ActResult[Page]:
     async with as_person(person, workspace_id, "member"):
-        return await page_edits.save(workspace_id, title, body, author(person), revision=revision)
+        return _saved(await page_edits.save(workspace_id, title, body, author(person), revision=revision))
 
 
-async def append(person: Person, workspace_id: int, title: str, text: str) -> Page:
+async def append(person: Person, workspace_id: int, title: str, text: str) -> ActResult[Page]:
     async with as_person(person, workspace_id, "member"):
-        return await page_edits.append(workspace_id, title, text, author(person))
+        return _saved(await page_edits.append(workspace_id, title, text, author(person)))
 
 
-async def restore(person: Person, workspace_id: int, name: str, number: int) -> Page:
+async def restore(person: Person, workspace_id: int, name: str, number: int) -> ActResult[Page]:
     async with as_person(person, workspace_id, "member") as workspace:
         old = await revision_of(person, workspace, name, number)
-        return await page_edits.save(workspace_id, (await Page.get(old.page)).title, old.body, author(person))
+        page = await page_edits.save(workspace_id, (await Page.get(old.page)).title, old.body, author(person))
+    return ActResult(page, f"Revision {number} is back, and {page.title} is at revision {page.revision}.")
 
 
-async def rename(person: Person, workspace_id: int, name: str, title: str) -> None:
+async def rename(person: Person, workspace_id: int, name: str, title: str) -> ActResult[Page]:
     async with as_person(person, workspace_id, "member"):
-        moved = await page_edits.rename(await pages.require(workspace_id, name), title, author(person))
-        await entries.retarget(workspace_id, moved)
+        page = await pages.require(workspace_id, name)
+        former_title = page.title
+        await entries.retarget(workspace_id, await page_edits.rename(page, title, author(person)))
+        page = await Page.get(page.id)
+    return ActResult(page, f"Renamed {former_title} to {page.title}, and changed the links to it.")
 
 
-async def delete(person: Person, workspace_id: int, title: str) -> Page:
+async def delete(person: Person, workspace_id: int, title: str) -> ActResult[Page]:
     """Only by its whole title, since its history goes with it."""
     async with as_person(person, workspace_id, "approver"):
         page = await pages.require(workspace_id, title)
@@ -66,7 +73,7 @@ async def delete(person: Person, workspace_id: int, title: str) -> Page:
             raise Refusal(f"To delete {page.title}, give that whole title.")
         await page_edits.delete(page)
         await _forget_reports_of(page)
-    return page
+    return ActResult(page, f"Deleted what was written on {page.title}." if page.made else f"Deleted {page.title}.")
 
 
 async def _forget_reports_of(page: Page) -> None:
@@ -78,9 +85,13 @@ async def _forget_reports_of(page: Page) -> None:
             await primer.renew(page.workspace)
 
 
-async def write_as_agent(lease: Lease, title: str, text: str, revision: int | None) -> Page:
+async def write_as_agent(lease: Lease, title: str, text: str, revision: int | None) -> ActResult[Page]:
     """Only an agent that names the revision it read can replace what is there."""
     async with as_agent(lease, "manager", "builder", "scout") as workspace:
         if revision is None:
-            return await page_edits.append(workspace.id, title, text, author(lease))
-        return await page_edits.save(workspace.id, title, text, author(lease), revision=revision)
+            return _saved(await page_edits.append(workspace.id, title, text, author(lease)))
+        return _saved(await page_edits.save(workspace.id, title, text, author(lease), revision=revision))
+
+
+def _saved(page: Page) -> ActResult[Page]:
+    return ActResult(page, f"Saved: {page.title} is at revision {page.revision}.")

@@ -1,6 +1,7 @@
 """Cancelling an issue, by a manager or by a person."""
 
 from core.base.system.refusal import Refusal
+from core.control.actions.act_result import ActResult
 from core.control.actions.authority import Boss, as_boss
 from core.control.actions.lifecycle import issue_closure
 from core.team.agents.agents import Agent
@@ -31,9 +32,10 @@ async def cancel(issue: Issue, reason: str) -> None:
     await issue_closure.follow(*ending)
 
 
-async def cancel_as_manager(lease: Lease, number: int, reason: str) -> None:
+async def cancel_as_manager(lease: Lease, number: int, reason: str) -> ActResult[None]:
     async with as_boss(lease, lease.agent.workspace, "approver") as boss:
         await cancel_as(boss, await issues.numbered(boss.workspace.id, number), reason)
+    return _cancelled(number)
 
 
 async def cancel_as(boss: Boss, issue: Issue, reason: str) -> None:
@@ -45,9 +47,10 @@ async def cancel_as(boss: Boss, issue: Issue, reason: str) -> None:
     await cancel(issue, reason)
 
 
-async def cancel_as_person(person: Person, workspace_id: int, number: int, reason: str = "") -> None:
+async def cancel_as_person(person: Person, workspace_id: int, number: int, reason: str = "") -> ActResult[None]:
     async with as_person(person, workspace_id, "approver"):
         await drop(await issues.numbered(workspace_id, number), person, reason)
+    return _cancelled(number)
 
 
 async def drop(issue: Issue, person: Person, reason: str = "") -> None:
@@ -55,3 +58,7 @@ async def drop(issue: Issue, person: Person, reason: str = "") -> None:
     news = f"{person.name} dropped {issue.label}. {reason}".strip()
     manager = await Agent.get((await Issue.get(issue.id)).manager)
     await mail.send(manager, "cancel", news, thread=issue.thread, wakes=False)
+
+
+def _cancelled(number: int) -> ActResult[None]:
+    return ActResult(None, f"Cancelled #{number}.")

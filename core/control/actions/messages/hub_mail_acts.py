@@ -9,6 +9,7 @@ from core.base.store.rows import now
 from core.base.system.refusal import Refusal
 from core.base.system.text_length import clip
 from core.control.actions import authority
+from core.control.actions.act_result import ActResult
 from core.control.actions.messages import hub_member_acts
 from core.team.messages import asks, hub_contacts
 from core.team.messages.asks import Ask
@@ -25,13 +26,16 @@ MOST_AN_HOUR = 30
 LONGEST_ON_CARD = 1000
 ALLOW, BLOCK = Option("allow", "Allow", "Allowed"), Option("block", "Block", "Blocked")
 GO_ON, STOP = Option("go_on", "Go on", "Continued"), Option("stop", "Stop", "Stopped")
+NAMES_PROVE_NOTHING = "Anyone at the hub can take any name, so check the whole address."
 WHAT_ALLOWING_MEANS = (
     "Allowing lets that address write to your CEO from now on, and lets the agents that you have chosen write to it. "
-    "Anyone at the hub can take any name, so check the whole address."
+    f"{NAMES_PROVE_NOTHING}"
 )
 
 
-async def send_as_person(person: Person, workspace: Workspace, to: str, body: str, paths: list[Path]) -> OutsideMail:
+async def send_as_person(
+    person: Person, workspace: Workspace, to: str, body: str, paths: list[Path]
+) -> ActResult[OutsideMail]:
     """An owner who writes to a new address thereby allows its answer."""
     await people.require(person, workspace, "member")
     slug = await hub_member_acts.address_of(hub := await hub_contacts.require_hub(workspace.id), to)
@@ -41,11 +45,11 @@ async def send_as_person(person: Person, workspace: Workspace, to: str, body: st
             await people.require(person, workspace, "owner")
             await hub_member_acts.settle(hub, party, "allowed", person)
         await party.change(unattended=0)
-        return await _queue(person, party, body, paths, "waiting")
+        return ActResult(await _queue(person, party, body, paths, "waiting"), _on_its_way(party))
 
 
-async def send_as_agent(lease: Lease, to: str, body: str, paths: list[Path]) -> str:
-    """Returns what has become of it. No call leaves the machine here: `up` takes it to the hub."""
+async def send_as_agent(lease: Lease, to: str, body: str, paths: list[Path]) -> ActResult[OutsideMail]:
+    """No call leaves the machine here: `up` takes it to the hub."""
     async with as_agent(lease) as workspace:
         hub = await hub_contacts.hub_of(workspace.id)
         if hub is None or lease.agent.id not in hub.writers:
@@ -62,8 +66,8 @@ async def send_as_agent(lease: Lease, to: str, body: str, paths: list[Path]) -> 
         await party.change(unattended=count)
         if is_held:
             await ask_about(hub, party, letter)
-            return f"It waits for the owner's word, and then goes to {party.slug}. Do not send it again."
-        return f"It is on its way to {party.slug}. An answer comes as mail, perhaps much later."
+            return ActResult(letter, f"It waits for the owner's word, and then goes to {party.slug}.")
+        return ActResult(letter, _on_its_way(party))
 
 
 async def ask_about(hub: HubLink, party: Contact, letter: OutsideMail) -> None:
@@ -93,6 +97,10 @@ async def decided(ask: Ask, person: Person) -> None:
 def file_names(letter: OutsideMail) -> list[str]:
     kept = [Path(name).name for name in letter.attachments.splitlines()]
     return kept or [each.name for each in wire.offered_in(letter.offered)]
+
+
+def _on_its_way(party: Contact) -> str:
+    return f"It is on its way to {party.slug}."
 
 
 async def _named_by_agent(hub: HubLink, to: str) -> str:

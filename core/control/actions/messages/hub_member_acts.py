@@ -15,6 +15,7 @@ from core.base.system import network
 from core.base.system.logs import keep_out
 from core.base.system.refusal import Refusal
 from core.base.system.text_length import one_line
+from core.control.actions.act_result import ActResult
 from core.team.agents import agents
 from core.team.messages import asks, hub_contacts
 from core.team.messages.asks import Ask
@@ -42,7 +43,9 @@ def client(hub: HubLink) -> "Client":
     return Client(hub.url, profile, hub.secret)
 
 
-async def join(person: Person, workspace: Workspace, address: str, name: str = "", about: str = "") -> HubLink:
+async def join(
+    person: Person, workspace: Workspace, address: str, name: str = "", about: str = ""
+) -> ActResult[HubLink]:
     """It takes an operator, since this machine will call that address."""
     await people.require(person, workspace, "owner")
     if not person.operator:
@@ -60,7 +63,7 @@ async def join(person: Person, workspace: Workspace, address: str, name: str = "
         hub.joined, hub.problem = True, ""
         await hub.save()
         await hub_contacts.nudge(hub.id)
-    return hub
+    return ActResult(hub, f"Joined {hub.url} as {hub.slug}. You are asked about each new sender.")
 
 
 async def _registered(workspace: Workspace, url: str, name: str, about: str) -> HubLink:
@@ -75,13 +78,14 @@ async def _registered(workspace: Workspace, url: str, name: str, about: str) -> 
     return hub
 
 
-async def leave(person: Person, workspace_id: int) -> HubLink:
+async def leave(person: Person, workspace_id: int) -> ActResult[HubLink]:
     """A hub that is away is left all the same. Mail that waits here goes on if it is joined again."""
     async with as_person(person, workspace_id, "owner"):
-        await (hub := await hub_contacts.require_hub(workspace_id)).change(joined=False)
+        hub = await hub_contacts.require_hub(workspace_id)
+        await hub.change(joined=False)
         await asks.withdraw(await open_asks(hub), f"{person.name} left the hub.")
     await after_commit(partial(_unregister, hub))
-    return hub
+    return ActResult(hub, f"Left {hub.url}.")
 
 
 async def _unregister(hub: HubLink) -> None:
@@ -110,12 +114,14 @@ async def address_of(hub: HubLink, given: str, *, ask_hub: bool = True) -> str:
     return found[0]
 
 
-async def set_standing(person: Person, workspace: Workspace, given: str, standing: Trust) -> Contact:
+async def set_standing(person: Person, workspace: Workspace, given: str, standing: Trust) -> ActResult[Contact]:
     await people.require(person, workspace, "owner")
-    slug = await address_of(hub := await hub_contacts.require_hub(workspace.id), given)
+    hub = await hub_contacts.require_hub(workspace.id)
+    slug = await address_of(hub, given)
     async with as_person(person, workspace.id, "owner"):
-        await settle(hub, party := await hub_contacts.contact(hub, slug), standing, person)
-    return party
+        party = await hub_contacts.contact(hub, slug)
+        await settle(hub, party, standing, person)
+    return ActResult(party, f"{party.slug} is {party.standing}.")
 
 
 async def settle(hub: HubLink, party: Contact, standing: Trust, person: Person) -> None:
@@ -129,11 +135,11 @@ async def settle(hub: HubLink, party: Contact, standing: Trust, person: Person) 
     await hub_contacts.nudge(hub.id)
 
 
-async def set_writer(person: Person, workspace_id: int, name: str, *, may: bool) -> str:
+async def set_writer(person: Person, workspace_id: int, name: str, *, may: bool) -> ActResult[None]:
     async with as_person(person, workspace_id, "owner"):
         hub, agent = await hub_contacts.require_hub(workspace_id), await agents.named(workspace_id, name)
         await hub.change(writers=[each for each in hub.writers if each != agent.id] + ([agent.id] if may else []))
-    return f"{agent.name} may {'now' if may else 'no longer'} write to other organisations."
+    return ActResult(None, f"{agent.name} may {'now' if may else 'no longer'} write to other organisations.")
 
 
 async def open_asks(hub: HubLink) -> list[Ask]:

@@ -8,6 +8,7 @@ from pathlib import Path
 from core.base.system.refusal import Refusal
 from core.base.system.text_length import clip
 from core.control.actions import authority
+from core.control.actions.act_result import ActResult
 from core.control.actions.lifecycle import issue_trust, stuck_issues
 from core.team.agents import agents, audiences, chart
 from core.team.agents.agents import Agent
@@ -65,8 +66,8 @@ def addressed(team: Chart, to: str, sender: Agent | None) -> tuple[list[Agent], 
     return [agent for agent in team.agents.values() if agent.role in roles] or [team.named(to)], True
 
 
-async def send(lease: Lease, post: Post) -> list[str]:
-    """Returns who got it. Urgent mail also goes to a person, from anywhere in the chart."""
+async def send(lease: Lease, post: Post) -> ActResult[list[str]]:
+    """Urgent mail also goes to a person, from anywhere in the chart."""
     if not post.body.strip() or len(post.body) > mail.LONGEST_BODY:
         raise Refusal(f"Mail takes 1 to {mail.LONGEST_BODY:,} characters: attach a file for more.")
     async with as_agent(lease) as workspace:
@@ -77,7 +78,7 @@ async def send(lease: Lease, post: Post) -> list[str]:
             if not (post.urgent or await may_reach_people(lease, team)):
                 raise Refusal("You have no line to a person: write to your superior, who passes on what is needed.")
             await _to_people(lease, post, person)
-            return [person.name if person else "the person"]
+            return sent_to([person.name if person else "the person"])
         found, is_group = addressed(team, post.to, sender)
         recipients = [each for each in found if await _may_write(team, sender, each)]
         if not recipients:
@@ -86,7 +87,11 @@ async def send(lease: Lease, post: Post) -> list[str]:
             await _to_agent(lease, team, recipient, post, is_group=is_group)
         if post.urgent:
             await _to_people(lease, post, None)
-        return [each.name for each in recipients] + (["the person"] if post.urgent else [])
+        return sent_to([each.name for each in recipients] + (["the person"] if post.urgent else []))
+
+
+def sent_to(names: list[str]) -> ActResult[list[str]]:
+    return ActResult(names, f"Sent to {', '.join(names)}.")
 
 
 async def may_reach_people(lease: Lease, team: Chart) -> bool:
@@ -114,6 +119,15 @@ async def read_inbox(person: Person, workspace_id: int, *, read_too: bool = Fals
         if found := await people_inbox.unread(workspace_id, person, MOST_LETTERS):
             await people_inbox.mark_read(person, found[-1])
         return found
+
+
+async def mark_read(person: Person, workspace_id: int, letter_id: int) -> ActResult[None]:
+    """Up to that letter."""
+    for letter in await people_inbox.latest(workspace_id, person, MOST_LETTERS):
+        if letter.id == letter_id:
+            await people_inbox.mark_read(person, letter)
+            return ActResult(None, "Marked as read.")
+    raise Refusal(f"Letter {letter_id} is not among your latest.")
 
 
 async def urgent_decided(ask: Ask, person: Person) -> None:

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from core.base.system.refusal import Refusal
+from core.control.actions.act_result import ActResult
 from core.control.actions.lifecycle import issue_trust, stuck_issues
 from core.control.actions.messages import mail_acts
 from core.control.actions.messages.mail_acts import Post
@@ -65,8 +66,8 @@ async def say(
     return sent
 
 
-async def post(person: Person, thread: Thread, written: Post) -> list[str]:
-    """A person's mail to a name, a role or a team. Returns who got it."""
+async def post(person: Person, thread: Thread, written: Post) -> ActResult[list[str]]:
+    """A person's mail to a name, a role or a team."""
     async with as_person(person, thread.workspace, "member") as workspace:
         recipients, is_group = mail_acts.addressed(await chart.load(workspace.id), written.to, None)
         issue = await issues.numbered(workspace.id, written.issue) if written.issue else None
@@ -82,7 +83,7 @@ async def post(person: Person, thread: Thread, written: Post) -> list[str]:
             else:
                 await issue_trust.note_mail(person, agent, issue)
                 await mail.send(agent, written.kind, body, sender=person, thread=thread.id, wakes=False, **shared)
-    return [agent.name for agent in recipients]
+    return mail_acts.sent_to([agent.name for agent in recipients])
 
 
 async def correct(person: Person, thread: Thread, text: str, *, origin: str) -> None:
@@ -94,7 +95,7 @@ async def correct(person: Person, thread: Thread, text: str, *, origin: str) -> 
         elif earlier.handled or await leases.running(earlier.recipient):
             await say(person, thread, CORRECTION + text, to=(await Agent.get(earlier.recipient)).name, origin=origin)
         else:
-            await earlier.change(body=CORRECTION * earlier.body.startswith(CORRECTION) + text)
+            await earlier.change(body=CORRECTION + text if earlier.body.startswith(CORRECTION) else text)
 
 
 async def ask_aside(person: Person, thread: Thread, question: str, records: str, attachments: Sequence[Path]) -> None:

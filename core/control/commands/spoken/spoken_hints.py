@@ -34,7 +34,7 @@ async def hints_for(person: Person, workspace: Workspace, home: Path) -> Hints:
             log.info("%s gives no hints: %s", source.name, refusal)
     common = [name for rank in itertools.zip_longest(*ranked) for name in rank if name]
     hints = hints_from(await names_for(person, workspace), common)
-    return Hints(hints.names, hints.phrases, choice.language * choice.language_fixed, choice.language)
+    return Hints(hints.names, hints.phrases, choice.language if choice.language_fixed else "", choice.language)
 
 
 def hints_from(names: Names, common: Sequence[str] = ()) -> Hints:

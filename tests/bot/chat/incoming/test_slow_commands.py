@@ -51,7 +51,7 @@ async def test_a_kill_in_the_slow_part_leaves_the_command_to_be_handled_once(cre
     await crew.restart()
     await settled(chat)
     assert [issue.title for issue in await issues.latest_in(crew.workspace)] == ["Fruit"]
-    answers = [each.text for each in chat.messages(ANN) if each.text.startswith(("Filed", "That is already"))]
+    answers = [each.text for each in chat.messages(ANN) if each.text.startswith(("Filed", "That is"))]
     assert len(answers) == 1
 
 

@@ -52,7 +52,7 @@ async def test_each_role_can_do_so_much_and_no_more(crew, role, last_allowed):
     ask = await crew.to_card("alpha")
     await crew.idle()
     await crew.stop()
-    elsewhere = await workspace_acts.create_workspace(crew.owner, "elsewhere")
+    elsewhere = (await workspace_acts.create_workspace(crew.owner, "elsewhere")).facts
     person = await (person_with("owner", elsewhere.id) if role == "outsider" else person_with(role, crew.workspace))
     done = []
     for name, act in acts(crew, ask, person).items():
@@ -92,7 +92,9 @@ async def test_an_agent_acts_only_by_its_kind_and_in_its_workspace(crew):
         return await leases.take(agent, await Role.get(agent.role), thread=agent.thread, person=None, holder=1)
 
     builder = await lease_of(await crew.agent("builder-1"))
-    foreign = await lease_of(await agents.ceo((await workspace_acts.create_workspace(crew.owner, "elsewhere")).id))
+    foreign = await lease_of(
+        await agents.ceo((await workspace_acts.create_workspace(crew.owner, "elsewhere")).facts.id)
+    )
     for act, cause in [
         (review_step.give_verdict(builder, approve=True, comment=""), "Only a reviewer"),
         (issue_spawn.spawn(builder, crew.home, "scout", "Look.", None, crew.settings), "Only a manager"),

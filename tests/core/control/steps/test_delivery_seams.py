@@ -83,7 +83,7 @@ async def test_the_old_reviews_of_a_request_to_be_mended_are_not_the_builders(cr
     url = f"{ADDRESS}/pull/{github.add_pull('Sale', 'sale')}"
     github.report("ci", "failure")
     github.review("COMMENTED", "Dealt with long ago.")
-    issue = (await issue_from_github.link(crew.owner, crew.home, crew.settings, url, "fix")).issue
+    issue = (await issue_from_github.link(crew.owner, crew.home, crew.settings, url, "fix")).facts.issue
     assert (await pulls.of(issue)).heard == [f"review {github.pull['reviews'][0]['id']}"]
 
 

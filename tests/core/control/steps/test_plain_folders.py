@@ -23,10 +23,12 @@ async def folder(crew, tmp_path):
     for name, text in (FILES | {".env": "secret", "dos.txt": "a\r\n", ".gitattributes": "* text=auto\n"}).items():
         (folder / name).write_bytes(text.encode())
     await source_acts.remove_source(crew.owner, crew.source)
-    source = await source_acts.add_source(
-        crew.owner, crew.workspace, await source_inspection.inspect(crew.settings.home, folder)
-    )
-    crew.source = await source_acts.configure_source(crew.owner, source, check=CHECK)
+    source = (
+        await source_acts.add_source(
+            crew.owner, crew.workspace, await source_inspection.inspect(crew.settings.home, folder)
+        )
+    ).facts
+    crew.source = (await source_acts.configure_source(crew.owner, source, check=CHECK)).facts
     return folder
 
 

@@ -120,9 +120,11 @@ async def test_submodules_are_checked_out_and_follow_a_move_and_lfs_pointers_sta
 async def test_a_source_added_by_its_address_follows_its_remote_whatever_its_branch_is_called(crew, tmp_path):
     home, remote = crew.settings.home, UserRepository(tmp_path / "far.git", branch="trunk")
     found = await source_inspection.locate(home, f"file://{remote.path}")
-    source = await source_acts.configure_source(
-        crew.owner, await source_acts.add_source(crew.owner, crew.workspace, found)
-    )
+    source = (
+        await source_acts.configure_source(
+            crew.owner, (await source_acts.add_source(crew.owner, crew.workspace, found)).facts
+        )
+    ).facts
     remote.commit({"later.txt": "x"})
     assert (source.name, source.branch, source.remote) == ("far", "trunk", "origin")
     assert await mirrors.sync(home, source) == remote.git("rev-parse", "trunk")

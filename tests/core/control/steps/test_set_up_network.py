@@ -6,8 +6,8 @@ import pytest
 
 from core.base.sandbox.proxy_connections import Route
 from core.control.actions.admin import rule_acts, source_acts
-from core.control.reports import rule_reports
 from core.team.messages import asks
+from core.team.permissions import rule_lines
 from core.work.repositories.dependency_files import hosts_in
 from tests.fakes.model import Call
 from tests.fakes.registry import Registry
@@ -101,7 +101,7 @@ async def test_a_no_to_an_upload_leaves_the_downloads_and_is_not_asked_for_again
     await eventually(lambda: len(crew.results("builder")) == 2)
     assert "dist-tags" in crew.results("builder")[1] and "denied all but downloads" in crew.results("builder")[1]
     assert local_registry.uploads == [] and "host" not in [each.kind for each in await asks.open_in(crew.workspace)]
-    (line,) = await rule_reports.rule_lines(crew.workspace)
+    (line,) = await rule_lines.of(crew.workspace)
     assert line.in_words == f"Deny all but downloads from {local_registry.host}, for builder-1"
 
 
@@ -117,7 +117,7 @@ async def test_so_does_one_to_a_set_up_and_a_later_yes_replaces_it(crew, local_r
     await crew.ask("merge")
     assert local_registry.uploads == []
     await configure(crew, hosts=[local_registry.host])
-    assert [line.answer for line in await rule_reports.rule_lines(crew.workspace)] == ["allow"]
+    assert [line.answer for line in await rule_lines.of(crew.workspace)] == ["allow"]
 
 
 SERVER = """

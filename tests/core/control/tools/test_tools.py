@@ -187,7 +187,7 @@ async def test_a_manager_that_repeats_itself_makes_no_twin(results_of):
         call("spawn_agent", role="builder", task="Go.", issue=1),
     )
     *_, filed_again, spawned_again = await results_of("ceo", filing, spawning, filing, spawning)
-    assert "#1, which is already open" in filed_again and "already has builder-1" in spawned_again
+    assert "#1 Add alpha, which is already open" in filed_again and "already has builder-1" in spawned_again
 
 
 async def test_the_reviewer_reads_the_submitted_commit(results_of):

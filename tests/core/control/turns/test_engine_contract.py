@@ -258,7 +258,7 @@ async def test_stop_ends_the_turn_and_its_processes_and_the_agent_can_go_on(crew
     await crew.start()
     await crew.say("please add alpha")
     await eventually(lambda: len(sleepers(marker)) == 2)
-    assert "builder-1" in await pause_acts.stop(crew.owner, crew.workspace, "builder-1")
+    assert "builder-1" in (await pause_acts.stop(crew.owner, crew.workspace, "builder-1")).sentence
     await eventually(lambda: not sleepers(marker))
     assert len(crew.requests("builder")) == 1
     await crew.answer(await crew.ask("stuck"), "try again")

@@ -108,7 +108,7 @@ async def test_stop_also_stops_those_who_wait_for_a_slot(crew, hold):
     await crew.start(turns_at_once="1")
     await crew.say("look around")
     await eventually(lambda: crew.requests("scout"))
-    assert "scout-1, scout-2, scout-3" in await pause_acts.stop(crew.owner, crew.workspace)
+    assert "scout-1, scout-2, scout-3" in (await pause_acts.stop(crew.owner, crew.workspace)).sentence
     await crew.idle()
     assert len(crew.requests("scout")) == 1
 

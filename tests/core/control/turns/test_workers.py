@@ -158,7 +158,7 @@ async def test_a_plain_folder_is_built_on_by_a_worker(crew, add_worker, tmp_path
     await source_acts.remove_source(crew.owner, crew.source)
     found = await source_inspection.inspect(crew.settings.home, folder)
     await source_acts.configure_source(
-        crew.owner, await source_acts.add_source(crew.owner, crew.workspace, found), check=CHECK
+        crew.owner, (await source_acts.add_source(crew.owner, crew.workspace, found)).facts, check=CHECK
     )
     await crew.start()
     big = await add_worker("big")

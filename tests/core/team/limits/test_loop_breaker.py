@@ -98,7 +98,7 @@ async def test_a_pause_holds_even_an_approved_merge(crew, office):
 async def test_pausing_everything_holds_a_workspace_that_is_made_meanwhile(crew, office):
     await workspace_acts.create_workspace(crew.owner, "blog")
     assert "Paused shop, blog" in await office.command("/pause --all")
-    assert (await workspace_acts.create_workspace(crew.owner, "late")).paused
+    assert (await workspace_acts.create_workspace(crew.owner, "late")).facts.paused
     await pause_acts.resume_all(crew.owner)
     await office.command("/pause")
     await workspace_acts.create_workspace(crew.owner, "later")

@@ -18,8 +18,10 @@ async def listed(account="7"):
     return await people.identify("telegram", account)
 
 
-async def invited(inviter, workspace, role, account="9"):
-    return await pairing_codes.redeem(await people_acts.invite(inviter, workspace, role), "telegram", account, "Bob")
+async def invited(crew, inviter, workspace, role, account="9"):
+    return await pairing_codes.redeem(
+        (await people_acts.invite(inviter, workspace, role, crew.settings)).facts, "telegram", account, "Bob"
+    )
 
 
 async def status_of(*clients):
@@ -47,7 +49,7 @@ async def test_the_terminal_and_the_first_owner_share_their_devices_and_settings
 
 @pytest.mark.parametrize("way_in", [paired, listed])
 async def test_a_member_who_becomes_the_first_owner_keeps_both_conversations(web, crew, way_in):
-    bob = await invited(crew.owner, crew.workspace, "member")
+    bob = await invited(crew, crew.owner, crew.workspace, "member")
     laptop, phone = await web.signed_in(), await web.signed_in(bob)
     for client, text in ((laptop, "from the laptop"), (phone, "from the phone")):
         await client.post(f"{web.api}/messages", json={"text": text})
@@ -61,7 +63,7 @@ async def test_a_member_who_becomes_the_first_owner_keeps_both_conversations(web
 
 async def test_with_several_owners_the_terminal_is_the_first_until_another_is_chosen_or_they_go(web, crew):
     ann, carl = await paired(), await paired("8", "Carl")
-    bob = await invited(ann, crew.workspace, "owner")
+    bob = await invited(crew, ann, crew.workspace, "owner")
     assert (await people.at_terminal()).id == ann.id != carl.id
     anns_laptop = await web.signed_in(await people.at_terminal())
 
@@ -104,13 +106,16 @@ async def test_linking_two_accounts_leaves_no_second_person_behind(web, crew, of
 
 @pytest.mark.parametrize("stays_elsewhere", [False, True])
 async def test_a_new_invitation_revives_nothing_of_one_who_was_removed(web, crew, stays_elsewhere):
-    bob = await invited(crew.owner, crew.workspace, "owner")
+    bob = await invited(crew, crew.owner, crew.workspace, "owner")
     if stays_elsewhere:
-        await invited(crew.owner, (await workspace_acts.create_workspace(crew.owner, "blog")).id, "viewer")
+        await invited(crew, crew.owner, (await workspace_acts.create_workspace(crew.owner, "blog")).facts.id, "viewer")
     session, token, link = await web.signed_in(bob), await web.program(bob), await web.link(bob)
-    codes = await pairing_codes.new_code(person=bob.id), await people_acts.invite(bob, crew.workspace, "owner")
+    codes = (
+        await pairing_codes.new_code(person=bob.id),
+        (await people_acts.invite(bob, crew.workspace, "owner", crew.settings)).facts,
+    )
     await people_acts.set_role(crew.owner, crew.workspace, "Bob", "remove")
-    await invited(crew.owner, crew.workspace, "owner")
+    await invited(crew, crew.owner, crew.workspace, "owner")
 
     assert await status_of(session, token, await web.signed_in(bob)) == [401, 401, 200]
     assert (await web.stranger().post("/sign-in", data={"code": link})).status_code == 401
@@ -120,18 +125,18 @@ async def test_a_new_invitation_revives_nothing_of_one_who_was_removed(web, crew
 
 
 async def test_one_who_is_out_gets_no_key_and_comes_back_with_only_the_invited_account(crew):
-    bob = await invited(crew.owner, crew.workspace, "member")
+    bob = await invited(crew, crew.owner, crew.workspace, "member")
     await pairing_codes.redeem(await pairing_codes.new_code(person=bob.id), "discord", "on the lost phone", "Bob")
     await people_acts.set_role(crew.owner, crew.workspace, "Bob", "remove")
     with pytest.raises(Refusal, match="in no workspace"):
         await web_keys.issue(bob, "session")
 
-    await invited(crew.owner, crew.workspace, "member")
+    await invited(crew, crew.owner, crew.workspace, "member")
     assert await people.identify("discord", "on the lost phone") is None
 
 
 async def test_a_change_of_role_signs_nobody_out(web, crew):
-    session = await web.signed_in(await invited(crew.owner, crew.workspace, "member"))
+    session = await web.signed_in(await invited(crew, crew.owner, crew.workspace, "member"))
     await people_acts.set_role(crew.owner, crew.workspace, "Bob", "viewer")
     assert [each["role"] for each in (await session.get("/api/workspaces")).json()] == ["viewer"]
 

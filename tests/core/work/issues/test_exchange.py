@@ -54,7 +54,7 @@ def gist(batch):
 
 async def test_a_jira_export_arrives_whole_and_wakes_nobody(read, office, crew):
     imported = await issue_import.store(crew.owner, crew.home, await read(jira()))
-    assert imported.summary == "Imported 4 issues as #1 to #4: 1 in progress, 1 done, 1 todo, 1 cancelled."
+    assert imported.sentence == "Imported 4 issues as #1 to #4: 1 in progress, 1 done, 1 todo, 1 cancelled."
     epic, bug, story, twin = await issues.latest_in(crew.workspace)
     assert (issues.progress(epic), epic.priority, epic.created.isoformat()) == (
         "1 of 2 done",
@@ -185,7 +185,7 @@ async def test_a_typed_list_a_long_title_and_an_unknown_status_lose_nothing(read
     typed = await read("Title\nApples, pears; and plums\n")
     assert [each.values["title"] for each in typed.arrivals] == ["Apples, pears; and plums"]
     batch = await read(f"title,status\n{'long ' * 50}end,Ready for QA\n")
-    assert "Ready for QA" in (await issue_import.store(crew.owner, crew.home, batch)).summary
+    assert "Ready for QA" in (await issue_import.store(crew.owner, crew.home, batch)).sentence
     (issue,) = await issues.latest_in(crew.workspace)
     assert issue.description.endswith("long end") and "Ready for QA" in await record.as_text(issue)
 
@@ -282,7 +282,7 @@ async def test_an_issue_about_a_total_is_an_issue(read, row):
 
 async def test_the_summary_names_what_was_left_out_and_a_guessed_encoding(read, crew):
     saved = "title;summary\nCafé crème;The other name\nTotal;1\n".encode("cp1252")
-    summary = (await issue_import.store(crew.owner, crew.home, await read(saved))).summary
+    summary = (await issue_import.store(crew.owner, crew.home, await read(saved))).sentence
     assert "a total or a footer: line 3 (“Total”)" in summary and "read as Windows-1252, as in “Café”" in summary
     assert "The other name" in await record.as_text(await issues.numbered(crew.workspace, 1))
     given = await read("title\nŁ5\n".encode("cp1250"), encoding="windows-1250")
@@ -298,7 +298,7 @@ async def test_an_export_comes_back_the_same_in_another_workspace(read, office, 
     await office.command('/new =1+1\n- a list; with "quotes"')
     await office.use("ceo", "note_issue", issue=5, decision="Keep it.")
     await office.command("/set 5 blocked @legal")
-    other = await workspace_acts.create_workspace(crew.owner, "other")
+    other = (await workspace_acts.create_workspace(crew.owner, "other")).facts
     batch = await read(await issue_import.export(crew.owner, crew.workspace, form), f"issues.{form}")
     await issue_import.store(crew.owner, await Thread.get(await threads.home(other.id)), batch)
     before, after = await export_files.rows_of(crew.workspace), await export_files.rows_of(other.id)

@@ -78,7 +78,9 @@ async def test_a_team_in_mid_review_goes_on_from_a_backup_in_another_folder_and_
 ):
     old_home, new_home, saved = crew.settings.home, tmp_path / "new home é", tmp_path / "saved.zip"
     found = await source_inspection.locate(old_home, f"file://{UserRepository(tmp_path / 'docs').path}")
-    await source_acts.add_source(crew.owner, (await workspace_acts.create_workspace(crew.owner, "docs")).id, found)
+    await source_acts.add_source(
+        crew.owner, (await workspace_acts.create_workspace(crew.owner, "docs")).facts.id, found
+    )
     await source_acts.configure_source(crew.owner, crew.source, setup="mkdir -p installed; echo 1 > installed/tool")
     (attachment := attachment_files.new_path(old_home, crew.workspace, "plan ü.txt")).write_text("the plan")
     await person_messages.say(crew.owner, crew.home, AWKWARD, attachments=[attachment])

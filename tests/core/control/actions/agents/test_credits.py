@@ -18,7 +18,7 @@ from core.control.actions.admin import workspace_acts
 from core.control.actions.agents import agent_edit, agent_hire, agent_model, role_acts
 from core.control.actions.agents.agent_edit import Change
 from core.control.actions.agents.agent_hire import Hire
-from core.control.actions.agents.agent_model import Tuning
+from core.control.actions.agents.agent_model import ModelEdit
 from core.control.actions.issues import issue_spawn
 from core.control.reports.attention import needs
 from core.team.agents import agents, seats
@@ -55,7 +55,7 @@ async def test_no_run_of_hiring_granting_moving_and_retiring_breaks_the_rule(cre
     class Organisation(RuleBasedStateMachine):
         def __init__(self):
             super().__init__()
-            self.workspace = run(workspace_acts.create_workspace(owner, f"w{next(NUMBERS)}")).id
+            self.workspace = run(workspace_acts.create_workspace(owner, f"w{next(NUMBERS)}")).facts.id
             self.thread = run(Thread.get(run(threads.home(self.workspace))))
             run(agent_edit.change(owner, self.workspace, "ceo", Change(grant=Decimal(30))))
             for name, under, grant in (("left", "", 10), ("right", "", 5), ("deep", "left", 3)):
@@ -246,7 +246,7 @@ async def test_a_seat_follows_its_model_and_an_owners_price(office, crew):
     assert await seats.cost(crew.settings, role, "claude-opus-4-1") == 1, "local"
     await office.hire("Tech Lead", grant=Decimal(2))
     await office.hire("QA", under="tech-lead")
-    await agent_model.tune(office.owner, office.workspace, "qa", Tuning(model="opus"), hosted)
+    await agent_model.tune(office.owner, office.workspace, "qa", ModelEdit(model="opus"), crew.settings)
     await role_acts.set_seat(office.owner, office.workspace, "Opus", Decimal("6.25"), hosted)
     assert ((await crew.agent("qa")).seat, (await crew.agent("tech-lead")).credits) == (6.25, 6.25)
     with pytest.raises(Refusal, match="can free"):

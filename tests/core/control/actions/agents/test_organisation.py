@@ -26,7 +26,7 @@ WEB_APP = {
 
 
 async def change(office, name, **fields):
-    return await agent_edit.change(office.owner, office.workspace, name, Change(**fields))
+    return (await agent_edit.change(office.owner, office.workspace, name, Change(**fields))).facts
 
 
 async def test_the_proposed_team_fits_the_stack_and_is_hired_once(office, crew):
@@ -62,7 +62,7 @@ async def test_an_agent_acts_only_on_those_beneath_it(office):
     assert "only on those beneath you" in await office.use("tech-lead", "change_agent", name="backend", under="ceo")
     assert "no tool called hire_agent" in await office.use("backend", "hire_agent", role="QA")
     assert "no tool called propose_team" in await office.use("tech-lead", "propose_team")
-    assert await office.use("ceo", "change_agent", name="Backend", rename="Bea") == "Done."
+    assert await office.use("ceo", "change_agent", name="Backend", rename="Bea") == "backend is now called Bea."
     assert "is taken" in await office.use("ceo", "change_agent", name="frontend", rename="bea")
     assert "is taken" in await office.use("ceo", "change_agent", name="frontend", rename="Team")
 

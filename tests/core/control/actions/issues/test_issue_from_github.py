@@ -26,7 +26,7 @@ async def test_a_pasted_issue_is_built_and_its_request_closes_it(crew, github):
     await crew.answer(await crew.ask("merge", "apples.txt"), "yes")
     await crew.heard("is a pull request")
     assert github.pull["body"].endswith(f"Closes {url}")
-    assert not (await issue_from_github.link(crew.owner, crew.home, crew.settings, url)).is_new
+    assert not (await issue_from_github.link(crew.owner, crew.home, crew.settings, url)).facts.is_new
 
 
 async def test_a_label_takes_on_each_issue_once_a_few_at_a_time_and_always_with_a_card(crew, github, monkeypatch):

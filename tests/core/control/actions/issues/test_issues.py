@@ -11,11 +11,11 @@ from core.work.issues import epics, issues, record
 
 
 async def file(office, title, epic=False, **fields):
-    return (await issue_create.file(office.owner, office.crew.home, title, "", Edit(**fields), epic=epic)).issue
+    return (await issue_create.file(office.owner, office.crew.home, title, "", Edit(**fields), epic=epic)).facts.issue
 
 
 async def edit(office, number, revision=None, **fields):
-    return await issue_edit.edit(office.owner, office.workspace, number, Edit(**fields), revision)
+    return (await issue_edit.edit(office.owner, office.workspace, number, Edit(**fields), revision)).facts
 
 
 async def test_an_edit_from_a_stale_revision_is_refused(office):
@@ -149,11 +149,11 @@ async def test_a_manager_has_no_say_over_another_teams_issue(office):
 async def test_a_repeat_gives_the_open_issue_and_a_near_match_is_shown_beside_it(office):
     async with office.turn("ceo") as ceo:
         await ceo("create_issue", title="Add dark mode", description="")
-    assert "issue #1, which is already open" in await office.use(
+    assert "#1 Add dark mode, which is already open" in await office.use(
         "ceo", "create_issue", title="add a Dark Mode.", description=""
     )
     result = await office.use("ceo", "create_issue", title="Remove dark mode", description="")
-    assert "Filed issue #2" in result and "near to #1 Add dark mode" in result
+    assert "Filed #2" in result and "near to #1 Add dark mode" in result
     assert "That is #1" in await office.command("/new Add dark mode\nAlso on the login page")
     assert "Also on the login page" in await office.command("/issue 1")
     assert "It is near to\n• #" in await office.command("/new Test dark mode")

@@ -43,7 +43,7 @@ async def test_a_card_goes_through_its_questions_and_mails_all_the_answers(crew)
     assert ask.urgent and ask.card.title == "ceo asks (1 of 3)" and ask.card.options[-1].needs_words
     assert ask.card.in_brief == "ceo asks (1 of 3): Which colour?"
     ask = await crew.answer(ask, "red")
-    assert "2 of 3" in ask.outcome and "Which colour? → Red" in ask.card.text
+    assert "2 of 3" in ask.card.title and "Which colour? → Red" in ask.card.text
     token = ask.token
     for size in ("L", "M", "S", "M"):
         ask = await crew.answer(ask, size)
