@@ -25,6 +25,10 @@ class Environment:
     """Those of this machine's loopback that commands may reach."""
     path_checks: Mapping[str, str] = field(default_factory=dict)
     """By pattern, the check that takes the place of the source's own for those files."""
+    extra_checks: Mapping[str, str] = field(default_factory=dict)
+    """The commands for "lint", "types" and "build" that were detected beside the check. Only detection sets them."""
+    junit: str = ""
+    """The JUnit file that the check writes, as a path or a pattern in the checkout."""
     one_at_a_time: bool = False
     commit_hooks: bool = True
     branch_prefix: str = "pocketcrew/"

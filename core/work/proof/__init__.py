@@ -1,0 +1,1 @@
+"""What code establishes about a change, with no database and no model. `prover.py` has the order."""
