@@ -56,7 +56,7 @@ run_uv() (
     exec "$pc_uv" "$@"
 )
 
-# install_packages product|tests
+# install_packages product|quick|tests   Each only adds to what is there, and `tests` includes the other two.
 install_packages() {
     pc_stamp="$pc_venv/.installed-$1"
     pc_wanted="$pc_root $(cat "$pc_root/pyproject.toml" "$pc_root/uv.lock" | cksum)"
@@ -64,23 +64,30 @@ install_packages() {
         read -r pc_installed <"$pc_stamp" && [ "$pc_installed" = "$pc_wanted" ] && return
     fi
     sync_packages "$1"
-    echo "$pc_wanted" >"$pc_venv/.installed-product"
-    echo "$pc_wanted" >"$pc_stamp"
+    [ "$1" != tests ] || set -- product quick tests
+    for pc_kind; do echo "$pc_wanted" >"$pc_venv/.installed-$pc_kind"; done
 }
 
 sync_packages() {
     pc_python=$(find_python) || exit 1
     echo "Installing pocketcrew's packages into $pc_venv (once, about a minute)..." >&2
     case "$1" in
-    tests) set -- --extra codex ;;
-    *) set -- --no-dev ;;
+    tests) set -- --extra claude --extra codex ;;
+    quick) set -- --no-dev --group quick ;;
+    *) set -- --no-dev --extra claude ;;
     esac
     # An environment's programs have its path built in, so a clone that was moved needs them written again.
-    if [ -f "$pc_venv/.installed-product" ] && ! grep -qF "$pc_root " "$pc_venv/.installed-product"; then
-        set -- "$@" --reinstall
-    fi
-    rm -f "$pc_venv/.installed-tests"
-    run_uv sync --project "$pc_root" --python "$pc_python" --frozen --inexact --extra claude --compile-bytecode --quiet \
+    for pc_earlier in "$pc_venv"/.installed-*; do
+        if [ -f "$pc_earlier" ] && ! grep -qF "$pc_root " "$pc_earlier"; then
+            set -- "$@" --reinstall
+            break
+        fi
+    done
+    run_uv sync --project "$pc_root" --python "$pc_python" --frozen --inexact --compile-bytecode --quiet \
         "$@" >&2 </dev/null || fail "The packages could not be installed: mend what is reported above, then run this again."
+    # A stamp of another lock no longer says what is installed. One of another place stays, until its kind is reinstalled.
+    for pc_earlier in "$pc_venv"/.installed-*; do
+        if grep -qsF "$pc_root " "$pc_earlier" && ! grep -qxF "$pc_wanted" "$pc_earlier"; then rm "$pc_earlier"; fi
+    done
     (cd "$pc_root" && "$pc_venv/bin/python" -I -m compileall -qq bot core migrations webview) || true
 }

@@ -29,6 +29,7 @@ pytest_plugins = [
     "tests.fakes.registry",
     "tests.hubs",
     "tests.local.fixtures",
+    "tests.quick",
     "tests.speech.fixtures",
     "tests.webview.fixtures",
 ]

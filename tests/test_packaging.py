@@ -100,6 +100,10 @@ class Clone:
         command = [self.root / "deploy/start", *arguments]
         return subprocess.run(command, cwd=self.cwd, env=environment, capture_output=True, text=True)
 
+    def install(self, kind):
+        script = 'set -eu; pc_root=$0; . "$0/deploy/environment.sh"; install_packages "$1"'
+        run("sh", "-c", script, self.root, kind, env={"PATH": self.path, "CALLS": str(self.calls)})
+
     def installs(self):
         return self.calls.read_text().splitlines()
 
@@ -154,3 +158,21 @@ def test_under_git_bash_start_gives_the_steps_for_wsl(clone):
     assert refused.returncode == 1
     assert "wsl --install" in refused.stderr
     assert not clone.calls.exists()
+
+
+def test_the_quick_tests_install_no_engine_and_leave_a_start_and_a_full_run_their_own_installs(clone):
+    for kind in ("quick", "quick", "product", "quick", "tests", "product", "quick"):
+        clone.install(kind)
+
+    quick, product, tests = clone.installs()
+    assert "--no-dev" in quick and "--extra" not in quick
+    assert "--extra claude" in product and "--extra claude" in tests and "--no-dev" not in tests
+
+
+def test_after_a_move_each_kind_of_install_is_written_again(clone):
+    clone.install("quick")
+    clone.root = clone.root.rename(clone.root.with_name("moved"))
+    clone.install("product")
+    clone.install("quick")
+
+    assert ["--reinstall" in call for call in clone.installs()] == [False, True, True]
