@@ -10,12 +10,12 @@ import click
 from bot.cli.common import attach_option
 from bot.cli.common.screen import show
 from bot.cli.common.session import Session, run_with_cluster, with_session
-from bot.cli.process.store_anchor import anchored, present_in_store
+from bot.cli.process.store_anchor import anchored, pause_after_outage, present_in_store
 from core.base.hub.wire import USUAL_PORT
 from core.base.store.cluster import Cluster
 from core.base.store.database import OUTAGES, StoreUnavailable
 from core.base.store.presence_connection import is_up
-from core.base.system import state_anchor, web_address
+from core.base.system import web_address
 from core.base.system.logs import start_logging
 from core.base.system.refusal import Refusal
 from core.base.system.settings import Settings, load_settings, save_settings
@@ -25,7 +25,6 @@ from core.control.triggers.hub_poll import collect, run_errands
 from core.team.messages import hub_contacts
 from core.team.messages.hub_contacts import HubLink, OutsideMail
 
-RECONNECT_SECONDS = 2
 ON_OR_OFF = click.argument("state", type=click.Choice(["on", "off"], case_sensitive=False), default="on")
 
 
@@ -49,8 +48,7 @@ def serve(host: str, port: int) -> None:
             async with anchored(settings, cluster):
                 taken = await _serve_until_outage(settings, cluster, host, port)
                 while True:
-                    state_anchor.require_in_place(settings.home)
-                    await asyncio.sleep(RECONNECT_SECONDS)
+                    await pause_after_outage(settings, cluster)
                     with suppress(StoreUnavailable, OSError, *OUTAGES):
                         await _serve_until_outage(settings, cluster, host, taken)
 

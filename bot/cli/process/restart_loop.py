@@ -9,7 +9,7 @@ from typing import Any
 
 from bot.cli.common.screen import show
 from bot.cli.process.machine_upkeep import tend_machine
-from bot.cli.process.store_anchor import anchored, present_in_store
+from bot.cli.process.store_anchor import anchored, pause_after_outage, present_in_store
 from core.base.store.cluster import Cluster
 from core.base.store.database import OUTAGES, StoreUnavailable
 from core.base.store.presence_connection import Presence
@@ -21,7 +21,6 @@ from core.control.turns.drain import Shutdown
 
 log = logging.getLogger(__name__)
 
-RECONNECT_SECONDS = 2
 INTERRUPT_SECONDS = 15
 """What a draining process gets beyond `drain_seconds`, before it stops wherever it is."""
 
@@ -56,10 +55,10 @@ async def _stay(settings: Settings, cluster: Cluster, life: Life, *, is_patient:
                 news = told or f"{refusal} I keep trying."
             state_anchor.require_in_place(settings.home)
             if not shutdown.is_ending.is_set():
+                await pause_after_outage(settings, cluster)
                 if news != told and not full_disk.is_short(settings.home):
                     log.warning("%s", told := news)
                 await full_disk.wait(settings.home)
-                await asyncio.sleep(RECONNECT_SECONDS)
     tending.cancel()
     show("Stopped. Whatever was under way goes on at the next start.")
 

@@ -1,6 +1,7 @@
 """Commands that run for weeks stop when their state folder goes, and never open an empty store in its place."""
 
 import asyncio
+import os
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
@@ -22,7 +23,7 @@ async def anchored(settings: Settings, cluster: Cluster) -> AsyncIterator[None]:
             yield
         except Exception as error:
             if not isinstance(error, Refusal):
-                await asyncio.sleep(LOOK_SECONDS)  # a deletion breaks Postgres before it has taken the whole folder
+                await _wait_out_a_deletion(cluster)
             if state_anchor.is_in_place():
                 raise
             await asyncio.to_thread(cluster.abandon)
@@ -41,6 +42,26 @@ async def present_in_store(settings: Settings, cluster: Cluster) -> AsyncIterato
             yield presence
         finally:
             watching.cancel()
+
+
+async def pause_after_outage(settings: Settings, cluster: Cluster) -> None:
+    """Before an outage is told as one that will pass, or Postgres is started again. Raises if the folder has gone."""
+    await _wait_out_a_deletion(cluster)
+    state_anchor.require_in_place(settings.home)
+
+
+async def _wait_out_a_deletion(cluster: Cluster) -> None:
+    """A deletion breaks Postgres before it has taken the whole folder, so wait for as long as files keep going."""
+
+    def count_files() -> int:
+        return sum(len(files) for _, _, files in os.walk(cluster.data))
+
+    files = await asyncio.to_thread(count_files)
+    while state_anchor.is_in_place():
+        await asyncio.sleep(LOOK_SECONDS)
+        before, files = files, await asyncio.to_thread(count_files)
+        if files >= before:
+            return
 
 
 async def _watch(presence: Presence) -> None:

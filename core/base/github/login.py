@@ -2,8 +2,10 @@
 
 import asyncio
 import shutil
+from contextlib import suppress
 
 from core.base.github.names import host_of
+from core.base.system.child_exit import reap
 from core.base.system.refusal import Refusal
 from core.base.system.settings import Settings, revealed
 from core.base.system.slow_work import require_no_transaction
@@ -41,6 +43,9 @@ async def _of_gh(host: str) -> str:
     try:
         output, _ = await asyncio.wait_for(process.communicate(), 20)  # a locked keyring may ask, and wait
     except TimeoutError:
-        process.kill()
         return ""
+    finally:
+        with suppress(ProcessLookupError):
+            process.kill()
+        await reap(process)
     return "" if process.returncode else output.decode(errors="replace").strip()

@@ -56,6 +56,8 @@ class Guard:
         self._disk = DiskShare(folders, limits.disk_mb * MB)
         self._group = parents.new_group(self._memory, self._processes) if parents else None
         self._is_overdrawn = False
+        self._watched: tuple[int, Callable[[], int]] | None = None
+        self._one_look = asyncio.Lock()
         self.verdict = ""
         """Which limit the command has passed, in words for its agent."""
 
@@ -72,15 +74,30 @@ class Guard:
         """Returns once there is a verdict."""
         clock = asyncio.get_running_loop().time
         looked = clock()
-        while not self.verdict:
-            headroom = self._disk.headroom()
-            if headroom <= 0:
-                await asyncio.to_thread(self._measure_disk, pid, sharers())
-            elif clock() - looked >= LOOK_SECONDS:
+        self._watched = pid, sharers
+        try:
+            while not self.verdict:
+                async with self._one_look:
+                    headroom = self._disk.headroom()
+                    if headroom <= 0:
+                        await asyncio.to_thread(self._measure_disk, pid, sharers())
+                    elif clock() - looked >= LOOK_SECONDS:
+                        await asyncio.to_thread(self._look, pid)
+                        looked = clock()
+                if not self.verdict:
+                    await asyncio.sleep(min(max(headroom / FASTEST_WRITING, SHORTEST_LOOK_SECONDS), LOOK_SECONDS))
+        finally:
+            self._watched = None
+
+    async def verdict_now(self) -> str:
+        """Of a program that runs on. The kernel may have stopped one of its children since the last look."""
+        async with self._one_look:
+            if self._watched and not self.verdict:
+                pid, sharers = self._watched
                 await asyncio.to_thread(self._look, pid)
-                looked = clock()
-            if not self.verdict:
-                await asyncio.sleep(min(max(headroom / FASTEST_WRITING, SHORTEST_LOOK_SECONDS), LOOK_SECONDS))
+                if self._is_near_its_share:
+                    await asyncio.to_thread(self._measure_disk, pid, sharers())
+        return self.verdict
 
     def conclude(self, code: int | None, sharers: int) -> None:
         """Once its processes have been ended. The kernel may have stopped it before we looked."""
@@ -88,11 +105,15 @@ class Guard:
         if self._group:
             self._group.remove()
         met_largest_file = code in (128 + signal.SIGXFSZ, -signal.SIGXFSZ)
-        if not self._is_overdrawn and (met_largest_file or self._disk.headroom() <= self._disk.size // 20):
+        if not self._is_overdrawn and (met_largest_file or self._is_near_its_share):
             self._judge_disk([], sharers)
         if self._is_overdrawn and (removed := self._disk.take_back()):
             names = well_formed(", ".join(each.name for each in removed))
             self.verdict += f". Removed: {one_line(names, 300)}"
+
+    @property
+    def _is_near_its_share(self) -> bool:
+        return self._disk.headroom() <= self._disk.size // 20
 
     def _measure_disk(self, pid: int, sharers: int) -> None:
         """It stands still meanwhile, or it would write on."""

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import IO, Any
 
 from core.base.system import folder_removal
+from core.base.system.child_exit import reap
 from core.base.system.slow_work import require_no_transaction
 
 MARK = "CREW_LEASH"
@@ -67,9 +68,11 @@ class ProcessTree:
     async def end(self) -> None:
         self._ended = self._ended or asyncio.get_running_loop().run_in_executor(None, self._end)
         # Shielded, so that a second cancellation cannot leave the tree half ended.
-        await asyncio.shield(self._ended)
-        if self._process:
-            await self._process.wait()
+        try:
+            await asyncio.shield(self._ended)
+        finally:
+            if self._process:
+                await reap(self._process)
 
     def _kill(self) -> None:
         if self._is_killed:

@@ -18,6 +18,7 @@ from collections.abc import Awaitable, Callable
 from typing import IO, Any, Self
 
 from core.base.system import priority
+from core.base.system.child_exit import reap
 from core.base.system.refusal import Refusal
 from core.base.system.slow_work import require_no_transaction
 from core.base.system.telemetry import OPT_OUTS
@@ -142,7 +143,7 @@ class Worker:
         if process:
             with contextlib.suppress(ProcessLookupError):
                 process.kill()
-            await process.communicate()
+            await reap(process)
 
 
 def serve(answer: Callable[[Any, Report], object]) -> None:

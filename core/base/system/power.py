@@ -8,6 +8,8 @@ import sys
 from asyncio.subprocess import DEVNULL, PIPE
 from contextlib import suppress
 
+from core.base.system.child_exit import reap
+
 log = logging.getLogger(__name__)
 
 LOOK_SECONDS = 30
@@ -74,7 +76,7 @@ async def _hold_while_on_mains(argv: tuple[str, ...]) -> bool:
     holder = await asyncio.create_subprocess_exec(
         *argv, "cat", stdin=PIPE, stdout=DEVNULL, stderr=PIPE, start_new_session=True
     )
-    assert holder.stdin and holder.stderr
+    assert holder.stderr
     try:
         while await asyncio.to_thread(is_on_mains):
             with suppress(TimeoutError):
@@ -85,7 +87,6 @@ async def _hold_while_on_mains(argv: tuple[str, ...]) -> bool:
                 return False
         return True
     finally:
-        holder.stdin.close()
         with suppress(ProcessLookupError):
             holder.terminate()
-        await holder.wait()
+        await reap(holder)

@@ -59,7 +59,7 @@ class RepositoryServer:
         if not (running := self._running):
             return ""
         notes = []
-        if running.guard.verdict:
+        if await running.guard.verdict_now():
             await self._stop()
             notes.append(f"The server was ended: {running.guard.verdict}.")
         if refused := {host: why for host, why in running.proxy.refused.items() if host not in self._asked_about}:

@@ -5,7 +5,7 @@ import os
 
 import pytest
 
-from core.base.sandbox import cgroups
+from core.base.sandbox import cgroups, command_limits
 from core.base.sandbox.command_limits import Limits
 from core.base.sandbox.runner import Command, Runner
 from tests.waiting import eventually
@@ -28,6 +28,21 @@ async def test_memory_is_counted_over_all_processes(run):
     assert (await run(hold.format(0.5), memory_mb=150)).ok
     outcome = await run(f"for n in 1 2 3 4 5; do {hold.format(600)} & done; wait", memory_mb=150)
     assert not outcome.ok and "more than 150 MB of memory" in outcome.output
+
+
+@pytest.mark.parametrize("has_cgroups", [True, False])
+async def test_a_program_that_runs_on_is_judged_when_that_is_asked_and_not_at_the_next_look(
+    state, views, monkeypatch, has_cgroups
+):
+    monkeypatch.setattr(command_limits, "LOOK_SECONDS", 600)
+    if not has_cgroups:
+        monkeypatch.setattr(cgroups, "find_parents", lambda: None)
+    hog = "python3 -c 'import time; kept = b\"x\" * 300_000_000; print(flush=True); time.sleep(600)'"
+    runner = await Runner.start(state, limits=Limits(memory_mb=150))
+    command = Command(f"({hog} &) | head -1 >/dev/null; echo answered; sleep 600", views)
+    async with runner.started(command, stdout=asyncio.subprocess.PIPE) as running:
+        await running.process.stdout.readline()
+        assert "more than 150 MB of memory" in await running.guard.verdict_now()
 
 
 async def test_processes_are_counted(run):

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 import psutil
 import pytest
 
+from core.base.sandbox.process_tree import ProcessTree
 from core.base.sandbox.runner import Command, Runner
 from tests.paths import ROOT
 from tests.waiting import eventually
@@ -100,3 +101,14 @@ async def test_a_start_ends_only_what_escaped_a_dead_owner_of_its_own_state_fold
     assert sleepers.count() == 1
     await Runner.start(state, use_sandbox=False)
     await sleepers.reach(0)
+
+
+async def test_a_tree_has_been_waited_for_although_its_ending_is_cancelled(state):
+    tree = ProcessTree(state, contained=False)
+    process = await tree.spawn(["/bin/cat"], {}, stdin=subprocess.PIPE)
+    ending = asyncio.create_task(tree.end())
+    await asyncio.sleep(0)
+    while not ending.done():
+        ending.cancel()
+        await asyncio.sleep(0)
+    assert ending.cancelled() and process.returncode is not None

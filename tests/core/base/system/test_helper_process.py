@@ -63,3 +63,15 @@ async def test_it_ends_in_the_middle_of_its_work_when_we_are_killed():
         assert not is_gone(pid)
         parent.kill()
     await eventually(lambda: is_gone(pid))
+
+
+def test_it_has_been_waited_for_when_the_event_loop_closes_while_it_is_being_ended():
+    async def leave_it_half_ended():
+        worker = Worker(ECHO, "It", idle_seconds=0)
+        await worker.ask(1)
+        process = worker._process
+        while worker.pid:
+            await asyncio.sleep(0)
+        return process
+
+    assert asyncio.run(leave_it_half_ended()).returncode is not None
