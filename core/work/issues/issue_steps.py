@@ -89,7 +89,6 @@ MOVES = (
     # Research.
     Move((NO_STEP,), "researching", "A scout starts."),
     Move(("researching",), NO_STEP, "The scout has reported, or has left."),
-    Move(("researching",), "checking", "It was given to a builder while it was stuck, and that builder submits."),
     # Work that a person does by hand.
     Move((NO_STEP, "preparing", "building", *SUBMITTED_STEPS, "receiving"), "taken", "A person takes it over."),
     Move(("taken",), "receiving", "The person hands it back."),

@@ -95,7 +95,7 @@ async def _give(boss: Boss, issue: Issue, agent: Agent | None) -> None:
     if former and (former.permanent or former.pending or boss.chart.role(former).kind != "scout"):
         await handover.release(former, issue, news)
     if agent and issue.status == "blocked":
-        await stuck_issues.try_again(issue, f"{agent.name} has it now")
+        await stuck_issues.try_again(issue, f"{agent.name} has it now", has_new_assignee=True)
     elif agent and not issue.step and issue.status != "todo":
         await issue_moves.shelve(issue)
     await dispatch.dispatch(issue.workspace, just_assigned=issue.id)

@@ -45,10 +45,10 @@ async def block(issue: Issue, reason: str) -> None:
     await get_stuck(issue, reason, tell_manager=False)
 
 
-async def try_again(issue: Issue, why: str) -> None:
+async def try_again(issue: Issue, why: str, *, has_new_assignee: bool = False) -> None:
     await asks.withdraw(await asks.open_about(issue.workspace, issue.id, "stuck"), f"{why}.")
     await record.add(issue, f"Going on: {why}.")
-    is_orphan = issue.step in ASSIGNEES_STEPS and not await at_work_on(issue, preparing_too=True)
+    is_orphan = issue.step in ASSIGNEES_STEPS and (has_new_assignee or not await at_work_on(issue, preparing_too=True))
     if is_orphan or not issue.step:
         await dispatch.start_anew(issue)
     else:

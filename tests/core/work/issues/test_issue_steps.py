@@ -85,3 +85,26 @@ async def test_only_set_step_writes_an_issues_step(issue):
     assert writers == {"issue_moves.set_step"}
     with pytest.raises(TypeError, match="set_step"):
         await issue.change(step="building")
+
+
+@pytest.mark.parametrize(
+    ("given", "name", "step"),
+    [
+        (["backend"], "backend", "preparing"),
+        (["nobody", "backend"], "backend", "preparing"),
+        (["builder"], "builder-1", "preparing"),
+        (["sam"], "sam", "researching"),
+        (["tech-lead"], "tech-lead", ""),
+    ],
+)
+async def test_stuck_research_that_is_given_to_another_starts_anew(office, issue, given, name, step):
+    await office.hire_team()
+    await office.hire("scout", "sam")
+    for command in ("/assign 1 scout", "/stop scout-1"):
+        await office.command(command)
+    assert (await office.issue(1)).is_stuck
+    for each in given:
+        await office.command(f"/assign 1 {each}")
+    issue = await office.issue(1)
+    assert (issue.step, issue.status) == (step, "in_progress") and not await office.cards("stuck")
+    assert [each.kind for each in await office.waiting(name)] == ["task"]
