@@ -12,6 +12,10 @@ def clip(text: str, limit: int) -> str:
     return text if len(text) <= limit else _join(text, text, len(text), limit)
 
 
+def without_styles(text: str) -> str:
+    return _STYLE.sub("", text)
+
+
 class Clipper:
     """`clip` for a program's output, in bounded memory. Colours, which a project's settings may force, are left out."""
 
@@ -25,7 +29,7 @@ class Clipper:
         # Postgres cannot store a NUL in text.
         text = self._held + self._decoder.decode(data, last).replace("\0", "\ufffd")
         end = unfinished.start() if not last and (unfinished := _UNFINISHED_STYLE.search(text)) else len(text)
-        text, self._held = _STYLE.sub("", text[:end]), text[end:]
+        text, self._held = without_styles(text[:end]), text[end:]
         self._length += len(text)
         self._head += text[: self._limit - len(self._head)]
         self._tail = (self._tail + text)[-self._limit :]
