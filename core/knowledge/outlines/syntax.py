@@ -36,7 +36,7 @@ _MAIN = re.compile(r"(?:pub )?(?:async )?(?:fn|func) main\(|.*\bstatic void main
 
 def outline(path: str, text: str) -> Outline:
     language = languages.of(path)
-    grammar = _grammar(language, path.endswith(".tsx"))
+    grammar = grammar_of(language, path.endswith(".tsx"))
     root = Parser(grammar).parse(text.encode()).root_node
     symbols = list(islice(_symbols(root, 0), MOST_SYMBOLS))
     tests = (node.child_by_field_name("condition") for node in root.children if node.type == "if_statement")
@@ -56,7 +56,7 @@ def _is_rubble(root: Node) -> bool:
 
 
 @cache
-def _grammar(language: str, is_tsx: bool) -> Language:
+def grammar_of(language: str, is_tsx: bool) -> Language:
     grammar = importlib.import_module(f"tree_sitter_{language.lower()}")
     if language == "TypeScript":
         return Language(grammar.language_tsx() if is_tsx else grammar.language_typescript())

@@ -2,6 +2,10 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from typing import Literal
+
+ANY_TEXT = "…"
+"""Stands in a title for a part that is only known when the test runs."""
 
 
 @dataclass(frozen=True)
@@ -35,6 +39,26 @@ class Fault:
 
 
 @dataclass(frozen=True)
+class Place:
+    """Where a test is written."""
+
+    path: str
+    titles: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Edit:
+    """What became of one test. `affected` is one that is written as before, but whose helpers or data are not."""
+
+    kind: Literal["new", "changed", "affected", "moved", "merged", "deleted"]
+    before: Place | None
+    after: Place | None
+    """None too for one that is `merged`: other tests now make its assertions."""
+    is_weakened: bool = False
+    """Whether `Findings.weakened` tells of it already."""
+
+
+@dataclass(frozen=True)
 class Findings:
     sources: tuple[str, ...] = ()
     """The changed files that are the product's code or data: no tests, docs, manifests or test configuration."""
@@ -50,4 +74,9 @@ class Findings:
     faults: tuple[Fault, ...] = ()
     """The most telling first."""
     unread: tuple[str, ...] = ()
-    """Changed test files whose syntax could not be read."""
+    """Changed test files whose syntax could not be read, and files that are past the limits of size."""
+    edits: tuple[Edit, ...] = ()
+    affected_files: tuple[str, ...] = ()
+    """Test files in which any test may have changed: they are unread, or name a helper or data that has changed."""
+    deleted_files: tuple[str, ...] = ()
+    """Test files of which `weakened` says that they are deleted."""

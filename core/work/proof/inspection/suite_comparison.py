@@ -1,0 +1,346 @@
+"""Follows each test and helper from the base to the commit, wherever it went, and says what it has lost."""
+
+from collections import Counter
+from collections.abc import Callable, Hashable, Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from rapidfuzz.distance import Indel
+
+from core.work.proof.inspection import assertion_guards, weakening_lines
+from core.work.proof.inspection import assertion_rules as rules
+from core.work.proof.inspection import suite_shapes as shapes
+from core.work.proof.inspection.findings import Edit, Weakening
+from core.work.proof.inspection.suite_reader import Assertion, Suite, Unit
+from core.work.proof.inspection.syntax_trees import Words
+from core.work.proof.inspection.weakening_lines import Loss
+
+ALIKE, NEARLY_THE_SAME = 0.6, 0.9
+MOST_PAIRS = 250_000
+"""Of tests that are gone with tests that are new. Past it, only the same words or the same name make a move."""
+DELETED = "is deleted"
+
+
+@dataclass(frozen=True)
+class Vocabulary:
+    """The names that the change took out of the product's code, and those that it brought in."""
+
+    lost: frozenset[str] = frozenset()
+    gained: frozenset[str] = frozenset()
+
+
+@dataclass
+class Comparison:
+    edits: list[Edit] = field(default_factory=list)
+    weakened: list[Weakening] = field(default_factory=list)
+    deleted_files: list[str] = field(default_factory=list)
+    changed_helpers: set[str] = field(default_factory=set)
+    """The names of those in files without tests, which other files may use."""
+
+
+def compare(before: list[Suite], after: list[Suite], vocabulary: Vocabulary, data_names: set[str]) -> Comparison:
+    """The suites are those of all changed files, and `data_names` the names of the changed files that tests read."""
+    change = _Change(before, after, vocabulary)
+    losses = {old: loss for old in change.olds if (loss := change.loss_of(old))}
+    found = Comparison(list(change.edits(set(losses), data_names)))
+    kept = {suite.path for suite in after}
+    for suite in before:
+        gone = [unit for unit in suite.tests if unit in losses and unit not in change.pairs]
+        if suite.path not in kept and gone and len(gone) == len(suite.tests):
+            count = "its test" if len(gone) == 1 else f"its {len(gone)} tests"
+            found.weakened.append(Weakening(suite.path, f"the file is deleted, with {count}"))
+            found.deleted_files.append(suite.path)
+    found.weakened += weakening_lines.lines(loss for loss in losses.values() if loss.path not in found.deleted_files)
+    found.weakened += _new_tricks(before, after)
+    found.weakened += weakening_lines.lines(change.new_hooks_that_skip())
+    shared = (suite for suite in after if not suite.tests)
+    found.changed_helpers = {name for suite in shared for name in change.changed_names(suite, old_only=True)}
+    return found
+
+
+def _new_tricks(before: list[Suite], after: list[Suite]) -> list[Weakening]:
+    known = Counter(what for suite in before for what in suite.dialect.tricks(suite.path, suite.root))
+    now = [(suite.path, what) for suite in after for what in suite.dialect.tricks(suite.path, suite.root)]
+    gained = Counter(what for _, what in now) - known
+    return [Weakening(path, what) for path, what in dict.fromkeys(now) if what in gained]
+
+
+class _Change:
+    def __init__(self, before: list[Suite], after: list[Suite], vocabulary: Vocabulary) -> None:
+        self.before = {suite.path: suite for suite in before}
+        self.after = {suite.path: suite for suite in after}
+        self.vocabulary = vocabulary
+        self.olds = [unit for suite in before for unit in suite.units]
+        self.news = [unit for suite in after for unit in suite.units]
+        self.pairs = _pairs(self.olds, self.news)
+        self.origins = {new: old for old, new in self.pairs.items()}
+        self._changed_names: dict[str, set[str]] = {}
+
+    def edits(self, weakened: set[Unit], data_names: set[str]) -> Iterator[Edit]:
+        for new in (unit for unit in self.news if unit.definition.is_test):
+            old = self.origins.get(new)
+            if not old:
+                yield Edit("new", None, new.place)
+            elif not self._is_the_same(old, new):
+                yield Edit("changed", old.place, new.place, old in weakened)
+            elif self._is_affected(new, data_names):
+                yield Edit("affected", old.place, new.place, old in weakened)
+            elif old.place != new.place or old in weakened:
+                yield Edit("moved", old.place, new.place, old in weakened)
+        for old in self.olds:
+            if old.definition.is_test and old not in self.pairs:
+                yield Edit("deleted" if old in weakened else "merged", old.place, None, old in weakened)
+
+    def loss_of(self, old: Unit) -> Loss | None:
+        new = self.pairs.get(old)
+        if not new:
+            return self._loss_of_missing(old)
+        if shapes.SKIPPED in old.marks or shapes.SHADOWED in old.marks:
+            return None
+        path = new.suite.path
+        gained = Counter(new.marks) - Counter(old.marks)
+        if shapes.EXPECTED_TO_FAIL in old.marks:
+            del gained[shapes.MAY_SKIP]
+        if gained:
+            return Loss(path, old.name, next(iter(gained)))
+        if old.words == new.words and old.rows == new.rows and not new.vocabulary & self.changed_names(new.suite):
+            return None
+        if fate := self._lost_assertion(old, new):
+            return Loss(path, old.name, *fate)
+        if old.definition.is_test and old.does_something and not new.does_something:
+            return Loss(path, old.name, "does nothing now")
+        if count := len(self._lost_rows(old, new)):
+            return Loss(path, old.name, "has lost or changed cases", f": {count} of {len(old.rows)}")
+        return None
+
+    def new_hooks_that_skip(self) -> Iterator[Loss]:
+        """Not those that can only reach new tests."""
+        for new in self.news:
+            if new.definition.is_automatic and new not in self.origins and not new.name.startswith("pytest_"):
+                reached = [test for test in new.suite.tests if _is_beside(new, test)]
+                if new.marks and (not new.suite.tests or any(test in self.origins for test in reached)):
+                    yield Loss(new.suite.path, new.name, "now skips tests")
+
+    def changed_names(self, suite: Suite, *, old_only: bool = False) -> set[str]:
+        """Its helpers and constants that are new or changed, and the helpers that use those."""
+        if suite.path not in self._changed_names:
+            was = self.before[suite.path].constants if suite.path in self.before else {}
+            names = {name for name, values in suite.constants.items() if values and values != was.get(name)}
+            names |= {unit.name for unit in suite.helpers if unit in self._touched}
+            while more := {unit.name for unit in suite.helpers if unit.vocabulary & names} - names:
+                names |= more
+            self._changed_names[suite.path] = names
+        names = self._changed_names[suite.path]
+        if old_only:
+            return names & set(self.before[suite.path].words) if suite.path in self.before else set()
+        return names
+
+    @cached_property
+    def _touched(self) -> set[Unit]:
+        return {new for new in self.news if not (old := self.origins.get(new)) or old.words != new.words}
+
+    @cached_property
+    def _fresh(self) -> list[tuple[Unit, Assertion]]:
+        """The assertions that tests which run, and helpers, have gained."""
+        found = []
+        for new in (unit for unit in self.news if unit in self._touched):
+            old = self.origins.get(new)
+            had = Counter((each.kind, each.written) for each in (old.assertions if old else ()))
+            for assertion in new.assertions:
+                had[assertion.kind, assertion.written] -= 1
+                if had[assertion.kind, assertion.written] < 0:
+                    found.append((new, assertion))
+        return found
+
+    def _is_the_same(self, old: Unit, new: Unit) -> bool:
+        if len(old.words) != len(new.words) or old.rows != new.rows or Counter(old.marks) - Counter(new.marks):
+            return False
+        differing = {(was, now) for was, now in zip(old.words, new.words, strict=True) if was != now}
+        return all(was in old.variables and now in new.variables - old.vocabulary for was, now in differing)
+
+    def _is_affected(self, test: Unit, data_names: set[str]) -> bool:
+        shared = [suite for suite in self.after.values() if not suite.tests]
+        names = {name for suite in shared for name in self.changed_names(suite, old_only=True)}
+        if test.suite.path in self.before:
+            names |= self.changed_names(test.suite)
+        hooks = (unit for unit in test.suite.helpers if unit.definition.is_automatic and unit in self._touched)
+        reads_data = any(name in word for word in test.literals for name in data_names)
+        return reads_data or bool(test.vocabulary & names) or any(_is_beside(hook, test) for hook in hooks)
+
+    def _renaming(self, old: Unit, new: Unit) -> rules.IsRenamed:
+        def is_renamed(was: str, now: str) -> bool:
+            if not (was.isidentifier() and now.isidentifier()):
+                return False
+            if was in self.vocabulary.lost and now in self.vocabulary.gained:
+                return True
+            if was in old.variables and now in new.variables:
+                return now not in old.vocabulary or was not in new.vocabulary
+            return now not in old.vocabulary and (was, now) in self._renamed_outside
+
+        return is_renamed
+
+    @cached_property
+    def _renamed_outside(self) -> set[tuple[str, str]]:
+        """Helpers and constants."""
+        found = {(old.name, new.name) for old, new in self.pairs.items() if not old.definition.is_test}
+        for path in self.before.keys() & self.after.keys():
+            was, now = self.before[path].constants, self.after[path].constants
+            found |= {(a, b) for a in was.keys() - now.keys() for b in now.keys() - was.keys() if was[a] == now[b]}
+        return found
+
+    def _lost_assertion(self, old: Unit, new: Unit) -> tuple[str, str] | None:
+        is_renamed, left = self._renaming(old, new), list(new.assertions)
+        missing = []
+        for assertion in (each for each in old.assertions if not rules.is_empty(each)):
+            same = [each for each in left if rules.says_as_much(each, assertion, is_renamed)]
+            if free := [each for each in same if not rules.new_obstacle(each, assertion)]:
+                left.remove(min(free, key=lambda each: (each.expanded != assertion.expanded, -len(each.guards))))
+            else:
+                missing.append((assertion, same))
+        for assertion, same in missing:
+            if same:
+                obstacle = rules.new_obstacle(same[0], assertion)
+                if obstacle == assertion_guards.EARLY_RETURN:
+                    return obstacle, ""
+                return f"has an assertion that {obstacle}", f": `{assertion.quote}`"
+            if not self._is_made_elsewhere(assertion, old, new):
+                verb = "changed" if left else "lost"
+                noun = "a snapshot" if "napshot" in assertion.kind else "an assertion"
+                return f"has {verb} {noun}", f": `{assertion.quote}`"
+        return None
+
+    def _helpers_of(self, unit: Unit) -> list[Unit]:
+        helpers = [each for each in self.news if not each.definition.is_test]
+        used = [each for each in helpers if each.name in unit.vocabulary and each != unit]
+        used += [each for each in helpers if any(each.name in one.vocabulary for one in used) and each not in used]
+        return used + [each for each in unit.suite.helpers if each.definition.is_automatic and each in self._touched]
+
+    def _is_made_elsewhere(self, assertion: Assertion, old: Unit, new: Unit | None) -> bool:
+        """By a test that was split off or merged, a table, or a helper."""
+        if assertion.kind == "call" and self._is_inlined(assertion, old, new):
+            return True
+        for unit in (each for each in self.news if each in self._touched or each == new):
+            if Counter(unit.marks) - Counter(old.marks) or not (unit.definition.is_test or unit == new):
+                continue
+            helpers = self._helpers_of(unit)
+            vocabulary = unit.vocabulary.union(*(helper.vocabulary for helper in helpers))
+            is_heir = unit == new or self._inputs(old) <= vocabulary
+            newly_used = [helper for helper in helpers if helper.name not in old.vocabulary]
+            offered = [(owner, each) for owner, each in self._fresh if owner == unit or owner in helpers]
+            offered += [(helper, each) for helper in newly_used for each in helper.assertions if is_heir]
+            for owner, each in offered:
+                if rules.new_obstacle(each, assertion):
+                    continue
+                is_own = owner == new
+                if not is_own and rules.says_as_much(
+                    each, assertion, self._renaming(old, owner), expanded_only=not is_heir
+                ):
+                    return True
+                has_values = owner != unit or bool(set(unit.rows) - set(old.rows))
+                if is_heir and has_values and rules.is_general_form(each, assertion, vocabulary):
+                    return True
+        return False
+
+    def _inputs(self, old: Unit) -> set[str]:
+        """The values that a test must still have, to be testing what this one did."""
+        kept = self.pairs[old].literals if old in self.pairs else set()
+        return old.literals - kept
+
+    def _is_inlined(self, call: Assertion, old: Unit, new: Unit | None) -> bool:
+        """Whether the test now makes by itself the assertions of the helper that it called."""
+        helper = next((each for each in old.suite.helpers if (each.name,) == call.written[0]), None)
+        if not helper or not new:
+            return False
+        gained = Counter(each.kind for owner, each in self._fresh if owner == new)
+        values = {word for operand in call.written for word in operand} & old.literals
+        return values <= new.vocabulary and not Counter(each.kind for each in helper.assertions) - gained
+
+    def _lost_rows(self, old: Unit, new: Unit | None) -> list[Words]:
+        gone = Counter(set(old.rows)) - Counter(new.rows if new else ())
+        if not gone:
+            return []
+        others = [unit for unit in self.news if unit == new or (unit in self._touched and not unit.marks)]
+        offered = [
+            (self._renaming(old, unit), row)
+            for unit in others
+            for row in set(unit.rows) - set(self.origins[unit].rows if unit in self.origins else ())
+        ]
+        offered += [(self._renaming(old, unit), unit.words) for unit in others if unit not in self.origins]
+        lost = [row for row in gone if not any(rules.has_row(each, row, is_renamed) for is_renamed, each in offered)]
+        return [row for row in lost if not self._is_in_a_new_table(row)]
+
+    def _is_in_a_new_table(self, row: Words) -> bool:
+        """In a file without tests, from which they may import it."""
+        shared = (suite for suite in self.after.values() if not suite.tests and suite.path not in self.before)
+        return any("\0".join(row) in "\0".join(suite.words) for suite in shared)
+
+    def _loss_of_missing(self, old: Unit) -> Loss | None:
+        after = self.after.get(old.suite.path)
+        if old.definition.is_automatic and after and after.tests:
+            lost = [each for each in old.assertions if not self._is_made_elsewhere(each, old, None)]
+            return Loss(old.suite.path, old.name, "has lost an assertion", f": `{lost[0].quote}`") if lost else None
+        never_ran = {shapes.SKIPPED, shapes.SHADOWED, shapes.NOT_COLLECTED}.intersection(old.marks)
+        if (
+            not old.definition.is_test
+            or never_ran
+            or (after and after.root.has_error and old.name in str(after.root.text))
+        ):
+            return None
+        if any(new.words == old.words and not new.definition.is_test for new in self._touched):
+            return Loss(old.suite.path, old.name, shapes.NOT_COLLECTED)
+        twins = (each for each in self.pairs if each.words == old.words and each.suite == old.suite)
+        if any(each.place.titles[:-1] == old.place.titles[:-1] and each.rows == old.rows for each in twins):
+            return None
+        is_kept = all(self._is_made_elsewhere(each, old, None) for each in old.assertions)
+        if old.assertions and is_kept and not self._lost_rows(old, None):
+            return None
+        return Loss(old.suite.path, old.name, DELETED)
+
+
+def _is_beside(hook: Unit, test: Unit) -> bool:
+    group = hook.place.titles[:-1]
+    return test.place.titles[: len(group)] == group
+
+
+def _pairs(olds: list[Unit], news: list[Unit]) -> dict[Unit, Unit]:
+    """What each has become, by the surest sign first."""
+    pairs: dict[Unit, Unit] = {}
+
+    def rest() -> tuple[list[Unit], list[Unit]]:
+        taken = set(pairs.values())
+        return [old for old in olds if old not in pairs], [new for new in news if new not in taken]
+
+    def pair_by(key: Callable[[Unit], Hashable]) -> None:
+        gone, come = rest()
+        waiting: dict[Hashable, list[Unit]] = {}
+        for new in come:
+            waiting.setdefault((new.definition.is_test, key(new)), []).append(new)
+        for old in gone:
+            if same := waiting.get((old.definition.is_test, key(old))):
+                pairs[old] = same.pop(0)
+
+    pair_by(lambda unit: (unit.place, unit.node.text))
+    pair_by(lambda unit: (unit.place, unit.words))
+    pair_by(lambda unit: (unit.name, unit.words))
+    pair_by(lambda unit: unit.words)
+    pair_by(lambda unit: unit.place)
+    gone, come = rest()
+    if len(gone) * len(come) <= MOST_PAIRS:
+        scored = [(score, old, new) for old in gone for new in come if (score := _likeness(old, new))]
+        taken = set()
+        for _, old, new in sorted(scored, key=lambda each: -each[0]):
+            if old not in pairs and new not in taken:
+                pairs[old] = new
+                taken.add(new)
+    pair_by(lambda unit: unit.place.titles if unit.definition.is_test else unit)
+    return pairs
+
+
+def _likeness(old: Unit, new: Unit) -> float:
+    """0 unless `new` can be `old` under another name or in another place. Like words alone are common in a suite."""
+    if old.definition.is_test != new.definition.is_test:
+        return 0
+    words = Indel.normalized_similarity(old.words, new.words)
+    name = Indel.normalized_similarity(old.name, new.name)
+    is_heir = old.literals <= new.literals and words >= ALIKE
+    return words + name if is_heir or (name == 1 and words >= ALIKE) or min(words, name) >= NEARLY_THE_SAME else 0
