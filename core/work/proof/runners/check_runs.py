@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
-from core.base.sandbox.runner import Outcome
+from core.base.sandbox.runner import KILLED, Outcome
 from core.work.proof.results import CaseResult, CheckRun
 from core.work.proof.runners import case_reports, junit_reports, stale_caches
 from core.work.proof.runners.run_folders import RunFolder
@@ -47,7 +47,7 @@ def _collect(site: Site, folder: RunFolder, check: str, outcome: Outcome) -> Che
     report = case_reports.read(folder.reports, site.folder, timed_out=outcome.timed_out)
     output = case_reports.readable_error(outcome.output, site.folder)
     cases = [_explained(case, output) for case in report.cases]
-    was_cut_short = outcome.timed_out or outcome.code > 128 or _broke_a_chain(check, outcome, folder.last_command())
+    was_cut_short = outcome.timed_out or outcome.code == KILLED or _broke_a_chain(check, outcome, folder.last_command())
     return CheckRun(outcome, tuple(cases), report.is_whole and not was_cut_short)
 
 
@@ -62,8 +62,8 @@ def _broke_a_chain(check: str, outcome: Outcome, last_command: str) -> bool:
     """In `a && b`, a failure of `a` keeps the tests of `b` from running."""
     if outcome.ok or "&&" not in check:
         return False
-    whole, last = "".join(check.split()), "".join(last_command.split())
-    return not last or not (last in whole.rpartition("&&")[2] or whole.endswith(last))
+    last = "".join(last_command.split())
+    return not last or last not in "".join(check.rpartition("&&")[2].split())
 
 
 def _numbered(cases: Iterable[CaseResult]) -> Iterator[CaseResult]:

@@ -51,17 +51,18 @@ class RunFolder:
         """Only programs that are there get a wrapper, so that a command which looks for one is not misled."""
         folder = shlex.quote(str(self.path))
         link = f'command -v "$__name" >/dev/null && ln -s ../wrapper {folder}/bin/"$__name"'
-        note_last = f'printf %s "${{BASH_COMMAND-}}" 2>/dev/null >{folder}/last'
+        note_last = f'printf %s "$BASH_COMMAND" 2>/dev/null >|{folder}/last || :'
         steps = [
             f"for __name in {' '.join(WRAPPED)}; do {link}; done",
             f'export PATH={folder}/bin:"$PATH"',
             *_exports(self.path),
-            f"trap {shlex.quote(note_last)} EXIT",
-            f"eval {shlex.quote(check)}",
         ]
-        return "; ".join(steps)
+        if "&&" in check:
+            steps.append(f'[ -z "${{BASH_VERSION-}}" ] || {{ set -T; trap {shlex.quote(note_last)} DEBUG; }}')
+        return "; ".join([*steps, check])
 
     def last_command(self) -> str:
+        """Of a check with `&&` in it, the last command that the shell began."""
         return (read_plain(self.path / "last", 100_000) or b"").decode(errors="replace")
 
     def remove(self) -> None:
