@@ -7,6 +7,7 @@ import click
 
 from bot.cli.common.session import Session, with_session
 from core.base.store.database import transaction
+from core.base.system.text_lists import some_of
 from core.control.actions.admin import source_acts
 from core.control.actions.delivery import merge_policy
 from core.control.actions.delivery.merge_policy import POLICIES, Delivery
@@ -26,6 +27,7 @@ LISTS = {
     "hosts": ("--host", "HOST", "A host that commands and checks may reach."),
     "path_checks": ("--check-for", "PATH=CMD", "The check for changes to those files, in place of the usual one."),
 }
+DETECTED = ("extra_checks", "only_in_ci")
 SWITCHES = {
     "one_at_a_time": ("--one-at-a-time/--side-by-side", "Whether the checks of two changes take turns."),
     "commit_hooks": ("--commit-hooks/--no-commit-hooks", "Whether changes must pass your git's commit hooks."),
@@ -41,6 +43,9 @@ def environment_options(command: Callable[..., Any]) -> Callable[..., Any]:
     options = [
         click.option("--preview", metavar="CMD", help='The command that serves the app on $PORT; "" for none.'),
         click.option("--teardown", metavar="CMD", help="The command that undoes set-up before a clone is removed."),
+        click.option(
+            "--junit", metavar="PATH", help='The JUnit file that the check writes, or a pattern; "" for none.'
+        ),
         *(
             click.option(flag, name, metavar=form, multiple=True, callback=listed, help=f"{text} {again}")
             for name, (flag, form, text) in LISTS.items()
@@ -65,6 +70,14 @@ async def list_sources(session: Session) -> None:
     present = await sources.of((await session.workspace()).id)
     shown = [await _shown(each) for each in present]
     session.say("\n".join(text for text, _ in shown) or "There are no sources.", [row for _, row in shown])
+
+
+@source.command("show")
+@click.argument("name", required=False)
+@with_session
+async def show_source(session: Session, name: str | None) -> None:
+    """Show one source, with its commands and settings."""
+    session.say(*await _shown(sources.choose(await sources.of((await session.workspace()).id), name)))
 
 
 @source.command("add")
@@ -125,11 +138,14 @@ async def delivery(session: Session, name: str | None, **given: str | None) -> N
 def describe(each: Source) -> str:
     if not each.folder.is_dir():
         return f"  {each.name}: the folder {each.path} is missing. Put it back, or run `pocketcrew source remove`."
+    environment = each.environment
     no_check = "none found, so cards will say “no checks”. Set one with `pocketcrew source set --check CMD`."
     lines = [
         f"  {each.name}: {each.path}, merging into {each.branch or 'the folder, which has no git'}",
         f"set-up: {each.setup or 'none'}",
         f"check:  {each.check or ('none' if each.check_given else no_check)}",
+        *(f"{kind + ':':7} {command}" for kind, command in environment.extra_checks.items()),
+        f"only your CI runs: {some_of(environment.only_in_ci, 6)}" if environment.only_in_ci else "",
         f"preview: {each.preview}" if each.preview else "",
         f"delivery: {POLICIES[each.policy]}" if each.policy != "ask" else "",
     ]
@@ -146,7 +162,7 @@ async def _shown(each: Source) -> tuple[str, dict[str, object]]:
     lines = [
         f"    {name.replace('_', ' ')}: {_in_words(value)}"
         for name, value in settings.items()
-        if (value if name in LISTS else value != usual[name])
+        if name not in DETECTED and (value if name in LISTS else value != usual[name])
     ]
     return "\n".join([describe(each), *lines]), _row(each) | settings
 

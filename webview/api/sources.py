@@ -34,6 +34,7 @@ class SourceChange(Body):
     ports: list[str] | None = None
     hosts: list[str] | None = None
     path_checks: list[str] | None = None
+    junit: str | None = None
     one_at_a_time: bool | None = None
     commit_hooks: bool | None = None
     squash: bool | None = None
@@ -54,12 +55,15 @@ class Listed:
     branch: str
     setup: str
     check: str
+    extra_checks: dict[str, str]
+    """By "lint", "types" and "build", what was detected beside the check."""
+    only_in_ci: list[str]
+    junit: str
 
 
 @get()
 async def list_sources(request: Visit) -> list[Listed]:
-    present = await sources.of(request.workspace.id)
-    return [Listed(each.name, each.path, each.branch, each.setup, each.check) for each in present]
+    return list(map(_listed, await sources.of(request.workspace.id)))
 
 
 @post()
@@ -102,6 +106,12 @@ async def change_delivery(request: Visit, name: FromPath[str], data: JSONBody[De
 @delete("/{name:str}")
 async def remove_source(request: Visit, name: FromPath[str]) -> Done:
     return Done.of(await source_acts.remove_source(request.person, await _named(request, name)))
+
+
+def _listed(source: Source) -> Listed:
+    environment = source.environment
+    beside = (dict(environment.extra_checks), list(environment.only_in_ci), environment.junit)
+    return Listed(source.name, source.path, source.branch, source.setup, source.check, *beside)
 
 
 async def _named(request: Visit, name: str) -> Source:

@@ -83,9 +83,13 @@ async def patch(home: Path, source: Source, commit_id: str) -> tuple[Commit | No
 
 
 async def settings(source: Source, *, with_values: bool) -> dict[str, Any]:
-    """As `source_acts.configure_source` takes them. Variables often hold secrets, so their values are for owners."""
+    """As `source_acts.configure_source` takes them, with what detection has found.
+
+    Variables often hold secrets, so their values are for owners.
+    """
     environment = source.environment
     return vars(environment) | {
+        "only_in_ci": list(environment.only_in_ci),
         "files": list(environment.files),
         "variables": [f"{name}={value if with_values else '…'}" for name, value in environment.variables.items()],
         "ports": list(map(str, environment.ports)),

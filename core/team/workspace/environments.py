@@ -27,6 +27,8 @@ class Environment:
     """By pattern, the check that takes the place of the source's own for those files."""
     extra_checks: Mapping[str, str] = field(default_factory=dict)
     """The commands for "lint", "types" and "build" that were detected beside the check. Only detection sets them."""
+    only_in_ci: tuple[str, ...] = ()
+    """What detection found that CI runs and the checks do not."""
     junit: str = ""
     """The JUnit file that the check writes, as a path or a pattern in the checkout."""
     one_at_a_time: bool = False
@@ -86,6 +88,15 @@ def _prefix(given: str) -> str:
     return given.strip()
 
 
+def _junit(given: str) -> str:
+    path = given.strip()
+    parts = path.split("/")
+    is_inside = not path.startswith(("/", "~")) and ".." not in parts
+    if len(path) > 500 or not path.isprintable() or not is_inside or any("**" in part != "**" for part in parts):
+        raise Refusal(f"{given[:80]!r} cannot name a JUnit file: give a path in the repository, such as reports/*.xml.")
+    return path
+
+
 _SHAPE = TypeAdapter(Environment)
 _READERS: dict[str, Any] = {
     "files": lines,
@@ -93,6 +104,7 @@ _READERS: dict[str, Any] = {
     "teardown": str.strip,
     "ports": _ports,
     "path_checks": lambda given: _pairs(given, "[^=]+", "PATH=COMMAND, such as docs/=make docs"),
+    "junit": _junit,
     "one_at_a_time": bool,
     "commit_hooks": bool,
     "branch_prefix": _prefix,

@@ -78,7 +78,7 @@ class Source(Row):
     @property
     def commands(self) -> str:
         named = [("set-up", self.setup), ("check", self.check), ("tear-down", self.environment.teardown)]
-        named += [("preview", self.preview)]
+        named += [*self.environment.extra_checks.items(), ("preview", self.preview)]
         named += [(f"check for {pattern}", command) for pattern, command in self.environment.path_checks.items()]
         return "\n".join(f"# {name}\n{command}" for name, command in named if command)
 

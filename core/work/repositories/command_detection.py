@@ -4,9 +4,11 @@ Set-up has the network and the check does not, so set-up fetches everything. Bot
 .venv/bin and node_modules/.bin first on the PATH.
 """
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
 
+from core.work.repositories import extra_checks
 from core.work.repositories.stacks.compiled import cargo, go, make
 from core.work.repositories.stacks.node import node
 from core.work.repositories.stacks.project_files import Checkout, Stack, chain
@@ -19,6 +21,10 @@ class Commands:
 
     setup: str
     check: str
+    extras: Mapping[str, str] = field(default_factory=dict)
+    """By "lint", "types" and "build", what the check does not run itself. None beside a check that was given."""
+    not_run: tuple[str, ...] = ()
+    """What CI runs and none of these does, in a few words each."""
 
 
 def detect(folder: Path, *, check: str | None = None, tracked: frozenset[str] | None = None) -> Commands:
@@ -29,8 +35,12 @@ def detect(folder: Path, *, check: str | None = None, tracked: frozenset[str] | 
     # Loose Python files beside another stack, or under a Makefile's tests, are not a project of their own.
     is_python = has_python_manifest(checkout) or not (check is not None or others or makefile.test)
     stacks = [python(checkout, check), *others] if is_python else others
-    setup = chain(*(stack.setup for stack in stacks))
-    return Commands(setup, _check(stacks, makefile) if check is None else check)
+    command = _check(stacks, makefile) if check is None else check
+    has_venv = is_python and bool(stacks[0].setup)
+    extras = extra_checks.find(checkout, command, may_add=check is None and bool(command), has_venv=has_venv)
+    if has_venv and extras.python_tools:
+        stacks[0] = python(checkout, check, extras.python_tools)
+    return Commands(chain(*(stack.setup for stack in stacks)), command, extras.by_kind(), extras.not_run)
 
 
 def _check(stacks: list[Stack], makefile: Stack) -> str:

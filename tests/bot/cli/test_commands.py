@@ -122,3 +122,16 @@ def test_a_sources_environment_is_set_shown_without_its_secrets_and_cleared(shop
     assert "variables: KEY=…" in shown and "hosts: api.example.com" in shown and "squash: no" in shown
     cleared = shop.json("source", "set", "--host", "", "--env", "")
     assert (cleared["hosts"], cleared["variables"], cleared["ports"], cleared["squash"]) == ([], [], ["5433"], False)
+
+
+def test_a_source_shows_what_runs_beside_its_check_until_a_person_sets_that(shop, repository):
+    workflow = "on: push\njobs: {ci: {steps: [{run: npm run lint}, {run: npm run e2e}]}}"
+    scripts = '{"scripts": {"test": "jest", "lint": "eslint .", "e2e": "cypress run"}}'
+    repository.commit({"package.json": scripts, ".github/workflows/ci.yml": workflow})
+    shop.ok("source", "remove", "shop")
+    shop.ok("source", "add", repository.path, "--junit", "out/*.xml")
+
+    shown = shop.ok("source", "show")
+    assert "lint:   npm run lint\n    only your CI runs: npm run e2e\n" in shown and "junit: out/*.xml" in shown
+    given = shop.json("source", "set", "--check", "npm test")
+    assert (given["extra_checks"], given["only_in_ci"]) == ({}, ["npm run lint", "npm run e2e"])

@@ -1,6 +1,6 @@
 """Adding a source (a repository or a plain folder) to a workspace, changing its settings, and removing it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from core.base.sandbox.hosts import valid_rule
@@ -116,6 +116,7 @@ async def configure_source(
         setup = source.setup if setup is None and source.setup_given else setup
         check = source.check if check is None and source.check_given else check
         detected = detect(source.folder, check=check, tracked=survey.tracked)
+        changed = source.environment.changed(environment)
         await source.change(
             setup=detected.setup if setup is None else setup.strip(),
             check=detected.check if check is None else check.strip(),
@@ -123,7 +124,7 @@ async def configure_source(
             check_given=check is not None,
             branch=branch or source.branch,
             remote=survey.remote,
-            environment_data=source.environment.changed(environment).dump(),
+            environment_data=replace(changed, extra_checks=detected.extras, only_in_ci=detected.not_run).dump(),
         )
         if hosts is not None:
             await _allow_only(person, source, hosts)

@@ -26,8 +26,12 @@ def go(checkout: Checkout) -> Stack | None:
     return Stack("go mod download", "go test $(go list -m -f '{{.Path}}/...')") if checkout.has("go.work") else None
 
 
+def makefile_text(checkout: Checkout) -> str:
+    return checkout.text("GNUmakefile") or checkout.text("makefile") or checkout.text("Makefile")
+
+
 def make(checkout: Checkout) -> Stack:
-    text = checkout.text("GNUmakefile") or checkout.text("makefile") or checkout.text("Makefile")
+    text = makefile_text(checkout)
     rules = (re.match(r"([^\s:=#][^:=#]*):(?!:*=)", line) for line in text.splitlines())
     targets = [
         name for rule in rules if rule for name in rule[1].split() if not name.startswith(".") and "%" not in name

@@ -19,23 +19,38 @@ def node(checkout: Checkout) -> Stack | None:
     if not checkout.has("package.json"):
         return None
     manifest = checkout.json("package.json")
-    tool, version = _package_manager(checkout, str(manifest.get("packageManager")))
-    if tool != "npm" or any(map(manifest.get, NEEDS)):
-        setup, run = {"npm": _npm, "pnpm": _pnpm, "yarn": _yarn}[tool](checkout, version)
-    else:
-        setup, run = "", "npm"
-    scripts = [name for name, text in table(manifest, "scripts").items() if _does_something(text)]
+    tool, _ = _package_manager(checkout)
+    setup, run = _commands(checkout)
+    scripts = [name for name, text in table(manifest, "scripts").items() if does_something(text)]
     fallback = next((f"{run} run {name}" for name in FALLBACK_SCRIPTS if name in scripts), "")
     if not fallback and checkout.has("tsconfig.json") and "typescript" in table(manifest, "devDependencies"):
         fallback = f"{run} tsc --noEmit" if tool == "yarn" else "tsc --noEmit"
     return Stack(setup, f"{run} test" if "test" in scripts else _workspace_tests(checkout, tool, run), fallback)
 
 
-def _does_something(script: object) -> bool:
+def run_command(checkout: Checkout) -> str:
+    """The package manager, as a command that has no network calls it."""
+    return _commands(checkout)[1]
+
+
+def workspace_members(checkout: Checkout) -> list[str]:
+    return checkout.glob("packages/*/package.json", "apps/*/package.json")[:100]
+
+
+def does_something(script: object) -> bool:
     return isinstance(script, str) and not PLACEHOLDER.search(script[:1000].strip())
 
 
-def _package_manager(checkout: Checkout, declared: str) -> tuple[str, str]:
+def _commands(checkout: Checkout) -> tuple[str, str]:
+    """The set-up, and what scripts are run with."""
+    tool, version = _package_manager(checkout)
+    if tool == "npm" and not any(map(checkout.json("package.json").get, NEEDS)):
+        return "", "npm"
+    return {"npm": _npm, "pnpm": _pnpm, "yarn": _yarn}[tool](checkout, version)
+
+
+def _package_manager(checkout: Checkout) -> tuple[str, str]:
+    declared = str(checkout.json("package.json").get("packageManager"))
     if named := re.match(r"(npm|pnpm|yarn)@(\d+(?:\.\d+){0,2})", declared):
         return named[1], named[2]
     unlocked = "pnpm" if checkout.has("pnpm-workspace.yaml") else "npm"
@@ -76,8 +91,8 @@ def _through_npx(package: str, install: str) -> tuple[str, str]:
 
 
 def _workspace_tests(checkout: Checkout, tool: str, run: str) -> str:
-    members = checkout.glob("packages/*/package.json", "apps/*/package.json")
-    if not any(_does_something(table(checkout.json(name), "scripts").get("test")) for name in members[:100]):
+    members = workspace_members(checkout)
+    if not any(does_something(table(checkout.json(name), "scripts").get("test")) for name in members):
         return ""
     if tool == "pnpm":
         return f"{run} -r test" if checkout.has("pnpm-workspace.yaml") else ""

@@ -9,7 +9,10 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
+import yaml
+
 LONGEST_READ = 2_000_000
+LONGEST_YAML = 200_000
 MOST_FOLDERS = 2_000
 NOT_THE_PROJECTS = {"node_modules", "venv", "site-packages", "vendor", "third_party", "build", "dist", "target"}
 
@@ -46,6 +49,14 @@ class Checkout:
     def toml(self, name: str) -> dict[str, Any]:
         return self._parsed(name, tomllib.loads)
 
+    def yaml(self, name: str) -> dict[str, Any]:
+        return self._parsed(name, lambda text: yaml.safe_load(text[:LONGEST_YAML]))
+
+    def tracks_any_in(self, folder: str) -> bool:
+        if self._tracked is None:
+            return (self.folder / folder).is_dir() and folder not in self.text(".gitignore")
+        return any(name.startswith(f"{folder}/") for name in self._tracked)
+
     def glob(self, *patterns: str) -> list[str]:
         names = {str(path.relative_to(self.folder)) for pattern in patterns for path in self.folder.glob(pattern)}
         return sorted(filter(self.has, names))
@@ -71,7 +82,7 @@ class Checkout:
     def _parsed(self, name: str, parse: Callable[[str], object]) -> dict[str, Any]:
         try:
             return table(parse(self.text(name)))
-        except (ValueError, RecursionError):
+        except (ValueError, RecursionError, yaml.YAMLError):
             return {}
 
 
@@ -80,6 +91,13 @@ def table(value: object, *keys: str) -> dict[str, Any]:
     for key in keys:
         value = value.get(key) if isinstance(value, dict) else None
     return value if isinstance(value, dict) else {}
+
+
+def sequence(value: object) -> list[Any]:
+    """For a setting that may be one value or a list of them."""
+    if value is None:
+        return []
+    return value if isinstance(value, list) else [value]
 
 
 def chain(*commands: str) -> str:

@@ -1,6 +1,7 @@
 """What checks a Python project: pytest or unittest, else its linter or type checker."""
 
 import re
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from core.work.repositories.stacks.project_files import Checkout, Stack, table
@@ -20,19 +21,31 @@ def has_python_manifest(checkout: Checkout) -> bool:
     return checkout.has("pyproject.toml", "setup.py") or bool(requirement_files(checkout))
 
 
-def python(checkout: Checkout, check: str | None) -> Stack:
+def python(checkout: Checkout, check: str | None, extra_tools: Sequence[str] = ()) -> Stack:
     if check is not None:
         # The new environment hides the machine's tools, so it needs those that the user's command names.
         tools = [tool for tool in ("pytest", *LINTERS) if re.search(rf"\b{tool}\b", check)]
         return Stack(python_setup(checkout, tools, only_for_needs=True))
-    declared = "\n".join(map(checkout.text, (*CONFIGURATION, *requirement_files(checkout))))
+    declared = _declared(checkout)
     test = _test_command(checkout, declared)
     tool, lint = ("", "") if test else _linter(checkout, declared)
     tools = ["pytest"] if "pytest" in test else [tool] if tool else []
-    setup = python_setup(checkout, tools, only_for_needs=not tools)
+    setup = python_setup(checkout, tools, only_for_needs=not tools, extra_tools=extra_tools)
     if test and (checkout.folder / "src").is_dir() and not checkout.has("pyproject.toml", "setup.py"):
         test = f"PYTHONPATH=src {test}"
     return Stack(setup, test, lint)
+
+
+def configured_checks(checkout: Checkout) -> Iterator[str]:
+    """The commands of the linters and type checkers that have settings here."""
+    declared = _declared(checkout)
+    for tool, (_, files) in LINTERS.items():
+        if checkout.has(*files) or re.search(rf"(?m)^\[(tool\.)?{tool}\b", declared):
+            yield _linter_command(checkout, tool)
+
+
+def _declared(checkout: Checkout) -> str:
+    return "\n".join(map(checkout.text, (*CONFIGURATION, *requirement_files(checkout))))
 
 
 def _test_command(checkout: Checkout, declared: str) -> str:
@@ -70,8 +83,12 @@ def _unittest_command(checkout: Checkout, files: list[Path]) -> str:
 
 
 def _linter(checkout: Checkout, declared: str) -> tuple[str, str]:
-    for tool, (command, files) in LINTERS.items():
+    for tool, (_, files) in LINTERS.items():
         if checkout.has(*files) or re.search(rf"\b{tool}\b", declared):
-            knows_its_files = {"files", "packages"} & set(table(checkout.toml("pyproject.toml"), "tool", tool))
-            return tool, tool if knows_its_files else command
+            return tool, _linter_command(checkout, tool)
     return "", ""
+
+
+def _linter_command(checkout: Checkout, tool: str) -> str:
+    knows_its_files = {"files", "packages"} & set(table(checkout.toml("pyproject.toml"), "tool", tool))
+    return tool if knows_its_files else LINTERS[tool][0]

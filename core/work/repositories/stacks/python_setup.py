@@ -3,6 +3,7 @@
 import re
 import shlex
 import shutil
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -25,10 +26,19 @@ class Needs:
     text: str
 
 
-def python_setup(checkout: Checkout, tools: list[str], *, only_for_needs: bool) -> str:
-    """`tools` are added if the project omits them; with `only_for_needs` they alone are no reason for a set-up."""
+def python_setup(checkout: Checkout, tools: list[str], *, only_for_needs: bool, extra_tools: Sequence[str] = ()) -> str:
+    """`tools` are added if the project omits them; with `only_for_needs` they alone are no reason for a set-up.
+
+    `extra_tools` are added too, each from the shortest list that has it.
+    """
     pyproject = checkout.toml("pyproject.toml")
-    chosen = _choose(_offered(checkout), tools)
+    offered = _offered(checkout)
+    chosen = _choose(offered, tools)
+    for tool in extra_tools:
+        if _missing([tool], *(each.text for each in chosen)):
+            having = [each for each in offered if not _missing([tool], each.text)]
+            chosen += sorted(having, key=lambda each: len(each.text))[:1]
+    tools = list(dict.fromkeys([*tools, *extra_tools]))
     is_project = "project" in pyproject or table(pyproject, "tool", "uv", "workspace")
     if is_project and (checkout.has("uv.lock", "uv.toml") or "uv" in table(pyproject, "tool")):
         return _uv(checkout, chosen, tools)

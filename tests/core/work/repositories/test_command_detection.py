@@ -166,7 +166,8 @@ def test_commands_follow_from_the_files_however_they_were_saved(detected, files,
     if encoding:
         files = {name: text.replace("\n", "\r\n").encode(encoding) for name, text in files.items()}
 
-    assert detected(files) == Commands(setup, check)
+    commands = detected(files)
+    assert (commands.setup, commands.check) == (setup, check)
 
 
 @pytest.mark.parametrize(
