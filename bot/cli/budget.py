@@ -29,7 +29,7 @@ async def show(session: Session) -> None:
 @budget.command("set")
 @click.option("--tokens", metavar="N", help="In and out, cached ones too; 200k and 2m will do. `off` takes it away.")
 @click.option("--usd", metavar="X", help="Dollars.")
-@click.option("--turns", metavar="N")
+@click.option("--turns", metavar="N", help="Turns. A turn is one run of one agent.")
 @click.option("--minutes", metavar="N", help="Of turns running, added up.")
 @click.option("--per", type=click.Choice(PERS, case_sensitive=False), help="By default day, or issue with --issue.")
 @click.option("--agent", metavar="NAME", default="", help="Count only this agent's work.")

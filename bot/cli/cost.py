@@ -10,7 +10,11 @@ from core.control.reports.cost_reports import By
 
 @click.command()
 @click.option(
-    "--by", type=click.Choice(cost_reports.GROUPINGS, case_sensitive=False), default="agent", show_default=True
+    "--by",
+    type=click.Choice(cost_reports.GROUPINGS, case_sensitive=False),
+    default="agent",
+    show_default=True,
+    help="What each row adds up: an agent, issue, model or day.",
 )
 @click.option("--days", type=int, default=7, show_default=True, help="Today, and those before it.")
 @with_session

@@ -78,7 +78,7 @@ def setup(size: str | None, model: str | None, as_json: bool) -> None:
 
 
 @forge.command()
-@click.option("--days", type=int, default=report.DAYS, show_default=True)
+@click.option("--days", type=int, default=report.DAYS, show_default=True, help="How many days back to count.")
 @with_session
 async def stats(session: Session, days: int) -> None:
     """How often the local model sufficed, and an estimate of what that saved."""

@@ -43,12 +43,16 @@ async def add(session: Session, **fields: Any) -> None:
 
 @goal.command("set")
 @click.argument("number", type=int)
-@click.option("--title")
+@click.option("--title", help="Its new title.")
 @CRITERIA
 @LINK
-@click.option("--unlink", metavar="N", type=int, multiple=True)
+@click.option("--unlink", metavar="N", type=int, multiple=True, help="Take this issue off the goal; may be repeated.")
 @AUTOPILOT
-@click.option("--status", type=click.Choice(["open", "met", "dropped"], case_sensitive=False))
+@click.option(
+    "--status",
+    type=click.Choice(["open", "met", "dropped"], case_sensitive=False),
+    help="Whether it is open, met or dropped.",
+)
 @with_session
 async def set_goal(session: Session, number: int, **fields: Any) -> None:
     """Change a goal."""

@@ -30,7 +30,7 @@ def schedule() -> None:
 @click.argument("line", metavar="CRON")
 @ZONE
 @click.option("--from", "start", metavar="ISO", help="List times after this one, and not now. With no offset, in TZ.")
-@click.option("--count", metavar="N", type=int, default=3, show_default=True)
+@click.option("--count", metavar="N", type=int, default=3, show_default=True, help="How many times to list.")
 @click.option("--json", "as_json", is_flag=True, help="Print JSON alone.")
 @click.option("--workspace", hidden=True, expose_value=False)
 def preview(line: str, zone: str, start: str | None, count: int, as_json: bool) -> None:

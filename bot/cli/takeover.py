@@ -33,10 +33,13 @@ async def take(session: Session, number: int, into: Path | None) -> None:
     if resume:
         lines += ["To go on with the builder's conversation, with your own rights and tools:", f"  {resume}"]
     elif taken.issue.builder:
-        desk = (
+        agent_page = (
             f"{web_address.best(session.settings)}/w/{workspace.id}/team/{(await Agent.get(taken.issue.builder)).name}"
         )
-        lines += ["The builder has no conversation that a program of yours can open. What it did is at", f"  {desk}"]
+        lines += [
+            "The builder has no conversation that a program of yours can open. What it did is at",
+            f"  {agent_page}",
+        ]
     lines.append(f"Commit there, and then run `pocketcrew give {number}`.")
     facts = {"folder": str(taken.folder), "branch": taken.branch, "resume": resume or None}
     session.say("\n".join(lines), issue_row(taken.issue) | facts)

@@ -7,7 +7,7 @@ from webview.pages.frame import SECTIONS, SETTINGS
 
 ALWAYS = {
     **{each.path: f"/{each.path}" for each in SECTIONS},
-    "desk-ceo": "/team/ceo",
+    "agent-ceo": "/team/ceo",
     "forge": "/costs/forge",
     "graph": "/kb/graph",
     "memory": "/kb/memory",
@@ -15,7 +15,7 @@ ALWAYS = {
 WHEN_FULL = {
     **{f"settings-{each.path}": f"/settings/{each.path}" for each in SETTINGS},
     "budgets": "/costs/budgets",
-    "desk": "/team/backend",
+    "agent": "/team/backend",
     "profile": "/team/tech-lead?tab=profile",
     "list": "/issues?view=list",
     "issue": "/issues/1",

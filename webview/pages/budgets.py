@@ -40,7 +40,7 @@ async def costs(
     }
     return await page(
         request,
-        "spending/costs.html",
+        "budgets/costs.html",
         days=days,
         unit=shown,
         total=total,
@@ -54,7 +54,7 @@ async def costs(
 async def budgets(request: Visit) -> Page:
     return await page(
         request,
-        "spending/budgets.html",
+        "budgets/budgets.html",
         budgets=await budget_reports.with_offers(request.workspace.id),
         plans=await budget_reports.plan_use(),
         agents=[agent.name for agent in await agents.active(request.workspace.id) if agent.permanent],
@@ -70,7 +70,7 @@ async def forge_figures(
     request: Visit, days: Annotated[int, QueryParameter(ge=1, le=366)] = forge_reports.DAYS
 ) -> Page:
     found, model = await forge_reports.figures(request.workspace.id, days), local_model.name_in(request.settings)
-    return await page(request, "spending/forge.html", days=days, found=found, model=model, shown=amounts.shown)
+    return await page(request, "budgets/forge.html", days=days, found=found, model=model, shown=amounts.shown)
 
 
 router = Router("/costs", route_handlers=[costs, budgets, forge_figures])

@@ -27,7 +27,7 @@ SECTIONS = (
     Section("team", "Team", "team"),
     Section("attention", "Needs you", "bell"),
     Section("chat", "Chat", "chat"),
-    Section("issues", "Docket", "docket"),
+    Section("issues", "Docket", "board"),
     Section("kb", "Knowledge", "book"),
     Section("goals", "Goals", "target"),
     Section("schedules", "Schedules", "clock"),

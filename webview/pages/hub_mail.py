@@ -14,7 +14,7 @@ from webview.pages.frame import Page, page, part
 @get()
 async def mail_and_contacts(request: Visit) -> Page:
     if (hub := await hub_contacts.hub_of(request.workspace.id)) is None:
-        return await page(request, "hub/joining.html")
+        return await page(request, "hub/join.html")
     return await page(
         request,
         "hub/mail.html",

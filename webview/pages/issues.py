@@ -56,7 +56,7 @@ async def overview(
     }
     return await page(
         request,
-        "docket/overview.html",
+        "issues/overview.html",
         view=view,
         wanted=wanted,
         query=dict(request.query_params),
@@ -76,7 +76,7 @@ async def one(request: Visit, number: FromPath[int]) -> Page:
     notes = await record.notes_on(issue)
     return await page(
         request,
-        "docket/issue.html",
+        "issues/issue.html",
         pull=await pulls.of(issue),
         issue=issue,
         standing=await issue_standing.standing(issue),
@@ -99,7 +99,7 @@ async def change(request: Visit, number: FromPath[int], file: FromQuery[str] = "
     comments = line_comments.on_lines(await record.notes_on(issue), issue.commit)
     return await page(
         request,
-        "docket/diff.html",
+        "issues/diff.html",
         issue=issue,
         standing=await issue_standing.progress(issue),
         changed=changed,

@@ -98,7 +98,7 @@ async def voice(request: Visit) -> Page:
 
 @get("/clock")
 async def clock(request: Visit) -> Page:
-    return await page(request, "settings/clock.html", zones=zoneinfo.available_timezones)
+    return await page(request, "settings/quiet_hours.html", zones=zoneinfo.available_timezones)
 
 
 @get("/keys")

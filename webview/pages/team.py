@@ -1,4 +1,4 @@
-"""The canvas, and each agent's desk."""
+"""The org chart, and each agent's page."""
 
 from litestar import Router, get
 from litestar.params import FromPath, FromQuery
@@ -60,14 +60,14 @@ async def hire(request: Visit, name: FromPath[str]) -> Page:
 
 
 @get("/{name:str}")
-async def desk(request: Visit, name: FromPath[str], tab: FromQuery[str] = "", before: FromQuery[int] = 0) -> Page:
+async def agent_page(request: Visit, name: FromPath[str], tab: FromQuery[str] = "", before: FromQuery[int] = 0) -> Page:
     """A conversation holds what others wrote in private, so it is not for viewers."""
     agent = await anyone_called(request, name)
     role, is_member = await Role.get(agent.role), request.may("member")
     turns = await agent_activity.conversation(agent, before) if is_member else []
     return await page(
         request,
-        "team/desk.html",
+        "team/agent.html",
         agent=agent,
         role=role,
         member=await _member(request, agent.id),
@@ -90,4 +90,4 @@ async def _member(request: Visit, agent_id: int) -> Member | None:
     return next((each for each in await team_reports.members(request.workspace.id) if each.agent.id == agent_id), None)
 
 
-router = Router("/team", route_handlers=[canvas, menu, hire, desk])
+router = Router("/team", route_handlers=[canvas, menu, hire, agent_page])

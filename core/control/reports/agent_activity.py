@@ -1,4 +1,4 @@
-"""An agent's desk: what it has been told, what it did about that, and how full its conversation is."""
+"""An agent's activity: what it has been told, what it did about that, and how full its conversation is."""
 
 from dataclasses import dataclass
 from datetime import datetime
