@@ -21,7 +21,7 @@ from core.control.actions.admin import worker_acts
 from core.control.commands import budget_commands, command_registry
 from core.control.commands.spoken import spoken_parser
 from core.knowledge.index import outline
-from core.knowledge.outlines import parser_process, prose
+from core.knowledge.outlines import file_outline, prose
 from core.knowledge.wiki import front_matter, markup, titles
 from core.team.agents import credits
 from core.team.limits import amounts
@@ -96,7 +96,7 @@ PARSERS = {
     ),
     "issues.csv": (_in_file("issues.csv", _issues), CSV),
     "issues.json": (_in_file("issues.json", _issues), JSON),
-    **{name: (lambda text, name=name: parser_process.outline(name, text), sample) for name, sample in SOURCES.items()},
+    **{name: (lambda text, name=name: file_outline.outline(name, text), sample) for name, sample in SOURCES.items()},
     "blocks": (blocks.parse, BLOCK),
     "applier": (lambda text: applier.apply(text, lambda name: (name, b"def f():\n    x = 1\n")), BLOCK),
     "Markdown for chat": (_for_chat, NOTE),

@@ -2,6 +2,7 @@
 
 import re
 
+WITH_A_GRAMMAR = ("Python", "JavaScript", "TypeScript", "Go", "Rust", "Java")
 _ENDINGS = {
     "Python": "py pyi",
     "JavaScript": "js jsx mjs cjs",

@@ -11,9 +11,13 @@ from core.knowledge.outlines.shapes import Manifest
 
 
 def read(path: str, text: str) -> Manifest | None:
-    name = path.rpartition("/")[2]
-    reader = next((reader for pattern, reader in _READERS.items() if re.fullmatch(pattern, name)), None)
+    reader = reader_of(path)
     return reader(text) if reader else None
+
+
+def reader_of(path: str) -> Callable[[str], Manifest] | None:
+    name = path.rpartition("/")[2]
+    return next((reader for pattern, reader in _READERS.items() if re.fullmatch(pattern, name)), None)
 
 
 def _pinned(table: dict[str, Any]) -> list[str]:

@@ -2,7 +2,7 @@
 
 from core.base.system import priority
 from core.base.system.helper_process import Worker, WorkerDied
-from core.knowledge.outlines import prose
+from core.knowledge.outlines import file_outline, prose
 from core.knowledge.outlines.shapes import Import, Outline
 from core.knowledge.source_files.skip_rules import is_doc
 from core.knowledge.wiki import front_matter, markup
@@ -18,8 +18,15 @@ def new_parser() -> Worker:
 
 
 async def outlines(parser: Worker, texts: dict[str, str]) -> dict[str, Outline]:
-    docs = {path: _of_document(path, text) for path, text in texts.items() if is_doc(path)}
-    return docs | await _parsed(parser, [(path, text) for path, text in texts.items() if path not in docs])
+    found, to_parse = {}, []
+    for path, text in texts.items():
+        if is_doc(path):
+            found[path] = _of_document(path, text)
+        elif file_outline.takes_parsing(path):
+            to_parse.append((path, text))
+        else:
+            found[path] = file_outline.outline(path, text)
+    return found | await _parsed(parser, to_parse)
 
 
 async def _parsed(parser: Worker, files: list[tuple[str, str]]) -> dict[str, Outline]:

@@ -16,7 +16,6 @@ from core.knowledge.outlines.shapes import Outline, Symbol
 MOST_SYMBOLS = 300
 LONGEST_SIGNATURE = 160
 
-GRAMMARS = ("Python", "JavaScript", "TypeScript", "Go", "Rust", "Java")
 _HOLDERS = """class_definition class_declaration abstract_class_declaration class interface_declaration internal_module
     impl_item trait_item mod_item enum_declaration record_declaration"""
 _LEAVES = """function_definition function_declaration generator_function_declaration function_signature

@@ -1,7 +1,8 @@
 import pytest
 
 from core.knowledge.generated.import_targets import Linker
-from core.knowledge.outlines.parser_process import outline
+from core.knowledge.outlines import outliner
+from core.knowledge.outlines.file_outline import outline
 
 PROJECT = {
     "src/shop/__init__.py": "",
@@ -142,3 +143,11 @@ def test_manifests_give_their_dependencies(path, text, dependency):
 )
 def test_what_does_not_parse_is_marked_and_raises_nothing(path, text):
     assert outline(path, text).is_damaged
+
+
+async def test_the_parser_is_started_only_for_a_file_that_takes_parsing():
+    async with outliner.new_parser() as parser:
+        plain = await outliner.outlines(parser, {"run.sh": "#!/bin/sh\n", ".gitignore": ".env\n"})
+        assert plain["run.sh"].is_program and not plain[".gitignore"].is_program and parser.pid is None
+        parsed = await outliner.outlines(parser, {"a.py": "def f(): pass\n", "package.json": '{"name": "shop"}'})
+        assert parsed["a.py"].symbols and parsed["package.json"].manifest and parser.pid
