@@ -8,6 +8,7 @@ from pathlib import Path
 import asyncpg
 import pytest
 
+from core.base.sandbox import runner
 from core.base.store.cluster import Cluster
 from core.base.store.database import connected
 from core.base.store.schema_upgrade import migrate
@@ -36,6 +37,7 @@ pytest_plugins = [
 
 MODEL_KEY = "sk-model-key-that-must-stay-secret"
 _database_numbers = itertools.count()
+_passed_self_tests = []
 os.environ.update(OPT_OUTS)
 
 
@@ -127,7 +129,23 @@ def hold():
 
 
 @pytest.fixture
-async def crew(store, model, repository, tmp_path):
+def _one_self_test(monkeypatch):
+    """The sandbox proves itself once in this process. Its own tests, and each `up`, prove it every time."""
+    try_to_escape = runner.try_to_escape
+
+    async def only_once(state, sandbox):
+        if not _passed_self_tests:
+            outcome = await try_to_escape(state, sandbox)
+            if not outcome.ok:
+                return outcome
+            _passed_self_tests.append(outcome)
+        return _passed_self_tests[0]
+
+    monkeypatch.setattr(runner, "try_to_escape", only_once)
+
+
+@pytest.fixture
+async def crew(store, model, repository, tmp_path, _one_self_test):
     """Arranged, and not yet started."""
     settings = Settings(home=tmp_path / "state", model="scripted", model_url=model.url, model_key=MODEL_KEY)
     settings.home.mkdir()

@@ -40,7 +40,7 @@ def whole_app(site: Site, self_guarded: Sequence[ControllerRouterHandler]) -> Li
             Router("/", route_handlers=pages.ROUTERS, guards=SIGNED_IN, include_in_schema=False),
             Router("/api", route_handlers=api.ROUTERS, guards=SIGNED_IN),
         ],
-        state=State({"site": site, "tries": Tries(), "signatures": Signatures()}),
+        state=new_state(site),
         request_class=Visit,
         request_max_body_size=LARGEST_BODY,
         lifespan=[_speech, _previews],
@@ -52,6 +52,11 @@ def whole_app(site: Site, self_guarded: Sequence[ControllerRouterHandler]) -> Li
         openapi_config=_openapi(),
         logging_config=None,
     )
+
+
+def new_state(site: Site) -> State:
+    """All that the app remembers, besides what its lifespan opens."""
+    return State({"site": site, "tries": Tries(), "signatures": Signatures()})
 
 
 @asynccontextmanager

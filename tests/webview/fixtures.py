@@ -19,6 +19,8 @@ from webview.site import Site
 
 
 class Web:
+    _shared_app = None
+
     def __init__(self, crew):
         self.crew, self.port, self._clients = crew, 0, []
         self.runner = Runner(crew.settings.home, problem="Install bubblewrap.")
@@ -36,7 +38,17 @@ class Web:
         self.port = listener.getsockname()[1]
         web_address.note_port(settings, self.port)
         self.site = Site(Machine(settings, self.runner), presence)
-        self._serving = asyncio.create_task(server.serve(listener, McpRouter(""), self.site))
+        self._serving = asyncio.create_task(server.serve_app(listener, self._app))
+
+    def _app(self):
+        """Building the routes takes longer than most tests do, so one app serves them all, with a new state each."""
+        from webview import app, routes
+
+        if self.crew.settings.hub:  # its routes hold the site
+            return app.create_app(McpRouter(""), self.site)
+        Web._shared_app = Web._shared_app or app.create_app(McpRouter(""), self.site)
+        Web._shared_app.state = routes.new_state(self.site)
+        return Web._shared_app
 
     async def stop(self):
         self._serving.cancel()

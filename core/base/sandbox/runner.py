@@ -104,13 +104,11 @@ class Runner:
         return self._confined
 
     async def _proven(self) -> "Runner":
-        """The self-test has the usual limits: too tight a setting must not pass for a broken sandbox."""
         state, (name, kind) = self._state, _SANDBOXES.get(sys.platform, ("", Sandbox))
         if (program := shutil.which(name)) is None:
             return Runner(state, problem=explain_absence(), limits=self._limits)
         sandbox = kind(str(Path(program).absolute()), state)
-        with escape_attempt(state) as (script, views):
-            outcome = await Runner(state, sandbox).run(Command(script, views, seconds=30))
+        outcome = await try_to_escape(state, sandbox)
         if outcome.ok and outcome.output.strip().endswith(PASSED):
             return Runner(state, sandbox, limits=self._limits)
         return Runner(state, problem=explain_failure(program, outcome.output), limits=self._limits)
@@ -190,6 +188,12 @@ class Runner:
             env |= index_variables()
         prefix = self._sandbox.prefix(views, scratch, network=command.network, bridge=bridge) if self._sandbox else []
         return prefix, env | dict(command.env)
+
+
+async def try_to_escape(state: Path, sandbox: Sandbox) -> Outcome:
+    """The self-test. It has the usual limits: too tight a setting must not pass for a broken sandbox."""
+    with escape_attempt(state) as (script, views):
+        return await Runner(state, sandbox).run(Command(script, views, seconds=30))
 
 
 def _shell(prelude: str, script: int) -> list[str]:
