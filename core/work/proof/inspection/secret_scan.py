@@ -6,7 +6,7 @@ A finding sends the change back, so only what looks random counts: a placeholder
 import math
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from itertools import pairwise
 
 from detect_secrets.core.plugins.util import get_mapping_from_secret_type_to_class
@@ -27,7 +27,7 @@ LEAST_BITS = 3.2
 _TRUSTED = """AWS Access Key, Azure Storage Account access key, Discord Bot Token, GitHub Token, GitLab Token,
     Mailchimp Access Key, NPM tokens, OpenAI Token, PyPI Token, SendGrid API Key, Slack Token, Square OAuth Secret,
     Stripe Access Key, Telegram Bot Token"""
-_DETECTORS: dict[str, type[BasePlugin]] = get_mapping_from_secret_type_to_class()
+_DETECTORS: Mapping[str, type[BasePlugin]] = get_mapping_from_secret_type_to_class()
 _PATTERNS = [
     (kind, pattern)
     for kind, detector in _DETECTORS.items()
