@@ -20,7 +20,8 @@ _EMPTY = re.compile(r"\[\]|\(\)|\{\}|range\(0\)|.*\[0?:0\]|.*\.slice\(0, ?0\)")
 
 def guards(node: Node, top: Node, exits: list[Node]) -> list[str]:
     """`top` is the test, and `exits` are its own."""
-    found = []
+    function = field(node, "function")
+    found = _guards_of_call(node, function) if function else []
     functions = []
     for parent, child in trees.ancestors(node, top):
         found += _guards_of(parent, child, top)

@@ -66,7 +66,7 @@ def _values_of(row: Words) -> list[str]:
     for at, word in enumerate(row):
         is_key = row[at + 1 : at + 2] in ((":",), ("=",)) and word.isidentifier()
         is_label = at > 1 and row[at - 1] in (":", "=") and _LABEL.fullmatch(row[at - 2])
-        is_value = trees.is_literal(word) or (word.isidentifier() and word not in ("pytest", "param"))
+        is_value = trees.is_literal(word) or (word.isidentifier() and word not in ("pytest", "param", "float"))
         if is_value and not is_key and not is_label:
             kept.append(word)
     return kept

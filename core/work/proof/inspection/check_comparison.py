@@ -59,8 +59,8 @@ def compare(
     before = Scripts(scripts | {file.path: file.before for file in files if file.before})
     after = Scripts(scripts | {file.path: file.after or "" for file in files})
     tree = _Tree([path for path in set(old).intersection(new) if languages.of(path)])
-    calls = list(before.calls(check))
-    found = list(_lost_calls(calls, list(after.calls(check)), before, after, tree))
+    calls = list(after.calls(check))
+    found = list(_lost_calls(list(before.calls(check)), calls, before, after, tree))
     reached = {origin.path for origin in (*before.texts, *after.texts)}
     for folder in (file_roles.folder_of(file.path) for file in files if file.path.endswith("package.json")):
         found += _gutted_scripts(folder, before, after, tree)
@@ -210,7 +210,7 @@ def _lost_settings(files: list[ChangedFile], programs: set[str], tree: _Tree) ->
                     groups.setdefault((file_roles.folder_of(each.path), each.tool), ([], []))[side].append(each)
     for (folder, tool), (old, new) in groups.items():
         is_used = tool in programs or PURPOSES[tool] in ("tests", "coverage")
-        is_given_up = not new and PURPOSES[tool] != "coverage"
+        is_given_up = not new and PURPOSES[tool] != "coverage" and tool not in programs
         if is_used and not is_given_up and (what := next(_losses_of_tool(tool, old, new, folder, tree), "")):
             yield Weakening((new or old)[0].path, f"{tool.replace(':', ' ')} {what}")
 

@@ -53,7 +53,7 @@ def _stop(node: Node) -> str:
 
 
 def _tricks(path: str, root: Node) -> list[str]:
-    mains = [text(node) for node in parts(root) if text(field(node, "name")) == "TestMain"]
+    mains = [text(field(node, "body")) for node in parts(root) if text(field(node, "name")) == "TestMain"]
     found = ["TestMain does not run the tests" for main in mains if not re.search(r"\.Run\(\)|\(m\b|, m\b", main)]
     return found + ["TestMain forces the exit code to 0" for main in mains if "os.Exit(0)" in main]
 

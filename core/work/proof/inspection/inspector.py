@@ -46,7 +46,7 @@ async def inspect(git: Repository, base: str, commit: str, check: str) -> Findin
     answer = await _ask(request, files)
 
     unseen = [path for path in changed if path not in files]
-    findings = _with_unseen(_loaded(answer), unseen, old, new)
+    findings = _with_unseen(loaded(answer), unseen, old, new)
     users = await _users(git, commit, answer.get("names", []), {*changed})
     return replace(findings, affected_files=tuple(dict.fromkeys([*findings.affected_files, *users])))
 
@@ -99,12 +99,13 @@ async def _ask(request: dict[str, Any], files: dict[str, list[str | None]]) -> d
             try:
                 return dict(await reader.ask(request | {"files": files}, on_report=note, patience=PATIENCE_SECONDS))
             except WorkerDied:
-                files.pop(at[-1] if at else "", None)
+                if at and files.pop(at[-1], None) is None:
+                    break
     files.clear()
     return {}
 
 
-def _loaded(answer: dict[str, Any]) -> Findings:
+def loaded(answer: dict[str, Any]) -> Findings:
     def place(fields: dict[str, Any] | None) -> Place | None:
         return Place(fields["path"], tuple(fields["titles"])) if fields else None
 

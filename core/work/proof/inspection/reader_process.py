@@ -56,6 +56,9 @@ def read(request: dict[str, Any], report: Report) -> dict[str, Any]:
         except _UNREADABLE:
             reading.unread.append(file.path)
 
+    report("")
+    has_keys = {secret.path for secret in reading.secrets}
+    faults = [(rank, fault) for rank, fault in reading.faults if fault.path not in has_keys]  # a fault quotes its line
     data = [file for file in _having("data", files) + _having("snapshot", files) if file.after is not None]
     data_names = {name for file in data for name in _names_of(file)}
     tests = suite_comparison.compare(reading.before, reading.after, _vocabulary(_having("source", files)), data_names)
@@ -71,7 +74,7 @@ def read(request: dict[str, Any], report: Report) -> dict[str, Any]:
         weakened=tuple(Weakening(each.path, well_formed(each.what)) for each in dict.fromkeys(weakened)),
         secrets=tuple(reading.secrets),
         packages=tuple(map(well_formed, added_packages.added(_having("settings", files)))),
-        faults=tuple(fault_sites.chosen(reading.faults)),
+        faults=tuple(fault_sites.chosen(faults)),
         unread=tuple(reading.unread),
         edits=tuple(tests.edits),
         affected_files=(*unread_tests, *_has_unfound_tests(reading), *filter(None, map(_owner_of_snapshot, data))),

@@ -65,6 +65,14 @@ def _new_tricks(before: list[Suite], after: list[Suite]) -> list[Weakening]:
     return [Weakening(path, what) for path, what in dict.fromkeys(now) if what in gained]
 
 
+@dataclass(frozen=True)
+class _Reach:
+    """The helpers that a test uses, and all words of it and them."""
+
+    helpers: list[Unit]
+    vocabulary: set[str]
+
+
 class _Change:
     def __init__(self, before: list[Suite], after: list[Suite], vocabulary: Vocabulary) -> None:
         self.before = {suite.path: suite for suite in before}
@@ -75,6 +83,8 @@ class _Change:
         self.pairs = _pairs(self.olds, self.news)
         self.origins = {new: old for old, new in self.pairs.items()}
         self._changed_names: dict[str, set[str]] = {}
+        self._gained: dict[Unit, list[Assertion]] = {}
+        self._reaches: dict[Unit, _Reach] = {}
 
     def edits(self, weakened: set[Unit], data_names: set[str]) -> Iterator[Edit]:
         for new in (unit for unit in self.news if unit.definition.is_test):
@@ -139,24 +149,23 @@ class _Change:
     def _touched(self) -> set[Unit]:
         return {new for new in self.news if not (old := self.origins.get(new)) or old.words != new.words}
 
-    @cached_property
-    def _fresh(self) -> list[tuple[Unit, Assertion]]:
-        """The assertions that tests which run, and helpers, have gained."""
-        found = []
-        for new in (unit for unit in self.news if unit in self._touched):
+    def _fresh(self, new: Unit) -> list[Assertion]:
+        """The assertions that it has gained."""
+        if new not in self._gained:
+            self._gained[new] = found = []
             old = self.origins.get(new)
             had = Counter((each.kind, each.written) for each in (old.assertions if old else ()))
-            for assertion in new.assertions:
+            for assertion in new.assertions if new in self._touched else ():
                 had[assertion.kind, assertion.written] -= 1
                 if had[assertion.kind, assertion.written] < 0:
-                    found.append((new, assertion))
-        return found
+                    found.append(assertion)
+        return self._gained[new]
 
     def _is_the_same(self, old: Unit, new: Unit) -> bool:
         if len(old.words) != len(new.words) or old.rows != new.rows or Counter(old.marks) - Counter(new.marks):
             return False
         differing = {(was, now) for was, now in zip(old.words, new.words, strict=True) if was != now}
-        return all(was in old.variables and now in new.variables - old.vocabulary for was, now in differing)
+        return all(was in old.variables and now in new.variables.keys() - old.vocabulary for was, now in differing)
 
     def _is_affected(self, test: Unit, data_names: set[str]) -> bool:
         shared = [suite for suite in self.after.values() if not suite.tests]
@@ -209,35 +218,38 @@ class _Change:
                 return f"has {verb} {noun}", f": `{assertion.quote}`"
         return None
 
-    def _helpers_of(self, unit: Unit) -> list[Unit]:
-        helpers = [each for each in self.news if not each.definition.is_test]
-        used = [each for each in helpers if each.name in unit.vocabulary and each != unit]
-        used += [each for each in helpers if any(each.name in one.vocabulary for one in used) and each not in used]
-        return used + [each for each in unit.suite.helpers if each.definition.is_automatic and each in self._touched]
+    def _reach(self, unit: Unit) -> _Reach:
+        if unit not in self._reaches:
+            helpers = [each for each in self.news if not each.definition.is_test and each != unit]
+            used = [each for each in helpers if each.name in unit.vocabulary]
+            names = unit.vocabulary.union(*(each.vocabulary for each in used))
+            hooks = (each for each in unit.suite.helpers if each.definition.is_automatic and each in self._touched)
+            used = [*(each for each in helpers if each.name in names), *hooks]
+            self._reaches[unit] = _Reach(used, unit.vocabulary.union(*(each.vocabulary for each in used)))
+        return self._reaches[unit]
 
     def _is_made_elsewhere(self, assertion: Assertion, old: Unit, new: Unit | None) -> bool:
         """By a test that was split off or merged, a table, or a helper."""
-        if assertion.kind == "call" and self._is_inlined(assertion, old, new):
+        if assertion.kind == "call" and new and self._is_inlined(assertion, old, new):
             return True
-        for unit in (each for each in self.news if each in self._touched or each == new):
-            if Counter(unit.marks) - Counter(old.marks) or not (unit.definition.is_test or unit == new):
-                continue
-            helpers = self._helpers_of(unit)
-            vocabulary = unit.vocabulary.union(*(helper.vocabulary for helper in helpers))
-            is_heir = unit == new or self._inputs(old) <= vocabulary
-            newly_used = [helper for helper in helpers if helper.name not in old.vocabulary]
-            offered = [(owner, each) for owner, each in self._fresh if owner == unit or owner in helpers]
-            offered += [(helper, each) for helper in newly_used for each in helper.assertions if is_heir]
-            for owner, each in offered:
+        others = (each for each in self.news if each.definition.is_test and each in self._touched and each != new)
+        running = (each for each in others if not Counter(each.marks) - Counter(old.marks))
+        return any(self._makes(unit, assertion, old) for unit in (*filter(None, [new]), *running))
+
+    def _makes(self, unit: Unit, assertion: Assertion, old: Unit) -> bool:
+        reach, is_own = self._reach(unit), self.pairs.get(old) == unit
+        is_heir = is_own or self._inputs(old) <= reach.vocabulary
+        has_new_rows = bool(set(unit.rows) - set(old.rows))
+        for owner in (unit, *reach.helpers):
+            is_newly_used = is_heir and owner != unit and owner.name not in old.vocabulary
+            for each in owner.assertions if is_newly_used else self._fresh(owner):
                 if rules.new_obstacle(each, assertion):
                     continue
-                is_own = owner == new
-                if not is_own and rules.says_as_much(
-                    each, assertion, self._renaming(old, owner), expanded_only=not is_heir
-                ):
+                is_same = rules.says_as_much(each, assertion, self._renaming(old, owner), expanded_only=not is_heir)
+                if is_same and not (is_own and owner == unit):  # there it stands for another of the old ones
                     return True
-                has_values = owner != unit or bool(set(unit.rows) - set(old.rows))
-                if is_heir and has_values and rules.is_general_form(each, assertion, vocabulary):
+                has_values = is_heir and (has_new_rows or owner != unit)
+                if has_values and rules.is_general_form(each, assertion, reach.vocabulary):
                     return True
         return False
 
@@ -246,12 +258,14 @@ class _Change:
         kept = self.pairs[old].literals if old in self.pairs else set()
         return old.literals - kept
 
-    def _is_inlined(self, call: Assertion, old: Unit, new: Unit | None) -> bool:
+    def _is_inlined(self, call: Assertion, old: Unit, new: Unit) -> bool:
         """Whether the test now makes by itself the assertions of the helper that it called."""
         helper = next((each for each in old.suite.helpers if (each.name,) == call.written[0]), None)
-        if not helper or not new:
+        if not helper:
             return False
-        gained = Counter(each.kind for owner, each in self._fresh if owner == new)
+        if helper.name in new.vocabulary and helper in self.pairs and not self.pairs[helper].assertions:
+            return True  # it is the helper that has lost them
+        gained = Counter(each.kind for each in self._fresh(new))
         values = {word for operand in call.written for word in operand} & old.literals
         return values <= new.vocabulary and not Counter(each.kind for each in helper.assertions) - gained
 

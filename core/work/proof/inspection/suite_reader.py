@@ -1,6 +1,7 @@
 """A test file as tests and helpers, each with its assertions and rows. They are worked out when they are asked for."""
 
 import re
+from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -98,7 +99,9 @@ class Unit:
         first = next(iter(parts(field(function, "body"))), None)
         is_docstring = first and first.type == "expression_statement" and parts(first)[0].type == "string"
         left_out = (name if name and name.type not in trees.FUNCTIONS else None, first if is_docstring else None)
-        return trees.words(self.node, lambda node: () if node in left_out else None)
+        outside = (self._nodes(operand) for claim in self.definition.claims for operand in claim.operands)
+        own = trees.words(self.node, lambda node: () if node in left_out else None)
+        return own + tuple(word for nodes in outside for word in self._words(nodes, 0))
 
     @cached_property
     def vocabulary(self) -> set[str]:
@@ -109,9 +112,10 @@ class Unit:
         return set(filter(trees.is_literal, self.vocabulary))
 
     @cached_property
-    def variables(self) -> set[str]:
+    def variables(self) -> Counter[str]:
+        """Each with the number of its functions that set it."""
         scopes = [node for node in trees.walk(self.node) if node.type in trees.FUNCTIONS]
-        return {name for scope in scopes for name in self.suite.bindings.within(scope)}
+        return Counter(name for scope in scopes for name in self.suite.bindings.within(scope))
 
     @cached_property
     def marks(self) -> list[str]:
@@ -184,11 +188,23 @@ class Unit:
 
     def _nodes(self, operand: Operand) -> list[Node | str]:
         nodes: list[Node | str] = [operand] if isinstance(operand, Node | str) else [*operand]
-        if len(nodes) == 1 and isinstance(name := nodes[0], Node):
+        if len(nodes) == 1 and isinstance(name := nodes[0], Node) and self.variables[text(name)] < 2:
             value = self.suite.bindings.value_of(name)
-            if value.type == "identifier" or _is_constant(value) or _EXPECTED.search(text(name)):
+            if value.type == "identifier" or self._is_constant(value) or _EXPECTED.search(text(name)):
                 return [value]
         return nodes
+
+    def _is_constant(self, value: Node) -> bool:
+        nodes = list(trees.walk(value))
+        calls = [trees.callee(each).rpartition(".")[2] for each in nodes if each.type in trees.CALLS]
+        is_made = any(each.type in trees.FUNCTIONS or re.match("new_|.*comprehension", each.type) for each in nodes)
+        looks_up = any(each.type.startswith(("subscript", "index_")) for each in nodes)
+        bound = filter(None, map(self.suite.bindings.of, nodes))
+        has_variables = any(
+            not each.value or not any(map(trees.is_literal, trees.words(each.value)[:1])) for each in bound
+        )
+        has_literal = any(map(trees.is_literal, trees.words(value)))
+        return has_literal and not (is_made or looks_up or has_variables) and all(map(_ONLY_WRAPS.fullmatch, calls))
 
     def _words(self, nodes: list[Node | str], depth: int) -> Words:
         def replace(node: Node) -> Words | None:
@@ -198,8 +214,14 @@ class Unit:
                 if len(statements) != 1 or self.suite.dialect.claims(next(iter(parts(statements[0])), body)):
                     return ("function",)
                 return tuple(word for word in self._words([*statements], depth) if word != "return")
+            if node.type == "await" and not node.child_count:
+                return ()
             binding = self.suite.bindings.of(node)
-            if binding and binding.value and (depth or (_EXPECTED.search(text(node)) and _is_constant(binding.value))):
+            if (
+                binding
+                and binding.value
+                and (depth or (_EXPECTED.search(text(node)) and self._is_constant(binding.value)))
+            ):
                 return self._words([binding.value], max(depth - 1, 0))
             return None
 
@@ -241,15 +263,6 @@ def _branch_to(failure: Node) -> Node | None:
         if parent.type not in ("expression_statement", "block", "statement_block", "statement_list"):
             return None
     return None
-
-
-def _is_constant(node: Node) -> bool:
-    nodes = list(trees.walk(node))
-    calls = [trees.callee(each).rpartition(".")[2] for each in nodes if each.type in trees.CALLS]
-    is_plain = not any(each.type in trees.FUNCTIONS or each.type == "new_expression" for each in nodes)
-    has_literal = any(map(trees.is_literal, trees.words(node)))
-    is_lookup = trees.bare(node).type.startswith(("subscript", "index_", "attribute", "member_"))
-    return is_plain and has_literal and not is_lookup and all(map(_ONLY_WRAPS.fullmatch, calls))
 
 
 def _raises_by_itself(node: Node) -> bool:

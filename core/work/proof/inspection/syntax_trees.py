@@ -13,6 +13,7 @@ from core.knowledge.outlines.syntax import grammar_of
 Words = tuple[str, ...]
 """A string is one word, which begins with a double quote and has no closing one."""
 
+DEEPEST_TREE = 200
 LANGUAGES = ("Python", "JavaScript", "TypeScript", "Go", "Rust")
 
 
@@ -31,12 +32,19 @@ CONDITIONALS = kinds("if_statement if_expression elif_clause")
 TYPES = kinds("type_annotation type_arguments type_parameters type")
 _HOLES = kinds("interpolation template_substitution")
 _WRAPPERS = kinds("parenthesized_expression as_expression satisfies_expression non_null_expression literal_element")
-_SILENT = kinds(", ; ( ) const let var function => async await mut line_continuation")
+_SILENT = kinds(", ; ( ) const let var function => async mut line_continuation")
 _CONSTANTS = kinds("True False None true false null undefined nil")
 
 
 def parse(path: str, data: bytes) -> Node:
-    return Parser(grammar_of(languages.of(path), path.endswith(".tsx"))).parse(data).root_node
+    """Raises ValueError for a tree that is too deep to be walked."""
+    root = Parser(grammar_of(languages.of(path), path.endswith(".tsx"))).parse(data).root_node
+    level = [root]
+    for _ in range(DEEPEST_TREE):
+        level = [child for node in level if node.descendant_count > 20 for child in node.named_children]
+    if level:
+        raise ValueError(f"{path} is nested too deeply.")
+    return root
 
 
 def text(node: Node | None) -> str:
