@@ -2,7 +2,7 @@
 "use strict";
 const fs = require("fs");
 const path = require("path");
-const { args, isSelective, leaveEnvironment, newReport, selection, textOf, writer } = require("./report.cjs");
+const { args, errorText, isSelective, leaveEnvironment, newReport, selection, textOf, writer } = require("./report.cjs");
 
 const SETTINGS = "POCKETCREW_MOCHA"; // Mocha may start itself anew, and has workers
 const settings = () => JSON.parse(process.env[SETTINGS]);
@@ -18,10 +18,6 @@ function prune(suite, wanted) {
 }
 
 const fileOf = (test) => test && (test.file || fileOf(test.parent));
-const describe = (error) => {
-  const { stack = "", message = String(error) } = error || {};
-  return String(stack).includes(message) ? String(stack) : `${message}\n${stack}`;
-};
 
 function listen(runner, report) {
   const keys = new Map();
@@ -38,7 +34,7 @@ function listen(runner, report) {
     // A hook that fails takes the rest of its block with it.
     const lost = test.type === "hook" && test.parent && test.parent.tests ? unreached(test.parent) : [];
     if (test.type === "hook" && !(test.parent && test.parent.tests)) isWhole = false; // in a worker
-    (lost.length ? lost : [test]).forEach((each) => add(each, "failed", describe(error)));
+    (lost.length ? lost : [test]).forEach((each) => add(each, "failed", errorText(error)));
   });
   runner.once("end", () => report.close(isWhole && keys.size >= runner.grepTotal(runner.suite)));
 }

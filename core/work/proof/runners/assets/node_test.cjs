@@ -2,14 +2,14 @@
 "use strict";
 const { spawnSync } = require("child_process");
 const path = require("path");
-const { isSelective, leaveEnvironment, newReport, selection, writer } = require("./report.cjs");
+const { fileURLToPath, pathToFileURL } = require("url");
+const { errorText, isSelective, leaveEnvironment, newReport, selection, writer } = require("./report.cjs");
 
 const STARTER = "POCKETCREW_NODE_TEST";
 const major = parseInt(process.versions.node);
 
 function describe(error) {
-  const cause = (error && error.cause) || error || "";
-  return String((cause.stack || "").includes(cause.message) ? cause.stack : cause.message || cause);
+  return errorText((error && error.cause) || error);
 }
 
 function statusOf(type, { skip, todo, expectFailure }) {
@@ -18,20 +18,26 @@ function statusOf(type, { skip, todo, expectFailure }) {
   return type === "test:pass" ? "passed" : "failed";
 }
 
-// As the reporter.
+// As the reporter. A test's `fork` hands on Node's options, and with them this.
 module.exports = async function* (events) {
-  const isOurs = process.env[STARTER] === String(process.ppid); // a test's `fork` hands on Node's options
-  const report = isOurs && writer("node:test", newReport());
+  if (process.env[STARTER] === String(process.ppid)) await module.exports.record(events);
+  else for await (const event of events) yield "";
+};
+
+module.exports.record = async (events) => {
+  const report = writer("node:test", newReport());
   const titles = [], stderr = new Map(), begun = new Set();
   let file, hasEnded = false, hasCrashed = false;
-  if (isOurs) process.on("exit", () => report.close(hasEnded && !hasCrashed));
+  process.on("exit", () => report.close(hasEnded && !hasCrashed));
   for await (const { type, data } of events) {
-    if (!isOurs) continue;
     if (type === "test:plan") hasEnded = data.nesting === 0;
-    if (type === "test:stderr") stderr.set(path.resolve(data.file), ((stderr.get(path.resolve(data.file)) || "") + data.message).slice(-8000));
+    if (type === "test:stderr") {
+      const from = path.resolve(data.file || "");
+      stderr.set(from, `${stderr.get(from) || ""}${data.message}`.slice(-8000));
+    }
     if (type === "test:start") {
       titles.splice(data.nesting, Infinity, data.name);
-      if (data.nesting === 0) file = (data.entryFile || data.file || "").replace(/^file:\/\/.*/, require("url").fileURLToPath);
+      if (data.nesting === 0) file = (data.entryFile || data.file || "").replace(/^file:\/\/.*/, fileURLToPath);
     }
     if (type !== "test:pass" && type !== "test:fail") continue;
     const { error, duration_ms: milliseconds, type: kind } = data.details;
@@ -77,7 +83,7 @@ module.exports.instrument = (program) => {
   }
   if (!count("--test-reporter")) options.push(`--test-reporter=${major >= 23 ? "spec" : "tap"}`);
   if (!count("--test-reporter-destination")) options.push("--test-reporter-destination=stdout");
-  options.push(`--test-reporter=${require("url").pathToFileURL(__filename)}`, "--test-reporter-destination=stderr");
+  options.push(`--test-reporter=${pathToFileURL(__filename)}`, "--test-reporter-destination=stderr");
   const env = { ...process.env, [STARTER]: String(process.pid) };
   const { status, signal, error } = spawnSync(process.execPath, [...options, ...words], { stdio: "inherit", env });
   if (error) throw error;

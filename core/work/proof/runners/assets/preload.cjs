@@ -7,6 +7,7 @@ const RUNNERS = [
   [/\/(jest|jest-cli)\/bin\/jest\.js$|\/react-scripts\/scripts\/test\.js$/, "./jest.cjs"],
   [/\/vitest\/vitest\.mjs$/, "./vitest.cjs"],
   [/\/mocha\/bin\/_?mocha(\.js)?$/, "./mocha.cjs"],
+  [/\/borp\/borp\.js$/, "./borp.cjs"],
   [/\/(c8|nyc)\/bin\/(c8|nyc)\.js$/, "./coverage.cjs"],
 ];
 

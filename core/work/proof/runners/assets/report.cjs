@@ -2,6 +2,7 @@
 "use strict";
 const fs = require("fs");
 const path = require("path");
+const { inspect } = require("util");
 
 const plan = JSON.parse(fs.readFileSync(path.join(__dirname, "plan.json"), "utf8"));
 const { appendFileSync, readFileSync } = fs; // tests may replace them
@@ -28,6 +29,13 @@ function textOf(file) {
   } catch (error) {
     return "";
   }
+}
+
+// Anything can be thrown.
+function errorText(error) {
+  const { name = "Error", message, stack } = Object(error);
+  if (typeof message !== "string") return inspect(error);
+  return typeof stack === "string" && stack.includes(message) ? stack : `${name}: ${message}`;
 }
 
 // "x is not a function" counts only where x is imported by the test's file, or is a member of what is.
@@ -137,4 +145,4 @@ const args = {
   },
 };
 
-module.exports = { args, isSelective, leaveEnvironment, newReport, relative, selection, textOf, writer };
+module.exports = { args, errorText, isSelective, leaveEnvironment, newReport, relative, selection, textOf, writer };

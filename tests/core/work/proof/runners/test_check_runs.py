@@ -230,3 +230,24 @@ pub fn yes() -> bool { true }
         "a/src/lib.rs - yes (doc)": "passed",
     }
     assert "loud" in result.failed[0].error
+
+
+@pytest.mark.heavy
+async def test_vitests_own_report_is_still_written_and_a_failed_hook_fails_its_tests(new_site):
+    settings = "export default { test: { globals: true, reporters: ['junit'], outputFile: 'their.xml' } }"
+    tests = """import { tax } from "./shop.js";
+it.fails("known", () => { throw new Error() });
+it("named", () => tax());
+describe("b", () => { beforeAll(() => { throw new Error("hook") }); it("unreached", () => {}) });
+"""
+    site = new_site({"vitest.config.mjs": settings, "shop.js": "export const total = 2", "a.test.js": tests})
+
+    result = await run(site, "vitest")
+
+    assert result.is_whole and told(result) == {
+        "a.test.js > known": "expected_failure",
+        "a.test.js > named": "failed, lacks a name",
+        "a.test.js > b": "failed",
+        "a.test.js > b > unreached": "failed",
+    }
+    assert (site.folder / "their.xml").read_text().startswith("<?xml")
