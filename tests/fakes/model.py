@@ -10,6 +10,8 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import PIL.Image
 
+from tests.fakes.threaded import ServedInAThread
+
 PAUSE = ": pause\n\n"
 
 
@@ -88,7 +90,7 @@ def decode_image(data, media_type):
     return image
 
 
-class ModelServer:
+class ModelServer(ServedInAThread):
     """`script(request)` returns the final text, a `Call` or a list of them. It may block.
 
     The list may also hold a `Thought`, and a `threading.Event` at which the stream stalls until it is set.
@@ -113,14 +115,6 @@ class ModelServer:
         self.http.fake = self
         self.root = f"http://127.0.0.1:{self.http.server_port}"
         self.url = f"{self.root}/v1"
-
-    def __enter__(self):
-        threading.Thread(target=self.http.serve_forever, args=(0.02,), daemon=True).start()
-        return self
-
-    def __exit__(self, *_):
-        self.http.shutdown()
-        self.http.server_close()
 
 
 class _Server(ThreadingHTTPServer):

@@ -13,20 +13,20 @@ import socket
 import ssl
 import subprocess
 import tarfile
-import threading
 import zipfile
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import pytest
 
+from tests.fakes.threaded import ServedInAThread
 from tests.repositories import UserRepository
 
 NAME = "packages.test"
 TARBALL, WHEEL = "/shout/-/shout-1.0.0.tgz", "/files/shout-1.0.0-py3-none-any.whl"
 
 
-class Registry:
+class Registry(ServedInAThread):
     """Each holds one package, `shout`. `uploads` has whatever was not a reading request."""
 
     def __init__(self, folder, name="127.0.0.1", *, tls=False):
@@ -43,14 +43,6 @@ class Registry:
             context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
             context.load_cert_chain(folder / "host.pem", folder / "host.key")
             self.http.socket = context.wrap_socket(self.http.socket, server_side=True, do_handshake_on_connect=False)
-
-    def __enter__(self):
-        threading.Thread(target=self.http.serve_forever, args=(0.02,), daemon=True).start()
-        return self
-
-    def __exit__(self, *_):
-        self.http.shutdown()
-        self.http.server_close()
 
     @property
     def downloads(self):

@@ -1,10 +1,11 @@
 """A web site on loopback, which stands for a host outside the sandbox."""
 
-import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
+from tests.fakes.threaded import ServedInAThread
 
-class Site:
+
+class Site(ServedInAThread):
     """`pages` maps a path to its text, or to a status, headers and a body."""
 
     def __init__(self, pages=None):
@@ -13,14 +14,6 @@ class Site:
         self.http.site = self
         self.host = f"127.0.0.1:{self.http.server_port}"
         self.url = f"http://{self.host}"
-
-    def __enter__(self):
-        threading.Thread(target=self.http.serve_forever, args=(0.02,), daemon=True).start()
-        return self
-
-    def __exit__(self, *_):
-        self.http.shutdown()
-        self.http.server_close()
 
     def command(self, path="/", *, tunnel=False):
         """Fetches a page through the proxy that the environment names, although this host is on loopback."""
