@@ -34,12 +34,24 @@ def pytest_collection_modifyitems(config, items):
 
 
 def sample(items):
-    chosen, taken = [], Counter()
+    """One case of a test stands for its others."""
+    chosen, taken, seen = [], Counter(), set()
     for item in items:
-        if not is_heavy(item) and taken[item.path] < 1:
-            taken[item.path] += 1
+        group, most = quota(item)
+        if not is_heavy(item) and item.function not in seen and taken[group] < most:
+            taken[group] += 1
+            seen.add(item.function)
             chosen.append(item)
     return chosen
+
+
+def quota(item):
+    """The group that a test counts against, and how many of that group are run."""
+    if "product" in item.fixturenames:
+        return (item.path.parent, "the installed command"), 1
+    if "postgres" in item.fixturenames:
+        return (item.path, "a database"), 1
+    return (item.path, "neither"), 4
 
 
 def is_heavy(item):

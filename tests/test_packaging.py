@@ -41,6 +41,7 @@ def snapshot(tmp_path_factory):
     return folder
 
 
+@pytest.mark.heavy
 def test_the_wheel_holds_every_file_of_the_packages_and_nothing_else(snapshot, tmp_path):
     uv("build", "--python", sys.executable, "--out-dir", tmp_path, snapshot)
 
@@ -49,6 +50,7 @@ def test_the_wheel_holds_every_file_of_the_packages_and_nothing_else(snapshot, t
     assert packed == set(run("git", "ls-files", "-z", *PACKAGES, cwd=snapshot).strip("\0").split("\0"))
 
 
+@pytest.mark.heavy
 def test_an_install_from_a_git_url_runs_beside_another_core_package(snapshot, tmp_path):
     venv, elsewhere = tmp_path / "venv", tmp_path / "elsewhere"
     for package in PACKAGES:

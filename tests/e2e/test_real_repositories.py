@@ -22,6 +22,8 @@ from core.work.issues import issues
 from tests.fakes.scripts import run, since_mail, submit, wish_of
 from tests.waiting import PATIENCE, eventually
 
+pytestmark = pytest.mark.heavy
+
 WISHES = ("alpha", "beta")
 
 

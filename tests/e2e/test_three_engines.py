@@ -1,9 +1,13 @@
+import pytest
+
 from tests.crew import ANN
 from tests.e2e.test_request_to_merge import assert_no_secret_was_shown, has_button
 from tests.engines import MODELS, find_opencode
 from tests.fakes import scripts
 from tests.repositories import CHECK
 from tests.waiting import wait_until
+
+pytestmark = pytest.mark.heavy
 
 
 def test_a_team_on_three_engines_takes_a_request_and_a_direction_to_a_merge(

@@ -22,6 +22,7 @@ AWKWARD = ["plain", "my crew 100%h $HOME ${X}", 'it\'s "é" a\\b; <&>']
 
 @pytest.mark.skipif(sys.platform != "linux", reason="systemd")
 @pytest.mark.parametrize("name", AWKWARD)
+@pytest.mark.heavy
 def test_systemd_verifies_the_unit_and_reads_back_its_paths(name, tmp_path):
     job = Job(tmp_path / name, "worker", 90, tmp_path / name / "pocketcrew")
     (file := tmp_path / "pocketcrew.service").write_text(systemd.unit(job))

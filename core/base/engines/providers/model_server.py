@@ -2,8 +2,6 @@
 
 from typing import Any
 
-import httpx
-
 from core.base.engines.common import limit_resets
 from core.base.engines.common.protocol import Account, BadLogin, EngineFailure, UsageLimit
 from core.base.engines.providers.known_providers import provider_of
@@ -24,6 +22,8 @@ def client_options(url: str) -> dict[str, Any]:
 
 async def ask(account: Account, url: str, body: dict[str, Any] | None = None, *, seconds: float = 10) -> Any:
     """The JSON at one of the server's addresses. With a body, it is a POST."""
+    import httpx  # slow to import, and most commands ask no server
+
     require_no_transaction("A model server")
     headers = {"Authorization": f"Bearer {account.key}"} if account.key else {}
     if provider_of(account) == "anthropic":
@@ -68,6 +68,8 @@ def explain_status(account: Account, status: int, body: object) -> EngineFailure
 
 
 def shown_address(url: str) -> str:
+    import httpx
+
     try:
         return str(httpx.URL(url).copy_with(userinfo=b"", query=None))
     except httpx.InvalidURL:

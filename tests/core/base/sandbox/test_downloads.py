@@ -45,6 +45,7 @@ def run(package_managers, sandboxed, views, registry):
 
 
 @pytest.mark.parametrize("tool", DOWNLOADS)
+@pytest.mark.heavy
 async def test_real_tools_download(run, registry, tool):
     outcome = await run(DOWNLOADS[tool])
     assert outcome.ok and outcome.refused == {}, outcome.output
@@ -53,6 +54,7 @@ async def test_real_tools_download(run, registry, tool):
 
 
 @pytest.mark.parametrize("tool", UPLOADS)
+@pytest.mark.heavy
 async def test_real_tools_publish_only_where_a_person_has_allowed_the_host(run, registry, tool, monkeypatch):
     outcome = await run(UPLOADS[tool])
     assert not outcome.ok and "403" in outcome.output, outcome.output
@@ -62,6 +64,7 @@ async def test_real_tools_publish_only_where_a_person_has_allowed_the_host(run, 
 
 
 @pytest.mark.parametrize("tls", [False, True])
+@pytest.mark.heavy
 async def test_a_mirror_on_this_machine_is_for_downloads_too(run, tmp_path, monkeypatch, tls):
     with Registry(tmp_path / "local", "localhost", tls=tls) as local:
         local.become_the_users_mirror(monkeypatch)

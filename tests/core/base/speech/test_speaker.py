@@ -29,6 +29,7 @@ async def test_the_online_service_gets_text_as_text_and_its_faults_are_named(spe
     assert [path.name for path in tmp_path.iterdir()] == ["a.ogg"]
 
 
+@pytest.mark.heavy
 async def test_the_systems_voice_speaks_and_names_a_voice_that_it_lacks(tmp_path):
     async with Speaker(Settings(home=tmp_path)) as speaker:
         assert await speaker.speak(AWKWARD, Voice(False, language="de"), tmp_path / "a.ogg") > 1
@@ -38,6 +39,7 @@ async def test_the_systems_voice_speaks_and_names_a_voice_that_it_lacks(tmp_path
 
 
 @pytest.mark.parametrize("output", ['> "$1"', ""])
+@pytest.mark.heavy
 async def test_a_named_program_reads_the_text_and_writes_a_file_or_stdout(tmp_path, output):
     (tmp_path / "sound").write_bytes(notes.note("Hello."))
     script = f'cd {shlex.quote(str(tmp_path))}; (echo "$0"; cat) > given; cat sound {output}'

@@ -22,6 +22,8 @@ from tests.speech import notes
 from tests.speech.models import whisper_folder
 from tests.waiting import eventually
 
+pytestmark = pytest.mark.heavy
+
 SENTENCE = "Please fix the broken login page."
 
 

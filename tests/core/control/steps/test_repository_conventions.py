@@ -31,6 +31,7 @@ async def merge(crew, ask):
     await crew.issue(status="done")
 
 
+@pytest.mark.heavy
 async def test_commits_are_in_style_pass_the_hooks_are_signed_and_need_not_be_squashed(crew, tmp_path):
     theirs, key = crew.repository, tmp_path / "key"
     subprocess.run(["ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", key], check=True)

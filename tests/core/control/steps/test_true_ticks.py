@@ -46,6 +46,7 @@ def flaky(crew):
         yield fails_on
 
 
+@pytest.mark.heavy
 async def test_what_one_change_leaves_in_its_home_reaches_no_other_builder_or_check(crew):
     poison = "echo script-shell=/bin/true > ~/.npmrc; mkdir -p ~/.npm/_cacache; touch ~/.npm/_cacache/poison"
     scripts = {"test": "sh check.sh", "postinstall": "sh install.sh"}
@@ -64,6 +65,7 @@ async def test_what_one_change_leaves_in_its_home_reaches_no_other_builder_or_ch
     assert "code 0, and printed nothing" in next(r for r in second if r.texts("result")).texts("result")[0]
 
 
+@pytest.mark.heavy
 async def test_installs_share_a_cache_that_only_the_target_branch_has_written(crew, registry):
     manifest = {"dependencies": {"shout": "1.0.0"}, "scripts": {"test": "node -e 'require(\"shout\")'"}}
     crew.repository.commit({"package.json": json.dumps(manifest)})

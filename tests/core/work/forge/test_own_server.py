@@ -34,6 +34,7 @@ def test_the_size_fits_the_machine(gigabytes, cores, size):
     assert model_download.size_for(gigabytes, cores) == size
 
 
+@pytest.mark.heavy
 async def test_setup_downloads_with_progress_and_afterwards_needs_no_hub(tmp_path):
     (files := tmp_path / "files").mkdir()
     (files / "qwen2.5-coder-0.5b-instruct-q4_k_m.gguf").symlink_to(llama.model_file())
@@ -58,6 +59,7 @@ async def test_setup_downloads_with_progress_and_afterwards_needs_no_hub(tmp_pat
         assert await setup("--size", "0.5b") == [said, ""] and hub.requests == asked
 
 
+@pytest.mark.heavy
 async def test_a_real_model_runs_the_pipeline_on_a_server_that_starts_on_demand_and_stops_when_idle(crew):
     def after_the_forge(request):
         mend = Call("forge_take_over", {"blocks": block('    return "Hi"\n', '    return "Bye"\n', "part.py")})

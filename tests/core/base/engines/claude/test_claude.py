@@ -21,6 +21,8 @@ from tests.fakes.model import Call, Entry, Failure
 from tests.paths import ROOT
 from tests.waiting import eventually
 
+pytestmark = pytest.mark.heavy
+
 bench = claude_bench.bench
 
 KILLED_OWNER = """

@@ -15,6 +15,8 @@ from tests.core.base.engines.claude import claude_bench
 from tests.core.base.engines.claude.claude_bench import KEY
 from tests.fakes.model import Call
 
+pytestmark = pytest.mark.heavy
+
 bench = claude_bench.bench
 
 

@@ -14,6 +14,8 @@ from tests.fakes.model import Call, Failure
 from tests.fakes.scripts import in_order
 from tests.fakes.site import Site
 
+pytestmark = pytest.mark.heavy
+
 
 @pytest.fixture
 async def on_codex(crew, monkeypatch):
