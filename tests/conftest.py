@@ -22,7 +22,7 @@ from tests.fakes.discord import DiscordServer
 from tests.fakes.model import ModelServer
 from tests.fakes.scripts import Cast
 from tests.fakes.telegram import TelegramServer
-from tests.product import Product
+from tests.product import Product, warm_cli
 from tests.repositories import UserRepository
 
 pytest_plugins = [
@@ -187,9 +187,15 @@ async def either(request, telegram, discord, crew):
     return server
 
 
+@pytest.fixture(scope="session")
+def _warm_cli():
+    with warm_cli() as prefix:
+        yield prefix
+
+
 @pytest.fixture
-def product(tmp_path):
-    product = Product(tmp_path)
+def product(tmp_path, _warm_cli):
+    product = Product(tmp_path, _warm_cli)
     yield product
     product.close()
     if product.process:

@@ -4,20 +4,34 @@ import json
 import os
 import subprocess
 import sys
-from contextlib import suppress
+import tempfile
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import psutil
 
 from core.base.store.cluster import Cluster
 from tests.crew import ANN
+from tests.paths import ROOT
 from tests.waiting import PATIENCE, wait_until
 
 PROGRAM = str(Path(sys.executable).with_name("pocketcrew"))
 
 
+@contextmanager
+def warm_cli():
+    """Gives what to put before a command line, to have tests/warm_cli.py run it."""
+    script, pipe = str(ROOT / "tests/warm_cli.py"), subprocess.PIPE
+    with tempfile.TemporaryDirectory(dir="/tmp") as folder:  # a socket's path must be short
+        address = f"{folder}/cli"
+        with subprocess.Popen([sys.executable, "-I", script, "serve", address], stdin=pipe, stdout=pipe) as server:
+            assert server.stdout.readline() == b"ready\n"
+            yield [sys.executable, "-I", "-S", script, "run", address]
+
+
 class Product:
-    def __init__(self, folder):
+    def __init__(self, folder, warm=()):
+        self._warm, self._has_run = warm, False
         self.folder, self.home = folder, folder / "state"
         self.settings = {"HOME": str(self.home), "PORT": "0"}
         self.env = {}
@@ -75,7 +89,9 @@ class Product:
         return self.process.wait(PATIENCE)
 
     def run(self, *arguments, typed=""):
-        command = [PROGRAM, *map(str, arguments)]
+        """A test's first command starts cold, and so does any with `env`, which Python may read as it starts."""
+        command = [*(self._warm if self._has_run and not self.env else ()), PROGRAM, *map(str, arguments)]
+        self._has_run = True
         options = {"env": self.environment(), "cwd": self.folder, "timeout": PATIENCE}
         return subprocess.run(command, input=typed, capture_output=True, text=True, **options)
 
