@@ -7,7 +7,7 @@ from typing import Annotated
 from litestar import Router, get
 from litestar.params import FromPath, FromQuery, QueryParameter
 
-from core.control.actions.issues import issue_standing, line_comments
+from core.control.actions.issues import issue_progress, line_comments
 from core.control.reports import issue_list
 from core.control.reports.issue_list import Filter
 from core.team.agents import agents
@@ -79,7 +79,7 @@ async def one(request: Visit, number: FromPath[int]) -> Page:
         "issues/issue.html",
         pull=await pulls.of(issue),
         issue=issue,
-        standing=await issue_standing.standing(issue),
+        standing=await issue_progress.standing(issue),
         parent=await Issue.get(issue.parent) if issue.parent else None,
         parts=(await links.parts_of(issue))[: record.MOST_PARTS_SHOWN],
         blockers=await links.blockers_of(issue),
@@ -101,7 +101,7 @@ async def change(request: Visit, number: FromPath[int], file: FromQuery[str] = "
         request,
         "issues/diff.html",
         issue=issue,
-        standing=await issue_standing.progress(issue),
+        standing=await issue_progress.progress(issue),
         changed=changed,
         opened=diffs.fitting(changed, file),
         only=file,

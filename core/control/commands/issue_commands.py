@@ -6,7 +6,7 @@ from core.base.store.slow_parts import outside
 from core.base.system import text_lists
 from core.base.system.refusal import Refusal
 from core.base.system.text_length import clip, one_line
-from core.control.actions.issues import issue_create, issue_notes, issue_standing
+from core.control.actions.issues import issue_create, issue_notes, issue_progress
 from core.control.actions.issues.issue_notes import Entry
 from core.control.commands.command_arguments import WHICH, issue_and_rest, wants_all
 from core.control.commands.command_call import Call, Reply
@@ -49,7 +49,7 @@ async def show_issue(call: Call) -> str:
     kept = record.progress_record(notes) | {"attachment": [Path(n.text).name for n in notes if n.kind == "attachment"]}
     lately = [f"{note.author}: {_in_brief(note.text)}" for note in notes if note.kind not in kept][-LAST_NOTES:]
     sections = [
-        "\n".join([f"{issue.label}: {await issue_standing.progress(issue)}", *facts]),
+        "\n".join([f"{issue.label}: {await issue_progress.progress(issue)}", *facts]),
         clip(issue.description, 1000),
         f"Requirements\n{clip(issue.requirements, 600)}" if issue.requirements else "",
         text_lists.section("Its issues", await record.parts(issue)),

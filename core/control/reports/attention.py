@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from core.base.system.text_length import one_line
-from core.control.actions.issues.issue_standing import progress
+from core.control.actions.issues.issue_progress import progress
 from core.control.actions.lifecycle import dispatch
 from core.team.agents import agents, chart, credits
 from core.team.agents.agents import Agent

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from core.base.store.slow_parts import outside
 from core.base.system.refusal import Refusal
-from core.control.actions.issues import issue_standing
+from core.control.actions.issues import issue_progress
 from core.team.agents import agents
 from core.team.workspace.sources import Source
 from core.work.delivery import changes
@@ -49,7 +49,7 @@ async def outline(issues: list[Issue]) -> list[str]:
         for issue in issues:
             if (issue.parent if issue.parent in shown else None) == parent:
                 indent = "  " * (depth - 1) + "↳ " if depth else ""
-                found.append(f"{indent}{_marks(issue)}{issue.label}: {await issue_standing.progress(issue)}")
+                found.append(f"{indent}{_marks(issue)}{issue.label}: {await issue_progress.progress(issue)}")
                 found += await branch(issue.id, depth + 1)
         return found
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from core.base.store.presence_connection import is_present
 from core.base.system.text_lists import MOST_LINES, section
-from core.control.actions.issues import issue_standing
+from core.control.actions.issues import issue_progress
 from core.control.reports import attention, issue_reports
 from core.team.agents import agents
 from core.team.agents.agents import Agent
@@ -68,7 +68,7 @@ async def status(person: Person, workspace_id: int) -> str:
         section("Waiting for you", waiting),
         f"Your inbox has {unread} unread." if unread else "",
         section("Trouble", list({agent.failure: None for agent in busy if agent.failure})),
-        section("Issues", [f"{issue.label}: {await issue_standing.progress(issue)}" for issue in listed], left_out),
+        section("Issues", [f"{issue.label}: {await issue_progress.progress(issue)}" for issue in listed], left_out),
         section("Agents", [f"{agent.name}: {agent.state}" for agent in busy]),
     ]
     return "\n\n".join(filter(None, sections))

@@ -179,7 +179,7 @@ async def test_what_has_to_wait_or_is_not_run_is_said(crew, chat):
 async def test_a_file_goes_with_a_new_issue_and_stop_on_its_card_stops_nobody_else(crew, chat):
     await crew.start()
     chat.say(ANN, "/new The button is off", files=[("shot.png", picture())])
-    card = await seen(chat, ANN, "#1 The button is off")
+    card = await seen(chat, ANN, lambda message: message.text.startswith("#1 The button is off"))
     assert "(Attached: " in (await crew.issue()).description
     await settled(chat)
     chat.say(ANN, "/stop", reply_to=card)

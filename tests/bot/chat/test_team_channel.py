@@ -148,7 +148,8 @@ async def test_rights_are_checked_at_the_press_and_a_refusal_in_a_group_is_priva
     await crew.to_card("alpha")
     card = await seen(either, group, button("Merge"))
     either.command(ANN, "/people Bob remove")
-    await seen(either, ANN, lambda message: "Ann: owner" in message.text and "Bob" not in message.text)
+    left = (await seen(either, ANN, "Removed Bob.")).text.partition("\n\n")[2]
+    assert "Ann: owner" in left and "Bob" not in left
     for who, refusal in ((BOB, "not in that workspace"), (EVE, "not on this team")):
         press = either.press(who, card, "Merge")
         assert refusal in await eventually(lambda press=press: either.acknowledged.get(press))

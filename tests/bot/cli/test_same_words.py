@@ -66,4 +66,4 @@ async def test_the_terminal_goes_on_to_a_cards_next_question(office, run):
     more = [{"question": "Which size?", "options": ["S", "L"]}]
     await office.use("ceo", "ask_human", question="Which colour?", options=["Red", "Blue"], more=more)
     (ask,) = await office.cards("question")
-    assert (await run(f"ask answer {ask.id} red")).startswith("Red. ceo asks (2 of 2): Which size?\n[S]  [L]")
+    assert (await run(f"ask answer {ask.id} red")).startswith("“Red” chosen. ceo asks (2 of 2): Which size?\n[S]  [L]")

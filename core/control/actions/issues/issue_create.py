@@ -9,7 +9,7 @@ from core.base.system.settings import Settings
 from core.base.system.text_length import one_line
 from core.control.actions.act_result import ActResult
 from core.control.actions.authority import Boss, as_boss
-from core.control.actions.issues import issue_edit, issue_notes, issue_standing
+from core.control.actions.issues import issue_edit, issue_notes, issue_progress
 from core.control.actions.issues.issue_edit import Edit
 from core.control.actions.lifecycle import issue_closure, issue_trust
 from core.team.messages import mail
@@ -92,7 +92,7 @@ async def file_and_compare(
 
 async def result_of(filed: Filed) -> ActResult[Filed]:
     issue = filed.issue
-    standing = await issue_standing.standing(issue)
+    standing = await issue_progress.standing(issue)
     if not filed.is_new:
         return ActResult(filed, f"That is {issue.label}, which is already open: {standing}.")
     under = f", as part of {(await Issue.get(issue.parent)).label}" if issue.parent else ""

@@ -7,7 +7,7 @@ from core.base.system.refusal import Refusal
 from core.base.system.settings import Settings
 from core.control.actions.act_result import ActResult
 from core.control.actions.authority import Boss, as_boss
-from core.control.actions.issues import issue_assign, issue_standing, issue_status
+from core.control.actions.issues import issue_assign, issue_progress, issue_status
 from core.control.actions.lifecycle import dispatch, issue_closure, issue_trust
 from core.team.agents.agents import Agent
 from core.team.messages import asks, mail
@@ -73,7 +73,7 @@ async def edit(
         await dispatch.dispatch(workspace_id)
         issue = await Issue.get(issue.id)
         priority = f"{issue.priority} priority, " if change.priority else ""
-        return ActResult(issue, f"{issue.label}: {priority}{await issue_standing.standing(issue)}.")
+        return ActResult(issue, f"{issue.label}: {priority}{await issue_progress.standing(issue)}.")
 
 
 async def apply(boss: Boss, issue: Issue, change: Edit) -> None:

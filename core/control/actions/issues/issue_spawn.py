@@ -3,7 +3,7 @@
 from core.base.system.settings import Settings
 from core.control.actions.act_result import ActResult
 from core.control.actions.authority import as_boss
-from core.control.actions.issues import issue_assign, issue_standing
+from core.control.actions.issues import issue_assign, issue_progress
 from core.control.actions.lifecycle import dispatch, handover, issue_closure
 from core.team.agents.agents import Agent
 from core.team.messages import mail
@@ -23,7 +23,7 @@ async def spawn(
         agent = await issue_assign.spawn(boss, role_name, task, issue, thread.id)
         if not agent.pending:
             return ActResult(agent, f"Started {agent.name}.")
-        wait = await issue_standing.wait_of_spawn(agent)
+        wait = await issue_progress.wait_of_spawn(agent)
         return ActResult(agent, f"{agent.name} is lined up, and starts by itself once {wait}.")
 
 

@@ -10,7 +10,7 @@ from core.control.actions.delivery import merge_policy
 from core.control.actions.delivery.merge_policy import Delivery
 from core.control.actions.issues import issue_edit, line_comments
 from core.control.actions.issues.issue_edit import Edit
-from core.control.actions.issues.issue_standing import progress
+from core.control.actions.issues.issue_progress import progress
 from core.control.actions.issues.line_comments import Spot
 from core.control.actions.messages import person_messages
 from core.team.messages import asks, mail

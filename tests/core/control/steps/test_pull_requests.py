@@ -10,7 +10,7 @@ from core.control.actions.admin import source_acts
 from core.control.actions.delivery import merge_policy
 from core.control.actions.delivery.merge_policy import Delivery
 from core.control.actions.issues import issue_notes
-from core.control.actions.issues.issue_standing import progress
+from core.control.actions.issues.issue_progress import progress
 from core.control.actions.lifecycle import issue_cancel
 from core.control.steps import github_outages, pull_request_poll, pull_request_push
 from core.team.messages import asks

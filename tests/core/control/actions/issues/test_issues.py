@@ -156,7 +156,7 @@ async def test_a_repeat_gives_the_open_issue_and_a_near_match_is_shown_beside_it
     assert "Filed #2" in result and "near to #1 Add dark mode" in result
     assert "That is #1" in await office.command("/new Add dark mode\nAlso on the login page")
     assert "Also on the login page" in await office.command("/issue 1")
-    assert "It is near to\n• #" in await office.command("/new Test dark mode")
+    assert "It is near to #" in await office.command("/new Test dark mode")
     assert (await office.command("/issues remove dark")).startswith("#2 Remove dark mode: not started")
 
 
