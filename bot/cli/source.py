@@ -123,7 +123,7 @@ async def remove_source(session: Session, name: str) -> None:
 
 @source.command("delivery")
 @click.argument("name", required=False)
-@click.option("--policy", metavar="POLICY", help="ask, auto or pull_request.")
+@click.option("--policy", metavar="POLICY", help="ask, proven, auto or pull_request.")
 @click.option("--protected", metavar="PATHS", help="What `auto` asks for beside the usual, such as migrations,*.lock.")
 @click.option("--label", metavar="LABEL", help='Issues on GitHub that get it are taken on; "" for none.')
 @with_session

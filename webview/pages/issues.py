@@ -13,7 +13,9 @@ from core.control.reports.issue_list import Filter
 from core.team.agents import agents
 from core.team.messages import asks
 from core.team.workspace import attachment_files, sources
-from core.work.delivery import pulls, takeovers
+from core.work.issues.issues import Issue
+from core.work.issues.issue_steps import APPROVED_STEPS
+from core.work.delivery import issue_proofs, pulls, takeovers
 from core.work.issues import issues, links, record, screenshots
 from core.work.issues.fields import PRIORITIES, STATUSES
 from core.work.issues.issues import Issue
@@ -78,6 +80,7 @@ async def one(request: Visit, number: FromPath[int]) -> Page:
         request,
         "issues/issue.html",
         pull=await pulls.of(issue),
+        proof=_proof(issue),
         issue=issue,
         standing=await issue_progress.standing(issue),
         parent=await Issue.get(issue.parent) if issue.parent else None,
@@ -102,6 +105,7 @@ async def change(request: Visit, number: FromPath[int], file: FromQuery[str] = "
         "issues/diff.html",
         issue=issue,
         standing=await issue_progress.progress(issue),
+        proof=_proof(issue),
         changed=changed,
         opened=diffs.fitting(changed, file),
         only=file,
@@ -109,6 +113,11 @@ async def change(request: Visit, number: FromPath[int], file: FromQuery[str] = "
         screenshots=list(map(attachment_files.name_of, await screenshots.of(issue))),
         cards=await cards.shown(merges),
     )
+
+
+def _proof(issue: Issue) -> list[str]:
+    is_approved = issue.step in APPROVED_STEPS or bool(issue.landed)
+    return [*issue_proofs.lines(issue), *([issue_proofs.verdict_of_reviewer(issue)] if is_approved else [])]
 
 
 async def _staff(workspace_id: int) -> dict[str, object]:

@@ -20,7 +20,3 @@ def short(number: float) -> str:
         if number >= size * 0.9995:
             return f"{number / size:.3g}{letter}"
     return f"{number:.0f}"
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' if number != 1 else ''}"

@@ -17,6 +17,7 @@ from core.control.actions.issues.issue_from_github import Want
 from core.control.actions.issues.issue_notes import Entry
 from core.control.actions.lifecycle import issue_cancel
 from core.control.reports import issue_reports
+from core.work.delivery import issue_proofs
 from core.work.issues import issues, record
 from core.work.issues.fields import STATUSES, valid_choice
 from core.work.repositories import folders
@@ -85,6 +86,7 @@ async def show_issue(session: Session, number: int) -> None:
         await record.as_text(found) + (f"\n\nIts clone is in {clone}." if found.base else ""),
         issue_row(found)
         | await record.fields(found)
+        | {"proof": issue_proofs.of(found).facts() if found.proof else None}
         | {"progress": record.progress_record(notes)}
         | {"record": [{"author": note.author, "text": note.text} for note in notes]},
     )

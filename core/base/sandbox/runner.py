@@ -28,7 +28,7 @@ from core.base.sandbox.views import Views
 from core.base.system import priority
 from core.base.system.refusal import Refusal
 from core.base.system.slow_work import require_no_transaction
-from core.base.system.text_length import Clipper
+from core.base.system.text_length import Clipper, clip
 
 OUTPUT_LIMIT = 30_000
 TIMED_OUT, KILLED = 124, 137
@@ -65,6 +65,12 @@ class Outcome:
     @property
     def ok(self) -> bool:
         return self.code == 0 and not self.timed_out
+
+    def describe(self, seconds: float, limit: int) -> str:
+        """To follow the command's name. `seconds` was its time limit."""
+        ending = f"was ended after its limit of {seconds:g} s" if self.timed_out else f"exited with code {self.code}"
+        output = clip(self.output.strip(), limit)
+        return f"{ending}:\n{output}" if output else f"{ending}, and printed nothing."
 
 
 @dataclass(frozen=True)

@@ -16,6 +16,10 @@ def without_styles(text: str) -> str:
     return _STYLE.sub("", text)
 
 
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' if number != 1 else ''}"
+
+
 class Clipper:
     """`clip` for a program's output, in bounded memory. Colours, which a project's settings may force, are left out."""
 

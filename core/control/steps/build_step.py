@@ -1,6 +1,7 @@
 """The step "building". The builder works in its clone, and ends the step with the tool `submit_work`."""
 
 from core.base.system.refusal import Refusal
+from core.base.system.text_length import one_line
 from core.control.actions.lifecycle import rework
 from core.team.messages import asks
 from core.team.permissions.rights import as_agent
@@ -10,8 +11,11 @@ from core.work.delivery import merges, pulls
 from core.work.issues import issue_moves, record
 from core.work.issues.issues import Issue
 
+LONGEST_REASON = 300
+UNJUDGED = {"checked_with": "", "proof": "", "review": "", "reservation": "", "card_lines": []}
 
-async def submit(lease: Lease, commit: str, summary: str, *, base: str) -> None:
+
+async def submit(lease: Lease, commit: str, summary: str, *, base: str, reason: str = "") -> None:
     """New work voids whatever was said of the old: its checks, its review and its approval."""
     async with as_agent(lease, "builder"):
         issue = await Issue.get(lease.agent.issue)
@@ -23,7 +27,9 @@ async def submit(lease: Lease, commit: str, summary: str, *, base: str) -> None:
         moot = await asks.open_about(issue.workspace, issue.id, "merge", "stuck", "host")
         await asks.withdraw(moot, "there is new work.")
         await record.add(issue, f"Submitted {commit[:10]}: {summary}", lease.agent.name)
-        await issue.change(checked_with="", review="", card_lines=[], broken_base="", follow_up="")
+        await issue.change(**UNJUDGED, broken_base="", follow_up="")
+        if reason.strip():
+            await issue.change(insisted=f"The builder's reason: {one_line(reason, LONGEST_REASON)}")
         await issue_moves.move(issue, "checking", commit=commit, summary=summary)
 
 

@@ -1,73 +1,78 @@
-"""The step "checking": runs the source's checks on the submitted commit. Then it goes to a reviewer, or back."""
+"""The step "checking": proves the submitted commit. Then it goes to a reviewer, or back."""
 
 from dataclasses import replace
 
 from core.base.system.text_length import clip
 from core.control.actions.lifecycle import rework
-from core.control.steps import (
-    review_step,
-)
+from core.control.steps import review_step
 from core.control.steps.stale_guard import unless_moved
 from core.team.permissions import rights
+from core.work.checkouts import review_checkouts
 from core.work.checkouts.clones import Clone
-from core.work.delivery import base_failures, base_waits, changes, checks, pulls
-from core.work.delivery.checks import Plan, Result
-from core.work.issues import record
+from core.work.delivery import base_waits, changes, check_plans, pulls
 from core.work.issues.issues import Issue
-from core.work.repositories import folders, mirrors
+from core.work.proof import blame, proof_text, prover
+from core.work.proof.checks import Plan, Result
+from core.work.proof.proofs import Proof
+from core.work.repositories import mirrors
 
 LONGEST_DIFF_IN_MAIL = 40_000
 FAILED = "the checks failed on a clean checkout"
+HOLDS_A_KEY = "it holds what looks like a secret key"
 BASE_WAS_BROKEN = (
     "The checks failed through no fault of yours, and that has been mended on the target branch. Your clone has been "
     "moved onto it, with conflict markers wherever both sides changed the same lines."
+)
+MAY_INSIST = (
+    "If it has to be so, as when the issue changes what an old test expects, submit it as it is, and say why in "
+    "`reason`. The person who merges is shown that."
 )
 
 
 async def check(clone: Clone) -> None:
     machine, issue, source, home = clone.machine, clone.issue, clone.source, clone.machine.settings.home
-    plan = await checks.plan_for(machine, source, issue.commit, with_hooks=True)
+    plan = await check_plans.plan_for(machine, source, issue.commit, with_hooks=True)
     if plan != Plan() and not await rights.for_source_commands(machine, source, issue.thread):
         return
     if await base_waits.is_waiting(home, issue, source):
         return
-    result, compared_with = await _run_checks(clone, plan)
-    tip = await mirrors.mirror_of(home, source).resolve(mirrors.TARGET)
-    if not await base_waits.settle(issue, source, tip, result):
+    context = check_plans.context_for(machine, issue, clone.sources)
+    result, proof = await prover.prove(context, issue.commit, issue.base, plan)
+    compared_with = await mirrors.sync(home, source) if result.is_shared else issue.base
+    if compared_with != issue.base:  # the target branch may have been mended since
+        result = await blame.compare(context, compared_with, plan, replace(result, is_shared=False))
+    if not await base_waits.settle(issue, source, await context.mirror.resolve(mirrors.TARGET), result):
         return
     if result.failed:
-        await _send_back(issue, result, compared_with)
+        await _send_back(issue, result, HOLDS_A_KEY if proof.secrets else FAILED, compared_with)
+    elif objections := _new_objections(issue, proof):
+        async with unless_moved(issue) as issue:
+            await issue.change(objections=[*issue.objections, *objections])
+            await rework.object_to(issue, "\n\n".join([*objections.values(), MAY_INSIST]))
     else:
-        await _send_to_review(clone, plan, result)
+        await _send_to_review(clone, proof)
 
 
-async def _run_checks(clone: Clone, plan: Plan) -> tuple[Result, str]:
-    """Also the commit with which a failure was last compared: the issue's base or, if that fails too, a newer one."""
-    machine, issue = clone.machine, clone.issue
-    result = await base_failures.judge(machine, issue, clone.sources, issue.commit, issue.base, plan)
-    if not result.is_shared:
-        return result, issue.base
-    tip = await mirrors.sync(machine.settings.home, clone.source)
-    if tip != issue.base:
-        result = await base_failures.compare(machine, issue, clone.sources, tip, plan, replace(result, is_shared=False))
-    return result, tip
-
-
-async def _send_back(seen: Issue, result: Result, compared_with: str) -> None:
+async def _send_back(seen: Issue, result: Result, what: str, compared_with: str) -> None:
     async with unless_moved(seen) as issue:
         pull = await pulls.of(issue)
         if compared_with == issue.base or (pull and pull.number):
-            await rework.bounce(issue, FAILED, result.report)
+            await rework.bounce(issue, what, result.report)
         else:  # its base has been mended since, which counts against nobody
             await rework.send_back(issue, compared_with, BASE_WAS_BROKEN)
 
 
-async def _send_to_review(clone: Clone, plan: Plan, result: Result) -> None:
-    home, issue, source = clone.machine.settings.home, clone.issue, clone.source
-    await mirrors.check_out(home, source, issue.commit, folders.checkout(home, issue, source, "reviewer"))
-    patch = clip(await changes.patch(home, source, issue.commit), LONGEST_DIFF_IN_MAIL)
-    async with unless_moved(issue) as issue:
-        for warning in checks.warnings(result):
-            await issue.change(card_lines=[*issue.card_lines, warning])
-            await record.add(issue, warning)
-        await review_step.request(issue, plan.check, patch)
+def _new_objections(issue: Issue, proof: Proof) -> dict[str, str]:
+    found = {}
+    if proof.weakened:
+        found["weakened"] = proof_text.about_weakened(proof)
+    if proof.without.found == "passes":
+        found["hollow"] = proof_text.about_hollow_tests(proof)
+    return {kind: text for kind, text in found.items() if kind not in issue.objections}
+
+
+async def _send_to_review(clone: Clone, proof: Proof) -> None:
+    await review_checkouts.renew(clone)
+    patch = await changes.patch(clone.machine.settings.home, clone.source, clone.issue.commit)
+    async with unless_moved(clone.issue) as issue:
+        await review_step.request(issue, proof, clip(patch, LONGEST_DIFF_IN_MAIL))

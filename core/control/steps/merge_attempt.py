@@ -10,11 +10,14 @@ from core.team.permissions import rights
 from core.team.workspace import events, sources
 from core.team.workspace.sources import Source
 from core.team.workspace.workspaces import changing
-from core.work.delivery import base_failures, base_waits, changes, checks, pushes, target_branch
+from core.work.delivery import base_waits, changes, check_plans, issue_proofs, pushes, target_branch
 from core.work.delivery.changes import Conflict
 from core.work.delivery.merges import Merge
 from core.work.issues import record
 from core.work.issues.issues import Issue
+from core.work.proof import blame
+from core.work.proof.checks import Plan, Result
+from core.work.proof import checks
 from core.work.repositories import mirrors
 
 
@@ -35,11 +38,13 @@ class FailedChecks:
 
 
 @dataclass(frozen=True)
-class SecondTry:
-    """The checks of the rebased commit passed only then, and nobody has said yes to a card that told of that."""
+class NeedsCard:
+    """The rebased commit passed only on the second try, or but for old failures, and no card has told of that."""
+
+    result: Result
 
 
-Halt = Waiting | Conflict | FailedChecks | SecondTry
+Halt = Waiting | Conflict | FailedChecks | NeedsCard
 
 
 async def attempt(machine: Machine, merge: Merge, issue: Issue) -> Landed | Halt | None:
@@ -76,17 +81,19 @@ async def _rebase_and_check(machine: Machine, merge: Merge, issue: Issue, source
     candidate = await changes.rebase(machine.settings.home, issue, source, merge.commit, tip)
     if isinstance(candidate, Conflict):
         return candidate
-    plan = await checks.plan_for(machine, source, merge.commit)
-    if plan.check and (candidate, plan.check) != (issue.commit, issue.checked_with):
+    plan = await check_plans.plan_for(machine, source, merge.commit)
+    if plan != Plan() and (candidate, plan.check) != (issue.commit, issue.checked_with):
         if issue.broken_base == tip or not await rights.for_source_commands(machine, source, issue.thread):
             return Waiting("")
-        result = await base_failures.judge(machine, issue, await sources.headed_by(source), candidate, tip, plan)
+        context = check_plans.context_for(machine, issue, await sources.headed_by(source))
+        result = await blame.judge(context, candidate, tip, plan)
         if not await base_waits.settle(issue, source, tip, result):
             return Waiting("")
         if result.failed:
             return FailedChecks(result.report)
-        if result.needed_second_try and checks.SECOND_TRY not in issue.card_lines:
-            return SecondTry()
+        is_newly_flaky = result.needed_second_try and checks.SECOND_TRY not in issue_proofs.findings(issue)
+        if is_newly_flaky or not set(result.old_failures) <= set(issue_proofs.of(issue).old_failures):
+            return NeedsCard(result)
     await merge.change(candidate=candidate, onto=tip)
     return None
 

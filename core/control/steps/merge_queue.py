@@ -1,5 +1,7 @@
 """The step "merging": works through one source's queue of approved changes, and acts on each attempt's outcome."""
 
+from dataclasses import replace
+
 from core.base.jobs.queue import enqueue
 from core.base.sandbox.machine import Machine
 from core.base.store.database import OUTAGES
@@ -7,16 +9,17 @@ from core.base.system.logs import explain
 from core.base.system.text import well_formed
 from core.control.actions.lifecycle import rework
 from core.control.steps import merge_finish
-from core.control.steps.merge_attempt import FailedChecks, Halt, Landed, SecondTry, Waiting, attempt
+from core.control.steps.merge_attempt import FailedChecks, Halt, Landed, NeedsCard, Waiting, attempt
 from core.team.workspace import events
 from core.team.workspace.sources import Source
 from core.team.workspace.workspaces import Workspace, changing
 from core.work.checkouts.clones import Clone
-from core.work.delivery import checks, merges
+from core.work.delivery import issue_proofs, merges
 from core.work.delivery.changes import Conflict
 from core.work.delivery.merges import Merge
 from core.work.issues import issue_moves, record
 from core.work.issues.issues import Issue
+from core.work.proof.checks import Result
 from core.work.repositories import mirrors
 
 LOOK_AGAIN_SECONDS = 2
@@ -60,7 +63,8 @@ async def _see_through(machine: Machine, merge_id: int) -> bool:
 async def _is_outdated(merge: Merge, issue: Issue) -> bool:
     """Whether the policy has changed under it. It then goes back for the card that the new one calls for."""
     source = await Source.get(merge.source)
-    lacks_a_card = merge.approval is None and merge.state == "queued" and source.policy != "auto"
+    may_go_unasked = source.policy == "auto" or (source.merges_unasked and issue_proofs.of(issue).verdict == "proven")
+    lacks_a_card = merge.approval is None and merge.state == "queued" and not may_go_unasked
     if not (source.lands_on_remote or lacks_a_card):
         return False
     async with changing(issue.workspace):
@@ -93,8 +97,8 @@ async def _act_on(machine: Machine, merge: Merge, issue: Issue, outcome: Landed 
             case FailedChecks(report):
                 problem = f"the checks fail on top of the latest {source.branch or 'files'}"
                 await _send_back(merge, issue, tip, problem, report)
-            case SecondTry():
-                await _ask_again(merge, issue, source, tip)
+            case NeedsCard(result):
+                await _ask_again(merge, issue, source, tip, result)
 
 
 async def _note_wait(merge: Merge, issue: Issue, reason: str) -> None:
@@ -104,13 +108,17 @@ async def _note_wait(merge: Merge, issue: Issue, reason: str) -> None:
     await events.emit(issue.thread, "notice", news, issue=issue.id)
 
 
-async def _ask_again(merge: Merge, issue: Issue, source: Source, tip: str) -> None:
+async def _ask_again(merge: Merge, issue: Issue, source: Source, tip: str, result: Result) -> None:
     await merge.change(state="void")
-    await record.add(issue, f"Rebased on {tip[:10]}. {checks.SECOND_TRY}")
-    await issue_moves.move(issue, "approval", card_lines=[*issue.card_lines, checks.SECOND_TRY])
+    proof = issue_proofs.of(issue)
+    old_failures = tuple(dict.fromkeys([*result.old_failures, *proof.old_failures]))
+    proof = replace(proof, old_failures=old_failures, warnings=tuple(dict.fromkeys([*proof.warnings, *result.warnings])))
+    what = "passed only on the second try" if not result.old_failures else "have failures that are not of this change"
+    await record.add(issue, f"Rebased on {tip[:10]}, where its checks {what}.")
+    await issue_moves.move(issue, "approval", proof=proof.dump())
     if merge.approval:
-        news = f"#{issue.number} is not merged yet: on the latest {source.branch or 'files'} its checks "
-        news += "passed only on the second try, so you get a new card."
+        news = f"#{issue.number} is not merged yet: on the latest {source.branch or 'files'} its checks {what}, "
+        news += "so you get a new card."
         await events.emit(issue.thread, "notice", news, issue=issue.id)
 
 

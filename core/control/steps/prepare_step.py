@@ -9,8 +9,9 @@ from core.team.messages import mail
 from core.team.permissions import rights
 from core.work.checkouts import worker_loans
 from core.work.checkouts.clones import Clone
-from core.work.delivery import base_failures, base_waits, checks, pulls, pushes
-from core.work.delivery.checks import Plan, Result
+from core.work.delivery import base_waits, check_plans, pulls, pushes
+from core.work.proof import blame, checks
+from core.work.proof.checks import Plan, Result
 from core.work.issues import issue_moves, record
 from core.work.issues.issues import LATEST, Issue
 from core.work.repositories import commits, mirrors
@@ -63,7 +64,7 @@ async def _set_up(clone: Clone, base: str) -> Result:
         return Result()
     result = await checks.set_up_failure(machine, clone.source, outcome)
     if issue.onto:
-        return await base_failures.compare(machine, issue, clone.sources, base, Plan(), result)
+        return await blame.compare(check_plans.context_for(machine, issue, clone.sources), base, Plan(), result)
     return replace(result, is_shared=not issue.mends_base)  # a new clone is the untouched base
 
 

@@ -16,8 +16,9 @@ from core.team.messages import asks
 from core.team.permissions import rights
 from core.team.workspace import untrusted
 from core.work.checkouts.clones import Clone
-from core.work.delivery import base_failures, changes, checks, merges, public_text, pulls, pushes
-from core.work.delivery.checks import Result
+from core.work.delivery import changes, check_plans, issue_proofs, merges, public_text, pulls, pushes
+from core.work.proof import prover
+from core.work.proof.checks import Plan, Result
 from core.work.delivery.pulls import Pull
 from core.work.issues import issue_moves, issues, record
 from core.work.repositories import mirrors
@@ -161,7 +162,7 @@ async def _wait(clone: Clone, pull: Pull, what: str, *, needs_a_person: bool = F
 
 
 async def _offer(clone: Clone, pull: Pull, failed: str) -> None:
-    """The source's check has to have passed on this very head, whoever pushed it."""
+    """The proof has to be of this very head, whoever pushed it, and of all the pushes together."""
     machine, issue, source = clone.machine, clone.issue, clone.source
     has_failed = pull.waiting_for.startswith(FAILS_HERE)
     if (has_failed and issue.flag) or await asks.open_about(issue.workspace, issue.id, "merge"):
@@ -169,23 +170,21 @@ async def _offer(clone: Clone, pull: Pull, failed: str) -> None:
     if has_failed:  # a person has cleared the flag, and so it is tried again
         await pull.change(waiting_for="")
     tree = await changes.tree_of(machine.settings.home, source, pull.head)
-    plan = await checks.plan_for(machine, source, issue.commit)
-    lines = issue.card_lines
-    if plan.check and (tree, plan.check) != (pull.checked, issue.checked_with):
-        if not await rights.for_source_commands(machine, source, issue.thread):
+    plan, proof = await check_plans.plan_for(machine, source, issue.commit), issue_proofs.of(issue)
+    fork = await mirrors.mirror_of(machine.settings.home, source).resolve(f"{issue.commit}^")
+    if (tree, fork, plan.check) != (pull.checked, proof.base, issue.checked_with):
+        if plan != Plan() and not await rights.for_source_commands(machine, source, issue.thread):
             return
-        fork = await mirrors.mirror_of(machine.settings.home, source).resolve(f"{issue.commit}^")
-        result = await base_failures.judge(machine, issue, clone.sources, pull.head, fork, plan)
+        result, proof = await prover.prove(check_plans.context_for(machine, issue, clone.sources), pull.head, fork, plan)
         if result.failed:
             await _have_it_mended(clone, pull, result)
             return
-        lines = list(dict.fromkeys([*lines, *([checks.SECOND_TRY] if result.needed_second_try else [])]))
     files = await changes.files(machine.settings.home, source, issue.commit)
     async with unless_moved(issue) as issue:
         if not (await Pull.get(pull.id)).merge_on:  # its last card may have been pressed just now
             await pull.change(checked=tree, waiting_for="")
-            await issue.change(checked_with=plan.check, card_lines=lines)
-            await approval_step.show(issue, merge_card.pull_card(issue, source, files, pull, failed))
+            await issue.change(checked_with=plan.check, proof=proof.dump())
+            await approval_step.show(issue, await merge_card.pull_card(issue, source, files, pull, failed))
 
 
 async def _have_it_mended(clone: Clone, pull: Pull, result: Result) -> None:

@@ -11,7 +11,7 @@ from core.control.steps import merge_finish
 from core.control.steps.stale_guard import unless_moved
 from core.team.workspace import events
 from core.work.checkouts.clones import Clone
-from core.work.delivery import changes, checks, merges, public_text, pulls, pushes
+from core.work.delivery import changes, issue_proofs, merges, public_text, pulls, pushes
 from core.work.delivery.changes import Conflict
 from core.work.delivery.pulls import Pull
 from core.work.issues import issue_moves, record
@@ -100,5 +100,6 @@ async def _open(clone: Clone, github: GitHub, pull: Pull) -> Any:
 
 async def _body_of(issue: Issue) -> str:
     """Not the issue's description, which may hold what was said in private."""
-    text = await public_text.for_github(issue, f"{issue.summary}\n\n{checks.checks_line(issue)}")
+    proof = "\n".join(issue_proofs.lines(issue))  # in a block, since the names in it are not Markdown
+    text = await public_text.for_github(issue, f"{issue.summary}\n\n{public_text.as_block(proof)}")
     return text + (f"\n\nCloses {issue.link}" if "/issues/" in issue.link else "")

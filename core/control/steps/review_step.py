@@ -9,34 +9,40 @@ from core.team.agents.agents import Agent
 from core.team.messages import asks, mail
 from core.team.permissions.rights import as_agent
 from core.team.turns.leases import Lease
-from core.work.delivery import checks
+from core.work.delivery import issue_proofs
+from core.work.proof.proofs import Proof
 from core.work.issues import issue_moves, issues, record
 from core.work.issues.issues import Issue
 
+NO_RESERVATION = ("", "-", "no", "none", "null", "false", "n/a", "nothing", "no reservation", "no reservations")
+"""Models fill in an argument that they should leave out."""
 
-async def request(issue: Issue, check: str, patch: str) -> None:
-    """`check` is the command that has passed, if there is one."""
+
+async def request(issue: Issue, proof: Proof, patch: str) -> None:
+    """The reviewer reads the proof at the end of the issue's record."""
     reviewer = await _reviewer_of(issue)
-    await issue_moves.move(issue, "reviewing", reviewer=reviewer.id, checked_with=check)
-    await record.add(issue, checks.checks_line(issue))
+    await issue_moves.move(issue, "reviewing", reviewer=reviewer.id, checked_with=proof.check, proof=proof.dump())
+    await record.add(issue, "\n".join(issue_proofs.lines(issue)))
     story = await record.as_text(issue, with_output=False)
     body = f"Review commit {issue.commit[:10]}, for issue {story}\n\nThe diff:\n\n{patch}"
     await mail.send(reviewer, "review_request", body, thread=issue.thread, issue=issue.id)
 
 
-async def give_verdict(lease: Lease, *, approve: bool, comment: str) -> None:
+async def give_verdict(lease: Lease, *, approve: bool, comment: str, reservation: str = "") -> None:
+    reservation = "" if reservation.strip(" .").lower() in NO_RESERVATION else reservation.strip()
     async with as_agent(lease, "reviewer"):
         issue = await Issue.get(lease.agent.issue)
         if issue.step != "reviewing":
             raise Refusal("No change is waiting for your verdict. End your turn; you get mail when there is one.")
-        if not approve and not comment.strip():
+        if not approve and not (comment.strip() or reservation):
             raise Refusal("Say in `comment` what must change: it is all that the builder gets.")
         await asks.withdraw(await asks.open_about(issue.workspace, issue.id, "stuck"), "the reviewer gave a verdict.")
         if approve:
-            await record.add(issue, f"Approved {issue.commit[:10]}. {comment}", lease.agent.name)
-            await issue_moves.move(issue, "approval", review=comment, bounces=0)
+            doubt = f" With a reservation: {reservation}" if reservation else ""
+            await record.add(issue, f"Approved {issue.commit[:10]}. {comment}{doubt}", lease.agent.name)
+            await issue_moves.move(issue, "approval", review=comment, reservation=reservation, bounces=0)
         else:
-            await rework.bounce(issue, f"{lease.agent.name} asks for changes", comment, by="reviewer")
+            await rework.bounce(issue, f"{lease.agent.name} asks for changes", f"{comment}\n{reservation}".strip(), by="reviewer")
 
 
 async def _reviewer_of(issue: Issue) -> Agent:

@@ -3,6 +3,8 @@
 from pathlib import Path
 
 from core.control.actions.lifecycle import issue_cancel, rework
+from core.control.steps import build_step
+from core.work.delivery import issue_proofs
 from core.control.steps.stale_guard import unless_moved
 from core.team.agents.agents import Agent
 from core.team.messages import mail
@@ -42,7 +44,7 @@ async def receive(clone: Clone) -> None:
     await clone.reset_to(work.head)
     commit = "" if work.wish else await changes.pin(clone, await clone.collect(), work.summary)
     async with unless_moved(issue) as issue:
-        await issue.change(base=work.base, onto="", bounces=0, checked_with="", review="", card_lines=[])
+        await issue.change(base=work.base, onto="", bounces=0, **build_step.UNJUDGED)
         if issue.has_builder:
             kept = " Your clone now holds their commits: keep them." if work.head != work.start else ""
             news = f"{person.name} had taken your issue over.{kept} Its record:\n\n{await record.as_text(issue)}"
@@ -53,6 +55,8 @@ async def receive(clone: Clone) -> None:
         else:
             await record.add(issue, f"Submitted {commit[:10]}: {work.summary}", person.name)
             lines = [f"✋ With commits by {person.name}."] if work.head != work.start and not work.undoes else []
+            # What a person has finished goes to no builder for its tests. The card tells of them all the same.
+            await issue.change(objections=list(issue_proofs.OBJECTIONS), insisted=f"{person.name} handed this in.")
             await issue_moves.move(issue, "checking", commit=commit, summary=work.summary, card_lines=lines)
 
 

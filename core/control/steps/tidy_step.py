@@ -5,7 +5,7 @@ from core.control.steps import pull_request_push
 from core.control.steps.stale_guard import unless_moved
 from core.team.permissions import host_asks
 from core.team.workspace import events
-from core.work.checkouts import worker_loans
+from core.work.checkouts import review_checkouts, worker_loans
 from core.work.checkouts.clones import Clone
 from core.work.delivery import base_waits, changes, checks
 from core.work.issues import issue_moves, record
@@ -25,6 +25,7 @@ async def tidy(clone: Clone) -> None:
     if issue.broken_base:
         await base_waits.release(clone.source, [issue], "no issue waits for it any more.")
     await _tear_down(clone)
+    await review_checkouts.remove(clone)
     how_to_fetch, has_commits_aside = "", False
     if issue.base and clone.folder.exists():
         tree, has_commits_aside = await clone.collect(), await clone.has_commits_aside()
@@ -49,7 +50,7 @@ async def leave_untidied(machine: Machine, issue: Issue, reason: str) -> None:
 async def _tear_down(clone: Clone) -> None:
     outcome = await clone.checkout.tear_down()
     if not outcome.ok:
-        ending = checks.describe(outcome, clone.machine.settings.check_seconds, LONGEST_OUTPUT)
+        ending = outcome.describe(clone.machine.settings.check_seconds, LONGEST_OUTPUT)
         refused = host_asks.in_report(outcome.refused, "It")
         await _tell(clone.issue, f"The tear-down after #{clone.issue.number} {ending}{refused}")
 

@@ -9,14 +9,14 @@ from core.control.tools import repo_hook_runs
 from core.control.tools.tool import ToolUse, TurnContext
 from core.team.agents import permission_modes
 from core.team.permissions import host_asks, rights
-from core.work.checkouts import checkout_env, checkout_hosts
-from core.work.delivery import checks
+from core.work.checkouts import checkout_env, checkout_hosts, review_checkouts
+from core.work.checkouts.checkouts import Checkout
 
 LONGEST_OUTPUT = 16_000
 
 
 async def run_command(use: ToolUse, command: str) -> str:
-    """Run a shell command in your clone. Each call is a new shell with no terminal, and whatever it leaves running
+    """Run a shell command in your working folder. Each call is a new shell with no terminal, and whatever it leaves running
     in the background is ended when it returns."""
     context, machine = use.context, await permission_modes.machine_for(use.context.machine, use.context.lease.agent)
     # One transaction: a grant that is used up always has a call to show for it.
@@ -30,7 +30,7 @@ async def run_command(use: ToolUse, command: str) -> str:
         raise Park  # outside the transaction, which has stored the ask
     seconds = context.machine.settings.command_seconds
     outcome = await execute(context, command, seconds)
-    return await use.keep(f"The command {checks.describe(outcome, seconds, LONGEST_OUTPUT)}")
+    return await use.keep(f"The command {outcome.describe(seconds, LONGEST_OUTPUT)}")
 
 
 async def execute(context: TurnContext, command: str, seconds: float) -> Outcome:
@@ -38,6 +38,11 @@ async def execute(context: TurnContext, command: str, seconds: float) -> Outcome
     agent, source = context.lease.agent, context.source
     runner = (await permission_modes.machine_for(context.machine, agent)).runner
     allowed = await checkout_hosts.for_agent(context.machine.settings.home, agent, source)
+    if context.kind == "reviewer" and source:
+        set_up = await review_checkouts.set_up_once(Checkout(context.machine, source, context.views))
+        if not set_up.ok:
+            note = f"[From pocketcrew] Your command was not run, since the set-up, `{source.setup}`, failed first."
+            return replace(set_up, output=f"{set_up.output.rstrip()}\n\n{note}")
     if objection := await repo_hook_runs.around_command(context, "PreToolUse", command):
         return Outcome(repo_hook_runs.OBJECTS, objection)
     asked = Command(command, context.views, hosts=allowed, seconds=seconds)

@@ -16,12 +16,12 @@ from core.work.repositories.commits import SigningFailure
 
 
 async def submit_work(
-    use: ToolUse, summary: str, learned: str | None = None, subject: str | None = None, include: Paths = None
+    use: ToolUse, summary: str, learned: str | None = None, subject: str | None = None, include: Paths = None, reason: str | None = None
 ) -> str:
     """Hand in everything in your clone for checks and review. `summary` says in one to three sentences what the
     whole change does: it is the commit's body, and what the person reads before merging. `learned` is for lasting,
     unobvious facts about this repository, one a line. `subject` replaces the issue's title in the commit. `include`
-    names files of yours that git ignores."""
+    names files of yours that git ignores. `reason` is for a change that came back for its tests, and has to be so."""
     context, home = use.context, use.context.machine.settings.home
     issue = await Issue.get(context.lease.agent.issue)
     clone = await Clone.of(context.machine, issue)
@@ -46,21 +46,21 @@ async def submit_work(
             await stuck_issues.get_stuck(await Issue.get(issue.id), str(failure), tell_manager=False)
             return await use.keep("The commit could not be signed, which is for a person to mend. End your turn.")
     async with context.lease.writing():
-        await build_step.submit(context.lease, commit, summary, base=issue.base)
+        await build_step.submit(context.lease, commit, summary, base=issue.base, reason=reason or "")
         await memory_acts.note_learned(context.lease, learned)
         result = f"Submitted as {commit[:10]}. End your turn; you will get mail if anything must change."
         return await use.keep(result + left_out)
 
 
 async def submit_review(
-    use: ToolUse, verdict: Literal["approve", "request_changes"], comment: str = "", learned: str | None = None
+    use: ToolUse, verdict: Literal["approve", "request_changes"], comment: str = "", learned: str | None = None, reservation: str | None = None
 ) -> str:
     """Give your verdict. With "approve", `comment` is a sentence or two for the person who merges. With
     "request_changes" it goes to the builder: say what is wrong, where, and what would mend it. `learned` is a rule
-    that later builders should know."""
+    that later builders should know. `reservation` is for a doubt that the person must weigh although you approve."""
     async with use.context.lease.writing():
         if "review_request" in await use.unread_kinds():
             raise Refusal("The builder has submitted newer work, which is in your mail. Review that instead.")
-        await review_step.give_verdict(use.context.lease, approve=verdict == "approve", comment=comment)
+        await review_step.give_verdict(use.context.lease, approve=verdict == "approve", comment=comment, reservation=reservation or "")
         await memory_acts.note_learned(use.context.lease, learned, objection=comment if verdict != "approve" else "")
         return await use.keep("Your verdict is recorded. End your turn.")

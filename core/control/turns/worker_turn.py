@@ -15,7 +15,8 @@ from core.team.messages import mail
 from core.team.turns.leases import Lease
 from core.work.checkouts import worker_clones, worker_loans
 from core.work.checkouts.clones import Clone
-from core.work.delivery import checks
+from core.work.proof import checks
+from core.work.checkouts import review_checkouts
 from core.work.issues.issues import Issue
 from core.work.repositories import folders, mirrors, worker_mirrors
 
@@ -69,7 +70,7 @@ async def fetch_checkout(machine: Machine, lease: Lease) -> None:
     named = COMMIT.findall(" ".join(each.body for each in await mail.waiting(lease.agent.id) if not each.from_agent))
     await worker_mirrors.bring(home, clone.source, [*filter(None, [issue.base, issue.commit]), *named[:20]])
     if kind == "reviewer":
-        await mirrors.show(home, clone.source, issue.commit, folders.checkout(home, issue, clone.source, kind))
+        await review_checkouts.renew(clone)
     elif not (outcome := await worker_clones.borrow(clone, lease)).ok:
         report = checks.failure(machine, f"`{clone.source.setup}`", outcome).report
         async with lease.writing():

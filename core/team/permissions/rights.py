@@ -71,7 +71,7 @@ async def for_command(machine: Machine, lease: Lease, command: str) -> Verdict |
     `machine` is the agent's own, from `modes.machine_for`.
     """
     agent, sandboxed = lease.agent, machine.runner.sandboxed
-    async with as_agent(lease, "builder"):
+    async with as_agent(lease, "builder", "reviewer"):
         if rule := await rules.forbidding(agent.workspace, command):
             return Verdict("deny", f"A person's rule denies `{rule.command}`. Do not look for a way round it.")
         # An answer counts even if, since a restart, nobody would be asked.

@@ -66,8 +66,9 @@ async def add(
     return rule
 
 
-async def of(workspace_id: int) -> list[Rule]:
-    return await Rule.query(IN_FORCE, workspace_id)
+async def of(workspace_id: int | None) -> list[Rule]:
+    """The repository of `pocketcrew prove` is in no workspace, and has no rules."""
+    return await Rule.query(IN_FORCE, workspace_id) if workspace_id else []
 
 
 async def cover(workspace_id: int, command: str, *, sandboxed: bool) -> bool:

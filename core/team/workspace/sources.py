@@ -31,7 +31,7 @@ class Source(Row):
     remote = Text()
     """The name that the user's repository has for it; empty if there is none."""
     policy = Text(default="ask")
-    """How a change is delivered: "ask", "auto" or "pull_request"."""
+    """How a change is delivered: "ask", "proven", "auto" or "pull_request"."""
     environment_data = Text()
     cloned = Boolean()
     """Whether it was added by its address, so that the repository at `path` is ours and follows its remote."""
@@ -42,7 +42,7 @@ class Source(Row):
     """What those servers listed when they were first started."""
     policy_given = Boolean()
     protected = Text()
-    """Patterns of paths that "auto" asks for, beside the usual ones."""
+    """Patterns of paths that "proven" and "auto" ask for, beside the usual ones."""
     label = Text()
     label_by = link(Person, null=True)
     """Issues on GitHub that have the label are filed in this person's name."""
@@ -70,6 +70,11 @@ class Source(Row):
     def lands_on_remote(self) -> bool:
         """Whether the target is the remote's branch, and not the user's own of that name."""
         return self.policy == "pull_request"
+
+    @property
+    def merges_unasked(self) -> bool:
+        """Whether a change may merge with no card."""
+        return self.policy in ("proven", "auto")
 
     @property
     def environment(self) -> Environment:

@@ -57,6 +57,15 @@ class Checkout:
         self._mark.unlink(missing_ok=True)
         return outcome
 
+    async def clear_away(self) -> None:
+        """With its home and its ports."""
+        await self.tear_down()
+        await folders.remove(self.views.cwd.parent)
+
+    @property
+    def is_set_up(self) -> bool:
+        return self._mark.exists()
+
     async def _install(self, script: str) -> Outcome:
         if not script:
             return NOTHING_TO_DO
@@ -80,16 +89,22 @@ async def ready(
     """
     home = machine.settings.home
     checkout = Checkout(machine, source, folders.views(home, sources, own=source, cwd=folder, write=True))
-    await _clear_away(checkout)  # what a kill left
+    await checkout.clear_away()  # what a kill left
     await mirrors.check_out(home, source, commit, folder)
     await copied_files.put_in(home, source, folder)
     commit_hooks.copy_into(folder, hooks)
     try:
-        yield checkout, await checkout.set_up()
+        yield checkout, await _set_up(checkout, commit)
     finally:
-        await asyncio.shield(_clear_away(checkout))
+        await asyncio.shield(checkout.clear_away())
 
 
-async def _clear_away(checkout: Checkout) -> None:
-    await checkout.tear_down()
-    await folders.remove(checkout.views.cwd.parent)
+async def _set_up(checkout: Checkout, commit: str) -> Outcome:
+    """A source that has no package cache yet gets it from the first clean checkout of its target branch."""
+    machine, source = checkout.machine, checkout.source
+    is_first = not folders.caches(machine.settings.home, source).exists()
+    cache = await package_caches.lacking_for(machine.settings.home, source, commit) if is_first else ""
+    outcome = await checkout.set_up()
+    if cache and outcome.ok:
+        await package_caches.keep(machine, source, checkout.views, cache)
+    return outcome

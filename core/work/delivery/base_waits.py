@@ -12,7 +12,7 @@ from core.team.messages.cards import Card, Option
 from core.team.permissions import host_asks, rules
 from core.team.workspace.sources import Source
 from core.team.workspace.workspaces import changing
-from core.work.delivery.checks import Result
+from core.work.proof.checks import Result
 from core.work.issues import issue_moves, issues, record
 from core.work.issues.issues import Issue
 from core.work.repositories import mirrors

@@ -20,6 +20,8 @@ class FileChange:
     path: str
     added: int
     removed: int
+    is_deleted: bool = False
+    """One that has only been renamed is not."""
 
 
 @dataclass(frozen=True)
@@ -79,10 +81,14 @@ async def require_fit(home: Path, source: Source, base: str, tree: str) -> None:
 
 
 async def files(home: Path, source: Source, commit: str) -> list[FileChange]:
-    rows = await mirrors.mirror_of(home, source).names("diff", "-z", "--numstat", "--no-renames", f"{commit}^", commit)
-    counted = (row.split("\t", 2) for row in rows)
+    mirror, span = mirrors.mirror_of(home, source), (f"{commit}^", commit)
+    rows = [row.split("\t", 2) for row in await mirror.names("diff", "-z", "--numstat", "--no-renames", *span)]
+    deleted: set[str] = set()
+    if any(added in ("0", "-") for added, _, _ in rows):
+        deleted.update(await mirror.names("diff", "-z", "--name-only", "--find-renames", "--diff-filter=D", *span))
     return [
-        FileChange(path, int(added.strip("-") or 0), int(removed.strip("-") or 0)) for added, removed, path in counted
+        FileChange(path, int(added.strip("-") or 0), int(removed.strip("-") or 0), path in deleted)
+        for added, removed, path in rows
     ]
 
 

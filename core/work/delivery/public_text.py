@@ -15,6 +15,12 @@ def without_numbers(text: str, highest: int) -> str:
     return _NUMBER.sub(lambda found: found[0] if int(found[2]) > highest else f"task {found[2]}", text)
 
 
+def as_block(text: str) -> str:
+    """Markdown that shows it as it is."""
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
+    return f"{fence}text\n{text}\n{fence}"
+
+
 async def for_a_commit(issue: Issue, text: str) -> str:
     return without_numbers(text, await issues.next_number(issue.workspace) - 1)
 

@@ -73,7 +73,7 @@ MOVES = (
     Move(("building",), "published", "The builder answers the pull request's reviewers without changing anything."),
     Move(("publishing", "published"), "tidying", "The pull request has been merged."),
     # Back to an earlier step.
-    Move(("checking",), "building", "The checks have failed."),
+    Move(("checking",), "building", "The checks have failed, or the tests prove too little."),
     Move(("reviewing",), "building", "The reviewer asks for changes."),
     Move(("approval", "published"), "building", "A person asks for changes, on the merge card."),
     Move(("building",), "preparing", "Its last blocker has closed, so the clone moves onto the latest work."),

@@ -70,7 +70,13 @@ class Issue(Row):
     """The submitted work, as one commit on `base`. Checks, review and approval all name it."""
     summary = Text()
     checked_with = Text()
-    """The check command that passed on `commit`; empty when there is none."""
+    """The check command that `commit` has been through; empty when there is none."""
+    proof = Text()
+    """A `Proof` of `commit`, once its checks have passed."""
+    objections = Array(Text())
+    """Those of `issue_proofs.OBJECTIONS` for which the change has gone back."""
+    insisted = Text()
+    """Why it stands in spite of them, as a line of its card."""
     card_lines = Array(Text())
     """What else its merge card says of `commit`, in our own words. New work empties it."""
     follow_up = Text()
@@ -80,6 +86,8 @@ class Issue(Row):
     mends_base = Boolean()
     """Whether a person said that such a failure is its builder's to mend."""
     review = Text()
+    reservation = Text()
+    """What the reviewer doubts, although it has approved."""
     landed = Text()
     closed = optional(Timestamptz)
     domain = Text()

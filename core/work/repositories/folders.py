@@ -26,12 +26,20 @@ def caches(home: Path, source: Source) -> Path:
     return home / "caches" / str(source.id)
 
 
+def check_results(home: Path, source: Source) -> Path:
+    return home / "caches" / f"{source.id}-results"
+
+
 def workspace_of(home: Path, issue: Issue) -> Path:
     return home / "issues" / str(issue.id)
 
 
 def checkout(home: Path, issue: Issue, source: Source, purpose: str) -> Path:
-    return workspace_of(home, issue) / purpose / _leaf(source)
+    return checkout_in(workspace_of(home, issue), source, purpose)
+
+
+def checkout_in(parent: Path, source: Source, purpose: str) -> Path:
+    return parent / purpose / _leaf(source)
 
 
 def views(

@@ -53,7 +53,7 @@ class Bench:
             return ""
         seconds = self.machine.settings.check_seconds
         outcome = await self.machine.runner.run(Command(self.source.check, self.views, seconds=seconds))
-        return "" if outcome.ok else f"`{self.source.check}` {checks.describe(outcome, seconds, LONGEST_REPORT)}"
+        return "" if outcome.ok else f"`{self.source.check}` {outcome.describe(seconds, LONGEST_REPORT)}"
 
     async def may_check(self) -> bool:
         return not self.source.check or await rights.for_source_commands(

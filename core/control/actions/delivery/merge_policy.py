@@ -19,6 +19,7 @@ from core.work.issues.fields import valid_choice
 
 POLICIES = {
     "ask": "a card for each merge",
+    "proven": "merges by itself what its tests prove, and asks about the rest",
     "auto": "merges by itself, and asks for protected paths",
     "pull_request": "opens a pull request",
 }
@@ -54,7 +55,7 @@ async def set_delivery(person: Person, settings: Settings, source: Source, wante
     async with as_person(person, source.workspace, "owner"):
         source = await _change(await Source.get(source.id), values)
     lines = [f"{source.name}: {POLICIES[source.policy]}."]
-    if source.policy == "auto" or source.protected:
+    if source.merges_unasked or source.protected:
         lines.append(f"Protected: {', '.join(protected_in(source))}")
     if source.label:
         lines.append(f"It takes on issues with the label {source.label}.")

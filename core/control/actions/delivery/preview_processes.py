@@ -122,7 +122,7 @@ class Previews:
         folder = folders.checkout(machine.settings.home, issue, source, f"preview-{preview.ask.id}")
         async with checkouts.ready(machine, source, clone.sources, preview.ask.subject, folder) as (checkout, set_up):
             if not set_up.ok:
-                ending = checks.describe(set_up, seconds, LONGEST_OUTPUT)
+                ending = set_up.describe(seconds, LONGEST_OUTPUT)
                 raise Refusal(f"The set-up command {ending}{host_asks.in_report(set_up.refused, 'It')}")
             preview.port = checkout.port
             await _run(machine, checkout.command(source.preview, await rules.for_source(source), publish=True), preview)
@@ -141,7 +141,7 @@ async def _run(machine: Machine, command: Command, preview: Preview) -> None:
             if not running.done():
                 preview.is_ready, preview.used = True, time.monotonic()
                 preview.settled.set()
-            raise Refusal(f"The preview command {checks.describe(await running, LONGEST_SECONDS, LONGEST_OUTPUT)}")
+            raise Refusal(f"The preview command {(await running).describe(LONGEST_SECONDS, LONGEST_OUTPUT)}")
         except TimeoutError:
             raise Refusal(
                 f"Nothing answered in {STARTING_SECONDS // 60} minutes. The preview command has to serve HTTP on $PORT."

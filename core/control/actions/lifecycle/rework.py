@@ -28,6 +28,12 @@ async def bounce(issue: Issue, what: str, detail: str, *, by: str = "checks") ->
         )
 
 
+async def object_to(issue: Issue, detail: str) -> None:
+    """For what its tests do not prove. That is not one of its two returns."""
+    await issue_moves.move(issue, "building", returned_by=sorted({*issue.returned_by, "checks"}))
+    await tell_builder(issue, f"The change has come back: its tests do not prove it.\n\n{detail}")
+
+
 async def send_back(issue: Issue, onto: str, text: str) -> None:
     """To its builder, whose clone is first moved onto that commit."""
     await end_builders_turn(issue)

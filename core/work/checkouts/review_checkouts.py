@@ -1,0 +1,32 @@
+"""A reviewer's checkout of a change. Its commands may write there, and nothing ever leaves it."""
+
+from core.base.sandbox.runner import Outcome
+from core.team.permissions import rights
+from core.work.checkouts import copied_files
+from core.work.checkouts.checkouts import NOTHING_TO_DO, Checkout
+from core.work.checkouts.clones import Clone
+from core.work.repositories import folders, mirrors
+
+
+async def renew(clone: Clone) -> None:
+    """From nothing, since our git must not run where a change's code has."""
+    await remove(clone)
+    await mirrors.check_out(clone.machine.settings.home, clone.source, clone.issue.commit, _of(clone).views.cwd)
+
+
+async def set_up_once(checkout: Checkout) -> Outcome:
+    """Before its first command. Most reviews run none, and so pay for no set-up."""
+    if checkout.is_set_up or not rights.may_run_commands(checkout.machine, checkout.source):
+        return NOTHING_TO_DO
+    await copied_files.put_in(checkout.machine.settings.home, checkout.source, checkout.views.cwd)
+    return await checkout.set_up()
+
+
+async def remove(clone: Clone) -> None:
+    await _of(clone).clear_away()
+
+
+def _of(clone: Clone) -> Checkout:
+    home = clone.machine.settings.home
+    folder = folders.checkout(home, clone.issue, clone.source, "reviewer")
+    return Checkout(clone.machine, clone.source, folders.views(home, clone.sources, own=clone.source, cwd=folder, write=True))

@@ -1,0 +1,59 @@
+"""Where a source's commits are checked."""
+
+import asyncio
+from collections import defaultdict
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager, nullcontext
+from dataclasses import dataclass
+from pathlib import Path
+
+from core.base.sandbox.machine import Machine
+from core.base.sandbox.runner import Outcome
+from core.base.system.git import Repository
+from core.team.permissions import rules
+from core.team.workspace.sources import Source
+from core.work.checkouts import checkouts
+from core.work.checkouts.checkouts import Checkout
+from core.work.proof.sites import Site
+from core.work.repositories import folders, mirrors
+
+_turns: defaultdict[Path, asyncio.Lock] = defaultdict(asyncio.Lock)
+
+
+@dataclass(frozen=True)
+class CheckContext:
+    machine: Machine
+    sources: list[Source]
+    """The one that is checked, and then those that its commands may read."""
+    folder: Path
+    """Where its checkouts are made."""
+    mends_base: bool = False
+    """Whether a failure counts against the change even if the base has it too."""
+
+    @property
+    def source(self) -> Source:
+        return self.sources[0]
+
+    @property
+    def mirror(self) -> Repository:
+        return mirrors.mirror_of(self.machine.settings.home, self.source)
+
+    @asynccontextmanager
+    async def ready(
+        self, commit: str, purpose: str = "check", hooks: Sequence[Path] = ()
+    ) -> AsyncIterator[tuple[Checkout, Outcome]]:
+        """A clean checkout of `commit`, and how its set-up went."""
+        folder = folders.checkout_in(self.folder, self.source, f"{purpose}-{commit[:12]}")
+        async with (
+            _turns[self.mirror.path] if self.source.environment.one_at_a_time else nullcontext(),
+            checkouts.ready(self.machine, self.source, self.sources, commit, folder, hooks) as made,
+        ):
+            yield made
+
+    async def site_in(self, checkout: Checkout) -> Site:
+        """Its commands reach only the hosts that a person has allowed for the source."""
+        hosts = await rules.for_source(self.source)
+        return Site(self.machine.runner, checkout.command("", hosts if hosts.allowed else None))
+
+    async def changed_paths(self, base: str, commit: str) -> set[str]:
+        return set(await self.mirror.names("diff", "-z", "--name-only", "--no-renames", base, commit))
