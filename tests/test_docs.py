@@ -3,6 +3,8 @@ from pathlib import Path
 
 from markdown_it import MarkdownIt
 
+from core.work.issues.issue_steps import STEPS, is_allowed
+
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
@@ -34,3 +36,27 @@ def test_every_link_leads_to_a_file_and_a_heading():
 
 def test_the_readme_leads_to_every_page():
     assert set(PAGES[1:]) <= {file for file, _ in links(PAGES[0])}
+
+
+ARCHITECTURE = (ROOT / "docs/architecture.md").read_text(encoding="utf-8")
+FILES = [file for top in ("bot", "core", "webview", "tests") for file in (ROOT / top).rglob("*.py")]
+
+
+def test_the_architecture_names_only_files_that_exist():
+    named = set(re.findall(r"`([a-z][\w/]*\.py)`", ARCHITECTURE))
+    assert len(named) > 50
+    assert {name for name in named if not any(file.match(name) for file in FILES)} == set()
+
+
+def test_its_map_has_every_folder():
+    folders = {file.parent.name for file in FILES if not file.is_relative_to(ROOT / "tests")}
+    assert folders - set(re.findall(r"(\w+)/", ARCHITECTURE.split("```")[1])) == set()
+
+
+def test_its_table_has_the_moves_of_an_issue():
+    rows = {row[0]: set(re.findall(r"`(\w+)`", row[1])) for row in re.findall(r"(?m)^\| `(\w+)` \|(.*)", ARCHITECTURE)}
+    from_anywhere = {"taken", "tidying", ""}
+    allowed = {step: {to for to in STEPS if to != step and is_allowed(step, to)} for step in STEPS if step}
+    assert {step: to - from_anywhere for step, to in rows.items()} == {
+        step: to - from_anywhere for step, to in allowed.items()
+    }

@@ -61,7 +61,19 @@ TOPICS = {
 }
 """The headings of `--help`, and under each its commands with their modules."""
 MODULES = {name: module for topic in TOPICS.values() for name, module in topic.items()}
-ON_A_WORKER = ("worker", "service", "account", "forge", "status", "attention", "pause", "resume", "stop", "cost", "prove")
+ON_A_WORKER = (
+    "worker",
+    "service",
+    "account",
+    "forge",
+    "status",
+    "attention",
+    "pause",
+    "resume",
+    "stop",
+    "cost",
+    "prove",
+)
 """The rest need what only the main machine has: the user's repositories, sent files, or the chat."""
 LONGEST_SUMMARY = 200
 WSL_STEPS = (

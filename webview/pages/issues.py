@@ -13,11 +13,10 @@ from core.control.reports.issue_list import Filter
 from core.team.agents import agents
 from core.team.messages import asks
 from core.team.workspace import attachment_files, sources
-from core.work.issues.issues import Issue
-from core.work.issues.issue_steps import APPROVED_STEPS
 from core.work.delivery import issue_proofs, pulls, takeovers
 from core.work.issues import issues, links, record, screenshots
 from core.work.issues.fields import PRIORITIES, STATUSES
+from core.work.issues.issue_steps import APPROVED_STEPS
 from core.work.issues.issues import Issue
 from webview.access.visit import Visit
 from webview.api.issues import patch_of

@@ -8,7 +8,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from litestar import MediaType, Response
 
 from core.base.system.text import well_formed
-from core.base.system.text_length import counted, clip, one_line
+from core.base.system.text_length import clip, counted, one_line
 from core.team.agents import credits
 from core.team.workspace import attachment_files
 from webview.render import diffs, figures, markdown, sentences, syntax_colours

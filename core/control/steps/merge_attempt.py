@@ -15,9 +15,8 @@ from core.work.delivery.changes import Conflict
 from core.work.delivery.merges import Merge
 from core.work.issues import record
 from core.work.issues.issues import Issue
-from core.work.proof import blame
+from core.work.proof import blame, checks
 from core.work.proof.checks import Plan, Result
-from core.work.proof import checks
 from core.work.repositories import mirrors
 
 

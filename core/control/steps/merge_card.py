@@ -5,12 +5,11 @@ from dataclasses import replace
 from core.base.system.text_length import counted, one_line
 from core.control.actions.delivery import preview_acts
 from core.control.actions.delivery.merge_answer import PUSH
+from core.team.limits import amounts, usage
 from core.team.messages.cards import Card, Option
 from core.team.workspace.sources import Source
-from core.work.delivery.changes import FileChange
 from core.work.delivery import issue_proofs
-from core.team.limits import amounts, usage
-from core.base.store.rows import now
+from core.work.delivery.changes import FileChange
 from core.work.delivery.pulls import Pull
 from core.work.issues.issues import Issue
 
@@ -33,7 +32,9 @@ async def merge_card(issue: Issue, source: Source, files: list[FileChange], reas
         if source.cloned
         else (*OPTIONS, *([AND_PUSH] if source.remote else []))
     )
-    return Card(f"Merge {issue.label}?", (*options, *preview_acts.offered(source)), await _text(issue, source, files, reason))
+    return Card(
+        f"Merge {issue.label}?", (*options, *preview_acts.offered(source)), await _text(issue, source, files, reason)
+    )
 
 
 async def push_card(issue: Issue, source: Source, files: list[FileChange], pull: Pull, login: str) -> Card:
@@ -58,11 +59,13 @@ async def pull_card(issue: Issue, source: Source, files: list[FileChange], pull:
         f"✅ {pull.url} meets GitHub's requirements.",
         f"⚠️ Failed there, but not required: {failed}" if failed else "",
     )
-    return Card(f"Merge {issue.label}?", (*OPTIONS, *preview_acts.offered(source)), await _text(issue, source, files, *notes))
+    return Card(
+        f"Merge {issue.label}?", (*OPTIONS, *preview_acts.offered(source)), await _text(issue, source, files, *notes)
+    )
 
 
 async def _text(issue: Issue, source: Source, files: list[FileChange], *notes: str) -> str:
-    """What wants a look comes first, then what code knows. Models' words are on one line each, and so are never ours."""
+    """What wants a look comes first, then what code knows. Models' words get a line each, so cannot pose as ours."""
     alarms = issue_proofs.alarms(issue)
     more = [f"• and {len(files) - MOST_FILES_SHOWN} more"] if len(files) > MOST_FILES_SHOWN else []
     paragraphs = [

@@ -112,7 +112,9 @@ async def _ask_again(merge: Merge, issue: Issue, source: Source, tip: str, resul
     await merge.change(state="void")
     proof = issue_proofs.of(issue)
     old_failures = tuple(dict.fromkeys([*result.old_failures, *proof.old_failures]))
-    proof = replace(proof, old_failures=old_failures, warnings=tuple(dict.fromkeys([*proof.warnings, *result.warnings])))
+    proof = replace(
+        proof, old_failures=old_failures, warnings=tuple(dict.fromkeys([*proof.warnings, *result.warnings]))
+    )
     what = "passed only on the second try" if not result.old_failures else "have failures that are not of this change"
     await record.add(issue, f"Rebased on {tip[:10]}, where its checks {what}.")
     await issue_moves.move(issue, "approval", proof=proof.dump())

@@ -10,10 +10,10 @@ from core.team.permissions import rights
 from core.work.checkouts import worker_loans
 from core.work.checkouts.clones import Clone
 from core.work.delivery import base_waits, check_plans, pulls, pushes
-from core.work.proof import blame, checks
-from core.work.proof.checks import Plan, Result
 from core.work.issues import issue_moves, record
 from core.work.issues.issues import LATEST, Issue
+from core.work.proof import blame, checks
+from core.work.proof.checks import Plan, Result
 from core.work.repositories import commits, mirrors
 
 CLONE_IS_READY = "Your clone is ready. Go on with your issue, and submit the work."

@@ -17,10 +17,10 @@ from core.team.permissions import rights
 from core.team.workspace import untrusted
 from core.work.checkouts.clones import Clone
 from core.work.delivery import changes, check_plans, issue_proofs, merges, public_text, pulls, pushes
-from core.work.proof import prover
-from core.work.proof.checks import Plan, Result
 from core.work.delivery.pulls import Pull
 from core.work.issues import issue_moves, issues, record
+from core.work.proof import prover
+from core.work.proof.checks import Plan, Result
 from core.work.repositories import mirrors
 
 CHECKS_MAY_YET_START = timedelta(seconds=45)
@@ -175,7 +175,9 @@ async def _offer(clone: Clone, pull: Pull, failed: str) -> None:
     if (tree, fork, plan.check) != (pull.checked, proof.base, issue.checked_with):
         if plan != Plan() and not await rights.for_source_commands(machine, source, issue.thread):
             return
-        result, proof = await prover.prove(check_plans.context_for(machine, issue, clone.sources), pull.head, fork, plan)
+        result, proof = await prover.prove(
+            check_plans.context_for(machine, issue, clone.sources), pull.head, fork, plan
+        )
         if result.failed:
             await _have_it_mended(clone, pull, result)
             return

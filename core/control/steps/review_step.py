@@ -10,9 +10,9 @@ from core.team.messages import asks, mail
 from core.team.permissions.rights import as_agent
 from core.team.turns.leases import Lease
 from core.work.delivery import issue_proofs
-from core.work.proof.proofs import Proof
 from core.work.issues import issue_moves, issues, record
 from core.work.issues.issues import Issue
+from core.work.proof.proofs import Proof
 
 NO_RESERVATION = ("", "-", "no", "none", "null", "false", "n/a", "nothing", "no reservation", "no reservations")
 """Models fill in an argument that they should leave out."""
@@ -42,7 +42,9 @@ async def give_verdict(lease: Lease, *, approve: bool, comment: str, reservation
             await record.add(issue, f"Approved {issue.commit[:10]}. {comment}{doubt}", lease.agent.name)
             await issue_moves.move(issue, "approval", review=comment, reservation=reservation, bounces=0)
         else:
-            await rework.bounce(issue, f"{lease.agent.name} asks for changes", f"{comment}\n{reservation}".strip(), by="reviewer")
+            await rework.bounce(
+                issue, f"{lease.agent.name} asks for changes", f"{comment}\n{reservation}".strip(), by="reviewer"
+            )
 
 
 async def _reviewer_of(issue: Issue) -> Agent:

@@ -4,7 +4,6 @@ from pathlib import Path
 
 from core.control.actions.lifecycle import issue_cancel, rework
 from core.control.steps import build_step
-from core.work.delivery import issue_proofs
 from core.control.steps.stale_guard import unless_moved
 from core.team.agents.agents import Agent
 from core.team.messages import mail
@@ -14,7 +13,7 @@ from core.team.workspace.people import Person
 from core.team.workspace.sources import Source
 from core.work.checkouts import worker_loans
 from core.work.checkouts.clones import Clone
-from core.work.delivery import changes, merges, takeovers
+from core.work.delivery import changes, issue_proofs, merges, takeovers
 from core.work.delivery.changes import Conflict
 from core.work.delivery.takeovers import Handwork
 from core.work.issues import issue_moves, record

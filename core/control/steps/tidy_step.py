@@ -7,7 +7,7 @@ from core.team.permissions import host_asks
 from core.team.workspace import events
 from core.work.checkouts import review_checkouts, worker_loans
 from core.work.checkouts.clones import Clone
-from core.work.delivery import base_waits, changes, checks
+from core.work.delivery import base_waits, changes
 from core.work.issues import issue_moves, record
 from core.work.issues.issue_steps import NO_STEP
 from core.work.issues.issues import Issue

@@ -16,8 +16,8 @@ LONGEST_OUTPUT = 16_000
 
 
 async def run_command(use: ToolUse, command: str) -> str:
-    """Run a shell command in your working folder. Each call is a new shell with no terminal, and whatever it leaves running
-    in the background is ended when it returns."""
+    """Run a shell command in your working folder. Each call is a new shell with no terminal, and whatever it leaves
+    running in the background is ended when it returns."""
     context, machine = use.context, await permission_modes.machine_for(use.context.machine, use.context.lease.agent)
     # One transaction: a grant that is used up always has a call to show for it.
     async with context.lease.writing():

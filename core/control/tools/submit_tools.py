@@ -16,7 +16,12 @@ from core.work.repositories.commits import SigningFailure
 
 
 async def submit_work(
-    use: ToolUse, summary: str, learned: str | None = None, subject: str | None = None, include: Paths = None, reason: str | None = None
+    use: ToolUse,
+    summary: str,
+    learned: str | None = None,
+    subject: str | None = None,
+    include: Paths = None,
+    reason: str | None = None,
 ) -> str:
     """Hand in everything in your clone for checks and review. `summary` says in one to three sentences what the
     whole change does: it is the commit's body, and what the person reads before merging. `learned` is for lasting,
@@ -53,7 +58,11 @@ async def submit_work(
 
 
 async def submit_review(
-    use: ToolUse, verdict: Literal["approve", "request_changes"], comment: str = "", learned: str | None = None, reservation: str | None = None
+    use: ToolUse,
+    verdict: Literal["approve", "request_changes"],
+    comment: str = "",
+    learned: str | None = None,
+    reservation: str | None = None,
 ) -> str:
     """Give your verdict. With "approve", `comment` is a sentence or two for the person who merges. With
     "request_changes" it goes to the builder: say what is wrong, where, and what would mend it. `learned` is a rule
@@ -61,6 +70,8 @@ async def submit_review(
     async with use.context.lease.writing():
         if "review_request" in await use.unread_kinds():
             raise Refusal("The builder has submitted newer work, which is in your mail. Review that instead.")
-        await review_step.give_verdict(use.context.lease, approve=verdict == "approve", comment=comment, reservation=reservation or "")
+        await review_step.give_verdict(
+            use.context.lease, approve=verdict == "approve", comment=comment, reservation=reservation or ""
+        )
         await memory_acts.note_learned(use.context.lease, learned, objection=comment if verdict != "approve" else "")
         return await use.keep("Your verdict is recorded. End your turn.")

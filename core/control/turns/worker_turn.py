@@ -13,12 +13,11 @@ from core.control.tools import ignored_work
 from core.control.tools.tool import Tool, ToolUse, TurnContext
 from core.team.messages import mail
 from core.team.turns.leases import Lease
-from core.work.checkouts import worker_clones, worker_loans
+from core.work.checkouts import review_checkouts, worker_clones, worker_loans
 from core.work.checkouts.clones import Clone
-from core.work.proof import checks
-from core.work.checkouts import review_checkouts
 from core.work.issues.issues import Issue
-from core.work.repositories import folders, mirrors, worker_mirrors
+from core.work.proof import checks
+from core.work.repositories import worker_mirrors
 
 log = logging.getLogger(__name__)
 

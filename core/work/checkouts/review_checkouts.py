@@ -18,7 +18,8 @@ async def set_up_once(checkout: Checkout) -> Outcome:
     """Before its first command. Most reviews run none, and so pay for no set-up."""
     if checkout.is_set_up or not rights.may_run_commands(checkout.machine, checkout.source):
         return NOTHING_TO_DO
-    await copied_files.put_in(checkout.machine.settings.home, checkout.source, checkout.views.cwd)
+    if not checkout.views.home.exists():  # else a command has run there, and may have left links
+        await copied_files.put_in(checkout.machine.settings.home, checkout.source, checkout.views.cwd)
     return await checkout.set_up()
 
 
@@ -29,4 +30,6 @@ async def remove(clone: Clone) -> None:
 def _of(clone: Clone) -> Checkout:
     home = clone.machine.settings.home
     folder = folders.checkout(home, clone.issue, clone.source, "reviewer")
-    return Checkout(clone.machine, clone.source, folders.views(home, clone.sources, own=clone.source, cwd=folder, write=True))
+    return Checkout(
+        clone.machine, clone.source, folders.views(home, clone.sources, own=clone.source, cwd=folder, write=True)
+    )

@@ -12,9 +12,9 @@ from core.team.messages.cards import Card, Option
 from core.team.permissions import host_asks, rules
 from core.team.workspace.sources import Source
 from core.team.workspace.workspaces import changing
-from core.work.proof.checks import Result
 from core.work.issues import issue_moves, issues, record
 from core.work.issues.issues import Issue
+from core.work.proof.checks import Result
 from core.work.repositories import mirrors
 
 LONGEST_ON_CARD = 1200

@@ -1,4 +1,4 @@
-"""A proof in words, the same on every surface. A ✅ is a fact, a ⚠️ wants a look, and ℹ️ is for information.
+"""A proof in words, the same on every surface. A tick is a fact, a warning wants a look, and the rest informs.
 
 Names of tests, files and packages come from the change, so each is cut to one line and cannot pose as ours.
 """

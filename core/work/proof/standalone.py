@@ -38,7 +38,9 @@ async def prove(settings: Settings, request: Request) -> Proof:
     try:
         machine = await start_machine(settings.model_copy(update={"home": home}))
         _require_a_sandbox(machine)
-        source = Source(id=0, workspace=None, name=theirs.path.name or "repository", path=str(theirs.path), branch="main")
+        source = Source(
+            id=0, workspace=None, name=theirs.path.name or "repository", path=str(theirs.path), branch="main"
+        )
         mirror = mirrors.mirror_of(home, source)
         await mirrors.begin_mirror(mirror, commit)
         await mirrors.fetch(mirror, theirs.path, f"+{base}:{mirrors.TARGET}", "--depth=1")
@@ -52,7 +54,9 @@ async def prove(settings: Settings, request: Request) -> Proof:
         await folders.remove(home)
     if result.set_up_failed and result.needs_a_person:
         cause = "needs a host that the sandbox refuses" if result.needs_hosts else "fails without this commit too"
-        raise Refusal(f"Nothing can be told, since the set-up {cause}: name another with --setup. {clip(result.report, 1500)}")
+        raise Refusal(
+            f"Nothing can be told, since the set-up {cause}: name another with --setup. {clip(result.report, 1500)}"
+        )
     proof = replace(proof, seconds=round(time.monotonic() - began, 1))
     if result.is_shared:
         return replace(proof, failure=f"They fail without this commit too: {result.report}")

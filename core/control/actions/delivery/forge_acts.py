@@ -21,7 +21,6 @@ from core.team.permissions.rights import as_agent
 from core.team.turns.leases import Lease
 from core.team.workspace.sources import Source
 from core.work.checkouts import ignored_files
-from core.work.delivery import checks
 from core.work.forge import local_model, pipeline, runs, savings
 from core.work.forge.local_model import LocalModel, TooLong
 from core.work.forge.pipeline import Attempt

@@ -20,7 +20,6 @@ from core.team.permissions import host_asks, rights, rules
 from core.team.workspace.people import Person
 from core.work.checkouts import checkouts
 from core.work.checkouts.clones import Clone
-from core.work.delivery import checks
 from core.work.issues.issues import Issue
 from core.work.repositories import folders
 

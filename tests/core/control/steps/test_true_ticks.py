@@ -7,8 +7,8 @@ import pytest
 from core.control.actions.admin import source_acts
 from core.control.actions.lifecycle import issue_cancel
 from core.team.messages import asks
-from core.work.proof import checks
 from core.work.issues import record
+from core.work.proof import checks
 from tests.fakes.scripts import for_each_mail, run, submit, wish_of
 from tests.fakes.site import Site
 
