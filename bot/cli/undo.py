@@ -4,7 +4,7 @@ import click
 
 from bot.cli.common.issue_row import issue_row
 from bot.cli.common.session import Session, with_session
-from core.control.actions.delivery import takeover_acts
+from core.control.actions.delivery import undo_acts
 
 
 @click.command()
@@ -13,5 +13,5 @@ from core.control.actions.delivery import takeover_acts
 @with_session
 async def undo(session: Session, number: int, reason: tuple[str, ...]) -> None:
     """Revert a merged issue, through checks, review and a card."""
-    filed = await takeover_acts.undo(session.person, await session.thread(), number, " ".join(reason))
+    filed = await undo_acts.undo(session.person, await session.thread(), number, " ".join(reason))
     session.say(filed.sentence, issue_row(filed.facts))

@@ -9,7 +9,7 @@ from pydantic import Field
 
 from core.base.system.text import well_formed
 from core.control.actions.act_result import ActResult
-from core.control.actions.delivery import takeover_acts
+from core.control.actions.delivery import undo_acts
 from core.control.actions.issues import issue_create, issue_edit, issue_from_github, issue_notes, line_comments
 from core.control.actions.issues.issue_edit import Edit
 from core.control.actions.issues.issue_from_github import Want
@@ -157,7 +157,7 @@ async def comment_on_line(request: Visit, number: FromPath[int], data: JSONBody[
 @post("/{number:int}/undo")
 async def undo(request: Visit, number: FromPath[int]) -> Done:
     """Files the issue that reverts this merged one. It lands as any change does."""
-    return Done.of(await takeover_acts.undo(request.person, await threads.own(*request.within), number))
+    return Done.of(await undo_acts.undo(request.person, await threads.own(*request.within), number))
 
 
 @delete("/{number:int}/flag")

@@ -6,7 +6,7 @@ The two sides get a clean checkout each and the same few tests, so that the chan
 import time
 from collections.abc import Sequence
 
-from core.work.proof import fault_trial, undone_commits
+from core.work.proof import commit_without_change, fault_trial
 from core.work.proof.check_context import CheckContext
 from core.work.proof.checks import Result
 from core.work.proof.inspection import run_comparison
@@ -52,7 +52,7 @@ async def _fail_without(
     context: CheckContext, proof: Proof, findings: Findings, candidates: list[CaseResult], result: Result
 ) -> Failures | None:
     """Those that fail twice, so that chance proves nothing. None says that they could not be run."""
-    undone = await undone_commits.make(context.mirror, proof.base, proof.commit, findings.undo)
+    undone = await commit_without_change.make(context.mirror, proof.base, proof.commit, findings.undo)
     junit, seconds = context.source.environment.junit, SECONDS_TO_START + 3 * result.seconds
     async with context.ready(undone) as (checkout, set_up):
         if not set_up.ok:
