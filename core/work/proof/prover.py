@@ -68,7 +68,7 @@ def _with_results(proof: Proof, findings: Findings, before: CheckRun, result: Re
         weakened=tuple(run_comparison.weakened(findings, before, after)),
         old_failures=result.old_failures,
         warnings=tuple(result.warnings),
-        may_have_stopped=bool(result.old_failures) and (not after.is_whole or "&&" in proof.check),
+        may_have_stopped=bool(result.old_failures) and not after.is_whole,
         also_passed=tuple(kind for kind, report in result.extras.items() if not report),
         not_counted=tuple(kind for kind, report in result.extras.items() if report),
         passed=len(after.passed) if after.cases else None,

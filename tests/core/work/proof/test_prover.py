@@ -2,18 +2,19 @@
 
 import pytest
 
+from core.base.system.settings import Settings
 from core.work.proof import proof_text, standalone
 from core.work.proof.standalone import Request
 from tests.proofs import CHECK, FIX, MENDED, PROJECT, RED, TESTS
 
 
 @pytest.fixture
-def prove(settings, repository, own_python):
+def prove(tmp_path, repository, own_python):
     repository.commit(PROJECT)
 
     async def run(files, check=CHECK, setup=""):
         repository.commit(files)
-        return await standalone.prove(settings, Request(repository.path, setup=setup, check=check))
+        return await standalone.prove(Settings(home=tmp_path), Request(repository.path, setup=setup, check=check))
 
     return run
 
