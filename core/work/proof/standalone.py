@@ -116,4 +116,4 @@ async def _plan(home: Path, source: Source, base: str, commit: str, request: Req
     source.setup = detected.setup if request.setup is None else request.setup.strip()
     source.check = detected.check.strip()
     source.environment_data = Environment(junit=request.junit).dump()
-    return Plan(source.check, extras=getattr(detected, "extras", {}) if request.check is None else {})
+    return Plan(source.check, extras=detected.extras)
