@@ -21,10 +21,10 @@ _OPEN_ENDED = ("raises", "warns", "rejects", "rejects toThrow", "toMatchInlineSn
 _LABEL = re.compile(r"id|name|desc|description|title|label")
 
 
-def says_as_much(new: Assertion, old: Assertion, is_renamed: IsRenamed, *, expanded_only: bool = False) -> bool:
+def says_as_much(new: Assertion, old: Assertion, is_renamed: IsRenamed) -> bool:
     if new.kind == old.kind == "equal" and new.strictness < _needed_strictness(old):
         return False
-    forms = [(new.expanded, old.expanded)] + ([] if expanded_only else [(new.written, old.written)])
+    forms = ((new.expanded, old.expanded), (new.written, old.written))
     return any(_implies(new.kind, ours, old.kind, theirs, is_renamed) for ours, theirs in forms)
 
 

@@ -122,11 +122,13 @@ def _has_unfound_tests(reading: _Reading) -> list[str]:
     """Test files that have gained words, though no test or helper of theirs has: their tests may be made by macros."""
     before = {suite.path: suite for suite in reading.before}
     found = []
-    for suite in (each for each in reading.after if file_roles.of(each.path) == "test"):
+    for suite in reading.after:
+        if file_roles.of(suite.path) != "test" or (suite.tests and not suite.path.endswith(".rs")):
+            continue
         old = before.get(suite.path)
         is_moved = not old and any(each.words == suite.words for each in reading.before)
         outside = _loose_literals(suite) - (_loose_literals(old) if old else Counter())
-        if outside and not is_moved and (not suite.tests or suite.path.endswith(".rs")):
+        if outside and not is_moved:
             found.append(suite.path)
     return found
 

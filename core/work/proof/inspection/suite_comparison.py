@@ -112,15 +112,15 @@ class _Change:
         if shapes.EXPECTED_TO_FAIL in old.marks:
             del gained[shapes.MAY_SKIP]
         if gained:
-            return Loss(path, old.name, next(iter(gained)))
-        if old.words == new.words and old.rows == new.rows and not new.vocabulary & self.changed_names(new.suite):
+            return Loss(path, _title(old), next(iter(gained)))
+        if new not in self._touched and old.rows == new.rows and not new.vocabulary & self.changed_names(new.suite):
             return None
         if fate := self._lost_assertion(old, new):
-            return Loss(path, old.name, *fate)
+            return Loss(path, _title(old), *fate)
         if old.definition.is_test and old.does_something and not new.does_something:
-            return Loss(path, old.name, "does nothing now")
+            return Loss(path, _title(old), "does nothing now")
         if count := len(self._lost_rows(old, new)):
-            return Loss(path, old.name, "has lost or changed cases", f": {count} of {len(old.rows)}")
+            return Loss(path, _title(old), "has lost or changed cases", f": {count} of {len(old.rows)}")
         return None
 
     def new_hooks_that_skip(self) -> Iterator[Loss]:
@@ -147,7 +147,7 @@ class _Change:
 
     @cached_property
     def _touched(self) -> set[Unit]:
-        return {new for new in self.news if not (old := self.origins.get(new)) or old.words != new.words}
+        return {new for new in self.news if not (old := self.origins.get(new)) or not _reads_the_same(old, new)}
 
     def _fresh(self, new: Unit) -> list[Assertion]:
         """The assertions that it has gained."""
@@ -238,25 +238,31 @@ class _Change:
 
     def _makes(self, unit: Unit, assertion: Assertion, old: Unit) -> bool:
         reach, is_own = self._reach(unit), self.pairs.get(old) == unit
-        is_heir = is_own or self._inputs(old) <= reach.vocabulary
+        if not is_own and not self._is_heir(unit, assertion, old):
+            return False
         has_new_rows = bool(set(unit.rows) - set(old.rows))
         for owner in (unit, *reach.helpers):
-            is_newly_used = is_heir and owner != unit and owner.name not in old.vocabulary
+            is_newly_used = owner != unit and owner.name not in old.vocabulary
             for each in owner.assertions if is_newly_used else self._fresh(owner):
                 if rules.new_obstacle(each, assertion):
                     continue
-                is_same = rules.says_as_much(each, assertion, self._renaming(old, owner), expanded_only=not is_heir)
+                is_same = rules.says_as_much(each, assertion, self._renaming(old, owner))
                 if is_same and not (is_own and owner == unit):  # there it stands for another of the old ones
                     return True
-                has_values = is_heir and (has_new_rows or owner != unit)
-                if has_values and rules.is_general_form(each, assertion, reach.vocabulary):
+                if (has_new_rows or owner != unit) and rules.is_general_form(each, assertion, reach.vocabulary):
                     return True
         return False
 
-    def _inputs(self, old: Unit) -> set[str]:
-        """The values that a test must still have, to be testing what this one did."""
-        kept = self.pairs[old].literals if old in self.pairs else set()
-        return old.literals - kept
+    def _is_heir(self, unit: Unit, assertion: Assertion, old: Unit) -> bool:
+        """Whether another test does what `old` did on the way to this assertion. Many end in the same words."""
+        needed = old.subjects
+        if new := self.pairs.get(old):
+            asserted = {word for each in old.assertions for operand in each.written for word in operand}
+            own = {word for operand in assertion.expanded for word in operand}
+            is_whole = "(" in own and own.isdisjoint(old.variables)
+            leading = set() if is_whole else (needed - new.vocabulary - asserted) or (needed - asserted)
+            needed = leading | (own & needed)
+        return needed - self.vocabulary.lost <= self._reach(unit).vocabulary
 
     def _is_inlined(self, call: Assertion, old: Unit, new: Unit) -> bool:
         """Whether the test now makes by itself the assertions of the helper that it called."""
@@ -292,7 +298,7 @@ class _Change:
         after = self.after.get(old.suite.path)
         if old.definition.is_automatic and after and after.tests:
             lost = [each for each in old.assertions if not self._is_made_elsewhere(each, old, None)]
-            return Loss(old.suite.path, old.name, "has lost an assertion", f": `{lost[0].quote}`") if lost else None
+            return Loss(old.suite.path, _title(old), "has lost an assertion", f": `{lost[0].quote}`") if lost else None
         never_ran = {shapes.SKIPPED, shapes.SHADOWED, shapes.NOT_COLLECTED}.intersection(old.marks)
         if (
             not old.definition.is_test
@@ -301,14 +307,23 @@ class _Change:
         ):
             return None
         if any(new.words == old.words and not new.definition.is_test for new in self._touched):
-            return Loss(old.suite.path, old.name, shapes.NOT_COLLECTED)
+            return Loss(old.suite.path, _title(old), shapes.NOT_COLLECTED)
         twins = (each for each in self.pairs if each.words == old.words and each.suite == old.suite)
         if any(each.place.titles[:-1] == old.place.titles[:-1] and each.rows == old.rows for each in twins):
             return None
         is_kept = all(self._is_made_elsewhere(each, old, None) for each in old.assertions)
         if old.assertions and is_kept and not self._lost_rows(old, None):
             return None
-        return Loss(old.suite.path, old.name, DELETED)
+        return Loss(old.suite.path, _title(old), DELETED)
+
+
+def _reads_the_same(old: Unit, new: Unit) -> bool:
+    return (old.node.text == new.node.text and not old.definition.claims) or old.words == new.words
+
+
+def _title(unit: Unit) -> str:
+    """That of its group, if its own is all made when it runs."""
+    return next((title for title in unit.place.titles[::-1] if any(map(str.isalnum, title))), unit.name)
 
 
 def _is_beside(hook: Unit, test: Unit) -> bool:
@@ -356,5 +371,5 @@ def _likeness(old: Unit, new: Unit) -> float:
         return 0
     words = Indel.normalized_similarity(old.words, new.words)
     name = Indel.normalized_similarity(old.name, new.name)
-    is_heir = old.literals <= new.literals and words >= ALIKE
+    is_heir = old.subjects <= new.vocabulary and words >= ALIKE
     return words + name if is_heir or (name == 1 and words >= ALIKE) or min(words, name) >= NEARLY_THE_SAME else 0

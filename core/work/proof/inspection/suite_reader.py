@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 
 from tree_sitter import Node
 
@@ -28,6 +29,9 @@ _DIALECTS = {
 }
 _COLLECTIONS = trees.kinds("list tuple set dictionary array object array_expression literal_value")
 _CHECKER = re.compile(r"_*(assert|check|verify|expect|ensure|should)([_A-Z]\w*)?")
+_OF_FRAMEWORK = re.compile(
+    r"assert\w*|expect|to[A-Z]\w*|\w*[eE]qual|eql|ok|same|raises|throws|it|test|done|Errorf|Fatalf"
+)
 _EXPECTED = re.compile(r"(?i)expect|want|tol|eps|delta")
 _ONLY_WRAPS = re.compile(r"dedent|approx|join|trim|strip|set|sorted|list|tuple|items|entries|enumerate|iter|freeze")
 
@@ -110,6 +114,13 @@ class Unit:
     @cached_property
     def literals(self) -> set[str]:
         return set(filter(trees.is_literal, self.vocabulary))
+
+    @cached_property
+    def subjects(self) -> set[str]:
+        """Its values and what it calls: a test that lacks one of them tests something else."""
+        called = {word for word, following in pairwise(self.words) if following == "(" and word.isidentifier()}
+        ours = {*self.variables, *(unit.name for unit in self.suite.helpers)}
+        return self.literals | {name for name in called - ours if not _OF_FRAMEWORK.fullmatch(name)}
 
     @cached_property
     def variables(self) -> Counter[str]:

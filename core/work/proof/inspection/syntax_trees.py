@@ -139,6 +139,8 @@ def string_value(node: Node, hole: str = "{}") -> str:
 
 
 def _python_string(written: str) -> str:
+    if re.fullmatch(r"""["'][^"'\\\n]*["']""", written):
+        return written[1:-1]
     try:
         with warnings.catch_warnings(action="ignore"):
             value = ast.literal_eval(re.sub(r"^([rR]?)[fF]", r"\1", written))

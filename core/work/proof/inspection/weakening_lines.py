@@ -41,4 +41,6 @@ def lines(losses: Iterable[Loss]) -> list[Weakening]:
 
 def _shown(name: str) -> str:
     name = one_line(name, LONGEST_NAME)
+    if not any(map(str.isalnum, name)):
+        return "a test"
     return f"“{name}”" if " " in name else name

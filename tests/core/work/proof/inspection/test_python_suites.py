@@ -205,3 +205,11 @@ def test_a_name_may_follow_its_renaming_in_the_product():
 def test_what_a_conftest_gains(code, what):
     lines = said(read({PATH: SUITE}, {"tests/conftest.py": code}))
     assert what in lines and bool(what) == bool(lines)
+
+
+@pytest.mark.parametrize("old_now", ["", "def test_a():\n    result = close()\n"])
+def test_a_new_test_that_ends_in_the_same_words_does_not_make_up_for_an_old_one(old_now):
+    old, new = (
+        f"def test_{n}():\n    result = {f}()\n    assert result == 0\n" for n, f in (("a", "close"), ("b", "open"))
+    )
+    assert said(read({PATH: old}, {PATH: old_now + new})).startswith("test_a ")
