@@ -118,7 +118,7 @@ def select(selection, packages):
     """Cargo's flags for the targets that hold the selected cases, and the names to give the tests' programs."""
     targets = [target for package in packages for target in package["targets"] if target.get("test", True)]
     by_source = {relative(target["src_path"]): target for target in targets}
-    chosen, names = [], []
+    chosen, names, documented = [], [], set()
     for case in selection.cases:
         source, _, name = case["id"].partition("::")
         if case["titles"] and source in by_source:
@@ -127,8 +127,12 @@ def select(selection, packages):
         elif case["path"] in by_source and by_source[case["path"]]["kind"] == ["test"]:
             chosen.append(by_source[case["path"]])
             names.append(None)
-        elif case["path"].endswith(".rs") and not (case["titles"] and source.endswith(".rs")):
-            return [], []  # a doc test or a module, which no flag selects
+        elif case["id"].endswith(" (doc)"):
+            documented.add(Path(case["path"]).name)
+        elif case["path"].endswith(".rs") and not case["titles"]:
+            return [], []  # a module, which no flag selects
+    if documented:  # `--doc` goes with no other flag, and their names hold line numbers
+        return [] if chosen else ["--doc"], sorted({*documented, *names}) if all(names) else []
     flags = {"--lib" if LIBRARIES & {*each["kind"]} else f"--{each['kind'][0]}={each['name']}" for each in chosen}
     if not flags:
         return None, None

@@ -230,6 +230,8 @@ pub fn yes() -> bool { true }
         "a/src/lib.rs - yes (doc)": "passed",
     }
     assert "loud" in result.failed[0].error
+    alone = await run(site, "cargo test --offline --workspace", only=result.cases[-1:])
+    assert alone.outcome.ok and told(alone) == {"a/src/lib.rs - yes (doc)": "passed"}
 
 
 @pytest.mark.heavy
