@@ -1,13 +1,13 @@
 """`deploy/test --quick` runs the first light tests of every file, so put a file's most telling test first.
 
-A test is heavy if it needs what only a full `deploy/test` installs. Its fixtures or its engine usually show that;
-otherwise mark it, or its file, with `pytest.mark.heavy`.
+A test is heavy if it needs what only a full `deploy/test` installs, or takes over some five seconds of CPU. Its
+fixtures or its engine usually show that; otherwise mark it, or its file, with `pytest.mark.heavy`.
 """
 
 import re
 from collections import Counter
 
-HEAVY_FIXTURES = {"browser", "embeddings", "hub", "llama", "whisper"}
+HEAVY_FIXTURES = {"browser", "embeddings", "hub", "llama", "speech_service", "whisper"}
 HEAVY_ENGINES = {"claude", "codex", "opencode"}
 HEAVY_IMPORT = re.compile(r"^from (playwright|tests\.webview\.browsing)\b", re.MULTILINE)
 

@@ -6,11 +6,15 @@ import subprocess
 from contextlib import ExitStack
 from pathlib import Path
 
+import pytest
+
 from tests.fakes.model import Call
 from tests.fakes.scripts import for_each_mail
 from tests.product import PROGRAM, Product
 from tests.repositories import UserRepository
 from tests.waiting import wait_until
+
+pytestmark = pytest.mark.heavy
 
 
 def test_two_installations_exchange_a_file_while_one_is_down_for_a_time(model, tmp_path):

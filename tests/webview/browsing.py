@@ -13,6 +13,9 @@ DEVICES = {
     "phone": {"viewport": {"width": 390, "height": 844}, "has_touch": True, "is_mobile": True},
     "desktop": {"viewport": {"width": 1440, "height": 900}},
 }
+WHOLE_BROWSERS = ("chromium", "chromium-browser", "google-chrome")
+SHELL = "chromium-headless-shell"
+"""The same engine with no browser's windows around it, which starts in a quarter of the time."""
 QUIET = ("--disable-background-networking", "--disable-component-update", "--disable-sync", "--no-proxy-server")
 SIDEWAYS = """() => [document.documentElement, ...document.querySelectorAll(".log, .profile, .editor, dialog[open]")]
     .filter((each) => each.scrollWidth > each.clientWidth).map((each) => each.className || each.tagName)"""
@@ -29,9 +32,10 @@ class Browser:
             await self._chromium.close()
         await self._playwright.stop()
 
-    async def launch(self, microphone=None):
-        """`microphone` is a WAV file that is heard once."""
-        program = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
+    async def launch(self, microphone=None, *, is_whole=False):
+        """`microphone` is a WAV file that is heard once. Only the whole browser keeps sites apart as a user's does."""
+        names = WHOLE_BROWSERS if microphone or is_whole else (SHELL, *WHOLE_BROWSERS)
+        program = next(filter(None, map(shutil.which, names)), None)
         fake = ["--use-fake-ui-for-media-stream", "--use-fake-device-for-media-stream"]
         heard = [*fake, f"--use-file-for-fake-audio-capture={microphone}%noloop"] if microphone else []
         self._chromium = await self._playwright.chromium.launch(executable_path=program, args=[*QUIET, *heard])

@@ -61,7 +61,8 @@ class Web:
         await self.start()
 
     def stranger(self, **headers):
-        self._clients.append(httpx.AsyncClient(base_url=self.root, headers=headers, trust_env=False, timeout=90))
+        plain = {"trust_env": False, "verify": False}  # loading the authorities takes longer than a request
+        self._clients.append(httpx.AsyncClient(base_url=self.root, headers=headers, timeout=90, **plain))
         return self._clients[-1]
 
     async def program(self, person=None):

@@ -297,6 +297,7 @@ async def test_the_mini_app_admits_only_a_known_person_whom_telegram_has_just_vo
     ):
         assert (await web.stranger().post("/sign-in", data={"telegram": forged})).status_code == 401
 
+    await browser.launch(is_whole=True)
     tab = await browser.open(f"{web.root}/sign-in#{urlencode({'tgWebAppData': launch_data(4242)})}&tgWebAppVersion=9.0")
     await tab.shows("1 agent")
     tab.assert_clean()

@@ -50,6 +50,7 @@ async def look_at(tab, web, pages, state):
     return faults
 
 
+@pytest.mark.timeout(900)  # it opens every page twice, which takes minutes on a busy machine
 @pytest.mark.parametrize(("device", "scheme"), [("phone", "light"), ("desktop", "dark")])
 async def test_every_page_is_accessible_fits_the_screen_and_logs_nothing(
     web, browser, crew, office, hold, device, scheme

@@ -29,6 +29,12 @@ class Neighbour:
 
 
 @pytest.fixture
+async def browser(browser):
+    await browser.launch(is_whole=True)
+    return browser
+
+
+@pytest.fixture
 async def neighbour():
     neighbour = Neighbour()
     await (runner := aioweb.ServerRunner(aioweb.Server(neighbour.answer, max_field_size=2**20))).setup()

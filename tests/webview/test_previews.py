@@ -56,6 +56,7 @@ async def test_one_tap_opens_the_commit_on_an_origin_that_has_no_part_in_the_sig
     web, browser, crew
 ):
     ask = await to_card(crew, web)
+    await browser.launch(is_whole=True)
     tab = await browser.open(await web.link())
     await tab.go(f"{web.base}/attention")
     await tab.press("Preview")

@@ -1,3 +1,7 @@
+import pytest
+
+
+@pytest.mark.heavy
 def test_a_backup_taken_while_up_runs_restores_into_a_new_state_folder(product, model, repository, tmp_path):
     product.use_model(model)
     product.up(repository.path)

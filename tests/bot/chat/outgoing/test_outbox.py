@@ -5,6 +5,7 @@ import random
 import time
 from datetime import UTC, datetime, timedelta
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -23,6 +24,7 @@ SPEED = 20
 """How much faster than life both sides' clocks run in the burst."""
 
 
+@pytest.mark.heavy
 async def test_a_burst_over_twenty_chats_with_429s_delivers_every_ask_and_answer_in_order(crew, chat, monkeypatch):
     rates = Telegram.rates
     monkeypatch.setattr(

@@ -71,6 +71,7 @@ async def test_commits_are_in_style_pass_the_hooks_are_signed_and_need_not_be_sq
     assert theirs.git("log", "--full-history", "main", "--", ".env") == ""
 
 
+@pytest.mark.heavy
 async def test_a_key_that_cannot_sign_is_for_a_person_to_mend(crew, tmp_path):
     for name, value in {"gpg.format": "ssh", "user.signingkey": tmp_path / "lost", "commit.gpgsign": "true"}.items():
         crew.repository.git("config", name, str(value))
