@@ -63,7 +63,7 @@ module.exports.instrument = (program) => {
   args.take(["--bail"], /^\d+$/);
   if (/^[1-9]/.test(require(path.join(program, "../package.json")).version)) args.add(["--bail=0"]);
   const reporters = args.has("--reporter") ? [] : configuredReporters();
-  args.add([...reporters, __filename].map((name) => `--reporter=${name}`));
+  args.add([...reporters, path.join(__dirname, "vitest.mjs")].map((name) => `--reporter=${name}`));
   if (isSelective) select();
   process.env[REPORT] = newReport();
 };
