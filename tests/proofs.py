@@ -1,6 +1,6 @@
 """A small Python project, and changes to it, for the tests of proofs."""
 
-CHECK = "python -m pytest -q -p no:cacheprovider"
+CHECK = "PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 python -m pytest -q -p no:cacheprovider"
 PRICES = "def total(prices):\n    return sum(prices)\n"
 TESTS = """from shop import total
 

@@ -38,6 +38,12 @@ class CheckContext:
     def mirror(self) -> Repository:
         return mirrors.mirror_of(self.machine.settings.home, self.source)
 
+    @property
+    def may_run_two(self) -> bool:
+        """Whether two runs at once cannot meet, as on a port or in a service of this machine."""
+        environment = self.source.environment
+        return self.machine.runner.has_own_network and not (environment.ports or environment.one_at_a_time)
+
     @asynccontextmanager
     async def ready(
         self, commit: str, purpose: str = "check", hooks: Sequence[Path] = ()

@@ -34,10 +34,6 @@ def box_for(result: Result) -> float:
     return min(max(SHORTEST_BOX, SHARE_OF_THE_CHECK * result.seconds), LONGEST_BOX)
 
 
-def is_worth_a_checkout(findings: Findings, own: Sequence[CaseResult], result: Result) -> bool:
-    return bool(findings.faults) and (bool(own) or _has_time_for_all(result))
-
-
 async def run(tests: Tests, commit: str, faults: Sequence[Fault], result: Result) -> FaultTrial:
     """Each fault meets the change's own tests first, since those are quick and the likeliest to notice."""
     if not tests.control.passed or {case.id for case in tests.control.failed} - set(result.old_failures):
@@ -62,7 +58,7 @@ async def run(tests: Tests, commit: str, faults: Sequence[Fault], result: Result
     return FaultTrial(tried, tuple(MissedFault(each.path, each.line, each.what) for each in missed), met_every_test)
 
 
-def _has_time_for_all(result: Result) -> bool:
+def has_time_for_all(result: Result) -> bool:
     return result.seconds < box_for(result) / 2
 
 
@@ -70,7 +66,7 @@ def _wider(own: Sequence[CaseResult], result: Result) -> tuple[list[CaseResult] 
     """What a fault meets next (none stands for all, and None for no more), and whether it has then met every test."""
     if not own or len(own) == len(result.run.passed):
         return None, True
-    if _has_time_for_all(result):
+    if has_time_for_all(result):
         return [], True
     files = {case.path for case in own}
     beside = [case for case in result.run.passed if case.path in files]

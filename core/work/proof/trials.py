@@ -3,6 +3,7 @@
 The two sides get a clean checkout each and the same few tests, so that the change is all that differs between them.
 """
 
+import asyncio
 import time
 from collections.abc import Sequence
 
@@ -31,15 +32,15 @@ async def run(
     was_failing = {case.id for case in before.failed}
     mended = [case for case in result.run.passed if case.id in was_failing]
     candidates = list(dict.fromkeys(case for case in (*touched, *mended) if case.status == "passed"))
-    failures = await _fail_without(context, proof, findings, candidates, result) if candidates else {}
-    control, faults = None, FaultTrial()
-    if failures or fault_trial.is_worth_a_checkout(findings, candidates, result):
-        async with context.ready(proof.commit) as (checkout, set_up):
-            if set_up.ok:
-                site, junit, began = await context.site_in(checkout), context.source.environment.junit, time.monotonic()
-                control = await check_runs.run(site, proof.check, junit=junit, only=candidates)
-                tests = fault_trial.Tests(site, proof.check, junit, candidates, control, time.monotonic() - began)
-                faults = await fault_trial.run(tests, proof.commit, findings.faults, result)
+    without = asyncio.create_task(_fail_without(context, proof, findings, candidates, result))
+    try:
+        if not context.may_run_two:
+            await without
+        control, faults = await _run_with(context, proof, findings, candidates, result)
+        failures = await without
+    finally:
+        without.cancel()
+        await asyncio.wait([without])
     if failures:
         return _confirmed(candidates, failures, control), faults
     if failures is None:
@@ -52,6 +53,8 @@ async def _fail_without(
     context: CheckContext, proof: Proof, findings: Findings, candidates: list[CaseResult], result: Result
 ) -> Failures | None:
     """Those that fail twice, so that chance proves nothing. None says that they could not be run."""
+    if not candidates:
+        return {}
     undone = await commit_without_change.make(context.mirror, proof.base, proof.commit, findings.undo)
     junit, seconds = context.source.environment.junit, SECONDS_TO_START + 3 * result.seconds
     async with context.ready(undone) as (checkout, set_up):
@@ -68,6 +71,21 @@ async def _fail_without(
         failed = [case for case in candidates if case.id in failures]
         second = await check_runs.run(site, proof.check, junit=junit, only=failed, seconds=seconds)
         return _failures_among(failed, second) or None
+
+
+async def _run_with(
+    context: CheckContext, proof: Proof, findings: Findings, candidates: list[CaseResult], result: Result
+) -> tuple[CheckRun | None, FaultTrial]:
+    """The same tests with the change, and then with faults in it. Where it has none, all meet those if time allows."""
+    if not (candidates or (findings.faults and fault_trial.has_time_for_all(result))):
+        return None, FaultTrial()
+    async with context.ready(proof.commit) as (checkout, set_up):
+        if not set_up.ok:
+            return None, FaultTrial()
+        site, junit, began = await context.site_in(checkout), context.source.environment.junit, time.monotonic()
+        control = await check_runs.run(site, proof.check, junit=junit, only=candidates)
+        tests = fault_trial.Tests(site, proof.check, junit, candidates, control, time.monotonic() - began)
+        return control, await fault_trial.run(tests, proof.commit, findings.faults, result)
 
 
 def _failures_among(candidates: Sequence[CaseResult], run: CheckRun) -> Failures:

@@ -139,7 +139,7 @@ async def test_a_key_goes_back_before_a_reviewer_sees_it_whatever_the_reason(sho
 
 
 async def test_a_key_in_a_commit_that_is_not_squashed_goes_back_too(shop):
-    await source_acts.configure_source(shop.owner, shop.source, environment={"squash": False})
+    await source_acts.configure_source(shop.owner, shop.source, squash=False)
     script = f"""echo 'TOKEN = "{KEY}"' > settings.py; git add .; git commit -qm One
         echo 'TOKEN = None' > settings.py; git commit -qam Two"""
     await start(shop, [lambda request: run(request, script), submit()])

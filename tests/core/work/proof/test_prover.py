@@ -3,7 +3,7 @@
 import pytest
 
 from core.base.system.settings import Settings
-from core.work.proof import proof_text, standalone
+from core.work.proof import fault_trial, proof_text, standalone
 from core.work.proof.standalone import Request
 from tests.proofs import CHECK, FIX, MENDED, PROJECT, RED, TESTS
 
@@ -52,7 +52,8 @@ async def test_an_old_test_that_the_change_mends_proves_it(prove, repository):
     assert (proof.verdict, proof.without.name) == ("proven", "test_refund")
 
 
-async def test_a_line_whose_fault_goes_unnoticed_is_named_and_blocks_nothing(prove):
+async def test_a_line_whose_fault_goes_unnoticed_is_named_and_blocks_nothing(prove, monkeypatch):
+    monkeypatch.setattr(fault_trial, "SHORTEST_BOX", fault_trial.LONGEST_BOX)
     source = "def total(prices):\n    if len(prices) > 99:\n        return -1\n" + MENDED.partition("\n")[2]
     proof = await prove(FIX | {"shop.py": source})
     assert proof.verdict == "proven" and proof.faults.tried
