@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from core.work.proof.checks import Result
-from core.work.proof.inspection.findings import Fault, Findings
+from core.work.proof.inspection.findings import Fault
 from core.work.proof.proofs import FaultTrial, MissedFault
 from core.work.proof.results import CaseResult, CheckRun
 from core.work.proof.runners import check_runs
