@@ -2,6 +2,8 @@
 
 import tempfile
 import time
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -30,28 +32,18 @@ class Request:
     junit: str = ""
 
 
+@dataclass(frozen=True)
+class Job:
+    context: CheckContext
+    commit: str
+    base: str
+    plan: Plan
+
+
 async def prove(settings: Settings, request: Request) -> Proof:
     began = time.monotonic()
-    theirs = await _repository_at(request.folder)
-    commit, base = await _commits(theirs, request)
-    home = Path(tempfile.mkdtemp(prefix="pocketcrew-prove-")).resolve()
-    try:
-        machine = await start_machine(settings.model_copy(update={"home": home}))
-        _require_a_sandbox(machine)
-        source = Source(
-            id=0, workspace=None, name=theirs.path.name or "repository", path=str(theirs.path), branch="main"
-        )
-        mirror = mirrors.mirror_of(home, source)
-        await mirrors.begin_mirror(mirror, commit)
-        await mirrors.fetch(mirror, theirs.path, f"+{base}:{mirrors.TARGET}", "--depth=1")
-        await mirrors.fetch(mirror, theirs.path, f"+{commit}:refs/pocketcrew/proven", "--depth=1")
-        plan = await _plan(home, source, base, commit, request)
-        context = CheckContext(machine, [source], home / "checkouts")
-        if plan.check:  # first, since its set-up leaves the package cache from which the others start
-            await base_results.of(context, base, plan)
-        result, proof = await prover.prove(context, commit, base, plan)
-    finally:
-        await folders.remove(home)
+    async with prepared(settings, request) as job:
+        result, proof = await prover.prove(job.context, job.commit, job.base, job.plan)
     if result.set_up_failed and result.needs_a_person:
         cause = "needs a host that the sandbox refuses" if result.needs_hosts else "fails without this commit too"
         raise Refusal(
@@ -61,6 +53,30 @@ async def prove(settings: Settings, request: Request) -> Proof:
     if result.is_shared:
         return replace(proof, failure=f"They fail without this commit too: {result.report}")
     return proof
+
+
+@asynccontextmanager
+async def prepared(settings: Settings, request: Request) -> AsyncIterator[Job]:
+    """As a team has it when a change is submitted: a mirror, a package cache, and the results of the base."""
+    theirs = await _repository_at(request.folder)
+    commit, base = await _commits(theirs, request)
+    home = Path(tempfile.mkdtemp(prefix="pocketcrew-prove-")).resolve()
+    try:
+        machine = await start_machine(settings.model_copy(update={"home": home}))
+        _require_a_sandbox(machine)
+        name = theirs.path.name or "repository"
+        source = Source(id=0, workspace=None, name=name, path=str(theirs.path), branch="main")
+        mirror = mirrors.mirror_of(home, source)
+        await mirrors.begin_mirror(mirror, commit)
+        await mirrors.fetch(mirror, theirs.path, f"+{base}:{mirrors.TARGET}", "--depth=1")
+        await mirrors.fetch(mirror, theirs.path, f"+{commit}:refs/pocketcrew/proven", "--depth=1")
+        plan = await _plan(home, source, base, commit, request)
+        context = CheckContext(machine, [source], home / "checkouts")
+        if plan.check:
+            await base_results.of(context, base, plan)
+        yield Job(context, commit, base, plan)
+    finally:
+        await folders.remove(home)
 
 
 async def _repository_at(folder: Path) -> Repository:

@@ -16,7 +16,7 @@ from core.knowledge import knowledge_jobs
 from core.team.messages import asks
 from core.team.permissions import rules
 from core.team.permissions.rights import as_person
-from core.team.workspace import environments, sources, workspaces
+from core.team.workspace import environments, events, sources, threads, workspaces
 from core.team.workspace.people import Person
 from core.team.workspace.sources import Source
 from core.work.delivery import base_waits
@@ -116,6 +116,8 @@ async def configure_source(
         setup = source.setup if setup is None and source.setup_given else setup
         check = source.check if check is None and source.check_given else check
         detected = detect(source.folder, check=check, tracked=survey.tracked)
+        if source.check and check is None and not detected.check:
+            await _tell_of_lost_check(source)
         changed = source.environment.changed(environment)
         await source.change(
             setup=detected.setup if setup is None else setup.strip(),
@@ -136,6 +138,14 @@ async def configure_source(
         if source.commands != before or branch:
             await knowledge_jobs.sources_changed(source.workspace)
     return ActResult(source, f"Saved the settings of {source.name}.")
+
+
+async def _tell_of_lost_check(source: Source) -> None:
+    news = (
+        f"⚠️ {source.name} has lost its check: it was `{one_line(source.check, 200)}`, and its files now name none. "
+        "Until they do, or `pocketcrew source set --check` names one, changes are not tested, and each gets a card."
+    )
+    await events.emit(await threads.home(source.workspace), "notice", news)
 
 
 async def remove_source(person: Person, source: Source) -> ActResult[None]:

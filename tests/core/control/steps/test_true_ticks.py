@@ -145,3 +145,12 @@ async def test_so_does_one_in_the_merge_queue_and_only_once(crew, flaky):
     await crew.answer(card, "merge")
     await crew.issue(status="done")
     assert await asks.open_in(crew.workspace) == []
+
+
+async def test_a_source_does_not_lose_its_detected_check_in_silence(crew):
+    await crew.source.change(check_given=False)
+    for version, script in enumerate(["node --test", "true", "true"]):
+        crew.repository.commit({"package.json": json.dumps({"version": version, "scripts": {"test": script}})})
+        await configure(crew)
+    (notice,) = await crew.events("notice")
+    assert "has lost its check" in notice.text and "npm" in notice.text
