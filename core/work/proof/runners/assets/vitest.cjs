@@ -1,5 +1,6 @@
 // Vitest is given this as one more reporter.
 "use strict";
+const fs = require("fs");
 const path = require("path");
 const { args, errorText, isSelective, leaveEnvironment, newReport, selection, textOf, writer } = require("./report.cjs");
 
@@ -57,13 +58,21 @@ function configuredReporters() {
   return ["default", ...((listed && listed[1].match(/(?<=["'])(junit|json|html)(?=["'])/g)) || [])];
 }
 
+// Vitest 3 and older load a file from outside the project only if it looks like a package's.
+function asPackage() {
+  const file = path.join(__dirname, "node_modules", `vitest-${process.pid}.mjs`);
+  fs.mkdirSync(path.dirname(file), { recursive: true });
+  fs.writeFileSync(file, 'export { default } from "../vitest.cjs";\n');
+  return file;
+}
+
 module.exports.instrument = (program) => {
   leaveEnvironment();
   if (args.has(...NO_RUN)) return;
   args.take(["--bail"], /^\d+$/);
   if (/^[1-9]/.test(require(path.join(program, "../package.json")).version)) args.add(["--bail=0"]);
   const reporters = args.has("--reporter") ? [] : configuredReporters();
-  args.add([...reporters, path.join(__dirname, "vitest.mjs")].map((name) => `--reporter=${name}`));
+  args.add([...reporters, asPackage()].map((name) => `--reporter=${name}`));
   if (isSelective) select();
   process.env[REPORT] = newReport();
 };
