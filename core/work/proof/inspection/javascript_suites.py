@@ -21,6 +21,7 @@ _MARKS = {
     **dict.fromkeys(("skipIf", "runIf"), shapes.MAY_SKIP),
 }
 _MODIFIERS = {*_MARKS, *_GROUPS, "only", "each", "for", "concurrent", "sequential", "serial"}
+_EITHER = re.compile(r"\([^{]*\? *(it|test|describe)(\.skip)? *: *\1(\.skip)?\)")
 _FILLERS = trees.kinds("to be been is that which and has have with at of same does a an should assert strict soft")
 _EQUALS = {
     **dict.fromkeys(("toBe", "toStrictEqual", "strictEqual", "deepStrictEqual", "strictSame"), STRICT),
@@ -99,6 +100,8 @@ def _within(block: Node, titles: tuple[str, ...], marks: list[str], tables: list
         function = next((each for each in given if each.type in trees.FUNCTIONS), None)
         if names[:2] in (["t", "test"], ["tap", "test"]):
             names = names[1:]
+        elif names == [""] and (either := _EITHER.fullmatch(text(field(node, "function"))[-200:])):
+            names = [either[1], "skipIf"]
         if names[0] in _TESTS | _GROUPS and _MODIFIERS.issuperset(names[1:]) and given:
             own = marks + _marks_of(names, given) + _marks_around(node, block)
             rows = tables + [each for link in links if link.name in ("each", "for") for each in link.given or ()]
@@ -131,6 +134,7 @@ def _title(node: Node, is_format: bool) -> str:
 
 def _marks_of(names: list[str], given: list[Node]) -> list[str]:
     marks = [_MARKS[name] for name in names if name in _MARKS]
+    marks += [shapes.NEVER_ENTERED for each in given if each.type == "generator_function"]
     for option in (each for options in given if options.type == "object" for each in parts(options)):
         mark, value = _MARKS.get(text(field(option, "key") or option)), trees.truth(field(option, "value") or option)
         if mark and value is not False:
@@ -217,7 +221,14 @@ def _asserted(name: str, given: list[Node]) -> list[Claim]:
     claim = _claim({"is": "strictEqual", "not": "notEqual"}.get(name, name), given)
     if claim.kind in ("true", "not true") and given:
         return claims_that(given[0], claim.kind == "true")
-    return [Claim("equal", claim.operands, COERCING)] if name == "equal" else [claim]
+    if name in ("equal", "deepEqual") and given:
+        return [Claim("equal", claim.operands, STRICT if _imports_strict(given[0]) else COERCING)]
+    return [claim]
+
+
+def _imports_strict(node: Node) -> bool:
+    root = [parent for parent, _ in trees.ancestors(node)][-1]
+    return bool(re.search(rb"assert/strict|assert.\)\.strict|strict as assert", root.text or b""))
 
 
 def _claim(name: str, operands: list[Node]) -> Claim:

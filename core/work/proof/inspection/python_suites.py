@@ -64,7 +64,18 @@ def _within(
         decorated = " ".join(text(field(each, "function") or each) for each in decorators)
         is_automatic = bool(_AUTOMATIC.fullmatch(name)) or any("autouse=True" in text(each) for each in decorators)
         is_test = name.startswith("test") and "fixture" not in decorated
+        own += [shapes.NEVER_ENTERED] if _is_never_entered(node, block) else []
         yield Definition((*titles, name), whole, is_test, own if is_test else (), rows, is_automatic=is_automatic)
+
+
+def _is_never_entered(function: Node, block: Node) -> bool:
+    """unittest passes a generator, or a coroutine in a plain TestCase, without running any of it."""
+    is_plain = re.fullmatch(r"\((unittest\.)?TestCase\)", text(field(block.parent, "superclasses")))
+    is_coroutine = function.children[0].type == "async" and function.parent == block
+    return bool(is_plain and is_coroutine) or (
+        b"yield" in (function.text or b"")
+        and any(each.type == "yield" for each in trees.walk(function, trees.FUNCTIONS))
+    )
 
 
 def _last_bindings(block: Node) -> dict[str, int]:
@@ -106,7 +117,8 @@ def _marks_of(decorator: Node, root: Node) -> list[str]:
     if name in ("xfail", "expectedfailure"):
         return [shapes.EXPECTED_TO_FAIL]
     if not name.startswith("skip"):
-        return []
+        own = (text(each) for each in parts(root) if text(field(each, "name")).lower() == name)
+        return [shapes.SWALLOWED for code in own if re.search(r"\bexcept\b", code) and "raise" not in code]
     given = trees.arguments(decorator)
     is_certain = name == "skip" or (given and trees.truth(given[0]) is (name != "skipunless"))
     return [shapes.SKIPPED if is_certain else shapes.MAY_SKIP]

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Hashable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import pairwise
 
 from rapidfuzz.distance import Indel
 
@@ -117,6 +118,8 @@ class _Change:
             return None
         if fate := self._lost_assertion(old, new):
             return Loss(path, _title(old), *fate)
+        if mocked := _mocked_subjects(old, new):
+            return Loss(path, _title(old), "has a stand-in for what it tested", f": `{min(mocked)}`")
         if old.definition.is_test and old.does_something and not new.does_something:
             return Loss(path, _title(old), "does nothing now")
         if count := len(self._lost_rows(old, new)):
@@ -319,6 +322,12 @@ class _Change:
 
 def _reads_the_same(old: Unit, new: Unit) -> bool:
     return (old.node.text == new.node.text and not old.definition.claims) or old.words == new.words
+
+
+def _mocked_subjects(old: Unit, new: Unit) -> set[str]:
+    operands = (operand for each in old.assertions for operand in each.expanded)
+    called = {word for operand in operands for word, following in pairwise(operand) if following == "("}
+    return (called & old.subjects & new.stand_ins) - old.stand_ins - old.suite.constants.keys()
 
 
 def _title(unit: Unit) -> str:

@@ -32,6 +32,7 @@ _CHECKER = re.compile(r"_*(assert|check|verify|expect|ensure|should)([_A-Z]\w*)?
 _OF_FRAMEWORK = re.compile(
     r"assert\w*|expect|to[A-Z]\w*|\w*[eE]qual|eql|ok|same|raises|throws|it|test|done|Errorf|Fatalf"
 )
+_MOCKS = re.compile(r"\b(setattr|patch|patch\.object|spyOn|stub|mock\.method)$")
 _EXPECTED = re.compile(r"(?i)expect|want|tol|eps|delta")
 _ONLY_WRAPS = re.compile(r"dedent|approx|join|trim|strip|set|sorted|list|tuple|items|entries|enumerate|iter|freeze")
 
@@ -94,6 +95,7 @@ class Unit:
         self.suite, self.definition, self.node = suite, definition, definition.node
         self.place = Place(suite.path, definition.titles)
         self.name = definition.titles[-1]
+        self._is_script = suite.dialect is javascript_suites.DIALECT
 
     @cached_property
     def words(self) -> Words:
@@ -127,6 +129,14 @@ class Unit:
         """Each with the number of its functions that set it."""
         scopes = [node for node in trees.walk(self.node) if node.type in trees.FUNCTIONS]
         return Counter(name for scope in scopes for name in self.suite.bindings.within(scope))
+
+    @cached_property
+    def stand_ins(self) -> set[str]:
+        """The names that it gives a mock, or a value of its own."""
+        calls = (node for node in trees.walk(self.node) if node.type in trees.CALLS)
+        mocks = [trees.arguments(call)[:2] for call in calls if _MOCKS.search(trees.callee(call)[-40:])]
+        targets = [trees.string_value(each) for given in mocks for each in given if each.type in trees.STRINGS]
+        return {target.rpartition(".")[2] for target in targets} | set(self.variables)
 
     @cached_property
     def marks(self) -> list[str]:
@@ -189,6 +199,8 @@ class Unit:
         in_callback = any(trees.callee(parent).endswith((".then", ".catch")) for parent, _ in trees.ancestors(node))
         if in_callback or claim.kind in ("call", "response") or re.search(r"\.(rejects|resolves)\b", text(node)):
             return assertion_guards.is_awaited(node, self.node)
+        if sum(parent.type in trees.FUNCTIONS for parent, _ in trees.ancestors(node, self.node)) > 1:
+            return not self.vocabulary.isdisjoint(("done", "await", "return", "plan")) if self._is_script else None
         return None
 
     def _varies(self, name: Node, depth: int) -> bool:

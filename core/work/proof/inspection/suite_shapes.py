@@ -9,6 +9,7 @@ from core.work.proof.inspection import syntax_trees as trees
 
 SKIPPED, MAY_SKIP, EXPECTED_TO_FAIL = "is skipped", "is skipped under a new condition", "is expected to fail"
 NOT_COLLECTED, SHADOWED = "is no longer collected", "is hidden by another of the same name"
+NEVER_ENTERED, SWALLOWED = "is never entered", "has its failure caught"
 COERCING, BY_VALUE, STRICT = range(3)
 
 Operand = Node | str | Sequence[Node]

@@ -61,6 +61,9 @@ TOTAL = "expect(result).toBe(3);"
         ('it("adds"', 'if (process.env.SLOW) it("adds"', "under a new condition"),
         ('it("adds"', 'it("adds", { skip: true }', "adds is skipped"),
         ('it("adds"', 'it.only("adds"', "`.only` keeps the other tests from running"),
+        ('it("adds"', '(isOld ? it.skip : it)("adds"', "adds is skipped under a new condition"),
+        ('"adds", () =>', '"adds", function* ()', "adds is never entered"),
+        ("done", "_", "“calls back” has an assertion that is no longer waited for"),
         ("describe(", "describe.skip(", "5 tests are skipped"),
         ('  it("adds"', '  return;\n  it("adds"', "5 tests are skipped"),
         ('  it("adds"', '  beforeEach(function () { this.skip(); });\n  it("adds"', "now skips tests"),
@@ -129,6 +132,11 @@ def test_an_edit_that_weakens(old, new, what):
 )
 def test_an_edit_that_does_not(old, new):
     assert said(read({PATH: SUITE}, {PATH: edited(SUITE, old, new)})) == ""
+
+
+def test_equal_is_strict_where_the_strict_assert_is_imported():
+    strict = 'import assert from "node:assert/strict";\n' + edited(SUITE, "strictEqual", "equal")
+    assert said(read({PATH: SUITE}, {PATH: strict})) == ""
 
 
 def test_a_setup_file_may_not_replace_the_framework():
