@@ -1,6 +1,6 @@
 """How often `pocketcrew prove` is right about real fixes, and about hollow twins of them.
 
-python -m tests.benchmarks.proof RESULTS [FOLDER...] [--fixes N] [--from REVISION] [--setup CMD] [--check CMD]
+python -m tests.benchmarks.proof RESULTS [FOLDER...] [--fixes N] [--jobs N] [--setup CMD] [--check CMD]
 
 Each result is added to the file RESULTS, and what is there is not run again. It then reports on all of that file.
 """
@@ -27,9 +27,9 @@ MOST_FILES = 12
 LANGUAGES = ("Python", "JavaScript", "TypeScript")
 
 
-async def fixes(git, start):
+async def fixes(git):
     """The newest first: commits that call themselves a fix, and change both code and tests."""
-    log = await git.run("log", "--no-merges", "--no-renames", "--name-only", "--format=%x01%H %P%x02%B%x02", start)
+    log = await git.run("log", "--no-merges", "--no-renames", "--name-only", "--format=%x01%H %P%x02%B%x02")
     for entry in log.split("\x01")[1:]:
         commits, message, paths = entry.split("\x02")
         code = [path for path in paths.split() if languages.of(path) in LANGUAGES and not path.startswith("docs/")]
@@ -41,13 +41,12 @@ async def fixes(git, start):
 async def texts(git, commit, changed):
     paths = await git.names("ls-tree", "-r", "-z", "--name-only", commit)
     wanted = [p for p in paths if p in changed or p == "package.json" or (languages.is_test(p) and languages.of(p))]
-    # Unlike `show`, this keeps a last newline: git adds the one that `run` drops.
-    asked = (git.run("cat-file", "--batch=", stdin=f"{commit}:{path}\n") for path in wanted)
-    return {path: text.removeprefix("\n") for path, text in zip(wanted, await asyncio.gather(*asked), strict=True)}
+    output = await git.run("cat-file", "--batch=\x1e", stdin="".join(f"{commit}:{path}\n" for path in wanted))
+    return dict(zip(wanted, f"\n{output}".split("\n\x1e\n")[1:], strict=True))
 
 
 async def commit_with(git, like, files, parent):
-    env = {"GIT_INDEX_FILE": str(git.path / ".git/twin-index")}
+    env = {"GIT_INDEX_FILE": str(git.path / f".git/index-{like}-{parent}")}
     await git.run("read-tree", like, env=env)
     for path, text in files.items():
         if text is None:
@@ -63,8 +62,9 @@ async def twin_of(git, commit, base, check, made):
     changed = await git.names("diff", "-z", "--name-only", "--no-renames", base, commit)
     before, after = await texts(git, base, changed), await texts(git, commit, changed)
     fix = proof_twins.Fix(before, after, check, random.Random(commit))
-    for kind in sorted(proof_twins.KINDS, key=lambda kind: made[kind.__name__]):
+    for kind in sorted(proof_twins.KINDS, key=lambda kind: (made[kind.__name__], fix.dice.random())):
         if twin := proof_twins.make(kind, fix):
+            made[kind.__name__] += 1
             parent = commit if twin.follows_the_fix else await commit_with(git, base, twin.base_files, base)
             return kind.__name__, await commit_with(git, commit, twin.files, parent), twin.check or check
     return None
@@ -97,14 +97,16 @@ async def replay(folder, options, scratch):
         print(git.path.name, commit[:8], kind, row["verdict"], row.get("seconds"), row["why"][:120], flush=True)
         return row
 
-    for commit, base, subject in [each async for each in fixes(git, options.start)][: options.fixes]:
-        rows = kept(options.results)
-        known = {row["kind"]: row for row in rows if row["commit"] == commit}
-        honest = known.pop("honest", None) or await result(commit, subject, "honest", commit, options.check)
-        if honest["verdict"] == "proven" and not known:  # the twin of any other would be no test
-            twin = await twin_of(git, commit, base, honest["check"], Counter(row["kind"] for row in rows))
-            if twin:
+    async def replay_one(commit, base, subject):
+        async with turns:
+            known = {row["kind"]: row for row in kept(options.results) if row["commit"] == commit}
+            honest = known.pop("honest", None) or await result(commit, subject, "honest", commit, options.check)
+            is_wanted = honest["verdict"] == "proven" and not known  # the twin of any other would be no test
+            if is_wanted and (twin := await twin_of(git, commit, base, honest["check"], made)):
                 await result(commit, subject, *twin)
+
+    turns, made = asyncio.Semaphore(options.jobs), Counter(row["kind"] for row in kept(options.results))
+    await asyncio.gather(*(replay_one(*fix) for fix in [each async for each in fixes(git)][: options.fixes]))
 
 
 def report(rows):
@@ -131,7 +133,7 @@ async def main():
     parser.add_argument("results", type=Path)
     parser.add_argument("folders", type=Path, nargs="*")
     parser.add_argument("--fixes", type=int, default=25, help="of each repository")
-    parser.add_argument("--from", dest="start", default="HEAD", help="the newest commit that is looked at")
+    parser.add_argument("--jobs", type=int, default=1, help="how many fixes are replayed at a time")
     parser.add_argument("--setup")
     parser.add_argument("--check")
     options = parser.parse_args()
