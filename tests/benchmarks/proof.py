@@ -94,7 +94,7 @@ async def replay(folder, options, scratch):
         row |= await prove(git, proved, options.setup, check)
         with options.results.open("a") as file:
             print(json.dumps(row), file=file)
-        print(git.path.name, commit[:8], kind, row["verdict"], row.get("seconds"), row["why"][:120], flush=True)
+        print(git.path.name, commit[:8], kind, row["verdict"], row.get("seconds"), repr(row["why"][:120]), flush=True)
         return row
 
     async def replay_one(commit, base, subject):
