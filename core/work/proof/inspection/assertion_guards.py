@@ -13,6 +13,7 @@ LATE, EARLY_RETURN = "is no longer waited for", "returns early"
 _BRANCHES = trees.CONDITIONALS | trees.kinds("conditional_expression ternary_expression while_statement")
 _EXITS = trees.kinds("return_statement return_expression continue_statement break_statement continue_expression")
 _PASSES_ON = re.compile(r"\b(raise|throw|fail|reject|assert\w*|expect|should)\b|\b(done|next|cb|callback)\(\w")
+_ENVIRONMENT = re.compile(r"(?i)win|mac|linux|darwin|posix|platform|version|pypy|py\d|os\.name|goos")
 _CATCHES_ASSERTIONS = re.compile(r"except\s*:|except\b[^:]*\b(AssertionError|Exception|BaseException)\b|catch")
 _SWALLOWS = re.compile(r"(suppress|[rR]aises)\([^)]*\b(AssertionError|Exception|BaseException)\b")
 _EMPTY = re.compile(r"\[\]|\(\)|\{\}|range\(0\)|.*\[0?:0\]|.*\.slice\(0, ?0\)")
@@ -48,6 +49,12 @@ def is_awaited(node: Node, top: Node) -> bool:
     return False
 
 
+def _passes_on(block: Node) -> bool:
+    """Whether it can fail the test by itself."""
+    code = " ".join(word for word in trees.words(block) if not trees.is_literal(word))
+    return bool(_PASSES_ON.search(code.replace(" ( ", "(")))
+
+
 def _scope_of(node: Node) -> Node | None:
     return next((parent for parent, _ in trees.ancestors(node) if parent.type in trees.FUNCTIONS), None)
 
@@ -76,7 +83,7 @@ def _guards_of(parent: Node, child: Node, top: Node) -> list[str]:
         return [CONDITION]
     if parent.type == "try_statement" and child == field(parent, "body"):
         handlers = [each for each in parts(parent) if _CATCHES_ASSERTIONS.match(text(each))]
-        return [CAUGHT for each in handlers if not _PASSES_ON.search(" ".join(trees.words(each)).replace(" ( ", "("))]
+        return [CAUGHT for each in handlers if not _passes_on(each)]
     if parent.type == "with_statement" and child == field(parent, "body"):
         return [CAUGHT] if _SWALLOWS.search(text(parts(parent)[0])) else []
     if parent.type.startswith("for_") and _EMPTY.fullmatch(text(field(parent, "right", "value"))):
@@ -96,7 +103,7 @@ def _conditions(branch: Node, child: Node) -> list[str]:
     if trees.truth(condition) is is_else:
         return [NEVER]
     sides = [field(branch, "consequence"), field(branch, "alternative")]
-    if all(_PASSES_ON.search(text(side)) for side in sides):
+    if _ENVIRONMENT.search(text(condition)) and all(side and _passes_on(side) for side in sides):
         return []
     return [CONDITION for word in ("and", *trees.words(condition)) if word in ("and", "&&")]
 
@@ -106,7 +113,7 @@ def _guards_of_call(call: Node, child: Node) -> list[str]:
     name = text(field(function, "property", "name") or function)
     if child == function:
         handlers = trees.arguments(call) if name == "catch" else []
-        return [CAUGHT for each in handlers if each.type in trees.FUNCTIONS and not _PASSES_ON.search(text(each))]
+        return [CAUGHT for each in handlers if each.type in trees.FUNCTIONS and not _passes_on(each)]
     if name in ("setTimeout", "setImmediate", "nextTick") and not re.search(r"\b(done|resolve|end)\b", text(call)):
         return [LATE]
     return [CAUGHT] if name in ("catch_unwind", "throws", "expect") and "=>" in text(child)[:12] else []

@@ -44,6 +44,8 @@ class Place:
 
     path: str
     titles: tuple[str, ...]
+    is_inherited: bool = field(default=False, compare=False)
+    """Whether other classes may run it, under their own names and in their own files."""
 
 
 @dataclass(frozen=True)

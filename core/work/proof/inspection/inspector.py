@@ -107,7 +107,7 @@ async def _ask(request: dict[str, Any], files: dict[str, list[str | None]]) -> d
 
 def loaded(answer: dict[str, Any]) -> Findings:
     def place(fields: dict[str, Any] | None) -> Place | None:
-        return Place(fields["path"], tuple(fields["titles"])) if fields else None
+        return Place(fields["path"], tuple(fields["titles"]), fields["is_inherited"]) if fields else None
 
     found: dict[str, Any] = answer.get("findings", {})
     found = {name: tuple(each) if isinstance(each, list) else each for name, each in found.items()}

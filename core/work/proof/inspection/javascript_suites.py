@@ -244,7 +244,8 @@ def _stop(node: Node) -> str:
     if node.type != "call_expression" or any(each.type in trees.FUNCTIONS for each in trees.arguments(node)):
         return ""
     is_skip = re.fullmatch(r"((this|t|ctx|context)\.)?skip|t\.todo|pending", trees.callee(node))
-    return shapes.mark_for(node) if is_skip else ""
+    takes_a_count = any(each.type == "number" for each in trees.arguments(node))  # as a stream's operator does
+    return shapes.mark_for(node) if is_skip and not takes_a_count else ""
 
 
 def _tricks(path: str, root: Node) -> list[str]:

@@ -47,6 +47,8 @@ def _within(
     nodes = list(trees.walk(block, _DEFINITIONS))
     marks = marks + [mark for node in nodes for mark in _marks_of_block(node, root)]
     lasts = _last_bindings(block)
+    has_heirs = bool(titles) and (shapes.NOT_COLLECTED in marks or _is_a_base(titles[-1], root))
+    has_mixins = any(not text(base).endswith("TestCase") for base in parts(field(block.parent, "superclasses")))
     for node in (each for each in nodes if each.type in _DEFINITIONS):
         name, body = text(field(node, "name")), field(node, "body")
         whole = node.parent if node.parent and node.parent.type == "decorated_definition" else node
@@ -65,7 +67,8 @@ def _within(
         is_automatic = bool(_AUTOMATIC.fullmatch(name)) or any("autouse=True" in text(each) for each in decorators)
         is_test = name.startswith("test") and "fixture" not in decorated
         own += [shapes.NEVER_ENTERED] if _is_never_entered(node, block) else []
-        yield Definition((*titles, name), whole, is_test, own if is_test else (), rows, is_automatic=is_automatic)
+        is_inherited = bool(titles) and (has_heirs if is_test else has_mixins)
+        yield Definition((*titles, name), whole, is_test, own if is_test else (), rows, (), is_automatic, is_inherited)
 
 
 def _is_never_entered(function: Node, block: Node) -> bool:
@@ -91,9 +94,13 @@ def _last_bindings(block: Node) -> dict[str, int]:
     return found
 
 
+def _is_a_base(name: str, root: Node) -> bool:
+    return bool(re.search(rf"class \w+\([^)]*\b{re.escape(name)}\b", text(root)))
+
+
 def _is_collected(node: Node, root: Node) -> bool:
     name, bases = text(field(node, "name")), text(field(node, "superclasses")).strip("()")
-    if bases not in ("", "object") or re.search(rf"class \w+\([^)]*\b{name}\b", text(root)):
+    if bases not in ("", "object") or _is_a_base(name, root):
         return True
     has_init = any(text(field(each, "name")) == "__init__" for each in parts(field(node, "body")))
     return name.startswith("Test") and not has_init

@@ -68,17 +68,19 @@ class _Edits:
         for place, edit in sorted(known, key=lambda each: -len("".join(each[0].titles).replace(ANY_TEXT, ""))):
             self._by_path.setdefault(place.path, []).append((place, edit))
             self._by_path[""].append((place, edit))
+        self._inherited = {place.titles[-1]: edit for place, edit in known if place.is_inherited}
 
     def of(self, case: CaseResult) -> Edit | None:
         candidates = self._by_path.get(case.path, [])
         exact = (edit for place, edit in candidates if place.titles == case.titles)
         alike = (edit for place, edit in candidates if _is_titled(case, place))
-        return next(exact, None) or next(alike, None)
+        inherited = self._inherited.get(case.name) if case.path.endswith(".py") and case.titles[1:] else None
+        return next(exact, None) or inherited or next(alike, None)
 
 
 def _is_titled(case: CaseResult, place: Place) -> bool:
-    """A case may have more titles than are written around its test: those of subtests, or of the file's module."""
-    may_be_nested = place.path.endswith(".rs") or ANY_TEXT in "".join(place.titles)
+    """A case may have more titles than are written around its test: those of subtests, modules or callers."""
+    may_be_nested = not place.path.endswith((".py", ".go"))
     size = len(place.titles)
     starts = range(len(case.titles) - size + 1 if may_be_nested else int(len(case.titles) >= size))
     titles = [title.partition("/")[0] for title in case.titles] if place.path.endswith(".go") else case.titles
@@ -113,6 +115,7 @@ class _Runs:
             for case in cases.values():
                 if case.titles and case.id not in others:
                     edit = edits.of(case)
+                    edit = edit if edit and (edit.before or edit.kind == "new") else None  # not that of a whole class
                     group = groups.setdefault(edit or (case.path, case.titles), _Group(edit, [], []))
                     (group.gone if cases is self.was else group.come).append(case)
         found = list(groups.values())

@@ -11,7 +11,7 @@ from rapidfuzz.distance import Indel
 from core.work.proof.inspection import assertion_guards, weakening_lines
 from core.work.proof.inspection import assertion_rules as rules
 from core.work.proof.inspection import suite_shapes as shapes
-from core.work.proof.inspection.findings import Edit, Weakening
+from core.work.proof.inspection.findings import ANY_TEXT, Edit, Place, Weakening
 from core.work.proof.inspection.suite_reader import Assertion, Suite, Unit
 from core.work.proof.inspection.syntax_trees import Words
 from core.work.proof.inspection.weakening_lines import Loss
@@ -54,8 +54,7 @@ def compare(before: list[Suite], after: list[Suite], vocabulary: Vocabulary, dat
     found.weakened += weakening_lines.lines(loss for loss in losses.values() if loss.path not in found.deleted_files)
     found.weakened += _new_tricks(before, after)
     found.weakened += weakening_lines.lines(change.new_hooks_that_skip())
-    shared = (suite for suite in after if not suite.tests)
-    found.changed_helpers = {name for suite in shared for name in change.changed_names(suite, old_only=True)}
+    found.changed_helpers = change.shared_names
     return found
 
 
@@ -98,9 +97,14 @@ class _Change:
                 yield Edit("affected", old.place, new.place, old in weakened)
             elif old.place != new.place or old in weakened:
                 yield Edit("moved", old.place, new.place, old in weakened)
+        helpers = (unit for unit in self.news if not unit.definition.is_test and unit in self._touched)
+        for place in dict.fromkeys(unit.place for unit in helpers if unit.place.is_inherited):
+            of_its_class = Place(place.path, (*place.titles[:-1], ANY_TEXT))
+            yield Edit("affected", None, of_its_class)
         for old in self.olds:
             if old.definition.is_test and old not in self.pairs:
-                yield Edit("deleted" if old in weakened else "merged", old.place, None, old in weakened)
+                is_deleted = old in weakened or self._is_left_to_the_runs(old)
+                yield Edit("deleted" if is_deleted else "merged", old.place, None, old in weakened)
 
     def loss_of(self, old: Unit) -> Loss | None:
         new = self.pairs.get(old)
@@ -134,7 +138,7 @@ class _Change:
                 if new.marks and (not new.suite.tests or any(test in self.origins for test in reached)):
                     yield Loss(new.suite.path, new.name, "now skips tests")
 
-    def changed_names(self, suite: Suite, *, old_only: bool = False) -> set[str]:
+    def changed_names(self, suite: Suite) -> set[str]:
         """Its helpers and constants that are new or changed, and the helpers that use those."""
         if suite.path not in self._changed_names:
             was = self.before[suite.path].constants if suite.path in self.before else {}
@@ -143,10 +147,13 @@ class _Change:
             while more := {unit.name for unit in suite.helpers if unit.vocabulary & names} - names:
                 names |= more
             self._changed_names[suite.path] = names
-        names = self._changed_names[suite.path]
-        if old_only:
-            return names & set(self.before[suite.path].words) if suite.path in self.before else set()
-        return names
+        return self._changed_names[suite.path]
+
+    @cached_property
+    def shared_names(self) -> set[str]:
+        """The changed ones in files without tests, less those that are new: only a changed test can use those."""
+        shared = (suite for suite in self.after.values() if not suite.tests and suite.path in self.before)
+        return {name for suite in shared for name in self.changed_names(suite) & set(self.before[suite.path].words)}
 
     @cached_property
     def _touched(self) -> set[Unit]:
@@ -171,10 +178,7 @@ class _Change:
         return all(was in old.variables and now in new.variables.keys() - old.vocabulary for was, now in differing)
 
     def _is_affected(self, test: Unit, data_names: set[str]) -> bool:
-        shared = [suite for suite in self.after.values() if not suite.tests]
-        names = {name for suite in shared for name in self.changed_names(suite, old_only=True)}
-        if test.suite.path in self.before:
-            names |= self.changed_names(test.suite)
+        names = self.shared_names | (self.changed_names(test.suite) if test.suite.path in self.before else set())
         hooks = (unit for unit in test.suite.helpers if unit.definition.is_automatic and unit in self._touched)
         reads_data = any(name in word for word in test.literals for name in data_names)
         return reads_data or bool(test.vocabulary & names) or any(_is_beside(hook, test) for hook in hooks)
@@ -301,13 +305,8 @@ class _Change:
         after = self.after.get(old.suite.path)
         if old.definition.is_automatic and after and after.tests:
             lost = [each for each in old.assertions if not self._is_made_elsewhere(each, old, None)]
-            return Loss(old.suite.path, _title(old), "has lost an assertion", f": `{lost[0].quote}`") if lost else None
-        never_ran = {shapes.SKIPPED, shapes.SHADOWED, shapes.NOT_COLLECTED}.intersection(old.marks)
-        if (
-            not old.definition.is_test
-            or never_ran
-            or (after and after.root.has_error and old.name in str(after.root.text))
-        ):
+            return Loss(after.path, old.name, "has lost an assertion", f": `{lost[0].quote}`") if lost else None
+        if not old.definition.is_test or self._is_left_to_the_runs(old):
             return None
         if any(new.words == old.words and not new.definition.is_test for new in self._touched):
             return Loss(old.suite.path, _title(old), shapes.NOT_COLLECTED)
@@ -319,9 +318,13 @@ class _Change:
             return None
         return Loss(old.suite.path, _title(old), DELETED)
 
-
-def _reads_the_same(old: Unit, new: Unit) -> bool:
-    return (old.node.text == new.node.text and not old.definition.claims) or old.words == new.words
+    def _is_left_to_the_runs(self, missing: Unit) -> bool:
+        """Whether it seems never to have run, or may be in a part of its file that could not be parsed."""
+        after = self.after.get(missing.suite.path)
+        if after and after.root.has_error and missing.name.encode() in (after.root.text or b""):
+            return True
+        is_uncollected = shapes.NOT_COLLECTED in missing.marks and not missing.place.is_inherited
+        return is_uncollected or shapes.SKIPPED in missing.marks or shapes.SHADOWED in missing.marks
 
 
 def _mocked_subjects(old: Unit, new: Unit) -> set[str]:

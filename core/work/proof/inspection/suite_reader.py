@@ -93,7 +93,7 @@ class Unit:
 
     def __init__(self, suite: Suite, definition: Definition) -> None:
         self.suite, self.definition, self.node = suite, definition, definition.node
-        self.place = Place(suite.path, definition.titles)
+        self.place = Place(suite.path, definition.titles, definition.is_inherited)
         self.name = definition.titles[-1]
         self._is_script = suite.dialect is javascript_suites.DIALECT
 

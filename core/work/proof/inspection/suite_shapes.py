@@ -39,6 +39,8 @@ class Definition:
     """Those made outside its body."""
     is_automatic: bool = False
     """Whether it runs for the tests beside it without being named."""
+    is_inherited: bool = False
+    """Of a test: whether other classes may run it. Of a helper: whether tests that its class inherits may use it."""
 
 
 @dataclass(frozen=True)

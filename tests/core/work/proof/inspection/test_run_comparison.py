@@ -93,3 +93,21 @@ def test_titles_that_are_made_when_a_test_runs_are_matched():
     cases = tuple(CaseResult(title, path, ("f", title), "passed") for title in ("takes 1", "is another"))
     same = CheckRun(Outcome(0, ""), cases)
     assert new_or_changed(findings, same, same) == [cases[0]]
+
+
+def test_an_inherited_test_is_changed_by_its_mixin_and_by_its_class():
+    mixin = "class Common:\n    def test_size(self):\n        assert self.make().size == 0\n"
+    suite = "class TestBox(Common):\n    def make(self):\n        return Box()\n"
+    before = {"tests/__init__.py": mixin, PATH: suite}
+    cases = tuple(CaseResult(name, PATH, (name, "test_size"), "passed") for name in ("TestBox", "TestBag"))
+    same = CheckRun(Outcome(0, ""), cases)
+    findings = read(before, {"tests/__init__.py": mixin + "        assert self.make().is_empty\n"})
+    assert new_or_changed(findings, same, same) == list(cases)
+    findings = read(before, {PATH: edited(suite, "Box()", "Box(0)")})
+    assert new_or_changed(findings, same, same) == [cases[0]] and findings.changes_tests
+
+
+def test_a_deleted_test_is_missed_though_only_settings_had_it_collected():
+    path = "tests/check_a.py"
+    findings = read({path: SUITE}, {path: edited(SUITE, "def test_two(): assert two() == 2", "")})
+    assert lines(findings, run(*NAMES[:2], path=path), run("test_one", path=path)) == ["test_two is no longer run"]
