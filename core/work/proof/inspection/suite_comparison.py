@@ -327,6 +327,10 @@ class _Change:
         return is_uncollected or shapes.SKIPPED in missing.marks or shapes.SHADOWED in missing.marks
 
 
+def _reads_the_same(old: Unit, new: Unit) -> bool:
+    return (old.node.text == new.node.text and not old.definition.claims) or old.words == new.words
+
+
 def _mocked_subjects(old: Unit, new: Unit) -> set[str]:
     operands = (operand for each in old.assertions for operand in each.expanded)
     called = {word for operand in operands for word, following in pairwise(operand) if following == "("}
