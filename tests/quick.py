@@ -1,4 +1,4 @@
-"""`deploy/test --quick` runs the first light tests of every file, so put a file's most telling test first.
+"""`deploy/test --quick` runs the first light tests of each file and folder, so put a file's most telling test first.
 
 A test is heavy if it needs what only a full `deploy/test` installs, or takes over some five seconds of CPU. Its
 fixtures or its engine usually show that; otherwise mark it, or its file, with `pytest.mark.heavy`.
@@ -37,21 +37,21 @@ def sample(items):
     """One case of a test stands for its others."""
     chosen, taken, seen = [], Counter(), set()
     for item in items:
-        group, most = quota(item)
-        if not is_heavy(item) and item.function not in seen and taken[group] < most:
-            taken[group] += 1
+        limits = quotas(item)
+        if not is_heavy(item) and item.function not in seen and all(taken[each] < limits[each] for each in limits):
+            taken.update(list(limits))
             seen.add(item.function)
             chosen.append(item)
     return chosen
 
 
-def quota(item):
-    """The group that a test counts against, and how many of that group are run."""
+def quotas(item):
+    """The groups that a test counts against, and how many of each are run."""
     if "product" in item.fixturenames:
-        return (item.path.parent, "the installed command"), 1
+        return {(item.path.parent, "the installed command"): 1}
     if "postgres" in item.fixturenames:
-        return (item.path, "a database"), 1
-    return (item.path, "neither"), 4
+        return {(item.path, "a database"): 1, (item.path.parent, "a database"): 5}
+    return {(item.path, "neither"): 2}
 
 
 def is_heavy(item):

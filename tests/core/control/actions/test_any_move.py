@@ -4,13 +4,14 @@ import os
 
 import pytest
 
-from core.control.actions.delivery import takeover_acts
+from core.control.actions.delivery import takeover_acts, undo_acts
 from core.control.actions.lifecycle import issue_cancel, rework, stuck_issues
 from core.control.steps import approval_step, follow_up_step, merge_card, merge_finish, review_step
 from core.team.workspace.workspaces import changing
 from core.work.delivery import merges, pulls, takeovers
 from core.work.delivery.pulls import Pull
 from core.work.issues import issue_moves, issues
+from core.work.proof.proofs import Proof
 from tests.core.control.actions.test_any_order import Run
 
 ACTS = 250
@@ -30,7 +31,7 @@ class DeliveryRun(Run):
                 head, wish = self.random.choice([work.start, "theirs"]), self.random.choice(["", "Go on."])
                 await takeover_acts.hand_back(owner, issue, "base", head, "Mine.", wish)
             case "undo":
-                await takeover_acts.undo(owner, self.office.crew.home, self.random.randint(1, number))
+                await undo_acts.undo(owner, self.office.crew.home, self.random.randint(1, number))
             case "new" if len(self.issues) < 3:
                 await self.office.command(f"/new Thing {self.count}")
             case "assign":
@@ -56,14 +57,16 @@ class DeliveryRun(Run):
             await issue_moves.move(issue, "building", base="base", onto="")
         elif issue.step == "receiving":
             await self.receive(issue, fails)
+        elif issue.step == "checking" and fails:
+            await rework.bounce(issue, "they failed", "")
         elif issue.step == "checking":
-            await (rework.bounce(issue, "they failed", "") if fails else review_step.request(issue, "", "The diff."))
+            await review_step.request(issue, Proof(issue.commit, issue.base, ""), "The diff.")
         elif issue.step == "reviewing" and not fails:
             await issue_moves.move(issue, "approval")
         elif issue.step == "approval":
             if issue.number % 2 and not await pulls.of(issue):
                 await Pull.add(issue=issue.id, number=issue.number)
-            await approval_step.show(issue, merge_card.merge_card(issue, source, []))
+            await approval_step.show(issue, await merge_card.merge_card(issue, source, []))
         elif issue.step in ("merging", "publishing", "published") and fails:
             await merges.void(issue)
             await merges.withdraw_card(issue, "it conflicts.")
@@ -71,7 +74,7 @@ class DeliveryRun(Run):
         elif issue.step == "publishing":
             await issue_moves.move(issue, "published")
         elif issue.step == "published" and not (await pulls.of(issue)).merge_on:
-            await approval_step.show(issue, merge_card.merge_card(issue, source, []))
+            await approval_step.show(issue, await merge_card.merge_card(issue, source, []))
         elif issue.step in ("merging", "published"):
             await merge_finish.finish(issue, source, "f" * 40)
         elif issue.step == "tidying":

@@ -16,6 +16,7 @@ from core.team.messages import asks, mail
 from core.team.turns import leases
 from core.team.workspace.workspaces import changing
 from core.work.issues import issue_moves, issues, links
+from core.work.proof.proofs import Proof
 
 ACTS = 150
 MOST_TURNS_TO_REST = 150
@@ -115,7 +116,7 @@ class Run:
             elif self.random.random() < 0.3:
                 await rework.bounce(issue, "the checks failed", "")
             else:
-                await review_step.request(issue, "", "The diff.")
+                await review_step.request(issue, Proof(issue.commit, issue.base, ""), "The diff.")
         return True
 
     async def press(self):
