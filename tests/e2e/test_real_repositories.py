@@ -54,7 +54,7 @@ def runs_and_submits(script, outputs):
     return builder
 
 
-async def take_both_to_done(crew):
+async def take_both_to_done(crew, passed):
     await crew.start()
     assert crew.machine.runner.sandboxed
     await crew.say(", ".join(f"please add {wish}" for wish in WISHES))
@@ -62,7 +62,7 @@ async def take_both_to_done(crew):
     for number, wish in enumerate(WISHES, 1):
         await crew.issue(number, step="approval")
         card = await crew.ask("merge", f"Add {wish}")
-        assert "Checks passed" in card.card.text and "second try" not in card.card.text
+        assert passed in card.card.text and "⚠️" not in card.card.text
         await crew.answer(card, "merge")
         await crew.issue(number, status="done", step="")
     assert list((crew.settings.home / "issues").iterdir()) == []
@@ -93,7 +93,7 @@ async def test_two_builders_at_once_in_a_pnpm_workspace(crew, meeting, local_reg
     outputs = {}
     crew.cast.builder = runs_and_submits(f"{meet}; echo 1 > packages/lib/{{wish}}.js; node packages/app/test", outputs)
     registry.requests.clear()
-    await take_both_to_done(crew)
+    await take_both_to_done(crew, "✅ Checks passed: pnpm -r test")
     assert all("app is fine" in outputs[wish] for wish in WISHES)
     landed = crew.repository.git("diff", "--name-only", "main~2", "main").split()
     assert landed == ["packages/lib/alpha.js", "packages/lib/beta.js"]
@@ -142,7 +142,7 @@ async def test_two_builders_at_once_in_a_service_whose_tests_need_an_env_file_an
     outputs = {}
     crew.cast.builder = runs_and_submits(f"{meet}; touch {{wish}}.py; git add -f .env; python -m unittest", outputs)
     async with Proxy(AllowList()).serving(listener, partial(pass_on, partial(asyncio.open_unix_connection, unix))):
-        await take_both_to_done(crew)
+        await take_both_to_done(crew, "✅ 1 test passes")
     names, ports = zip(
         *(re.search(r"using (crew_shop_\w+_test) (\d+)", outputs[w]).groups() for w in WISHES), strict=True
     )

@@ -43,7 +43,7 @@ class SourceChange(Body):
 
 class DeliveryChange(Body):
     policy: str | None = None
-    """ask, auto or pull_request."""
+    """ask, proven, auto or pull_request."""
     protected: str | None = None
     label: str | None = None
 

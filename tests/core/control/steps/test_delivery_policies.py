@@ -67,7 +67,7 @@ async def test_an_approvers_issue_that_a_member_has_steered_gets_a_card(crew):
 async def test_only_an_owner_sets_a_policy_and_only_one_that_can_work(crew):
     for person, wanted, cause in [
         (await seated(crew, "approver"), Delivery("auto"), "owner"),
-        (crew.owner, Delivery("yolo"), "ask, auto"),
+        (crew.owner, Delivery("yolo"), "ask, proven, auto"),
         (crew.owner, Delivery("pull_request"), "no remote on github.com"),
         (crew.owner, Delivery(label="a,b"), "one label"),
     ]:
