@@ -104,7 +104,7 @@ def test_the_demo_needs_no_key_says_that_it_is_scripted_and_leaves_nothing(produ
     (scratch := tmp_path / "scratch").mkdir()
     product.env["TMPDIR"] = str(scratch)
     output = product.ok("demo")
-    for step in ("scripted", "the checks failed", "Checks passed", "Reviewer approved", "Merged into main"):
+    for step in ("scripted", "the checks failed", "✅ Proven: test_json", "Reviewer approved", "Merged into main"):
         assert step in output
     assert re.search(r"\w{7} Add a --json flag to export\n  \w{7} Export rows", output)
     assert not product.home.exists() and list(scratch.iterdir()) == []

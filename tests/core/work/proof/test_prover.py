@@ -53,7 +53,7 @@ async def test_an_old_test_that_the_change_mends_proves_it(prove, repository):
 
 
 async def test_a_line_whose_fault_goes_unnoticed_is_named_and_blocks_nothing(prove, monkeypatch):
-    monkeypatch.setattr(fault_trial, "SHORTEST_BOX", fault_trial.LONGEST_BOX)
+    monkeypatch.setattr(fault_trial, "box_for", lambda result: 1000)
     source = "def total(prices):\n    if len(prices) > 99:\n        return -1\n" + MENDED.partition("\n")[2]
     proof = await prove(FIX | {"shop.py": source})
     assert proof.verdict == "proven" and proof.faults.tried
