@@ -3,6 +3,7 @@
 from typing import Literal
 
 from core.base.system.refusal import Refusal
+from core.base.system.text import well_formed
 from core.control.actions.knowledge import memory_acts
 from core.control.actions.lifecycle import rework, stuck_issues
 from core.control.steps import build_step, review_step
@@ -12,6 +13,8 @@ from core.control.tools.tool import ToolUse
 from core.work.checkouts.clones import Clone
 from core.work.delivery import changes
 from core.work.issues.issues import Issue
+from core.work.proof import keys_in_words
+from core.work.repositories import mirrors
 from core.work.repositories.commits import SigningFailure
 
 
@@ -50,11 +53,23 @@ async def submit_work(
         async with context.lease.writing():
             await stuck_issues.get_stuck(await Issue.get(issue.id), str(failure), tell_manager=False)
             return await use.keep("The commit could not be signed, which is for a person to mend. End your turn.")
+    await _require_no_key(clone, commit, reason or "")
     async with context.lease.writing():
         await build_step.submit(context.lease, commit, summary, base=issue.base, reason=reason or "")
         await memory_acts.note_learned(context.lease, learned)
         result = f"Submitted as {commit[:10]}. End your turn; you will get mail if anything must change."
         return await use.keep(result + left_out)
+
+
+async def _require_no_key(clone: Clone, commit: str, reason: str) -> None:
+    """A builder that has taken a key out of its code may quote it in saying so."""
+    mirror = mirrors.mirror_of(clone.machine.settings.home, clone.source)
+    messages = await mirror.run("log", "--format=%B", f"{clone.issue.base}..{commit}")
+    if kinds := await keys_in_words.find(mirror, well_formed(f"{messages}\n{reason}")):
+        raise Refusal(
+            f"Nothing was submitted: `summary`, `reason`, a commit's message or its subject holds what looks like a "
+            f"secret key ({kinds[0]}). Submit again without quoting it."
+        )
 
 
 async def submit_review(
