@@ -195,7 +195,7 @@ class GitHubServer:
             case "GET", "pulls":
                 return self._as_pull(item)
             case "PATCH", "pulls":
-                item["state"] = body["state"]
+                item.update({name: body[name] for name in ("state", "body") if name in body})
                 return self._as_pull(item)
             case "GET", "pulls", "reviews" | "comments" as what:
                 return item["reviews" if what == "reviews" else "line_comments"]

@@ -10,7 +10,7 @@ from core.base.store.rows import now
 from core.base.system.text_length import clip
 from core.control.actions.issues import issue_notes
 from core.control.actions.lifecycle import rework
-from core.control.steps import approval_step, merge_card, pull_request_push
+from core.control.steps import approval_step, merge_card, pull_request_body, pull_request_push
 from core.control.steps.stale_guard import unless_moved
 from core.team.messages import asks
 from core.team.permissions import rights
@@ -31,6 +31,7 @@ LONGEST_NEWS = 20_000
 READY = ("clean", "has_hooks", "unstable")
 METHODS = {"squash": "allow_squash_merge", "merge": "allow_merge_commit", "rebase": "allow_rebase_merge"}
 FAILS_HERE = "you: the source's own checks fail on its head"
+NOT_REVIEWED = "⚠️ It has commits from GitHub that the reviewer has not seen."
 REFUSED = "you to merge it there"
 NO_CHANGE = "If nothing should change, call submit_work as it is: your summary is then posted there as your answer."
 
@@ -49,6 +50,8 @@ async def look(clone: Clone) -> float | None:
             text = await public_text.for_github(clone.issue, f"From the builder agent: {pull.reply}")
             await github.change("POST", f"issues/{pull.number}/comments", body=text)
             await pull.change(reply="")
+        if await _is_proof_of_all(clone):
+            await pull_request_body.renew_proof(clone.issue, github, pull, state["body"] or "")
         if state["head"]["sha"] != pull.head:
             await _follow_head(clone, pull)
         elif not await _has_gone_back(clone, github, pull, state):
@@ -60,8 +63,11 @@ async def _follow_head(clone: Clone, pull: Pull) -> None:
     """The API may lag behind a push, so git has the last word."""
     home, source = clone.machine.settings.home, clone.source
     if (head := await pushes.fetch(home, source, pull.branch)) != pull.head:
-        whole = await pushes.as_one_change(home, source, head)
+        whole, known = await pushes.as_one_change(home, source, head), pull.head or head
+        theirs = await mirrors.mirror_of(home, source).run("rev-list", "--no-merges", head, f"^{known}", f"^{whole}^")
         async with unless_moved(clone.issue) as issue:
+            if theirs and NOT_REVIEWED not in issue.card_lines:
+                await issue.change(card_lines=[*issue.card_lines, NOT_REVIEWED])
             await merges.withdraw_card(issue, "the pull request has new commits.")
             await record.add(issue, f"{pull.url} is at {head[:10]}.")
             await pull.change(head=head, head_since=now(), merge_on="", waiting_for="")
@@ -138,7 +144,7 @@ async def _towards_a_merge(clone: Clone, github: GitHub, pull: Pull, state: dict
         await _wait(
             clone, pull, f"you: {failed} failed, and its builder is not going to mend that", needs_a_person=True
         )
-    elif verdict != "unknown":
+    elif verdict != "unknown" and await _prove_head(clone, pull):  # whoever reviews it there reads the proof
         await _wait(clone, pull, "the end of its draft" if state["draft"] else "a review, or what else GitHub requires")
 
 
@@ -162,31 +168,48 @@ async def _wait(clone: Clone, pull: Pull, what: str, *, needs_a_person: bool = F
 
 
 async def _offer(clone: Clone, pull: Pull, failed: str) -> None:
-    """The proof has to be of this very head, whoever pushed it, and of all the pushes together."""
-    machine, issue, source = clone.machine, clone.issue, clone.source
-    has_failed = pull.waiting_for.startswith(FAILS_HERE)
-    if (has_failed and issue.flag) or await asks.open_about(issue.workspace, issue.id, "merge"):
+    issue, source = clone.issue, clone.source
+    if await asks.open_about(issue.workspace, issue.id, "merge") or not await _prove_head(clone, pull):
         return
-    if has_failed:  # a person has cleared the flag, and so it is tried again
-        await pull.change(waiting_for="")
-    tree = await changes.tree_of(machine.settings.home, source, pull.head)
-    plan, proof = await check_plans.plan_for(machine, source, issue.commit), issue_proofs.of(issue)
-    fork = await mirrors.mirror_of(machine.settings.home, source).resolve(f"{issue.commit}^")
-    if (tree, fork, plan.check) != (pull.checked, proof.base, issue.checked_with):
-        if plan != Plan() and not await rights.for_source_commands(machine, source, issue.thread):
-            return
-        result, proof = await prover.prove(
-            check_plans.context_for(machine, issue, clone.sources), pull.head, fork, plan
-        )
-        if result.failed:
-            await _have_it_mended(clone, pull, result)
-            return
-    files = await changes.files(machine.settings.home, source, issue.commit)
+    files = await changes.files(clone.machine.settings.home, source, issue.commit)
     async with unless_moved(issue) as issue:
         if not (await Pull.get(pull.id)).merge_on:  # its last card may have been pressed just now
-            await pull.change(checked=tree, waiting_for="")
-            await issue.change(checked_with=plan.check, proof=proof.dump())
+            await pull.change(waiting_for="")
             await approval_step.show(issue, await merge_card.pull_card(issue, source, files, pull, failed))
+
+
+async def _prove_head(clone: Clone, pull: Pull) -> bool:
+    """The proof has to be of this very head, whoever pushed it, and of all the pushes together. False if it is not."""
+    machine, issue, source = clone.machine, clone.issue, clone.source
+    if pull.waiting_for.startswith(FAILS_HERE):
+        if issue.flag:
+            return False
+        await pull.change(waiting_for="")  # a person has cleared the flag, and so it is tried again
+    tree = await changes.tree_of(machine.settings.home, source, pull.head)
+    plan = await check_plans.plan_for(machine, source, issue.commit)
+    if (tree, plan.check) == (pull.checked, issue.checked_with) and await _is_proof_of_all(clone):
+        return True
+    if plan != Plan() and not await rights.for_source_commands(machine, source, issue.thread):
+        return False
+    context = check_plans.context_for(machine, issue, clone.sources)
+    result, proof = await prover.prove(context, pull.head, await _fork(clone), plan)
+    if result.failed:
+        await _have_it_mended(clone, pull, result)
+        return False
+    async with unless_moved(issue) as issue:
+        await pull.change(checked=tree)
+        await issue.change(checked_with=plan.check, proof=proof.dump())
+        await record.add(issue, "\n".join(issue_proofs.lines(issue)))
+    return True
+
+
+async def _is_proof_of_all(clone: Clone) -> bool:
+    """That of a later push is of that push alone."""
+    return issue_proofs.of(clone.issue).base == await _fork(clone)
+
+
+async def _fork(clone: Clone) -> str:
+    return await mirrors.mirror_of(clone.machine.settings.home, clone.source).resolve(f"{clone.issue.commit}^")
 
 
 async def _have_it_mended(clone: Clone, pull: Pull, result: Result) -> None:

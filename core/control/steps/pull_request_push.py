@@ -7,15 +7,14 @@ from core.base.store.rows import now
 from core.base.system.git import GitFailure
 from core.base.system.refusal import Refusal
 from core.control.actions.lifecycle import rework, stuck_issues
-from core.control.steps import merge_finish
+from core.control.steps import merge_finish, pull_request_body
 from core.control.steps.stale_guard import unless_moved
 from core.team.workspace import events
 from core.work.checkouts.clones import Clone
-from core.work.delivery import changes, issue_proofs, merges, public_text, pulls, pushes
+from core.work.delivery import changes, merges, public_text, pulls, pushes
 from core.work.delivery.changes import Conflict
 from core.work.delivery.pulls import Pull
 from core.work.issues import issue_moves, record
-from core.work.issues.issues import Issue
 
 LONGEST_TITLE = 256
 
@@ -94,12 +93,6 @@ async def _open(clone: Clone, github: GitHub, pull: Pull) -> Any:
     issue, owner = clone.issue, github.repository.partition("/")[0]
     for earlier in await github.listed("pulls", head=f"{owner}:{pull.branch}", state="all"):
         return earlier
-    title, body = (await public_text.for_github(issue, issue.title))[:LONGEST_TITLE], await _body_of(issue)
+    title = (await public_text.for_github(issue, issue.title))[:LONGEST_TITLE]
+    body = await pull_request_body.first(issue)
     return await github.change("POST", "pulls", title=title, body=body, head=pull.branch, base=clone.source.branch)
-
-
-async def _body_of(issue: Issue) -> str:
-    """Not the issue's description, which may hold what was said in private."""
-    proof = "\n".join(issue_proofs.lines(issue))  # in a block, since the names in it are not Markdown
-    text = await public_text.for_github(issue, f"{issue.summary}\n\n{public_text.as_block(proof)}")
-    return text + (f"\n\nCloses {issue.link}" if "/issues/" in issue.link else "")
