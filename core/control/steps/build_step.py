@@ -7,7 +7,7 @@ from core.team.messages import asks
 from core.team.permissions.rights import as_agent
 from core.team.turns.leases import Lease
 from core.team.workspace import events
-from core.work.delivery import merges, pulls
+from core.work.delivery import issue_proofs, merges, pulls
 from core.work.issues import issue_moves, record
 from core.work.issues.issues import Issue
 
@@ -28,8 +28,8 @@ async def submit(lease: Lease, commit: str, summary: str, *, base: str, reason: 
         await asks.withdraw(moot, "there is new work.")
         await record.add(issue, f"Submitted {commit[:10]}: {summary}", lease.agent.name)
         await issue.change(**UNJUDGED, broken_base="", follow_up="")
-        if reason.strip():
-            await issue.change(insisted=f"The builder's reason: {one_line(reason, LONGEST_REASON)}")
+        line = f"The builder's reason: {one_line(reason, LONGEST_REASON)}" if reason.strip() else ""
+        await issue_proofs.note_submission(issue, line)
         await issue_moves.move(issue, "checking", commit=commit, summary=summary)
 
 

@@ -9,7 +9,7 @@ from core.control.steps.stale_guard import unless_moved
 from core.team.permissions import rights
 from core.work.checkouts import review_checkouts
 from core.work.checkouts.clones import Clone
-from core.work.delivery import base_waits, changes, check_plans, pulls
+from core.work.delivery import base_waits, changes, check_plans, issue_proofs, pulls
 from core.work.issues.issues import Issue
 from core.work.proof import blame, proof_text, prover
 from core.work.proof.checks import Plan, Result
@@ -63,6 +63,8 @@ async def _send_back(seen: Issue, result: Result, what: str, compared_with: str)
 
 
 def _new_objections(issue: Issue, proof: Proof) -> dict[str, str]:
+    if issue_proofs.BY_A_PERSON in issue.objections or issue_proofs.is_excused(issue, proof):
+        return {}
     found = {}
     if proof.weakened:
         found["weakened"] = proof_text.about_weakened(proof)

@@ -21,6 +21,7 @@ NO_RESERVATION = ("", "-", "no", "none", "null", "false", "n/a", "nothing", "no 
 async def request(issue: Issue, proof: Proof, patch: str) -> None:
     """The reviewer reads the proof at the end of the issue's record."""
     reviewer = await _reviewer_of(issue)
+    await issue_proofs.tie_reason(issue, proof)
     await issue_moves.move(issue, "reviewing", reviewer=reviewer.id, checked_with=proof.check, proof=proof.dump())
     await record.add(issue, "\n".join(issue_proofs.lines(issue)))
     story = await record.as_text(issue, with_output=False)

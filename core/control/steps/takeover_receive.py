@@ -48,15 +48,23 @@ async def receive(clone: Clone) -> None:
             kept = " Your clone now holds their commits: keep them." if work.head != work.start else ""
             news = f"{person.name} had taken your issue over.{kept} Its record:\n\n{await record.as_text(issue)}"
             await mail.send(await Agent.get(issue.builder), "note", news, wakes=False, issue=issue.id)
+        await _excuse_tests(issue, work, person)
         if work.wish:
             await issue_moves.move(issue, "building")
             await rework.tell_builder(issue, work.wish, sender=person)
         else:
             await record.add(issue, f"Submitted {commit[:10]}: {work.summary}", person.name)
             lines = [f"✋ With commits by {person.name}."] if work.head != work.start and not work.undoes else []
-            # What a person has finished goes to no builder for its tests. The card tells of them all the same.
-            await issue.change(objections=list(issue_proofs.OBJECTIONS), insisted=f"{person.name} handed this in.")
             await issue_moves.move(issue, "checking", commit=commit, summary=work.summary, card_lines=lines)
+
+
+async def _excuse_tests(issue: Issue, work: Handwork, person: Person) -> None:
+    """An undo, or what a person has finished, goes to no builder for its tests. Its card still tells of them."""
+    if work.undoes:
+        reason = f"It undoes #{(await Issue.get(work.undoes)).number}, with what that did to the tests."
+        await issue.change(objections=list(issue_proofs.OBJECTIONS), insisted=reason)
+    elif not work.wish:
+        await issue.change(objections=[issue_proofs.BY_A_PERSON], insisted=f"{person.name} handed this in.")
 
 
 async def _revert(clone: Clone, work: Handwork) -> None:

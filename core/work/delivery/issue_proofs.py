@@ -7,8 +7,11 @@ from core.work.proof.proofs import Proof
 
 OBJECTIONS = ("weakened", "hollow")
 """What a change goes back for, once each."""
+BY_A_PERSON = "by a person"
+"""Among an issue's objections, while its commit is a person's: that goes to no builder for its tests."""
 LONGEST_VERDICT = 400
 NO_REASON = "The builder gave no reason."
+NOT_FOR_ALL = "That was not said of all of these."
 
 
 def of(issue: Issue) -> Proof:
@@ -17,8 +20,41 @@ def of(issue: Issue) -> Proof:
 
 
 def alarms(issue: Issue) -> list[str]:
-    found = proof_text.alarms(of(issue))
-    return [*found, issue.insisted or NO_REASON] if found else []
+    """A reason is shown only with what it was given for."""
+    proof = of(issue)
+    found, excused = proof_text.alarms(proof), _excused(issue)
+    if excused.isdisjoint(_concerns(proof)):
+        return [*found, NO_REASON] if found else []
+    return [*found, issue.insisted, *([] if is_excused(issue, proof) else [NOT_FOR_ALL])]
+
+
+def is_excused(issue: Issue, proof: Proof) -> bool:
+    return _concerns(proof) <= _excused(issue)
+
+
+async def note_submission(issue: Issue, reason: str) -> None:
+    """By a builder. An earlier reason stays for what it was given for, unless there is a new one."""
+    if reason:
+        await issue.change(insisted=reason, objections=[each for each in issue.objections if each in OBJECTIONS])
+    elif BY_A_PERSON in issue.objections:
+        kept = issue.insisted if _excused(issue) else ""
+        await issue.change(insisted=kept, objections=[each for each in issue.objections if each != BY_A_PERSON])
+
+
+async def tie_reason(issue: Issue, proof: Proof) -> None:
+    """A new reason is for what the first proof after it has found."""
+    if issue.insisted and not _excused(issue):
+        found = sorted(_concerns(proof))
+        await issue.change(insisted=issue.insisted if found else "", objections=[*issue.objections, *found])
+
+
+def _concerns(proof: Proof) -> set[str]:
+    found = {ascii((each.path, each.what)) for each in proof.weakened}
+    return found | {"no test fails without it"} if proof.without.found == "passes" else found
+
+
+def _excused(issue: Issue) -> set[str]:
+    return set(issue.objections) - {*OBJECTIONS, BY_A_PERSON}
 
 
 def findings(issue: Issue) -> list[str]:

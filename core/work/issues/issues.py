@@ -74,7 +74,7 @@ class Issue(Row):
     proof = Text()
     """A `Proof` of `commit`, once its checks have passed."""
     objections = Array(Text())
-    """Those of `issue_proofs.OBJECTIONS` for which the change has gone back."""
+    """Those of `issue_proofs.OBJECTIONS` for which it has gone back, and the findings that `insisted` is for."""
     insisted = Text()
     """Why it stands in spite of them, as a line of its card."""
     card_lines = Array(Text())

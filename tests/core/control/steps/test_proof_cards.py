@@ -5,13 +5,14 @@ from dataclasses import replace
 import pytest
 
 from core.control.actions.admin import source_acts
-from core.control.actions.delivery import merge_policy
+from core.control.actions.delivery import merge_policy, takeover_git
 from core.control.actions.delivery.merge_policy import Delivery
 from core.team.messages import asks
 from core.work.issues import record
 from tests.fakes.model import Call
 from tests.fakes.scripts import for_each_mail, in_order, run, submit, write
-from tests.proofs import CHECK, FIX, HOLLOW, KEY, MENDED, PROJECT, RED, TESTS, WEAKENED
+from tests.proofs import CHECK, FIX, HOLLOW, KEY, MENDED, PROJECT, RED, SKIP, TESTS, WEAKENED
+from tests.waiting import eventually
 
 
 @pytest.fixture
@@ -196,3 +197,77 @@ async def test_a_proof_that_a_kill_cut_off_is_made_again(shop):
     await shop.restart()
     assert "✅ Proven: test_refund" in await card_of(shop)
     assert len(await asks.open_in(shop.workspace)) == 1
+
+
+async def test_a_reason_holds_for_what_it_was_given_for_and_for_nothing_later(shop):
+    both = {"test_shop.py": SKIP.replace("def test_nothing", "@pytest.mark.skip\ndef test_nothing")}
+    other = {"test_shop.py": both["test_shop.py"].replace("@pytest.mark.skip\ndef test_sum", "def test_sum")}
+    later = [writes(files) for files in ({"notes.txt": "More\n"}, both, other)]
+    await start(shop, writes(WEAKENED), writes({}, reason="Sums are gone."), *later)
+    cards = []
+    for _ in later:
+        await shop.answer(await shop.ask("merge"), "changes", "Once more.")
+        cards.append((await card_of(shop)).partition("\n\n")[0])
+    assert cards[0].endswith("\nThe builder's reason: Sums are gone.")
+    assert cards[1].endswith("\nThe builder's reason: Sums are gone.\nThat was not said of all of these.")
+    assert "test_nothing" in cards[2] and cards[2].endswith("\nThe builder gave no reason.")
+
+
+async def test_a_persons_work_goes_straight_on_and_does_not_excuse_a_builders_after_it(shop, office):
+    shop.repository.git("switch", "--quiet", "-c", "mine")
+    shop.repository.commit(FIX, "Leave refunds out")
+    shop.repository.git("switch", "--quiet", "main")
+    shop.cast.builder = for_each_mail(writes(WEAKENED), writes({}))
+    await shop.start()
+    await takeover_git.adopt(shop.settings.home, shop.owner, shop.home, shop.source, "mine")
+    first = await shop.ask("merge")
+    assert "✅ Proven: test_refund" in first.card.text
+    await shop.answer(first, "changes", "Make it faster.")
+    await shop.issue(status="in_progress", step="")
+    await office.command("/assign 1 builder")
+    text = await card_of(shop)
+    assert text.startswith("⚠️ Weakened") and "handed this in" not in text
+    assert "The tests prove less than before" in mail_to(shop, "builder")
+
+
+@pytest.mark.parametrize("has_conflict", [False, True])
+async def test_an_undo_takes_its_tests_along_and_says_so(shop, office, has_conflict):
+    await start(shop, writes(FIX), writes(PROJECT), policy="proven")
+    await shop.issue(status="done", step="")
+    if has_conflict:
+        shop.repository.commit({"shop.py": MENDED.replace("> 0", ">= 0")})
+    await office.command("/undo 1")
+    if has_conflict:
+        await shop.issue(2, status="in_progress", step="")
+        await office.command("/assign 2 builder")
+    first, second, *_ = (await card_of(shop)).splitlines()
+    assert "test_refund" in first and second == "It undoes #1, with what that did to the tests."
+
+
+async def test_a_pull_request_and_its_card_have_the_proof_of_all_its_pushes(shop, github):
+    github.protect(reviews=1)
+    await start(shop, writes(FIX), writes(WEAKENED), writes({}, reason="Sums are gone."), policy="pull_request")
+    await shop.answer(await shop.ask("merge"), "merge")
+    await shop.heard("is a pull request")
+    assert "✅ Proven: test_refund" in github.pull["body"]
+    github.pull["body"] = f"{github.pull['body']}\n\nBob's note.".replace("\n", "\r\n")
+    github.review("CHANGES_REQUESTED", "Drop the sums.")
+    await eventually(lambda: "⚠️ Weakened" in github.pull["body"], "the body to follow")
+    body = github.pull["body"]
+    assert "Proven" not in body and "Sums are gone." in body and "test_refund fails without" in body
+    assert body.startswith("Leaves refunds out.") and body.endswith("Bob's note.") and github.head()[:10] in body
+
+    github.review("APPROVED")
+    assert "has not seen" not in (await shop.ask("merge", "requirements")).card.text
+    github.teammate_pushes({"theirs.txt": "More\n"}, github.pull["branch"])
+    github.review("APPROVED")
+    text = (await shop.ask("merge", "theirs.txt")).card.text
+    assert "Sums are gone." in text and "⚠️ It has commits from GitHub that the reviewer has not seen." in text
+
+
+@pytest.mark.parametrize("argument", ["summary", "subject", "reason"])
+async def test_a_key_in_the_builders_own_words_reaches_no_commit_and_no_reviewer(shop, argument):
+    await start(shop, [*writes(FIX, **{argument: f"Took out {KEY}, as asked."}), submit()])
+    await card_of(shop)
+    assert "Nothing was submitted" in shop.results("builder")[2]
+    assert KEY not in await record.as_text(await shop.issue()) + mail_to(shop, "reviewer")
