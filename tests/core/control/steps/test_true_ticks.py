@@ -78,7 +78,7 @@ async def test_installs_share_a_cache_that_only_the_target_branch_has_written(cr
     assert len(registry.downloads) == 1
     crew.repository.commit({"package.json": json.dumps(manifest | {"private": True})})
     await crew.to_card("gamma")
-    assert len(registry.downloads) == 2 and len(list((crew.settings.home / "caches").glob("*/*"))) == 1
+    assert len(registry.downloads) == 2 and len(list((crew.settings.home / "caches").glob(f"{crew.source.id}/*"))) == 1
 
 
 @pytest.mark.parametrize("code", [0, 1])
