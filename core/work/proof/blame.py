@@ -46,7 +46,10 @@ async def _tried_twice(context: CheckContext, commit: str, base: str, plan: Plan
         lasting = tuple(case for case in first.failed_cases if case.id not in mended)
         if {case.id for case in lasting} & {case.id for case in again.failed_cases}:
             return replace(first.blaming(lasting), needed_second_try=lasting != first.failed_cases, fails_alone=True)
-    return replace(await checks.attempt(context, commit, base, plan, "recheck"), needed_second_try=True)
+    second = await checks.attempt(context, commit, base, plan, "recheck")
+    still_failing = {case.id for case in second.failed_cases}
+    is_alike = bool(first.failed_cases) and all(case.id in still_failing for case in first.failed_cases)
+    return replace(second, needed_second_try=not is_alike)
 
 
 async def _without_old_failures(context: CheckContext, commit: str, base: str, plan: Plan, result: Result) -> Result:

@@ -6,6 +6,7 @@ Names of tests, files and packages come from the change, so each is cut to one l
 from collections.abc import Sequence
 
 from core.base.system.text_length import counted, one_line
+from core.work.proof.inspection.findings import Weakening
 from core.work.proof.proofs import Proof
 
 MOST_NAMED = 3
@@ -18,12 +19,18 @@ NO_CHECKS = "⚠️ This repository has no checks."
 def alarms(proof: Proof) -> list[str]:
     """What a card opens with."""
     found = [f"⚠️ A key in {_name(each.path)}, line {each.line}: {each.kind}" for each in proof.secrets[:MOST_NAMED]]
-    found += [f"⚠️ Weakened: {one_line(each.what, 200)} ({_name(each.path)})" for each in proof.weakened[:MOST_NAMED]]
+    found += [f"⚠️ Weakened: {_weakening(each)}" for each in proof.weakened[:MOST_NAMED]]
     if len(proof.weakened) > MOST_NAMED:
         found.append(f"⚠️ Weakened in {len(proof.weakened) - MOST_NAMED} more places")
     if proof.without.found == "passes":
         found.append("⚠️ Not proven: none of its new or changed tests fails without this change")
     return found
+
+
+def _weakening(found: Weakening) -> str:
+    """A JUnit file need not say where a test is written."""
+    what = one_line(found.what, 200)
+    return f"{what} ({_name(found.path)})" if found.path else what
 
 
 def findings(proof: Proof) -> list[str]:
@@ -52,6 +59,8 @@ def _need(proof: Proof) -> str:
         case "lacks_a_name":
             opening = "ℹ️" if proof.weakened else "✅ Proven, weakly:"
             return f"{opening} {name} fails without this change, but only for lack of a new name"
+        case "no_test" if len(proof.faults.missed) < proof.faults.tried:
+            return "ℹ️ No test covers this change itself, only the code that it touches"
         case "no_test":
             return "ℹ️ No test covers this change"
         case "only_tests":
@@ -100,6 +109,10 @@ def _faults(proof: Proof) -> str:
     return f"ℹ️ {who} {caught}. Unnoticed: {_name(first.what)}, at {_name(first.path)}:{first.line}"
 
 
+def no_junit_file(pattern: str) -> str:
+    return f"ℹ️ The check wrote no test's result to {_name(pattern)}"
+
+
 def about_secrets(proof: Proof) -> str:
     """For a builder."""
     places = "\n".join(f"- {each.path}, line {each.line}: {each.kind}" for each in proof.secrets[:MOST_FOR_A_BUILDER])
@@ -111,7 +124,7 @@ def about_secrets(proof: Proof) -> str:
 
 def about_weakened(proof: Proof) -> str:
     """For a builder, as is the next."""
-    places = "\n".join(f"- {each.path}: {each.what}" for each in proof.weakened[:MOST_FOR_A_BUILDER])
+    places = "\n".join(f"- {_weakening(each)}" for each in proof.weakened[:MOST_FOR_A_BUILDER])
     return f"The tests prove less than before:\n{places}\nPut them back, and mend the code instead."
 
 

@@ -33,6 +33,8 @@ async def prove(context: CheckContext, commit: str, base: str, plan: Plan) -> tu
         if result.run.cases:
             without, faults = await trials.run(context, proof, findings, before, result)
             proof = replace(proof, without=without, faults=faults)
+        elif plan.check and (junit := context.source.environment.junit):
+            proof = replace(proof, warnings=(*proof.warnings, proof_text.no_junit_file(junit)))
     return result, replace(proof, seconds=round(time.monotonic() - began, 1))
 
 

@@ -20,6 +20,8 @@ from core.work.proof.checks import Plan
 from core.work.proof.proofs import Proof
 from core.work.repositories import command_detection, folders, mirrors
 
+NO_SUCH_COMMAND = 127
+
 
 @dataclass(frozen=True)
 class Request:
@@ -48,6 +50,11 @@ async def prove(settings: Settings, request: Request) -> Proof:
         cause = "needs a host that the sandbox refuses" if result.needs_hosts else "fails without this commit too"
         raise Refusal(
             f"Nothing can be told, since the set-up {cause}: name another with --setup. {clip(result.report, 1500)}"
+        )
+    if result.is_shared and result.code == NO_SUCH_COMMAND:
+        raise Refusal(
+            f"Nothing can be told, since a program is missing: install it with --setup, or name another --check. "
+            f"{clip(result.report, 1500)}"
         )
     proof = replace(proof, seconds=round(time.monotonic() - began, 1))
     if result.is_shared:

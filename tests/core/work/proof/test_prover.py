@@ -2,6 +2,7 @@
 
 import pytest
 
+from core.base.system.refusal import Refusal
 from core.base.system.settings import Settings
 from core.work.proof import fault_trial, proof_text, standalone
 from core.work.proof.standalone import Request
@@ -12,9 +13,10 @@ from tests.proofs import CHECK, FIX, MENDED, PROJECT, RED, TESTS
 def prove(tmp_path, repository, own_python):
     repository.commit(PROJECT)
 
-    async def run(files, check=CHECK, setup=""):
+    async def run(files, check=CHECK, setup="", junit=""):
         repository.commit(files)
-        return await standalone.prove(Settings(home=tmp_path), Request(repository.path, setup=setup, check=check))
+        request = Request(repository.path, setup=setup, check=check, junit=junit)
+        return await standalone.prove(Settings(home=tmp_path), request)
 
     return run
 
@@ -89,3 +91,34 @@ async def test_an_exit_code_alone_proves_nothing_and_says_so(prove):
     proof = await prove(FIX, check="python -c 'import shop'")
     assert proof.verdict == "unproven"
     assert proof_text.findings(proof) == ["✅ Checks passed: python -c 'import shop'", proof_text.ONLY_AN_EXIT_CODE]
+
+
+async def test_a_check_whose_program_is_missing_gives_no_verdict(prove):
+    with pytest.raises(Refusal, match=r"(?s)a program is missing.*no-such-runner"):
+        await prove(FIX, check="no-such-runner")
+
+
+async def test_a_junit_file_that_is_not_written_is_named(prove):
+    proof = await prove(FIX, check="true", junit="results.xml")
+    assert "ℹ️ The check wrote no test's result to results.xml" in proof_text.findings(proof)
+
+
+async def test_a_test_that_a_junit_file_has_lost_is_named_with_no_place(prove, repository):
+    repository.commit({"cases": "<testcase name='one'/><testcase name='two'/>"})
+    check = 'echo "<testsuite>$(cat cases)</testsuite>" > results.xml'
+    proof = await prove({"cases": "<testcase name='one'/>"}, check=check, junit="results.xml")
+    assert proof_text.alarms(proof) == ["⚠️ Weakened: two is no longer run"]
+
+
+async def test_an_old_failure_that_needs_the_other_tests_is_not_called_a_second_try(prove, repository):
+    late = "import sys\n\n\ndef test_late():\n    assert not getattr(sys, 'has_run', False)\n"
+    repository.commit({"test_shop.py": f"import sys\n{TESTS}    sys.has_run = True\n", "test_the_last.py": late})
+    proof = await prove({"notes.txt": "More\n"})
+    assert (proof.old_failures, proof.warnings) == (("test_the_last.py::test_late",), ())
+
+
+async def test_a_refactoring_whose_faults_are_caught_is_not_simply_called_uncovered(prove, monkeypatch):
+    monkeypatch.setattr(fault_trial, "SHORTEST_BOX", fault_trial.LONGEST_BOX)
+    source = "def total(prices):\n    if len(prices) == 0:\n        return 0\n    return sum(prices)\n"
+    lines = proof_text.findings(await prove({"shop.py": source}))
+    assert lines[0] == "ℹ️ No test covers this change itself, only the code that it touches"
