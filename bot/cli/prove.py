@@ -2,13 +2,15 @@
 
 import asyncio
 import json
+import signal
 from pathlib import Path
 
 import click
 
 from bot.cli.common.screen import show
-from core.base.system.settings import PREFIX, load_settings
+from core.base.system.settings import PREFIX, Settings, load_settings
 from core.work.proof import proof_text, standalone
+from core.work.proof.proofs import Proof
 
 NO_SANDBOX = f"The repository's code runs with no sandbox, as {PREFIX}PERMISSIONS=trust says."
 
@@ -34,11 +36,25 @@ def prove(
     settings = load_settings()
     if settings.permissions == "trust":
         click.echo(NO_SANDBOX, err=True)
-    proof = asyncio.run(standalone.prove(settings, standalone.Request(Path.cwd(), revision, base, setup, check, junit)))
+    try:
+        proof = asyncio.run(_prove(settings, standalone.Request(Path.cwd(), revision, base, setup, check, junit)))
+    except asyncio.CancelledError:
+        raise SystemExit(128 + signal.SIGTERM) from None
     if as_json:
         click.echo(json.dumps(proof.facts(), indent=2))
     else:
-        show(f"{proof.commit[:10]}, against {proof.base[:10]}: {proof.verdict} ({proof.seconds:g} s)", bold=True)
-        show("\n".join(filter(None, [*proof_text.alarms(proof), *proof_text.findings(proof), proof.failure])))
+        show_proof(proof)
     if require_proven and proof.verdict != "proven":
         raise SystemExit(1)
+
+
+async def _prove(settings: Settings, request: standalone.Request) -> Proof:
+    """A CI that cancels its job sends SIGTERM, which has to clear up as Ctrl-C does."""
+    proving = asyncio.create_task(standalone.prove(settings, request))
+    asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, proving.cancel)
+    return await proving
+
+
+def show_proof(proof: Proof) -> None:
+    show(f"{proof.commit[:10]}, against {proof.base[:10]}: {proof.verdict} ({proof.seconds:g} s)", bold=True)
+    show("\n".join(filter(None, [*proof_text.alarms(proof), *proof_text.findings(proof), proof.failure])))

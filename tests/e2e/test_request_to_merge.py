@@ -107,6 +107,7 @@ def test_the_demo_needs_no_key_says_that_it_is_scripted_and_leaves_nothing(produ
     for step in ("scripted", "the checks failed", "✅ Proven: test_json", "Reviewer approved", "Merged into main"):
         assert step in output
     assert re.search(r"\w{7} Add a --json flag to export\n  \w{7} Export rows", output)
+    assert re.search(r"\$ pocketcrew prove\n.*: proven .*\n✅ Proven: test_json", output)
     assert not product.home.exists() and list(scratch.iterdir()) == []
 
 

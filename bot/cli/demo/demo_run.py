@@ -9,6 +9,7 @@ import click
 
 from bot.cli.common.screen import show, show_event
 from bot.cli.process.own_engines import own_engines
+from bot.cli.prove import show_proof
 from core.base.sandbox.machine import Machine, start_machine
 from core.base.store.cluster import Cluster
 from core.base.store.presence_connection import be_present
@@ -27,6 +28,7 @@ from core.team.workspace.people import Person
 from core.team.workspace.threads import Thread
 from core.work.issues.issues import Issue
 from core.work.issues.record import Note
+from core.work.proof import standalone
 
 INTRODUCTION = """This is a demo. The model is scripted, so it needs no key and costs nothing, and the repository is
 a throwaway. All the rest is real: Postgres, the clone, the checks, the card and the merge.
@@ -73,6 +75,9 @@ async def _perform(settings: Settings, cluster: Cluster, repository: Repository)
             crew.cancel()
             await asyncio.wait([crew])
     show(f"\nThe repository's main branch now:\n{await repository.run('log', '--format=  %h %s')}")
+    show("\nThe same proof, for any commit in any checkout, with no team and no model:\n$ pocketcrew prove")
+    request = standalone.Request(repository.path, setup="", check=script.CHECK)
+    show_proof(await standalone.prove(machine.settings, request))
 
 
 async def _follow(person: Person, home: Path) -> None:

@@ -2,10 +2,14 @@
 
 import json
 import shutil
+import signal
+import subprocess
 
 import pytest
 
+from tests.product import PROGRAM
 from tests.proofs import CHECK, FIX, HOLLOW, PROJECT, WEAKENED
+from tests.waiting import PATIENCE, wait_until
 
 COMMANDS = ("--setup", "", "--check", CHECK)
 
@@ -64,3 +68,17 @@ def test_with_no_sandbox_it_runs_only_when_trusted_and_says_so(there, tmp_path):
     there.settings["PERMISSIONS"] = "trust"
     done = there.run("prove", "--setup", "", "--check", "true", "--json")
     assert "no sandbox" in done.stderr and json.loads(done.stdout)["verdict"] == "unproven"
+
+
+def test_a_cancelled_job_leaves_no_copy_behind(there, repository, tmp_path):
+    repository.commit(FIX)
+    (scratch := tmp_path / "scratch").mkdir()
+    there.env["TMPDIR"] = str(scratch)
+    command = [PROGRAM, "prove", "--setup", "", "--check", "touch began; sleep 600"]
+    with subprocess.Popen(command, env=there.environment(), cwd=there.folder) as process:
+        try:
+            wait_until(lambda: list(scratch.rglob("began")), "the check to begin")
+        finally:
+            process.terminate()
+        assert process.wait(PATIENCE) == 128 + signal.SIGTERM
+    assert list(scratch.iterdir()) == []
