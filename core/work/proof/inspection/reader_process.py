@@ -67,6 +67,8 @@ def read(request: dict[str, Any], report: Report) -> dict[str, Any]:
     weakened += [*snapshot_files.rewritten(_having("snapshot", files)), *check.weakened]
     unread_tests = [path for path in reading.unread if file_roles.of(path) == "test"]
     is_edited = any(edit.kind in ("new", "changed", "affected") for edit in tests.edits)
+    # A new file in a language that is not read holds no old test.
+    harmless = {file.path for file in files if file.before is None and languages.of(file.path) not in trees.LANGUAGES}
     findings = Findings(
         sources=tuple(reading.undo),
         changes_tests=bool(is_edited or data or unread_tests or tests.changed_helpers or _has_unfound_tests(reading)),
@@ -75,7 +77,7 @@ def read(request: dict[str, Any], report: Report) -> dict[str, Any]:
         secrets=tuple(reading.secrets),
         packages=tuple(map(well_formed, added_packages.added(_having("settings", files)))),
         faults=tuple(fault_sites.chosen(faults)),
-        unread=tuple(reading.unread),
+        unread=tuple(path for path in reading.unread if path not in harmless),
         edits=tuple(tests.edits),
         affected_files=(*unread_tests, *_has_unfound_tests(reading), *filter(None, map(_owner_of_snapshot, data))),
         deleted_files=(*tests.deleted_files, *deleted),

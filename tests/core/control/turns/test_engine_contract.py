@@ -110,12 +110,13 @@ async def test_it_replies_remembers_and_reports_usage_for_each_request(crew, as_
 
 
 @on_three
-async def test_only_a_builder_has_tools_that_write_or_run(crew, as_ceo):
+async def test_only_a_builder_and_a_reviewer_have_tools_that_write_or_run(crew, as_ceo):
     await crew.start()
     await crew.to_card("alpha")
     writing = {"write_file", "edit_file", "run_command", "Write", "Edit", "Bash", "NotebookEdit"}
     assert len(writing & set(crew.requests("builder")[0].tools)) == 3
-    assert not writing & {*crew.requests("ceo")[0].tools, *crew.requests("reviewer")[0].tools}
+    assert not writing & set(crew.requests("ceo")[0].tools)
+    assert {"run_command", "Bash"} & set(crew.requests("reviewer")[0].tools)
 
 
 @on_three

@@ -70,3 +70,8 @@ async def test_a_file_that_stalls_the_helper_is_left_unread(inspected, monkeypat
     findings = await inspected({"cart.py": "", "test_cart.py": None, "test_new.py": "def test_new(): ..."})
     assert findings.unread == ("cart.py", "test_new.py") and findings.undo == {"cart.py": None}
     assert findings.deleted_files == ("test_cart.py",)
+
+
+async def test_only_an_old_test_file_in_another_language_is_named_as_unread(inspected):
+    findings = await inspected({"tests/old.sh": "true\n"}, {"tests/old.sh": ":\n", "tests/new.sh": "true\n"})
+    assert findings.unread == ("tests/old.sh",) and findings.changes_tests
