@@ -74,7 +74,9 @@ async def prove(git, commit, setup, check):
     try:
         proof = await standalone.prove(Settings(), standalone.Request(git.path, commit, None, setup, check))
     except Refusal as refusal:
-        return {"verdict": "refused", "why": str(refusal)[:300], "check": check}
+        return {"verdict": "unusable", "why": str(refusal)[:300], "check": check}
+    if proof.old_failures and not proof.passed:
+        return {"verdict": "unusable", "why": "no test passes here, before or after", "check": check}
     weakened = "; ".join(f"{each.path}: {each.what}" for each in proof.weakened)
     why = proof.failure[:300] or weakened or proof.without.found
     facts = {"without": proof.without.found, "faults": [proof.faults.tried, len(proof.faults.missed)]}
