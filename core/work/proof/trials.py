@@ -43,7 +43,7 @@ async def run(
         await asyncio.wait([without])
     if failures:
         return _confirmed(candidates, failures, control), faults
-    if failures is None:
+    if failures is None or (not candidates and any(case.status == "failed" for case in touched)):
         return WithoutTheChange("unknown"), faults
     is_hollow = bool(touched and findings.sources and findings.changes_tests)
     return WithoutTheChange("passes" if is_hollow else "no_test", tried=len(touched)), faults

@@ -122,3 +122,9 @@ async def test_a_refactoring_whose_faults_are_caught_is_not_simply_called_uncove
     source = "def total(prices):\n    if len(prices) == 0:\n        return 0\n    return sum(prices)\n"
     lines = proof_text.findings(await prove({"shop.py": source}))
     assert lines[0] == "ℹ️ No test covers this change itself, only the code that it touches"
+
+
+async def test_a_test_in_a_file_that_never_loads_is_not_said_to_pass_without_the_change(prove, repository):
+    repository.commit({"test_new.py": "import absent\n"})
+    proof = await prove({"shop.py": MENDED, "test_new.py": "import absent\n\n\ndef test_new():\n    assert absent\n"})
+    assert (proof.verdict, proof.without.found) == ("unproven", "unknown")
