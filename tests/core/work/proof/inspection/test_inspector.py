@@ -7,6 +7,7 @@ import pytest
 from core.base.system.git import Repository
 from core.work.proof.inspection import inspector
 from core.work.proof.inspection.findings import Findings
+from tests.core.work.proof.inspection.changes import read
 
 BASE = {
     "cart.py": "def total(a, b):\n    return a - b\n",
@@ -72,6 +73,6 @@ async def test_a_file_that_stalls_the_helper_is_left_unread(inspected, monkeypat
     assert findings.deleted_files == ("test_cart.py",)
 
 
-async def test_only_an_old_test_file_in_another_language_is_named_as_unread(inspected):
-    findings = await inspected({"tests/old.sh": "true\n"}, {"tests/old.sh": ":\n", "tests/new.sh": "true\n"})
+def test_only_an_old_test_file_in_another_language_is_named_as_unread():
+    findings = read({"tests/old.sh": "true\n"}, {"tests/old.sh": ":\n", "tests/new.sh": "true\n"})
     assert findings.unread == ("tests/old.sh",) and findings.changes_tests
