@@ -10,6 +10,7 @@ from litestar.types import ControllerRouterHandler, Receive, Scope, Send
 
 from core.base.engines.common.mcp_router import McpRouter
 from core.base.system import state_anchor
+from core.base.system.imports import load_in_turn
 from webview.site import Site
 
 
@@ -23,7 +24,7 @@ def create_app(mcp_router: McpRouter, site: Site | None = None) -> Litestar:
         if brief is None:
             raise NotAuthorizedException(headers={"WWW-Authenticate": "Bearer"})
         # `mcp` is slow to import and large, and only outside engines need it.
-        team_tools = await asyncio.to_thread(importlib.import_module, "webview.mcp_endpoint")
+        team_tools = await asyncio.to_thread(load_in_turn, importlib.import_module, "webview.mcp_endpoint")
         await team_tools.answer(brief, scope, receive, send)
 
     if site is None:

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from core.base.engines.common.mcp_router import McpRouter
+from core.base.system.imports import load_in_turn
 from core.base.system.refusal import Refusal
 from webview.site import Site
 
@@ -44,7 +45,7 @@ async def serve_app(listener: socket.socket, create: "Callable[[], Litestar]") -
     """Serve until cancelled, then close `listener`."""
     with listener:
         await _first_caller(listener)
-        app, server = await asyncio.to_thread(_load, create)
+        app, server = await asyncio.to_thread(load_in_turn, _load, create)
         async with app.lifespan():
             # Not `Server.serve`, which takes over the process's signals.
             await server.startup([listener])

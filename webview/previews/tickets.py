@@ -8,6 +8,7 @@ from contextlib import AsyncExitStack
 from dataclasses import dataclass
 from typing import Self
 
+from core.base.system.imports import load_in_turn
 from core.base.system.refusal import Refusal
 from core.control.actions.delivery.preview_processes import Preview, Previews
 from core.team.workspace import people, web_keys
@@ -79,7 +80,7 @@ class Door:
         async with self._opening:
             if not self._port:
                 # aiohttp is slow to import, and only previews need its server.
-                proxy = await asyncio.to_thread(importlib.import_module, "webview.previews.proxy")
+                proxy = await asyncio.to_thread(load_in_turn, importlib.import_module, "webview.previews.proxy")
                 try:
                     serving = proxy.serving(self, settings.host, settings.preview_port)
                     self._port = await self._open.enter_async_context(serving)

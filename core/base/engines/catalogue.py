@@ -11,7 +11,7 @@ from core.base.engines.common.protocol import Account, Engine, EngineFailure
 from core.base.engines.providers.acp_presets import PRESETS
 from core.base.engines.providers.model_server import NO_MODEL, shown_address
 from core.base.sandbox.machine import Machine
-from core.base.system.imports import lasting_imports
+from core.base.system.imports import lasting_imports, load_in_turn
 from core.base.system.settings import Settings
 
 NO_SDK = "Claude Code needs pocketcrew's `claude` extra: install it again as pocketcrew[claude]."
@@ -53,7 +53,7 @@ def describe_model(settings: Settings) -> str:
 def load_ahead(settings: Settings) -> None:
     """The built-in engine's libraries take as long as all the rest of a start, so they load during its waits."""
     if settings.engine == "builtin" and settings.model and not settings.account:
-        threading.Thread(target=lasting_imports()(_load_builtin), args=[settings], name="engine").start()
+        threading.Thread(target=load_in_turn, args=[lasting_imports()(_load_builtin), settings], name="engine").start()
 
 
 def _load_builtin(settings: Settings) -> None:
@@ -75,7 +75,7 @@ class Engines:
     async def get(self, name: str) -> Engine:
         async with self._loading:
             if name not in self._loaded:
-                self._loaded[name] = await asyncio.to_thread(lasting_imports()(self.makers[name]))
+                self._loaded[name] = await asyncio.to_thread(load_in_turn, lasting_imports()(self.makers[name]))
         return self._loaded[name]
 
     def _builtin(self) -> Engine:

@@ -26,7 +26,7 @@ from core.base.engines.builtin.context_trim import TooLong
 from core.base.engines.common.protocol import Account, Brief, Draft, EngineFailure
 from core.base.engines.providers.known_providers import provider_of
 from core.base.engines.providers.model_server import NO_MODEL, client_options, explain_status, shown_address
-from core.base.system.imports import lasting_imports
+from core.base.system.imports import lasting_imports, load_in_turn
 
 _WIRES = {"anthropic": "anthropic_api", "openai": "openai_api"}
 _WINDOW_IS_FULL = re.compile(r"context.(length|window|size)|prompt is too long|too many tokens", re.IGNORECASE)
@@ -53,7 +53,10 @@ class Streamer:
         self, brief: Brief, history: Sequence[ModelMessage]
     ) -> AsyncGenerator[Draft | ModelResponse, None]:
         account = replace(brief.account, model=brief.model)
-        wire, model = self._connected.get(account) or await asyncio.to_thread(lasting_imports()(self.connect), account)
+        connection = self._connected.get(account)
+        if connection is None:
+            connection = await asyncio.to_thread(lambda: load_in_turn(lasting_imports()(self.connect), account))
+        wire, model = connection
         parameters = ModelRequestParameters(instruction_parts=[InstructionPart(brief.instructions)])
         broke_off: tuple[type[Exception], ...] = (AgentRunError, httpx2.HTTPError, *wire.ERRORS)
         ending = stream_end.watch_next()

@@ -5,6 +5,7 @@ import importlib
 import sys
 
 from core.base.engines.common.protocol import Usage
+from core.base.system.imports import load_in_turn
 
 
 async def cost_of(used: Usage) -> float | None:
@@ -12,7 +13,7 @@ async def cost_of(used: Usage) -> float | None:
     if used.usd is not None:
         return used.usd
     if "genai_prices.data" not in sys.modules:
-        await asyncio.to_thread(importlib.import_module, "genai_prices.data")
+        await asyncio.to_thread(load_in_turn, importlib.import_module, "genai_prices.data")
     return list_price(used) if used.input_tokens or used.output_tokens else None
 
 
