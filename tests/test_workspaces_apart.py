@@ -35,6 +35,7 @@ NOT_ABOUT_ONE_WORKSPACE = {
     "up",
     "setup",
     "demo",
+    "prove",
     "doctor",
     "forge apply",
     "forge setup",
