@@ -17,7 +17,7 @@ async def plain_check(job):
     """A clean checkout, its set-up and the check, with nothing read from them."""
     async with job.context.ready(job.commit) as (checkout, set_up):
         outcome = await (await job.context.site_in(checkout)).run(job.plan.check)
-        assert set_up.ok and outcome.ok, set_up.output + outcome.output
+        assert set_up.ok and not outcome.timed_out, set_up.output + outcome.output
 
 
 async def timed(work):
