@@ -47,7 +47,8 @@ async def run(tests: Tests, commit: str, faults: Sequence[Fault], result: Result
             break
         is_noticed = await _is_noticed(tests, tests.own, tests.seconds, result)
         if not is_noticed and wider is not None:
-            is_noticed = await _is_noticed(tests, wider, result.seconds, result)
+            usual = tests.seconds + sum(case.seconds for case in wider) if wider else result.seconds
+            is_noticed = await _is_noticed(tests, wider, usual, result)
         tried += 1
         if not is_noticed:
             missed.append(fault)

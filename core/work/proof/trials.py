@@ -17,7 +17,7 @@ from core.work.proof.results import CaseResult, CheckRun
 from core.work.proof.runners import check_runs
 
 SECONDS_TO_START = 20
-"""A test may hang without the change. It is given this beyond three times what the whole check took."""
+"""A test may hang without the change. It is given this beyond three times its usual time."""
 
 Failures = dict[str, CaseResult]
 """By the id of a test, how it failed: its own result, or that of a file that could not be loaded."""
@@ -56,7 +56,7 @@ async def _fail_without(
     if not candidates:
         return {}
     undone = await commit_without_change.make(context.mirror, proof.base, proof.commit, findings.undo)
-    junit, seconds = context.source.environment.junit, SECONDS_TO_START + 3 * result.seconds
+    junit, seconds = context.source.environment.junit, SECONDS_TO_START + 3 * _time_of(candidates, result)
     async with context.ready(undone) as (checkout, set_up):
         if not set_up.ok:
             return None
@@ -86,6 +86,12 @@ async def _run_with(
         control = await check_runs.run(site, proof.check, junit=junit, only=candidates)
         tests = fault_trial.Tests(site, proof.check, junit, candidates, control, time.monotonic() - began)
         return control, await fault_trial.run(tests, proof.commit, findings.faults, result)
+
+
+def _time_of(cases: list[CaseResult], result: Result) -> float:
+    """Their own, and what the check spent outside any test, such as on compiling."""
+    outside = max(0, result.seconds - sum(case.seconds for case in result.run.cases))
+    return outside + sum(case.seconds for case in cases)
 
 
 def _failures_among(candidates: Sequence[CaseResult], run: CheckRun) -> Failures:

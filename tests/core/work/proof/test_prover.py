@@ -2,9 +2,12 @@
 
 import pytest
 
+from core.base.sandbox.runner import Outcome
 from core.base.system.refusal import Refusal
 from core.base.system.settings import Settings
-from core.work.proof import fault_trial, proof_text, standalone
+from core.work.proof import fault_trial, proof_text, standalone, trials
+from core.work.proof.checks import Result
+from core.work.proof.results import CaseResult, CheckRun
 from core.work.proof.standalone import Request
 from tests.proofs import CHECK, FIX, MENDED, PROJECT, RED, TESTS
 
@@ -128,3 +131,9 @@ async def test_a_test_in_a_file_that_never_loads_is_not_said_to_pass_without_the
     repository.commit({"test_new.py": "import absent\n"})
     proof = await prove({"shop.py": MENDED, "test_new.py": "import absent\n\n\ndef test_new():\n    assert absent\n"})
     assert (proof.verdict, proof.without.found) == ("unproven", "unknown")
+
+
+def test_a_test_that_hangs_without_the_change_is_not_given_the_whole_suites_time():
+    own, slow = (CaseResult(name, "t.py", (name,), "passed", seconds=time) for name, time in [("a", 1), ("b", 70)])
+    result = Result(run=CheckRun(Outcome(0, ""), (own, slow)), seconds=75)
+    assert trials._time_of([own], result) == 5
