@@ -15,6 +15,7 @@ from core.base.store.database import connected
 from core.base.store.store_session import address_of, open_store
 from core.base.system.refusal import Refusal
 from core.base.system.settings import Settings
+from core.base.system.text_length import counted
 from core.control.actions.admin import backup_acts, restore_acts
 
 _path = click.Path(path_type=Path)
@@ -85,7 +86,7 @@ def _target(file: Path, *, force: bool) -> Path:
 
 def _contents(manifest: Manifest) -> str:
     counts = {name: manifest.tables[name].rows for name in ("workspace", "issue")}
-    return " and ".join(f"{count:,} {name}{'s' if count != 1 else ''}" for name, count in counts.items())
+    return " and ".join(counted(count, name) for name, count in counts.items())
 
 
 def _facts(file: Path, manifest: Manifest) -> dict[str, object]:

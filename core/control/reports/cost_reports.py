@@ -7,6 +7,7 @@ from typing import Literal, get_args
 from core.base.store.database import fetch
 from core.base.store.rows import now
 from core.base.system.refusal import Refusal
+from core.base.system.text_length import counted
 from core.base.system.text_lists import section
 from core.control.reports import forge_reports
 from core.team.limits import amounts
@@ -62,7 +63,7 @@ class Line:
             return "nothing"
         read, cached = self.input_tokens, self.cached_tokens
         share = f" ({cached / read:.0%} cached)" if cached and read else ""
-        requests = f"{self.requests:,} request{'s' if self.requests != 1 else ''}"
+        requests = counted(self.requests, "request")
         if self.estimated_requests:
             requests += f" ({self.estimated_requests:,} estimated, since no usage was reported)"
             return f"{requests}, about {read:,} tokens in{share}, {self.output_tokens:,} out; {self.cost}"

@@ -4,6 +4,7 @@ import posixpath
 import re
 from collections import Counter
 
+from core.base.system.text_length import counted
 from core.knowledge.generated import file_pages
 from core.knowledge.generated.source_map import Atlas, bullets, code, described, paragraphs, section
 from core.knowledge.outlines import languages, prose
@@ -170,4 +171,4 @@ def _manifests(atlas: Atlas) -> list[tuple[str, Manifest]]:
 
 
 def _files(count: int) -> str:
-    return f"{count:,} file{'s' if count != 1 else ''}"
+    return counted(count, "file")
