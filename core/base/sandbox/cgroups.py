@@ -3,6 +3,7 @@
 That is so in the service's unit, which systemd delegates to us, and for root with version 1 of control groups.
 """
 
+import math
 import os
 import shlex
 import time
@@ -110,12 +111,26 @@ def find_parents() -> Parents | None:
 
 def own_memory_limits() -> Iterator[int]:
     """Those that a container or a unit sets for us."""
+    for folder in _folders_above_us("memory"):
+        for name in ("memory.max", "memory.limit_in_bytes"):
+            with suppress(OSError, ValueError):
+                yield int((folder / name).read_text())
+
+
+def own_core_limits() -> Iterator[int]:
+    """The shares of time that a container or a unit sets for us, in whole cores."""
+    for folder in _folders_above_us("cpu"):
+        for names in (["cpu.max"], ["cpu.cfs_quota_us", "cpu.cfs_period_us"]):
+            with suppress(OSError, ValueError):
+                quota, period = map(int, " ".join((folder / name).read_text() for name in names).split())
+                if quota > 0:
+                    yield math.ceil(quota / period)
+
+
+def _folders_above_us(controller: str) -> list[Path]:
     own = _own_folders()
-    if start := own.get("memory") or own.get(""):
-        for folder in (each for each in (start, *start.parents) if each.is_relative_to(ROOT)):
-            for name in ("memory.max", "memory.limit_in_bytes"):
-                with suppress(OSError, ValueError):
-                    yield int((folder / name).read_text())
+    start = own.get(controller) or own.get("")
+    return [each for each in (start, *start.parents) if each.is_relative_to(ROOT)] if start else []
 
 
 def _own_folders() -> dict[str, Path]:
@@ -124,7 +139,7 @@ def _own_folders() -> dict[str, Path]:
         rows = [line.split(":", 2) for line in MEMBERSHIP.read_text().splitlines()]
     except OSError:
         return {}
-    return {controller: ROOT / controller / path.lstrip("/") for _, controller, path in rows}
+    return {each: ROOT / names / path.lstrip("/") for _, names, path in rows for each in names.split(",")}
 
 
 def _set(folder: Path, values: Mapping[str, int]) -> None:

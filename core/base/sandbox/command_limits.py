@@ -40,7 +40,7 @@ class Limits:
 
     @property
     def memory(self) -> int:
-        return self.memory_mb * MB or _machines_memory() // 2
+        return self.memory_mb * MB or machines_memory() // 2
 
     @property
     def most_processes(self) -> int:
@@ -139,7 +139,7 @@ class Guard:
         tree = _tree(pid)
         if not self._group and _total(tree, lambda each: each.num_threads()) > self._processes:
             self._say_too_many_processes()
-        is_scarce = psutil.virtual_memory().available < min(MEMORY_RESERVE, _machines_memory() // 10)
+        is_scarce = psutil.virtual_memory().available < min(MEMORY_RESERVE, machines_memory() // 10)
         most = self._memory // 4 if is_scarce else self._memory
         # The quick sum counts shared memory once for each process that has it.
         if _total(tree, lambda each: each.memory_info().rss) > most and _total(tree, _own_memory) > most:
@@ -159,8 +159,13 @@ class Guard:
         self.verdict = f"it started more than {self._processes:,} processes and threads (POCKETCREW_COMMAND_PROCESSES)"
 
 
-def _machines_memory() -> int:
+def machines_memory() -> int:
     return min([os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES"), *cgroups.own_memory_limits()])
+
+
+def usable_cores() -> int:
+    allowed = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return min([allowed, *cgroups.own_core_limits()])
 
 
 def _tasks_on_the_machine() -> int:

@@ -4,7 +4,6 @@ Whisper pads everything to 30 seconds, and for a short note nearly all of its ti
 first read in a window little longer than itself, and again in the whole one only if that reading is doubtful.
 """
 
-import os
 import zlib
 from dataclasses import dataclass
 from pathlib import Path
@@ -16,6 +15,7 @@ from faster_whisper import WhisperModel
 from faster_whisper.tokenizer import Tokenizer
 from faster_whisper.transcribe import get_suppressed_tokens
 
+from core.base.sandbox.command_limits import usable_cores
 from core.base.speech.audio import Samples
 from core.base.speech.pauses import RATE, halves
 
@@ -104,5 +104,4 @@ class Whisper:
 
 
 def _threads() -> int:
-    usable = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    return min(usable, max(psutil.cpu_count(logical=False) or 1, 2), 8)
+    return min(usable_cores(), max(psutil.cpu_count(logical=False) or 1, 2), 8)

@@ -64,6 +64,7 @@ class Settings(BaseSettings):
         "sandbox", description="`ask` before each command, run freely in the `sandbox`, or `trust` with no sandbox."
     )
     turns_at_once: int = Field(4, ge=1, description="How many turns run at once.")
+    checks_at_once: int = Field(0, ge=0, description="How many checks run at once; 0 follows the cores and memory.")
     drain_seconds: float = Field(60, ge=0, description="How long running turns get to finish after SIGTERM.")
     network_seconds: float = Field(
         20, ge=1, description="How long Postgres and a machine wait for each other over a silent network."

@@ -1,10 +1,11 @@
 """Where a source's commits are checked."""
 
 import asyncio
+import time
 from collections import defaultdict
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager, nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from core.base.sandbox.machine import Machine
@@ -14,6 +15,7 @@ from core.team.permissions import rules
 from core.team.workspace.sources import Source
 from core.work.checkouts import checkouts
 from core.work.checkouts.checkouts import Checkout
+from core.work.proof import check_slots
 from core.work.proof.sites import Site
 from core.work.repositories import folders, mirrors
 
@@ -29,6 +31,8 @@ class CheckContext:
     """Where its checkouts are made."""
     mends_base: bool = False
     """Whether a failure counts against the change even if the base has it too."""
+    place: float = field(default_factory=time.monotonic)
+    """In the line for a slot. An older proof goes first, so that the first card does not wait for the last."""
 
     @property
     def source(self) -> Source:
@@ -48,10 +52,11 @@ class CheckContext:
     async def ready(
         self, commit: str, purpose: str = "check", hooks: Sequence[Path] = ()
     ) -> AsyncIterator[tuple[Checkout, Outcome]]:
-        """A clean checkout of `commit`, and how its set-up went."""
+        """A clean checkout of `commit`, and how its set-up went. Time limits start once it has its slot."""
         folder = folders.checkout_in(self.folder, self.source, f"{purpose}-{commit[:12]}")
         async with (
             _turns[self.mirror.path] if self.source.environment.one_at_a_time else nullcontext(),
+            check_slots.shared(self.machine.settings.checks_at_once).one(self.place),
             checkouts.ready(self.machine, self.source, self.sources, commit, folder, hooks) as made,
         ):
             yield made
