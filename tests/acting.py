@@ -70,6 +70,7 @@ class Office:
         read = [each for each in await mail.waiting(agent.id) if next_mail.belongs_in(lease, each)]
         await mail.mark_handled([each.id for each in read], lease.turn.id)
         yield (turn := Turn(await turn_context.context_for(self.machine, lease), read))
+        await turn.context.commands.close()
         async with changing(self.workspace):
             if await leases.running(agent.id):
                 await turn_endings.answered(lease, turn.text)

@@ -44,7 +44,7 @@ class _TrialTurn:
     async def permit(self, command: str) -> Verdict:
         return Verdict("deny")
 
-    async def run_command(self, command: str, seconds: float) -> Outcome:
+    async def run_command(self, command: str, seconds: float, *, background: bool = False) -> Outcome:
         raise _Enough
 
 

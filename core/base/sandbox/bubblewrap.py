@@ -32,12 +32,15 @@ class Sandbox:
         self._state = state
         self._surveyed: tuple[float, SystemView] | None = None
 
-    def prefix(self, views: Views, scratch: Path, *, network: bool, bridge: SocketBridge) -> list[str]:
+    def prefix(
+        self, views: Views, scratch: Path, *, network: bool, bridge: SocketBridge, tmp: Path | None = None
+    ) -> list[str]:
         """What to put before a program's own arguments. This reads the disk, so call it in a thread."""
         words = [self._program, *_ISOLATION, *(["--share-net"] if network else [])]
         for inside, name in _TEMPORARY.items():
-            (scratch / name).mkdir()
-            words += ["--bind", str(scratch / name), inside]
+            folder = tmp if tmp and inside == "/tmp" else scratch / name
+            folder.mkdir(exist_ok=True)
+            words += ["--bind", str(folder), inside]
         words += ["--ro-bind", str(scratch / GIVEN), str(self.given_as_seen(scratch))]
         words += ["--remount-ro", "/dev", *_mounts(views, *self._layout(views, network=network))]
         for theirs, ours in bridge.stand_ins.items():

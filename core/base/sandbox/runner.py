@@ -50,6 +50,8 @@ class Command:
     """Added to the allow-listed environment."""
     stdout_to: Path | None = None
     """Receives stdout as it is, and need not be in a view. The outcome's output is then stderr alone."""
+    tmp: Path | None = None
+    """Its /tmp in the sandbox, in place of a new one."""
     installs: bool = False
     """Whether it installs packages, so that the checkout's own code must not come first on Python's path."""
 
@@ -78,13 +80,22 @@ class Running:
     process: asyncio.subprocess.Process
     proxy: Proxy
     guard: Guard
+    bridge: SocketBridge
+
+
+@dataclass
+class Progress:
+    """Of a command that has not ended yet."""
+
+    output: Clipper = field(default_factory=lambda: Clipper(OUTPUT_LIMIT))
+    running: Running | None = None
 
 
 class Runner:
     def __init__(
         self, state: Path, sandbox: Sandbox | None = None, problem: str = "", limits: Limits | None = None
     ) -> None:
-        self._state, self._sandbox, self._limits = state, sandbox, limits or Limits()
+        self.state, self._sandbox, self._limits = state, sandbox, limits or Limits()
         self.sandboxed = sandbox is not None
         self.has_own_network = bool(sandbox and sandbox.contains)
         self.problem = problem
@@ -110,7 +121,7 @@ class Runner:
         return self._confined
 
     async def _proven(self) -> "Runner":
-        state, (name, kind) = self._state, _SANDBOXES.get(sys.platform, ("", Sandbox))
+        state, (name, kind) = self.state, _SANDBOXES.get(sys.platform, ("", Sandbox))
         if (program := shutil.which(name)) is None:
             return Runner(state, problem=explain_absence(), limits=self._limits)
         sandbox = kind(str(Path(program).absolute()), state)
@@ -119,14 +130,16 @@ class Runner:
             return Runner(state, sandbox, limits=self._limits)
         return Runner(state, problem=explain_failure(program, outcome.output), limits=self._limits)
 
-    async def run(self, command: Command) -> Outcome:
+    async def run(self, command: Command, progress: Progress | None = None) -> Outcome:
         """Run `command`. Whatever it started ends with it, also when this is cancelled."""
-        output = Clipper(OUTPUT_LIMIT)
+        progress = progress or Progress()
+        output = progress.output
         with _opened(command.stdout_to) as stdout:
             async with (
                 _pipe_into(output) as pipe,
                 self.started(command, stdin=asyncio.subprocess.DEVNULL, stdout=stdout or pipe, stderr=pipe) as running,
             ):
+                progress.running = running
                 code = await _exit_code(running.process, command.seconds)
         refused = running.proxy.refused
         if verdict := running.guard.verdict:
@@ -140,15 +153,14 @@ class Runner:
         require_no_transaction("The runner")
         proxy = Proxy(command.hosts or AllowList())
         async with contextlib.AsyncExitStack() as stack:
-            process_tree = await stack.enter_async_context(
-                new_process_tree(self._state, contained=self.has_own_network)
-            )
+            process_tree = await stack.enter_async_context(new_process_tree(self.state, contained=self.has_own_network))
             scratch, bridge = process_tree.scratch(), SocketBridge(ports=command.ports)
             (scratch / GIVEN).mkdir()
             if self._sandbox and command.hosts:
                 bridge = await stack.enter_async_context(self._sandbox.bridge(proxy, command.ports, scratch / GIVEN))
             argv, env = await asyncio.to_thread(self._prepare, command, scratch, bridge)
-            guard = Guard(self._limits, self._cgroups, [*command.views.writable, command.views.home, scratch])
+            written = [*command.views.writable, command.views.home, scratch, *filter(None, [command.tmp])]
+            guard = Guard(self._limits, self._cgroups, written)
             self._guards.add(guard)
             stack.push_async_callback(lambda: asyncio.shield(self._conclude(process_tree, guard)))
             script = stack.enter_context(_as_file(command.script)).fileno()
@@ -158,7 +170,7 @@ class Runner:
             process = await process_tree.spawn(argv, env, cwd=cwd, pass_fds=(script, *bridge.descriptors), **streams)
             priority.give_way(process.pid, priority.AWAITED)
             stack.callback(asyncio.create_task(self._hold(process_tree, guard, process.pid)).cancel)
-            yield Running(process, proxy, guard)
+            yield Running(process, proxy, guard, bridge)
 
     async def _hold(self, process_tree: ProcessTree, guard: Guard, pid: int) -> None:
         await guard.watch(pid, lambda: len(self._guards))
@@ -192,7 +204,9 @@ class Runner:
             env |= proxy_environment(bridge.port, trust) | dict(bridge.env)
         elif command.hosts or command.network:
             env |= index_variables()
-        prefix = self._sandbox.prefix(views, scratch, network=command.network, bridge=bridge) if self._sandbox else []
+        prefix = []
+        if self._sandbox:
+            prefix = self._sandbox.prefix(views, scratch, network=command.network, bridge=bridge, tmp=command.tmp)
         return prefix, env | dict(command.env)
 
 

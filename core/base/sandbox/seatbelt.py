@@ -29,7 +29,9 @@ _WHOLE_NETWORK = """(allow network* system-socket)
 class Seatbelt(Sandbox):
     contains = False
 
-    def prefix(self, views: Views, scratch: Path, *, network: bool, bridge: SocketBridge) -> list[str]:
+    def prefix(
+        self, views: Views, scratch: Path, *, network: bool, bridge: SocketBridge, tmp: Path | None = None
+    ) -> list[str]:
         reached = filter(None, (bridge.port, *bridge.ports.reached, *bridge.ports.own))
         way_out = "\n".join(
             [
@@ -37,8 +39,8 @@ class Seatbelt(Sandbox):
                 *(f'(allow network-bind network-inbound (local ip "localhost:{port}"))' for port in bridge.ports.own),
             ]
         )
-        temporary = scratch / "tmp"  # there is no private /tmp
-        temporary.mkdir()
+        temporary = tmp or scratch / "tmp"  # there is no private /tmp
+        temporary.mkdir(exist_ok=True)
         views = replace(views, readable=(*views.readable, scratch / GIVEN), writable=(*views.writable, temporary))
         profile = [_BASE, *self._rules(views, network=network), _WHOLE_NETWORK if network else way_out]
         return [self._program, "-p", "\n".join(profile), "/usr/bin/env", f"TMPDIR={temporary}"]

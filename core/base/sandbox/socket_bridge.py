@@ -11,7 +11,7 @@ import shlex
 import socket
 import struct
 import sys
-from collections.abc import AsyncIterator, Mapping
+from collections.abc import AsyncIterator, Callable, Mapping
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from dataclasses import dataclass, field
 from functools import partial
@@ -19,7 +19,7 @@ from pathlib import Path
 
 from core.base.sandbox import hosts, name_server, proxy_connections
 from core.base.sandbox.proxy import Handler, Proxy, pass_on
-from core.base.sandbox.proxy_connections import Streams
+from core.base.sandbox.proxy_connections import Dial, Streams
 from core.base.system.network import is_loopback
 from core.base.system.refusal import Refusal
 
@@ -28,6 +28,7 @@ LOOPBACKS = ("127.0.0.1", "::1")
 NAME_SERVER = "127.0.0.1"
 USUAL_PORTS = (22, 80, 443)
 MOST_NAMES = 100
+FOLLOW_SECONDS = 0.1
 # Bare `_socket`, since importing `socket` would double what this adds to each command.
 _HAND_OUT = """
 import _socket as s, sys, posix
@@ -61,6 +62,8 @@ class Ports:
     connection is accepted and closed at once."""
     socket: str = ""
     """A path at which the one published port is, in place of the machine's 127.0.0.1."""
+    of_others: Callable[[], Mapping[int, Dial]] | None = None
+    """Gives those that other commands listen on just now, which this one may connect to."""
 
 
 @dataclass(frozen=True)
@@ -74,13 +77,14 @@ class SocketBridge:
     stand_ins: Mapping[str, Path] = field(default_factory=dict)
     """Files to show in place of the system's."""
     env: Mapping[str, str] = field(default_factory=dict)
+    doors: "Doors | None" = None
 
 
 @asynccontextmanager
 async def opened(proxy: Proxy, ports: Ports, given: Path) -> AsyncIterator[SocketBridge]:
     async with AsyncExitStack() as stack:
         ours, theirs = map(stack.enter_context, socket.socketpair())
-        doors = _Doors(ours, proxy)
+        doors = Doors(ours, proxy)
         for port in ports.published:
             listener = stack.enter_context(_listen(port, ports.socket))
             await stack.enter_async_context(proxy.serving(listener, partial(pass_on, partial(doors.dial, port))))
@@ -89,19 +93,24 @@ async def opened(proxy: Proxy, ports: Ports, given: Path) -> AsyncIterator[Socke
         prelude = f"{opening} </dev/null >/dev/null 2>&1 && {_YARN_BY_NAME}; "
         serving = asyncio.create_task(doors.serve(ports))
         try:
-            yield SocketBridge(PORT, prelude, (theirs.fileno(),), ports, {"/etc/resolv.conf": resolver})
+            yield SocketBridge(PORT, prelude, (theirs.fileno(),), ports, {"/etc/resolv.conf": resolver}, doors=doors)
         finally:
             serving.cancel()
             await asyncio.wait([serving])
+            await doors.close()
 
 
-class _Doors:
+class Doors:
     """The addresses inside the sandbox at which we listen."""
 
     def __init__(self, line: socket.socket, proxy: Proxy) -> None:
         self._line, self._proxy = line, proxy
         self._lock, self._is_open, self._stack = asyncio.Lock(), asyncio.Event(), AsyncExitStack()
         self._addresses: dict[str, str] = {}
+        self._followed: dict[int, AsyncExitStack] = {}
+        self._served_by_others: Mapping[int, Dial] = {}
+        self.inodes: set[int] = set()
+        """Of our own sockets in there."""
         line.setblocking(False)
 
     async def serve(self, ports: Ports) -> None:
@@ -115,19 +124,35 @@ class _Doors:
                     name, own_port = hosts.name_and_port(mirror)
                     for port in [own_port] if own_port else [80, 443]:
                         await self._open_on_loopback(port, partial(self._proxy.stand_in_for, name, port))
-            asked_at = await self._bound(_UDP, NAME_SERVER, 53)
+            if ports.of_others:
+                self._stack.push_async_callback(self._follow, {})
+                await self._follow(ports.of_others())
+            asked_at = await self._bound(_UDP, NAME_SERVER, 53, self._stack)
             if asked_at:
                 _look_online(asked_at)
             self._line.send(_START_WITH_NAMES if asked_at else _START_WITHOUT)
             self._is_open.set()
-            if asked_at:
-                await name_server.serve(asked_at, self._address_of)
-            await asyncio.get_running_loop().create_future()
+            async with asyncio.TaskGroup() as tasks:
+                if asked_at:
+                    tasks.create_task(name_server.serve(asked_at, self._address_of))
+                while ports.of_others:
+                    await asyncio.sleep(FOLLOW_SECONDS)
+                    await self._follow(ports.of_others())
+                await asyncio.get_running_loop().create_future()
+
+    async def close(self) -> None:
+        """Another command may still be waiting for a socket."""
+        self._is_open.set()
+        with suppress(OSError):
+            self._line.shutdown(socket.SHUT_RDWR)
+        async with self._lock:
+            return
 
     async def dial(self, port: int) -> Streams:
         await self._is_open.wait()
         for address, kind in zip(LOOPBACKS, (_TCP4, _TCP6), strict=True):
-            if inner := await self._fresh(kind):
+            # Shielded, or the socket that was asked for would go to the next who asks.
+            if inner := await asyncio.shield(self._fresh(kind)):
                 with suppress(OSError):
                     await asyncio.get_running_loop().sock_connect(inner, (address, port))
                     return await asyncio.open_connection(sock=inner)
@@ -149,25 +174,50 @@ class _Doors:
                 await self._open(address, port, partial(self._proxy.stand_in_for, name, port))
         return self._addresses[name]
 
-    async def _open_on_loopback(self, port: int, handler: Handler) -> None:
+    async def _follow(self, served: Mapping[int, Dial]) -> None:
+        self._served_by_others = served
+        for port in self._followed.keys() - served.keys():
+            await self._followed.pop(port).aclose()
+        for port in served.keys() - self._followed.keys():
+            self._followed[port] = stack = AsyncExitStack()
+            await self._open_on_loopback(port, partial(pass_on, partial(self._to_other, port)), stack)
+
+    async def _to_other(self, port: int) -> Streams:
+        if port not in self._served_by_others:
+            raise ConnectionRefusedError
+        return await self._served_by_others[port]()
+
+    async def _open_on_loopback(self, port: int, handler: Handler, stack: AsyncExitStack | None = None) -> None:
         for address in LOOPBACKS:
-            await self._open(address, port, handler)
+            await self._open(address, port, handler, stack)
 
-    async def _open(self, address: str, port: int, handler: Handler | None) -> None:
-        if listener := await self._bound(_TCP6 if ":" in address else _TCP4, address, port):
-            listener.listen(512)
-            await self._stack.enter_async_context(self._proxy.serving(listener, handler))
-
-    async def _bound(self, kind: bytes, address: str, port: int) -> socket.socket | None:
-        if inner := await self._fresh(kind):
+    async def _open(
+        self, address: str, port: int, handler: Handler | None, stack: AsyncExitStack | None = None
+    ) -> None:
+        """Until `stack` is closed, or else the command has ended."""
+        stack = stack or self._stack
+        if listener := await self._bound(_TCP6 if ":" in address else _TCP4, address, port, stack):
             with suppress(OSError):
-                self._stack.enter_context(inner).bind((address, port))
+                listener.listen(512)
+                await stack.enter_async_context(self._proxy.serving(listener, handler))
+
+    async def _bound(self, kind: bytes, address: str, port: int, stack: AsyncExitStack) -> socket.socket | None:
+        if inner := await self._fresh(kind):
+            stack.enter_context(inner)
+            self.inodes.add(os.fstat(inner.fileno()).st_ino)
+            with suppress(OSError):
+                # So that a port can be opened again at once, for a server that was restarted.
+                inner.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, kind != _UDP)
+                inner.bind((address, port))
                 return inner
         return None
 
     async def _fresh(self, kind: bytes) -> socket.socket | None:
         async with self._lock:
-            self._line.send(kind)
+            try:
+                self._line.send(kind)
+            except OSError:
+                return None
             await proxy_connections.readable(self._line)
             for descriptor in socket.recv_fds(self._line, 1, 1)[1]:
                 os.set_inheritable(descriptor, False)

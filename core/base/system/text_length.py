@@ -40,6 +40,15 @@ class Clipper:
 
     def text(self) -> str:
         self.add(b"", last=True)
+        return self._so_far()
+
+    def take(self) -> str:
+        """What has come since the last time, while more may follow."""
+        taken = self._so_far()
+        self._head, self._tail, self._length = "", "", 0
+        return taken
+
+    def _so_far(self) -> str:
         return self._head if self._length <= self._limit else _join(self._head, self._tail, self._length, self._limit)
 
 

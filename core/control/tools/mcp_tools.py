@@ -14,11 +14,12 @@ from core.base.system.text import well_formed
 from core.base.system.text_length import clip
 from core.control.tools import repo_mcp_servers
 from core.control.tools.repo_mcp_servers import RepositoryServer
-from core.control.tools.tool import ToolUse, TurnContext
+from core.control.tools.tool import ToolUse, TurnContext, called_wrongly, no_such_arguments
 from core.team.agents import mcp_grants
 
 LONGEST_NAME = 50  # providers take 64, and engines put a prefix in front
 LONGEST_RESULT = 24_000
+_MORE_ARGUMENTS = ("additionalProperties", "patternProperties", "allOf", "anyOf", "oneOf", "$ref", "then")
 
 
 @dataclass(frozen=True)
@@ -35,6 +36,7 @@ class FurtherTool:
             arguments = None
         if not isinstance(arguments, Mapping):
             raise Refusal(f"{self.spec.name} takes its arguments as an object. Mend the call.")
+        self._refuse_unknown(arguments)
         if self.in_repository:
             await self.in_repository.catch_up()
         await use.begin()
@@ -48,6 +50,15 @@ class FurtherTool:
         if result.failed:
             raise Refusal(text)
         return text
+
+    def _refuse_unknown(self, arguments: Mapping[str, Any]) -> None:
+        """Unless its schema has room for more than it names."""
+        schema = self.spec.parameters
+        known = schema.get("properties")
+        if isinstance(known, dict) and known and all(schema.get(word, False) is False for word in _MORE_ARGUMENTS):
+            unknown = [name for name in arguments if name not in known]
+            if unknown:
+                raise called_wrongly(self.spec.name, [no_such_arguments(unknown, known)])
 
     async def _hindrance(self) -> str:
         note = await self.in_repository.what_hindered() if self.in_repository else ""

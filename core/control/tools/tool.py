@@ -1,7 +1,8 @@
 """What a tool is: a function whose signature and docstring are all that the model is told."""
 
 import inspect
-from collections.abc import Awaitable, Callable, Mapping
+from collections import defaultdict
+from collections.abc import Awaitable, Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -9,6 +10,7 @@ from typing import Any
 from pydantic import BaseModel, ConfigDict, ValidationError, create_model
 
 from core.base.engines.common.protocol import Image, ToolSpec
+from core.base.sandbox.command_group import CommandGroup
 from core.base.sandbox.machine import Machine
 from core.base.sandbox.views import Views
 from core.base.system.refusal import Refusal
@@ -36,6 +38,7 @@ class TurnContext:
     """Its model's, in tokens, if that is known."""
     local_model: LocalModel | None = None
     """The Forge's, for a builder that may use one."""
+    commands: CommandGroup = field(default_factory=CommandGroup)
 
     @property
     def kind(self) -> str:
@@ -90,11 +93,28 @@ class Tool:
     def read(self, given: Mapping[str, Any] | str) -> dict[str, Any]:
         model = self._arguments
         try:
-            arguments = model.model_validate_json(given) if isinstance(given, str) else model.model_validate(given)
+            if isinstance(given, str):
+                arguments = model.model_validate_json(given, extra="forbid")
+            else:
+                arguments = model.model_validate(given, extra="forbid")
         except ValidationError as error:
-            problems = (f"{'.'.join(map(str, each['loc'])) or 'arguments'}: {each['msg']}" for each in error.errors())
-            raise Refusal(f"{self.name} was called wrongly ({'; '.join(problems)}). Mend the call.") from None
+            raise called_wrongly(self.name, self._problems(error)) from None
         return dict(arguments)
+
+    def _problems(self, error: ValidationError) -> list[str]:
+        problems, unknown = [], defaultdict[tuple[int | str, ...], list[str]](list)
+        for each in error.errors():
+            if each["type"] in ("extra_forbidden", "unexpected_keyword_argument"):
+                unknown[each["loc"][:-1]].append(".".join(map(str, each["loc"])))
+            else:
+                problems.append(f"{'.'.join(map(str, each['loc'])) or 'arguments'}: {each['msg']}")
+        for place, names in unknown.items():
+            schema = self.spec.parameters
+            for step in place:
+                schema = schema.get("items" if isinstance(step, int) else "properties", {})
+                schema = schema if isinstance(step, int) else schema.get(step, {})
+            problems.append(no_such_arguments(names, schema.get("properties", {})))
+        return problems
 
     @cached_property
     def _arguments(self) -> type[BaseModel]:
@@ -103,6 +123,14 @@ class Tool:
             p.name: (p.annotation, ... if p.default is p.empty else p.default) for p in parameters
         }
         return create_model(self.name, __config__=ConfigDict(coerce_numbers_to_str=True), **fields)
+
+
+def called_wrongly(tool: str, problems: list[str]) -> Refusal:
+    return Refusal(f"{tool} was called wrongly ({'; '.join(problems)}). Mend the call.")
+
+
+def no_such_arguments(unknown: Iterable[str], known: Iterable[str]) -> str:
+    return f"there is no argument {', '.join(unknown)}: it takes {', '.join(known) or 'none'}"
 
 
 def _plain(schema: dict[str, Any], definitions: dict[str, Any]) -> dict[str, Any]:

@@ -89,6 +89,8 @@ def offered(
         ours += (file_tools.edit_file,) if outside else _WRITING
     if kind == "reviewer" and not outside:
         ours += (shell_tools.run_command,)
+    if kind in ("builder", "reviewer"):
+        ours += (shell_tools.background_output,)
     talking = () if aside else _TALKING
     ours += _KNOWLEDGE_BY_KIND[kind] + ((forge_tools.forge, forge_tools.forge_take_over) if forges else ())
     return {

@@ -114,8 +114,8 @@ class RunningTurn:
         self.ticket.leave()
         return await self._with_time_to_answer(partial(self._verdict_on, command))
 
-    async def run_command(self, command: str, seconds: float) -> Outcome:
-        return await shell_tools.execute(self.context, command, seconds)
+    async def run_command(self, command: str, seconds: float, *, background: bool = False) -> Outcome | str:
+        return await shell_tools.execute(self.context, command, seconds, background=background)
 
     async def note_tried(self, tried: Tried) -> None:
         """A call of one of the engine's own tools counts as one of ours does."""
@@ -187,7 +187,7 @@ async def opened(
         yield current
     finally:
         current.ticket.leave()
-        await asyncio.gather(*(tool.connection.aclose() for tool in further.values()))
+        await asyncio.gather(context.commands.close(), *(tool.connection.aclose() for tool in further.values()))
 
 
 def _local_model_for(services: TurnServices, context: TurnContext) -> LocalModel | None:

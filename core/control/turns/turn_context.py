@@ -26,7 +26,7 @@ async def context_for(machine: Machine, lease: Lease) -> TurnContext:
     issue = await Issue.get(lease.agent.issue) if lease.agent.issue else None
     own = next((source for source in present if issue and source.id == issue.source), next(iter(present), None))
     cwd = folders.checkout(home, issue, own, kind) if issue and own and kind in ("builder", "reviewer") else None
-    views = folders.views(home, present, own=own, cwd=cwd, write=kind == "builder" or cwd is not None)
+    views = folders.views(home, present, own=own, cwd=cwd, write=cwd is not None)
     if cwd and kind == "builder":
         clones.clear_dead_lock(cwd)
     views = replace(views, readable=(*views.readable, _sent_files(home, lease.agent.workspace)))

@@ -176,7 +176,7 @@ async def test_an_album_is_one_turn_with_every_photo_and_a_document_can_be_read(
     def reads(request):
         return Call("read_file", {"path": re.search(r"/\S+/files/1/\w+/[\w.]+passwd", request.last.text)[0]})
 
-    crew.cast.ceo = in_order(reads, lambda request: f"It says {request.last.text}")
+    crew.cast.ceo = in_order(reads, lambda request: f"It says {request.last.text.split()[-1]}")
     either.say(ANN, "see", files=[("../../etc/passwd", b"hello")])
     await seen(either, ANN, "It says hello")
 

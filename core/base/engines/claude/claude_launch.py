@@ -14,7 +14,10 @@ ASKING = "AskUserQuestion"
 TEAM_PREFIX = "mcp__team__"
 _READING = ("Read", "Glob", "Grep")
 _BUILDING = ("Edit", "Write", "Bash")
-_BASH_NOTE = "\n\nEach Bash call starts afresh in your working folder, and whatever it starts ends with it."
+_BASH_NOTE = (
+    "\n\nEach Bash call starts afresh in your working folder, and what it starts ends with it. Background commands "
+    "and /tmp last only until your turn ends."
+)
 _FLAGS = (
     *("--print", "--verbose", "--input-format=stream-json", "--output-format=stream-json"),
     *(
@@ -27,7 +30,7 @@ _FLAGS = (
 _SWITCHED_OFF = (
     # Attachments read files again when they change, unseen by our hooks.
     "ATTACHMENTS",
-    *("AUTO_MEMORY", "BACKGROUND_TASKS", "CLAUDE_MDS", "CRON", "FILE_CHECKPOINTING", "GIT_INSTRUCTIONS"),
+    *("AUTO_MEMORY", "CLAUDE_MDS", "CRON", "FILE_CHECKPOINTING", "GIT_INSTRUCTIONS"),
     "TERMINAL_TITLE",
 )
 _VARIABLES = {

@@ -11,6 +11,7 @@ from typing import Any
 from core.base.engines.claude.claude_file_guard import deny_rules
 from core.base.engines.common.engine_process import Launch
 from core.base.engines.common.protocol import Brief
+from core.base.sandbox.runner import Outcome
 from core.base.system.settings import Settings
 
 # Refuses all but our own scripts, so it never reads the user's shell profile or runs a command that we did not see.
@@ -48,7 +49,10 @@ class Shell:
     async def _replayed(self, arguments: Mapping[str, Any], script: Path) -> str:
         asked = float(arguments.get("timeout") or 0) / 1000
         seconds = min(asked, self._settings.command_seconds) if asked > 0 else self._settings.command_seconds
-        outcome = await self._brief.turn.run_command(arguments["command"], seconds)
+        background = bool(arguments.get("run_in_background"))
+        outcome = await self._brief.turn.run_command(arguments["command"], seconds, background=background)
+        if isinstance(outcome, str):
+            outcome = Outcome(0, outcome)
         note = f"\nThe command was stopped after {seconds:g} seconds." if outcome.timed_out else ""
         script.with_suffix(".out").write_text(outcome.output + note, encoding="utf-8")
         return f'cat "$0.out"; exit {outcome.code}\n'

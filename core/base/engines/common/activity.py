@@ -13,7 +13,7 @@ _ON_A_FILE = {
 }
 _OTHERS = {
     **dict.fromkeys(("search_files", "Grep", "Glob"), "Searching"),
-    **dict.fromkeys(("run_command", "Bash"), "Running a command"),
+    **dict.fromkeys(("run_command", "Bash", "background_output"), "Running a command"),
     **dict.fromkeys(("git_status", "git_diff", "git_log"), "Looking at git"),
     "forge": "Having the local model write the edits",
     "read_issues": "Reading the issues",

@@ -122,8 +122,9 @@ class CurrentTurn(Protocol):
     async def permit(self, command: str) -> Verdict:
         """May this command of the engine's own shell tool run? This may wait some minutes for a person, or park."""
 
-    async def run_command(self, command: str, seconds: float) -> Outcome:
-        """Run a command that has been permitted, as the agent's mode and allow-list say."""
+    async def run_command(self, command: str, seconds: float, *, background: bool = False) -> Outcome | str:
+        """Run a command that has been permitted, as the agent's mode and allow-list say. Of one that runs on in the
+        background, this gives words for the model."""
 
 
 @dataclass(frozen=True)

@@ -16,12 +16,14 @@ OWNER = """
 import asyncio, sys
 from pathlib import Path
 sys.path.insert(0, sys.argv[1])
+from core.base.sandbox.command_group import CommandGroup
 from core.base.sandbox.runner import Command, Runner
 from core.base.sandbox.views import Views
 
 async def main(state):
     runner = await Runner.start(state, use_sandbox=sys.argv[3] == "True")
-    await runner.run(Command(sys.argv[4], Views(state / "clone", state / "home", writable=(state / "clone",))))
+    command = Command(sys.argv[4], Views(state / "clone", state / "home", writable=(state / "clone",)))
+    await (CommandGroup().start(runner, command).ended if sys.argv[5] == "True" else runner.run(command))
 
 asyncio.run(main(Path(sys.argv[2])))
 """
@@ -48,9 +50,11 @@ def sleepers():
 
 
 @contextmanager
-def owner(state, sandboxed, script):
+def owner(state, sandboxed, script, *, background=False):
     root = ROOT
-    with subprocess.Popen([sys.executable, "-I", "-c", OWNER, root, state, str(sandboxed), script]) as process:
+    with subprocess.Popen(
+        [sys.executable, "-I", "-c", OWNER, root, state, str(sandboxed), script, str(background)]
+    ) as process:
         try:
             yield
         finally:
@@ -89,6 +93,15 @@ async def test_nothing_outlives_a_kill_of_our_process(runner, views, state, slee
     with owner(state, runner.sandboxed, f"{sleepers.plain} & {sleepers.plain}"):
         await sleepers.reach(2)
     await sleepers.reach(0)
+
+
+async def test_a_background_command_and_its_tmp_do_not_outlive_a_kill_either(sandboxed, views, state, sleepers):
+    with owner(state, True, f"touch /tmp/note; {sleepers.escaping} &", background=True):
+        await sleepers.reach(1)
+    await sleepers.reach(0)
+    assert list(state.rglob("note"))
+    await Runner.start(state, use_sandbox=False)
+    assert not list(state.rglob("note"))
 
 
 async def test_a_start_ends_only_what_escaped_a_dead_owner_of_its_own_state_folder(views, state, tmp_path, sleepers):

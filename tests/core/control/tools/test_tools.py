@@ -85,7 +85,7 @@ async def test_every_source_of_the_workspace_can_be_read_and_no_other(crew, resu
         call("git_log", source="other"),
     )
     assert "name one of shop, api" in crew.results("ceo")[0]
-    assert (plan, code, found) == ("the plan", "the api", "docs/plan.md:1:the plan") and "outside" in changed
+    assert (plan, code, found) == ("1\tthe plan", "1\tthe api", "docs/plan.md:1:the plan") and "outside" in changed
     assert "SECRET" not in "".join(peeks) and "no source called other" in peeks[-1]
 
 
@@ -125,6 +125,65 @@ async def test_an_edit_needs_one_exact_match_and_keeps_every_other_byte(crew, re
     assert (crew.repository.path / "dos.txt").read_bytes() == b"\xef\xbb\xbfcaf\xe9\r\n1\r\n2\r\naaa"
 
 
+@pytest.mark.parametrize("role", ["ceo", "scout", "builder"])
+async def test_only_the_lines_and_files_that_were_asked_for_come(crew, results_of, role):
+    files = {"src/a-1-b.ts": "one\n\ftwo\nhit\nfour\nfive\nsix\nhit", "src/deep/c.tsx": "hit\n", "d.py": "hit\n"}
+    crew.repository.commit(files | {"src/old.ts": "café crème\r\nhit\r\n".encode("cp1252"), "src/empty.ts": ""})
+    part, filled_in, past, backwards, around, braces, excluded, listed, broken, unknown = await results_of(
+        role,
+        call("read_file", path="src/a-1-b.ts", start_line=2, end_line=3),
+        call("read_file", path="d.py", start_line=0, end_line=0),
+        call("read_file", path="d.py", start_line=9),
+        call("read_file", path="d.py", start_line=100, end_line=60),
+        call("search_files", pattern="hit", path="src", glob="src/*.ts", context=1),
+        call("search_files", pattern="hit", glob="*.{tsx,py}"),
+        call("search_files", pattern="hit", glob="!src"),
+        call("search_files", path="src", glob="*.ts"),
+        call("search_files", pattern="(", glob=""),
+        call("read_file", path="d.py", offset=1, limit=5),
+    )
+    assert part == "2\t\ftwo\n3\thit\n\n[Lines 2-3 of 7.]" and filled_in == "1\thit\n"
+    assert "only 1 line" in past and "cannot be below start_line" in backwards
+    assert around.split("\n") == [
+        *("src/a-1-b.ts-2-\ftwo", "src/a-1-b.ts:3:hit", "src/a-1-b.ts-4-four", "--"),
+        *("src/a-1-b.ts-6-six", "src/a-1-b.ts:7:hit", "--", "src/old.ts-1-café crème", "src/old.ts:2:hit"),
+    ]
+    assert (braces, excluded) == ("d.py:1:hit\nsrc/deep/c.tsx:1:hit", "d.py:1:hit")
+    assert listed.split() == ["src/a-1-b.ts", "src/empty.ts", "src/old.ts"]
+    assert broken.startswith("Error: That cannot be searched for")
+    assert "there is no argument offset, limit: it takes path, start_line, end_line" in unknown
+
+
+async def test_an_unknown_argument_is_refused_inside_a_list_too(office):
+    said = await office.use("ceo", "ask_human", question="One?", more=[{"question": "Two?", "choices": ["a"]}])
+    assert "no argument more.0.choices: it takes question, options, multiple" in said
+
+
+async def test_a_repeated_match_is_named_or_all_replaced_and_pasted_line_numbers_never_reach_a_file(crew, results_of):
+    crew.repository.commit({"a.py": "x = 1\n\ny = x\nz = x\n", "table.tsv": "1\tann\n2\tbob\n"})
+    twice, everywhere, pasted, in_new, whole, table, added, *texts = await results_of(
+        "builder",
+        call("edit_file", path="a.py", old="x", new="w"),
+        call("edit_file", path="a.py", old="x", new="w", replace_all=True),
+        call("edit_file", path="a.py", old="1\tw = 1\n2\n3\ty = w", new="1\tw = 2\n2\n3\ty = w\nv = 0"),
+        call("edit_file", path="a.py", old="z = w", new="5\tz = w\n6\tu = 0"),
+        call("write_file", path="a.py", content="1\tw = 2\n2\tq = 0\n"),
+        call("edit_file", path="table.tsv", old="3\tbob", new="3\tcy"),
+        call("edit_file", path="table.tsv", old="2\tbob", new="2\tbob\n3\tann"),
+        *(call("read_file", path=path) for path in ("a.py", "table.tsv")),
+    )
+    assert "at lines 1, 3, 4" in twice and "replace_all" in twice and "3 places" in everywhere
+    assert pasted.startswith("Edited") and added.startswith("Edited") and table.startswith("Error: ")
+    assert all(each.startswith("Error: ") and "line numbers" in each for each in (in_new, whole))
+    assert texts == ["1\tw = 2\n2\t\n3\ty = w\n4\tv = 0\n5\tz = w\n", "1\t1\tann\n2\t2\tbob\n3\t3\tann\n"]
+
+
+async def test_a_hired_builder_with_no_issue_can_write_nowhere(office):
+    await office.hire("Backend")
+    async with office.turn("backend") as turn:
+        assert turn.context.views.writable == () and turn.context.views.cwd in turn.context.views.readable
+
+
 async def test_long_output_comes_in_pages_or_clipped(crew, results_of):
     crew.repository.commit({"long.txt": "".join(f"line {n}\n" for n in range(1, 5001)), "sub/x.bin": b"\0"})
     first, rest, listing, binary, matches, flood = await results_of(
@@ -138,7 +197,7 @@ async def test_long_output_comes_in_pages_or_clipped(crew, results_of):
     )
     shown = len(first.splitlines()) - 2
     assert first.endswith(f"Read on with start_line={shown + 1}.]") and f"line {shown}\n" in first
-    assert rest == "line 4999\nline 5000\n" and "sub/" in listing and "not a text file" in binary
+    assert rest == "4999\tline 4999\n5000\tline 5000\n" and "sub/" in listing and "not a text file" in binary
     assert len(matches.splitlines()) == 201 and "There are more" in matches
     assert "exited with code 3" in flood and flood.endswith("xend") and len(flood) < 20_000
 
@@ -194,7 +253,7 @@ async def test_the_reviewer_reads_the_submitted_commit(results_of):
     text, files, diff = await results_of(
         "reviewer", call("read_file", path="alpha.txt"), call("git_status"), call("git_diff")
     )
-    assert (text, files) == ("alpha\n", "alpha.txt +1 -0") and "+alpha" in diff
+    assert (text, files) == ("1\talpha\n", "alpha.txt +1 -0") and "+alpha" in diff
 
 
 async def test_a_lock_that_a_killed_git_left_in_the_clone_is_gone_by_the_next_turn(crew):

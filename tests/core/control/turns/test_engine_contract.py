@@ -1,6 +1,7 @@
 """What every engine must do, shown on the built-in one and on the real `claude`, `codex` and `opencode` programs."""
 
 import re
+import sys
 from pathlib import Path
 
 import PIL.Image
@@ -248,6 +249,41 @@ async def test_a_command_cut_off_by_a_restart_is_reported_and_not_run_again(crew
     assert "interrupted" in outcomes(crew.requests("builder")[1]).lower()
     assert (await clone_of(crew) / "count.txt").read_text() == "ran\n"
     assert not sleepers(marker)
+
+
+def in_background(request, command):
+    call = run(request, command)
+    return Call(call.name, {"command": command, "run_in_background" if call.name == "Bash" else "background": True})
+
+
+@everywhere
+async def test_a_server_in_the_background_and_tmp_last_until_the_turn_ends(crew, as_builder):
+    marker = f"602.{crew.model.http.server_port}"
+    server = f"sleep {marker} & {Path(sys.executable).resolve()} -um http.server $CREW_PORT"
+    fetch_it = "curl -s --retry 30 --retry-connrefused --retry-delay 1 -o /tmp/page localhost:$CREW_PORT/alpha.txt"
+    crew.cast.builder = in_order(
+        lambda request: in_background(request, f"echo serv''ed > alpha.txt; {server}"),
+        lambda request: run(request, fetch_it),
+        lambda request: run(request, "cat /tmp/page"),
+        Call("background_output", {"number": 1}),
+        lambda request: submit() if sleepers(marker) else "It has gone.",
+    )
+    await crew.start()
+    await crew.to_card("alpha")
+    started, _, page, log = crew.requests("builder")[4].texts("result")
+    assert "Background command 1 is running" in started and "served" in page and "GET /alpha.txt" in log
+    await eventually(lambda: not sleepers(marker))
+
+
+@pytest.mark.parametrize("engine", ["builtin"])
+async def test_stop_ends_what_runs_in_the_background(crew, as_builder):
+    marker = f"603.{crew.model.http.server_port}"
+    crew.cast.builder = in_order(lambda request: run(request, f"sleep {marker} &"), lambda r: run(r, f"sleep {marker}"))
+    await crew.start()
+    await crew.say("please add alpha")
+    await eventually(lambda: len(sleepers(marker)) == 2)
+    await pause_acts.stop(crew.owner, crew.workspace, "builder-1")
+    await eventually(lambda: not sleepers(marker))
 
 
 @everywhere

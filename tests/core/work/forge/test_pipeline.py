@@ -107,7 +107,7 @@ async def test_it_escalates_once_and_then_the_issue_is_blocked_with_the_reason(c
     early, _, again, last, late, content = await results_of(crew, local, [STALE], list(calls))
     assert "No run" in early and "has had its try" in again and "is blocked" in last and late.startswith("Error")
     assert (
-        content == "one\ntwo\nthree\n"
+        content == "1\tone\n2\ttwo\n3\tthree\n"
         and "`sh check.sh` exited with code 1" in (await crew.issue(status="blocked")).reason
     )
     assert (
@@ -153,7 +153,7 @@ async def test_in_the_mode_first_a_builder_edits_only_after_the_forge(crew, loca
     before, _, after, content = await results_of(
         crew, local, [GOOD], [edit, plan(), edit, Call("read_file", {"path": "notes.txt"})]
     )
-    assert "call forge" in before and "fitted" in after and content == "one\n2\n3\n"
+    assert "call forge" in before and "fitted" in after and content == "1\tone\n2\t2\n3\t3\n"
     assert "give the plan to forge" in crew.requests("builder")[0].system
 
 

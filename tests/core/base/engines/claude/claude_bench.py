@@ -73,7 +73,9 @@ class Bench:
         writable = (self.clone,) if builds else ()
         views = Views(self.clone, self.state / "home", (self.other,) if builds else (self.other, self.clone), writable)
         engine = ClaudeEngine(Settings(home=self.state, **settings), self.mcp_router)
-        self.current.run_command = lambda command, seconds: self.runner.run(Command(command, views, seconds=seconds))
+        self.current.run_command = lambda command, seconds, background: self.runner.run(
+            Command(command, views, seconds=seconds)
+        )
         async with aclosing(
             engine.run(Brief(instructions, "", [SEND_MAIL], views, self.memory, self.current))
         ) as events:

@@ -99,9 +99,8 @@ async def test_an_attachment_is_a_copy_that_the_recipient_can_read(office):
     await send(office, "ceo", "backend", attach=["README.md"])
     async with office.turn("backend") as backend:
         (path,) = backend.read[0].attachments.splitlines()
-        assert (
-            await backend("read_file", path=path) == Path(path).read_text() == office.crew.repository.read("README.md")
-        )
+        assert Path(path).read_text() == office.crew.repository.read("README.md")
+        assert await backend("read_file", path=path) == await backend("read_file", path="README.md")
 
 
 async def test_people_have_an_inbox_and_urgent_mail_reaches_them_at_night(office, crew, chat, unpaced):
