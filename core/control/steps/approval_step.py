@@ -3,20 +3,17 @@
 from contextlib import suppress
 
 from core.base.system.refusal import Refusal
-from core.control.actions.lifecycle import issue_trust
-from core.control.steps import follow_up_step, merge_card
+from core.control.steps import merge_card, merge_rules
 from core.control.steps.stale_guard import unless_moved
 from core.team.messages import asks
 from core.team.messages.cards import Card
 from core.team.workspace import events
 from core.team.workspace.sources import Source
 from core.work.checkouts.clones import Clone
-from core.work.delivery import changes, domains, issue_proofs, merges, protected_paths, pulls
-from core.work.delivery.changes import FileChange
+from core.work.delivery import changes, domains, merges, pulls
 from core.work.delivery.pulls import Pull
 from core.work.issues import issue_moves, record, screenshots
 from core.work.issues.issues import Issue
-from core.work.proof import checks
 
 
 async def seek_approval(clone: Clone) -> None:
@@ -34,10 +31,9 @@ async def seek_approval(clone: Clone) -> None:
             await issue_moves.move(issue, "publishing")
         elif pull:
             await show(issue, await merge_card.push_card(issue, source, files, pull, login))
-        elif not source.merges_unasked:
-            await show(issue, await merge_card.merge_card(issue, source, files))
-        elif reason := await _reason_to_ask(issue, source, files):
-            await show(issue, await merge_card.merge_card(issue, source, files, f"You are asked because {reason}."))
+        elif reason := await merge_rules.reason_to_ask(issue, source, [file.path for file in files]):
+            note = "" if reason == merge_rules.BY_POLICY else f"You are asked because {reason}."
+            await show(issue, await merge_card.merge_card(issue, source, files, note))
         else:
             await record.add(issue, f"Merging {issue.commit[:10]} with no card, as the source's policy says.")
             await merges.join_queue(issue, None, push=source.cloned)
@@ -57,29 +53,6 @@ async def _pull_request_for(issue: Issue, source: Source) -> Pull | None:
         branch = pulls.branch_name(source.environment.branch_prefix, issue.title)
         return await Pull.add(issue=issue.id, branch=branch, is_ours=True)
     return pull
-
-
-async def _reason_to_ask(issue: Issue, source: Source, files: list[FileChange]) -> str:
-    if protected := protected_paths.among((file.path for file in files), source.protected):
-        return f"it changes a protected path, {protected[0][:200]!r}"
-    proof = issue_proofs.of(issue)
-    if proof.weakened or proof.unread:
-        return "it weakens the tests" if proof.weakened else "its tests could not all be read"
-    if proof.old_failures:
-        return "some tests fail"
-    if not issue.checked_with or proof.passed == 0:
-        return "no check has passed on it"
-    if follow_up_step.UNCHANGED in issue.card_lines:
-        return "a follow-up left it as it was"
-    if checks.SECOND_TRY in issue_proofs.findings(issue):
-        return "the checks failed at first"
-    if proof.without.found == "passes" or (source.policy == "proven" and proof.verdict != "proven"):
-        return "no test proves it"
-    if issue.reservation:
-        return "its reviewer has a reservation"
-    if "person" in issue.returned_by:
-        return "you asked for changes to it"
-    return "" if await issue_trust.is_vouched_for(issue) else "it was not begun and steered by approvers alone"
 
 
 async def _login(clone: Clone) -> str:

@@ -4,12 +4,13 @@ from dataclasses import replace
 
 from core.base.jobs.queue import enqueue
 from core.base.sandbox.machine import Machine
-from core.base.store.database import OUTAGES
-from core.base.system.logs import explain
 from core.base.system.text import well_formed
 from core.control.actions.lifecycle import rework
 from core.control.steps import merge_finish
-from core.control.steps.merge_attempt import FailedChecks, Halt, Landed, NeedsCard, Waiting, attempt
+from core.control.steps.merge_attempt import Attempts
+from core.control.steps.merge_batch import Entry
+from core.control.steps.merge_outcomes import FailedChecks, Landed, NeedsCard, Outcome, Outdated, Waiting
+from core.control.steps.merge_waits import LOOK_SECONDS, Waits
 from core.team.workspace import events
 from core.team.workspace.sources import Source
 from core.team.workspace.workspaces import Workspace, changing
@@ -20,68 +21,62 @@ from core.work.delivery.merges import Merge
 from core.work.issues import issue_moves, record
 from core.work.issues.issues import Issue
 from core.work.proof.checks import Result
-from core.work.repositories import mirrors
-
-LOOK_AGAIN_SECONDS = 2
+from core.work.repositories import folders, mirrors
 
 
 async def nudge(clone: Clone) -> None:
-    """A source's merges are made one at a time, so they have a job of their own, which runs `drain`."""
+    """A source's merges are made together, so they have a job of their own, which runs `drain`."""
     await enqueue(merges.MERGE_JOB, clone.source.id)
 
 
-async def drain(machine: Machine, source_id: int) -> float | None:
-    """A merge that waits for the user holds up no other. Returns when to look again."""
-    waits = [
-        machine.settings.github_seconds if merge.push else LOOK_AGAIN_SECONDS  # each look may reach the remote
-        for merge in await merges.queue_of(source_id)
-        if await _see_through(machine, merge.id)
-    ]
-    return min(waits, default=None)
+class MergeQueues:
+    """Keeps what is known of each source's queue, until that is empty."""
+
+    def __init__(self, machine: Machine) -> None:
+        self._machine = machine
+        self._attempts: dict[int, Attempts] = {}
+        self._waits: dict[int, Waits] = {}
+
+    async def drain(self, source_id: int) -> float | None:
+        """A merge that waits for the user holds up no other. Returns when to look again."""
+        settings = self._machine.settings
+        waits = self._waits.setdefault(source_id, Waits(settings.github_seconds))
+        while True:
+            source = await Source.get(source_id)
+            entries = await _entries(source)
+            if not (due := waits.due(source, entries)):
+                break
+            outcomes = await self._attempts_for(source).attempt(due)
+            for entry, outcome in outcomes:
+                await _act_on(self._machine, source, entry, outcome)
+            if waiting := [(entry, outcome) for entry, outcome in outcomes if isinstance(outcome, Waiting)]:
+                await waits.hold(source, [entry for entry, _ in waiting], waiting[0][1].watch)
+        if not await merges.queue_of(source_id):
+            self._attempts.pop(source_id, None)
+            await folders.remove(folders.merge_queue(settings.home, source))
+        return LOOK_SECONDS if entries else None
+
+    def _attempts_for(self, source: Source) -> Attempts:
+        """What has passed under other commands counts no longer."""
+        kept = self._attempts.get(source.id)
+        if kept is None or kept.source.to_dict() != source.to_dict():
+            kept = self._attempts[source.id] = Attempts(self._machine, source)
+        return kept
 
 
-async def _see_through(machine: Machine, merge_id: int) -> bool:
-    """Whether the merge is left waiting."""
-    while True:
-        merge = await Merge.get(merge_id)
-        issue = await Issue.get(merge.issue)
-        if merge.state == "void" or not issue.is_at("merging") or (await Workspace.get(issue.workspace)).paused:
-            return False
-        if (issue.follow_up and merge.state == "queued") or await _is_outdated(merge, issue):
-            return False
-        try:
-            outcome = await attempt(machine, merge, issue)
-        except OUTAGES:
-            raise
-        except Exception as error:
-            outcome = Waiting(f"{explain(error).rstrip('.')}. Mend that")
-        if outcome is not None:
-            await _act_on(machine, merge, issue, outcome)
-            return isinstance(outcome, Waiting)
+async def _entries(source: Source) -> list[Entry]:
+    if (await Workspace.get(source.workspace)).paused:
+        return []
+    queued = [Entry(merge, await Issue.get(merge.issue)) for merge in await merges.queue_of(source.id)]
+    return [each for each in queued if merges.may_go_on(each.merge, each.issue)]
 
 
-async def _is_outdated(merge: Merge, issue: Issue) -> bool:
-    """Whether the policy has changed under it. It then goes back for the card that the new one calls for."""
-    source = await Source.get(merge.source)
-    may_go_unasked = source.policy == "auto" or (source.merges_unasked and issue_proofs.of(issue).verdict == "proven")
-    lacks_a_card = merge.approval is None and merge.state == "queued" and not may_go_unasked
-    if not (source.lands_on_remote or lacks_a_card):
-        return False
-    async with changing(issue.workspace):
-        if (await Merge.get(merge.id)).state != "void":
-            await merge.change(state="void")
-            await record.add(issue, "Taken out of the merge queue, since the delivery policy has changed.")
-            await issue_moves.move(await Issue.get(issue.id), "approval")
-    return True
-
-
-async def _act_on(machine: Machine, merge: Merge, issue: Issue, outcome: Landed | Halt) -> None:
-    source = await Source.get(merge.source)
-    if isinstance(outcome, Waiting) and well_formed(outcome.reason) in ("", merge.waiting_for):
+async def _act_on(machine: Machine, source: Source, entry: Entry, outcome: Outcome) -> None:
+    if isinstance(outcome, Waiting) and well_formed(outcome.reason) in ("", entry.merge.waiting_for):
         return
-    tip = await mirrors.mirror_of(machine.settings.home, source).resolve(mirrors.TARGET)
-    async with changing(issue.workspace):
-        merge, issue = await Merge.get(merge.id), await Issue.get(issue.id)
+    tip = mirrors.tip_on_disk(mirrors.mirror_of(machine.settings.home, source))
+    async with changing(source.workspace):
+        merge, issue = await Merge.get(entry.merge.id), await Issue.get(entry.issue.id)
         if merge.state == "void":
             return
         match outcome:
@@ -99,6 +94,10 @@ async def _act_on(machine: Machine, merge: Merge, issue: Issue, outcome: Landed 
                 await _send_back(merge, issue, tip, problem, report)
             case NeedsCard(result):
                 await _ask_again(merge, issue, source, tip, result)
+            case Outdated(reason):
+                await merge.change(state="void")
+                await record.add(issue, f"Taken out of the merge queue, since {reason}.")
+                await issue_moves.move(issue, "approval")
 
 
 async def _note_wait(merge: Merge, issue: Issue, reason: str) -> None:

@@ -13,7 +13,7 @@ from core.base.sandbox.machine import Machine
 from core.base.store.presence_connection import Presence
 from core.base.system.refusal import Refusal
 from core.control.actions.issues import issue_reminders
-from core.control.steps.merge_queue import drain
+from core.control.steps.merge_queue import MergeQueues
 from core.control.steps.pipeline import advance
 from core.control.triggers.github_poll import keep_polling
 from core.control.triggers.knowledge_upkeep import knowledge_jobs
@@ -49,7 +49,7 @@ async def run_crew(machine: Machine, engines: Engines, presence: Presence, shutd
     async with (
         turn_lanes(machine, engines, presence, shutdown) as turns,
         Lanes(partial(advance, machine)) as steps,
-        Lanes(partial(drain, machine)) as merges,
+        Lanes(MergeQueues(machine).drain) as merges,
         Lanes(partial(errands.run, worker_errands.handlers(machine))) as for_workers,
         knowledge_jobs(machine.settings.home) as nudges,
         asyncio.TaskGroup() as tasks,

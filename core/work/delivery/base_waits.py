@@ -31,12 +31,16 @@ async def settle(issue: Issue, source: Source, tip: str, result: Result) -> bool
     if result.needs_a_person:
         await _wait(issue, source, tip, result)
     else:
-        await release(source, [issue], f"{source.destination} has been mended.")
+        await release_as_mended(source, [issue])
     return not result.needs_a_person
 
 
 async def waiting_on(source: Source) -> list[Issue]:
     return await issues.where(source.workspace, f"source = $3 AND broken_base <> '' AND {issues.IS_OPEN}", source.id)
+
+
+async def release_as_mended(source: Source, released: list[Issue]) -> None:
+    await release(source, released, f"{source.destination} has been mended.")
 
 
 async def release(source: Source, released: list[Issue], why: str) -> None:

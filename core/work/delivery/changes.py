@@ -1,9 +1,12 @@
 """A change: a builder's work as one commit in the mirror, so that what lands is exactly what was shown."""
 
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
 from core.base.system import text_files
+from core.base.system.git import Repository
 from core.base.system.refusal import Refusal
 from core.team.workspace.sources import Source
 from core.work.checkouts.clones import Clone
@@ -98,27 +101,53 @@ async def patch(home: Path, source: Source, commit: str, path: str = "") -> str:
 
 
 async def rebase(home: Path, issue: Issue, source: Source, commit: str, tip: str) -> str | Conflict:
-    """`commit` as it would be on `tip`: itself if it is there already, and `tip` if that holds all of the change."""
-    mirror = mirrors.mirror_of(home, source)
-    if await mirror.resolve(f"{commit}^") == tip:
-        return commit
-    if not source.branch:
-        async with mirrors.kept_folder(home, source) as kept:
-            if paths := await kept.changed_by_user(commit, tip):
-                return Conflict(paths)
-    folder = folders.checkout(home, issue, source, "rebase")
-    scratch = await mirrors.check_out(home, source, tip, folder)
+    async with rebaser(home, source, folders.checkout(home, issue, source, "rebase")) as one:
+        return await one.rebase(issue, commit, tip)
+
+
+@asynccontextmanager
+async def rebaser(home: Path, source: Source, folder: Path) -> AsyncIterator["Rebaser"]:
     try:
+        yield Rebaser(home, source, folder)
+    finally:
+        await folders.remove(folder)
+
+
+class Rebaser:
+    """Rebases one commit after another in the same checkout, since a large one takes long to make."""
+
+    def __init__(self, home: Path, source: Source, folder: Path) -> None:
+        self._home, self._source, self._folder = home, source, folder
+        self._clean: Repository | None = None
+
+    async def rebase(self, issue: Issue, commit: str, tip: str) -> str | Conflict:
+        """`commit` as it would be on `tip`: itself if it is there already, and `tip` if that holds all of it."""
+        home, source = self._home, self._source
+        mirror = mirrors.mirror_of(home, source)
+        parent, *kept = (await mirror.run("rev-parse", f"{commit}^@")).split()
+        if parent == tip:
+            return commit
+        if not source.branch:
+            async with mirrors.kept_folder(home, source) as folder:
+                if paths := await folder.changed_by_user(commit, tip):
+                    return Conflict(paths)
+        scratch = await self._checkout_at(tip)
         await scratch.run("cherry-pick", "--no-commit", "--mainline=1", commit, ok=(0, 1))
         if paths := await scratch.names("diff", "-z", "--name-only", "--diff-filter=U"):
             return Conflict(paths)
         if (tree := await scratch.run("write-tree")) == await tree_of(home, source, tip):
             return tip
         await scratch.run("commit", "--quiet", "--no-verify", "-m", "rebased")
-        await mirrors.fetch(mirror, folder, f"+HEAD:refs/pocketcrew/collected/rebased-{issue.id}")
-        parents = [tip, *filter(None, [await mirror.resolve(f"{commit}^2")])]
-        rebased = await commits.make(home, source, tree, parents, await commits.message_of(mirror, commit))
+        await mirrors.fetch(mirror, self._folder, f"+HEAD:refs/pocketcrew/collected/rebased-{issue.id}")
+        rebased = await commits.make(home, source, tree, [tip, *kept], await commits.message_of(mirror, commit))
         await mirror.run("update-ref", f"refs/pocketcrew/rebased/{rebased}", rebased)
+        self._clean = scratch
         return rebased
-    finally:
-        await folders.remove(folder)
+
+    async def _checkout_at(self, tip: str) -> Repository:
+        """A new one after a rebase that did not go through, and where a reset would leave submodules behind."""
+        scratch, self._clean = self._clean, None
+        if scratch is None or (self._folder / ".gitmodules").exists():
+            return await mirrors.check_out(self._home, self._source, tip, self._folder)
+        await scratch.run("reset", "--quiet", "--hard", tip)
+        return scratch

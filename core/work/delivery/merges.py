@@ -22,7 +22,7 @@ class Merge(Row):
     push = Boolean()
     commit = Text()
     candidate = Text()
-    """`commit` rebased on `onto`, with its checks passed."""
+    """`commit` rebased on `onto`, to land. In a batch, the checks have passed on the last one's alone."""
     onto = Text()
     state = Text(default="queued")
     waiting_for = Text()
@@ -50,6 +50,11 @@ async def queue_of(source_id: int) -> list[Merge]:
 
 async def pending_for(issue: Issue) -> Merge | None:
     return next((merge for merge in await queue_of(issue.source) if merge.issue == issue.id), None)
+
+
+def may_go_on(merge: Merge, issue: Issue) -> bool:
+    """A follow-up holds it, unless it is too late for that."""
+    return issue.is_at("merging") and (merge.state == "landing" or not issue.follow_up)
 
 
 async def void(issue: Issue) -> None:

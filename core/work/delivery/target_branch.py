@@ -1,14 +1,21 @@
 """Moves the user's branch forward, and touches nothing else of theirs."""
 
+import asyncio
 import os
+from collections.abc import Iterator
+from itertools import chain, islice
 from pathlib import Path
 
+from core.base.system.file_watch import FileWatch
 from core.base.system.git import GitFailure, Repository
 from core.team.workspace.sources import Source
 from core.work.repositories import folders, mirrors
 
 MOST_FILES_NAMED = 10
 UNFINISHED = {"MERGE_HEAD": "merge", "CHERRY_PICK_HEAD": "cherry-pick", "REVERT_HEAD": "revert"}
+REBASES = ("rebase-merge", "rebase-apply")
+WATCHED_IN_GIT = ("HEAD", "index", "index.lock", *UNFINISHED, *REBASES)
+MOST_WATCHED_BELOW = 1000
 
 
 async def obstacle(source: Source, paths: list[str]) -> str:
@@ -33,6 +40,31 @@ async def obstacle_in_folder(home: Path, source: Source, paths: list[str]) -> st
     return (
         f"files of yours that we keep no history of are in the way: {_named(blocking)}. Move them" if blocking else ""
     )
+
+
+async def watch(source: Source, paths: list[str]) -> FileWatch:
+    """Of the files that tell whether a change to `paths` can land, and where the branch is."""
+    trees = [source.folder]
+    files: list[Path] = []
+    if source.branch:
+        trees, files = [], await mirrors.files_of_branch(source)
+        for tree, is_on_branch in await _work_trees(source):
+            git_folder = Path(await tree.run("rev-parse", "--absolute-git-dir"))
+            files += [git_folder / name for name in WATCHED_IN_GIT]
+            if is_on_branch:
+                trees.append(tree.path)
+    return await asyncio.to_thread(FileWatch.of, chain(files, *(_spots(tree, paths) for tree in trees)))
+
+
+def _spots(tree: Path, paths: list[str]) -> Iterator[Path]:
+    for path in paths:
+        yield from (tree / each for each in (Path(path), *Path(path).parents))
+        if not (tree / path).is_symlink():
+            yield from islice((tree / path).rglob("*"), MOST_WATCHED_BELOW)
+
+
+def tells_of_a_lock(error: str) -> bool:
+    return ".lock" in error and "File exists" in error
 
 
 async def land(home: Path, source: Source, commit: str, tip: str) -> bool:
@@ -78,7 +110,7 @@ async def _work_trees(source: Source) -> list[tuple[Repository, bool]]:
 
 
 def _is_rebasing(git_folder: Path, branch: str) -> bool:
-    names = (git_folder / kind / "head-name" for kind in ("rebase-merge", "rebase-apply"))
+    names = (git_folder / kind / "head-name" for kind in REBASES)
     return any(name.exists() and os.fsdecode(name.read_bytes()).strip() == f"refs/heads/{branch}" for name in names)
 
 

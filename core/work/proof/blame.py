@@ -11,7 +11,19 @@ from core.work.proof.checks import Plan, Result
 async def judge(context: CheckContext, commit: str, base: str, plan: Plan) -> Result:
     if plan == Plan():
         return Result()
-    result = await _tried_twice(context, commit, base, plan)
+    return await _whose(context, commit, base, plan, await _tried_twice(context, commit, base, plan))
+
+
+async def screen(context: CheckContext, commit: str, base: str, plan: Plan, accepted: set[str]) -> Result:
+    """One try, for several changes together. A failure is looked into only if it is of `accepted` tests alone."""
+    result = await checks.attempt(context, commit, base, plan)
+    is_accepted = bool(result.failed_cases) and all(case.id in accepted for case in result.failed_cases)
+    if result.failed and not (is_accepted or result.only_rewrites):
+        return result
+    return await _whose(context, commit, base, plan, result)
+
+
+async def _whose(context: CheckContext, commit: str, base: str, plan: Plan, result: Result) -> Result:
     if result.failed_cases and not context.mends_base:
         result = await _without_old_failures(context, commit, base, plan, result)
     elif not result.only_rewrites:

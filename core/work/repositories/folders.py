@@ -34,6 +34,11 @@ def workspace_of(home: Path, issue: Issue) -> Path:
     return home / "issues" / str(issue.id)
 
 
+def merge_queue(home: Path, source: Source) -> Path:
+    """For the checkouts of a batch, which must outlast any of its issues."""
+    return home / "issues" / f"merges-{source.id}"
+
+
 def checkout(home: Path, issue: Issue, source: Source, purpose: str) -> Path:
     return checkout_in(workspace_of(home, issue), source, purpose)
 

@@ -8,6 +8,7 @@ from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from core.base.system.file_watch import FileWatch
 from core.base.system.git import GitFailure, Repository
 from core.base.system.refusal import Refusal
 from core.team.workspace.sources import Source
@@ -21,11 +22,10 @@ _locks: defaultdict[Path, asyncio.Lock] = defaultdict(asyncio.Lock)
 
 @dataclass(frozen=True)
 class _Seen:
-    """The files in which the user's branch is kept, and how they looked when the reading copy was last made."""
+    """The files in which the user's branch is kept, as they were when the reading copy was last made."""
 
     target: tuple[str, bool]
-    files: tuple[Path, ...]
-    stamps: tuple[object, ...]
+    watch: FileWatch
 
 
 _seen: dict[Path, _Seen] = {}
@@ -157,17 +157,18 @@ async def refresh_reading_copy(home: Path, source: Source) -> None:
     folder = folders.reading_copy(home, source)
     async with _locks[folder]:
         seen = _seen.get(folder)
-        if seen and seen.target == (source.branch, source.lands_on_remote) and _stamps(seen.files) == seen.stamps:
+        if seen and seen.target == (source.branch, source.lands_on_remote) and not seen.watch.has_changed():
             return
-        git_folder = source.folder / await users_repository(source).run("rev-parse", "--git-common-dir")
-        names = (f"refs/heads/{source.branch}", "packed-refs", "reftable/tables.list")
-        files = (
-            *(git_folder / name for name in names),
-            *([folders.mirror(home, source) / TARGET] if source.lands_on_remote else []),
-        )
-        stamps = _stamps(files)
+        fetched = [folders.mirror(home, source) / TARGET] if source.lands_on_remote else []
+        watch = FileWatch.of([*await files_of_branch(source), *fetched])
         await show(home, source, await last_seen(home, source), folder)
-        _seen[folder] = _Seen((source.branch, source.lands_on_remote), files, stamps)
+        _seen[folder] = _Seen((source.branch, source.lands_on_remote), watch)
+
+
+async def files_of_branch(source: Source) -> list[Path]:
+    """Those of the user's repository, one of which changes when the target branch moves."""
+    git_folder = source.folder / await users_repository(source).run("rev-parse", "--git-common-dir")
+    return [git_folder / name for name in (f"refs/heads/{source.branch}", "packed-refs", "reftable/tables.list")]
 
 
 async def show(home: Path, source: Source, commit: str, folder: Path) -> None:
@@ -192,8 +193,3 @@ def _format_of(commit: str) -> str:
 async def _init(folder: Path, object_format: str, *options: str) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     await Repository(folder).run("init", "--quiet", "--template=", f"--object-format={object_format}", *options)
-
-
-def _stamps(files: tuple[Path, ...]) -> tuple[object, ...]:
-    stats = (file.stat() if file.exists() else None for file in files)
-    return tuple(stat and (stat.st_ino, stat.st_mtime_ns, stat.st_size) for stat in stats)
