@@ -60,6 +60,13 @@ SOURCES = {
 }
 
 
+def files_of_patch(patch, piece=2**18):
+    reader = diffs.Reader()
+    for start in range(0, len(patch), piece):
+        reader.add(patch[start : start + piece])
+    return reader.end().files
+
+
 def _in_file(name, read):
     def parse(text):
         with tempfile.TemporaryDirectory() as folder:
@@ -112,7 +119,7 @@ PARSERS = {
     "words": (lambda text: (words.count(text), words.asked(text)), "Where is parseHTTPDate in a_b.py? 日本語"),
     "snippet": (lambda text: snippets.best_line(text, "title code"), NOTE),
     "issue's gist": (issue_sameness.gist, "[Bug] fix: the login page crashes (again) #12"),
-    "diff": (diffs.read, DIFF),
+    "diff": (files_of_patch, DIFF),
     "web page": (lambda text: web_pages.as_text(text, "http://a/"), "<h1>A</h1><a href='/b'>b</a><script>x</script>"),
     "cron": (lambda text: cron.in_words(cron.valid(text)), "*/5 9-17 1,L jan mon#2"),
     "cron and a task": (cron.split, "0 9 * * 1-5 tidy up"),

@@ -4,6 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from tests.parsers import files_of_patch
 from tests.repositories import UserRepository
 from webview.render import colours, diffs, markdown
 
@@ -89,7 +90,8 @@ def test_contrast_is_that_of_wcag():
     assert colours.contrast("#767676", "#ffffff") == pytest.approx(4.54, abs=0.01)
 
 
-def test_a_real_patch_is_read_whatever_its_files_hold(tmp_path):
+@pytest.mark.parametrize("piece", [1, 7, 10_000])
+def test_a_real_patch_is_read_whatever_its_files_hold_and_wherever_it_is_cut(tmp_path, piece):
     long = "".join(f"line {number}\n" for number in range(1, 31))
     before = {"a b.py": long, "old.txt": long[::-1], "gone.sql": "-- a comment\n", "dos.txt": "a\r\n"}
     repository = UserRepository(tmp_path / "r", before)
@@ -99,7 +101,7 @@ def test_a_real_patch_is_read_whatever_its_files_hold(tmp_path):
     edited = long.replace("line 2\n", "").replace("line 28", 'x = """a\nb"""')
     repository.commit({"a b.py": edited, "patch.txt": tricky, "logo.png": b"\0\1", "dos.txt": "a\rb\r\n"})
     patch = repository.git("-c", "core.quotePath=false", "diff", "--find-renames", "HEAD^", "HEAD")
-    read = {file.path: file for file in diffs.read(patch)}
+    read = {file.path: file for file in files_of_patch(patch, piece)}
 
     assert {path: file.remarks for path, file in read.items()} == {
         "a b.py": [],
@@ -109,10 +111,12 @@ def test_a_real_patch_is_read_whatever_its_files_hold(tmp_path):
         "nëw.txt": ["was old.txt"],
         "patch.txt": ["new"],
     }
-    changed = [(line.sign, line.number) for line in read["a b.py"].lines if line.sign != " "]
+    lines = {path: [line for hunk in file.hunks for line in hunk.lines] for path, file in read.items()}
+    assert (read["a b.py"].added, read["a b.py"].removed, read["a b.py"].length) == (2, 2, len(lines["a b.py"]))
+    changed = [(line.sign, line.number) for line in lines["a b.py"] if line.sign != " "]
     assert changed == [("-", 2), ("-", 28), ("+", 27), ("+", 28)]
-    assert [line.code for line in read["patch.txt"].lines] == tricky.split("\n")
-    assert [line.code for line in read["gone.sql"].lines] == ["-- a comment"]
+    assert [line.code for line in lines["patch.txt"]] == tricky.split("\n")
+    assert [line.code for line in lines["gone.sql"]] == ["-- a comment"]
     drawn = {
         line.code: html for file in read.values() for hunk in file.hunks for line, html in diffs.in_colour(file, hunk)
     }
@@ -121,6 +125,6 @@ def test_a_real_patch_is_read_whatever_its_files_hold(tmp_path):
 
 @pytest.mark.parametrize("name", ["a.js", "a.robot", "a.unknown"])
 def test_characters_that_hide_code_are_spelt_out_and_no_line_is_lost(name):
-    (file,) = diffs.read(f"diff --git a/{name} b/{name}\n@@ -0,0 +1,2 @@\n+// a\u2028run()\n+ok \u202e= 1")
+    (file,) = files_of_patch(f"diff --git a/{name} b/{name}\n@@ -0,0 +1,2 @@\n+// a\u2028run()\n+ok \u202e= 1")
     drawn = [html.striptags() for _, html in diffs.in_colour(file, file.hunks[0])]
     assert drawn == ["// a[U+2028]run()", "ok [U+202E]= 1"]

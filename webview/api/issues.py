@@ -1,13 +1,15 @@
 """Issues."""
 
+from collections.abc import AsyncIterator
+from contextlib import aclosing
 from dataclasses import dataclass
 from typing import Annotated
 
 from litestar import MediaType, Router, get, patch
 from litestar.params import FromPath, FromQuery, JSONBody, QueryParameter
+from litestar.response import Stream
 from pydantic import Field
 
-from core.base.system.text import well_formed
 from core.control.actions.act_result import ActResult
 from core.control.actions.delivery import undo_acts
 from core.control.actions.issues import issue_create, issue_edit, issue_from_github, issue_notes, line_comments
@@ -166,12 +168,19 @@ async def unflag(request: Visit, number: FromPath[int]) -> Done:
 
 
 @get("/{number:int}/diff", media_type=MediaType.TEXT)
-async def diff(request: Visit, number: FromPath[int]) -> str:
-    return await patch_of(request, await issues.numbered(request.workspace.id, number))
+async def diff(request: Visit, number: FromPath[int]) -> Stream:
+    pieces = await issue_reports.whole_diff_of(
+        request.settings.home, await issues.numbered(request.workspace.id, number)
+    )
+    first = await anext(pieces)  # while a failure can still be answered as one
 
+    async def body() -> AsyncIterator[str]:
+        async with aclosing(pieces):
+            yield first
+            async for piece in pieces:
+                yield piece
 
-async def patch_of(request: Visit, issue: Issue) -> str:
-    return well_formed(await issue_reports.diff_of(request.settings.home, issue))
+    return Stream(body(), media_type=MediaType.TEXT)
 
 
 def _filed(filed: ActResult[issue_create.Filed]) -> Filed:

@@ -2,8 +2,10 @@
 
 from dataclasses import dataclass
 from functools import partial
+from typing import Annotated
 
 from litestar import Response
+from litestar.params import QueryParameter
 
 from core.base.store.rows import now
 from core.control.reports import attention
@@ -13,6 +15,8 @@ from webview.access.visit import Visit
 from webview.render.templates import html
 
 Page = Response[str]
+Skip = Annotated[int, QueryParameter(ge=0, le=10**9)]
+"""How many of a list came on the pages before."""
 
 
 @dataclass(frozen=True)

@@ -1,14 +1,12 @@
 """The board and the list, and each issue with its change."""
 
-import asyncio
 from dataclasses import replace
-from typing import Annotated
 
 from litestar import Router, get
-from litestar.params import FromPath, FromQuery, QueryParameter
+from litestar.params import FromPath, FromQuery
 
 from core.control.actions.issues import issue_progress, line_comments
-from core.control.reports import issue_list
+from core.control.reports import issue_list, issue_reports
 from core.control.reports.issue_list import Filter
 from core.team.agents import agents
 from core.team.messages import asks
@@ -19,9 +17,8 @@ from core.work.issues.fields import PRIORITIES, STATUSES
 from core.work.issues.issue_steps import APPROVED_STEPS
 from core.work.issues.issues import Issue
 from webview.access.visit import Visit
-from webview.api.issues import patch_of
 from webview.pages import cards
-from webview.pages.frame import Page, page
+from webview.pages.frame import Page, Skip, page
 from webview.render import diffs
 
 COLUMNS = ("backlog", "todo", "in_progress", "in_review", "blocked", "done")
@@ -43,7 +40,7 @@ async def overview(
     label: FromQuery[str] = "",
     assignee: FromQuery[str] = "",
     epic: FromQuery[int] = 0,
-    skip: Annotated[int, QueryParameter(ge=0, le=10**9)] = 0,
+    skip: Skip = 0,
 ) -> Page:
     workspace_id = request.workspace.id
     wanted = Filter(q, status, priority, label, assignee, epic, only_epics=view == "epics")
@@ -94,9 +91,9 @@ async def one(request: Visit, number: FromPath[int]) -> Page:
 
 
 @get("/issues/{number:int}/diff")
-async def change(request: Visit, number: FromPath[int], file: FromQuery[str] = "") -> Page:
+async def change(request: Visit, number: FromPath[int], file: FromQuery[str] = "", skip: Skip = 0) -> Page:
     issue = await issues.numbered(request.workspace.id, number)
-    changed = await asyncio.to_thread(diffs.read, await patch_of(request, issue))
+    changed = await diffs.shown(await issue_reports.whole_diff_of(request.settings.home, issue), file, skip)
     merges = [ask for ask in await asks.open_about(issue.workspace, issue.id, "merge") if ask.subject == issue.commit]
     comments = line_comments.on_lines(await record.notes_on(issue), issue.commit)
     return await page(
@@ -106,8 +103,6 @@ async def change(request: Visit, number: FromPath[int], file: FromQuery[str] = "
         standing=await issue_progress.progress(issue),
         proof=_proof(issue),
         changed=changed,
-        opened=diffs.fitting(changed, file),
-        only=file,
         comments={(spot.path, spot.line, spot.is_removed): said for spot, said in comments.items()},
         screenshots=list(map(attachment_files.name_of, await screenshots.of(issue))),
         cards=await cards.shown(merges),

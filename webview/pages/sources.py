@@ -1,6 +1,5 @@
 """The sources that changes land in: how each stands, and its diffs."""
 
-import asyncio
 
 from litestar import Router, get
 from litestar.params import FromPath, FromQuery
@@ -8,7 +7,7 @@ from litestar.params import FromPath, FromQuery
 from core.control.reports import source_reports
 from core.team.workspace import sources
 from webview.access.visit import Visit
-from webview.pages.frame import Page, page
+from webview.pages.frame import Page, Skip, page
 from webview.render import diffs
 
 
@@ -24,15 +23,15 @@ async def standings(request: Visit) -> Page:
 
 @get("/{name:str}/diff")
 async def source_diff(
-    request: Visit, name: FromPath[str], commit: FromQuery[str] = "", file: FromQuery[str] = ""
+    request: Visit, name: FromPath[str], commit: FromQuery[str] = "", file: FromQuery[str] = "", skip: Skip = 0
 ) -> Page:
     """Of a commit, or else of what is uncommitted. A member could have the CEO read out either, and a viewer not."""
     await request.require("member")
     source = sources.choose(await sources.of(request.workspace.id), name)
     shown, patch = await source_reports.patch(request.settings.home, source, commit)
-    changed = await asyncio.to_thread(diffs.read, patch)
-    drawn = {"changed": changed, "opened": diffs.fitting(changed, file), "only": file}
-    return await page(request, "source_diff.html", source=source, commit=shown, **drawn)
+    return await page(
+        request, "source_diff.html", source=source, commit=shown, changed=await diffs.shown(patch, file, skip)
+    )
 
 
 router = Router("/sources", route_handlers=[standings, source_diff])

@@ -1,13 +1,18 @@
 """Git's patch, as files, hunks and numbered lines."""
 
+import asyncio
 import re
-from dataclasses import dataclass
+from contextlib import aclosing
+from dataclasses import dataclass, field
 
 from markupsafe import Markup
 
+from core.base.system.patch_pieces import Pieces
 from webview.render.syntax_colours import highlighted
 
 LINES_AT_ONCE, LINES_OF_ONE_FILE = 2000, 20_000
+FILES_AT_ONCE, CHARACTERS_IN_A_LINE = 300, 200
+_NEXT_FILE = "\ndiff --git "
 _HUNK = re.compile(r"^@@ -(\d+)(?:,\d+)? \+(\d+)(?:,\d+)? @@ ?(.*)\n", re.MULTILINE)
 _NAMES = (r'^rename to "?(.+?)"?$', r'^diff --git "?a/(.+?)"? "?b/\1"?$')
 _REMARKS = {
@@ -43,29 +48,98 @@ class Hunk:
 class File:
     path: str
     remarks: list[str]
-    hunks: list[Hunk]
+    added: int
+    removed: int
+    length: int
+    """In lines, with those around the changes."""
+    hunks: list[Hunk] | None
+    """None if it is not drawn. It is then a tap away."""
+
+
+@dataclass(frozen=True)
+class Shown:
+    files: list[File]
+    total: int
+    only: str
+    skip: int
+
+
+async def shown(pieces: Pieces, only: str = "", skip: int = 0) -> Shown:
+    reader = Reader(only, skip)
+    async with aclosing(pieces):
+        async for piece in pieces:
+            await asyncio.to_thread(reader.add, piece)
+    return await asyncio.to_thread(reader.end)
+
+
+class Reader:
+    """Keeps only what one page draws of a patch: the files after the first `skip`, or the `only` one."""
+
+    def __init__(self, only: str = "", skip: int = 0) -> None:
+        self._only, self._skip = only, skip
+        self._room = LINES_OF_ONE_FILE if only else LINES_AT_ONCE
+        self._files: list[File] = []
+        self._total, self._held = 0, "\n"
+        self._open: _OpenFile | None = None
+
+    def add(self, piece: str) -> None:
+        """A line that has only just begun waits for the next piece, which tells what it is."""
+        text = self._held + piece
+        cut = text.rfind("\n", -len(_NEXT_FILE))
+        text, self._held = (text[:cut], text[cut:]) if cut >= 0 else (text, "")
+        self._take(text)
+
+    def end(self) -> Shown:
+        self._take(self._held)
+        self._close()
+        return Shown(self._files, self._total, self._only, self._skip)
+
+    def _take(self, text: str) -> None:
+        for index, part in enumerate(text.split(_NEXT_FILE)):
+            if index:
+                self._close()
+                if self._only or self._skip <= self._total < self._skip + FILES_AT_ONCE:
+                    self._open = _OpenFile()
+                self._total += 1
+            if self._open:
+                self._open.add(part, self._room)
+
+    def _close(self) -> None:
+        ended, self._open = self._open, None
+        path = _path_in(ended.header) if ended else ""
+        if ended is None or self._only not in ("", path):
+            return
+        hunks = None if ended.body is None else _hunks("".join(ended.body) + "\n")
+        self._files.append(File(path, _remarks_in(ended.header), ended.added, ended.removed, ended.length, hunks))
+        if hunks:
+            self._room -= ended.size
+
+
+@dataclass
+class _OpenFile:
+    header: str = _NEXT_FILE.lstrip()
+    body: list[str] | None = field(default_factory=list)
+    added: int = 0
+    removed: int = 0
+    length: int = 0
+    characters: int = 0
 
     @property
-    def lines(self) -> list[Line]:
-        return [line for hunk in self.hunks for line in hunk.lines]
+    def size(self) -> int:
+        return max(self.length, self.characters // CHARACTERS_IN_A_LINE)
 
-    def count(self, sign: str) -> int:
-        return sum(line.sign == sign for line in self.lines)
-
-
-def read(patch: str) -> list[File]:
-    return [_file(text) for text in re.split(r"^(?=diff --git )", patch + "\n", flags=re.MULTILINE) if text.strip()]
-
-
-def fitting(changed: list[File], only: str) -> set[str]:
-    """The files whose lines are drawn. Each of the others is a tap away."""
-    room, paths = LINES_OF_ONE_FILE if only else LINES_AT_ONCE, set()
-    for file in changed:
-        size = sum(1 + len(line.code) // 200 for line in file.lines)
-        if only in ("", file.path) and size <= room:
-            paths.add(file.path)
-            room -= size
-    return paths
+    def add(self, text: str, room: int) -> None:
+        if not self.characters:
+            header, first_hunk, rest = text.partition("\n@@ ")
+            self.header, text = self.header + header, first_hunk + rest
+        added, removed = text.count("\n+"), text.count("\n-")
+        self.added, self.removed = self.added + added, self.removed + removed
+        self.length += added + removed + text.count("\n ")
+        self.characters += len(text)
+        if self.body is not None and self.size <= room:
+            self.body.append(text)
+        else:
+            self.body = None
 
 
 def in_colour(file: File, hunk: Hunk) -> list[tuple[Line, Markup]]:
@@ -80,13 +154,19 @@ def in_colour(file: File, hunk: Hunk) -> list[tuple[Line, Markup]]:
     return drawn
 
 
-def _file(text: str) -> File:
-    header, *parts = _HUNK.split(text)
-    path = next((found[1] for shape in _NAMES if (found := re.search(shape, header, re.MULTILINE))), header[:200])
-    remarks = [
+def _path_in(header: str) -> str:
+    return next((found[1] for shape in _NAMES if (found := re.search(shape, header, re.MULTILINE))), header[:200])
+
+
+def _remarks_in(header: str) -> list[str]:
+    return [
         found.expand(remark) for shape, remark in _REMARKS.items() if (found := re.search(shape, header, re.MULTILINE))
     ]
-    return File(path, remarks, [_hunk(*parts[at : at + 4]) for at in range(0, len(parts), 4)])
+
+
+def _hunks(body: str) -> list[Hunk]:
+    _, *parts = _HUNK.split(body)
+    return [_hunk(*parts[at : at + 4]) for at in range(0, len(parts), 4)]
 
 
 def _hunk(old_start: str, new_start: str, heading: str, body: str) -> Hunk:

@@ -1,15 +1,18 @@
 """Our own git calls. They run only where no agent can write: the user's repository, mirrors and fresh checkouts."""
 
 import asyncio
+import codecs
 import os
-from collections.abc import Mapping
+from collections.abc import AsyncGenerator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from core.base.system.child_exit import reap
 from core.base.system.refusal import Refusal
 from core.base.system.slow_work import require_no_transaction
 
+PIECE = 2**18
 _ALWAYS = (
     "core.hooksPath=/dev/null",
     "core.fsmonitor=false",
@@ -47,19 +50,7 @@ class Repository:
         self, *arguments: str, stdin: str | bytes = "", env: Mapping[str, str] = {}, ok: tuple[int, ...] = (0,)
     ) -> str:
         """Git's output, less its last newline."""
-        require_no_transaction("Git")
-        options = [word for setting in _ALWAYS for word in ("-c", setting)]
-        try:
-            process = await asyncio.create_subprocess_exec(
-                *("git", "-C", str(self.path), "--no-pager", "--literal-pathspecs", *options, *arguments),
-                env=self._environment() | dict(env),
-                stdin=asyncio.subprocess.PIPE,
-                stdout=asyncio.subprocess.PIPE,
-                stderr=asyncio.subprocess.PIPE,
-                start_new_session=True,  # Ctrl-C must not stop it halfway through the user's files
-            )
-        except FileNotFoundError:
-            raise Refusal("git is not installed: install it and try again.") from None
+        process = await self._start(arguments, env)
         given = stdin.encode(errors="replace") if isinstance(stdin, str) else stdin
         try:
             output, errors = await process.communicate(given)
@@ -68,9 +59,31 @@ class Repository:
                 await asyncio.wait_for(process.communicate(), 1)
             raise
         if process.returncode not in ok:
-            detail = " ".join((errors or output).decode(errors="replace").split())
-            raise GitFailure(f"git failed in {self.path}: {detail[:600]}")
+            raise self._failure(errors or output)
         return os.fsdecode(output).removesuffix("\n")
+
+    async def pieces(self, *arguments: str) -> AsyncGenerator[str, None]:
+        """Output that may be too long to hold, of a command that only reads. Close this if it is not read out."""
+        process = await self._start(arguments, {})
+        assert process.stdin and process.stdout and process.stderr
+        process.stdin.close()
+        errors = asyncio.create_task(process.stderr.read())
+        decoder = codecs.getincrementaldecoder("utf-8")("surrogateescape")
+        try:
+            while not process.stdout.at_eof():
+                try:
+                    data = await process.stdout.readexactly(PIECE)
+                except asyncio.IncompleteReadError as ended:
+                    data = ended.partial
+                yield decoder.decode(data, process.stdout.at_eof())
+            if await process.wait():
+                raise self._failure(await errors)
+        finally:
+            with suppress(ProcessLookupError):
+                process.kill()
+            await process.stdout.read()
+            await errors
+            await reap(process)
 
     async def names(self, *arguments: str, ok: tuple[int, ...] = (0,)) -> list[str]:
         """The entries printed by a command that was given -z."""
@@ -91,6 +104,25 @@ class Repository:
 
     async def contains(self, tip: str, commit: str) -> bool:
         return await self.run("merge-base", commit, tip, ok=(0, 1)) == commit
+
+    async def _start(self, arguments: Sequence[str], env: Mapping[str, str]) -> asyncio.subprocess.Process:
+        require_no_transaction("Git")
+        options = [word for setting in _ALWAYS for word in ("-c", setting)]
+        try:
+            return await asyncio.create_subprocess_exec(
+                *("git", "-C", str(self.path), "--no-pager", "--literal-pathspecs", *options, *arguments),
+                env=self._environment() | dict(env),
+                stdin=asyncio.subprocess.PIPE,
+                stdout=asyncio.subprocess.PIPE,
+                stderr=asyncio.subprocess.PIPE,
+                start_new_session=True,  # Ctrl-C must not stop it halfway through the user's files
+            )
+        except FileNotFoundError:
+            raise Refusal("git is not installed: install it and try again.") from None
+
+    def _failure(self, said: bytes) -> GitFailure:
+        detail = " ".join(said.decode(errors="replace").split())
+        return GitFailure(f"git failed in {self.path}: {detail[:600]}")
 
     def _environment(self) -> dict[str, str]:
         names = _INHERITED + (_USER_CONFIG if self.users_own else ())

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from core.base.store.slow_parts import outside
+from core.base.system.patch_pieces import Pieces
 from core.base.system.refusal import Refusal
 from core.control.actions.issues import issue_progress
 from core.team.agents import agents
@@ -24,9 +25,17 @@ async def foremost(workspace_id: int, limit: int) -> tuple[list[Issue], int]:
 
 
 async def diff_of(home: Path, issue: Issue) -> str:
+    return await outside(changes.patch, home, await _source_of_change(issue), issue.commit)
+
+
+async def whole_diff_of(home: Path, issue: Issue) -> Pieces:
+    return changes.whole_patch(home, await _source_of_change(issue), issue.commit)
+
+
+async def _source_of_change(issue: Issue) -> Source:
     if not issue.commit:
         raise Refusal(f"Nothing has been submitted for #{issue.number} yet.")
-    return await outside(changes.patch, home, await Source.get(issue.source), issue.commit)
+    return await Source.get(issue.source)
 
 
 async def lines(listed: list[Issue]) -> list[str]:

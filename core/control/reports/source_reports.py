@@ -6,7 +6,9 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
+from core.base.system import patch_pieces
 from core.base.system.git import Repository
+from core.base.system.patch_pieces import Pieces
 from core.base.system.refusal import Refusal
 from core.team.permissions import rules
 from core.team.workspace.sources import Source
@@ -67,7 +69,7 @@ async def standing(home: Path, source: Source) -> SourceState:
         return SourceState(queue=queue, problem=str(refusal))
 
 
-async def patch(home: Path, source: Source, commit_id: str) -> tuple[Commit | None, str]:
+async def patch(home: Path, source: Source, commit_id: str) -> tuple[Commit | None, Pieces]:
     """Of a commit in the history that is shown, or with none, of the uncommitted changes to tracked files."""
     commit = next((each for each in (await standing(home, source)).history if each.id == commit_id), None)
     if not (commit or (source.branch and not commit_id)):
@@ -79,7 +81,7 @@ async def patch(home: Path, source: Source, commit_id: str) -> tuple[Commit | No
     counts = re.findall(r"(\d+) (?:insertion|deletion)", await repository.run(*command, "--shortstat", *plainly))
     if sum(map(int, counts)) > MOST_CHANGED_LINES:
         raise Refusal(f"That changes over {MOST_CHANGED_LINES:,} lines: read it with git.")
-    return commit, await repository.run(*command, "--patch", *plainly)
+    return commit, patch_pieces.read(repository, *command, "--patch", *plainly)
 
 
 async def settings(source: Source, *, with_values: bool) -> dict[str, Any]:

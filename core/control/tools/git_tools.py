@@ -41,9 +41,8 @@ async def git_diff(use: ToolUse, path: str = "", source: str | None = None) -> s
         printed = await raw_output.run(context.machine.runner, Command(script, context.views, seconds=60))
         text = text_files.readable_patch(printed.stdout) + printed.stderr
     elif context.kind == "reviewer":
-        text = await changes.patch(
-            context.machine.settings.home, chosen, (await _own_issue(context, chosen)).commit, path
-        )
+        commit = (await _own_issue(context, chosen)).commit
+        text = await changes.patch(context.machine.settings.home, chosen, commit, path, LONGEST_OUTPUT)
     else:
         text = text_files.readable_patch(await uncommitted.diff(_in_git(chosen), path))
     return clip(well_formed(text), LONGEST_OUTPUT) or "There are no changes."

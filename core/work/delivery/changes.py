@@ -5,8 +5,9 @@ from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from core.base.system import text_files
+from core.base.system import patch_pieces
 from core.base.system.git import Repository
+from core.base.system.patch_pieces import Pieces
 from core.base.system.refusal import Refusal
 from core.team.workspace.sources import Source
 from core.work.checkouts.clones import Clone
@@ -15,6 +16,7 @@ from core.work.issues.issues import Issue
 from core.work.repositories import commits, folders, mirrors, tree_rules
 
 MOST_KEPT_COMMITS = 100
+LONGEST_PATCH = 2_000_000
 PATCH = ("diff", "--no-ext-diff", "--no-textconv", "--find-renames")
 
 
@@ -95,9 +97,12 @@ async def files(home: Path, source: Source, commit: str) -> list[FileChange]:
     ]
 
 
-async def patch(home: Path, source: Source, commit: str, path: str = "") -> str:
-    raw = await mirrors.mirror_of(home, source).run(*PATCH, f"{commit}^", commit, "--", *filter(None, [path]))
-    return text_files.readable_patch(raw)
+def whole_patch(home: Path, source: Source, commit: str, path: str = "") -> Pieces:
+    return patch_pieces.read(mirrors.mirror_of(home, source), *PATCH, f"{commit}^", commit, "--", *filter(None, [path]))
+
+
+async def patch(home: Path, source: Source, commit: str, path: str = "", longest: int = LONGEST_PATCH) -> str:
+    return await patch_pieces.joined(whole_patch(home, source, commit, path), longest)
 
 
 async def rebase(home: Path, issue: Issue, source: Source, commit: str, tip: str) -> str | Conflict:
