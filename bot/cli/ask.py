@@ -47,6 +47,7 @@ async def answer_ask(session: Session, ask_id: int, choice: str, words: tuple[st
 
     \b
     pocketcrew ask answer 3 merge
+    pocketcrew ask answer 3 all      # with the proven changes that its card names
     pocketcrew ask answer 3 changes "name the flag --as-json"
     """
     found = await asks.find(ask_id)

@@ -8,6 +8,7 @@ from core.control.reports import budget_reports
 from core.team.messages import asks
 from core.team.permissions import rule_lines
 from core.team.workspace.pairing_codes import PairingCode
+from tests.core.control.steps.test_merge_all import card_for, queued
 from tests.webview.test_in_a_browser import on_both
 
 MERGE = "article.ask button.primary:text-is('Merge')"
@@ -53,6 +54,18 @@ async def test_a_double_tap_on_merge_merges_one_card(web, browser, crew, device)
     await tap(tab, point)
 
     assert [(await asks.find(each.id)).state for each in (first, second)] == ["decided", "open"]
+
+
+async def test_one_tap_at_the_top_approves_the_proven_changes_that_it_names(web, browser, crew):
+    await card_for(crew, "Add <b>alpha</b>")
+    await card_for(crew, "Doubted", reservation="Slow.")
+    await card_for(crew, "Add beta")
+    tab = await browser.open(await web.link(), "phone")
+    await tab.go(web.base + "/attention")
+    await expect(tab.page.locator("section.card")).to_contain_text("#1 Add <b>alpha</b> (shop, 0000001)\n#3 Add beta")
+    await tab.page.get_by_role("button", name="Merge these 2").tap()
+    await expect(tab.page.locator("article.ask")).to_have_count(1)
+    assert await queued(crew) == [1, 3]
 
 
 async def test_a_card_that_takes_the_place_of_one_answered_elsewhere_waits_a_moment(web, browser, crew):

@@ -2,6 +2,7 @@
 
 from litestar import Router, get
 
+from core.control.actions.delivery import merge_all
 from core.control.actions.messages import mail_acts
 from core.control.reports import attention
 from core.team.agents import agents
@@ -23,6 +24,7 @@ async def needs(request: Visit) -> Page:
         request,
         "attention.html",
         cards=await cards.shown(waiting[:MOST_CARDS]),
+        together=merge_all.widest(waiting),
         more_cards=len(waiting[MOST_CARDS:]),
         others=[need for need in found if not need.ask],
         settled=await asks.settled_in(workspace_id, MOST_SETTLED),

@@ -1,6 +1,5 @@
 """The sources that changes land in: how each stands, and its diffs."""
 
-
 from litestar import Router, get
 from litestar.params import FromPath, FromQuery
 

@@ -142,7 +142,7 @@ EFFECTS: dict[str, tuple[Rank, Callable[[Ask, Person], Awaitable[None]]]] = {
     "commands": ("owner", _commands),
     "base": ("approver", base_failure_answer.decided),
     "extras": ("owner", repo_hook_approval.decided),
-    "merge": ("approver", merge_answer.decided),
+    "merge": (merge_answer.LEAST, merge_answer.decided),
     "stuck": ("approver", _stuck),
     "skill": ("approver", skill_proposals.skill_decided),
     "plan": ("approver", issue_plans.decided),

@@ -1,6 +1,7 @@
 """/status and /attention."""
 
 from core.base.system.text_lists import and_more
+from core.control.actions.delivery import merge_all
 from core.control.commands.command_call import Call, Reply
 from core.control.reports import status_reports
 from core.control.reports.attention import NO_NEEDS, needs
@@ -22,6 +23,10 @@ async def attention(call: Call) -> Reply:
     lines = [f"• {need.text}" for need in found[:MOST_NEEDS]]
     if len(found) > MOST_NEEDS:
         lines.append(f"• {and_more(len(found) - MOST_NEEDS)}")
+    shown = cards[:MOST_CARDS]
     if len(cards) > MOST_CARDS:
         lines.append(f"{len(cards)} cards wait. These are the oldest {MOST_CARDS}.")
-    return Reply("\n".join(lines), cards=cards[:MOST_CARDS])
+    if (together := merge_all.widest(cards)) and together[-1] not in shown:
+        lines.append(f"After them comes one that can merge {len(together)} proven changes with one tap.")
+        shown.append(together[-1])
+    return Reply("\n".join(lines), cards=shown)

@@ -3,18 +3,19 @@
 from dataclasses import replace
 
 from core.base.system.text_length import counted, one_line
-from core.control.actions.delivery import preview_acts
+from core.control.actions.delivery import merge_all, preview_acts
 from core.control.actions.delivery.merge_answer import PUSH
 from core.team.limits import amounts, usage
 from core.team.messages.cards import Card, Option
 from core.team.workspace.sources import Source
-from core.work.delivery import issue_proofs
+from core.work.delivery import issue_proofs, protected_paths
 from core.work.delivery.changes import FileChange
 from core.work.delivery.pulls import Pull
 from core.work.issues.issues import Issue
 
 MOST_FILES_SHOWN = 8
 LONGEST_SUMMARY = 700
+LONGEST_TITLE = 60
 
 MERGE = Option("merge", "Merge", "Approved")
 AND_PUSH = Option(PUSH, "Merge and push", "Approved, with a push", also_yes=True)
@@ -32,9 +33,25 @@ async def merge_card(issue: Issue, source: Source, files: list[FileChange], reas
         if source.cloned
         else (*OPTIONS, *([AND_PUSH] if source.remote else []))
     )
-    return Card(
-        f"Merge {issue.label}?", (*options, *preview_acts.offered(source)), await _text(issue, source, files, reason)
+    card = Card(f"Merge {issue.label}?", options, await _text(issue, source, files, reason))
+    if _needs_no_look(issue, source, files):
+        card = await merge_all.offer_on(card, issue.workspace, _line(issue, source))
+    return replace(card, options=(*card.options, *preview_acts.offered(source)))
+
+
+def _needs_no_look(issue: Issue, source: Source, files: list[FileChange]) -> bool:
+    """Whether it is proven, has no warning and touches no protected path."""
+    lines = [*issue_proofs.alarms(issue), *issue_proofs.findings(issue), issue_proofs.verdict_of_reviewer(issue)]
+    return (
+        issue_proofs.of(issue).verdict == "proven"
+        and not any(line.startswith("⚠️") for line in lines)
+        and not protected_paths.among((file.path for file in files), source.protected)
     )
+
+
+def _line(issue: Issue, source: Source) -> str:
+    pushed = ", with a push" if source.cloned else ""
+    return f"#{issue.number} {one_line(issue.title, LONGEST_TITLE)} ({source.name}, {issue.commit[:7]}{pushed})"
 
 
 async def push_card(issue: Issue, source: Source, files: list[FileChange], pull: Pull, login: str) -> Card:

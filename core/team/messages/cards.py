@@ -61,6 +61,10 @@ class Card:
     on_reply: Option | None = None
     """What a typed reply to the card means."""
     form: Form | None = None
+    line: str = ""
+    """How another card names it, if one tap there may approve this too."""
+    names: tuple[int, ...] = ()
+    """The asks that it names so."""
 
     @property
     def in_brief(self) -> str:

@@ -1,11 +1,14 @@
 """A person's answer on a merge card, which ends the wait at the step "approval" or "published"."""
 
 from core.base.system.refusal import Refusal
+from core.control.actions.delivery import merge_all
 from core.control.actions.knowledge import memory_acts
 from core.control.actions.lifecycle import rework
+from core.team.messages import asks
 from core.team.messages.asks import Ask
+from core.team.permissions.rights import as_person
 from core.team.workspace import events
-from core.team.workspace.people import Person
+from core.team.workspace.people import Person, Rank
 from core.team.workspace.sources import Source
 from core.team.workspace.workspaces import Workspace
 from core.work.delivery import merges, pulls
@@ -13,20 +16,47 @@ from core.work.issues import issue_moves, record
 from core.work.issues.issues import Issue
 
 PUSH = "push"
+LEAST: Rank = "approver"
 
 
 async def decided(ask: Ask, person: Person) -> None:
     issue = await Issue.get(ask.issue)
-    if not (issue.is_at("approval") or issue.is_at("published")) or issue.commit != ask.subject:
-        raise Refusal(f"#{issue.number} has changed since this card was made, so nothing was done.")
-    if issue.follow_up:
-        raise Refusal(f"The builder of #{issue.number} is working on a follow-up, so nothing was done.")
+    if hindrance := _hindrance(ask, issue):
+        raise Refusal(f"{hindrance}, so nothing was done.")
     if ask.is_yes:
+        others = await _approve_those_named(ask, person) if ask.choice == merge_all.ALL.key else []
         await _approve(issue, ask, person)
+        await _tell_of_a_pause(ask, [*others, issue])
     else:
         await issue_moves.move(issue, "building", returned_by=sorted({*issue.returned_by, "person"}))
         await rework.tell_builder(issue, f"Changes requested:\n\n{ask.words}", sender=person)
         await memory_acts.note_objection(person, issue, ask.words)
+
+
+def _hindrance(ask: Ask, issue: Issue) -> str:
+    if not (issue.is_at("approval") or issue.is_at("published")) or issue.commit != ask.subject:
+        return f"#{issue.number} has changed since this card was made"
+    return f"The builder of #{issue.number} is working on a follow-up" if issue.follow_up else ""
+
+
+async def _approve_those_named(ask: Ask, person: Person) -> list[Issue]:
+    """Each as by a tap on its own card. One whose card no longer stands is left out, even if it has a new one."""
+    approved, left_out = [], []
+    for ask_id in ask.card.names:
+        named = await Ask.get(ask_id)
+        issue = await Issue.get(named.issue)
+        if named.state == "open" and not _hindrance(named, issue):
+            async with as_person(person, named.workspace, LEAST):
+                await asks.decide(named, person, named.card.options[0], "")
+                await _approve(issue, named, person)
+            approved.append(issue)
+        elif not named.is_yes:
+            left_out.append(issue)
+    outcome = f"{ask.outcome}, together with {_numbers(approved)}" if approved else ask.outcome
+    if left_out:
+        outcome += f". Left out, as changed since: {_numbers(left_out)}"
+    await ask.change(outcome=outcome)
+    return approved
 
 
 async def _approve(issue: Issue, ask: Ask, person: Person) -> None:
@@ -43,6 +73,15 @@ async def _approve(issue: Issue, ask: Ask, person: Person) -> None:
         await record.add(issue, f"Approved merging {issue.commit[:10]}.", person.name)
         source = await Source.get(issue.source)
         await merges.join_queue(issue, ask, push=ask.choice == PUSH or source.cloned)
+
+
+async def _tell_of_a_pause(ask: Ask, approved: list[Issue]) -> None:
     workspace = await Workspace.get(ask.workspace)
     if workspace.paused:
-        await events.emit(ask.thread, "progress", f"{workspace.name} is paused. #{issue.number} lands when you resume.")
+        verb = "lands" if len(approved) == 1 else "land"
+        news = f"{workspace.name} is paused. {_numbers(approved)} {verb} when you resume."
+        await events.emit(ask.thread, "progress", news)
+
+
+def _numbers(issues: list[Issue]) -> str:
+    return ", ".join(f"#{issue.number}" for issue in issues)

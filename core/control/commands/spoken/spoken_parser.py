@@ -67,8 +67,10 @@ def option_for(card: Card, text: str, spoken: Spoken | None) -> Option | None:
     if spoken and spoken.name == "option":
         return next((each for number, each in enumerate(card.options, 1) if str(number) == spoken.argument), None)
     if spoken and spoken.name in VERDICTS and not takes_words(card):
-        option = card.options[0 if spoken.name in ("approve", "yes") else -1]
-        return None if option.key == "drop" else option  # cancelling an issue takes more than a no
+        if spoken.name in ("approve", "yes"):
+            return card.options[0]
+        option = next((each for each in reversed(card.options[1:]) if each.chosen and not each.also_yes), None)
+        return None if option and option.key == "drop" else option  # cancelling an issue takes more than a no
     return None
 
 

@@ -3,10 +3,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from core.base.system.refusal import Refusal
+from core.control.actions.delivery import merge_all, preview_acts
 from core.control.actions.issues import issue_plans
 from core.control.commands.command_call import Call
 from core.control.commands.spoken import spoken_dispatch, spoken_hints
 from core.control.commands.spoken.spoken_parser import Names, Spoken, is_no_objection, option_for, recognise
+from core.control.steps import merge_card
 from core.team.messages import questions
 from core.team.messages.cards import Card, Form, Question
 from core.team.permissions.rights import ALLOW, ALWAYS, DENY
@@ -121,3 +123,9 @@ async def test_a_name_that_is_nobodys_leaves_the_workspace_as_it_is(crew, text, 
     with pytest.raises(Refusal, match="Nobody called builder"):
         await spoken_dispatch.obey(call, recognise(text, NAMES))
     assert (await Workspace.get(crew.workspace)).paused == paused
+
+
+def test_a_no_to_a_merge_card_is_never_one_of_its_other_yeses():
+    card = Card("Merge?", (*merge_card.OPTIONS, merge_card.AND_PUSH, merge_all.ALL, preview_acts.PREVIEW))
+    texts = ("No.", "Merge it.", "Merge all proven.")
+    assert [chosen(card, text) for text in texts] == ["Request changes", "Merge", "Merge all proven"]
