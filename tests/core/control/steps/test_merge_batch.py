@@ -6,12 +6,12 @@ import pytest
 
 from core.control.actions.admin import source_acts
 from core.control.actions.agents import pause_acts
-from core.control.actions.delivery import merge_policy, undo_acts
+from core.control.actions.delivery import merge_policy, takeover_acts, undo_acts
 from core.control.actions.delivery.merge_policy import Delivery
 from core.control.actions.lifecycle import issue_cancel
 from core.control.steps import merge_finish, merge_queue, merge_waits
 from core.team.messages import asks
-from core.work.delivery import merges, target_branch
+from core.work.delivery import merges, pushes, target_branch
 from core.work.proof import blame, checks
 from tests.fakes import scripts
 from tests.fakes.scripts import run, submit
@@ -124,6 +124,7 @@ async def test_a_change_is_not_sent_back_for_a_conflict_with_one_that_never_land
     assert landed(crew) == ["beta", "gamma"]
 
 
+@pytest.mark.heavy
 async def test_on_a_red_base_nobody_is_blamed_and_all_land_together_once_it_is_mended(crew, tried):
     await approve(crew, await cards_for(crew, WISHES[:3]), {"old.txt": "BROKEN"})
     for number in (1, 2, 3):
@@ -159,11 +160,14 @@ async def test_a_batch_that_fails_by_chance_blames_nobody_and_costs_one_card(cre
     assert (await crew.issue(3, status="done")).returned_by == []
 
 
-@pytest.mark.parametrize("event", ["cancel", "follow_up", "commit", "new_check"])
+@pytest.mark.heavy
+@pytest.mark.parametrize("event", ["cancel", "take", "follow_up", "commit", "new_check"])
 async def test_what_happens_during_the_check_is_heeded(crew, office, monkeypatch, tried, event):
     async def act():
         if event == "cancel":
             await issue_cancel.cancel_as_person(crew.owner, crew.workspace, 1)
+        elif event == "take":
+            await takeover_acts.hold(crew.owner, crew.workspace, 1)
         elif event == "follow_up":
             await office.command("/comment 1 Wait, name it otherwise.")
         elif event == "commit":
@@ -174,7 +178,7 @@ async def test_what_happens_during_the_check_is_heeded(crew, office, monkeypatch
     during_the_first_check(monkeypatch, act)
     await approve(crew, await cards_for(crew, WISHES[:3]))
     await until_empty(crew)
-    is_withdrawn = event in ("cancel", "follow_up")
+    is_withdrawn = event in ("cancel", "take", "follow_up")
     assert landed(crew) == (["beta", "gamma"] if is_withdrawn else list(WISHES[:3]))
     assert (crew.repository.path / "alpha.txt").exists() != is_withdrawn
     assert len(tried) == 2 and [(commit, True) for commit in moves(crew)] == tried[1:]
@@ -232,6 +236,30 @@ async def test_changes_that_are_not_squashed_keep_their_own_commits(crew, tried)
     assert first_parents == ["Add beta", "Add alpha", "The user's own", "First"]
 
 
+async def test_a_batch_is_pushed_once_without_what_was_only_to_be_merged_even_across_a_stop(crew, github, monkeypatch):
+    push, pushed = pushes.push, []
+
+    async def pushes_and_hangs(*arguments):
+        await push(*arguments)
+        pushed.append(arguments)
+        await asyncio.Future()
+
+    monkeypatch.setattr(pushes, "push", pushes_and_hangs)
+    *cards, last = await cards_for(crew, WISHES[:3])
+    github.teammate_pushes({"theirs.txt": "x"})
+    await pause_acts.pause(crew.owner, crew.workspace)
+    for card in cards:
+        await crew.answer(card, "Merge and push")
+    await crew.answer(last, "Merge")
+    await pause_acts.resume(crew.owner, crew.workspace)
+    await eventually(lambda: pushed)
+    await crew.restart()
+    await until_empty(crew)
+    assert landed(crew) == list(WISHES[:3])
+    assert github.git("rev-parse", "main") == crew.repository.git("rev-parse", "main^")
+
+
+@pytest.mark.heavy
 async def test_a_stop_at_each_boundary_lands_each_once_and_never_an_unchecked_commit(crew, monkeypatch, tried):
     """One batch meets them all, one after another."""
     has_hung = asyncio.Event()

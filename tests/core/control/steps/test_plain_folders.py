@@ -11,6 +11,7 @@ from core.control.reports import source_reports
 from core.control.triggers import schedule_timer
 from core.team.automation.schedules import Firing
 from core.work.repositories import mirrors, plain_folders, source_inspection
+from tests.core.control.steps.test_merge_batch import approve, builds, cards_for, until_empty
 from tests.fakes.model import Call
 from tests.fakes.scripts import in_order, submit, write
 from tests.repositories import CHECK, FILES
@@ -141,3 +142,13 @@ async def test_a_heartbeat_takes_the_users_edit_for_a_change_and_its_own_merge_f
     await crew.answer(await crew.ask("merge"), "Merge")
     await crew.issue(status="done")
     assert await runs_after_an_hour() == 1 == await runs_after_an_hour()
+
+
+async def test_changes_that_are_approved_together_all_land_also_two_in_one_file(crew, folder):
+    builds(crew, alpha="sed -i.log s/one/uno/ notes.txt; rm *.log", beta="echo four >> notes.txt")
+    cards = await cards_for(crew, ("alpha", "beta", "gamma"))
+    (folder / "README.md").write_text("edited meanwhile")
+    await approve(crew, cards, {})
+    await until_empty(crew)
+    texts = [(folder / name).read_text() for name in ("notes.txt", "gamma.txt", "README.md")]
+    assert texts == ["uno\ntwo\nthree\nfour\n", "gamma\n", "edited meanwhile"]
