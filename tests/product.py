@@ -30,8 +30,8 @@ def warm_cli():
 
 
 class Product:
-    def __init__(self, folder, warm=()):
-        self._warm, self._has_run = warm, False
+    def __init__(self, folder, warm=(), program=PROGRAM):
+        self._warm, self._has_run, self.program = warm, False, program
         self.folder, self.home = folder, folder / "state"
         self.settings = {"HOME": str(self.home), "PORT": "0"}
         self.env = {}
@@ -59,7 +59,7 @@ class Product:
     def launch(self, *arguments):
         with self._log.open("w") as log:
             self.process = subprocess.Popen(
-                [*self.wrapper, PROGRAM, "up", *map(str, arguments)],
+                [*self.wrapper, self.program, "up", *map(str, arguments)],
                 env=self.environment(),
                 cwd=self.folder,
                 stdin=subprocess.DEVNULL,
@@ -90,7 +90,7 @@ class Product:
 
     def run(self, *arguments, typed=""):
         """A test's first command starts cold, and so does any with `env`, which Python may read as it starts."""
-        command = [*(self._warm if self._has_run and not self.env else ()), PROGRAM, *map(str, arguments)]
+        command = [*(self._warm if self._has_run and not self.env else ()), self.program, *map(str, arguments)]
         self._has_run = True
         options = {"env": self.environment(), "cwd": self.folder, "timeout": PATIENCE}
         return subprocess.run(command, input=typed, capture_output=True, text=True, **options)
