@@ -1,6 +1,7 @@
 """The way out of the sandbox: an HTTP proxy that lets through only the hosts of an allow-list."""
 
 import asyncio
+import re
 import resource
 import socket
 from collections.abc import AsyncIterator, Awaitable, Callable
@@ -24,6 +25,7 @@ RETRY_SECONDS = 0.05
 OPEN_FILES = 10240
 """The most that macOS takes."""
 _NOT_PASSED_ON = ("host", "connection", "keep-alive", "proxy-connection", "proxy-authorization")
+_READING_REQUEST = re.compile(rb"(?:GET|HEAD) \S+ HTTP/1")
 _OPENED = head("HTTP/1.1 200 OK")
 
 Handler = Callable[[socket.socket], Awaitable[None]]
@@ -36,6 +38,7 @@ class Proxy:
         self._refused: dict[str, Obstacle] = {}
         self._downloads: DownloadRelay | None = None
         self._room = asyncio.Semaphore(MOST_AT_ONCE)
+        self.wrote_to_a_service = False
 
     @property
     def refused(self) -> dict[str, Obstacle]:
@@ -68,8 +71,21 @@ class Proxy:
             host, route = self._route(name, port)
             if self._looks_into(host):
                 await self._relay().serve(client, host, route)
+            elif self._is_a_service(host, port):
+                await self.to_service(route.direct, client)
             else:
                 await pass_on(route.tunnel if port == 443 else route.direct, client)
+
+    async def to_service(self, dial: Dial, client: socket.socket) -> None:
+        await _join(client, await dial(), overhear=self._note_writes)
+
+    def _is_a_service(self, host: str, port: int) -> bool:
+        """What is reached by HTTPS or SSH is taken for a registry or a git host."""
+        return port not in (22, 443) and host not in self.allow_list.downloads
+
+    def _note_writes(self, sent: bytes) -> None:
+        if not _READING_REQUEST.match(sent):
+            self.wrote_to_a_service = True
 
     async def _accept(self, listener: socket.socket, handler: Handler, visits: set[asyncio.Task[None]]) -> None:
         async def visit(client: socket.socket) -> None:
@@ -105,6 +121,8 @@ class Proxy:
                 raise ValueError(target)
             host, route = self._route(url.hostname, url.port or (443 if method == "CONNECT" else 80))
             if not self._looks_into(host):
+                if self._is_a_service(host, route.port):
+                    self._note_writes(received)
                 await (
                     _tunnel(client, route, received) if method == "CONNECT" else _forward(client, route, received, url)
                 )
@@ -174,11 +192,16 @@ async def _forward(client: socket.socket, route: Route, received: bytes, url: Sp
     await _join(client, far)
 
 
-async def _join(client: socket.socket, far: proxy_connections.Streams, greeting: bytes = b"") -> None:
+async def _join(
+    client: socket.socket,
+    far: proxy_connections.Streams,
+    greeting: bytes = b"",
+    overhear: proxy_connections.Listener | None = None,
+) -> None:
     with closing(far[1]):
         async with proxy_connections.streams_of(client) as near:
             near[1].write(greeting)
-            await proxy_connections.join(near, far)
+            await proxy_connections.join(near, far, overhear)
 
 
 async def _read_head(client: socket.socket) -> bytes:

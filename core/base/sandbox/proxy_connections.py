@@ -17,6 +17,7 @@ CONNECT_SECONDS = 30
 
 Streams = tuple[asyncio.StreamReader, asyncio.StreamWriter]
 Dial = Callable[[], Awaitable[Streams]]
+Listener = Callable[[bytes], None]
 Nearest = Literal["machine", "network", "public"]
 """How near a host's address may be: this machine, a private network, or only the public one."""
 
@@ -105,19 +106,21 @@ async def streams_of(client: socket.socket, tls: ssl.SSLContext | None = None) -
         raise
 
 
-async def join(near: Streams, far: Streams) -> None:
-    """Until the far end has no more to say."""
+async def join(near: Streams, far: Streams, overhear: Listener | None = None) -> None:
+    """Until the far end has no more to say. `overhear` gets what the near end sends."""
     with closing(far[1]):
-        sending = asyncio.create_task(pour(near[0], far[1]))
+        sending = asyncio.create_task(pour(near[0], far[1], overhear))
         try:
             await pour(far[0], near[1])
         finally:
             sending.cancel()
 
 
-async def pour(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+async def pour(reader: asyncio.StreamReader, writer: asyncio.StreamWriter, overhear: Listener | None = None) -> None:
     with suppress(OSError, RuntimeError):  # uvloop's word for a closed connection is RuntimeError
         while data := await reader.read(2**18):
+            if overhear:
+                overhear(data)
             writer.write(data)
             await writer.drain()
         if writer.can_write_eof():

@@ -63,6 +63,8 @@ class Outcome:
     timed_out: bool = False
     refused: Mapping[str, Obstacle] = field(default_factory=dict)
     """The hosts that it tried in vain."""
+    wrote_to_a_service: bool = False
+    """Whether it may have changed something in a database or the like, which the sandbox let it reach."""
 
     @property
     def ok(self) -> bool:
@@ -141,11 +143,11 @@ class Runner:
             ):
                 progress.running = running
                 code = await _exit_code(running.process, command.seconds)
-        refused = running.proxy.refused
+        refused, has_written = running.proxy.refused, running.proxy.wrote_to_a_service
         if verdict := running.guard.verdict:
             text = f"{output.text().rstrip()}\n\n[From pocketcrew] The command was ended: {verdict}."
             return Outcome(KILLED, text.lstrip(), refused=refused)
-        return Outcome(TIMED_OUT if code is None else code, output.text(), code is None, refused)
+        return Outcome(TIMED_OUT if code is None else code, output.text(), code is None, refused, has_written)
 
     @contextlib.asynccontextmanager
     async def started(self, command: Command, **streams: Any) -> AsyncIterator[Running]:

@@ -117,7 +117,7 @@ class Doors:
         async with self._stack:
             await self._open(LOOPBACKS[0], PORT, None)
             for port in ports.reached:
-                await self._open_on_loopback(port, partial(pass_on, partial(_to_machine, port)))
+                await self._open_on_loopback(port, partial(self._proxy.to_service, partial(_to_machine, port)))
             # Tools go to a mirror on this machine directly, since they take it for their own loopback.
             for mirror in self._proxy.allow_list.downloads:
                 if is_loopback(f"//{mirror}"):

@@ -5,6 +5,7 @@
 
 import os
 import re
+import shutil
 import sys
 from collections.abc import Iterator
 from pathlib import Path
@@ -22,6 +23,17 @@ _ROOTS = (*_HOMES, "ASDF_DIR", "GOROOT", "JAVA_HOME", "DOTNET_ROOT")
 _CHOICES = ("PYENV_VERSION", "RBENV_VERSION", "RUSTUP_TOOLCHAIN", "GOTOOLCHAIN", "DEVELOPER_DIR", "SDKROOT")
 _WHOLE_IF_IT_HAS = ("conda-meta", "pkg/tool", "lib/modules", "Cellar")
 _PARTS = ("bin", "lib", "lib64", "libexec", "include", "pyvenv.cfg")
+_INSTALLERS = (
+    *("python", "python3", "pip", "uv", "poetry", "pdm", "conda", "node", "npm", "pnpm", "yarn", "bun", "deno"),
+    *("go", "cargo", "rustc", "java", "mvn", "gradle", "ruby", "bundle", "php", "composer", "dotnet", "mix", "cc"),
+)
+_CHOICE_FILES = (
+    ".tool-versions",
+    ".pyenv/version",
+    ".rbenv/version",
+    ".rustup/settings.toml",
+    ".config/mise/config.toml",
+)
 _DISTRIBUTION = ("/usr/bin", "/usr/sbin", "/bin", "/sbin")
 
 
@@ -40,6 +52,16 @@ def toolchain_variables() -> dict[str, str]:
     if any(home.glob(".local/lib/python*")):
         found["PYTHONUSERBASE"] = str(home / ".local")
     return found | {name: os.environ[name] for name in (*_ROOTS, *_CHOICES) if os.environ.get(name)}
+
+
+def versions() -> list[object]:
+    """It differs once one of the usual compilers, interpreters or installers has been changed for another."""
+    path = os.pathsep.join(map(str, search_path()))
+    files = [*(shutil.which(name, path=path) for name in _INSTALLERS), *(Path.home() / name for name in _CHOICE_FILES)]
+    real = [Path(os.path.realpath(file)) for file in files if file and os.path.exists(file)]
+    # A version manager writes its shims anew at every start of a shell.
+    stamps = [(str(file), file.parent.name == "shims" or file.stat().st_mtime_ns) for file in real]
+    return [path, sorted(toolchain_variables().items()), *stamps]
 
 
 def toolchain_paths() -> set[Path]:

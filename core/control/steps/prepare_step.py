@@ -59,7 +59,7 @@ async def _create_or_move(clone: Clone) -> str:
 
 async def _set_up(clone: Clone, base: str) -> Result:
     machine, issue = clone.machine, clone.issue
-    outcome = await clone.set_up(untouched_at="" if issue.onto else base)
+    outcome = await (clone.set_up_after_move(base) if issue.onto else clone.set_up(untouched_at=base))
     if outcome.ok:
         return Result()
     result = await checks.set_up_failure(machine, clone.source, outcome)

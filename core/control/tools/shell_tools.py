@@ -63,8 +63,10 @@ async def execute(context: TurnContext, command: str, seconds: float, *, backgro
     agent, source = context.lease.agent, context.source
     runner = (await permission_modes.machine_for(context.machine, agent)).runner
     allowed = await checkout_hosts.for_agent(context.machine.settings.home, agent, source)
-    if context.kind == "reviewer" and source:
-        set_up = await review_checkouts.set_up_once(Checkout(context.machine, source, context.views))
+    if context.kind == "reviewer" and source and context.issue:
+        set_up = await review_checkouts.set_up_once(
+            Checkout(context.machine, source, context.views), context.issue.commit
+        )
         if not set_up.ok:
             note = f"[From pocketcrew] Your command was not run, since the set-up, `{source.setup}`, failed first."
             return replace(set_up, output=f"{set_up.output.rstrip()}\n\n{note}")

@@ -2,9 +2,11 @@
 
 import asyncio
 import logging
+from collections import defaultdict
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 from core.base.sandbox.hosts import AllowList
@@ -13,12 +15,15 @@ from core.base.sandbox.runner import Command, Outcome
 from core.base.sandbox.views import Views
 from core.team.permissions import rights
 from core.team.workspace.sources import Source
-from core.work.checkouts import checkout_env, checkout_hosts, commit_hooks, copied_files, package_caches
-from core.work.repositories import folders, mirrors
+from core.work.checkouts import checkout_env, checkout_hosts, commit_hooks, copied_files, package_caches, set_up_traces
+from core.work.checkouts.kept_set_ups import Kept, Shelf
+from core.work.repositories import dependency_files, folders, mirrors
 
 log = logging.getLogger(__name__)
 
 NOTHING_TO_DO = Outcome(0, "")
+
+_first_set_ups: defaultdict[Path, asyncio.Lock] = defaultdict(asyncio.Lock)
 
 
 @dataclass(frozen=True)
@@ -40,13 +45,86 @@ class Checkout:
         """Its $CREW_PORT."""
         return checkout_env.own_ports(self.machine.settings.home, self.views.cwd)[0]
 
-    async def set_up(self) -> Outcome:
+    async def set_up(self, tries: int = 1) -> Outcome:
         """What an earlier set-up made is torn down first, so that a command such as `createdb` can run again."""
         await self.tear_down()
         if self.source.setup and not self.views.home.exists():
             await package_caches.fill(self.machine, self.source, self.views.home)
         self._mark.touch()
-        return await self._install(self.source.setup)
+        outcome = await self._install(self.source.setup)
+        return outcome if outcome.ok or tries == 1 else await self.set_up(tries - 1)
+
+    async def set_up_untouched(self, commit: str, tries: int = 1) -> Outcome:
+        """For a checkout of `commit` in which nothing has run. On the target branch, what it makes is kept."""
+        if not self.source.setup:
+            return await self.set_up()
+        mirror = mirrors.mirror_of(self.machine.settings.home, self.source)
+        if not await mirror.contains(mirrors.TARGET, commit):
+            return await self.set_up_from_kept(commit, tries)
+        if self._shelf.is_usable and not await self._shelf.find(commit):
+            async with _first_set_ups[mirror.path]:  # those that start together wait for one
+                if not await self._shelf.find(commit):
+                    return await self._set_up_for_all(commit, tries)
+        return await self._copy_of_kept(commit) or await self._set_up_for_the_cache(commit, tries)
+
+    async def set_up_from_kept(self, commit: str, tries: int = 1) -> Outcome:
+        """Or else afresh. Nothing of this checkout is kept."""
+        return await self._copy_of_kept(commit) or await self.set_up(tries)
+
+    async def fork_to_set_up_first(self, commit: str) -> str:
+        """Where `commit` leaves the target branch, if no set-up is kept for that, and one is likely to fit both."""
+        if not self._shelf.is_usable or await self._shelf.find(commit):
+            return ""
+        mirror = mirrors.mirror_of(self.machine.settings.home, self.source)
+        fork = await mirror.run("merge-base", commit, mirrors.TARGET, ok=(0, 1))
+        if fork in ("", commit) or await self._shelf.find(fork):
+            return ""
+        changed = await mirror.names("diff", "-z", "--name-only", "--no-renames", fork, commit, "--")
+        return "" if any(map(dependency_files.is_one, changed)) else fork
+
+    async def is_still_set_up_for(self, *commits: str) -> bool:
+        """Whether it has the kept set-up that each of them would get."""
+        if not self.kept_set_up:
+            return False
+        found = [await self._fitting(commit) for commit in commits]
+        return all(kept and kept.name == self.kept_set_up for kept in found)
+
+    @property
+    def kept_set_up(self) -> str:
+        """The name of the kept one that it has; empty if its set-up is its own alone."""
+        return self._mark.read_text() if self.is_set_up else ""
+
+    async def _set_up_for_all(self, commit: str, tries: int) -> Outcome:
+        set_up = partial(self._set_up_for_the_cache, commit, tries)
+        outcome, trace = await set_up_traces.of(self.views.cwd, self.source.setup, set_up)
+        if outcome.ok:
+            kept = await self._shelf.keep(commit, trace, outcome)
+            self._mark.write_text("" if kept.trace.obstacle else kept.name)
+        return outcome
+
+    async def _set_up_for_the_cache(self, commit: str, tries: int) -> Outcome:
+        cache = await package_caches.lacking_for(self.machine.settings.home, self.source, commit)
+        if cache:
+            self.views.home.mkdir(mode=0o700, exist_ok=True)  # so that it starts empty
+        outcome = await self.set_up(tries)
+        if cache and outcome.ok:
+            await package_caches.keep(self.machine, self.source, self.views, cache)
+        return outcome
+
+    async def _copy_of_kept(self, commit: str) -> Outcome | None:
+        kept = await self._fitting(commit)
+        if not (kept and await self._shelf.copy_in(kept)):
+            return None
+        self._mark.write_text(kept.name)
+        return Outcome(0, "", refused=kept.refused)
+
+    async def _fitting(self, commit: str) -> Kept | None:
+        kept = await self._shelf.find(commit) if self._shelf.is_usable else None
+        return kept if kept and not kept.trace.obstacle else None
+
+    @property
+    def _shelf(self) -> Shelf:
+        return Shelf(self.machine, self.source, self.views)
 
     async def tear_down(self) -> Outcome:
         outcome = NOTHING_TO_DO
@@ -79,13 +157,20 @@ class Checkout:
 
 @asynccontextmanager
 async def ready(
-    machine: Machine, source: Source, sources: list[Source], commit: str, folder: Path, hooks: Sequence[Path] = ()
+    machine: Machine,
+    source: Source,
+    sources: list[Source],
+    commit: str,
+    folder: Path,
+    hooks: Sequence[Path] = (),
+    *,
+    afresh: bool = False,
 ) -> AsyncIterator[tuple[Checkout, Outcome]]:
     """A clean checkout of `commit`, with the copied files, and a home and ports of its own, and how its set-up went.
 
     `folder` comes from `folders.checkout`; afterwards it is torn down, and removed with its parent. Ask
     `permissions.for_source_commands` first. To serve from it, run `checkout.command(script, publish=True)` and connect
-    to 127.0.0.1 at `checkout.port`.
+    to 127.0.0.1 at `checkout.port`. `afresh` runs the set-up although a kept one would fit.
     """
     home = machine.settings.home
     checkout = Checkout(machine, source, folders.views(home, sources, own=source, cwd=folder, write=True))
@@ -94,17 +179,10 @@ async def ready(
     await copied_files.put_in(home, source, folder)
     commit_hooks.copy_into(folder, hooks)
     try:
-        yield checkout, await _set_up(checkout, commit)
+        if not afresh and (fork := await checkout.fork_to_set_up_first(commit)):
+            beside = folders.checkout_in(folder.parents[1], source, f"{folder.parent.name}-fork")
+            async with ready(machine, source, sources, fork, beside):
+                pass
+        yield checkout, await (checkout.set_up() if afresh else checkout.set_up_untouched(commit))
     finally:
         await asyncio.shield(checkout.clear_away())
-
-
-async def _set_up(checkout: Checkout, commit: str) -> Outcome:
-    """A source that has no package cache yet gets it from the first clean checkout of its target branch."""
-    machine, source = checkout.machine, checkout.source
-    is_first = not folders.caches(machine.settings.home, source).exists()
-    cache = await package_caches.lacking_for(machine.settings.home, source, commit) if is_first else ""
-    outcome = await checkout.set_up()
-    if cache and outcome.ok:
-        await package_caches.keep(machine, source, checkout.views, cache)
-    return outcome

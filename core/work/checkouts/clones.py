@@ -11,11 +11,12 @@ from core.base.sandbox.views import Views
 from core.base.system.git import GitFailure
 from core.base.system.refusal import Refusal
 from core.team.workspace.sources import Source, headed_by
-from core.work.checkouts import copied_files, package_caches
-from core.work.checkouts.checkouts import Checkout
+from core.work.checkouts import copied_files
+from core.work.checkouts.checkouts import NOTHING_TO_DO, Checkout
 from core.work.issues.issues import Issue
 from core.work.repositories import folders, mirrors, tree_rules
 
+SET_UP_TRIES = 2
 LARGEST_CHANGE = 100 * 2**20
 GIT = "git -c core.hooksPath=/dev/null -c core.fsmonitor=false -c commit.gpgSign=false -c core.quotePath=false"
 LEFT_BY_TOOLS = (
@@ -91,17 +92,18 @@ class Clone:
 
         `untouched_at` is the commit of a clone that has just been made, and in which nothing has run.
         """
-        home, cache = self.machine.settings.home, ""
-        if untouched_at and (cache := await package_caches.lacking_for(home, self.source, untouched_at)):
-            self.views.home.mkdir(mode=0o700, exist_ok=True)  # so that it starts empty
-        outcome = await self.checkout.set_up()
-        if not outcome.ok:
-            outcome = await self.checkout.set_up()
-        if cache and outcome.ok:
-            await package_caches.keep(self.machine, self.source, self.views, cache)
-        if untouched_at and self.source.setup:  # later, the builder's own work could not be told from it
+        if not untouched_at:
+            return await self.checkout.set_up(SET_UP_TRIES)
+        outcome = await self.checkout.set_up_untouched(untouched_at, SET_UP_TRIES)
+        if self.source.setup:  # later, the builder's own work could not be told from it
             await self.machine.runner.run(Command(EXCLUDE_WHAT_SETUP_MADE, self.views))
         return outcome
+
+    async def set_up_after_move(self, base: str) -> Outcome:
+        """Unless neither the new base nor the submitted work has touched anything that the set-up depends on."""
+        if await self.checkout.is_still_set_up_for(base, self.issue.commit or base):
+            return NOTHING_TO_DO
+        return await self.set_up()
 
     async def collect(self) -> str:
         """Commit everything, and bring it to the mirror as a bundle. Returns its tree."""

@@ -1,6 +1,7 @@
 """The user's untracked files that a source's clones need, such as a .env. They are copied in, and never committed."""
 
 import asyncio
+import hashlib
 import json
 import os
 import re
@@ -31,6 +32,7 @@ async def put_in(home: Path, source: Source, folder: Path) -> None:
         names = await asyncio.to_thread(_within_limits, source, await _wanted(home, source))
         copied = await asyncio.to_thread(_copy, source.folder, folder, names)
     _record(folder).write_text(json.dumps(copied))
+    _digest_file(folder).write_text(await asyncio.to_thread(_digest, folder, copied))
     (folder / ".git/info").mkdir(exist_ok=True)
     with (folder / ".git/info/exclude").open("ab") as exclude:
         exclude.writelines(os.fsencode("/" + re.sub(r"([][*?\\ ])", r"\\\1", name) + "\n") for name in copied)
@@ -38,6 +40,11 @@ async def put_in(home: Path, source: Source, folder: Path) -> None:
 
 def made_in(folder: Path) -> list[str]:
     return json.loads(_record(folder).read_text()) if _record(folder).exists() else []
+
+
+def digest_for(folder: Path) -> str:
+    """Of the files as they were copied in."""
+    return _digest_file(folder).read_text() if _digest_file(folder).exists() else ""
 
 
 async def pack(home: Path, archive: Path, source: int) -> dict[str, int]:
@@ -102,6 +109,15 @@ def _copy(origin: Path, folder: Path, names: list[str]) -> list[str]:
                 shutil.copy(origin / name, spot)
                 copied.append(name)
     return copied
+
+
+def _digest(folder: Path, names: list[str]) -> str:
+    each_one = [(name, hashlib.sha256((folder / name).read_bytes()).hexdigest()) for name in names]
+    return hashlib.sha256(ascii(each_one).encode()).hexdigest()
+
+
+def _digest_file(folder: Path) -> Path:
+    return folder.with_name(f".{folder.name}.copied-digest")
 
 
 def _record(folder: Path) -> Path:

@@ -33,15 +33,18 @@ KEPT = (
 """Downloads, and never settings."""
 
 # Where the file system can, the copy shares its blocks until one is written.
-_COPY = "cp -Rpc" if sys.platform == "darwin" else "cp -a --reflink=auto"
+COPY = "cp -Rpc" if sys.platform == "darwin" else "cp -a --reflink=auto"
 
 _locks: defaultdict[Path, asyncio.Lock] = defaultdict(asyncio.Lock)
 
 
 async def lacking_for(home: Path, source: Source, commit: str) -> str:
-    """The name of the cache that a set-up of `commit` is to make; empty if it is kept, or that is no commit for it."""
+    """The name of the cache that a set-up of this commit of the target branch is to make; empty if it is to make none.
+
+    One of an older commit does not take the place of a newer.
+    """
     mirror = mirrors.mirror_of(home, source)
-    if not (source.setup and await mirror.contains(mirrors.TARGET, commit)):
+    if folders.caches(home, source).exists() and commit != mirrors.tip_on_disk(mirror):
         return ""
     files = await dependency_files.listed(mirror, commit, source.setup)
     made_from = ascii((source.setup, sorted(source.environment.variables.items()), sorted(files.items())))
@@ -55,14 +58,14 @@ async def keep(machine: Machine, source: Source, views: Views, name: str) -> Non
     draft = folder / "draft"
     present = [each for each in KEPT if (views.home / each).is_dir()]
     script = " && ".join(
-        shlex.join(["mkdir", "-p", str(Path(each).parent)]) + f" && {_COPY} ~/{each}/. {each}" for each in present
+        shlex.join(["mkdir", "-p", str(Path(each).parent)]) + f" && {COPY} ~/{each}/. {each}" for each in present
     )
     async with _locks[folder]:
         if (folder / name).is_dir():
             return
         await folders.remove(folder)
         draft.mkdir(parents=True)
-        if not present or await _copied(machine, script, Views(draft, views.home, writable=(draft,))):
+        if not present or await copied(machine, script, Views(draft, views.home, writable=(draft,))):
             draft.rename(folder / name)
         await folders.remove(draft)
 
@@ -74,12 +77,12 @@ async def fill(machine: Machine, source: Source, home: Path) -> None:
     async with _locks[folder]:
         kept = next((each for each in folder.glob("packages-*") if any(each.iterdir())), None)
         await folders.remove(draft)
-        if kept and await _copied(machine, f"{_COPY} ./. ~", Views(kept, draft, readable=(kept,))):
+        if kept and await copied(machine, f"{COPY} ./. ~", Views(kept, draft, readable=(kept,))):
             draft.rename(home)
         await folders.remove(draft)
 
 
-async def _copied(machine: Machine, script: str, views: Views) -> bool:
+async def copied(machine: Machine, script: str, views: Views) -> bool:
     """By the runner, since a set-up may have left links there, and a cache may be too large for the disk."""
     outcome = await machine.runner.run(Command(script, views, seconds=machine.settings.check_seconds))
     if not outcome.ok:

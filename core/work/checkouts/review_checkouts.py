@@ -11,16 +11,17 @@ from core.work.repositories import folders, mirrors
 async def renew(clone: Clone) -> None:
     """From nothing, since our git must not run where a change's code has."""
     await remove(clone)
-    await mirrors.check_out(clone.machine.settings.home, clone.source, clone.issue.commit, _of(clone).views.cwd)
+    home, folder = clone.machine.settings.home, _of(clone).views.cwd
+    await mirrors.check_out(home, clone.source, clone.issue.commit, folder)
+    if clone.machine.worker or clone.source.folder.is_dir():
+        await copied_files.put_in(home, clone.source, folder)
 
 
-async def set_up_once(checkout: Checkout) -> Outcome:
+async def set_up_once(checkout: Checkout, commit: str) -> Outcome:
     """Before its first command. Most reviews run none, and so pay for no set-up."""
     if checkout.is_set_up or not rights.may_run_commands(checkout.machine, checkout.source):
         return NOTHING_TO_DO
-    if not checkout.views.home.exists():  # else a command has run there, and may have left links
-        await copied_files.put_in(checkout.machine.settings.home, checkout.source, checkout.views.cwd)
-    return await checkout.set_up()
+    return await checkout.set_up_from_kept(commit)
 
 
 async def remove(clone: Clone) -> None:

@@ -56,7 +56,7 @@ async def borrow(clone: Clone, lease: Lease) -> Outcome:
         token = await errands.ask("clone", into=bundle, turn=lease.turn.id)
         stored = await clone.restore(bundle)
     if held and held.base != base and may_set_up:
-        outcome = await clone.set_up()
+        outcome = await clone.set_up_after_move(base)
     _note(clone, _Held(token, base, stored))
     return outcome
 

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from core.base.system.text_length import clip
+from core.work.checkouts import kept_set_ups
 from core.work.proof import base_results, checks
 from core.work.proof.check_context import CheckContext
 from core.work.proof.checks import Plan, Result
@@ -52,6 +53,7 @@ async def _tried_twice(context: CheckContext, commit: str, base: str, plan: Plan
     first = await checks.attempt(context, commit, base, plan)
     if not first.failed or first.only_rewrites:
         return first
+    plan = replace(plan, afresh=first.may_lack_set_up)
     if first.failed_cases:
         again = await checks.attempt(context, commit, base, plan.narrowed_to(first.failed_cases), "recheck")
         mended = {case.id for case in again.run.passed}
@@ -59,6 +61,8 @@ async def _tried_twice(context: CheckContext, commit: str, base: str, plan: Plan
         if {case.id for case in lasting} & {case.id for case in again.failed_cases}:
             return replace(first.blaming(lasting), needed_second_try=lasting != first.failed_cases, fails_alone=True)
     second = await checks.attempt(context, commit, base, plan, "recheck")
+    if plan.afresh and not second.failed:
+        await kept_set_ups.distrust(context.machine.settings.home, context.source, first.kept_set_up)
     still_failing = {case.id for case in second.failed_cases}
     is_alike = bool(first.failed_cases) and all(case.id in still_failing for case in first.failed_cases)
     return replace(second, needed_second_try=not is_alike)

@@ -50,14 +50,14 @@ class CheckContext:
 
     @asynccontextmanager
     async def ready(
-        self, commit: str, purpose: str = "check", hooks: Sequence[Path] = ()
+        self, commit: str, purpose: str = "check", hooks: Sequence[Path] = (), *, afresh: bool = False
     ) -> AsyncIterator[tuple[Checkout, Outcome]]:
         """A clean checkout of `commit`, and how its set-up went. Time limits start once it has its slot."""
         folder = folders.checkout_in(self.folder, self.source, f"{purpose}-{commit[:12]}")
         async with (
             _turns[self.mirror.path] if self.source.environment.one_at_a_time else nullcontext(),
             check_slots.shared(self.machine.settings.checks_at_once).one(self.place),
-            checkouts.ready(self.machine, self.source, self.sources, commit, folder, hooks) as made,
+            checkouts.ready(self.machine, self.source, self.sources, commit, folder, hooks, afresh=afresh) as made,
         ):
             yield made
 

@@ -34,9 +34,11 @@ class Plan:
     on_base: bool = False
     only: tuple[CaseResult, ...] = ()
     """The tests to which the check is narrowed."""
+    afresh: bool = False
+    """Whether the set-up is run although a kept one would fit."""
 
     def narrowed_to(self, cases: tuple[CaseResult, ...]) -> "Plan":
-        return Plan(self.check, on_base=self.on_base, only=cases)
+        return Plan(self.check, on_base=self.on_base, only=cases, afresh=self.afresh)
 
 
 @dataclass(frozen=True)
@@ -71,6 +73,14 @@ class Result:
     """Those that its set-up was refused, and that nobody has denied."""
     refusals: str = ""
     """What it was refused on the network, for a report."""
+    kept_set_up: str = ""
+    """The name of the one that its checkout had, if any."""
+
+    @property
+    def may_lack_set_up(self) -> bool:
+        """Whether it has failed as it would if something were missing from a kept set-up."""
+        looks_so = not self.failed_cases or any(case.lacks_a_name for case in self.failed_cases)
+        return bool(self.failed and self.kept_set_up) and looks_so
 
     @property
     def needs_hosts(self) -> bool:
@@ -98,7 +108,7 @@ class Result:
 
 async def attempt(context: CheckContext, commit: str, base: str, plan: Plan, purpose: str = "check") -> Result:
     machine, source = context.machine, context.source
-    async with context.ready(commit, purpose, plan.hooks) as (checkout, set_up):
+    async with context.ready(commit, purpose, plan.hooks, afresh=plan.afresh) as (checkout, set_up):
         if not set_up.ok:
             return await set_up_failure(machine, source, set_up)
         # What the set-up rewrites, it may rewrite for everybody. A file of the change is mended by it in any case.
@@ -106,7 +116,7 @@ async def attempt(context: CheckContext, commit: str, base: str, plan: Plan, pur
         if excused and not plan.on_base:
             excused -= await context.changed_paths(base, commit)
         result = await _run_hooks(checkout, plan) or await _run_check(context, checkout, plan)
-        result = replace(result, regenerated=tuple(sorted(excused)))
+        result = replace(result, regenerated=tuple(sorted(excused)), kept_set_up=checkout.kept_set_up)
         rewritten = tuple(path for path in await rewritten_files.in_checkout(checkout, commit) if path not in excused)
         if rewritten:
             result = with_rewrites(result, plan, rewritten, await rewritten_files.report(checkout, commit, rewritten))

@@ -137,6 +137,7 @@ async def _plan(home: Path, source: Source, base: str, commit: str, request: Req
         if detected.check:
             break
     source.setup = detected.setup if request.setup is None else request.setup.strip()
+    source.setup_given = request.setup is not None
     source.check = detected.check.strip()
     source.environment_data = Environment(junit=request.junit).dump()
     return Plan(source.check, extras=detected.extras)

@@ -38,13 +38,17 @@ _known: dict[Path, tuple[str, dict[str, tuple[str, ...]]]] = {}
 """By mirror: the tip that was last read, and the hosts in each of its files' contents."""
 
 
+def is_one(path: str) -> bool:
+    return bool(_NAMES.fullmatch(path)) and not _NOT_OWN.search(path)
+
+
 async def listed(mirror: Repository, commit: str, also_named_in: str = "") -> dict[str, str]:
     """The id of each one's content, by its path. A set-up command may name further files, such as a script."""
     named = {word.removeprefix("./") for word in also_named_in.split()}
     found = {}
     for entry in await mirror.names("ls-tree", "-r", "-z", commit):
         facts, _, path = entry.partition("\t")
-        if (path in named or (_NAMES.fullmatch(path) and not _NOT_OWN.search(path))) and " blob " in facts:
+        if (path in named or is_one(path)) and " blob " in facts:
             found[path] = facts.rpartition(" ")[2]
     return dict(sorted(found.items(), key=lambda each: each[0].count("/"))[:MOST_FILES])
 

@@ -26,6 +26,10 @@ def caches(home: Path, source: Source) -> Path:
     return home / "caches" / str(source.id)
 
 
+def kept_set_ups(home: Path, source: Source) -> Path:
+    return home / "caches" / f"{source.id}-set-ups"
+
+
 def check_results(home: Path, source: Source) -> Path:
     return home / "caches" / f"{source.id}-results"
 

@@ -25,10 +25,10 @@ from core.base.system.refusal import Refusal
 from core.base.system.settings import Settings, save_settings, saved_settings, with_values
 from core.control.actions.admin.backup_acts import BUNDLE, NEVER_CARRIED
 from core.team.workspace.sources import Source
-from core.work.checkouts import clone_backups
+from core.work.checkouts import clone_backups, review_checkouts
 from core.work.checkouts.clones import Clone
 from core.work.issues.issues import Issue
-from core.work.repositories import folders, mirrors
+from core.work.repositories import folders
 from core.work.repositories.source_inspection import CLONED
 
 WORK = ("files", "mirrors", "issues", CLONED, uploads.FOLDER)
@@ -188,7 +188,7 @@ async def _revive_checkouts(machine: Machine, manifest: Manifest) -> list[str]:
 async def _revive(clone: Clone, whose: list[str]) -> None:
     machine, issue, source, home = clone.machine, clone.issue, clone.source, clone.machine.settings.home
     if "reviewer" in whose and issue.commit:
-        await mirrors.check_out(home, source, issue.commit, folders.checkout(home, issue, source, "reviewer"))
+        await review_checkouts.renew(clone)
     if "builder" not in whose:
         return
     await clone_backups.revive(clone, folders.workspace_of(home, issue) / BUNDLE)
