@@ -14,15 +14,17 @@ from core.base.store import remote_access
 from core.base.store.cluster import Cluster
 from core.base.store.database import fetch, fetch_value
 from core.control.actions import ask_effects
-from core.control.actions.admin import worker_acts
+from core.control.actions.admin import source_acts, worker_acts
 from core.control.actions.agents import agent_placement
 from core.control.actions.messages import person_messages
 from core.team.messages import asks
+from core.team.workspace import sources
 from tests.crew import ANN
-from tests.fakes.scripts import PING
+from tests.fakes.scripts import PING, for_each_mail, submit, write
 from tests.fleet import Echoes, Fleet, free_port
 from tests.islands import carry_over
 from tests.product import Product
+from tests.proofs import CHECK, FIX, PROJECT
 from tests.waiting import PATIENCE, eventually, wait_until
 
 WISHES = ["alpha", "beta", "gamma"]
@@ -168,3 +170,39 @@ def test_sigterm_lets_the_running_turn_answer_and_keeps_a_later_message(product,
     assert [message.text for message in telegram.messages(ANN)] == ["Heard ping-1"]
     product.up()
     telegram.wait_for(ANN, "ping-2")
+
+
+@pytest.mark.timeout(600)
+async def test_a_worker_proves_a_change_and_nothing_is_lost_when_it_is_killed_in_the_next_check(
+    product, model, repository, own_python
+):
+    """The check fails anywhere but on a worker, until the second change, with which it hangs only there."""
+    on_worker = "pwd | grep -q /state/checks/"
+    repository.commit(PROJECT | {"where.sh": f"{on_worker}\n"})
+    hangs = {"where.sh": f"if {on_worker}; then touch ~/hanging; sleep 600; fi\n"}
+    edits = [[lambda request, each=each: write(request, *each) for each in files.items()] for files in (FIX, hangs)]
+    model.script.builder = for_each_mail(*([*each, submit()] for each in edits))
+    async with Fleet(product, model, repository).running() as fleet:
+        fleet.launch("one", fleet.invite("one"))
+
+        async def card_for(wish):
+            async def find():
+                return next((ask for ask in await asks.open_in(fleet.workspace) if wish in ask.card_data), None)
+
+            return await eventually(find, f"a card for {wish}", 2 * PATIENCE)
+
+        async with fleet.in_store():
+            await fleet.until_ready(1)
+            (source,) = await sources.of(fleet.workspace)
+            await source_acts.configure_source(fleet.owner, source, check=f"sh where.sh && {CHECK}")
+            await person_messages.say(fleet.owner, fleet.home, "please add alpha")
+            assert "✅ Proven: test_refund fails without this change" in (await card_for("alpha")).card.text
+            await source_acts.configure_source(fleet.owner, source, check="sh where.sh")
+            await person_messages.say(fleet.owner, fleet.home, "please add beta")
+            theirs = fleet.machines["one"].home
+            await eventually(lambda: list(theirs.glob("checks/*/*/.*.home/hanging")), "the check to begin there")
+            fleet.islands["one"].kill()
+            await agent_placement.set_label(fleet.owner, fleet.workspace, "reviewer", "main")
+            card = await card_for("beta")
+            assert "✅ Checks passed" in card.card.text and "second try" not in card.card.text
+            assert await fetch_value("SELECT count(*) FROM errand WHERE of_worker <> 0") == 0

@@ -7,6 +7,7 @@ from pathlib import Path
 
 PARTS = {
     "issues": "clones",
+    "checks": "clones",
     "mirrors": "mirrors",
     "repositories": "mirrors",
     "sources": "reading copies",

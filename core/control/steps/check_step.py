@@ -11,7 +11,7 @@ from core.work.checkouts import review_checkouts
 from core.work.checkouts.clones import Clone
 from core.work.delivery import base_waits, changes, check_plans, issue_proofs, pulls
 from core.work.issues.issues import Issue
-from core.work.proof import blame, proof_text, prover
+from core.work.proof import blame, proof_text, worker_checks
 from core.work.proof.checks import Plan, Result
 from core.work.proof.proofs import Proof
 from core.work.repositories import mirrors
@@ -37,7 +37,7 @@ async def check(clone: Clone) -> None:
     if await base_waits.is_waiting(home, issue, source):
         return
     context = check_plans.context_for(machine, issue, clone.sources)
-    result, proof = await prover.prove(context, issue.commit, issue.base, plan)
+    result, proof = await worker_checks.prove(context, issue.commit, issue.base, plan)
     compared_with = await mirrors.sync(home, source) if result.is_shared else issue.base
     if compared_with != issue.base:  # the target branch may have been mended since
         result = await blame.compare(context, compared_with, plan, replace(result, is_shared=False))

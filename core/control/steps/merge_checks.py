@@ -12,7 +12,7 @@ from core.team.workspace.sources import Source
 from core.team.workspace.workspaces import changing
 from core.work.delivery import base_waits, check_plans, issue_proofs
 from core.work.issues import record
-from core.work.proof import blame, checks
+from core.work.proof import checks, worker_checks
 from core.work.proof.check_context import CheckContext
 from core.work.proof.checks import Plan
 from core.work.repositories import folders
@@ -40,7 +40,7 @@ async def _together(context: CheckContext, batch: Batch, plan: Plan) -> None:
     """A test may fail only if it fails on the base too, and the card of every change has named it."""
     last, issues = batch[-1], [link.entry.issue for link in batch]
     accepted = set.intersection(*(set(issue_proofs.of(issue).old_failures) for issue in issues))
-    result = await blame.screen(context, last.candidate, batch[0].onto, plan, accepted)
+    result = await worker_checks.screen(context, last.candidate, batch[0].onto, plan, accepted)
     if result.failed:
         last.suspect(plan)
         return
@@ -55,7 +55,7 @@ async def _together(context: CheckContext, batch: Batch, plan: Plan) -> None:
 
 async def _alone(context: CheckContext, link: Link, plan: Plan, links: Links) -> Outcomes:
     issue, tip = link.entry.issue, link.onto
-    result = await blame.judge(context, link.candidate, tip, plan)
+    result = await worker_checks.judge(context, link.candidate, tip, plan)
     has_new_failures = not set(result.old_failures) <= set(issue_proofs.of(issue).old_failures)
     if result.needs_a_person or has_new_failures:
         links.note_red(tip)

@@ -19,7 +19,7 @@ from core.work.checkouts.clones import Clone
 from core.work.delivery import changes, check_plans, issue_proofs, merges, public_text, pulls, pushes
 from core.work.delivery.pulls import Pull
 from core.work.issues import issue_moves, issues, record
-from core.work.proof import prover
+from core.work.proof import worker_checks
 from core.work.proof.checks import Plan, Result
 from core.work.repositories import mirrors
 
@@ -192,7 +192,7 @@ async def _prove_head(clone: Clone, pull: Pull) -> bool:
     if plan != Plan() and not await rights.for_source_commands(machine, source, issue.thread):
         return False
     context = check_plans.context_for(machine, issue, clone.sources)
-    result, proof = await prover.prove(context, pull.head, await _fork(clone), plan)
+    result, proof = await worker_checks.prove(context, pull.head, await _fork(clone), plan)
     if result.failed:
         await _have_it_mended(clone, pull, result)
         return False

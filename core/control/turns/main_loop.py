@@ -54,6 +54,7 @@ async def run_crew(machine: Machine, engines: Engines, presence: Presence, shutd
         knowledge_jobs(machine.settings.home) as nudges,
         asyncio.TaskGroup() as tasks,
     ):
+        await errands.withdraw_from(None)  # the steps that waited for them begin again
         nudges |= {mail.TURN_JOB: turns.nudge, issue_moves.STEP_JOB: steps.nudge, MERGE_JOB: merges.nudge}
         nudges |= {follow_ups.FOLLOW_UP_JOB: steps.nudge}
         tasks.create_task(queue.serve(presence, nudges | {errands.ERRAND_JOB: for_workers.nudge}))

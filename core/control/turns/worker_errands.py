@@ -1,4 +1,4 @@
-"""What the main machine does for turns that run on workers."""
+"""What the main machine does for turns and checks that run on workers."""
 
 from contextlib import nullcontext
 from functools import partial
@@ -15,7 +15,7 @@ from core.team.agents.agents import Agent, Role
 from core.team.turns import call_ledger
 from core.team.turns.leases import Lease, LeaseLost, Turn
 from core.team.workspace import attachment_sync
-from core.work.checkouts import copied_files, worker_loans
+from core.work.checkouts import commit_hooks, copied_files, worker_loans
 from core.work.checkouts.clones import Clone
 from core.work.issues.issues import Issue
 from core.work.repositories import worker_mirrors
@@ -31,6 +31,7 @@ def handlers(machine: Machine) -> dict[str, Handler]:
         "home": tell_home,
         "commits": partial(worker_mirrors.pack, home),
         "copies": partial(copied_files.pack, home),
+        "hooks": commit_hooks.pack,
         "file": partial(attachment_sync.send, home),
         "keep": partial(attachment_sync.keep, home),
         "clone": partial(_in_turn, _lend, machine),

@@ -1,10 +1,12 @@
-"""A worker's part of the crew: the turns of the agents that are placed on it, and nothing else."""
+"""A worker's part of the crew: the turns of the agents that are placed on it, and the checks that it is given."""
 
 import asyncio
 import logging
+from functools import partial
 
 from core.base.engines.catalogue import Engines
-from core.base.jobs import queue
+from core.base.jobs import errands, queue
+from core.base.jobs.lanes import Lanes
 from core.base.sandbox.machine import Machine
 from core.base.store.database import fetch
 from core.base.store.presence_connection import Presence
@@ -20,6 +22,8 @@ from core.team.messages import mail
 from core.work.checkouts import worker_clones
 from core.work.checkouts.clones import Clone
 from core.work.issues.issues import Issue
+from core.work.proof import check_slots, worker_checks
+from core.work.repositories import folders
 
 log = logging.getLogger(__name__)
 
@@ -36,7 +40,9 @@ async def report_in(machine: Machine, presence: Presence, worker: Worker) -> boo
         raise Refusal(f"The worker {worker.name} was removed from its team: it needs a new invitation.")
     if not await presence.hold(worker.lock):
         return False
-    await worker.change(home=str(machine.settings.home), slots=machine.settings.turns_at_once, seen=now())
+    settings = machine.settings
+    checks = check_slots.shared(settings.checks_at_once).size
+    await worker.change(home=str(settings.home), slots=settings.turns_at_once, checks=checks, seen=now())
     return True
 
 
@@ -44,8 +50,15 @@ async def run_worker(
     machine: Machine, engines: Engines, presence: Presence, worker: Worker, shutdown: Shutdown
 ) -> None:
     """Runs until it is cancelled."""
-    async with turn_lanes(machine, engines, presence, shutdown) as turns, asyncio.TaskGroup() as tasks:
-        tasks.create_task(queue.serve(presence, {mail.turn_job(worker.id): turns.nudge}))
+    await folders.remove(folders.checks_for_main(machine.settings.home))  # what a kill left
+    handlers = {worker_checks.ERRAND: partial(worker_checks.run_for_main, machine)}
+    async with (
+        turn_lanes(machine, engines, presence, shutdown) as turns,
+        Lanes(partial(errands.run_while_wanted, handlers)) as for_main,
+        asyncio.TaskGroup() as tasks,
+    ):
+        nudges = {mail.turn_job(worker.id): turns.nudge, errands.job_of(worker.id): for_main.nudge}
+        tasks.create_task(queue.serve(presence, nudges))
         tasks.create_task(_take_no_more(worker, shutdown))
         tasks.create_task(_leave_if_removed(presence, worker))
         tasks.create_task(worker_accounts.keep_trying(machine.settings, worker))
@@ -53,6 +66,8 @@ async def run_worker(
         while True:
             for (agent_id,) in await fetch(DUE, worker.id):
                 turns.nudge(agent_id)
+            for errand_id in await errands.unanswered(worker.id):
+                for_main.nudge(errand_id)
             await _clear_away(machine)
             await asyncio.sleep(SWEEP_SECONDS)
             await require_migrated()  # the main machine may have been updated

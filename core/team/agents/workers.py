@@ -1,4 +1,4 @@
-"""Workers: the other machines that run the team's turns. The main machine, on which `up` runs, has no row."""
+"""Workers: the other machines that run turns and checks. The main machine, on which `up` runs, has no row."""
 
 import re
 
@@ -25,6 +25,8 @@ class Worker(Row):
     """Those that work there; "" stands for its own default."""
     slots = Integer()
     """0 while it drains."""
+    checks = Integer()
+    """How many it runs at once."""
     seen = optional(Timestamptz)
     removed = Boolean()
 
@@ -39,7 +41,10 @@ class Worker(Row):
         return await is_present(self.lock)
 
     def fits(self, label: str, account: str) -> bool:
-        return not self.removed and label in ("", self.name, *self.labels) and account in self.accounts
+        return not self.removed and self.has_label(label) and account in self.accounts
+
+    def has_label(self, label: str) -> bool:
+        return label in ("", self.name, *self.labels)
 
 
 async def every() -> list[Worker]:

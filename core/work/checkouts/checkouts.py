@@ -177,7 +177,7 @@ async def ready(
     await checkout.clear_away()  # what a kill left
     await mirrors.check_out(home, source, commit, folder)
     await copied_files.put_in(home, source, folder)
-    commit_hooks.copy_into(folder, hooks)
+    await commit_hooks.copy_into(home, source, folder, hooks)
     try:
         if not afresh and (fork := await checkout.fork_to_set_up_first(commit)):
             beside = folders.checkout_in(folder.parents[1], source, f"{folder.parent.name}-fork")

@@ -1,11 +1,13 @@
 """The user's pre-commit and commit-msg hooks, as scripts for a clean checkout of the commit that they judge."""
 
+import base64
 import os
 import shlex
-import shutil
 from collections.abc import Sequence
 from pathlib import Path
 
+from core.base.jobs import errands
+from core.base.system import worker_home
 from core.team.workspace.sources import Source
 from core.work.repositories import mirrors
 
@@ -54,8 +56,21 @@ def script(source: Source, hook: Path, *, on_base: bool) -> str:
     return _COMMIT_MSG.format(run=run, which="-1 --no-merges HEAD" if on_base else "HEAD^..HEAD")
 
 
-def copy_into(folder: Path, hooks: Sequence[Path]) -> None:
+async def copy_into(home: Path, source: Source, folder: Path, hooks: Sequence[Path]) -> None:
     """With the scripts beside them, into a checkout in which no command has run yet."""
     (folder / COPIED).mkdir()
-    for file in {*hooks, *(each for hook in hooks for each in hook.parent.glob("*.sh") if each.is_file())}:
-        shutil.copy(file, folder / COPIED)
+    is_on_a_worker = bool(hooks and worker_home.worker_of(home))
+    files = await errands.ask("hooks", source=source.id) if is_on_a_worker else _read(hooks)
+    for name, content in files.items():
+        (folder / COPIED / name).write_bytes(base64.b64decode(content))
+        (folder / COPIED / name).chmod(0o755)
+
+
+async def pack(_: Path, source: int) -> dict[str, str]:
+    """On the main machine, for a worker."""
+    return _read(await find(await Source.get(source)))
+
+
+def _read(hooks: Sequence[Path]) -> dict[str, str]:
+    files = {*hooks, *(each for hook in hooks for each in hook.parent.glob("*.sh") if each.is_file())}
+    return {file.name: base64.b64encode(file.read_bytes()).decode() for file in files}

@@ -34,6 +34,11 @@ def check_results(home: Path, source: Source) -> Path:
     return home / "caches" / f"{source.id}-results"
 
 
+def checks_for_main(home: Path) -> Path:
+    """On a worker."""
+    return home / "checks"
+
+
 def workspace_of(home: Path, issue: Issue) -> Path:
     return home / "issues" / str(issue.id)
 

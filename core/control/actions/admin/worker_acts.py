@@ -7,7 +7,7 @@ import zlib
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 
-from core.base.jobs import queue
+from core.base.jobs import errands, queue
 from core.base.store.database import fetch, fetch_value, transaction
 from core.base.store.presence_connection import signal
 from core.base.store.remote_access import WORKERS
@@ -107,6 +107,7 @@ async def remove(person: Person, name: str, *, is_embedded: bool) -> ActResult[W
         await fetch(f"DROP ROLE IF EXISTS {_role_of(worker)}")
     await worker.change(removed=True)
     await queue.forget(mail.turn_job(worker.id))
+    await queue.forget(errands.job_of(worker.id))
     for workspace in await workspaces.every():
         async with workspaces.changing(workspace.id):
             for table in ("agent", "role"):

@@ -414,3 +414,35 @@ async def test_a_worker_that_falls_silent_in_mid_statement_is_shut_out(crew, add
     assert not await worker.is_present()
     await crew.say("ping-1")
     await crew.heard("Heard ping-1")
+
+
+ON_A_WORKER = "pwd | grep -q -e -state/checks/"
+
+
+async def test_a_worker_runs_the_users_hooks_and_the_merge_queues_check_in_its_sandbox(crew, add_worker, tmp_path):
+    crew.repository.write({".env": "KEY=1\n", ".git/hooks/pre-commit": f"#!/bin/sh\n{ON_A_WORKER} && ! ls ugly.txt\n"})
+    (crew.repository.path / ".git/hooks/pre-commit").chmod(0o755)
+    check = f"{ON_A_WORKER} && grep KEY .env && ! ls {crew.settings.home}/mirrors"
+    await source_acts.configure_source(crew.owner, crew.source, check=check, files=[".env"])
+    crew.cast.builder = for_each_mail([runs("touch ugly.txt"), submit()], [runs("mv ugly.txt neat.txt"), submit()])
+    await crew.start()
+    worker = await add_worker("big")
+    card = await crew.to_card("alpha")
+    assert "The pre-commit hook exited" in await record.as_text(await crew.issue())
+    crew.repository.commit({"other.txt": "moved on"})
+    await crew.answer(card, "merge")
+    await crew.issue(status="done")
+    assert not list(folders.checks_for_main(worker.home).iterdir())
+
+
+@pytest.mark.parametrize("fault", ["lacks a tool", "has no sandbox", "is not for builders"])
+async def test_a_check_stays_with_the_main_machine_where_a_worker_would_not_be_as_good(crew, add_worker, fault):
+    check = f"! {ON_A_WORKER}" if fault == "lacks a tool" else f"if {ON_A_WORKER}; then echo there >> notes.txt; fi"
+    await source_acts.configure_source(crew.owner, crew.source, check=check)
+    await crew.start()
+    worker = await add_worker("big", start=False)
+    await worker.start(**{"permissions": "trust"} if fault == "has no sandbox" else {})
+    if fault == "is not for builders":
+        await place(crew, builder="main")
+    assert "⚠️" not in (await crew.to_card("alpha")).card.text
+    assert (await crew.issue()).returned_by == []
