@@ -8,6 +8,7 @@ from pathlib import Path
 PARTS = {
     "issues": "clones",
     "checks": "clones",
+    "spares": "clones",
     "mirrors": "mirrors",
     "repositories": "mirrors",
     "sources": "reading copies",

@@ -9,6 +9,7 @@ from core.team.messages import asks
 from core.team.messages.cards import Card
 from core.team.workspace import events
 from core.team.workspace.sources import Source
+from core.work.checkouts import review_checkouts
 from core.work.checkouts.clones import Clone
 from core.work.delivery import changes, domains, merges, pulls
 from core.work.delivery.pulls import Pull
@@ -17,6 +18,7 @@ from core.work.issues.issues import Issue
 
 
 async def seek_approval(clone: Clone) -> None:
+    await review_checkouts.remove_if_large(clone)
     files = await changes.files(clone.machine.settings.home, clone.source, clone.issue.commit)
     pull = await pulls.of(clone.issue)
     login = await _login(clone) if clone.source.lands_on_remote and not (pull and pull.number) else ""

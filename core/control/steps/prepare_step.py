@@ -7,7 +7,7 @@ from core.control.steps.stale_guard import unless_moved
 from core.team.agents.agents import Agent
 from core.team.messages import mail
 from core.team.permissions import rights
-from core.work.checkouts import worker_loans
+from core.work.checkouts import spare_trees, worker_loans
 from core.work.checkouts.clones import Clone
 from core.work.delivery import base_waits, check_plans, pulls, pushes
 from core.work.issues import issue_moves, record
@@ -46,6 +46,7 @@ async def _create_or_move(clone: Clone) -> str:
     home, issue, source = clone.machine.settings.home, clone.issue, clone.source
     if not issue.onto:
         start = await pushes.start_of(home, source, await pulls.of(issue))
+        spare_trees.make_ahead(home, source, start)
         await clone.create(start)
         return start
     if issue.onto == LATEST:

@@ -5,7 +5,7 @@ from core.control.steps import pull_request_push
 from core.control.steps.stale_guard import unless_moved
 from core.team.permissions import host_asks
 from core.team.workspace import events
-from core.work.checkouts import review_checkouts, worker_loans
+from core.work.checkouts import review_checkouts, spare_trees, worker_loans
 from core.work.checkouts.clones import Clone
 from core.work.delivery import base_waits, changes
 from core.work.issues import issue_moves, record
@@ -26,6 +26,7 @@ async def tidy(clone: Clone) -> None:
         await base_waits.release(clone.source, [issue], "no issue waits for it any more.")
     await _tear_down(clone)
     await review_checkouts.remove(clone)
+    await spare_trees.drop_unless_needed(home, clone.source)
     how_to_fetch, has_commits_aside = "", False
     if issue.base and clone.folder.exists():
         tree, has_commits_aside = await clone.collect(), await clone.has_commits_aside()

@@ -19,7 +19,8 @@ from core.control.turns.main_loop import SWEEP_SECONDS, turn_lanes, warm_up
 from core.team.agents import workers
 from core.team.agents.workers import Worker
 from core.team.messages import mail
-from core.work.checkouts import worker_clones
+from core.team.workspace.sources import Source
+from core.work.checkouts import spare_trees, worker_clones
 from core.work.checkouts.clones import Clone
 from core.work.issues.issues import Issue
 from core.work.proof import check_slots, worker_checks
@@ -87,6 +88,8 @@ async def _leave_if_removed(presence: Presence, worker: Worker) -> None:
 
 
 async def _clear_away(machine: Machine) -> None:
+    for source in await Source.query("SELECT * FROM source"):
+        await spare_trees.drop_unless_needed(machine.settings.home, source)
     here = [int(each.name) for each in machine.settings.home.glob("issues/*") if each.name.isdigit()]
     sql = "SELECT * FROM issue WHERE id = ANY($1) AND closed IS NOT NULL AND step = '' AND source IS NOT NULL"
     for issue in await Issue.query(sql, here) if here else ():

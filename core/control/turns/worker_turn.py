@@ -65,6 +65,8 @@ async def fetch_checkout(machine: Machine, lease: Lease) -> None:
     if not machine.worker:
         if kind == "builder":
             await worker_loans.reclaim(clone)
+        elif issue.step in ("approval", "merging", "publishing", "published"):
+            await review_checkouts.renew_if_gone(clone)
         return
     named = COMMIT.findall(" ".join(each.body for each in await mail.waiting(lease.agent.id) if not each.from_agent))
     await worker_mirrors.bring(home, clone.source, [*filter(None, [issue.base, issue.commit]), *named[:20]])

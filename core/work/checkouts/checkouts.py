@@ -15,7 +15,15 @@ from core.base.sandbox.runner import Command, Outcome
 from core.base.sandbox.views import Views
 from core.team.permissions import rights
 from core.team.workspace.sources import Source
-from core.work.checkouts import checkout_env, checkout_hosts, commit_hooks, copied_files, package_caches, set_up_traces
+from core.work.checkouts import (
+    checkout_env,
+    checkout_hosts,
+    commit_hooks,
+    copied_files,
+    package_caches,
+    set_up_traces,
+    spare_trees,
+)
 from core.work.checkouts.kept_set_ups import Kept, Shelf
 from core.work.repositories import dependency_files, folders, mirrors
 
@@ -135,9 +143,11 @@ class Checkout:
         self._mark.unlink(missing_ok=True)
         return outcome
 
-    async def clear_away(self) -> None:
-        """With its home and its ports."""
+    async def clear_away(self, *, is_over: bool = False) -> None:
+        """With its home and its ports. `is_over` says that no command runs in it, so that it may serve as a spare."""
         await self.tear_down()
+        if is_over:
+            spare_trees.give_back(self.machine.settings.home, self.source, self.views.cwd)
         await folders.remove(self.views.cwd.parent)
 
     @property
@@ -175,7 +185,7 @@ async def ready(
     home = machine.settings.home
     checkout = Checkout(machine, source, folders.views(home, sources, own=source, cwd=folder, write=True))
     await checkout.clear_away()  # what a kill left
-    await mirrors.check_out(home, source, commit, folder)
+    await spare_trees.check_out(home, source, commit, folder)
     await copied_files.put_in(home, source, folder)
     await commit_hooks.copy_into(home, source, folder, hooks)
     try:
@@ -185,4 +195,4 @@ async def ready(
                 pass
         yield checkout, await (checkout.set_up() if afresh else checkout.set_up_untouched(commit))
     finally:
-        await asyncio.shield(checkout.clear_away())
+        await asyncio.shield(checkout.clear_away(is_over=True))

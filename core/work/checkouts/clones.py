@@ -11,7 +11,7 @@ from core.base.sandbox.views import Views
 from core.base.system.git import GitFailure
 from core.base.system.refusal import Refusal
 from core.team.workspace.sources import Source, headed_by
-from core.work.checkouts import copied_files
+from core.work.checkouts import copied_files, spare_trees
 from core.work.checkouts.checkouts import NOTHING_TO_DO, Checkout
 from core.work.issues.issues import Issue
 from core.work.repositories import folders, mirrors, tree_rules
@@ -80,12 +80,13 @@ class Clone:
     async def create(self, base: str, *, with_copies: bool = True) -> None:
         await self.checkout.tear_down()
         await folders.remove(self.views.home)
-        clone = await mirrors.check_out(self.machine.settings.home, self.source, base, self.folder, self.branch)
+        home = self.machine.settings.home
+        clone = await spare_trees.check_out(home, self.source, base, self.folder, self.branch, for_good=True)
         await clone.run("update-ref", f"refs/heads/{self.source.target}", base)
         (self.folder / ".git/info").mkdir(exist_ok=True)
         (self.folder / ".git/info/exclude").write_text("\n".join(LEFT_BY_TOOLS) + "\n")
         if with_copies:
-            await copied_files.put_in(self.machine.settings.home, self.source, self.folder)
+            await copied_files.put_in(home, self.source, self.folder)
 
     async def set_up(self, *, untouched_at: str = "") -> Outcome:
         """Run the source's set-up command, and keep what it leaves behind out of the builder's change.

@@ -2,17 +2,17 @@
 
 from core.base.sandbox.runner import Outcome
 from core.team.permissions import rights
-from core.work.checkouts import copied_files
+from core.work.checkouts import copied_files, spare_trees
 from core.work.checkouts.checkouts import NOTHING_TO_DO, Checkout
 from core.work.checkouts.clones import Clone
-from core.work.repositories import folders, mirrors
+from core.work.repositories import folders
 
 
 async def renew(clone: Clone) -> None:
     """From nothing, since our git must not run where a change's code has."""
     await remove(clone)
     home, folder = clone.machine.settings.home, _of(clone).views.cwd
-    await mirrors.check_out(home, clone.source, clone.issue.commit, folder)
+    await spare_trees.check_out(home, clone.source, clone.issue.commit, folder)
     if clone.machine.worker or clone.source.folder.is_dir():
         await copied_files.put_in(home, clone.source, folder)
 
@@ -26,6 +26,18 @@ async def set_up_once(checkout: Checkout, commit: str) -> Outcome:
 
 async def remove(clone: Clone) -> None:
     await _of(clone).clear_away()
+
+
+async def renew_if_gone(clone: Clone) -> None:
+    if not _of(clone).views.cwd.exists():
+        await renew(clone)
+
+
+async def remove_if_large(clone: Clone) -> None:
+    """After the verdict, since a card may wait for days. A reviewer that is asked something gets a new one."""
+    if spare_trees.is_large(_of(clone).views.cwd):
+        await remove(clone)
+    await spare_trees.drop_unless_needed(clone.machine.settings.home, clone.source)
 
 
 def _of(clone: Clone) -> Checkout:

@@ -1,6 +1,7 @@
 """Proves one commit: reads it, runs its checks, compares with the base, takes the change out, and puts faults in."""
 
 import time
+from collections.abc import Iterable
 from dataclasses import replace
 
 from core.knowledge.outlines import languages
@@ -18,7 +19,8 @@ WITH_RUNNERS = ("Python", "JavaScript", "TypeScript", "Go")
 async def prove(context: CheckContext, commit: str, base: str, plan: Plan) -> tuple[Result, Proof]:
     """The result says whose failure it is, if there is one."""
     began = time.monotonic()
-    findings = await inspector.inspect(context.mirror, base, commit, plan.check)
+    of_base = await inspector.blobs_of(context.mirror, base)
+    findings = await inspector.inspect(context.mirror, base, commit, plan.check, of_base)
     secrets = (*findings.secrets, *await _secrets_on_the_way(context, commit, base))
     proof = Proof(commit, base, plan.check, weakened=findings.weakened, secrets=tuple(dict.fromkeys(secrets)))
     proof = replace(proof, packages=findings.packages, unread=findings.unread)
@@ -28,7 +30,7 @@ async def prove(context: CheckContext, commit: str, base: str, plan: Plan) -> tu
     if result.failed:
         proof = replace(proof, failure=result.report)
     else:
-        before = await _run_on_base(context, base, plan, result)
+        before = await _run_on_base(context, base, plan, result, of_base)
         proof = _with_results(proof, findings, before, result)
         if result.run.cases:
             without, faults = await trials.run(context, proof, findings, before, result)
@@ -48,15 +50,17 @@ async def _secrets_on_the_way(context: CheckContext, commit: str, base: str) -> 
     return found
 
 
-async def _run_on_base(context: CheckContext, base: str, plan: Plan, result: Result) -> CheckRun:
+async def _run_on_base(
+    context: CheckContext, base: str, plan: Plan, result: Result, base_paths: Iterable[str]
+) -> CheckRun:
     """Also where the commit showed no test: the change may be what has silenced them."""
-    if plan.check and (result.run.cases or context.source.environment.junit or await _has_tests(context, base)):
+    if plan.check and (result.run.cases or context.source.environment.junit or _has_tests(base_paths)):
         return (await base_results.of(context, base, plan)).run
     return checks.NOT_RUN
 
 
-async def _has_tests(context: CheckContext, commit: str) -> bool:
-    for path in await context.mirror.names("ls-tree", "-r", "-z", "--name-only", commit):
+def _has_tests(paths: Iterable[str]) -> bool:
+    for path in paths:
         language = languages.of(path)
         if language == "Rust" or (language in WITH_RUNNERS and languages.is_test(path)):
             return True

@@ -39,6 +39,10 @@ def checks_for_main(home: Path) -> Path:
     return home / "checks"
 
 
+def spare_trees(home: Path, source: Source) -> Path:
+    return home / "spares" / str(source.id)
+
+
 def workspace_of(home: Path, issue: Issue) -> Path:
     return home / "issues" / str(issue.id)
 

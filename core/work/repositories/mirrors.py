@@ -124,7 +124,7 @@ async def fetch(into: Repository, origin: Path, refspec: str, *options: str) -> 
 async def check_out(home: Path, source: Source, commit: str, folder: Path, branch: str = "") -> Repository:
     """A new shared clone at `commit`. It has no remote, so there is nowhere to push to."""
     await folders.remove(folder)
-    clone = await _borrowing(folders.mirror(home, source), commit, folder)
+    clone = await borrowing(folders.mirror(home, source), commit, folder)
     await clone.run("checkout", "--quiet", "-B", branch or source.target, commit)
     await _fill_submodules(home, source, commit, folder)
     return clone
@@ -140,11 +140,11 @@ async def submodules_of(home: Path, source: Source, commit: str) -> dict[Path, s
 async def _fill_submodules(home: Path, source: Source, commit: str, folder: Path) -> None:
     for path, link in (await submodules_of(home, source, commit)).items() if (folder / ".gitmodules").exists() else ():
         if (folder / path).resolve() == folder.resolve() / path:
-            inner = await _borrowing(folders.mirror(home, source), link, folder / path)
+            inner = await borrowing(folders.mirror(home, source), link, folder / path)
             await inner.run("checkout", "--quiet", "--force", "--detach", link)
 
 
-async def _borrowing(mirror: Path, commit: str, folder: Path) -> Repository:
+async def borrowing(mirror: Path, commit: str, folder: Path) -> Repository:
     await _init(folder, _format_of(commit))
     (folder / ".git/objects/info/alternates").write_text(f"{mirror / 'objects'}\n")
     if (mirror / "shallow").exists():

@@ -3,8 +3,8 @@
 import os
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from typing import Any
+from dataclasses import replace
+from typing import Any, NamedTuple
 
 from core.base.system.git import Repository
 from core.base.system.helper_process import Worker, WorkerDied
@@ -27,16 +27,20 @@ _ORDER = ("settings", "test", "snapshot", "source", "data", "other")
 _SCRIPT = re.compile(r"(^|/)(package\.json|(GNUm|M|m)akefile|[Jj]ustfile)$|^(tox\.ini|pyproject\.toml)$|\.sh$")
 
 
-@dataclass(frozen=True)
-class _Blob:
+class Blob(NamedTuple):
     id: str
     size: int
 
 
-async def inspect(git: Repository, base: str, commit: str, check: str) -> Findings:
-    """`check` is the command that runs the tests: only scripts and settings that it reaches can weaken it."""
-    old, new = await _blobs(git, base), await _blobs(git, commit)
-    changed = sorted(path for path in old.keys() | new.keys() if old.get(path) != new.get(path))
+async def inspect(git: Repository, base: str, commit: str, check: str, old: dict[str, Blob] | None = None) -> Findings:
+    """`check` is the command that runs the tests: only scripts and settings that it reaches can weaken it.
+
+    `old` is `blobs_of` the base, if that is at hand.
+    """
+    old = await blobs_of(git, base) if old is None else old
+    changed = sorted(await git.names("diff", "-z", "--name-only", "--no-renames", base, commit, "--"))
+    new = await _blobs_after(git, commit, old, changed)
+    changed = [path for path in changed if old.get(path) != new.get(path)]
     wanted = _within_limits(changed, old, new)
     scripts = [path for path in old if _may_be_a_script(path, check) and old[path].size <= LARGEST_FILE]
     scripts = sorted(scripts, key=lambda path: path.count("/"))[:MOST_SCRIPTS]
@@ -51,17 +55,26 @@ async def inspect(git: Repository, base: str, commit: str, check: str) -> Findin
     return replace(findings, affected_files=tuple(dict.fromkeys([*findings.affected_files, *users])))
 
 
-async def _blobs(git: Repository, commit: str) -> dict[str, _Blob]:
+async def _blobs_after(git: Repository, commit: str, old: dict[str, Blob], changed: list[str]) -> dict[str, Blob]:
+    if not 0 < len(changed) <= MOST_NAMES:
+        return await blobs_of(git, commit)
+    new = dict(old)
+    for path in changed:
+        new.pop(path, None)
+    return new | await blobs_of(git, commit, *changed)
+
+
+async def blobs_of(git: Repository, commit: str, *paths: str) -> dict[str, Blob]:
     """A submodule is one that is past every limit."""
     found = {}
-    for entry in await git.names("ls-tree", "-r", "-l", "-z", "--full-tree", commit):
+    for entry in await git.names("ls-tree", "-r", "-l", "-z", "--full-tree", commit, "--", *paths):
         about, _, path = entry.partition("\t")
         _, _, name, size = about.split()
-        found[path] = _Blob(name, int(size) if size.isdigit() else MOST_BYTES)
+        found[path] = Blob(name, int(size) if size.isdigit() else MOST_BYTES)
     return found
 
 
-def _within_limits(changed: list[str], old: dict[str, _Blob], new: dict[str, _Blob]) -> list[str]:
+def _within_limits(changed: list[str], old: dict[str, Blob], new: dict[str, Blob]) -> list[str]:
     wanted, room = [], MOST_BYTES
     for path in sorted(changed, key=lambda path: _ORDER.index(file_roles.of(path))):
         sizes = [side[path].size for side in (old, new) if path in side]
@@ -76,7 +89,7 @@ def _may_be_a_script(path: str, check: str) -> bool:
     return bool(_SCRIPT.search(path)) or (has_no_ending and (path in check or path.startswith(("script", "bin/"))))
 
 
-async def _texts(git: Repository, blobs: dict[str, _Blob], paths: Sequence[str]) -> dict[str, str]:
+async def _texts(git: Repository, blobs: dict[str, Blob], paths: Sequence[str]) -> dict[str, str]:
     there = {path: blobs[path] for path in paths if path in blobs}
     output = os.fsencode(await git.run("cat-file", "--batch", stdin="".join(f"{b.id}\n" for b in there.values())))
     texts, start = {}, 0
@@ -120,7 +133,7 @@ def loaded(answer: dict[str, Any]) -> Findings:
     return Findings(**found)
 
 
-def _with_unseen(findings: Findings, unseen: list[str], old: dict[str, _Blob], new: dict[str, _Blob]) -> Findings:
+def _with_unseen(findings: Findings, unseen: list[str], old: dict[str, Blob], new: dict[str, Blob]) -> Findings:
     """Adds what the paths alone tell of the files that were not read."""
     roles = {path: file_roles.of(path) for path in unseen}
     sources = [path for path in unseen if roles[path] == "source"]
