@@ -178,8 +178,9 @@ async def test_a_worker_proves_a_change_and_nothing_is_lost_when_it_is_killed_in
 ):
     """The check fails anywhere but on a worker, until the second change, with which it hangs only there."""
     on_worker = "pwd | grep -q /state/checks/"
-    repository.commit(PROJECT | {"where.sh": f"{on_worker}\n"})
-    hangs = {"where.sh": f"if {on_worker}; then touch ~/hanging; sleep 600; fi\n"}
+    hangs = {"hang.txt": "yes\n"}
+    there = "[ ! -f hang.txt ] || { touch ~/hanging; sleep 600; }"
+    repository.commit(PROJECT | {"where.sh": f"if {on_worker}; then {there}; else [ -f hang.txt ]; fi\n"})
     edits = [[lambda request, each=each: write(request, *each) for each in files.items()] for files in (FIX, hangs)]
     model.script.builder = for_each_mail(*([*each, submit()] for each in edits))
     async with Fleet(product, model, repository).running() as fleet:

@@ -419,7 +419,7 @@ async def test_a_worker_that_falls_silent_in_mid_statement_is_shut_out(crew, add
 ON_A_WORKER = "pwd | grep -q -e -state/checks/"
 
 
-async def test_a_worker_runs_the_users_hooks_and_the_merge_queues_check_in_its_sandbox(crew, add_worker, tmp_path):
+async def test_a_worker_runs_the_users_hooks_and_the_merge_queues_check_in_its_sandbox(crew, add_worker):
     crew.repository.write({".env": "KEY=1\n", ".git/hooks/pre-commit": f"#!/bin/sh\n{ON_A_WORKER} && ! ls ugly.txt\n"})
     (crew.repository.path / ".git/hooks/pre-commit").chmod(0o755)
     check = f"{ON_A_WORKER} && grep KEY .env && ! ls {crew.settings.home}/mirrors"
@@ -429,6 +429,7 @@ async def test_a_worker_runs_the_users_hooks_and_the_merge_queues_check_in_its_s
     worker = await add_worker("big")
     card = await crew.to_card("alpha")
     assert "The pre-commit hook exited" in await record.as_text(await crew.issue())
+    (crew.repository.path / ".git/hooks/pre-commit").unlink()
     crew.repository.commit({"other.txt": "moved on"})
     await crew.answer(card, "merge")
     await crew.issue(status="done")
