@@ -7,6 +7,7 @@ The guard looks at the rest several times a second.
 import asyncio
 import os
 import signal
+import sys
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -55,6 +56,7 @@ class Guard:
         self._memory, self._processes = limits.memory, limits.most_processes
         self._disk = DiskShare(folders, limits.disk_mb * MB)
         self._group = parents.new_group(self._memory, self._processes) if parents else None
+        self._scarce = min(MEMORY_RESERVE, machines_memory() // 10)
         self._is_overdrawn = False
         self._watched: tuple[int, Callable[[], int]] | None = None
         self._one_look = asyncio.Lock()
@@ -136,11 +138,15 @@ class Guard:
         import psutil
 
         self._look_at_group()
+        memory = psutil.virtual_memory()
+        most = self._memory // 4 if memory.available < self._scarce else self._memory
+        # Finding its processes means reading all of the machine's, and is needless while all together take little.
+        may_have_too_many = not self._group and (sys.platform != "linux" or _tasks_on_the_machine() > self._processes)
+        if not (may_have_too_many or memory.total - memory.available > most // 2):
+            return
         tree = _tree(pid)
-        if not self._group and _total(tree, lambda each: each.num_threads()) > self._processes:
+        if may_have_too_many and _total(tree, lambda each: each.num_threads()) > self._processes:
             self._say_too_many_processes()
-        is_scarce = psutil.virtual_memory().available < min(MEMORY_RESERVE, machines_memory() // 10)
-        most = self._memory // 4 if is_scarce else self._memory
         # The quick sum counts shared memory once for each process that has it.
         if _total(tree, lambda each: each.memory_info().rss) > most and _total(tree, _own_memory) > most:
             self._say_too_much_memory(most)

@@ -14,3 +14,10 @@ def remove(folder: Path) -> None:
         removal = subprocess.run(["rm", "-rf", folder], capture_output=True, text=True, errors="replace")
         if removal.returncode:
             raise OSError(removal.stderr[-600:].strip())
+
+
+def remove_large(folder: Path) -> None:
+    """A thread that removes files by the thousand would spend its time waiting for Python's lock."""
+    if folder.is_dir() and not folder.is_symlink():
+        subprocess.run(["rm", "-rf", folder], capture_output=True)
+    remove(folder)

@@ -35,9 +35,11 @@ async def renew_if_gone(clone: Clone) -> None:
 
 async def remove_if_large(clone: Clone) -> None:
     """After the verdict, since a card may wait for days. A reviewer that is asked something gets a new one."""
-    if spare_trees.is_large(_of(clone).views.cwd):
-        await remove(clone)
-    await spare_trees.drop_unless_needed(clone.machine.settings.home, clone.source)
+    home, checkout = clone.machine.settings.home, _of(clone)
+    if spare_trees.is_large(checkout.views.cwd):
+        await checkout.tear_down()
+        spare_trees.discard(home, clone.source, checkout.views.cwd.parent)
+    await spare_trees.drop_unless_needed(home, clone.source)
 
 
 def _of(clone: Clone) -> Checkout:

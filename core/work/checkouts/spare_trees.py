@@ -10,8 +10,9 @@ import logging
 import os
 import secrets
 import shutil
-import stat
+import subprocess
 import sys
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path, PurePosixPath
 
@@ -27,6 +28,7 @@ log = logging.getLogger(__name__)
 LARGE = 3000
 """Files."""
 MOST_SPARES = 2
+LONGEST_WAIT_SECONDS = 1.5
 _KEEP_TRUE_TIMES = ("ext4", "xfs", "btrfs", "zfs", "f2fs", "overlay")
 """On others, such as tmpfs, a write through mapped memory may leave a file's times alone."""
 _NEEDED = "SELECT count(*) FROM issue WHERE source = $1 AND step IN ('preparing', 'building', 'checking')"
@@ -34,6 +36,7 @@ _NEEDED = "SELECT count(*) FROM issue WHERE source = $1 AND step IN ('preparing'
 _spares: dict[Path, list[Path]] = {}
 """By their source's folder. Whatever else lies there is being made or removed, or was left by a kill."""
 _being_made: dict[Path, asyncio.Task[None]] = {}
+_removals: dict[Path, asyncio.Task[None]] = {}
 
 
 async def check_out(
@@ -42,7 +45,7 @@ async def check_out(
     """As `mirrors.check_out`, from a spare if there is one. One that is taken `for_good` leaves it to a check."""
     shelf = folders.spare_trees(home, source)
     await asyncio.gather(folders.remove(folder), folders.remove(_seal_of(folder)))
-    if not (for_good or _spares.get(shelf)) and (task := _being_made.pop(shelf, None)):
+    if not (for_good or _spares.get(shelf)) and (task := _being_made.get(shelf)):
         await asyncio.wait([task])
     is_to_be_had = len(_spares.get(shelf, ())) > (1 if for_good else 0)
     if not (is_to_be_had and await _from_spare(home, source, commit, folder, branch)):
@@ -75,14 +78,38 @@ def make_ahead(home: Path, source: Source, commit: str) -> None:
         _being_made[shelf] = asyncio.create_task(_make(home, source, commit), context=contextvars.Context())
 
 
+def discard(home: Path, source: Source, folder: Path) -> None:
+    """It is gone at once, and its space soon."""
+    (shelf := folders.spare_trees(home, source)).mkdir(parents=True, exist_ok=True)
+    _begin_removal(folder.rename(shelf / secrets.token_hex(8)))
+
+
 async def drop_unless_needed(home: Path, source: Source) -> None:
+    """A slow disk is not waited for."""
     shelf = folders.spare_trees(home, source)
-    if not shelf.exists() or await fetch_value(_NEEDED, source.id):
+    if not shelf.exists():
         return
-    if task := _being_made.pop(shelf, None):
-        await asyncio.wait([task])
-    _spares.pop(shelf, None)
-    await asyncio.gather(*map(folders.remove, list(shelf.iterdir())))
+    if not await fetch_value(_NEEDED, source.id):
+        while (task := _being_made.get(shelf)) and not task.done():
+            await asyncio.wait([task])
+        _spares.pop(shelf, None)
+        for folder in shelf.iterdir():
+            _begin_removal(folder)
+    if removals := [task for folder, task in _removals.items() if folder.parent == shelf]:
+        await asyncio.wait(removals, timeout=LONGEST_WAIT_SECONDS)
+
+
+def _begin_removal(folder: Path) -> None:
+    async def remove() -> None:
+        try:
+            await folders.remove(folder)
+        except OSError as error:  # it is tried again with the next
+            log.info("%s could not be removed: %s", folder, error)
+        finally:
+            del _removals[folder]
+
+    if folder not in _removals:
+        _removals[folder] = asyncio.create_task(remove(), context=contextvars.Context())
 
 
 async def _make(home: Path, source: Source, commit: str) -> None:
@@ -142,19 +169,29 @@ def _scrub(top: Path, seal: Path, tracked: list[str]) -> bool:
     if _manner_of(str(top)) != usual:
         return False
     files, inner = set(tracked), _folders_of(tracked)
-    left = [""]
-    while left:
-        parent = left.pop()
-        for entry in list(os.scandir(f"{top}/{parent}")):
-            name, facts = parent + entry.name, entry.stat(follow_symlinks=False)
-            if not stat.S_ISDIR(facts.st_mode):
-                if name not in files or facts.st_ctime_ns >= sealed_at:
-                    Path(entry.path).unlink()
-            elif name in inner and _manner_of(entry.path) == usual:
-                left.append(f"{name}/")
-            else:
-                folder_removal.remove(Path(entry.path))
+    kept_folders = {""}
+    for kind, changed_at, name in _listing(top):
+        if name.rpartition("/")[0] not in kept_folders:
+            continue
+        if kind != "d":
+            if name not in files or changed_at >= sealed_at:
+                (top / name).unlink()
+        elif name in inner and (changed_at < sealed_at or _manner_of(f"{top}/{name}") == usual):
+            kept_folders.add(name)
+        else:
+            folder_removal.remove_large(top / name)
     return True
+
+
+def _listing(top: Path) -> Iterator[tuple[str, int, str]]:
+    """Each entry's kind, ctime and path, a folder before what is in it. A walk in Python would fight for its lock."""
+    find = subprocess.run(["find", top, "-mindepth", "1", "-printf", r"%y %C@ %P\0"], capture_output=True)
+    if find.returncode:
+        raise OSError(os.fsdecode(find.stderr[-300:]))
+    for entry in os.fsdecode(find.stdout).split("\0")[:-1]:
+        kind, time, name = entry.split(" ", 2)
+        seconds, _, fraction = time.partition(".")
+        yield kind, int(seconds + fraction[:9].ljust(9, "0")), name
 
 
 def _folders_of(files: list[str]) -> set[str]:

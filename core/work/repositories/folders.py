@@ -84,7 +84,7 @@ def views(
 
 
 async def remove(folder: Path) -> None:
-    await asyncio.to_thread(folder_removal.remove, folder)
+    await asyncio.to_thread(folder_removal.remove_large, folder)
 
 
 def _leaf(source: Source) -> str:

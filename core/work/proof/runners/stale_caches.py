@@ -31,7 +31,7 @@ def expire(site: Site) -> None:
             _drop_bytecode(folder)
         for name in names if last_run else ():
             with suppress(OSError):
-                times = (folder / name).lstat()
+                times = os.lstat(f"{folder}/{name}")
                 if times.st_mtime_ns < last_run <= times.st_ctime_ns:
                     os.utime(folder / name, follow_symlinks=False)
 
