@@ -25,7 +25,7 @@ FIX = {"shop.py": "PRICE = 2\n", "test_price.py": TEST.format("price", "assert s
 
 
 def large(folder, count, *, with_test):
-    files = {f"part{n // 1000}/m{n // 50}/f{n}.txt": f"This is file {n}.\n" * 20 for n in range(count)}
+    files = {f"part{n // 1000}/m{n // 50}/f{n}.dat": f"This is file {n}.\n" * 20 for n in range(count)}
     if with_test:
         files |= {"shop.py": "PRICE = 1\n", "test_shop.py": TEST.format("shop", "assert shop.PRICE")}
     repository = UserRepository(folder, files={})
