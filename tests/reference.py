@@ -1,4 +1,4 @@
-"""Writes docs/reference.md from the commands and settings themselves: python -m tests.reference"""
+"""Writes docs/reference.md and the summaries of `--help` from the commands and settings: python -m tests.reference"""
 
 from pathlib import Path
 
@@ -53,6 +53,11 @@ def limit_rows():
         yield from (f"| {limit.what} | {limit.most:,} |" for limit in limits)
 
 
+def summaries():
+    commands = (main.cli.get_command(click.Context(main.cli), name) for name in main.MODULES)
+    return "".join(f"{each.name} {each.short_help}\n" for each in commands)
+
+
 def page():
     return "\n".join(
         [
@@ -93,3 +98,4 @@ def page():
 
 if __name__ == "__main__":
     PAGE.write_text(page(), encoding="utf-8")
+    main.SUMMARIES.write_text(summaries(), encoding="utf-8")

@@ -1,12 +1,23 @@
+import subprocess
+import sys
+
 import click
 
 from bot.cli import main
 from core.base.system.settings import Settings
 from tests import reference
+from tests.product import PROGRAM
 
 
 def test_the_reference_page_is_what_the_code_would_write():
     assert reference.PAGE.read_text(encoding="utf-8") == reference.page(), "run: python -m tests.reference"
+
+
+def test_help_has_each_commands_own_summary_and_imports_none_of_them():
+    assert main.SUMMARIES.read_text(encoding="utf-8") == reference.summaries(), "run: python -m tests.reference"
+    done = subprocess.run([sys.executable, "-X", "importtime", PROGRAM, "--help"], capture_output=True, text=True)
+    assert "File, find, change" in done.stdout
+    assert "bot.cli.main" in done.stderr and "pydantic" not in done.stderr and "piccolo" not in done.stderr
 
 
 def every_command(group):

@@ -3,6 +3,7 @@
 import importlib
 import os
 import sys
+from pathlib import Path
 
 import click
 
@@ -75,6 +76,8 @@ ON_A_WORKER = (
     "prove",
 )
 """The rest need what only the main machine has: the user's repositories, sent files, or the chat."""
+SUMMARIES = Path(__file__).with_name("command_summaries.txt")
+"""So that `--help` need not import every command. `python -m tests.reference` writes it from their docstrings."""
 LONGEST_SUMMARY = 200
 WSL_STEPS = (
     "pocketcrew runs on Windows inside WSL: run `wsl --install` in PowerShell as administrator, restart, open Ubuntu, "
@@ -96,10 +99,10 @@ class _Commands(click.Group):
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         width = max(map(len, MODULES))
+        summaries = dict(line.split(" ", 1) for line in SUMMARIES.read_text(encoding="utf-8").splitlines())
         for topic, names in TOPICS.items():
-            commands = filter(None, (self.get_command(ctx, name) for name in names))
             with formatter.section(topic):
-                formatter.write_dl([(f"{each.name:{width}}", each.get_short_help_str()) for each in commands])
+                formatter.write_dl([(f"{name:{width}}", summaries[name]) for name in names])
 
 
 def _sum_up(command: click.Command) -> None:

@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 from core.base.store.database import fetch
 from core.base.system.helper_process import Worker
@@ -93,7 +94,9 @@ async def _apply(source: Source, tree: Tree, difference: _Difference, parser: Wo
     if len(changed) >= WORTH_ANALYZING:
         await fetch("ANALYZE source_file")  # or the planner takes it for as small as it was
     above_too = not difference.is_all_else_drawn or before != await file_survey.as_seen_from_above(source, watched)
-    pages = await page_refresh.redraw(source, counting, above_too=above_too)
+    pages = await page_refresh.redraw(
+        source, counting, partial(progress, f"pages of {source.name}"), above_too=above_too
+    )
     return Synced(source.name, len(counting), len(changed), len(gone), pages)
 
 

@@ -33,16 +33,15 @@ def show_wrapped(text: str, indent: str = "") -> None:
 
 
 def show_table(rows: list[dict[str, Any]]) -> None:
-    from rich.console import Console
-    from rich.table import Table
-    from rich.text import Text
+    """Only a terminal gets long cells wrapped: a program that reads the output wants a row on a line."""
+    from bot.cli.common import table_layout
 
-    table = Table(box=None, pad_edge=False)
-    for name in rows[0]:
-        table.add_column(name.replace("_", " "), overflow="fold")
-    for row in rows:
-        table.add_row(*(Text(_harmless("" if value is None else str(value))) for value in row.values()))
-    Console().print(table)
+    heading = [name.replace("_", " ") for name in rows[0]]
+    cells = [[_harmless("" if value is None else str(value)).expandtabs() for value in row.values()] for row in rows]
+    width = shutil.get_terminal_size().columns if sys.stdout.isatty() else None
+    first, *rest = table_layout.laid_out([heading, *cells], width)
+    click.secho(first, bold=True)
+    click.echo("\n".join(rest))
 
 
 def show_card(ask: Ask, *, with_command: bool = True) -> None:

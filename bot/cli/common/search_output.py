@@ -1,25 +1,34 @@
-"""What `kb search` and `issue similar` share."""
+"""What `kb search`, `kb index` and `issue similar` share."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+import sys
 
 import click
 
 from core.base.search.index_entries import Progress
 
+WORTH_TELLING = 100
 TEXT = click.argument("text", nargs=-1, required=True)
 LIMIT = click.option("--limit", type=int, default=10, show_default=True, help="How many to show.")
 
 
-@contextmanager
-def progress_bar() -> Iterator[Progress]:
-    from rich.console import Console
-    from rich.progress import Progress as Bars
+def progress_lines(*, quiet: bool) -> Progress:
+    """One line that changes at a terminal, and elsewhere a line for each tenth."""
+    told: set[tuple[str, int]] = set()
 
-    console = Console(stderr=True)
-    with Bars(console=console, transient=True, disable=not console.is_terminal) as bars:
-        bar = bars.add_task("Getting ready", total=None)
-        yield lambda what, done, total: bars.update(bar, description=f"Indexing {what}", completed=done, total=total)
+    def tell(what: str, done: int, total: int) -> None:
+        line, tenth = f"Indexing {what}: {done:,} of {total:,}", (what, done * 10 // max(total, 1))
+        if sys.stderr.isatty():
+            click.echo(f"\r\x1b[K{line if done < total else ''}", err=True, nl=False)
+        elif done and total >= WORTH_TELLING and tenth not in told and not quiet:
+            told.add(tenth)
+            click.echo(line, err=True)
+
+    return tell
+
+
+def clear_progress() -> None:
+    if sys.stderr.isatty():
+        click.echo("\r\x1b[K", err=True, nl=False)
 
 
 def remark(note: str) -> None:

@@ -2,7 +2,7 @@
 
 import click
 
-from bot.cli.common.search_output import LIMIT, TEXT, progress_bar, remark
+from bot.cli.common.search_output import LIMIT, TEXT, progress_lines, remark
 from bot.cli.common.session import Session, with_session
 from core.base.search import model, queries, search_processes
 from core.base.store.presence_connection import is_up
@@ -38,6 +38,5 @@ async def _embed_issues(session: Session, workspace_id: int) -> None:
     """Nothing else is going to. Of a great many, the look-up embeds only its best candidates."""
     backlog = issue_index.backlog(workspace_id)
     if waiting := await backlog.ids(model.known(session.settings).stamp or "any"):
-        with progress_bar() as progress:
-            wanted = [backlog] if len(waiting) <= MOST_WAITED_FOR else []
-            await embedding_acts.fill(session.settings, wanted, search_processes.embedder(), progress, insist=False)
+        wanted, progress = [backlog] if len(waiting) <= MOST_WAITED_FOR else [], progress_lines(quiet=session.as_json)
+        await embedding_acts.fill(session.settings, wanted, search_processes.embedder(), progress, insist=False)

@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
+import pgqueuer  # noqa: F401  # with the rest, while Postgres starts
+
 from bot.chat.outgoing import outbox
 from bot.cli.common.screen import show, show_event
 from bot.cli.process import chat_platforms, restart_loop

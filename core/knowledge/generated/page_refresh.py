@@ -2,7 +2,7 @@
 
 import asyncio
 import posixpath
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 
 from core.knowledge.generated import file_pages, file_survey, overviews
 from core.knowledge.generated.source_map import Atlas
@@ -12,14 +12,21 @@ from core.team.workspace.sources import Source
 PAGES_AT_ONCE = 25
 
 
-async def redraw(source: Source, paths: Collection[str], *, above_too: bool) -> int:
+async def redraw(
+    source: Source, paths: Collection[str], progress: Callable[[int, int], None], *, above_too: bool
+) -> int:
     """`paths` are all the files that count. Returns how many pages changed. It is safe to repeat after a kill."""
     atlas, undrawn = Atlas(source, paths, await file_survey.notable(source)), await file_survey.undrawn(source)
+    done = 0
+    if undrawn:
+        progress(done, len(undrawn))
     changed = await _draw_above(atlas, undrawn) if above_too else 0
     for some in _slices(undrawn):
         outlines = await file_survey.outlines(source, [path for path in some if atlas.has_page(path)])
         changed += await generated.put(source, await asyncio.to_thread(file_pages.of_files, atlas, outlines))
         await file_survey.mark_drawn(source, some)
+        done += len(some)
+        progress(done, len(undrawn))
     return changed
 
 

@@ -2,6 +2,8 @@
 
 import json
 
+import pytest
+
 from tests.bot.cli import test_commands
 from tests.core.knowledge.index.shop import FILES
 
@@ -17,6 +19,15 @@ def test_kb_search_needs_no_indexing_first_and_follows_a_commit(shop, repository
     repository.commit({"zoo.py": "zebra = 1\n"})
     assert shop.ok("kb", "search", "zebra").startswith("zoo.py:1\n    zebra = 1\n")
     assert "from 1 to" in shop.refusal("kb", "search", "zebra", "--limit", 0)
+
+
+@pytest.mark.heavy
+def test_kb_search_answers_from_what_is_indexed_while_much_is_left(shop, repository):
+    repository.commit({f"m{n // 100}/f{n}.py": f"def yak{n}(): ...\n" * 200 for n in range(8000)})
+    done = shop.run("kb", "search", "yak0")
+    assert done.stdout.startswith("m0/f0.py:1\n") and "This searched only what is indexed" in done.stderr
+    again = shop.run("kb", "search", "yak0")
+    assert again.stdout.startswith("m0/f0.py:1\n") and "This searched only what is indexed" in again.stderr
 
 
 def test_issue_similar_embeds_what_was_imported_and_finds_it_by_meaning(embeddings, shop, tmp_path):

@@ -3,14 +3,14 @@
 from collections.abc import Mapping, Sequence
 from itertools import islice
 from pathlib import Path
-from typing import Any
-
-from defusedxml import ElementTree
-from junitparser import Error, Failure, JUnitXml, JUnitXmlError, TestCase
+from typing import TYPE_CHECKING, Any
 
 from core.work.proof.results import CaseResult, Status
 from core.work.proof.runners.case_reports import MOST_BYTES, MOST_FILES, Report, path_within, readable_error
 from core.work.proof.runners.untrusted_files import is_plain, read_plain
+
+if TYPE_CHECKING:
+    from junitparser import TestCase
 
 
 def find(root: Path, pattern: str) -> dict[Path, int]:
@@ -26,6 +26,9 @@ def find(root: Path, pattern: str) -> dict[Path, int]:
 
 def read(root: Path, pattern: str, before: Mapping[Path, int], known: Sequence[CaseResult]) -> Report:
     """Only files written since `before` count, and not those that repeat the `known` cases."""
+    from defusedxml import ElementTree
+    from junitparser import JUnitXml, JUnitXmlError
+
     cases: list[CaseResult] = []
     is_whole, room = True, MOST_BYTES
     names = {word for case in known for word in case.name.split()[-1:]}
@@ -47,7 +50,9 @@ def read(root: Path, pattern: str, before: Mapping[Path, int], known: Sequence[C
     return Report(tuple(cases), is_whole)
 
 
-def _result(case: TestCase, suite: str, root: Path) -> CaseResult:
+def _result(case: "TestCase", suite: str, root: Path) -> CaseResult:
+    from junitparser import Error, Failure
+
     def relative(text: str | None) -> str:
         return (text or "").replace(f"{root}/", "")
 
@@ -65,7 +70,7 @@ def _result(case: TestCase, suite: str, root: Path) -> CaseResult:
     )
 
 
-def _seconds(case: TestCase) -> float:
+def _seconds(case: "TestCase") -> float:
     try:
         seconds = case.time or 0
     except ValueError:

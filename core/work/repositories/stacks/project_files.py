@@ -9,8 +9,6 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-import yaml
-
 LONGEST_READ = 2_000_000
 LONGEST_YAML = 200_000
 MOST_FOLDERS = 2_000
@@ -50,7 +48,7 @@ class Checkout:
         return self._parsed(name, tomllib.loads)
 
     def yaml(self, name: str) -> dict[str, Any]:
-        return self._parsed(name, lambda text: yaml.safe_load(text[:LONGEST_YAML]))
+        return self._parsed(name, _read_yaml)
 
     def tracks_any_in(self, folder: str) -> bool:
         if self._tracked is None:
@@ -82,8 +80,19 @@ class Checkout:
     def _parsed(self, name: str, parse: Callable[[str], object]) -> dict[str, Any]:
         try:
             return table(parse(self.text(name)))
-        except (ValueError, RecursionError, yaml.YAMLError):
+        except (ValueError, RecursionError):
             return {}
+
+
+def _read_yaml(text: str) -> object:
+    if not text:  # most such files are not there, and the library is slow to load
+        return None
+    import yaml
+
+    try:
+        return yaml.safe_load(text[:LONGEST_YAML])
+    except yaml.YAMLError:
+        return None
 
 
 def table(value: object, *keys: str) -> dict[str, Any]:
