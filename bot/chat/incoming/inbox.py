@@ -39,6 +39,7 @@ STORE = """
     )
     INSERT INTO incoming (platform, key, lane, payload)
     SELECT $1, key, lane, payload FROM given ORDER BY place ON CONFLICT DO NOTHING"""
+AT_ONCE = 200
 CURSORS = """
     SELECT DISTINCT chat, coalesce(position, 0) FROM place LEFT JOIN chat_state USING (platform, chat)
     WHERE platform = $1 AND issue IS NULL
@@ -60,7 +61,7 @@ async def cursors(platform: str) -> dict[str, int]:
 
 
 async def waiting(platform: str, lane: str) -> list[Incoming]:
-    sql = "SELECT * FROM incoming WHERE (platform, lane) = ($1, $2) AND NOT handled ORDER BY id LIMIT 200"
+    sql = f"SELECT * FROM incoming WHERE (platform, lane) = ($1, $2) AND NOT handled ORDER BY id LIMIT {AT_ONCE}"
     return await Incoming.query(sql, platform, lane)
 
 

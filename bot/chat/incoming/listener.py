@@ -55,6 +55,7 @@ class Listener:
     async def work_through(self, lane: str) -> float | None:
         """Returns when to look again."""
         rows = await inbox.waiting(self._platform.name, lane)
+        may_be_more = len(rows) == inbox.AT_ONCE  # one that comes meanwhile nudges the lane
         arrivals = [Arrival(self._platform.read(json.loads(row.payload)), row.created) for row in rows]
         while rows:
             gathered = gather(arrivals, now())
@@ -63,9 +64,7 @@ class Listener:
             await self._handle([rows[index] for index in gathered.indexes], gathered.update)
             for index in reversed(gathered.indexes):
                 del rows[index], arrivals[index]
-            if not rows and await inbox.waiting(self._platform.name, lane):
-                return 0
-        return None
+        return 0 if may_be_more else None
 
     async def complete(self, chat: str, sender: Sender, command: str, typed_so_far: str) -> list[str]:
         name = self._platform.name

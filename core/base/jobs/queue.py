@@ -4,20 +4,24 @@ import asyncio
 from collections.abc import Callable, Mapping
 from datetime import timedelta
 
-from pgqueuer import AsyncpgDriver, Job, Queries, QueueManager
-
 from core.base.store.database import fetch, transaction
 from core.base.store.presence_connection import Presence
 
 
 async def enqueue(name: str, row_id: int) -> None:
     """The nudge commits, or rolls back, with the current transaction."""
+    from pgqueuer import AsyncpgDriver, Queries  # a fifth of a short command's time, and most enqueue nothing
+
     async with transaction() as connection:
         await Queries(AsyncpgDriver(connection)).enqueue(name, str(row_id).encode())
 
 
 async def serve(presence: Presence, nudges: Mapping[str, Callable[[int], None]]) -> None:
     """Hand each job to its nudge, until cancelled."""
+    from pgqueuer import Job, Queries, QueueManager
+
+    # Taking a job need not wait for the disk: one that comes again after a crash does no harm.
+    await presence.driver.execute("SET synchronous_commit = off")
     manager = QueueManager(Queries(presence.driver))
 
     async def hand_over(job: Job) -> None:

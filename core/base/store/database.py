@@ -15,6 +15,8 @@ from core.base.system.text import well_formed
 
 POOL_SIZE = 2  # transactions are short, and each connection costs 9 MB
 CONNECT_SECONDS = 10
+CHANNEL = "pocketcrew"
+"""Of our signals."""
 OUTAGES = (
     ConnectionError,
     asyncpg.InterfaceError,
@@ -63,6 +65,7 @@ async def connected(address: dict[str, Any], session: str = "") -> AsyncIterator
             max_size=POOL_SIZE,
             timeout=CONNECT_SECONDS,
             max_inactive_connection_lifetime=0,
+            max_cached_statement_lifetime=0,  # or a message after five quiet minutes would prepare each anew
             init=begin,
             reset=_keep,
         )

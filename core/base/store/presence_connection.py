@@ -8,11 +8,9 @@ from contextlib import asynccontextmanager, contextmanager, suppress
 from typing import Any
 
 import asyncpg
-from pgqueuer import AsyncpgDriver
 
-from core.base.store.database import CONNECT_SECONDS, DB, OUTAGES, fetch, fetch_value
+from core.base.store.database import CHANNEL, CONNECT_SECONDS, DB, OUTAGES, fetch, fetch_value
 
-CHANNEL = "pocketcrew"
 UP_LOCK = 0x70630002
 
 IS_HELD = """
@@ -36,6 +34,8 @@ END_SILENT = """
 
 class Presence:
     def __init__(self, connection: Any) -> None:
+        from pgqueuer import AsyncpgDriver
+
         self.connection = connection
         self.driver = AsyncpgDriver(connection)
         """For queries, which it runs one at a time."""

@@ -7,7 +7,7 @@ from typing import Any, ClassVar, Self, TypeVar
 from piccolo.columns import BigSerial, Column, ForeignKey, OnDelete, Timestamptz
 from piccolo.table import Table
 
-from core.base.store.database import DB, fetch, fetch_value
+from core.base.store.database import CHANNEL, DB, fetch, fetch_value
 
 T = TypeVar("T", bound=Table)
 
@@ -42,11 +42,12 @@ class Row(Table):
         return next(iter(await cls.query(sql, *arguments)), None)
 
     @classmethod
-    async def add(cls, **values: Any) -> Self:
+    async def add(cls, topic: str = "", /, **values: Any) -> Self:
+        """With a `topic`, its id is signalled on that."""
         values.setdefault("created", now())
         row = cls(**values)
         stored = {name: vars(row)[name] for name in cls._stored} | values
-        row.id = await fetch_value(_insert(cls, *stored), *map(_as_stored, stored.values()))
+        row.id = await fetch_value(_insert(cls, topic, *stored), *map(_as_stored, stored.values()))
         row._exists_in_db = True
         return row
 
@@ -65,10 +66,12 @@ class Row(Table):
 
 
 @cache
-def _insert(table: type[Row], *names: str) -> str:
+def _insert(table: type[Row], topic: str, *names: str) -> str:
     """Piccolo would build it anew each time, which takes longer than Postgres does to run it."""
     places = ", ".join(f"${number}" for number in range(1, len(names) + 1))
-    return f'INSERT INTO "{table._meta.tablename}" ({", ".join(_columns(table, names))}) VALUES ({places}) RETURNING id'
+    given = f"id, pg_notify('{CHANNEL}', '{topic} ' || id)" if topic else "id"
+    columns = ", ".join(_columns(table, names))
+    return f'INSERT INTO "{table._meta.tablename}" ({columns}) VALUES ({places}) RETURNING {given}'
 
 
 @cache

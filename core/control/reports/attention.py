@@ -19,6 +19,7 @@ from core.work.issues.issues import IS_OPEN, IS_TROUBLED
 MOST_ISSUES = 200
 LONGEST_REASON = 300
 NO_NEEDS = "Nothing needs you."
+PAUSED_BY_A_MANAGER = "SELECT * FROM agent WHERE workspace = $1 AND paused_by = 'agent' AND NOT retired ORDER BY id"
 
 
 @dataclass(frozen=True)
@@ -89,8 +90,8 @@ async def _unseated(workspace_id: int) -> list[Need]:
 async def _held(workspace_id: int) -> list[Need]:
     """A person knows whom they have paused, and not whom a manager has."""
     found = []
-    for agent in await agents.active(workspace_id):
-        if agent.paused_by == "agent" and (due := [each for each in await mail.waiting(agent.id) if each.wakes]):
+    for agent in await Agent.query(PAUSED_BY_A_MANAGER, workspace_id):
+        if due := [each for each in await mail.waiting(agent.id) if each.wakes]:
             found.append(
                 Need(
                     "paused",

@@ -30,7 +30,7 @@ from core.team.workspace.workspaces import Workspace, changing
 async def take_turn(services: TurnServices, agent_id: int) -> float | None:
     """Run the agent over its mail, if it has any and the gate lets it. Returns when to look again."""
     with services.released_after(agent_id):
-        async with changing((await Agent.get(agent_id)).workspace) as workspace:
+        async with changing(await services.workspace_of(agent_id)) as workspace:
             agent = await Agent.get(agent_id)
             is_free = await turn_gate.is_between_turns(services, agent)
             first = await next_mail.first_mail(agent) if is_free else None  # 1. next mail

@@ -11,6 +11,7 @@ from core.base.engines.providers.server_queue import Queues
 from core.base.sandbox.machine import Machine
 from core.base.store.presence_connection import Presence
 from core.control.turns.slots import Slots
+from core.team.agents.agents import Agent
 from core.work.forge.server import LocalServer
 
 
@@ -24,6 +25,14 @@ class TurnServices:
     queues: Queues = field(default_factory=Queues)
     logins: Logins = field(default_factory=Logins)
     local_server: LocalServer = field(default_factory=LocalServer)
+
+    _workspaces: dict[int, int] = field(default_factory=dict)
+
+    async def workspace_of(self, agent_id: int) -> int:
+        """An agent never changes it."""
+        if agent_id not in self._workspaces:
+            self._workspaces[agent_id] = (await Agent.get(agent_id)).workspace
+        return self._workspaces[agent_id]
 
     @contextmanager
     def released_after(self, agent_id: int) -> Iterator[None]:

@@ -25,10 +25,12 @@ from core.team.workspace.workspaces import Workspace
 
 CROWDED_SECONDS = 0.5
 # The mark comes before the count, so that of two turns that ask at once, at least one sees the other.
+# It means nothing once Postgres has crashed, so it does not wait for the disk.
 MARK = """
     UPDATE turn SET active = $2, in_flight = in_flight OR $3, slept = $4
     FROM agent JOIN workspace ON workspace.id = agent.workspace
-    WHERE turn.id = $1 AND agent.id = turn.agent RETURNING paused OR paused_by <> ''"""
+    WHERE turn.id = $1 AND agent.id = turn.agent RETURNING paused OR paused_by <> '',
+        set_config('synchronous_commit', 'off', true)"""
 
 
 class Held(Exception):

@@ -77,9 +77,8 @@ async def take(
     agent: Agent, role: Role, *, thread: int, person: int | None, holder: int, engine: str = "", account: str = ""
 ) -> Lease:
     where = {"holder": holder, "engine": engine, "account": account}
-    turn = await Turn.add(agent=agent.id, thread=thread, person=person, issue=agent.issue, active=now(), **where)
-    if person:
-        await signal(STARTED, turn.id)
+    topic = STARTED if person else ""
+    turn = await Turn.add(topic, agent=agent.id, thread=thread, person=person, issue=agent.issue, active=now(), **where)
     return Lease(turn, agent, role)
 
 

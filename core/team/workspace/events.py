@@ -4,7 +4,6 @@ from typing import Literal
 
 from piccolo.columns import BigInt, Boolean, Text
 
-from core.base.store.presence_connection import signal
 from core.base.store.rows import Row, link, optional
 from core.team.workspace.threads import Thread
 
@@ -54,8 +53,7 @@ CLAIM = """
 
 async def emit(thread: int, kind: Kind, text: str = "", **about: int | str | None) -> None:
     """`about` gives further columns: its author, ask, turn, issue, person or path."""
-    event = await Event.add(thread=thread, kind=kind, text=text, **about)
-    await signal(TOPIC, event.id)
+    await Event.add(TOPIC, thread=thread, kind=kind, text=text, **about)
 
 
 async def claim(limit: int) -> list[Event]:

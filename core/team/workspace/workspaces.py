@@ -6,8 +6,7 @@ from contextlib import asynccontextmanager
 
 from piccolo.columns import Boolean, Integer, Text, Timestamptz
 
-from core.base.store.database import transaction
-from core.base.store.presence_connection import CHANNEL
+from core.base.store.database import CHANNEL, transaction
 from core.base.store.rows import Row
 from core.base.system.refusal import Refusal
 
