@@ -11,8 +11,9 @@ import time
 import click
 
 from tests.benchmarks.side_by_side.contenders import PEERS, embedding_model
+from tests.benchmarks.side_by_side.earlier import PROGRAM_VARIABLE
 
-PARTS = ("race", "kills", "crowd", "busy", "endurance")
+PARTS = ("race", "kills", "crowd", "busy", "endurance", "diffs", "earlier")
 WITH_PEERS = {"race", "kills"}
 NAMESPACE = ("bwrap", "--dev-bind", "/", "/", "--unshare-net", "--die-with-parent")
 
@@ -21,7 +22,9 @@ NAMESPACE = ("bwrap", "--dev-bind", "/", "/", "--unshare-net", "--die-with-paren
 @click.argument("parts", nargs=-1, type=click.Choice(PARTS))
 @click.option("--inside", is_flag=True, hidden=True)
 def main(parts, inside):
-    parts = parts or PARTS
+    if "earlier" in parts and PROGRAM_VARIABLE not in os.environ:
+        raise click.UsageError(f"`earlier` needs {PROGRAM_VARIABLE}, the path of the other checkout's `pocketcrew`.")
+    parts = parts or [each for each in PARTS if each != "earlier" or PROGRAM_VARIABLE in os.environ]
     if not inside:
         _fetch(parts)
         os.execvp("bwrap", [*NAMESPACE, sys.executable, "-m", __package__, "--inside", *parts])

@@ -68,10 +68,7 @@ def _time_status(crew):
     times = []
     for _ in range(SAMPLES):
         time.sleep(QUIET_SECONDS)
-        started = time.monotonic()
-        crew.telegram.command(ANN, "/status")
-        answer = crew.telegram.wait_for(ANN, lambda each, since=started: each.at > since and "shop is " in each.text)
-        times.append((answer.at - started) * 1000)
+        times.append(crew.milliseconds_to_status())
     return times
 
 

@@ -92,6 +92,14 @@ class Contender:
                 total += process.memory_full_info().pss
         return total / 1e6
 
+    def cpu_seconds(self, processes):
+        """From the scheduler, whose clock is finer than psutil's."""
+        total = 0
+        for each in (thread for process in processes for thread in Path(f"/proc/{process.pid}/task").glob("*")):
+            with suppress(OSError):
+                total += int((each / "schedstat").read_text().split()[0])
+        return total / 1e9
+
     def say(self, who=ANN, padding=""):
         word = f"ping{next(_numbers)}x"
         self.telegram.say(who, padding + word)
@@ -116,8 +124,8 @@ class Contender:
 class Pocketcrew(Contender):
     name = "pocketcrew"
 
-    def __init__(self, **settings):
-        self._settings = settings
+    def __init__(self, program=PROGRAM, **settings):
+        self._program, self._settings = program, settings
 
     def set_up(self):
         self.repository, self.product = UserRepository(self.folder / "shop"), Product(self.folder)
@@ -126,11 +134,20 @@ class Pocketcrew(Contender):
         self.product.settings |= {"EMBEDDING_MODEL": embedding_model()} | self._settings
         self._stack.callback(self.product.close)
         env = {f"POCKETCREW_{name}": value for name, value in self.product.settings.items()}
-        return [PROGRAM, "up", str(self.repository.path)], env
+        return [self._program, "up", str(self.repository.path)], env
 
     def settle_in(self):
         """The indexing that follows a first start, so that it falls into no measure."""
-        self.product.ok("kb", "index")
+        subprocess.run([self._program, "kb", "index"], env=self.product.environment(), capture_output=True, check=True)
+
+    def port(self):
+        return next(each.laddr.port for each in self.process.net_connections() if each.status == psutil.CONN_LISTEN)
+
+    def milliseconds_to_status(self):
+        started = time.monotonic()
+        self.telegram.command(ANN, "/status")
+        answer = self.telegram.wait_for(ANN, lambda each: each.at > started and "shop is " in each.text)
+        return (answer.at - started) * 1000
 
     def processes(self):
         """Postgres too, even if an earlier process started it."""

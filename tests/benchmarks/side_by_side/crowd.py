@@ -5,7 +5,7 @@ import statistics
 import time
 
 from core.base.store.cluster import Cluster
-from core.base.store.database import connected, fetch, transaction
+from core.base.store.database import connected, fetch
 from tests.benchmarks.side_by_side.contenders import Pocketcrew
 from tests.benchmarks.side_by_side.figures import Figure
 from tests.benchmarks.side_by_side.race import MESSAGES, SETTLE_SECONDS, milliseconds_to_answer
@@ -16,9 +16,11 @@ TURNS = MAILS // 2
 PAST = (
     f"""INSERT INTO agent (workspace, name, role, superior, permanent, thread, seat)
         SELECT ceo.workspace, 'hand-' || n, role.id, ceo.id, true, ceo.thread, 0.5
-        FROM generate_series(1, {AGENTS}) AS n, agent AS ceo, role WHERE role.name = 'builder'""",
+        FROM generate_series(1, {AGENTS}) AS n, agent AS ceo, role
+        WHERE role.name = 'builder' AND ceo.name = 'ceo'""",
     f"""INSERT INTO issue (workspace, number, title, description, source, thread, manager, status, closed)
-        SELECT ceo.workspace, n, 'Issue ' || n, repeat('What was asked for. ', 25), source.id, ceo.thread, ceo.id,
+        SELECT ceo.workspace, n + (SELECT count(*) FROM issue), 'Issue ' || n, repeat('What was asked for. ', 25),
+            source.id, ceo.thread, ceo.id,
             CASE WHEN n % 2 = 0 THEN 'done' ELSE 'todo' END, CASE WHEN n % 2 = 0 THEN now() - n * interval '1 hour' END
         FROM generate_series(1, {ISSUES}) AS n, agent AS ceo, source WHERE ceo.name = 'ceo'""",
     f"""INSERT INTO turn (agent, thread, holder, engine, account, outcome, created, active, ended)
@@ -51,12 +53,14 @@ def measure():
 
 
 def give_a_past(contender):
+    run_sql(contender, [*PAST, "VACUUM ANALYZE"])  # as autovacuum would have, over such a past
+
+
+def run_sql(contender, statements):
     async def write(address):
         async with connected(address):
-            async with transaction():
-                for statement in PAST:
-                    await fetch(statement)
-            await fetch("VACUUM ANALYZE")  # as autovacuum would have, over such a past
+            for statement in statements:
+                await fetch(statement)
 
     cluster = Cluster(contender.product.home)
     try:

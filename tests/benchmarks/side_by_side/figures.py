@@ -24,7 +24,7 @@ class Figure:
     def __str__(self):
         digits = {"s": 2, "ms": 1, "MB": 1}.get(self.unit, 0)
         values = ", ".join(f"{name} {value:,.{digits}f}" for name, value in self.values.items())
-        result = f"ratio {self.result:.3f}" if self.base else f"count {self.result:g}"
+        result = f"ratio {self.result:.3f}" if self.base else f"count {self.result:.4g}"
         if self.target is not None:
             result += f", target at most {self.target:g}: {'MISSED' if self.is_missed else 'met'}"
         return f"{self.measure} ({self.unit})\n    {values}\n    {result}"

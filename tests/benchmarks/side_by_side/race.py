@@ -24,7 +24,7 @@ def measure():
         yield _beside_the_best("the first request, tools included", "bytes", requests, 1 / 2)
         yield _beside_the_best("the very first launch, on an empty state folder", "s", first, None)
         launches = [{each.name: _launch(each) for each in contenders} for _ in range(LAUNCHES)]
-        yield _beside_the_best(f"launch to first answer, median of {LAUNCHES}", "s", _medians(launches), None)
+        yield _beside_the_best(f"launch to first answer, median of {LAUNCHES}", "s", _medians(launches), 1)
         yield from _converse(contenders)
 
 
