@@ -52,12 +52,15 @@ async def run(
 async def _fail_without(
     context: CheckContext, proof: Proof, findings: Findings, candidates: list[CaseResult], result: Result
 ) -> Failures | None:
-    """Those that fail twice, so that chance proves nothing. None says that they could not be run."""
+    """Those that fail twice, so that chance proves nothing. None says that they could not be run.
+
+    This side has a kept set-up only if the change has passed with one, or a flaw of the copy could pass for a proof.
+    """
     if not candidates:
         return {}
     undone = await commit_without_change.make(context.mirror, proof.base, proof.commit, findings.undo)
     junit, seconds = context.source.environment.junit, SECONDS_TO_START + 3 * _time_of(candidates, result)
-    async with context.ready(undone) as (checkout, set_up):
+    async with context.ready(undone, afresh=not result.kept_set_up) as (checkout, set_up):
         if not set_up.ok:
             return None
         site = await context.site_in(checkout)

@@ -135,6 +135,8 @@ async def _views(home: Path, dog: Watchdog) -> Views:
     if own and not cwd:
         await worker_mirrors.refresh(home, own)
     views = folders.views(home, present, own=own, cwd=cwd)
+    if cwd:  # what a new clone's set-up leaves in its home is kept for other checkouts
+        views = replace(views, home=cwd.with_name(f".{cwd.name}.watchdogs"), readable=(*views.readable, views.home))
     sent = attachment_files.folder_of(home, dog.workspace)
     return replace(views, readable=(*views.readable, *([sent.resolve()] if sent.exists() else [])))
 

@@ -119,7 +119,7 @@ async def test_nothing_is_looked_at_in_a_pause_and_no_second_mail_joins_an_unrea
 async def test_a_builder_waits_for_its_command_unreminded_and_only_while_it_may_run_it(crew, office, later):
     waits = [
         Call("watch", {"kind": "command", "target": command, "pattern": "ready", "note": "Then submit"})
-        for command in ("touch stray.txt; cat flag.txt", "echo never")
+        for command in ("touch stray.txt ~/stray.txt; cat flag.txt", "echo never")
     ]
     crew.cast.builder = in_order(waits, "Waiting", lambda r: write(r, "alpha.txt", "alpha"), submit())
     await crew.start()
@@ -130,6 +130,7 @@ async def test_a_builder_waits_for_its_command_unreminded_and_only_while_it_may_
     await later(minutes=1)
     clone = folders.checkout(crew.settings.home, await crew.issue(), crew.source, "builder")
     assert len(crew.requests("builder")) == 2 and not (clone / "stray.txt").exists()
+    assert not (clone.with_name(f".{clone.name}.home") / "stray.txt").exists()
     (clone / "flag.txt").write_text("Ready\n")
     await later(minutes=1)
     await crew.ask("merge")

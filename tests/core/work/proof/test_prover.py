@@ -137,3 +137,9 @@ def test_a_test_that_hangs_without_the_change_is_not_given_the_whole_suites_time
     own, slow = (CaseResult(name, "t.py", (name,), "passed", seconds=time) for name, time in [("a", 1), ("b", 70)])
     result = Result(run=CheckRun(Outcome(0, ""), (own, slow)), seconds=75)
     assert trials._time_of([own], result) == 5
+
+
+async def test_a_test_that_fails_only_in_a_copy_of_the_bases_set_up_proves_nothing(prove):
+    bound = "cat shop.py > /dev/null; mkdir .venv; pwd | md5sum > .venv/place"
+    proof = await prove(with_test("assert not os.system('pwd | md5sum | cmp .venv/place')"), setup=bound)
+    assert (proof.verdict, proof.without.found) == ("unproven", "passes")
