@@ -43,6 +43,8 @@ async def show_role(session: Session, name: str) -> None:
 @click.option("--engine", metavar="ENGINE", help=f"{', '.join(ENGINES)} or `default`.")
 @click.option("--account", metavar="ACCOUNT", help="In place of that engine's own, or `default`.")
 @click.option("--model", metavar="MODEL", help="A model of that engine, or `default`.")
+@click.option("--stronger-account", metavar="ACCOUNT", help="Takes over when the first model fails, or `default`.")
+@click.option("--stronger-model", metavar="MODEL", help="Likewise: a model of that account, or of the role's own.")
 @click.option("--effort", metavar="LEVEL", help="low, medium, high or `default`.")
 @click.option("--forge", metavar="MODE", help="Whether builders use the local model: as a `tool`, `first`, or `off`.")
 @click.option("--instructions", metavar="TEXT", help="What its agents are told, beyond what their kind is.")
@@ -73,6 +75,8 @@ def _details(offer: Offer) -> dict[str, object]:
     return _row(offer) | {
         "engine": role.engine,
         "account": role.account,
+        "stronger_account": role.stronger_account,
+        "stronger_model": role.stronger_model,
         "effort": role.effort,
         "forge": (role.forge or "tool") if role.kind == "builder" else None,
         "xp": offer.standing.by_domain,

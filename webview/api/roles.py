@@ -24,6 +24,8 @@ class RoleChange(Body):
     effort: str | None = None
     instructions: str | None = None
     forge: str | None = None
+    stronger_account: str | None = None
+    stronger_model: str | None = None
 
 
 class SeatPrice(Body):

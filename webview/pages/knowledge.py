@@ -19,6 +19,7 @@ KINDS = {
     "journal": "Journal",
     "report": "Reports",
     "wrap-up": "Wrap-ups",
+    "objection": "Objections",
 }
 
 
@@ -73,11 +74,12 @@ async def graph(request: Visit, title: FromQuery[str] = "") -> Page:
 @get("/memory")
 async def memory(request: Visit, kind: FromQuery[str] = "decision") -> Page:
     reader = request.person, request.workspace
+    has_objections = await memory_acts.read(*reader, ["objection"], 1)
     return await page(
         request,
         "knowledge/memory.html",
         kind=kind,
-        kinds=KINDS,
+        kinds={key: label for key, label in KINDS.items() if key != "objection" or has_objections},
         state={each.kind: each for each in await memory_acts.read(*reader, ("phase", "objectives"), None)},
         memories=(await memory_acts.read(*reader, [kind] if kind in KINDS else [], MOST_MEMORIES))[::-1],
         skills=await skills.of(request.workspace.id),

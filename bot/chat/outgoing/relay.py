@@ -101,7 +101,10 @@ class Relay:
             return None
         if event.turn and not (event.kind == "draft" and event.text):
             await outbox.take_down(f"draft {event.turn}")
+        told = await _chats_with_card(event.ask) if event.ask else set()
         for spot in _spots_for(seen, event):
+            if (spot.place.platform, spot.place.chat) in told:
+                continue
             if event.created >= spot.place.since or spot.place.since > now():  # as after a clock was set back
                 await self._show(event, spot, is_quiet=seen.is_quiet(spot, now()))
         return None
@@ -138,7 +141,7 @@ class Relay:
             await outbox.put(place.platform, place.chat, self._artist(spot).text(opening, silent=True)[:1], **about)
 
     async def _ask(self, seen: Audience, ask: Ask, reminder: str) -> None:
-        have_it = set() if reminder else {(copy.platform, copy.chat) for copy in await outbox.copies_of(ask.id)}
+        have_it = set() if reminder else await _chats_with_card(ask.id)
         for spot in seen.for_ask(ask, now() if reminder else None) if ask.state == "open" else []:
             where = spot.place.platform, spot.place.chat
             if where not in have_it:
@@ -168,6 +171,10 @@ class Relay:
 
     def _artist(self, spot: Spot) -> Artist:
         return Artist(self.platforms[spot.place.platform], self._home, spot.place.workspace)
+
+
+async def _chats_with_card(ask_id: int) -> set[tuple[str, str]]:
+    return {(copy.platform, copy.chat) for copy in await outbox.copies_of(ask_id)}
 
 
 async def _is_part_of_a_talk(event: Event) -> bool:

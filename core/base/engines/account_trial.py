@@ -33,6 +33,9 @@ class _TrialTurn:
         mail, self._mail = self._mail, ""
         return Prompt(mail)
 
+    async def last_words(self) -> None:
+        return None
+
     async def pass_gate(self) -> None:
         if self.was_pinged:
             raise _Enough

@@ -5,6 +5,7 @@ from dataclasses import replace
 from core.base.system.text_length import counted, one_line
 from core.control.actions.delivery import merge_all, preview_acts
 from core.control.actions.delivery.merge_answer import PUSH
+from core.team.agents import escalations
 from core.team.limits import amounts, usage
 from core.team.messages.cards import Card, Option
 from core.team.workspace.sources import Source
@@ -92,6 +93,7 @@ async def _text(issue: Issue, source: Source, files: list[FileChange], *notes: s
             *issue_proofs.findings(issue),
             issue_proofs.verdict_of_reviewer(issue),
             *filter(None, notes),
+            *(each.note for each in await escalations.on_issue(issue.id)),
             f"{await _price(issue)}, commit {issue_proofs.of(issue).commit[:7]}",
         ],
         [*map(_file_line, _deleted_first(files)[:MOST_FILES_SHOWN]), *more],

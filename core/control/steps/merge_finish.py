@@ -1,15 +1,21 @@
 """A change has landed, from the merge queue or on GitHub: its issue is done, and everybody hears of it."""
 
+from datetime import timedelta
+
+from core.base.store.rows import now
+from core.control.actions.issues import goal_autopilot
 from core.control.actions.lifecycle import issue_closure
 from core.knowledge import knowledge_jobs
 from core.team.agents import experience
 from core.team.agents.experience import FOR_A_FIRST_PASS, FOR_A_MERGE, FOR_A_REVIEW
-from core.team.messages import mail
+from core.team.messages import asks, mail
 from core.team.workspace import events
 from core.team.workspace.sources import Source
 from core.work.delivery.domains import GENERAL
 from core.work.issues import issue_moves, record
 from core.work.issues.issues import Issue
+
+LATE = timedelta(minutes=2)
 
 
 async def finish(issue: Issue, source: Source, landed: str, *, pushed: bool = False) -> None:
@@ -19,7 +25,7 @@ async def finish(issue: Issue, source: Source, landed: str, *, pushed: bool = Fa
     await issue_closure.disband(issue, f"#{issue.number} is merged.")
     merged = f"Merged into {source.destination} and pushed as" if pushed else f"Merged into {source.destination} as"
     await record.add(issue, f"{merged} {landed}.")
-    await events.emit(issue.thread, "progress", f"✅ {merged} {landed[:7]}: {issue.label}", issue=issue.id)
+    await _announce(issue, f"✅ {merged} {landed[:7]}")
     if issue.follow_up == "wish":
         too_late = (
             f"#{issue.number} was already being merged when its builder got a follow-up, so the merge lacks that."
@@ -30,7 +36,18 @@ async def finish(issue: Issue, source: Source, landed: str, *, pushed: bool = Fa
         news += f"\n\nIts builder had not finished with this, so the merge may lack it:\n\n{amendments}"
     await issue_closure.tell_manager(issue, news, must_read=bool(amendments))
     await issue_closure.follow(issue)
+    await goal_autopilot.steer(issue.workspace)
     await knowledge_jobs.sources_changed(issue.workspace)
+
+
+async def _announce(issue: Issue, outcome: str) -> None:
+    """On the card that approved it. That is enough for a chat that has the card, unless the tap was a while ago."""
+    approval, on_card = await asks.last_decided(issue.id, "merge"), None
+    if approval and approval.is_yes and approval.subject == issue.commit:
+        await asks.add_outcome(approval, outcome)
+        if now() - await asks.closed_at(approval) < LATE:
+            on_card = approval.id
+    await events.emit(issue.thread, "progress", f"{outcome}: {issue.label}", issue=issue.id, ask=on_card)
 
 
 async def _amendments_in_hand(issue: Issue) -> str:

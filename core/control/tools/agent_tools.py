@@ -53,12 +53,11 @@ async def change_agent(
         return await use.keep(" ".join(each.sentence for each in done))
 
 
-async def spawn_agent(use: ToolUse, role: str, task: str, issue: OptionalNumber = None) -> str:
-    """Start an agent for one task: a "builder" (or other building role) for `issue`, a "scout" to research, with or
-    without one, or a "coordinator" for an epic. It sees only the issue and `task`."""
+async def spawn_agent(use: ToolUse, role: str, task: OptionalText = None, issue: OptionalNumber = None) -> str:
+    """Start a "scout" to research `task`, or a "builder" (or an epic's "coordinator") on a filed `issue`."""
     lease = use.context.lease
     async with lease.writing():
         thread = await Thread.get(lease.turn.thread)
-        spawned = await issue_spawn.spawn(lease, thread, role, task, issue, use.context.machine.settings)
+        spawned = await issue_spawn.spawn(lease, thread, role, task or "", issue, use.context.machine.settings)
         hint = "" if spawned.facts.pending else " You will get mail about the outcome; do not wait for it."
         return await use.keep(spawned.sentence + hint)

@@ -1,9 +1,23 @@
 """Arguments as models really write them. Small ones fill in every argument, so "", 0 and [] mean "not given"."""
 
+import json
 import re
-from typing import Annotated
+from collections.abc import Mapping
+from typing import Annotated, Any
 
 from pydantic import BeforeValidator
+
+from core.base.system.refusal import Refusal
+
+
+def as_object(given: object, tool: str) -> Mapping[str, Any]:
+    try:
+        arguments = json.loads(given or "{}") if isinstance(given, str) else given
+    except (ValueError, RecursionError):
+        arguments = None
+    if not isinstance(arguments, Mapping):
+        raise Refusal(f"{tool} takes its arguments as an object. Mend the call.")
+    return arguments
 
 
 def _listed(value: object) -> object:

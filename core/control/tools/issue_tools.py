@@ -36,9 +36,10 @@ async def create_issue(
     priority: Annotated[Priority | None, LOOSELY] = None,
     requirements: OptionalText = None,
     labels: Words = None,
+    reply: OptionalText = None,
 ) -> str:
-    """File a change, a question to research, or an `epic`, the `parent` of several. The title becomes the commit's
-    subject. `source` is needed only among several."""
+    """File a change, or an `epic`, the `parent` of several. The title becomes the commit's subject. An `assignee`
+    starts on it. `reply` ends your turn with those words."""
     lease, settings = use.context.lease, use.context.machine.settings
     more = Edit(
         source=source,
@@ -59,7 +60,10 @@ async def create_issue(
         return result
     near = await duplicates.neighbours(settings, issue)
     others = [each for each in near if each.id != issue.parent and each.turn != issue.turn]
-    return f"{result}\n{issue_create.near_in_words(others)} Cancel it if it is the same." if others else result
+    nearness = issue_create.near_in_words(others) if others else ""
+    if reply and reply.strip() and not issue.epic:
+        use.last_words = f"{reply.strip()}\n\n{nearness}".strip()
+    return f"{result}\n{nearness} Cancel it if it is the same." if others else result
 
 
 async def update_issue(

@@ -1,6 +1,5 @@
 """The tools of the MCP servers that an agent has been given, for one turn."""
 
-import json
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -13,6 +12,7 @@ from core.base.system.refusal import Refusal
 from core.base.system.text import well_formed
 from core.base.system.text_length import clip
 from core.control.tools import repo_mcp_servers
+from core.control.tools.arguments import as_object
 from core.control.tools.repo_mcp_servers import RepositoryServer
 from core.control.tools.tool import ToolUse, TurnContext, called_wrongly, no_such_arguments
 from core.team.agents import mcp_grants
@@ -30,12 +30,7 @@ class FurtherTool:
     in_repository: RepositoryServer | None = None
 
     async def run(self, use: ToolUse, given: Mapping[str, Any] | str) -> str:
-        try:
-            arguments = json.loads(given or "{}") if isinstance(given, str) else given
-        except (ValueError, RecursionError):
-            arguments = None
-        if not isinstance(arguments, Mapping):
-            raise Refusal(f"{self.spec.name} takes its arguments as an object. Mend the call.")
+        arguments = as_object(given, self.spec.name)
         self._refuse_unknown(arguments)
         if self.in_repository:
             await self.in_repository.catch_up()

@@ -17,6 +17,8 @@ from core.work.proof import keys_in_words
 from core.work.repositories import mirrors
 from core.work.repositories.commits import SigningFailure
 
+NAMES = ("submit_work", "submit_review")
+
 
 async def submit_work(
     use: ToolUse,
@@ -26,16 +28,18 @@ async def submit_work(
     include: Paths = None,
     reason: str | None = None,
 ) -> str:
-    """Hand in everything in your clone for checks and review. `summary` says in one to three sentences what the
-    whole change does: it is the commit's body, and what the person reads before merging. `learned` is for lasting,
-    unobvious facts about this repository, one a line. `subject` replaces the issue's title in the commit. `include`
-    names files of yours that git ignores. `reason` is for a change that came back for its tests, and has to be so."""
+    """Hand in everything in your clone for checks and review, and end your turn. `summary` says in one to three
+    sentences what the whole change does: it is the commit's body, and what the person reads before merging. `learned`
+    is for lasting, unobvious facts about this repository, one a line. `subject` replaces the issue's title in the
+    commit. `include` names files of yours that git ignores. `reason` is for a change that came back for its tests, and
+    has to be so."""
     context, home = use.context, use.context.machine.settings.home
     issue = await Issue.get(context.lease.agent.issue)
     clone = await Clone.of(context.machine, issue)
     if issue.step == "preparing":
         raise Refusal(rework.CLONE_IS_MOVING)
     left_out = await ignored_work.settle(context, include or [])
+    use.last_words = None if left_out else ""
     await repo_hook_runs.before_submitting(context, issue.base)
     tree = await clone.collect()
     if issue.step != "building" and await changes.is_submitted(clone, tree):
@@ -79,14 +83,16 @@ async def submit_review(
     learned: str | None = None,
     reservation: str | None = None,
 ) -> str:
-    """Give your verdict. With "approve", `comment` is a sentence or two for the person who merges. With
-    "request_changes" it goes to the builder: say what is wrong, where, and what would mend it. `learned` is a rule
-    that later builders should know. `reservation` is for a doubt that the person must weigh although you approve."""
+    """Give your verdict, and end your turn. With "approve", `comment` is a sentence or two for the person who merges.
+    With "request_changes" it goes to the builder: say what is wrong, where, and what would mend it. `learned` is a
+    rule for all later work, not for this change alone. `reservation` is for a doubt that the person must weigh
+    although you approve."""
     async with use.context.lease.writing():
         if "review_request" in await use.unread_kinds():
             raise Refusal("The builder has submitted newer work, which is in your mail. Review that instead.")
         await review_step.give_verdict(
             use.context.lease, approve=verdict == "approve", comment=comment, reservation=reservation or ""
         )
-        await memory_acts.note_learned(use.context.lease, learned, objection=comment if verdict != "approve" else "")
+        await memory_acts.note_learned(use.context.lease, learned)
+        use.last_words = ""
         return await use.keep("Your verdict is recorded. End your turn.")

@@ -50,7 +50,7 @@ class TurnContext:
         return int(self.lease.agent.workspace)
 
 
-@dataclass(frozen=True)
+@dataclass
 class ToolUse:
     """One call of a tool."""
 
@@ -61,6 +61,8 @@ class ToolUse:
     """The kinds of mail that have come for the agent, and that it has not been shown."""
     images: list[Image] = field(default_factory=list)
     """What the tool shows along with its result."""
+    last_words: str | None = None
+    """A tool sets this to end the turn without a further request: to its final text, or to "" for none."""
 
     async def begin(self) -> None:
         """From here on the call is never made again: after a kill, it is reported as interrupted."""

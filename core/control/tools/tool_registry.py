@@ -36,6 +36,11 @@ INTERRUPTED = (
     "part or none of its work: find out which before you repeat it."
 )
 
+NOT_HANDED_IN = (
+    "Nothing was handed in, since a call before this one in the same answer failed. Look at its result, mend what is "
+    "wrong, and call {name} again."
+)
+
 Functions = tuple[Callable[..., Awaitable[str]], ...]
 
 _EVERYONE: Functions = (issue_tools.read_issues, attachment_tools.send_file, search_tools.search_knowledge)
@@ -104,16 +109,22 @@ async def call_tool(
     tools: Mapping[str, Tool | FurtherTool],
     call: ToolCall,
     unread_kinds: Callable[[], Awaitable[set[str]]],
+    *,
+    follows_a_failure: bool = False,
 ) -> ToolResult:
+    """`follows_a_failure` says that the model wrote this call together with one that has failed."""
     if earlier := await call_ledger.find(context.lease.agent.id, call.key):
         return ToolResult(INTERRUPTED, failed=True) if earlier.result is None else ToolResult(earlier.result)
     if "stop" in await unread_kinds():
         return ToolResult("Not run: a person stopped you before this call.", failed=True)
     if call.name not in tools:
         return no_such_tool(call.name, tools)
+    if follows_a_failure and call.name in submit_tools.NAMES:
+        return ToolResult(NOT_HANDED_IN.format(name=call.name), failed=True)
     use = ToolUse(context, call.key, call.name, unread_kinds)
     try:
-        return ToolResult(await tools[call.name].run(use, call.arguments), images=use.images)
+        text = await tools[call.name].run(use, call.arguments)
+        return ToolResult(text, images=use.images, last_words=use.last_words)
     except Refusal as refusal:
         return ToolResult(str(refusal), failed=True)
     except ValueError as error:  # such as a NUL in a path or a command

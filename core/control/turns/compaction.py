@@ -37,8 +37,14 @@ def ending_for(conversation: Conversation, brief: Brief, percent: int, *, lapsed
     window = window_of(brief)
     if conversation.tokens >= window * NEAR_THE_END:
         return "full"
-    is_cold = lapsed or is_elsewhere or (conversation.model, conversation.prompt) != (brief.model, _digest(brief))
-    return "cold" if is_cold and conversation.tokens * 100 >= window * (percent or USUAL_PERCENT) else None
+    is_long = conversation.tokens * 100 >= window * (percent or USUAL_PERCENT)
+    return "cold" if is_long and is_cold(conversation, brief, lapsed=lapsed) else None
+
+
+def is_cold(conversation: Conversation, brief: Brief, *, lapsed: bool) -> bool:
+    """Whether its next request finds nothing of it cached."""
+    as_cached = conversation.account, conversation.model, conversation.prompt
+    return lapsed or as_cached != (brief.account.name, brief.model, _digest(brief))
 
 
 def window_of(brief: Brief) -> int:

@@ -7,6 +7,7 @@ from core.base.engines.common.protocol import Brief
 from core.control.tools import file_search
 from core.control.turns import compaction, conversation_summary, memory_prompt, system_prompt
 from core.control.turns.running_turn import RunningTurn
+from core.team.messages import mail
 from core.team.turns import conversations, engine_history
 from core.team.turns.conversations import Conversation, Ending
 from core.work.checkouts import ignored_files
@@ -20,9 +21,11 @@ async def prepare(current: RunningTurn, ending: Ending | None = None) -> tuple[B
     lapsed = last is None or compaction.has_lapsed(last, account, served)
     instructions = await system_prompt.instructions(context, current.workspace)
     brief = Brief(
-        instructions=instructions + await memory_prompt.knowledge(context, is_fresh=lapsed),
+        instructions=instructions.whole + await memory_prompt.remembered(context, is_fresh=lapsed),
+        shared_length=len(instructions.shared),
         model=account.model,
-        tools=[tool.spec for tool in current.tools.values()],
+        tools=current.catalogue.listed,
+        unlisted_tools=current.catalogue.unlisted,
         views=context.views,
         memory=await engine_history.recall(lease.agent.id, conversations.memory_name(account.engine, issue_id)),
         turn=current,
@@ -37,9 +40,15 @@ async def prepare(current: RunningTurn, ending: Ending | None = None) -> tuple[B
     if last:
         ending = ending or compaction.ending_for(last, brief, lease.agent.compact_at, lapsed=lapsed)
         if brief.memory and not ending:
-            return brief, last
+            is_cold = context.kind == "manager" and compaction.is_cold(last, brief, lapsed=lapsed)
+            return replace(brief, drops_old_results=is_cold and not await _was_cut_short(lease.agent.id)), last
     conversation = await compaction.begin(context, account, last, ending)
     current.opening = conversation.summary
     if not lapsed:
-        brief = replace(brief, instructions=instructions + await memory_prompt.knowledge(context, is_fresh=True))
+        brief = replace(brief, instructions=instructions.whole + await memory_prompt.remembered(context, is_fresh=True))
     return replace(brief, memory=[]), conversation
+
+
+async def _was_cut_short(agent_id: int) -> bool:
+    """Then it still needs what it has read."""
+    return any(each.kind == "continuation" for each in await mail.waiting(agent_id))

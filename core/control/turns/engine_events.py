@@ -9,6 +9,7 @@ from core.base.engines.common.protocol import Answer, Brief, Draft, Park, Step
 from core.base.system.slow_work import require_no_transaction
 from core.control.turns import compaction, live_drafts, worker_turn
 from core.control.turns.live_drafts import Drafter
+from core.control.turns.response_calls import ResponseCalls
 from core.control.turns.running_turn import RunningTurn
 from core.team.limits import account_outages, failure_retries, subscription_windows, usage
 from core.team.turns import conversations, engine_history
@@ -66,6 +67,7 @@ class Recorder:
         for tried in step.tried:
             await current.note_tried(tried)
         if step.usage:
+            current.response = ResponseCalls()
             await compaction.note(self._conversation, self._brief, step.usage)
             await usage.record(lease, account.engine, step.usage)
         if step.usage or step.has_seen_mail:

@@ -38,5 +38,6 @@ async def turn_to(agent: Agent, role: Role, first: Mail) -> None:
 
 def belongs_in(lease: Lease, each: Mail) -> bool:
     if lease.role.kind == "manager":
-        return bool(each.thread == lease.turn.thread)
+        is_news = each.kind in ("done", "cancel") and not (each.wakes or each.sender)
+        return bool(each.thread == lease.turn.thread or is_news)
     return not lease.agent.permanent or each.issue in (None, lease.agent.issue)

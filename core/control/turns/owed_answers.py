@@ -1,6 +1,7 @@
-"""Which people an agent other than the CEO owes an answer."""
+"""Whom an agent other than the CEO owes an answer."""
 
 from core.base.store.database import fetch
+from core.team.messages import mail
 from core.team.messages.mail import Mail
 from core.team.turns.leases import Lease
 
@@ -19,6 +20,11 @@ SIDE_QUESTION = """
 async def threads_owed(lease: Lease, *, has_news: bool) -> list[int]:
     """Call this before the turn ends. Whoever set a heartbeat or watchdog is owed only what there is to tell."""
     return [row[0] for row in await fetch(ADDRESSED_IN, lease.agent.id, has_news)]
+
+
+async def is_any(lease: Lease) -> bool:
+    """To a person, or to an agent."""
+    return bool(await threads_owed(lease, has_news=True) or await mail.awaited_of(lease.agent.id))
 
 
 async def side_question(lease: Lease) -> Mail | None:

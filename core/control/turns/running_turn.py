@@ -12,10 +12,11 @@ from core.base.engines.common.protocol import Account, Engine, Park, Prompt, Too
 from core.base.engines.common.silence import Silence
 from core.base.engines.providers.context_window import Served
 from core.base.sandbox.runner import Outcome
-from core.control.tools import mcp_tools, shell_tools, tool_registry
+from core.control.tools import mcp_tools, shell_tools, tool_registry, tool_subjects
 from core.control.tools.mcp_tools import FurtherTool
 from core.control.tools.tool import Tool, TurnContext
-from core.control.turns import mail_prompt, next_mail, search_hints, turn_context, worker_turn
+from core.control.turns import mail_prompt, next_mail, owed_answers, search_hints, turn_context, worker_turn
+from core.control.turns.response_calls import ResponseCalls
 from core.control.turns.turn_services import TurnServices
 from core.control.turns.usage_estimate import Estimator
 from core.team.agents import permission_modes
@@ -67,8 +68,14 @@ class RunningTurn:
         """What a fresh conversation reads before its first mail."""
         self.said = ""
         """The model's words since its last call."""
+        self.response = ResponseCalls()
+        """Those of the latest response."""
         self._shown: set[int] = set()
         self._shown_since_request: set[int] = set()
+
+    @property
+    def catalogue(self) -> tool_subjects.Catalogue:
+        return tool_subjects.catalogue_of(self.context.kind, {name: tool.spec for name, tool in self.tools.items()})
 
     async def read_mail(self) -> Prompt:
         unread = await self._unread()
@@ -86,7 +93,7 @@ class RunningTurn:
 
     async def pass_gate(self) -> None:
         if call := self._repeats.stuck_on:
-            raise gate.OverLimit(hold_cards.for_failed_call(self.lease.agent, call))
+            raise gate.Looping(hold_cards.for_failed_call(self.lease.agent, call), "the same call kept failing")
         with self.silence.excused():
             await self.ticket.take()
             await gate.pass_request(self.lease, self.context.machine.settings.requests_per_turn)
@@ -97,18 +104,24 @@ class RunningTurn:
 
     async def call_tool(self, call: ToolCall) -> ToolResult:
         self.ticket.leave()
+        call = tool_subjects.unwrapped(call)
         logged = await self._log_call(call.name, call.arguments)
         with self.silence.excused():
-            result = await self._with_time_to_answer(
-                partial(tool_registry.call_tool, self.context, self.tools, call, self._unread_kinds)
-            )
+            result = await self._with_time_to_answer(partial(self._result_of, call))
             result = replace(result, text=await self._localised(result.text))
         self.estimator.note_call(f"{call.name} {call.arguments}")
         self.estimator.note_read(result.text)
         has_failed = result.failed or shell_tools.has_failed(call, result)
         await call_log.end(self.lease, logged, result.text, failed=has_failed)
         self._repeats.note(Tried(f"{call.name} {call.arguments}", has_failed))
-        return result
+        return self.response.note(result, has_failed=has_failed)
+
+    async def last_words(self) -> str | None:
+        """One who has handed in its work goes on if it has mail to read, or owes somebody an answer."""
+        words = self.response.last_words
+        if words == "" and (any(each.wakes for each in await self._unread()) or await owed_answers.is_any(self.lease)):
+            return None
+        return words
 
     async def permit(self, command: str) -> Verdict:
         self.ticket.leave()
@@ -120,6 +133,7 @@ class RunningTurn:
     async def note_tried(self, tried: Tried) -> None:
         """A call of one of the engine's own tools counts as one of ours does."""
         self._repeats.note(tried)
+        self.response.has_failed |= tried.failed
         self.estimator.note_call(tried.call)
         self.estimator.note_read(tried.result)
         tool, _, arguments = tried.call.partition(" ")
@@ -128,6 +142,13 @@ class RunningTurn:
     async def settle_mail(self) -> None:
         seen, self._shown_since_request = self._shown_since_request, set()
         await mail.mark_handled(seen, self.lease.turn.id)
+
+    async def _result_of(self, call: ToolCall) -> ToolResult:
+        if call.name in (tool_subjects.LOAD, tool_subjects.CALL):
+            return self.catalogue.answer(call)
+        return await tool_registry.call_tool(
+            self.context, self.tools, call, self._unread_kinds, follows_a_failure=self.response.has_failed
+        )
 
     async def _localised(self, text: str) -> str:
         with self.silence.excused():

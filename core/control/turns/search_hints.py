@@ -42,7 +42,10 @@ async def find(context: TurnContext, query: str) -> list[str]:
     try:
         if context.machine.worker:
             return str(await worker_turn.at_main("leads", context, query=query)).splitlines()
-        found = await index_search.search(context.machine.settings, context.lease.agent.workspace, query, MOST_HINTS)
+        source_id = (
+            context.issue.source if context.issue and context.kind == "builder" and context.sources[1:] else None
+        )
+        found = await index_search.search(context.machine.settings, context.workspace, query, MOST_HINTS, source_id)
     except Exception:
         log.info("A task starts with no search results.", exc_info=True)
         return []

@@ -1,4 +1,4 @@
-"""An agent's instructions. Only the date in them changes by itself, so they stay cached."""
+"""An agent's instructions. For the cache, what varies comes last, and only the date changes by itself."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -40,31 +40,44 @@ class _SourceView:
     skills: list[repo_skills.Skill]
 
 
-async def instructions(context: TurnContext, workspace: Workspace) -> str:
+@dataclass(frozen=True)
+class Instructions:
+    shared: str
+    """The same for all agents of one role on one source."""
+    own: str
+
+    @property
+    def whole(self) -> str:
+        return f"{self.shared}\n\n{self.own}"
+
+
+async def instructions(context: TurnContext, workspace: Workspace) -> Instructions:
     agent = context.lease.agent
     sandboxed = context.machine.runner.sandboxed
     above = await agents.superiors(agent)
     staff = await agents.hired_beneath(agent.id, MOST_STAFF + 1) if context.kind == "manager" else []
     is_between_issues = context.lease.role.kind != "manager" and agent.permanent and not context.issue
-    return _prompts.get_template("between_issues.md" if is_between_issues else f"{context.kind}.md").render(
-        today=f"{now().astimezone():%a %d %b %Y}",
-        agent=agent,
-        role=context.lease.role,
-        workspace=workspace,
-        superior=above[0].name if above else "",
-        inherited=[each for each in reversed(above) if each.team_charter],
-        staff=staff[:MOST_STAFF],
-        has_more_staff=len(staff) > MOST_STAFF,
-        outsiders=await hub_contacts.open_to(agent),
-        source=context.source,
-        issue=context.issue,
-        source_views=[_view_of(context, source) for source in context.sources],
-        cwd=context.views.cwd,
-        is_aside=context.is_aside,
-        forge=context.local_model and (context.lease.role.forge or "tool"),
-        sandboxed=sandboxed,
-        asks_first=not context.machine.runs_agents_unasked,
-    )
+    facts = {
+        "today": f"{now().astimezone():%a %d %b %Y}",
+        "agent": agent,
+        "role": context.lease.role,
+        "workspace": workspace,
+        "superior": above[0].name if above else "",
+        "inherited": [each for each in reversed(above) if each.team_charter],
+        "staff": staff[:MOST_STAFF],
+        "has_more_staff": len(staff) > MOST_STAFF,
+        "outsiders": await hub_contacts.open_to(agent),
+        "source": context.source,
+        "issue": context.issue,
+        "source_views": [_view_of(context, source) for source in context.sources],
+        "cwd": context.views.cwd,
+        "is_aside": context.is_aside,
+        "forge": context.local_model and (context.lease.role.forge or "tool"),
+        "sandboxed": sandboxed,
+        "asks_first": not context.machine.runs_agents_unasked,
+    }
+    template = "between_issues.md" if is_between_issues else f"{context.kind}.md"
+    return Instructions(*(_prompts.get_template(name).render(facts).strip() for name in (template, "own.md")))
 
 
 def _view_of(context: TurnContext, source: Source) -> _SourceView:

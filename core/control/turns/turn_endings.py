@@ -6,7 +6,7 @@ from contextlib import asynccontextmanager
 
 from core.base.engines.common import cut_answers
 from core.base.engines.common.capabilities import capabilities_of
-from core.base.engines.common.protocol import Account, BadLogin, EngineFailure, Park, UsageLimit
+from core.base.engines.common.protocol import Account, BadLogin, EngineFailure, Incapable, Park, UsageLimit
 from core.base.store.database import OUTAGES
 from core.base.system import sleep_clock
 from core.base.system.logs import explain, redact
@@ -17,6 +17,7 @@ from core.control.actions.lifecycle import handover
 from core.control.turns import owed_answers
 from core.control.turns.final_text import hand_in
 from core.control.turns.mail_prompt import as_text
+from core.team.agents import escalations
 from core.team.agents.agents import Agent
 from core.team.limits import account_outages, failure_retries, gate, hold_cards
 from core.team.messages import asks, mail
@@ -44,6 +45,8 @@ async def answered(lease: Lease, text: str) -> None:
         await _reply(lease, thread, text)
     if kind == "manager":
         await issue_create.group_request(lease, read)
+        await issue_reminders.tell_of_unstaffed(lease)
+    await escalations.end_with_answer(lease.role, agent)
     if not aside:
         await hand_in(lease, text, read, is_told=bool(threads))
     elif not (await mail.will_wake(agent.id) or await asks.open_for(agent, "host")):
@@ -60,6 +63,10 @@ async def on_exception(settings: Settings, lease: Lease, account: Account) -> As
     except Park:
         async with lease.writing():
             await leases.end(lease.turn, "parked")
+    except gate.Looping as looping:
+        async with lease.writing():
+            if not await _escalated(lease, looping.why):
+                await over_limit(lease, looping.card)
     except gate.OverLimit as over:
         async with lease.writing():
             await over_limit(lease, over.card)
@@ -86,6 +93,8 @@ async def failed(settings: Settings, lease: Lease, account: Account, failure: En
         and sleep_clock.seconds_awake() < sleep_clock.GROGGY_SECONDS
     ):
         await _broken_by_sleep(lease, failure)
+        return
+    if isinstance(failure, Incapable) and await _escalated(lease, "its tool calls were malformed"):
         return
     await cut_short(lease.turn, "failed", "an error of the model's")
     if isinstance(failure, UsageLimit):
@@ -116,6 +125,14 @@ async def cut_short(turn: Turn, outcome: Outcome, cause: str) -> None:
             body += "\n\nThese calls of yours took effect:\n" + "\n".join(done)
     thread, person = next(((each.thread, each.person) for each in read if each.person), (turn.thread, None))
     await mail.send(await Agent.get(turn.agent), "continuation", body, thread=thread, person=person, issue=turn.issue)
+
+
+async def _escalated(lease: Lease, why: str) -> bool:
+    """Whether a stronger model goes on with the turn's work."""
+    if not await escalations.begin(lease.agent, lease.turn.issue, why):
+        return False
+    await cut_short(lease.turn, "held", f"a change of model, since {why}")
+    return True
 
 
 async def _broken_by_sleep(lease: Lease, failure: EngineFailure) -> None:

@@ -8,7 +8,7 @@ from core.base.system.refusal import Refusal
 from core.control.actions.agents import agent_placement
 from core.control.turns import next_mail, turn_endings
 from core.control.turns.turn_services import TurnServices
-from core.team.agents import account_choice
+from core.team.agents import account_choice, escalations
 from core.team.agents.agents import Agent, Role
 from core.team.limits import account_outages, failure_retries, gate
 from core.team.messages.mail import Mail
@@ -47,15 +47,16 @@ async def admit(services: TurnServices, workspace: Workspace, agent: Agent, firs
     if failure_retries.is_frozen(agent):
         return NotNow()
     role = await Role.get(agent.role)
-    if not await agent_placement.is_here(services.machine, agent, role, first):
+    issue = await next_mail.issue_for(agent, role, first)
+    is_escalated = await escalations.holds(role, agent, issue)
+    if not await agent_placement.is_here(services.machine, agent, role, first, is_escalated=is_escalated):
         return NotNow()
     # Before the gate's queries, since every machine waits for this lock.
     if not services.slots.take(agent.id, for_person=bool(first.person)):
         return NotNow()
-    account = await _usable_account(services, agent, role, first)
+    account = await _usable_account(services, agent, role, first, is_escalated=is_escalated)
     if account is None:
         return NotNow()
-    issue = await next_mail.issue_for(agent, role, first)
     if not await gate.lets_start(workspace, agent, first, account=account.name, issue=issue):
         return NotNow()
     if not await engine_consent.lets_start(services.machine.settings, agent, account, first):
@@ -66,10 +67,13 @@ async def admit(services: TurnServices, workspace: Workspace, agent: Agent, firs
     return Admitted(role, account)
 
 
-async def _usable_account(services: TurnServices, agent: Agent, role: Role, first: Mail) -> Account | None:
+async def _usable_account(
+    services: TurnServices, agent: Agent, role: Role, first: Mail, *, is_escalated: bool
+) -> Account | None:
     settings = services.machine.settings
     try:
-        return await account_outages.usable(settings, agent, account_choice.chosen(settings, role, agent))
+        wanted = account_choice.chosen(settings, role, agent, is_escalated=is_escalated)
+        return await account_outages.usable(settings, agent, wanted)
     except Refusal as gone:
         await failure_retries.hold(
             agent, first.thread, EngineFailure(str(gone), passing=False), for_person=bool(first.person)

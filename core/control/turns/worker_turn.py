@@ -35,6 +35,7 @@ class ToolAtMain(Tool):
             left_out = await ignored_work.settle(
                 use.context, self.read(given)["include"] or []
             )  # only this copy has them
+            use.last_words = None if left_out else ""
             await clone.require_clean_submodules()
             await worker_clones.store(clone, use.context.lease, anyway=True)
         call = {"tool": self.name, "key": use.key, "given": given}

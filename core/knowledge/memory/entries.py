@@ -19,7 +19,8 @@ from core.team.workspace.workspaces import Workspace
 LONGEST_TEXT = 2000
 MOST_ORIGINS_SHOWN = 5
 
-Kind = Literal["phase", "objectives", "decision", "learning", "journal", "report", "wrap-up"]
+Kind = Literal["phase", "objectives", "decision", "learning", "journal", "report", "wrap-up", "objection"]
+"""An objection is why a change was once sent back. People can read it, and no prompt holds it."""
 KINDS: tuple[Kind, ...] = get_args(Kind)
 STATE: tuple[Kind, ...] = ("phase", "objectives")
 US = Author("pocketcrew", is_person=False)

@@ -12,7 +12,6 @@ from core.knowledge.wiki.page_edits import Author
 LONGEST_LEARNING = 600
 MOST_FROM_ONE_ISSUE = 10
 FEWEST_WORDS = 2
-SENT_BACK = "A change was sent back with:"
 
 _NOTHING = re.compile(r"(nothing|none|n/a)\b.{0,20}", re.IGNORECASE)
 _DENIAL = re.compile(r"\b(?:not|no|never|cannot|avoid|without)\b|n['’]t\b", re.IGNORECASE)
@@ -52,7 +51,7 @@ def is_repeat(one: str, other: str) -> bool:
 
 
 def _gist(text: str) -> set[str]:
-    return set(entries.terms_of(text.removeprefix(SENT_BACK))) - _EMPHASIS
+    return set(entries.terms_of(text)) - _EMPHASIS
 
 
 def _particulars(text: str) -> tuple[bool, set[str]]:

@@ -12,7 +12,10 @@ def name_for(settings: Settings, role: Role, agent: Agent | None = None) -> str:
     return str((agent and agent.account) or role.account or role.engine or settings.account or settings.engine)
 
 
-def chosen(settings: Settings, role: Role, agent: Agent) -> Account:
+def chosen(settings: Settings, role: Role, agent: Agent, *, is_escalated: bool = False) -> Account:
+    if is_escalated:
+        stronger = accounts.named(settings, role.stronger_account or name_for(settings, role))
+        return replace(stronger, model=role.stronger_model or stronger.model)
     return in_role(settings, role, agent.model, agent.account)
 
 

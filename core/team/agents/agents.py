@@ -29,6 +29,9 @@ class Role(Row):
     """In place of that engine's own."""
     model = Text()
     """Empty, like `engine`, for what the settings say."""
+    stronger_account = Text()
+    stronger_model = Text()
+    """What takes over when the first model fails: see `escalations.py`. Either may be named alone."""
     effort = Text()
     """Empty for the model's own."""
     forge = Text()

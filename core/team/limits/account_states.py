@@ -38,6 +38,7 @@ async def states(workspace_id: int, settings: Settings, *, every: bool = False) 
     by_agent = {a.name: account_choice.name_for(settings, roles[a.role], a) for a in await agents.active(workspace_id)}
     found = [accounts.named(settings, name) for name in account_names(settings)]
     wanted = {*by_agent.values(), *(account_choice.name_for(settings, role) for role in roles.values())}
+    wanted |= {role.stronger_account for role in roles.values()}
     wanted |= {each.fallback for each in found} | {settings.account or settings.engine}
     return [
         _state(each, known.get(each.name), by_agent, list(roles.values()))
@@ -77,5 +78,5 @@ def _state(
         state="ready" if not outage else "at its limit" if outage.until else "signed out",
         until=outage.until if outage else None,
         agents=[agent for agent, name in agents.items() if name == account.name],
-        roles=[role.name for role in roles if (role.account or role.engine) == account.name],
+        roles=[role.name for role in roles if account.name in (role.account or role.engine, role.stronger_account)],
     )

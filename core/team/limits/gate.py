@@ -6,6 +6,7 @@ import random
 from core.base.store.database import fetch, fetch_value
 from core.base.store.rows import now
 from core.base.system import sleep_clock
+from core.team.agents import escalations
 from core.team.agents.agents import Agent
 from core.team.limits import (
     budget_cards,
@@ -44,6 +45,14 @@ class OverLimit(Exception):
         self.card = card
 
 
+class Looping(OverLimit):
+    """The loop breaker has tripped. A stronger model may go on in place of the card."""
+
+    def __init__(self, card: Card, why: str) -> None:
+        super().__init__(card)
+        self.why = why
+
+
 async def lets_start(workspace: Workspace, agent: Agent, first: Mail, *, account: str, issue: int | None) -> bool:
     """Whether the agent may turn to that mail, on that issue. Whoever has to hear why not is told."""
     if workspace.paused or agent.retired or agent.paused_by or agent.pending or failure_retries.is_frozen(agent):
@@ -51,7 +60,7 @@ async def lets_start(workspace: Workspace, agent: Agent, first: Mail, *, account
     for ask in await asks.open_for(agent, "permission", "limit"):
         if ask.kind == "permission" or not await _is_addressed_afresh(agent):
             return False
-    if await _breaks_a_loop(agent, first) or await budget_cards.holds(agent, first, issue):
+    if await _breaks_a_loop(agent, first, issue) or await budget_cards.holds(agent, first, issue):
         return False
     return bool(first.person) or not await subscription_windows.holds(workspace.id, account)
 
@@ -76,7 +85,7 @@ async def look(lease: Lease, most_requests: int, *, to_request: bool = False) ->
         raise Held("a budget")
     so_far = await usage.in_a_row(lease)
     if so_far.requests >= most_requests:
-        raise OverLimit(hold_cards.for_requests(agent, most_requests))
+        raise Looping(hold_cards.for_requests(agent, most_requests), f"one turn took {most_requests} requests")
     for unit, most in binding.per_turn.items():
         if so_far.used[unit] >= most:
             raise OverLimit(hold_cards.for_budget(agent, unit, so_far.shown(unit), most))
@@ -92,13 +101,19 @@ async def _is_addressed_afresh(agent: Agent) -> bool:
     return any(not last or each.created > last.created for each in written)
 
 
-async def _breaks_a_loop(agent: Agent, first: Mail) -> bool:
+async def _breaks_a_loop(agent: Agent, first: Mail, issue: int | None) -> bool:
+    """After an escalation the agent is nudged, since its account has been chosen already."""
     if agent.failure and await loop_breaker.keeps_failing(agent):
-        await hold_cards.put_on_hold(agent, first.thread, hold_cards.for_failed_turns(agent))
+        if await escalations.begin(agent, issue, "its turns kept failing"):
+            await failure_retries.thaw(agent)
+            await mail.nudge(agent.id)
+        else:
+            await hold_cards.put_on_hold(agent, first.thread, hold_cards.for_failed_turns(agent))
         return True
-    if (first.from_agent or first.origin == loop_breaker.OWN_WATCHDOG) and (
-        circle := await loop_breaker.circle_of(agent)
-    ):
+    is_woken_by_an_agent = first.from_agent or first.origin == loop_breaker.OWN_WATCHDOG
+    circle = await loop_breaker.circle_of(agent) if is_woken_by_an_agent else []
+    if circle and issue and await escalations.begin(agent, issue, "it was going round in circles"):
+        await mail.nudge(agent.id)
+    elif circle:
         await hold_cards.break_circle(agent, first.thread, circle)
-        return True
-    return False
+    return bool(circle)

@@ -15,14 +15,15 @@ LOOK_BACK = timedelta(hours=12)
 OWN_WATCHDOG = "own watchdog"
 """The origin of mail that an agent has arranged to be woken by."""
 
-# Progress is a change to any issue, a person's message, or their word on an earlier loop.
+# Progress is a change to any issue, a person's message, their word on an earlier loop, or a stronger model.
 CIRCLING = f"""
     WITH since AS (SELECT greatest(
         $2::timestamptz,
         (SELECT max(created) FROM event WHERE thread IN (SELECT id FROM thread WHERE workspace = $1) AND created > $2
             AND (kind = 'issue' OR kind = 'ask_closed' AND (SELECT kind FROM ask WHERE id = event.ask) = 'limit')),
         (SELECT max(created) FROM turn WHERE agent IN (SELECT id FROM agent WHERE workspace = $1) AND active > $2
-            AND person IS NOT NULL)
+            AND person IS NOT NULL),
+        (SELECT max(created) FROM escalation WHERE agent IN (SELECT id FROM agent WHERE workspace = $1) AND issue <> 0)
     ) AS moment), lately AS (
         SELECT mail.* FROM turn JOIN mail ON mail.turn = turn.id, since
         WHERE turn.agent IN (SELECT id FROM agent WHERE workspace = $1) AND active > moment AND turn.created > moment
@@ -35,7 +36,8 @@ CIRCLING = f"""
 FAILED_RUNNING = """
     SELECT count(*) FROM turn WHERE agent = $1 AND EXISTS (SELECT FROM model_call WHERE turn = turn.id)
         AND id > (SELECT coalesce(max(id), 0) FROM turn WHERE agent = $1 AND outcome <> 'failed')
-        AND created > (SELECT coalesce(max(created), '-infinity') FROM ask WHERE agent = $1 AND kind = 'limit')"""
+        AND created > (SELECT coalesce(max(created), '-infinity') FROM ask WHERE agent = $1 AND kind = 'limit')
+        AND created > (SELECT coalesce(max(created), '-infinity') FROM escalation WHERE agent = $1)"""
 
 
 class Repeats:

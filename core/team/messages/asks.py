@@ -2,10 +2,12 @@
 
 import hashlib
 import secrets
+from datetime import datetime
 from typing import Literal
 
 from piccolo.columns import BigInt, Boolean, Text
 
+from core.base.store.database import fetch_value
 from core.base.store.presence_connection import signal
 from core.base.store.rows import Row, link, optional
 from core.base.system.refusal import Refusal
@@ -74,6 +76,7 @@ class Ask(Row):
     rules = (
         "CREATE UNIQUE INDEX ask_open_once ON ask (workspace, fingerprint) WHERE state = 'open'",
         "CREATE INDEX ask_agent ON ask (agent) WHERE NOT spent",
+        "CREATE INDEX ask_issue ON ask (issue) WHERE issue IS NOT NULL",
         "ALTER TABLE ask ADD CONSTRAINT known_state CHECK (state IN ('open', 'decided', 'withdrawn'))",
         "ALTER TABLE ask ADD CONSTRAINT decided_by_a_person CHECK ((state = 'decided') = (decided_by IS NOT NULL))",
         """CREATE FUNCTION refuse_second_decision() RETURNS trigger LANGUAGE plpgsql AS
@@ -138,6 +141,18 @@ async def decide(ask: Ask, person: Person, option: Option, words: str) -> None:
     await _close(ask, state="decided", choice=option.key, words=words, decided_by=person.id, outcome=outcome)
 
 
+async def add_outcome(ask: Ask, outcome: str) -> None:
+    """What came of its answer, which its card then shows too."""
+    await ask.change(outcome=f"{outcome}\n{ask.outcome}")
+    await events.emit(ask.thread, "ask_changed", ask=ask.id)
+
+
+async def closed_at(ask: Ask) -> datetime:
+    sql = "SELECT created FROM event WHERE thread = $1 AND kind = 'ask_closed' AND ask = $2 ORDER BY id DESC LIMIT 1"
+    closed: datetime = await fetch_value(sql, ask.thread, ask.id) or ask.created
+    return closed
+
+
 def require_open(ask: Ask) -> None:
     if ask.state != "open":
         raise Refusal(f"That is already settled. {ask.outcome}")
@@ -160,6 +175,11 @@ async def settled_in(workspace_id: int, limit: int) -> list[Ask]:
     """The latest to have been raised, newest first."""
     sql = "SELECT * FROM ask WHERE workspace = $1 AND state <> 'open' ORDER BY id DESC LIMIT $2"
     return await Ask.query(sql, workspace_id, limit)
+
+
+async def last_decided(issue_id: int, kind: Kind) -> Ask | None:
+    sql = "SELECT * FROM ask WHERE issue = $1 AND kind = $2 AND state = 'decided' ORDER BY id DESC LIMIT 1"
+    return await Ask.first(sql, issue_id, kind)
 
 
 async def open_for(agent: Agent, *kinds: Kind) -> list[Ask]:

@@ -12,7 +12,7 @@ TOPIC = "event"
 Kind = Literal[
     "reply",  # an agent's Markdown
     "notice",  # our own plain text
-    "progress",  # likewise, and not worth a sound
+    "progress",  # likewise, and not worth a sound; with `ask`, not sent to a chat where that card says it
     "trouble",  # likewise: why an answer is not coming yet
     "draft",  # what an agent has written so far of a slow reply
     "file",  # the path of a file from an agent, with `text` as its caption

@@ -66,3 +66,8 @@ async def numbered(workspace_id: int, number: int) -> Goal:
 async def issues_of(goal: Goal) -> list[Issue]:
     sql = "SELECT * FROM issue WHERE id IN (SELECT issue FROM goal_issue WHERE goal = $1) ORDER BY number"
     return await Issue.query(sql, goal.id)
+
+
+async def is_on_autopilot(issue: Issue) -> bool:
+    sql = "SELECT * FROM goal WHERE pilot IS NOT NULL AND id IN (SELECT goal FROM goal_issue WHERE issue = $1)"
+    return await Goal.first(sql, issue.id) is not None

@@ -1,6 +1,7 @@
 """What a merged change costs beside bare Claude Code: python -m tests.benchmarks.price [change] [day]"""
 
 import asyncio
+import json
 import os
 import subprocess
 import sys
@@ -45,23 +46,27 @@ class Run:
 @click.command(help=__doc__)
 @click.argument("parts", nargs=-1, type=click.Choice(list(PARTS)))
 @click.option("--program", help="Another version's `pocketcrew`, to price in place of this one.")
-def main(parts, program):
+@click.option("--keep", type=click.Path(path_type=Path), help="A folder to write each request into, to be read.")
+def main(parts, program, keep):
     installed.PROGRAM = program or installed.PROGRAM
     for name in [name for name in os.environ if name.startswith(("POCKETCREW_", "ANTHROPIC_", "CLAUDE_"))]:
         del os.environ[name]
     missed = 0
     for part in parts or PARTS:
-        for figure in _figures(part):
+        for figure in _figures(part, keep):
             print(figure, flush=True)
             missed += figure.is_missed
     sys.exit(bool(missed))
 
 
-def _figures(part):
+def _figures(part, keep):
     bare, is_judged = _bare(PARTS[part]).model, part == "change"
     for engine, target in TARGETS.items():
         team, by_role, name = _team(PARTS[part], engine), Counter(), f"{part}, {engine}"
-        for request, price in team.model.lines:
+        for number, (request, price) in enumerate(team.model.lines, 1):
+            if keep:
+                keep.mkdir(parents=True, exist_ok=True)
+                (keep / f"{part}-{engine}-{number}.json").write_text(json.dumps(request.body, indent=1))
             by_role[role_of(request)] += price
         bills = {"the team": team.model.bill, **by_role, "bare": bare.bill}
         yield Figure(f"{name}: the bill", "tokens", bills, bare.bill, target if is_judged else None)

@@ -1,7 +1,6 @@
 """A model server that bills the input of each request as a prompt cache does."""
 
 import json
-import os
 
 from tests.fakes.model import ModelServer
 
@@ -17,6 +16,11 @@ def as_cached(body):
     messages = [each | {"content": _blocks(each.get("content") or "")} for each in body["messages"]]
     whole = _unmarked([body["model"], body.get("tools", []), system, messages])
     return json.dumps(whole, separators=(",", ":"), ensure_ascii=False).encode()
+
+
+def _shared_start(one, other):
+    differences = (index for index, (a, b) in enumerate(zip(one, other, strict=False)) if a != b)
+    return next(differences, min(len(one), len(other)))
 
 
 def _blocks(content):
@@ -45,7 +49,7 @@ class BillingServer(ModelServer):
 
     def _bill(self, request):
         sent = as_cached(request.body)
-        shared = max((len(os.path.commonprefix([sent, earlier])) for earlier in self._cache), default=0)
+        shared = max((_shared_start(sent, earlier) for earlier in self._cache), default=0)
         self._cache.append(sent)
         self.lines.append((request, (shared * CACHED + (len(sent) - shared) * FRESH) / BYTES_A_TOKEN))
         request.tokens = len(sent) // BYTES_A_TOKEN

@@ -21,7 +21,7 @@ def measure():
         contenders = [stack.enter_context(kind()) for kind in (Pocketcrew, *PEERS)]
         first = {each.name: _launch(each, is_first=True) for each in contenders}
         requests = {each.name: size_of(next(r for r in each.model.requests if r.tools)) for each in contenders}
-        yield _beside_the_best("the first request, tools included", "bytes", requests, 1 / 2)
+        yield _beside_the_best("the first request, tools included", "bytes", requests, 1 / 4)
         yield _beside_the_best("the very first launch, on an empty state folder", "s", first, None)
         launches = [{each.name: _launch(each) for each in contenders} for _ in range(LAUNCHES)]
         yield _beside_the_best(f"launch to first answer, median of {LAUNCHES}", "s", _medians(launches), 1)

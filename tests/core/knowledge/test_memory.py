@@ -17,7 +17,7 @@ LESSON = "Run make fixtures before the payment tests."
     ("other", "is_repeat"),
     [
         ("Always run `make fixtures` before running payment tests!", True),
-        (f"{learnings.SENT_BACK} run make fixtures before the payment tests, they fail otherwise", True),
+        ("run make fixtures before the payment tests, they fail otherwise", True),
         ("Never run make fixtures before the payment tests.", False),
         ("Run make fixtures before the shipping tests.", False),
         ("Run make fixtures after the payment tests.", False),

@@ -3,7 +3,7 @@
 import anthropic
 import httpx2
 from pydantic_ai.models import Model
-from pydantic_ai.models.anthropic import AnthropicModel
+from pydantic_ai.models.anthropic import AnthropicModel, AnthropicModelSettings
 from pydantic_ai.providers.anthropic import AnthropicProvider
 from pydantic_ai.settings import ModelSettings
 
@@ -15,7 +15,8 @@ ERRORS = (anthropic.AnthropicError,)
 def connect(account: Account, http: httpx2.AsyncClient) -> Model:
     root = account.url.removesuffix("/v1")
     client = anthropic.AsyncAnthropic(base_url=root, api_key=account.key or "none", http_client=http, max_retries=0)
-    return AnthropicModel(account.model, provider=AnthropicProvider(anthropic_client=client))
+    caching = AnthropicModelSettings(anthropic_cache_instructions=True)
+    return AnthropicModel(account.model, provider=AnthropicProvider(anthropic_client=client), settings=caching)
 
 
 def tuning(brief: Brief) -> ModelSettings:

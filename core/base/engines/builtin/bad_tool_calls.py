@@ -5,7 +5,7 @@ import re
 from pydantic_ai.messages import ModelResponse, ToolCallPart
 
 from core.base.engines.common.cut_answers import MOST_PIECES
-from core.base.engines.common.protocol import Brief, EngineFailure
+from core.base.engines.common.protocol import Brief, EngineFailure, Incapable
 
 MOST_CORRECTIONS = 3
 CORRECTION = (
@@ -25,7 +25,8 @@ class Unparsed(EngineFailure):
 class Corrections:
     def __init__(self, brief: Brief) -> None:
         self._model = brief.model
-        self._required = {tool.name: set(tool.parameters.get("required", ())) for tool in brief.tools}
+        tools = (*brief.tools, *brief.unlisted_tools)
+        self._required = {tool.name: set(tool.parameters.get("required", ())) for tool in tools}
         self._in_a_row = self._cuts = 0
 
     def is_call_as_text(self, response: ModelResponse) -> bool:
@@ -45,10 +46,9 @@ class Corrections:
         )
         self._in_a_row = 0 if is_sound else self._in_a_row + 1
         if self._in_a_row > MOST_CORRECTIONS:
-            raise EngineFailure(
+            raise Incapable(
                 f"{self._model} made {self._in_a_row} malformed tool calls in a row, though it was corrected. "
-                "It may be too small for this work: /model chooses another.",
-                passing=False,
+                "It may be too small for this work: /model chooses another."
             )
 
     def _is_sound(self, call: ToolCallPart) -> bool:

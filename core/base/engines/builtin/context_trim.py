@@ -2,11 +2,19 @@
 
 from collections.abc import Sequence
 
-from pydantic_ai.messages import ModelMessage, ModelRequest, ModelResponse, ToolCallPart, ToolReturnPart, UserPromptPart
+from pydantic_ai.messages import (
+    ModelMessage,
+    ModelRequest,
+    ModelResponse,
+    ThinkingPart,
+    ToolCallPart,
+    ToolReturnPart,
+    UserPromptPart,
+)
 
 from core.base.engines.builtin import result_pages
 from core.base.engines.builtin.bad_tool_calls import CORRECTION
-from core.base.engines.common import cut_answers, token_sizes
+from core.base.engines.common import cut_answers, old_results, token_sizes
 from core.base.engines.common.protocol import SUMMARY_ENDS, Brief, EngineFailure
 from core.base.system.text_length import clip, one_line
 
@@ -37,6 +45,23 @@ async def fit(brief: Brief, history: list[ModelMessage]) -> bool:
                 passing=False,
             )
     return was_shortened
+
+
+def drop_old_results(history: list[ModelMessage]) -> bool:
+    """The long ones, between two turns. Returns whether there were any.
+
+    The model's thinking goes with them, since Anthropic refuses it once what came before it has changed.
+    """
+    responses = [each for each in history if isinstance(each, ModelResponse)]
+    if not responses or responses[-1].tool_calls:
+        return False
+    results = [part for message in history for part in message.parts if isinstance(part, ToolReturnPart)]
+    long = [part for part in results if old_results.is_long(str(part.content))]
+    for part in long:
+        part.content = old_results.stub_of(str(part.content))
+    for response in responses if long else ():
+        response.parts = [part for part in response.parts if not isinstance(part, ThinkingPart)]
+    return bool(long)
 
 
 async def shorten(brief: Brief, history: list[ModelMessage]) -> bool:

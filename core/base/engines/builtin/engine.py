@@ -59,6 +59,8 @@ class BuiltinEngine:
             history = ModelMessagesTypeAdapter.validate_json(f"[{','.join(brief.memory)}]")
         except ValidationError:
             raise Vanished from None
+        if brief.drops_old_results and context_trim.drop_old_results(history):
+            yield Step(_dump(history), fresh=True)
         gallery, corrections, has_spoken = Gallery(), Corrections(brief), False
         while True:
             seen: list[Image] = []
@@ -72,6 +74,10 @@ class BuiltinEngine:
                 )
                 seen += result.images
                 yield Step(_dump(history[-1:]))
+            if (words := await brief.turn.last_words()) is not None:
+                said = [_ready_to_store(ModelResponse([TextPart(words)]))] if words else []
+                yield Answer(words, Step(_dump(said)))
+                return
             async with aclosing(self._respond(brief, history, gallery, corrections, seen)) as events:
                 async for event in events:
                     yield event
@@ -214,5 +220,5 @@ def _usage(brief: Brief, response: ModelResponse) -> Usage:
     return Usage(response.model_name or brief.model, *tokens, usd=usd, server=brief.account.url)
 
 
-def _dump(messages: list[ModelMessage]) -> list[str]:
+def _dump(messages: Sequence[ModelMessage]) -> list[str]:
     return [ModelMessagesTypeAdapter.dump_json([message]).decode()[1:-1] for message in messages]

@@ -57,7 +57,7 @@ class Streamer:
         if connection is None:
             connection = await asyncio.to_thread(lambda: load_in_turn(lasting_imports()(self.connect), account))
         wire, model = connection
-        parameters = ModelRequestParameters(instruction_parts=[InstructionPart(brief.instructions)])
+        parameters = ModelRequestParameters(instruction_parts=_instructions(brief))
         broke_off: tuple[type[Exception], ...] = (AgentRunError, httpx2.HTTPError, *wire.ERRORS)
         ending = stream_end.watch_next()
         try:
@@ -78,6 +78,12 @@ class Streamer:
         if stream_end.cut_of(response) == "closed" and not (response.text or "").strip():
             raise EngineFailure(_broken_off(account), passing=True)
         yield response
+
+
+def _instructions(brief: Brief) -> list[InstructionPart]:
+    """Where a provider wants to be told what to cache, the library marks the end of the part that is not dynamic."""
+    shared, own = brief.instructions[: brief.shared_length].strip(), brief.instructions[brief.shared_length :].strip()
+    return [InstructionPart(shared), InstructionPart(own, dynamic=True)] if shared else [InstructionPart(own)]
 
 
 def wire_for(account: Account) -> ModuleType:

@@ -45,6 +45,8 @@ class Hooks:
     ) -> None:
         self.ending: Exception | None = None
         """Why the turn must end. From then on every hook tells Claude Code to stop, with its transcript whole."""
+        self.last_words: str | None = None
+        """Set when a call has ended the turn. No further request is made."""
         self.transcript = Transcript()
         self._brief = brief
         self._shell = shell
@@ -63,6 +65,10 @@ class Hooks:
         }
         matchers = {name: [HookMatcher(None, [hook], _PATIENCE, on_failure="block")] for name, hook in hooks.items()}
         return ClaudeAgentOptions(hooks=matchers, can_use_tool=self._confirm, verbatim_prompts=True)
+
+    @property
+    def has_stopped(self) -> bool:
+        return self.ending is not None or self.last_words is not None
 
     async def settled(self) -> None:
         """Wait until a cancelled hook has ended its command."""
@@ -135,13 +141,15 @@ class Hooks:
         await self._catch_up()
         try:
             if not self.ending:
+                self.last_words = await self._brief.turn.last_words()
+            if not self.has_stopped:
                 await self.pass_gate()
                 # As a message of its own: Claude Code would cut a hook's context short.
                 if (mail := await self.read_mail()).text:
                     await self._say(mail)
         except Exception as error:
             self.ending = self.ending or error
-        return {"continue_": False, "stopReason": "The turn ends here for now."} if self.ending else {}
+        return {"continue_": False, "stopReason": "The turn ends here for now."} if self.has_stopped else {}
 
 
 def _decision(decision: str, **details: Any) -> dict[str, Any]:

@@ -18,6 +18,8 @@ _BASH_NOTE = (
     "\n\nEach Bash call starts afresh in your working folder, and what it starts ends with it. Background commands "
     "and /tmp last only until your turn ends."
 )
+_CACHE_ENDS = "\n__SYSTEM_PROMPT_DYNAMIC_BOUNDARY__\n"
+"""Claude Code caches what comes before this line by itself, but only in a prompt that takes the place of its own."""
 _FLAGS = (
     *("--print", "--verbose", "--input-format=stream-json", "--output-format=stream-json"),
     *(
@@ -49,14 +51,16 @@ _VARIABLES = {
 def prepare_launch(program: Path, settings: Settings, brief: Brief, scratch: Path, url: str, bearer: str) -> Launch:
     instructions = scratch / "instructions.md"
     builds = bool(brief.views.writable)
-    instructions.write_text(brief.instructions + (_BASH_NOTE if builds else ""), encoding="utf-8", errors="replace")
+    shared, own = brief.instructions[: brief.shared_length], brief.instructions[brief.shared_length :]
+    text = shared + (_BASH_NOTE if builds else "") + (_CACHE_ENDS if shared else "") + own
+    instructions.write_text(text, encoding="utf-8", errors="replace")
     team = {"type": "http", "url": url, "headers": {"Authorization": "Bearer ${TEAM_BEARER}"}, "alwaysLoad": True}
     tools = [*_READING, *(_BUILDING if builds else ()), *([ASKING] if may_ask(brief) else [])]
     argv = [
         str(program),
         *_FLAGS,
         f"--tools={','.join(tools)}",
-        f"--{'append-' if builds else ''}system-prompt-file={instructions}",
+        f"--system-prompt-file={instructions}",
         f"--mcp-config={json.dumps({'mcpServers': {'team': team}})}",
         *(f"--add-dir={view}" for view in brief.views.readable + brief.views.writable if view.is_dir()),
         *([f"--model={brief.model}"] if brief.model else []),

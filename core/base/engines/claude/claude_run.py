@@ -21,6 +21,7 @@ from core.base.engines.common import images
 from core.base.engines.common.engine_process import Exited, Frame, Launch
 from core.base.engines.common.error_text import Complaints
 from core.base.engines.common.protocol import (
+    Answer,
     Brief,
     Draft,
     EngineEvent,
@@ -74,7 +75,7 @@ class Conversation:
             while not isinstance(item := await self._inbox.get(), Exited):
                 if isinstance(item, Step):
                     yield item
-                elif item["type"] == "result" and (self.hooks.ending or item["is_error"] or not _has_more(item)):
+                elif item["type"] == "result" and (self.hooks.has_stopped or item["is_error"] or not _has_more(item)):
                     break
                 else:
                     async for step in self._follow(item):
@@ -148,6 +149,9 @@ class Conversation:
     def _conclude(self, result: Frame, *, had_images: bool) -> Iterator[EngineEvent]:
         self._unseen.clear()
         step = self._step(self._held)
+        if self.hooks.last_words is not None:
+            yield Answer(self.hooks.last_words, step)
+            return
         is_cut_for_good = self._drafts.cut and not result.get("api_error_status")
         if not self.hooks.ending and (is_cut_for_good or not result["is_error"]):
             yield self._drafts.answer(result.get("result") or "", step)

@@ -20,9 +20,9 @@ class Tries:
                 arguments = {name: value for name, value in block["input"].items() if name != "description"}
                 self._begun[block["id"]] = f"{block['name']} {json.dumps(arguments, ensure_ascii=False)}"
             elif call := self._begun.pop(block.get("tool_use_id", ""), ""):
-                ended.append(Tried(call, bool(block.get("is_error")), _text(block.get("content"))))
+                ended.append(Tried(call, bool(block.get("is_error")), text_of(block.get("content"))))
         return ended
 
 
-def _text(content: str | list[dict[str, Any]] | None) -> str:
+def text_of(content: str | list[dict[str, Any]] | None) -> str:
     return content if isinstance(content, str) else "\n".join(block.get("text", "") for block in content or [])

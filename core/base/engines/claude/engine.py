@@ -1,10 +1,12 @@
 """Real Claude Code as an engine: one `claude` process a turn, resuming the agent's conversation."""
 
+import asyncio
 from collections.abc import AsyncGenerator
-from contextlib import aclosing
+from contextlib import aclosing, suppress
 from dataclasses import replace
 from pathlib import Path
 
+from core.base.engines.claude import claude_old_results
 from core.base.engines.claude.claude_launch import prepare_launch
 from core.base.engines.claude.claude_run import Conversation, ImagesRefused
 from core.base.engines.claude.claude_shell import Shell
@@ -44,6 +46,9 @@ class ClaudeEngine:
             conversation = Conversation(brief, shell, note)
             with self._mcp_router.connect(Line(brief.tools, conversation.hooks.call_tool)) as bearer:
                 launch = prepare_launch(program, settings, brief, scratch, self._mcp_router.url, bearer)
+                if brief.drops_old_results and brief.memory:
+                    with suppress(OSError, ValueError, KeyError):  # a transcript that cannot be read is let be
+                        await asyncio.to_thread(claude_old_results.drop, launch.env, brief.memory[-1])
                 async with aclosing(conversation.run(shell.install(launch), process_tree)) as events:
                     async for event in events:
                         yield event

@@ -10,7 +10,7 @@ OURS = "ask_human"
 
 
 def may_ask(brief: Brief) -> bool:
-    return any(tool.name == OURS for tool in brief.tools)
+    return any(tool.name == OURS for tool in (*brief.tools, *brief.unlisted_tools))
 
 
 def as_our_call(questions: Sequence[Mapping[str, Any]] | None) -> ToolCall:

@@ -88,6 +88,8 @@ class ToolResult:
     text: str
     failed: bool = False
     images: Sequence[Image] = ()
+    last_words: str | None = None
+    """Set by a call that is meant to end the turn. `CurrentTurn.last_words` says whether it does."""
 
 
 def no_such_tool(name: str, known: Iterable[str]) -> ToolResult:
@@ -119,6 +121,9 @@ class CurrentTurn(Protocol):
     async def call_tool(self, call: ToolCall) -> ToolResult:
         """Run one of the brief's tools. A bad call comes back as a failed result."""
 
+    async def last_words(self) -> str | None:
+        """Ask once a response's calls have run. If they have ended the turn, this is its answer, which may be empty."""
+
     async def permit(self, command: str) -> Verdict:
         """May this command of the engine's own shell tool run? This may wait some minutes for a person, or park."""
 
@@ -140,6 +145,12 @@ class Brief:
     When it is empty the engine begins a fresh conversation, and the first mail that it reads opens with our summary.
     """
     turn: CurrentTurn
+    unlisted_tools: Sequence[ToolSpec] = ()
+    """Those that the model has to load first. A call of one by its own name works too."""
+    shared_length: int = 0
+    """How much of the instructions' start other agents of its role have too, so that a cache should end there."""
+    drops_old_results: bool = False
+    """Whether long results of earlier turns are to be forgotten, since nothing is cached anyway."""
     effort: str = ""
     """How hard the model thinks: low, medium or high; empty for its own default."""
     account: Account = Account()
@@ -244,6 +255,13 @@ class UsageLimit(EngineFailure):
     def __init__(self, message: str, resets: datetime | None = None) -> None:
         super().__init__(message, passing=True)
         self.resets = resets
+
+
+class Incapable(EngineFailure):
+    """The model cannot make a tool call, however it is corrected."""
+
+    def __init__(self, message: str) -> None:
+        super().__init__(message, passing=False)
 
 
 class BadLogin(EngineFailure):

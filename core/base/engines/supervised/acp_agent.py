@@ -110,6 +110,10 @@ class AcpAgent:
         due, self._due = self._due, []
         return due
 
+    def calls_to_come(self) -> int | None:
+        """A call is announced as it is written, and the end of a response not at all."""
+        return None
+
     def hear(self, method: str, news: Frame) -> None:
         self.setup.brief.silence.end()
         # Loading a conversation replays its history.

@@ -131,6 +131,9 @@ class Codex:
             await self._meter.catch_up(self._call)
         return self._meter.take()
 
+    def calls_to_come(self) -> int | None:
+        return self._meter.calls_after(self._call)
+
     def hear(self, method: str, news: Frame) -> None:
         self._setup.brief.silence.end()
         match method:

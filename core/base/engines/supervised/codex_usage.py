@@ -35,8 +35,8 @@ class Meter:
         """Turn to a thread, whose requests are like `each`."""
         self._each, self._transcript = each, transcript
         self._read = transcript.stat().st_size if transcript and transcript.exists() else 0
-        self._uncounted: set[str] = set()
-        self._counted: set[str] = set()
+        self._uncounted: list[str] = []
+        self._counted: list[str] = []
 
     def resume(self, usage: Frame | None) -> None:
         """Count from what a thread's earlier turns have used."""
@@ -60,9 +60,13 @@ class Meter:
                 while self._transcript and not self._is_counted(self._transcript, call_id):
                     await asyncio.sleep(0.01)
         if call_id not in self._counted and self._uncounted:
-            self._counted, self._uncounted = self._uncounted, set()
+            self._counted, self._uncounted = self._uncounted, []
             self._count_untold()
         self._is_told = False
+
+    def calls_after(self, call_id: str) -> int | None:
+        """In the response that made this call; None if the transcript does not show it."""
+        return self._counted[::-1].index(call_id) if call_id in self._counted else None
 
     def begin_turn(self) -> None:
         self._is_told, self._untold = False, 0
@@ -87,9 +91,9 @@ class Meter:
             if entry["type"] == "token_usage_record":
                 used, total = payload["usage"], payload["thread_token_usage"]["total_tokens"]
                 self._count(total, *(used.get(f"{name}_tokens", 0) for name in _COUNTS))
-                self._counted, self._uncounted = self._uncounted, set()
+                self._counted, self._uncounted = self._uncounted, []
             elif "call_id" in payload and "arguments" in payload:
-                self._uncounted.add(payload["call_id"])
+                self._uncounted.append(payload["call_id"])
         return call_id in self._counted
 
     def _count_untold(self) -> None:

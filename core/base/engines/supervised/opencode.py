@@ -70,7 +70,7 @@ class Opencode(AcpAgent):
 
     async def spent(self, *, at_a_call: bool) -> list[Step]:
         """The protocol would give only a prompt's last request. A request's figures come once its tools have run."""
-        done = [each for each in await self._responses() if each.get("finish") and each["id"] not in self._counted]
+        done = [each for each in await self._responses() if _is_over(each) and each["id"] not in self._counted]
         self._counted |= {each["id"] for each in done}
         return [Step(usage=_usage(each)) for each in done]
 
@@ -91,6 +91,11 @@ class Opencode(AcpAgent):
             return (await self._server.request(method, path, timeout=30, **options)).raise_for_status().json()
         except (httpx.HTTPError, ValueError) as error:
             raise self.complaints.of_exit(str(error), started=True) from None
+
+
+def _is_over(response: Frame) -> bool:
+    """One that is interrupted at a call has been paid for, but gets no figures."""
+    return bool(response.get("finish")) or (response.get("error") or {}).get("name") == "MessageAbortedError"
 
 
 def _usage(response: Frame) -> Usage:

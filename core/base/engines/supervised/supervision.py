@@ -50,6 +50,9 @@ class Program(Protocol):
     async def spent(self, *, at_a_call: bool) -> list[Step]:
         """A step, with no memory, for each request that has not been reported yet."""
 
+    def calls_to_come(self) -> int | None:
+        """How many calls its latest response holds after the one in hand; None if that cannot be known."""
+
 
 @dataclass(frozen=True)
 class Stepped:
@@ -68,7 +71,7 @@ class _Memory:
     calls: list[ToolCall] = field(default_factory=list)
     """Those whose results the program's transcript may lack. Made again, a call gives its stored result."""
     said: str = ""
-    """Mail that was steered in, and that the transcript may lack."""
+    """Mail that was steered in, or the result that ended a turn, which the transcript may lack."""
 
 
 _MEMORY = TypeAdapter(_Memory)
@@ -83,6 +86,7 @@ class Supervisor:
         self._ending: Exception | None = None
         self._next: Prompt | None = None
         """What to go on with, once the program has been interrupted."""
+        self._last_words: str | None = None
         self._pieces: list[str] = []
         """Of an answer that is being gone on with, after it was cut off at the output limit."""
         self._steps_ungated = 0
@@ -129,7 +133,7 @@ class Supervisor:
                 yield event
 
     async def _follow(self, program: Program, answering: asyncio.Task[Answer | None]) -> AsyncIterator[EngineEvent]:
-        while not (self._ending or self._next):
+        while not (self._ending or self._next) and self._last_words is None:
             match item := await self._inbox.get():
                 case None if answering.done():
                     return
@@ -160,10 +164,21 @@ class Supervisor:
             self._ending = park
             return
         self._has_images |= bool(result.images)
+        if (words := await self._turn.last_words()) is not None and self._can_end(program, held, words):
+            self._last_words, self._memory.calls = words, []
+            self._memory.said = _joined(self._memory.said, then=Prompt(_told(call, result))).text
+            return
         await self._before_a_request(program, _told(call, result))
         if not (self._ending or self._next):
             self._memory.calls = []
             held.result.set_result(result)
+
+    def _can_end(self, program: Program, held: _Held, words: str) -> bool:
+        """Ending drops the response's later calls. After a reply those are often more work, so it must be sure."""
+        to_come = program.calls_to_come()
+        if to_come or any(each is not held and not each.result.done() for each in self._held):
+            return False
+        return to_come == 0 or not words
 
     async def _after_a_step(self, program: Program) -> AsyncIterator[Step]:
         """A model that calls only the program's own tools must meet the gate too. One such step may be its answer."""
@@ -198,9 +213,14 @@ class Supervisor:
         for step in earlier:
             yield self._remembered(program, step)
         failure = None if answering.cancelled() else answering.exception()
+        if self._last_words is not None:
+            yield Answer(self._last_words, self._remembered(program, last))
+            return
         answer = None if answering.cancelled() or failure else answering.result()
         if answer and not (self._next or (self._ending and self._memory.calls)):
             self._memory = _Memory()
+            if (words := await self._turn.last_words()) and not answer.text.strip():
+                answer = replace(answer, text=words)
             cut = answer.cut or ("length" if cut_answers.adds_nothing(self._pieces, answer.text) else None)
             self._pieces.append(answer.text)
             if cut != "length" or self._ending or len(self._pieces) >= cut_answers.MOST_PIECES:

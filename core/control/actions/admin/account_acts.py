@@ -16,7 +16,8 @@ from core.team.workspace.people import Person
 
 IN_USE = """
     SELECT count(*) FROM (
-        SELECT FROM role WHERE account = $1 UNION ALL SELECT FROM agent WHERE account = $1 AND NOT retired
+        SELECT FROM role WHERE $1 IN (account, stronger_account)
+        UNION ALL SELECT FROM agent WHERE account = $1 AND NOT retired
     ) AS users"""
 
 

@@ -24,9 +24,11 @@ LOADS = """
     FROM agent WHERE placed AND NOT retired GROUP BY worker"""
 
 
-async def is_here(machine: Machine, agent: Agent, role: Role, first: Mail) -> bool:
+async def is_here(machine: Machine, agent: Agent, role: Role, first: Mail, *, is_escalated: bool) -> bool:
     """Whether this machine is to run its turn. If another is, that one is nudged. Only the main machine places."""
     here, label, account = machine.worker, agent.machine or role.machine, agent.account or role.account or role.engine
+    if is_escalated:
+        account = role.stronger_account or account
     worker = await Worker.get(agent.worker) if agent.worker else None
     if not (agent.placed and (worker.fits(label, account) if worker else label in ("", MAIN))):
         if here:

@@ -8,7 +8,7 @@ from core.base.engines.common.protocol import Account
 from core.base.store.slow_parts import outside
 from core.base.system.refusal import Refusal
 from core.base.system.settings import Settings
-from core.team.agents import account_choice
+from core.team.agents import account_choice, escalations
 from core.team.agents.agents import Agent, Role
 from core.team.turns import conversations
 
@@ -29,7 +29,9 @@ class Running:
 
 
 async def running(settings: Settings, agent: Agent) -> Running:
-    account = account_choice.chosen(settings, role := await Role.get(agent.role), agent)
+    role = await Role.get(agent.role)
+    is_escalated = await escalations.holds(role, agent, agent.issue)
+    account = account_choice.chosen(settings, role, agent, is_escalated=is_escalated)
     latest = next((each for each in reversed(await conversations.of(agent.id)) if not each.ended), None)
     sizes = (latest.tokens, latest.window_tokens) if latest else (0, 0)
     percent = agent.compact_at or conversations.USUAL_PERCENT

@@ -35,6 +35,8 @@ class RoleEdit:
     instructions: str | None = None
     account: str | None = None
     forge: str | None = None
+    stronger_account: str | None = None
+    stronger_model: str | None = None
 
     def checked(self) -> dict[str, str]:
         values = {name: value for name, value in asdict(self).items() if value is not None}
@@ -45,8 +47,8 @@ class RoleEdit:
                 )
         if "forge" in values:
             values["forge"] = valid_choice(values["forge"] or "tool", tuple(agents.FORGE_MODES), "a role's Forge mode")
-        if "model" in values:
-            values["model"] = valid_model(values["model"])
+        for name in values.keys() & {"model", "stronger_model"}:
+            values[name] = valid_model(values[name])
         if "instructions" in values:
             values["instructions"] = agent_hire.valid_charter(values["instructions"])
         return values
@@ -60,6 +62,8 @@ async def set_role(
         role, values = await role_to_edit(boss, name, edit), edit.checked()
         if edit.account is not None or edit.engine is not None:  # an engine by itself means its own account
             values["account"] = accounts.valid_choice(settings, edit.account or "")
+        if edit.stronger_account is not None:
+            values["stronger_account"] = accounts.valid_choice(settings, edit.stronger_account)
         if role is None:
             added = await Role.add(workspace=workspace_id, name=workspaces.valid_name(name), **values)
             return ActResult(added, f"{added.name} is on the roster.")

@@ -2,7 +2,6 @@
 
 from core.base.system.refusal import Refusal
 from core.control.actions.delivery import merge_all
-from core.control.actions.knowledge import memory_acts
 from core.control.actions.lifecycle import rework
 from core.team.messages import asks
 from core.team.messages.asks import Ask
@@ -28,9 +27,8 @@ async def decided(ask: Ask, person: Person) -> None:
         await _approve(issue, ask, person)
         await _tell_of_a_pause(ask, [*others, issue])
     else:
-        await issue_moves.move(issue, "building", returned_by=sorted({*issue.returned_by, "person"}))
+        await rework.return_to_builder(issue, "person")
         await rework.tell_builder(issue, f"Changes requested:\n\n{ask.words}", sender=person)
-        await memory_acts.note_objection(person, issue, ask.words)
 
 
 def _hindrance(ask: Ask, issue: Issue) -> str:

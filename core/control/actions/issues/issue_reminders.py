@@ -1,6 +1,7 @@
 """No issue is left with nobody moving it: an agent that has the move and has stalled is reminded once."""
 
 from core.base.jobs.queue import enqueue
+from core.base.system.text_lists import some_of
 from core.control.actions.issues import goal_autopilot, issue_notes, issue_plans
 from core.control.actions.lifecycle import dispatch, stuck_issues
 from core.team.agents import chart
@@ -8,7 +9,9 @@ from core.team.agents.agents import Agent, Role
 from core.team.automation import watchdogs
 from core.team.messages import asks, mail
 from core.team.turns import leases
-from core.work.issues import issue_moves, issues, links, record
+from core.team.turns.leases import Lease
+from core.team.workspace import events
+from core.work.issues import goals, issue_moves, issues, links, record
 from core.work.issues.issues import IS_OPEN, Issue
 
 REMINDERS = {
@@ -20,6 +23,15 @@ NO_PLAN = "waits for a plan, and the person has no card. Call propose_plan."
 NOT_STAFFED = "is yours, and nobody is working on it. Staff it, or set it done, blocked or cancelled with update_issue."
 WITH_A_MANAGER = f"""
     flag = '' AND {IS_OPEN} AND (plan = 'wanted' OR assignee IS NOT NULL AND status = 'in_progress' AND step = '')"""
+
+# What was filed since the manager's last answer, since a turn may have been cut short.
+UNSTAFFED = f"""
+    {IS_OPEN} AND assignee IS NULL AND NOT epic AND plan = '' AND turn IN (
+        SELECT id FROM turn WHERE agent = $3 AND id > (
+            SELECT coalesce(max(id), 0) FROM turn WHERE agent = $3 AND id < $4 AND outcome IN ('answered', 'stopped')
+        )
+    )"""
+MOST_NAMED = 5
 
 
 async def mind_issues(workspace_id: int) -> None:
@@ -33,6 +45,22 @@ async def mind_issues(workspace_id: int) -> None:
         await _mind_manager(issue)
     await dispatch.dispatch(workspace_id)
     await goal_autopilot.steer(workspace_id)
+
+
+async def tell_of_unstaffed(lease: Lease) -> None:
+    """At the end of a manager's turn. It may have said that a builder is on it, so code says that nobody is."""
+    workspace_id = lease.agent.workspace
+    filed = await issues.where(workspace_id, UNSTAFFED, lease.agent.id, lease.turn.id)
+    idle = [issue for issue in filed if not await _is_started_later(issue)]
+    if idle:
+        named = some_of([issue.label for issue in idle], MOST_NAMED)
+        news = f"Nobody has started on {named}. /assign {idle[0].number} builder starts #{idle[0].number}."
+        await events.emit(lease.turn.thread, "notice", news)
+
+
+async def _is_started_later(issue: Issue) -> bool:
+    """By autopilot, or by its manager, who is woken when its blockers are done or its plan is approved."""
+    return await goals.is_on_autopilot(issue) or bool(await links.hold_on(issue, "builder"))
 
 
 async def _remind(issue: Issue, agent: Agent) -> None:

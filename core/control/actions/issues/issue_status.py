@@ -28,7 +28,8 @@ async def set_status(boss: Boss, issue: Issue, status: str, reason: str) -> None
         await record.add(issue, f"Closed as done. {reason}".strip(), boss.name)
         await issue_closure.disband(issue, f"#{issue.number} is done.")
         if not boss.is_person and issue.manager != boss.top.id:
-            await issue_closure.tell_manager(issue, f"{boss.name} says that {issue.label} is done. {reason}")
+            news = f"{boss.name} says that {issue.label} is done. {reason}"
+            await issue_closure.tell_manager(issue, news, must_read=True)
         await issue_closure.follow(issue)
     else:
         await _at_rest(boss, issue, status, reason)

@@ -76,16 +76,12 @@ async def update_state(lease: Lease, given: dict[Kind, str | None]) -> ActResult
     return ActResult(None, f"Saved the {' and the '.join(texts)}.")
 
 
-async def note_learned(lease: Lease, learned: str | None, *, objection: str = "") -> None:
-    """What a reviewer objects to is a learning, unless it has put that into a rule itself."""
+async def note_learned(lease: Lease, learned: str | None) -> None:
+    """Only what was meant as a lesson. Why a change was sent back is about that change, and stays in its record."""
     async with as_agent(lease, "builder", "reviewer") as workspace:
         issue = await Issue.get(lease.agent.issue)
-        for text in [line.lstrip("-*• ") for line in (learned or "").strip().splitlines()] or [_sent_back(objection)]:
-            await learnings.note(workspace.id, issue.id, issue.number, text, author(lease))
-
-
-async def note_objection(person: Person, issue: Issue, words: str) -> None:
-    await learnings.note(issue.workspace, issue.id, issue.number, _sent_back(words), author(person))
+        for line in (learned or "").strip().splitlines():
+            await learnings.note(workspace.id, issue.id, issue.number, line.lstrip("-*• "), author(lease))
 
 
 async def file_report(lease: Lease, text: str) -> None:
@@ -127,7 +123,3 @@ async def _by_a_person(memory: Memory) -> ActResult[Memory]:
     if memory.source:
         await knowledge_jobs.sources_changed(memory.workspace)
     return ActResult(memory, memory.line)
-
-
-def _sent_back(objection: str) -> str:
-    return f"{learnings.SENT_BACK} {objection}" if objection.strip() else ""

@@ -1,7 +1,8 @@
 """What follows when an issue closes: its staff leave, what it blocked can start, and its epic moves on."""
 
 from core.control.actions.lifecycle import dispatch, handover
-from core.team.agents.agents import Agent, Role
+from core.team.agents import agents
+from core.team.agents.agents import Agent
 from core.team.messages import asks, mail
 from core.team.turns import leases
 from core.team.workspace import events
@@ -16,16 +17,18 @@ async def disband(issue: Issue, why: str) -> None:
 
 
 async def tell_manager(issue: Issue, news: str, *, must_read: bool = False) -> None:
-    """A manager under the CEO sleeps on while the rest of its epic is in builders' hands."""
+    """It wakes only if something waits for it. Otherwise it reads of this in its next turn, and so does the CEO."""
     manager = await Agent.get((await Issue.get(issue.id)).manager)
-    wakes = must_read or not (manager.superior and issue.parent) or await _has_work_for_a_manager(issue.parent)
+    wakes = must_read or bool(issue.parent and await _has_work_for(manager, issue.parent))
     await mail.send(manager, "done", news, thread=issue.thread, wakes=wakes)
+    if manager.superior and not (wakes or issue.parent):
+        await mail.send(await agents.ceo(issue.workspace), "done", news, thread=issue.thread, wakes=False)
 
 
 async def follow(*closed: Issue) -> None:
     for issue in closed:
         for freed in await links.freed_by(issue):
-            await _unblock(freed, f"#{issue.number}, the last blocker of #{freed.number}, is {issue.status}.")
+            await _unblock(freed, issue)
     for parent in {issue.parent for issue in closed} - {None, *(issue.id for issue in closed)}:
         await roll_up(parent)
     await dispatch.dispatch(closed[0].workspace)
@@ -59,26 +62,23 @@ async def _ask_if_that_is_all(epic: Issue) -> None:
     await mail.send(await Agent.get(epic.assignee), "note", news, thread=epic.thread, issue=epic.id)
 
 
-async def _has_work_for_a_manager(epic_id: int) -> bool:
-    for part in await links.parts_of(await Issue.get(epic_id)):
-        if not part.is_closed and (part.assignee is None or await _kind_of(part.assignee) == "manager"):
-            return True
-    return False
+async def _has_work_for(manager: Agent, epic_id: int) -> bool:
+    parts = await links.parts_of(await Issue.get(epic_id))
+    return any(not part.is_closed and part.assignee in (None, manager.id) for part in parts)
 
 
-async def _unblock(issue: Issue, news: str) -> None:
+async def _unblock(issue: Issue, blocker: Issue) -> None:
     """One that has not started is left to `dispatch`."""
+    news = f"#{blocker.number}, the last blocker of #{issue.number}, is {blocker.status}."
     await record.add(issue, news)
     if issue.assignee is None:
         news += " Nobody is assigned to it."
-        await mail.send(await Agent.get(issue.manager), "note", news, thread=issue.thread, wakes=False)
+        await mail.send(
+            await Agent.get(issue.manager), "note", news, thread=issue.thread, wakes=blocker.status == "done"
+        )
     elif issue.status == "in_progress" and issue.step in ("", "building", "researching"):
         turn = await leases.running(issue.assignee)
         if issue.step == "building" and not (turn and turn.issue == issue.id):
             await issue_moves.move(issue, "preparing", onto=LATEST)
             news += " Your clone has been moved onto the latest work; look for conflict markers."
         await mail.send(await Agent.get(issue.assignee), "note", f"{news} Go on.", thread=issue.thread, issue=issue.id)
-
-
-async def _kind_of(agent_id: int) -> str:
-    return str((await Role.get((await Agent.get(agent_id)).role)).kind)

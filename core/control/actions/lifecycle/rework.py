@@ -1,6 +1,7 @@
 """Sends a change back to its builder, from whichever step found fault with it."""
 
 from core.control.actions.lifecycle import dispatch, stuck_issues
+from core.team.agents import escalations
 from core.team.agents.agents import Agent
 from core.team.messages import mail
 from core.team.turns import leases
@@ -20,7 +21,7 @@ CONFLICT_ADVICE = (
 async def bounce(issue: Issue, what: str, detail: str, *, by: str = "checks") -> None:
     """Failed checks and review comments go back to the builder twice, and then to a person."""
     has_tries_left = issue.bounces < MOST_BOUNCES
-    await issue_moves.move(issue, "building", bounces=issue.bounces + 1, returned_by=sorted({*issue.returned_by, by}))
+    await return_to_builder(issue, by, bounces=issue.bounces + 1)
     await tell_builder(issue, f"The change has come back: {what}.\n\n{detail}", wakes=has_tries_left)
     if not has_tries_left and issue.step:
         await stuck_issues.get_stuck(
@@ -30,8 +31,15 @@ async def bounce(issue: Issue, what: str, detail: str, *, by: str = "checks") ->
 
 async def object_to(issue: Issue, detail: str) -> None:
     """For what its tests do not prove. That is not one of its two returns."""
-    await issue_moves.move(issue, "building", returned_by=sorted({*issue.returned_by, "checks"}))
+    await return_to_builder(issue, "checks")
     await tell_builder(issue, f"The change has come back: its tests do not prove it.\n\n{detail}")
+
+
+async def return_to_builder(issue: Issue, by: str, **values: object) -> None:
+    """From the second time on, its builder has the stronger model, if its role names one."""
+    if issue.returned_by and issue.has_builder:
+        await escalations.begin(await Agent.get(issue.builder), issue.id, "the change came back twice")
+    await issue_moves.move(issue, "building", returned_by=sorted({*issue.returned_by, by}), **values)
 
 
 async def send_back(issue: Issue, onto: str, text: str) -> None:

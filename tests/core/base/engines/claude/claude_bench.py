@@ -33,6 +33,9 @@ class StandInTurn:
         self.log.append("mail")
         return Prompt(self.mail.pop(0) if self.mail else "")
 
+    async def last_words(self):
+        return None
+
     async def pass_gate(self):
         self.log.append("gate")
 
