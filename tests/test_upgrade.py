@@ -13,6 +13,9 @@ from core.control.actions.agents.agent_hire import Hire
 from core.control.actions.issues import issue_reminders
 from core.control.reports import budget_reports
 from core.control.turns import next_mail
+from core.knowledge import primer
+from core.knowledge.index import documents
+from core.knowledge.memory import entries
 from core.team.agents import agents
 from core.team.agents.agents import Agent
 from core.team.turns import conversations, engine_history
@@ -100,3 +103,25 @@ async def test_an_issue_opens_at_whatever_step_and_status_it_was_stored_also_fro
         await restore(Machine(Settings(home=tmp_path), Runner(tmp_path, problem="None is needed.")), backup, force=True)
         assert await fetch(states) == stored
         assert await fetch("SELECT FROM pg_constraint WHERE conname = 'known_step'")
+
+
+async def test_why_a_change_was_sent_back_stays_readable_and_leaves_the_prompts(new_database):
+    async with connected(await new_database("template0")):
+        await migrate(only=["m0001_first"])
+        async with transaction() as connection:
+            await connection.execute(FIRST_RELEASE)
+        await migrate(only=[name for name in schema_upgrade.migration_names() if name < "m0019"])
+        texts = ["A change was sent back with: undo all that", "Run make first."]
+        await fetch("INSERT INTO memory (workspace, kind, text) SELECT 1, 'learning', unnest($1::text[])", texts)
+        await fetch("INSERT INTO primer (agent, issue, text) VALUES (2, 1, $1)", texts[0])
+        await fetch(
+            "INSERT INTO indexed_document (workspace, kind, path) SELECT 1, 'page', 'Learning ' || id FROM memory"
+        )
+        await migrate()
+
+        assert [each.text for each in await entries.latest(1)] == texts
+        builder = await Agent.get(2)
+        assert await primer.kept(builder, 1) is None
+        remembered = await primer.make(builder, 1, "undo all", 1, with_history=True)
+        assert "Run make first." in remembered and "undo all that" not in remembered
+        assert list(await documents.versions(1, None)) == ["Learning 2"]
