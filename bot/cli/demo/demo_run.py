@@ -81,7 +81,7 @@ async def _perform(settings: Settings, cluster: Cluster, repository: Repository)
 
 
 async def _follow(person: Person, home: Path) -> None:
-    """Show the issue's record and the chat, until the CEO has had the last word."""
+    """Show the issue's record and the chat, until the merge has been told."""
     last_note = 0
     while True:
         await asyncio.sleep(0.1)
@@ -96,7 +96,7 @@ async def _follow(person: Person, home: Path) -> None:
                 await _answer(person, await Ask.get(event.ask), home)
             elif event.kind == "trouble":
                 raise Refusal("The demo cannot go on. `pocketcrew doctor` may say why.")
-            elif event.kind == "reply" and await Issue.exists().where(Issue.status == "done"):
+            elif event.kind == "progress" and await Issue.exists().where(Issue.status == "done"):
                 return
 
 

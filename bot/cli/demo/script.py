@@ -44,27 +44,22 @@ SUMMARY = "export takes --json, and then prints its rows as a JSON list. CSV sta
 
 def _lines() -> dict[str, list[TextPart | ToolCallPart]]:
     """By a tool that only that role has. The builder forgets an import, so that the checks have something to catch."""
+    issue = {"title": "Add a --json flag to export", "description": REQUEST}
     return {
         "spawn_agent": [
-            ToolCallPart("create_issue", {"title": "Add a --json flag to export", "description": REQUEST}),
-            ToolCallPart("spawn_agent", {"role": "builder", "task": "Add the flag, with a test.", "issue": 1}),
-            TextPart("On it: a builder has #1."),
-            TextPart("export now takes --json."),
+            ToolCallPart("create_issue", issue | {"assignee": "builder", "reply": "On it: a builder has #1."})
         ],
         "submit_work": [
             ToolCallPart("edit_file", {"path": "export.py", "old": PARSING, "new": FLAG}),
             ToolCallPart("edit_file", {"path": "test_export.py", "old": "    def test_csv", "new": TEST}),
             ToolCallPart("submit_work", {"summary": SUMMARY}),
-            TextPart(" "),
             ToolCallPart(
                 "edit_file", {"path": "export.py", "old": "import argparse", "new": "import argparse\nimport json"}
             ),
             ToolCallPart("submit_work", {"summary": SUMMARY}),
-            TextPart(" "),
         ],
         "submit_review": [
             ToolCallPart("submit_review", {"verdict": "approve", "comment": "Small, tested, and CSV is unchanged."}),
-            TextPart(" "),
         ],
     }
 

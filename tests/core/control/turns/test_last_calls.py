@@ -103,7 +103,7 @@ async def test_a_builder_that_a_person_wrote_to_answers_after_it_has_submitted(c
     await crew.to_card("alpha")
     await crew.idle()
     crew.cast.builder = in_order([Call("write_file", {"path": "b.txt", "content": "b"}), submit()], "Added, and yes.")
-    await person_messages.say(crew.owner, crew.home, "@builder-1 add b.txt too. Is it UTF-8?")
+    await person_messages.say(crew.owner, crew.home, "add b.txt too. Is it UTF-8?", to="builder-1")
     assert (await crew.heard("Added, and yes.", ("reply",))).author == "builder-1"
 
 

@@ -3,16 +3,22 @@
 import pytest
 
 from core.base.system.refusal import Refusal
+from core.control.actions.admin import source_acts
 from core.control.actions.knowledge import search_acts
 from core.control.tools import tool_registry
 from core.control.turns import search_hints
+from core.knowledge import page_index
+from core.knowledge.index import documents
+from core.knowledge.memory import entries
 from core.team.workspace.people import Person
 from core.team.workspace.workspaces import Workspace
+from core.work.repositories import source_inspection
 from tests.bot.chat.conversation_waits import seen
-from tests.core.knowledge.index.shop import FILES, stock
+from tests.core.knowledge.index.shop import FILES, document, stock
 from tests.crew import ANN
 from tests.fakes.model import Call
 from tests.fakes.scripts import in_order
+from tests.repositories import UserRepository
 from tests.waiting import eventually
 
 
@@ -47,6 +53,19 @@ async def test_a_new_task_comes_with_its_hits_and_an_agent_can_search_for_more(c
     await eventually(lambda: len(crew.requests("builder")) > 1)
     assert crew.requests("builder")[1].texts("result")[0].startswith("docs/shipping.md:3: Parcels leave")
     assert search_hints.HEADING not in await first_prompt(crew, "ceo")
+
+
+async def test_a_builder_gets_no_hits_about_another_source(crew, office, shop, tmp_path):
+    found = await source_inspection.inspect(crew.settings.home, UserRepository(tmp_path / "bank").path)
+    bank = (await source_acts.add_source(crew.owner, crew.workspace, found)).facts
+    await documents.put(crew.workspace, [document(bank.id, f"refunds{n}.py", "refunds refunds") for n in range(8)])
+    await entries.add(crew.workspace, "learning", "Refunds in the bank take a day.", source=bank.id)
+    await entries.add(crew.workspace, "decision", "Refunds are free everywhere.")
+    await page_index.refresh(crew.workspace)
+    await office.use("ceo", "create_issue", title="Refunds", description="refunds", source="shop", assignee="builder")
+    async with office.turn("builder-1") as turn:
+        hints = "\n".join(await search_hints.find(turn.context, "refunds"))
+    assert "shop/money.py" in hints and "free everywhere" in hints and "bank" not in hints
 
 
 @pytest.mark.parametrize("kind", ["manager", "builder", "reviewer", "scout"])
