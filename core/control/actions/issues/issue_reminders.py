@@ -55,7 +55,7 @@ async def tell_of_unstaffed(lease: Lease) -> None:
     if idle:
         named = some_of([issue.label for issue in idle], MOST_NAMED)
         news = f"Nobody has started on {named}. /assign {idle[0].number} builder starts #{idle[0].number}."
-        await events.emit(lease.turn.thread, "notice", news)
+        await events.emit(lease.turn.thread, "notice", news, turn=lease.turn.id)
 
 
 async def _is_started_later(issue: Issue) -> bool:
