@@ -67,8 +67,9 @@ FAKE_UV = """#!/bin/sh
 case "$*" in --version) echo "uv 1.0.0"; exit ;; *--help) exit ;; esac
 echo "$*" >> "$CALLS"
 [ -z "$BROKEN" ] || exit 1
+[ "$1" != run ] || exec mkdir -p "${UV_PROJECT_ENVIRONMENT%.venv}.tools/python"
 mkdir -p "$UV_PROJECT_ENVIRONMENT/bin"
-cp "$(dirname "$0")/python3" "$UV_PROJECT_ENVIRONMENT/bin/python"
+[ -e "$UV_PROJECT_ENVIRONMENT/bin/python" ] || cp "$(dirname "$0")/python3" "$UV_PROJECT_ENVIRONMENT/bin/python"
 cp "$(dirname "$0")/pocketcrew" "$UV_PROJECT_ENVIRONMENT/bin"
 """
 FAKE_POCKETCREW = """#!/bin/sh
@@ -168,7 +169,7 @@ def test_the_quick_tests_install_no_engine_and_leave_a_start_and_a_full_run_thei
 
     quick, product, tests = clone.installs()
     assert "--no-dev" in quick and "--extra" not in quick
-    assert "--extra claude" in product and "--extra claude" in tests and "--no-dev" not in tests
+    assert "--extra" not in product and "--extra claude" in tests and "--no-dev" not in tests
 
 
 def test_after_a_move_each_kind_of_install_is_written_again(clone):
@@ -178,3 +179,33 @@ def test_after_a_move_each_kind_of_install_is_written_again(clone):
     clone.install("quick")
 
     assert ["--reinstall" in call for call in clone.installs()] == [False, True, True]
+
+
+def test_whoever_has_claude_code_keeps_it_at_the_locked_version(clone):
+    clone.start()
+    (clone.root / ".venv/lib/python3.11/site-packages/claude_agent_sdk").mkdir(parents=True)
+    with (clone.root / "uv.lock").open("a") as lock:
+        lock.write("\n")
+    clone.start()
+
+    assert ["--extra claude" in call for call in clone.installs()] == [False, True]
+
+
+@pytest.mark.parametrize(
+    ("version", "uname"),
+    [((3, 9), "Darwin"), ((3, 10), "Linux"), ((3, 15), "Linux"), ((3, 14), "Darwin x86_64")],
+)
+def test_with_no_python_that_fits_one_is_fetched_once_and_an_environment_of_another_is_replaced(clone, version, uname):
+    pretend = f"import sys; sys.version_info = {version}; exec(sys.argv[1])"
+    for name in ("python3", "python", *(f"python3.{minor}" for minor in range(9, 16))):
+        clone.program(name, f'#!/bin/sh\nexec "{sys.executable}" -c "{pretend}" "$3"\n')
+    clone.program("uname", f"#!/bin/sh\necho {uname}\n")
+    (left := clone.root / ".venv/bin").mkdir(parents=True)
+    shutil.copy(clone.bin / "python3", left / "python")
+    (left / "stale").touch()
+
+    assert clone.start().stdout.endswith("up\n") and clone.start().stderr == ""
+
+    fetch, sync = clone.installs()
+    assert "python=3.13" in fetch and f"--python {clone.root}/.tools/python/bin/python " in sync
+    assert not (left / "stale").exists()

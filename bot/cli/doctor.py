@@ -20,6 +20,7 @@ from core.base.store.cluster import Cluster
 from core.base.store.database import fetch_value
 from core.base.store.presence_connection import is_up
 from core.base.store.store_session import open_store
+from core.base.system import optional_packages
 from core.base.system.git import Repository
 from core.base.system.refusal import Refusal
 from core.base.system.settings import Settings, load_settings
@@ -71,7 +72,7 @@ async def _examine(settings: Settings, cluster: Cluster) -> list[dict[str, str]]
     usual = settings.account or settings.engine
     added = [name for name in accounts.added(settings.home) if name != usual]
     await find({"git": _git, "sandbox": _sandbox, "model": _account(usual)})
-    await find({f"account {name}": _account(name) for name in added} | {"search": _search})
+    await find({f"account {name}": _account(name) for name in added} | {"search": _search, "voice": _voice})
     await find({line.platform.title: _platform(line) for line in lines(settings)})
     try:
         async with open_store(settings, cluster):
@@ -134,6 +135,12 @@ async def _search(settings: Settings) -> str:
     if known.problem:
         raise _Note(f"By words alone. {known.problem}")
     return f"By words and by {known.name}."
+
+
+async def _voice(settings: Settings) -> str:
+    if lack := optional_packages.lack_for("Voice notes"):
+        raise _Note(lack)
+    return f"Voice notes are transcribed on this machine, by the model {settings.whisper_model}."
 
 
 def _platform(line: Line) -> Callable[[Settings], Awaitable[str]]:

@@ -49,7 +49,8 @@ def setup() -> None:
     """Choose a model and connect Telegram or Discord, step by step."""
     settings = load_settings()
     start_logging(settings)
-    walk_through(settings)
+    _ask_for_model(settings)
+    _ask_for_chats(settings)
     pair_now(load_settings())
     show("4. Commands", bold=True)
     show_wrapped(rights.describe(asyncio.run(start_machine(settings))))
@@ -61,10 +62,21 @@ def setup() -> None:
     show(NEXT)
 
 
-def walk_through(settings: Settings) -> None:
+def first_questions(settings: Settings) -> None:
+    """Of a first `up`, which needs only a model."""
+    _ask_for_model(settings)
+    show("\nYou can write to the team in your browser at once, and connect a phone later with `pocketcrew setup`.")
+    if click.confirm("Connect Telegram or Discord now?"):
+        _ask_for_chats(settings)
+
+
+def _ask_for_model(settings: Settings) -> None:
     show("1. The model", bold=True)
     if not has_model(settings) or click.confirm(f"{describe_model(settings)} Change that?"):
         _keep(settings, _choose_model(settings))
+
+
+def _ask_for_chats(settings: Settings) -> None:
     show("\n2. Telegram (skip it if you only use Discord)", bold=True)
     if not settings.telegram_token or click.confirm("A bot is set up. Use another one?"):
         _keep(settings, _choose_bot(settings))

@@ -25,14 +25,14 @@ def up(folder: Path | None, check: str | None, setup: str | None, workspace: str
     """Run the team on the repository in FOLDER, until Ctrl-C.
 
     The first run makes the workspace, its source and the starter team. At a terminal, and with no model set,
-    it starts with `setup`. Later runs need no FOLDER.
+    it asks for one. Later runs need no FOLDER.
     """
     settings = load_settings()
     start_logging(settings)
     if _is_new_user(settings):
-        from bot.cli.setup import walk_through
+        from bot.cli.setup import first_questions
 
-        walk_through(settings)
+        first_questions(settings)
         settings = load_settings()
         start_logging(settings)
     cluster = Cluster(settings.home)
@@ -40,10 +40,17 @@ def up(folder: Path | None, check: str | None, setup: str | None, workspace: str
     head_start.start()
     try:
         with lasting_imports():
+            from bot.cli.process import restart_loop, second_folder
             from bot.cli.process.up_parts import Wishes, serve
 
         head_start.join()
-        sleep_clock.run(serve(settings, cluster, Wishes(folder, check, setup, workspace, pair)))
+        wishes = Wishes(folder, check, setup, workspace, pair)
+        try:
+            sleep_clock.run(serve(settings, cluster, wishes))
+        except restart_loop.Occupied:
+            if folder is None:
+                raise
+            sleep_clock.run(second_folder.offer(settings, cluster, folder, wishes))
     finally:
         head_start.join()
         cluster.leave()

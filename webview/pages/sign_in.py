@@ -29,6 +29,7 @@ class Proof:
     telegram: str = ""
     w: str = ""
     preview: str = ""
+    page: str = ""
 
 
 @dataclass(frozen=True)
@@ -64,6 +65,8 @@ async def enter(request: Visit, data: URLEncodedBody[Proof]) -> Entry:
 def _destination(proof: Proof) -> str:
     if not NUMBER.fullmatch(proof.w):
         return "/"
+    if proof.page == "chat":
+        return f"/w/{proof.w}/chat"
     return f"/w/{proof.w}/previews/{proof.preview}" if NUMBER.fullmatch(proof.preview) else f"/?w={proof.w}"
 
 

@@ -20,7 +20,7 @@ from core.team.workspace import pairing_codes, people
 log = logging.getLogger(__name__)
 
 LONGEST_BACKOFF = 30
-NO_CHAT = 'No chat is set up: `pocketcrew setup` connects Telegram or Discord. Until then, use `pocketcrew say "..."`.'
+NO_CHAT = "No chat is set up. To use your phone too, `pocketcrew setup` connects Telegram or Discord."
 
 
 @dataclass(frozen=True)

@@ -19,7 +19,7 @@ from core.base.store.cluster import Cluster
 from core.base.store.presence_connection import Presence
 from core.base.system import web_address
 from core.base.system.settings import Settings
-from core.control.actions.admin import source_acts
+from core.control.actions.admin import source_acts, web_key_acts
 from core.control.actions.knowledge import embedding_acts
 from core.control.reports import budget_reports
 from core.control.triggers import full_disk
@@ -31,11 +31,13 @@ from core.control.turns.main_loop import run_crew
 from core.team.permissions import rights
 from core.team.workspace import events, people, sources, workspaces
 from core.team.workspace.events import Event
+from core.team.workspace.people import Person
 from webview import server
 from webview.site import Site
 
 LAST_WORDS_SECONDS = 3
 DOORWAY_SECONDS = 10
+ALREADY_RUNNING = "pocketcrew is already running on this state folder: use that one, or stop it first."
 
 
 @dataclass(frozen=True)
@@ -59,9 +61,7 @@ async def _live(
     """After an outage there is nothing to arrange or announce."""
     settings = machine.settings
     if not await presence.become_up():
-        raise restart_loop.Occupied(
-            "pocketcrew is already running on this state folder: use that one, or stop it first."
-        )
+        raise restart_loop.Occupied(ALREADY_RUNNING)
     with server.listen(settings.host, settings.port) as listener:
         web_address.note_port(settings, listener.getsockname()[1])
         new_workspace = await _arrange(machine, wishes) if is_first else None
@@ -124,9 +124,17 @@ async def _arrange(machine: Machine, wishes: Wishes) -> int | None:
     show(rights.describe(machine))
     show(describe_model(settings))
     show(f"The web view is at {web_address.best(settings)}: `pocketcrew web link`, or /web in chat, signs you in.")
+    if not (settings.telegram_token or settings.discord_token):
+        await _offer_web_chat(person, settings, chosen or (await workspaces.every())[0].id)
     if settings.hub:
         show(f"The mail hub is at {web_address.best(settings)}/hub")
     return chosen
+
+
+async def _offer_web_chat(person: Person, settings: Settings, workspace_id: int) -> None:
+    link = await web_key_acts.new_link(person, web_address.best(settings))
+    show(f"\nWrite to the team in your browser. {link.sentence}", bold=True)
+    show(f"{link.facts}&w={workspace_id}&page=chat\n")
 
 
 async def _echo_events(presence: Presence) -> None:

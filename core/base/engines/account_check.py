@@ -1,5 +1,6 @@
 """Tries an account without calling a model."""
 
+import asyncio
 import os
 from dataclasses import dataclass, replace
 
@@ -25,7 +26,7 @@ class Finding:
 async def check(settings: Settings, account: Account) -> Finding:
     """Raises a `Refusal` that says how to mend it, if it cannot work."""
     if capabilities_of(account.engine).runs_a_program:
-        account_sign_in.require_program(settings, account.engine)
+        await asyncio.to_thread(account_sign_in.require_program, settings, account.engine)
     try:
         return await (check_server(account) if account.url else _check_program(settings, account))
     except BadLogin as refused:

@@ -1,12 +1,13 @@
 """The logins of outside engines: whether there is one, how one is made, and on which terms."""
 
-from core.base.engines.catalogue import NO_SDK, has_claude_sdk, title_of
+from core.base.engines.catalogue import title_of
 from core.base.engines.common.engine_process import program_environment
 from core.base.engines.common.protocol import Account
 from core.base.engines.providers import acp_presets
 from core.base.engines.providers.claude_program import claude_environment, claude_login, find_claude
 from core.base.engines.providers.codex_program import codex_environment, codex_login, require_codex
 from core.base.engines.providers.known_providers import PROVIDERS, provider_of
+from core.base.system import optional_packages
 from core.base.system.refusal import Refusal
 from core.base.system.settings import Settings
 
@@ -35,8 +36,7 @@ def require_program(settings: Settings, engine: str) -> list[str]:
         return [str(require_codex(settings))]
     if engine != "claude":
         return acp_presets.command_of(settings, engine)[0][:1]
-    if not has_claude_sdk():
-        raise Refusal(NO_SDK)
+    optional_packages.obtain_claude()
     if (program := find_claude(settings)) is None:
         raise Refusal("Claude Code was not found: set POCKETCREW_CLAUDE_PATH to it.")
     return [str(program)]

@@ -1,7 +1,6 @@
 """The engines by name. Each is loaded on first use, off the event loop, and kept."""
 
 import asyncio
-import importlib.util
 import threading
 from collections.abc import Callable
 from functools import partial
@@ -11,10 +10,11 @@ from core.base.engines.common.protocol import Account, Engine, EngineFailure
 from core.base.engines.providers.acp_presets import PRESETS
 from core.base.engines.providers.model_server import NO_MODEL, shown_address
 from core.base.sandbox.machine import Machine
+from core.base.system import optional_packages
 from core.base.system.imports import lasting_imports, load_in_turn
+from core.base.system.refusal import Refusal
 from core.base.system.settings import Settings
 
-NO_SDK = "Claude Code needs pocketcrew's `claude` extra: install it again as pocketcrew[claude]."
 _TITLES = {"builtin": "the built-in engine", "claude": "Claude Code", "codex": "Codex"}
 
 
@@ -32,10 +32,6 @@ def title_of(engine: str) -> str:
     return PRESETS[engine].title if engine in PRESETS else _TITLES[engine]
 
 
-def has_claude_sdk() -> bool:
-    return importlib.util.find_spec("claude_agent_sdk") is not None
-
-
 def describe_model(settings: Settings) -> str:
     if not has_model(settings):
         return NO_MODEL
@@ -43,8 +39,8 @@ def describe_model(settings: Settings) -> str:
         return f"Agents run on the account {settings.account}."
     if settings.engine == "builtin":
         return f"Agents run on {settings.model}, at {shown_address(settings.model_url)}."
-    if settings.engine == "claude" and not has_claude_sdk():
-        return NO_SDK
+    if settings.engine == "claude" and not (optional_packages.has_claude() or optional_packages.can_fetch_claude()):
+        return optional_packages.NO_SDK
     model = default_model(settings, settings.engine)
     caution = PRESETS[settings.engine].caution if settings.engine in PRESETS else ""
     return f"Agents run on {title_of(settings.engine)}{f', with {model}' if model else ''}. {caution}".strip()
@@ -88,8 +84,10 @@ class Engines:
         return BuiltinEngine(streamer)
 
     def _claude(self) -> Engine:
-        if not has_claude_sdk():
-            raise EngineFailure(NO_SDK, passing=False)
+        try:
+            optional_packages.obtain_claude()
+        except Refusal as refusal:
+            raise EngineFailure(str(refusal), passing=optional_packages.can_fetch_claude()) from None
         from core.base.engines.claude.engine import ClaudeEngine
 
         return ClaudeEngine(self._machine.settings, self._mcp_router)

@@ -6,6 +6,7 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from core.base.search import search_processes
+from core.base.system import optional_packages
 from core.base.system.helper_process import Worker
 from core.base.system.refusal import Refusal
 from core.base.system.settings import Settings
@@ -25,13 +26,15 @@ class Model:
 
 
 def is_wanted(settings: Settings) -> bool:
-    return settings.embedding_model.lower() not in NONE
+    return settings.embedding_model.lower() not in NONE and not optional_packages.lack_for("Search by meaning")
 
 
 def known(settings: Settings) -> Model:
     name = settings.embedding_model
-    if not is_wanted(settings):
+    if name.lower() in NONE:
         return Model(name, problem=f"{search_processes.SETTING} is {name}.")
+    if lack := optional_packages.lack_for("Search by meaning"):
+        return Model(name, problem=lack)
     try:
         last = Model(**json.loads(_record(settings).read_bytes()))
     except (OSError, ValueError, TypeError):

@@ -5,7 +5,7 @@ import unicodedata
 from collections import Counter
 from functools import lru_cache
 
-from Stemmer import Stemmer
+from snowballstemmer import stemmer
 
 LONGEST_WORD = 64
 
@@ -51,7 +51,7 @@ def spelled_out(text: str) -> str:
 @lru_cache(maxsize=2**12)
 def stem(word: str) -> str:
     script = unicodedata.name(word[0], "").partition(" ")[0]
-    return str(Stemmer(_LANGUAGES.get(script, "english"), 0).stemWord(word))  # one cannot be shared between threads
+    return str(stemmer(_LANGUAGES.get(script, "english")).stemWord(word))  # one cannot be shared between threads
 
 
 @lru_cache(maxsize=2**14)

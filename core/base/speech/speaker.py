@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Self
 
 from core.base.speech import on_device
+from core.base.system import optional_packages
 from core.base.system.helper_process import Worker
 from core.base.system.refusal import Refusal
 from core.base.system.settings import Settings
@@ -60,6 +61,7 @@ class Speaker:
 
     async def speak(self, text: str, voice: Voice, to: Path) -> float:
         """Writes Ogg Opus, and returns its seconds."""
+        optional_packages.require("Spoken replies")
         source, online = to.with_suffix(".source.wav"), None
         name = valid_name(voice.name, is_online=voice.is_online) if voice.name else ""
         try:

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
 
+from core.base.system import optional_packages
 from core.base.system.helper_process import Worker
 from core.base.system.refusal import Refusal
 from core.base.system.settings import Settings
@@ -125,6 +126,7 @@ class Transcriber:
         return await self.worker.ask({"job": job, **arguments}, patience=FILE_PATIENCE)
 
     async def _ask(self, job: str, **arguments: object) -> Any:
+        optional_packages.require("Voice notes")
         return await self.worker.ask({"job": job, **arguments}, patience=PATIENCE)
 
 

@@ -10,7 +10,7 @@ const launchData = new URLSearchParams(location.hash.slice(1)).get("tgWebAppData
 async function enter(proof) {
   [form.hidden, problem.hidden, entering.hidden] = [true, true, false];
   try {
-    const body = new URLSearchParams({ w: query.w ?? "", preview: query.preview ?? "", ...proof });
+    const body = new URLSearchParams({ w: query.w ?? "", preview: query.preview ?? "", page: query.page ?? "", ...proof });
     const { session, address, error } = await (await fetchSignedIn("/sign-in", { method: "POST", body })).json();
     if (error) return refuse(error);
     if (session) keepSession(session);
