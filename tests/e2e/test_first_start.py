@@ -34,7 +34,8 @@ def test_with_no_bot_up_offers_the_web_chat_and_takes_on_a_second_folder(product
     product.up(repository.path)
     link = httpx.URL(re.search(r"http\S+page=chat", product.output)[0])
     root = f"http://{link.netloc.decode()}"
-    entered = httpx.post(f"{root}/sign-in", data=dict(link.params), headers={"Origin": root}, trust_env=False).json()
+    with httpx.Client(headers={"Origin": root}, trust_env=False, timeout=PATIENCE) as browser:
+        entered = browser.post(f"{root}/sign-in", data=dict(link.params)).json()
     assert entered["address"] == "/w/1/chat" and entered["session"]
 
     bank = UserRepository(tmp_path / "my bank").path
