@@ -89,8 +89,6 @@ def _ask_for_chats(settings: Settings) -> None:
 
 def _choose_model(settings: Settings) -> dict[str, str]:
     ways = [*asyncio.run(find_ways(settings)), ANTHROPIC_KEY, OTHER_SERVER]
-    if ways[0].engine != "claude" or ways[0] is ANTHROPIC_KEY:
-        show("To use a Claude or ChatGPT plan, sign in first: `claude auth login` or `codex login`.")
     if wsl.is_inside() and not any(way.label.startswith("Ollama") for way in ways):
         show(wsl.ADVICE)
     while (number := pick([*(way.label for way in ways), "Skip this for now"])) < len(ways):

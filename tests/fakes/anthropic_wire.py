@@ -19,9 +19,13 @@ def read(body):
         expected = set(unanswered) if message["role"] == "user" else set()
         for block in _blocks(message["content"]):
             if block["type"] == "text":
+                if not block["text"].strip():
+                    raise Failure(400, "messages: text content blocks must contain non-whitespace text")
                 text = "" if message["role"] == "system" else REMINDER.sub("", block["text"])
                 entries += [Entry(message["role"], text)] if text not in FILLER else _mail(block["text"])
             elif block["type"] == "tool_use":
+                if not re.fullmatch(r"[a-zA-Z0-9_-]+", block["id"]):
+                    raise Failure(400, "tool_use.id: String should match pattern '^[a-zA-Z0-9_-]+$'")
                 unanswered[block["id"]] = _short(block["name"])
                 entries.append(Entry("call", json.dumps(block["input"]), _short(block["name"])))
             elif block["type"] == "tool_result":

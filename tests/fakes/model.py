@@ -74,6 +74,15 @@ class Request:
         return [entry.text for entry in self.entries if entry.role == role and name in (None, entry.name)]
 
 
+@dataclass
+class Raw:
+    """As a script's reply, it is sent as it is, for what a server does that its wire format does not allow."""
+
+    text: str
+    content_type: str = "text/event-stream"
+    status: int = 200
+
+
 class Failure(Exception):
     """Raised by a script to answer with an HTTP error."""
 
@@ -166,6 +175,8 @@ class _Handler(BaseHTTPRequestHandler):
             reply = fake.script(request)
         except Failure as failure:
             return self.fail(failure.status, str(failure), **failure.details)
+        if isinstance(reply, Raw):
+            return self.answer(reply.status, reply.content_type, reply.text)
         replies = reply if isinstance(reply, list) else [reply]
         stalls = [each for each in replies if isinstance(each, threading.Event)]
         return self.answer(200, *wire.write(request, replies), stalls)

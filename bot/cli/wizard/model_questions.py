@@ -31,6 +31,8 @@ def pick(labels: list[str]) -> int:
 def show_terms(account: Account) -> None:
     if terms := account_sign_in.terms_of(account):
         click.echo(f"Its provider's terms apply: {terms}", err=True)
+    if account.is_login and account.engine == "claude":
+        click.echo(account_sign_in.CLAUDE_PLAN, err=True)
     if account.is_login:
         click.echo(account_sign_in.PERSONAL_PLAN, err=True)
 

@@ -37,7 +37,7 @@ async def check_server(account: Account) -> Finding:
     if not account.model:
         raise Refusal(NO_MODEL if account.name == "builtin" else "It has no model: give one with --model.")
     models = await list_models(account)
-    if not {account.model, f"{account.model}:latest"} & set(models):
+    if not {account.model, f"{account.model}:latest", f"models/{account.model}"} & set(models):
         listed = ", ".join(models[:MOST_MODELS_NAMED]) or "none"
         return Finding("", f"The server answers, but does not list {account.model}. It has: {listed}.")
     served = await context_window.examine(account)

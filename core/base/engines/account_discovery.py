@@ -34,7 +34,7 @@ async def find_ways(settings: Settings) -> list[Way]:
         for each in PROVIDERS.values()
         if each.variable and os.environ.get(each.variable)
     ]
-    return [*filter(None, signed_in), *keyed, *filter(None, local), *_acp_agents(settings)]
+    return [*keyed, *filter(None, local), *filter(None, signed_in), *_acp_agents(settings)]
 
 
 async def local_server(title: str) -> Way | None:

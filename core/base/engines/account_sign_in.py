@@ -18,6 +18,10 @@ PLAN_TERMS = {
     "codex": PROVIDERS["openai"].terms,
     "antigravity": "https://antigravity.google/terms",
 }
+CLAUDE_PLAN = (
+    "Anthropic does not let other programs offer a claude.ai login without its approval, which pocketcrew does not "
+    "have, so an API key is the sure way: https://code.claude.com/docs/en/agent-sdk/overview"
+)
 PERSONAL_PLAN = (
     "A personal plan is for one person. What teammates ask of agents on it runs on your plan, which its terms may "
     "forbid: give those agents an account with an API key."

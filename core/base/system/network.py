@@ -34,7 +34,7 @@ def is_on_the_internet(url: str) -> bool:
 
 @cache
 def ssl_context() -> ssl.SSLContext:
-    """One for the process, because reading the certificates is slow and each copy holds them all."""
+    """It trusts what the system does. One for the process, since reading the certificates is slow."""
     if file := os.environ.get("SSL_CERT_FILE"):
         try:
             return ssl.create_default_context(cafile=file)
@@ -43,5 +43,8 @@ def ssl_context() -> ssl.SSLContext:
     if folder := os.environ.get("SSL_CERT_DIR"):
         return ssl.create_default_context(capath=folder)
     import certifi
+    import truststore
 
-    return ssl.create_default_context(cafile=certifi.where())
+    context = truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+    context.load_verify_locations(certifi.where())  # for a machine that has no store of its own
+    return context

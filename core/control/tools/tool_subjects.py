@@ -58,7 +58,8 @@ class Catalogue:
         if not self.by_subject:
             return self.always
         index = "; ".join(f"{name}: {' '.join(s.name for s in specs)}" for name, specs in self.by_subject.items())
-        called = {"name": {"type": "string"}, "arguments": {"type": "object", "additionalProperties": True}}
+        # Text, since Gemini and servers that follow a grammar fill in nothing for an object with no named properties.
+        called = {"name": {"type": "string"}, "arguments": {"type": "string", "description": "A JSON object"}}
         return [
             *self.always,
             ToolSpec(

@@ -36,7 +36,10 @@ class Recorder:
         current, is_answer = self._current, isinstance(event, Answer)
         step = event.step if isinstance(event, Answer) else event
         if step.usage:
-            step = replace(step, usage=current.estimator.completed(step.usage))
+            used = current.estimator.completed(step.usage)
+            if current.served.is_local:  # an engine may have priced it by its name
+                used = replace(used, is_local=True, usd=None if used.usd else used.usd)
+            step = replace(step, usage=used)
         is_response = is_answer or bool(step.usage) or step.has_seen_mail
         if is_response:
             current.ticket.leave()

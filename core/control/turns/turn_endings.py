@@ -6,7 +6,7 @@ from contextlib import asynccontextmanager
 
 from core.base.engines.common import cut_answers
 from core.base.engines.common.capabilities import capabilities_of
-from core.base.engines.common.protocol import Account, BadLogin, EngineFailure, Incapable, Park, UsageLimit
+from core.base.engines.common.protocol import Account, BadLogin, EngineFailure, Incapable, Park, Rejected, UsageLimit
 from core.base.store.database import OUTAGES
 from core.base.system import sleep_clock
 from core.base.system.logs import explain, redact
@@ -22,7 +22,7 @@ from core.team.agents.agents import Agent
 from core.team.limits import account_outages, failure_retries, gate, hold_cards
 from core.team.messages import asks, mail
 from core.team.messages.cards import Card
-from core.team.turns import call_ledger, leases
+from core.team.turns import call_ledger, conversations, leases
 from core.team.turns.leases import Lease, LeaseLost, Outcome, Turn
 from core.team.workspace import events
 
@@ -102,7 +102,19 @@ async def failed(settings: Settings, lease: Lease, account: Account, failure: En
     elif isinstance(failure, BadLogin):
         await account_outages.sign_out(lease, account, failure)
     else:
+        if isinstance(failure, Rejected) and capabilities_of(account.engine).keeps_own_transcript:
+            failure.passing = await _may_pass_afresh(lease)
         await failure_retries.freeze(lease, failure)
+
+
+async def _may_pass_afresh(lease: Lease) -> bool:
+    """A conversation that is refused twice running is ended. One that has never been answered is not the cause."""
+    conversation = await conversations.current(lease.agent.id, conversations.issue_of(lease))
+    if not (conversation and conversation.tokens):
+        return False
+    if (await Agent.get(lease.agent.id)).failures:
+        await conversations.end(conversation, "refused")
+    return True
 
 
 async def over_limit(lease: Lease, card: Card) -> None:

@@ -14,6 +14,8 @@ from core.team.workspace import events
 BLIP_SECONDS = (1, 3)  # a fault that mends itself within seconds is not worth a person's attention
 RETRY_SECONDS = (30, 60, 120, 300)
 OUTAGE_SECONDS = 3600
+QUIET_SECONDS, LONGEST_ASKED = 120, 24 * 3600
+"""Of a wait that the server asks for."""
 
 
 def is_frozen(agent: Agent) -> bool:
@@ -29,9 +31,13 @@ async def hold(agent: Agent, thread: int, failure: EngineFailure, *, for_person:
     agent = await Agent.get(agent.id)
     told = _outlook(agent)
     waits = (*BLIP_SECONDS, *RETRY_SECONDS)
-    wait = waits[agent.failures] if agent.failures < len(waits) else OUTAGE_SECONDS
+    wait: float = waits[agent.failures] if agent.failures < len(waits) else OUTAGE_SECONDS
+    failures = agent.failures + 1
+    if failure.retry_after:
+        wait = min(max(failure.retry_after, wait if failures > len(waits) else 0), LONGEST_ASKED)
+        failures = max(failures, len(BLIP_SECONDS) + 1) if wait > QUIET_SECONDS else failures
     retry_at = now() + timedelta(seconds=wait) if failure.passing else None
-    await agent.change(failure=str(failure), failures=agent.failures + 1, retry_at=retry_at)
+    await agent.change(failure=str(failure), failures=failures, retry_at=retry_at)
     news = (agent.failure, outlook := _outlook(agent))
     others = (other for other in await agents.failing(agent.workspace) if other.id != agent.id)
     is_old_news = not for_person and any((other.failure, _outlook(other)) == news for other in others)

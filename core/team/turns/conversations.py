@@ -11,12 +11,13 @@ from core.team.turns.leases import Lease
 
 USUAL_PERCENT = 25
 
-Ending = Literal["cold", "full", "moved", "vanished", "asked", "reset", "expired"]
+Ending = Literal["cold", "full", "moved", "vanished", "refused", "asked", "reset", "expired"]
 ENDINGS: dict[str, str] = {
     "cold": "it was long, and no longer cached",
     "full": "it was near the end of the window",
     "moved": "the agent moved to another engine, account or machine",
     "vanished": "the engine had lost it",
+    "refused": "the model's server kept refusing it",
     "asked": "a person asked for that",
     "reset": "a person reset it",
     "expired": "its work was over, and it was older than the retention",

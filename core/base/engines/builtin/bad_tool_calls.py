@@ -12,10 +12,17 @@ CORRECTION = (
     "[From pocketcrew]\nThat tool call could not be read, so nothing ran. Make it again as a real tool call, "
     "not as text, with one JSON object as its arguments."
 )
-_AS_TEXT = re.compile(
-    r"""(?:\A\s*(?:```\w*\s*)?\[?|<tool_call>|\[TOOL_CALLS\]\s*\[?)\s*\{\s*"name"\s*:\s*"(\w+)"|^<function=(\w+)""",
-    re.MULTILINE,
+_MARKED = re.compile(
+    r"<\|?(?:\w{1,20}:)?tool_call|<function=|<invoke name=|\[TOOL_CALLS\]|<\|python_tag\|>|<.tool.calls?.begin.>"
+    r"|<\|channel\|>\w{1,20} to=|<.DSML.invoke"
 )
+"""How Hermes, Qwen, GLM, Kimi, Gemma, MiniMax, Mistral, Llama, DeepSeek and gpt-oss begin a call."""
+_BARE = re.compile(
+    r"(?:```\w*+\s*+)?\[?\s*+"
+    r"""(?:\{\s*(?:"type"\s*:\s*"function"\s*,\s*)?"name"\s*:\s*"(\w+)"|(?:print\()?(\w+)\(\w+=)"""
+)
+"""A whole answer that is a call in JSON or in Python."""
+_QUOTED = re.compile(r"(?<=[^\s])\s{0,9}```[^`]*```|`[^`\n]+`")
 
 
 class Unparsed(EngineFailure):
@@ -30,8 +37,10 @@ class Corrections:
         self._in_a_row = self._cuts = 0
 
     def is_call_as_text(self, response: ModelResponse) -> bool:
-        match = None if response.tool_calls else _AS_TEXT.search(response.text or "")
-        return match is not None and (match[1] or match[2]) in self._required
+        """A mark that is quoted as code, in an answer that has other words, is only being talked about."""
+        text = "" if response.tool_calls else (response.text or "").strip()
+        bare = _BARE.match(text)
+        return bool(_MARKED.search(_QUOTED.sub("", text)) or (bare and (bare[1] or bare[2]) in self._required))
 
     def count_cut(self) -> bool:
         """Whether so many responses in a row have been cut off that it is no use asking again."""

@@ -24,6 +24,7 @@ MOST_CALLS_LISTED = 12
 TOKENS_A_PART = 8
 FOR_THE_ANSWER = 1 / 8
 FORGOTTEN = "[The earlier part of this conversation no longer fits, and was left out.]"
+REFUSED = "[The server refused this conversation, so it begins afresh. Check how your work stands before you go on.]"
 _OUR_OWN = (CORRECTION, cut_answers.GO_ON, cut_answers.CALL_WAS_CUT)
 
 
@@ -74,6 +75,17 @@ async def shorten(brief: Brief, history: list[ModelMessage]) -> bool:
     if size > SHORTEST_CLIPPED:
         longest.content = clip(str(longest.content), size // 2)
     return size > SHORTEST_CLIPPED or _forget_arguments(history)
+
+
+async def begin_afresh(brief: Brief, history: list[ModelMessage]) -> bool:
+    """From the summary and the mail in hand, for a conversation that the server refuses, if it has any past."""
+    responses = [index for index, message in enumerate(history) if isinstance(message, ModelResponse)]
+    if not responses:
+        return False
+    in_hand = "\n\n".join(_mail_in(history[responses[-1] :]) or _mail_in(history)[-1:])
+    summary = (brief.summary and await brief.summary(token_sizes.share(brief.window, LONGEST_SUMMARY))) or SUMMARY_ENDS
+    history[:] = [ModelRequest([UserPromptPart("\n\n".join([REFUSED, summary, in_hand]))])]
+    return True
 
 
 async def _forget_older_half(brief: Brief, history: list[ModelMessage]) -> bool:

@@ -31,6 +31,7 @@ from core.base.engines.common.protocol import (
     EngineEvent,
     EngineFailure,
     Image,
+    Rejected,
     Step,
     ToolCall,
     ToolResult,
@@ -171,14 +172,17 @@ async def _lighten(
 ) -> bool:
     """Make the next request more acceptable, or raise `failure`. Returns whether `history` was shortened.
 
-    If forgetting once was not enough, the images go before any more of the conversation does.
+    If forgetting once was not enough, the images go before any more of the conversation does. A shorter conversation is
+    stored only once the server has taken it, so a refusal that has another cause loses nothing.
     """
     if isinstance(failure, TooLong) and not (gallery and has_forgotten) and await context_trim.shorten(brief, history):
         return True
-    if not gallery or not images.may_have_caused(failure):
-        raise failure
-    gallery.take_down(history)
-    return False
+    if gallery and images.may_have_caused(failure):
+        gallery.take_down(history)
+        return False
+    if isinstance(failure, Rejected) and await context_trim.begin_afresh(brief, history):
+        return True
+    raise failure
 
 
 def _unanswered(history: list[ModelMessage]) -> list[tuple[str, ToolCallPart]]:
@@ -207,9 +211,6 @@ def _tell_calls_apart(history: list[ModelMessage]) -> None:
 def _ready_to_store(response: ModelResponse) -> ModelResponse:
     # Call ids cannot name a call: many local servers use the same ones in every response.
     response.metadata = {"key": uuid.uuid4().hex}
-    # Servers refuse a conversation in which the assistant said nothing at all.
-    if not response.text and not response.tool_calls:
-        response.parts = [*response.parts, TextPart(" ")]
     return response
 
 

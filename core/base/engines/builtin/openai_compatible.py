@@ -3,14 +3,18 @@
 import httpx2
 import openai
 from pydantic_ai.models import Model
-from pydantic_ai.models.openai import OpenAIChatModel
+from pydantic_ai.profiles.openai import OpenAIModelProfile
 from pydantic_ai.providers.openai import OpenAIProvider
 from pydantic_ai.settings import ModelSettings
 
+from core.base.engines.builtin import gemini_schemas
+from core.base.engines.builtin.chat_stream import ChatModel
 from core.base.engines.common.protocol import Account, Brief
 from core.base.engines.providers.known_providers import provider_of
 
 ERRORS = (openai.OpenAIError,)
+LONGEST_ANSWER = 16_384
+"""In tokens. With no limit, OpenRouter wants a balance that covers the most that the model could write."""
 
 
 def client_for(account: Account, http: httpx2.AsyncClient) -> openai.AsyncOpenAI:
@@ -21,7 +25,11 @@ def client_for(account: Account, http: httpx2.AsyncClient) -> openai.AsyncOpenAI
 def connect(account: Account, http: httpx2.AsyncClient) -> Model:
     client = client_for(account, http)
     if provider_of(account) != "openrouter":
-        return OpenAIChatModel(account.model, provider=OpenAIProvider(openai_client=client))
+        counting = OpenAIModelProfile(
+            openai_chat_streaming_repeats_usage_totals=True,
+            openai_chat_completion_tokens_omit_reasoning=_is_gemini(account.model),
+        )
+        return ChatModel(account.model, provider=OpenAIProvider(openai_client=client), profile=counting)
     from pydantic_ai.models.openrouter import OpenRouterModel, OpenRouterModelSettings
     from pydantic_ai.providers.openrouter import OpenRouterProvider
 
@@ -32,6 +40,17 @@ def connect(account: Account, http: httpx2.AsyncClient) -> Model:
 
 def tuning(brief: Brief) -> ModelSettings:
     """Our schemas are plain already, and both libraries would walk through all of them again for each request."""
-    tools = [{"type": "function", "function": vars(tool)} for tool in brief.tools]
-    extras = {"tools": tools, "tool_choice": "auto" if tools else "", "reasoning_effort": brief.effort}
+    function_of = gemini_schemas.function_of if _is_gemini(brief.model) else vars
+    tools = [{"type": "function", "function": function_of(tool)} for tool in brief.tools]
+    extras: dict[str, object] = {
+        "tools": tools,
+        "tool_choice": "auto" if tools else "",
+        "reasoning_effort": brief.effort,
+    }
+    if provider_of(brief.account) == "openrouter":
+        extras["max_tokens"] = min(LONGEST_ANSWER, brief.window // 8 or LONGEST_ANSWER)
     return ModelSettings(extra_body={name: value for name, value in extras.items() if value})
+
+
+def _is_gemini(model: str) -> bool:
+    return "gemini" in model.lower()

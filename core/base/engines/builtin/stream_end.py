@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import AsyncIterator
+from contextlib import suppress
 from contextvars import ContextVar
 from dataclasses import dataclass
 
@@ -10,6 +11,7 @@ from pydantic_ai.messages import ModelResponse
 
 from core.base.engines.common import cut_answers
 from core.base.engines.common.protocol import Cut
+from core.base.engines.providers import model_server
 
 _LAST_EVENT = re.compile(rb"\n(data: ?\[DONE\]|event: ?(response\.completed|message_stop))")
 
@@ -30,7 +32,14 @@ def watch_next() -> Ending:
 
 
 async def on_response(response: httpx2.Response) -> None:
-    if isinstance(response.stream, httpx2.AsyncByteStream):
+    """An error in place of a stream is given the status that it should have had, so that the libraries raise it."""
+    if response.is_success and "json" in response.headers.get("content-type", ""):
+        await response.aread()
+        with suppress(ValueError):
+            body = response.json()
+            if model_server.is_error(body):
+                response.status_code = model_server.status_of(body)
+    elif isinstance(response.stream, httpx2.AsyncByteStream):
         response.stream = _Watched(response.stream, _watched.get())
 
 

@@ -2,11 +2,11 @@
 
 import json
 from collections.abc import Mapping
-from pathlib import Path
 from typing import Any
 
 from core.base.engines.claude.claude_tool_results import text_of
 from core.base.engines.common import old_results
+from core.base.engines.providers import claude_settings
 from core.base.system import atomic_files
 
 _THINKING = ("thinking", "redacted_thinking")
@@ -14,8 +14,7 @@ _THINKING = ("thinking", "redacted_thinking")
 
 def drop(env: Mapping[str, str], session: str) -> None:
     """The model's thinking goes with them, since Anthropic refuses it once what came before it has changed."""
-    folder = Path(env.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude")
-    for transcript in folder.glob(f"projects/*/{session}.jsonl"):
+    for transcript in claude_settings.folder_of(env).glob(f"projects/*/{session}.jsonl"):
         entries = [json.loads(line) for line in transcript.read_bytes().splitlines()]
         blocks = [block for entry in entries for block in _blocks(entry)]
         results = [block for block in blocks if block["type"] == "tool_result"]

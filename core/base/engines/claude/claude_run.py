@@ -29,6 +29,7 @@ from core.base.engines.common.protocol import (
     Prompt,
     Step,
     Usage,
+    UsageLimit,
     Vanished,
 )
 from core.base.sandbox.process_tree import ProcessTree
@@ -161,6 +162,8 @@ class Conversation:
             raise self.hooks.ending
         text = "; ".join(map(str, result.get("errors") or [])) or result.get("result") or ""
         failure = self._complaints.of_request(text, result.get("api_error_status"))
+        if result.get("api_error_status") == 429 and self._plan.limited_until:
+            raise UsageLimit(str(self._complaints.of_request(text, 402)), self._plan.limited_until)
         if had_images and images.may_have_caused(failure):
             raise ImagesRefused(self._session)
         raise failure

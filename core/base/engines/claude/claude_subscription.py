@@ -14,6 +14,8 @@ class Plan:
     def __init__(self, env: Mapping[str, str]) -> None:
         self._is_billed = any(name == "ANTHROPIC_AUTH_TOKEN" or name.startswith("CLAUDE_CODE_USE_") for name in env)
         self._is_over = False
+        self.limited_until: datetime | None = None
+        """When the allowance that has refused a request resets. A brief throttle names neither."""
 
     def read(self, frame: dict[str, Any]) -> list[Window]:
         """The windows that this frame tells of. Older versions name only the one that is nearest its limit."""
@@ -21,6 +23,9 @@ class Plan:
             self._is_billed |= frame.get("apiKeySource") != "none"
         info = frame.get("rate_limit_info") or {}
         self._is_over = bool(info.get("isUsingOverage", self._is_over))
+        if info:
+            is_limit = info.get("status") == "rejected" and info.get("rateLimitType") and info.get("resetsAt")
+            self.limited_until = datetime.fromtimestamp(info["resetsAt"], UTC) if is_limit else None
         reported = {info.get("rateLimitType"): info} | (info.get("unifiedWindows") or {})
         return [
             Window(name, float(window["utilization"]), datetime.fromtimestamp(window["resetsAt"], UTC))

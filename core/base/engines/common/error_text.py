@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 
 from core.base.engines.common import limit_resets
-from core.base.engines.common.protocol import BadLogin, EngineFailure, UsageLimit
+from core.base.engines.common.protocol import BadLogin, EngineFailure, Rejected, UsageLimit
 
 _SIGNED_OUT = re.compile(
     r"/login|not logged in|(invalid|incorrect|missing) (x-)?api.key|api key is missing|failed to authenticate"
@@ -28,15 +28,16 @@ class Complaints:
         title, detail = self._title, self._plain(text)
         if status == 401 or _SIGNED_OUT.search(text):
             return BadLogin(f"{title} is not signed in, or its key was refused.")
-        if limit_resets.is_usage_limit(text):
+        if status == 402 or limit_resets.is_usage_limit(text):
             return UsageLimit(f"{title} has reached a usage limit ({detail}).", limit_resets.reset_time(text))
         if status == 429 or _LIMITED.search(text):
-            return EngineFailure(f"{title} has reached a usage limit ({detail}).", passing=True)
+            return EngineFailure(f"{title} is being throttled ({detail}).", passing=True)
         if status and (status >= 500 or status == 408):
             return EngineFailure(f"The model of {title} is overloaded or down (HTTP {status}).", passing=True)
         if not status and _UNREACHABLE.search(text):
             return EngineFailure(f"{title} cannot reach its model ({detail}).", passing=True)
-        return EngineFailure(f"{title} could not answer ({detail}).", passing=False)
+        sentence = f"{title} could not answer ({detail})."
+        return Rejected(sentence) if status == 400 else EngineFailure(sentence, passing=False)
 
     def of_exit(self, text: str, *, started: bool) -> EngineFailure:
         if started:

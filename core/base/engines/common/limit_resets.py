@@ -5,12 +5,14 @@ import zoneinfo
 from datetime import UTC, datetime, timedelta, tzinfo
 
 _USED_UP = re.compile(
-    r"usage.limit|hit your [\w -]{0,60}limit|(hour|daily|weekly|monthly|session) limit"
-    r"|free-models-per-day|key limit exceeded|insufficient_quota|credit balance is too low",
+    r"(?<!not your )usage.?limit|hit your [\w -]{0,60}limit|(hour|daily|weekly|monthly|session) limit"
+    r"|free-models-per-day|key limit exceeded|insufficient_quota|credit balance is too low"
+    r"|quota exceeded\.|PerDay|out of (extra )?usage|t include (extra usage|usage credits)|usage allocation has been",
     re.IGNORECASE,
 )
 _EPOCH = re.compile(r"""(?:\||reset\w{0,30}['"]?: ?['"]?)([0-9]{10})(?:[0-9]{3})?\b""", re.IGNORECASE)
 _AFTER = re.compile(r"(?:resets?|again) in ((?:[0-9.]{1,9} ?[a-z]+,? ?(?:and )?)+)", re.IGNORECASE)
+_RETRY = re.compile(r"(?:retry|try again) in ([0-9]{1,5}(?:\.[0-9]{1,12})?) ?s", re.IGNORECASE)
 _AT = re.compile(
     r"(?:resets?|again|regain access) (?:at |on )?([\w ,:-]{0,24}?[0-9](?: ?[ap]m|:[0-9]{2}(?: ?[ap]m)?))"
     r"(?: \(?(UTC|\w+/[\w/+-]+))?",
@@ -22,6 +24,11 @@ _SECONDS = {"d": 86400, "h": 3600, "m": 60, "s": 1}
 def is_usage_limit(text: str) -> bool:
     """As against a rate limit, which passes within the minute."""
     return bool(_USED_UP.search(text))
+
+
+def seconds_to_wait(text: str) -> float | None:
+    """Of a rate limit, where the server says it in words and not in a header."""
+    return float(match[1]) if (match := _RETRY.search(text)) else None
 
 
 def reset_time(text: str, now: datetime | None = None) -> datetime | None:

@@ -182,6 +182,8 @@ class Usage:
     """What it cost, if the engine knows: 0 on a subscription or a local server. Otherwise a price list is asked."""
     server: str = field(default="", compare=False)
     """The address that answered, since each sells a model at its own price."""
+    is_local: bool = field(default=False, compare=False)
+    """Whether the user's own server ran the model, so that no list has its price."""
     is_estimate: bool = False
     covers: int = field(default=0, compare=False)
     """How many of the requests just before it are in these figures, for an engine that tells only in the end."""
@@ -247,6 +249,15 @@ class EngineFailure(Refusal):
     def __init__(self, message: str, *, passing: bool) -> None:
         super().__init__(message)
         self.passing = passing
+        self.retry_after: float | None = None
+        """The seconds for which the server has asked to be left alone."""
+
+
+class Rejected(EngineFailure):
+    """The server finds the request itself invalid, which may be the fault of something in the conversation."""
+
+    def __init__(self, message: str) -> None:
+        super().__init__(message, passing=False)
 
 
 class UsageLimit(EngineFailure):

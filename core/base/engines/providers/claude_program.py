@@ -7,6 +7,7 @@ from pathlib import Path
 
 from core.base.engines.common.engine_process import brought_by, locate, output_of
 from core.base.engines.common.protocol import Account
+from core.base.engines.providers import claude_settings
 from core.base.sandbox.environment import base_environment
 from core.base.system.settings import Settings
 
@@ -15,6 +16,7 @@ _ACCOUNT = re.compile(
     r"|CLAUDE_CODE_(OAUTH_TOKEN|CLIENT_(CERT|KEY|KEY_PASSPHRASE)|MAX_OUTPUT_TOKENS|DISABLE_EXPERIMENTAL_BETAS)"
     r"|CLAUDE_CODE_(USE_(BEDROCK|VERTEX|FOUNDRY)|SKIP_(BEDROCK|VERTEX|FOUNDRY)_AUTH)"
 )
+_PLACES = ("HOME", "PATH", "TMPDIR", "XDG_CONFIG_HOME", "CLAUDE_CONFIG_DIR")
 _OWN_LOGIN = re.compile(r"ANTHROPIC_|CLAUDE_CODE_(OAUTH_TOKEN|USE_)")
 _CLOUDS = {
     "CLAUDE_CODE_USE_BEDROCK": ("AWS_",),
@@ -37,8 +39,10 @@ def find_claude(settings: Settings) -> Path | None:
 
 
 def claude_environment(settings: Settings, account: Account | None = None) -> dict[str, str]:
-    cloud = tuple(prefix for switch, prefixes in _CLOUDS.items() if os.environ.get(switch) for prefix in prefixes)
-    env = {name: value for name, value in os.environ.items() if _ACCOUNT.fullmatch(name) or name.startswith(cloud)}
+    in_settings = {} if settings.claude_key else claude_settings.variables(os.environ)
+    known = {**os.environ, **{name: value for name, value in in_settings.items() if name not in _PLACES}}
+    cloud = tuple(prefix for switch, prefixes in _CLOUDS.items() if known.get(switch) for prefix in prefixes)
+    env = {name: value for name, value in known.items() if _ACCOUNT.fullmatch(name) or name.startswith(cloud)}
     if settings.claude_key:
         env.pop("ANTHROPIC_AUTH_TOKEN", None)
         env.pop("CLAUDE_CODE_OAUTH_TOKEN", None)
@@ -48,6 +52,11 @@ def claude_environment(settings: Settings, account: Account | None = None) -> di
     # A relative entry would find programs in the agent's clone.
     env["PATH"] = os.pathsep.join(entry for entry in os.get_exec_path() if entry.startswith("/"))
     return base_environment() | env | dict.fromkeys(_QUIET, "1")
+
+
+def sign_in_commands(settings: Settings, account: Account | None) -> dict[str, str]:
+    """For Claude Code's `--settings`. They belong to the user's usual login, and not to a key or a further account."""
+    return {} if settings.claude_key or (account and account.folder) else claude_settings.commands(os.environ)
 
 
 def _signed_in_as(account: Account) -> dict[str, str]:
@@ -75,7 +84,8 @@ async def claude_login(settings: Settings, account: Account | None = None) -> st
 async def _auth_status(settings: Settings, account: Account | None) -> dict[str, object]:
     if (program := find_claude(settings)) is None:
         return {}
-    argv = [str(program), "--setting-sources=", "auth", "status", "--json"]
+    sources = "user" if sign_in_commands(settings, account) else ""
+    argv = [str(program), f"--setting-sources={sources}", "auth", "status", "--json"]
     try:
         status = json.loads(await output_of(settings.home, argv, claude_environment(settings, account)))
     except ValueError:

@@ -1,9 +1,10 @@
 """What is known of a model server without loading an engine: its models, and what its errors mean."""
 
+import re
 from typing import Any
 
 from core.base.engines.common import limit_resets
-from core.base.engines.common.protocol import Account, BadLogin, EngineFailure, UsageLimit
+from core.base.engines.common.protocol import Account, BadLogin, EngineFailure, Rejected, UsageLimit
 from core.base.engines.providers.known_providers import provider_of
 from core.base.system.logs import redact
 from core.base.system.network import is_loopback, ssl_context
@@ -14,6 +15,8 @@ NO_MODEL = (
     "POCKETCREW_MODEL_KEY (or POCKETCREW_ENGINE=claude for Claude Code), and start pocketcrew again."
 )
 MOST_ANTHROPIC_MODELS = 1000
+_BAD_KEY = re.compile(r"API.key.(not valid|invalid|expired)|pass a valid API key", re.IGNORECASE)
+_BY_KIND = {"authentication|invalid_api_key": 401, "rate_limit": 429, "not_found": 404, "invalid_request|context": 400}
 
 
 def client_options(url: str) -> dict[str, Any]:
@@ -55,16 +58,40 @@ async def list_models(account: Account, *, seconds: float = 10) -> list[str]:
 
 
 def explain_status(account: Account, status: int, body: object) -> EngineFailure:
-    if status == 401:  # its own words would quote part of the key
+    if status == 401 or (status == 400 and _BAD_KEY.search(str(body))):  # its own words would quote part of the key
         return BadLogin(f"{_server(account)} refused the key.")
-    inner = body.get("error", body) if isinstance(body, dict) else body
-    said = inner.get("message", inner) if isinstance(inner, dict) else inner
-    detail = " ".join(redact(str(said), [account.key]).split())[:300].rstrip(".")
+    detail = " ".join(redact(str(_error_in(body).get("message", body)), [account.key]).split())[:300].rstrip(".")
     sentence = f"{_server(account)} answered {status} ({detail})"
     if status == 402 or (status in (400, 403, 429) and limit_resets.is_usage_limit(str(body))):
         return UsageLimit(f"{sentence}.", limit_resets.reset_time(str(body)))
+    if status in (400, 422):
+        return Rejected(f"{sentence}.")
     hint = "; check the model's name, and that the address ends in /v1" if status == 404 else ""
-    return EngineFailure(f"{sentence}{hint}.", passing=status in (408, 409, 429) or status >= 500)
+    failure = EngineFailure(f"{sentence}{hint}.", passing=status in (408, 409, 429) or status >= 500)
+    failure.retry_after = limit_resets.seconds_to_wait(str(body))
+    return failure
+
+
+def is_error(body: object) -> bool:
+    outer = body[0] if isinstance(body, list) and body else body
+    return isinstance(outer, dict) and bool(outer.get("error"))
+
+
+def status_of(body: object) -> int:
+    """Of an error that came with the status 200, as OpenRouter and proxies send one."""
+    error = _error_in(body)
+    if re.fullmatch(r"[45][0-9][0-9]", code := str(error.get("code"))):
+        return int(code)
+    kind = f"{error.get('type')} {code}".lower()
+    by_kind = next((status for words, status in _BY_KIND.items() if re.search(words, kind)), 502)
+    return 429 if limit_resets.is_usage_limit(str(body)) else by_kind
+
+
+def _error_in(body: object) -> dict[str, Any]:
+    """Gemini puts it in a list."""
+    outer = body[0] if isinstance(body, list) and body else body
+    inner = outer.get("error", outer) if isinstance(outer, dict) else outer
+    return inner if isinstance(inner, dict) else {"message": inner}
 
 
 def shown_address(url: str) -> str:

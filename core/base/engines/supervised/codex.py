@@ -31,7 +31,14 @@ from core.base.engines.supervised.supervision import Stepped
 
 _CANNOT_RESUME = re.compile(r"no rollout|not found|archived|invalid (thread|session)|failed to (load|read)", re.I)
 _INCOMPLETE: dict[str, Cut] = {"reason: max_output_tokens": "length", "reason: content_filter": "refusal"}
-_STATUSES = {"unauthorized": 401, "rateLimitExceeded": 429, "serverOverloaded": 503, "internalServerError": 500}
+_STATUSES = {
+    "badRequest": 400,
+    "unauthorized": 401,
+    "usageLimitExceeded": 402,
+    "rateLimitExceeded": 429,
+    "serverOverloaded": 503,
+    "internalServerError": 500,
+}
 
 
 @asynccontextmanager

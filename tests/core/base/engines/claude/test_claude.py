@@ -157,7 +157,7 @@ async def test_a_crash_of_claude_is_a_passing_failure(bench):
 
 @pytest.mark.parametrize(
     ("status", "words", "passing"),
-    [(401, "not signed in", False), (400, "hidden", False), (429, "usage limit", True), (529, "overloaded", True)],
+    [(401, "not signed in", False), (400, "hidden", False), (429, "throttled", True), (529, "overloaded", True)],
 )
 async def test_a_refusal_of_the_model_is_one_sentence_with_no_key(bench, status, words, passing):
     def refuse(request):
