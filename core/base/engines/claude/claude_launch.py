@@ -7,7 +7,7 @@ from core.base.engines.common.engine_process import Launch, without_git
 from core.base.engines.common.own_questions import may_ask
 from core.base.engines.common.protocol import Brief
 from core.base.engines.common.token_sizes import SMALL_WINDOW
-from core.base.engines.providers.claude_program import claude_environment, sign_in_commands
+from core.base.engines.providers.claude_program import claude_environment
 from core.base.system.settings import Settings
 
 ASKING = "AskUserQuestion"
@@ -66,9 +66,6 @@ def prepare_launch(program: Path, settings: Settings, brief: Brief, scratch: Pat
         *([f"--model={brief.model}"] if brief.model else []),
         *([f"--effort={brief.effort}"] if brief.effort else []),
     ]
-    if commands := sign_in_commands(settings, brief.account):  # in a file, since one may hold a key
-        (scratch / "sign-in.json").write_text(json.dumps(commands))
-        argv.append(f"--settings={scratch / 'sign-in.json'}")
     env = (
         claude_environment(settings, brief.account)
         | _VARIABLES

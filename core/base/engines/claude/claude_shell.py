@@ -11,6 +11,7 @@ from typing import Any
 from core.base.engines.claude.claude_file_guard import deny_rules
 from core.base.engines.common.engine_process import Launch
 from core.base.engines.common.protocol import Brief
+from core.base.engines.providers.claude_program import sign_in_commands
 from core.base.sandbox.runner import Outcome
 from core.base.system.settings import Settings
 
@@ -34,7 +35,8 @@ class Shell:
         program.write_text(_SHELL.format(token=f"{self._folder.name}/call-", path=shlex.quote(launch.env["PATH"])))
         program.chmod(0o700)
         rules = {"permissions": {"deny": deny_rules(self._brief.views)}}
-        (self._folder / "settings.json").write_text(json.dumps(rules))
+        signing_in = sign_in_commands(self._settings, self._brief.account)  # Claude Code takes only one such file
+        (self._folder / "settings.json").write_text(json.dumps(rules | signing_in))
         flags = [f"--settings={self._folder / 'settings.json'}"]
         limit = str(int(max(self._settings.command_seconds, 120) * 1000))
         env = {"CLAUDE_CODE_SHELL": str(program), "BASH_DEFAULT_TIMEOUT_MS": limit, "BASH_MAX_TIMEOUT_MS": limit}

@@ -9,8 +9,8 @@ from pydantic_ai.messages import ModelResponse, TextPart
 from core.base.engines.builtin import gemini_schemas, stray_thoughts
 from core.base.engines.builtin.bad_tool_calls import Corrections
 from core.base.engines.common.error_text import Complaints
-from core.base.engines.common.protocol import Account, BadLogin, Brief, ToolSpec, UsageLimit
-from core.base.engines.providers import claude_program, model_server
+from core.base.engines.common.protocol import Account, BadLogin, Brief, ToolSpec, Usage, UsageLimit
+from core.base.engines.providers import claude_program, model_server, price_list
 from core.team.limits import account_outages, failure_retries
 from core.team.limits.usage import ModelCall
 from core.team.turns import conversations
@@ -155,7 +155,8 @@ async def test_gemini_is_counted_once_at_its_price_and_its_parallel_calls_both_r
     readme, notes = crew.results("ceo")
     first = (await ModelCall.objects().order_by(ModelCall.id))[0]
     assert "# Shop" in readme and "three" in notes
-    assert (first.input_tokens, first.output_tokens, first.usd) == (1000, 30, pytest.approx(0.00155))
+    assert (first.input_tokens, first.output_tokens) == (1000, 30)
+    assert first.usd and first.usd == pytest.approx(price_list.list_price(Usage("gemini-2.5-pro", 1000, 30)))
 
 
 def test_geminis_bad_key_and_its_schemas():
