@@ -11,7 +11,7 @@ PARTS = [("schema", "backend", []), ("form", "frontend", [2]), ("receipt", "back
 
 
 def name_of(request):
-    return re.match(r"You are ([\w-]+)", request.system)[1]
+    return re.search(r"# You\n\nYou are ([\w-]+)", request.system)[1]
 
 
 def manager(request):
@@ -69,13 +69,18 @@ def test_an_epic_of_three_dependent_issues_goes_through_the_whole_team(product, 
     product.up()
     telegram.press(ANN, third, "Merge")
     telegram.press(ANN, card("Merge #4"), "Merge")
+    telegram.wait_for(ANN, "All done: #1 Take payments")
+    telegram.say(ANN, "How far are we?")
     telegram.wait_for(ANN, "Payments are live.")
 
     assert repository.subjects()[:3] == ["Add receipt", "Add form", "Add schema"]
     assert [issue["status"] for issue in product.json("issue", "list")] == ["done"] * 4
     builds = [request for request in model.requests if "submit_work" in request.tools and request.texts("result")]
     firsts = {(name_of(request), scripts.wish_of(request)): request.texts("result")[0] for request in builds}
-    assert (firsts["frontend", "form"], firsts["backend", "receipt"]) == ("schema\n", "form\n")
+    assert [firsts["frontend", "form"].split(), firsts["backend", "receipt"].split()] == [
+        ["1", "schema"],
+        ["1", "form"],
+    ]
     assert {name_of(request) for request in model.requests if "submit_review" in request.tools} == {"code-reviewer"}
     assert sum(name_of(request) == "tech-lead" for request in model.requests) == 2, "code forwards, and no model does"
     assert product.json("agent", "show", "backend")["xp"] == {"general": 30}

@@ -47,7 +47,7 @@ async def test_a_pasted_issue_becomes_a_merged_request_across_a_kill(
         github.report("ci", "success")
         github.review("APPROVED")
         press("Merge")
-        telegram.wait_for(ANN, "#1 Fruit is done")
+        telegram.wait_for(ANN, "✅ Merged into")
         assert product.json("source", "delivery", "--label", "crew")["policy"] == "pull_request"
         assert "an issue: build it" in product.refusal("issue", "link", f"{ADDRESS}/issues/40", "--to", "fix")
 

@@ -38,9 +38,8 @@ class Ann:
 
     def has_everything(self):
         replies = " ".join(message.text for message in self.chat.messages(ANN) if "Heard" in message.text)
-        return set(PING.findall(replies)) == set(self.pings) and all(
-            f"Add {wish} is done" in replies for wish in WISHES
-        )
+        merged = " ".join(message.text for message in self.chat.messages(ANN) if "✅ Merged into" in message.text)
+        return set(PING.findall(replies)) == set(self.pings) and all(f"Add {wish}" in merged for wish in WISHES)
 
 
 @pytest.mark.parametrize(("seed", "engine", "platform"), [(seed, *SET_UPS[seed % len(SET_UPS)]) for seed in SEEDS])

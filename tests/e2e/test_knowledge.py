@@ -1,7 +1,5 @@
 """What one issue teaches reaches the next, through the installed command and a phone."""
 
-import re
-
 from tests.crew import ANN
 from tests.fakes import scripts
 from tests.fakes.model import Call
@@ -41,7 +39,7 @@ def test_a_learning_reaches_the_next_builder_and_a_decision_survives_a_restart_a
     product.up(repository.path, "--check", CHECK)
     telegram.say(ANN, "we keep prices in cents, and please add alpha")
     telegram.press(ANN, telegram.wait_for(ANN, lambda message: "Merge" in message.buttons), "Merge")
-    telegram.wait_for(ANN, lambda message: re.search("Heard.* is done", message.text))
+    telegram.wait_for(ANN, "✅ Merged into main")
     wait_until(
         lambda: [each["files"] for each in product.json("memory", "list", "--kind", "learning")] == [["alpha.txt"]]
     )

@@ -37,7 +37,7 @@ def test_a_paired_phone_takes_a_request_to_a_merged_commit(product, telegram, mo
     assert repository.subjects() == ["First"]
 
     telegram.press(ANN, card, "Merge")
-    telegram.wait_for(ANN, "#1 Add alpha is done")
+    telegram.wait_for(ANN, "✅ Merged into main")
     assert (repository.subjects(), repository.read("alpha.txt")) == (["Add alpha", "First"], "alpha\n")
     assert telegram.wait_for(ANN, "Approved by Ann").buttons == []
     assert product.json("issue", "list") == [{"number": 1, "title": "Add alpha", "status": "done"}]
@@ -76,7 +76,7 @@ def test_a_card_survives_a_kill_and_a_killed_command_is_not_run_again(product, t
 
     product.up()
     telegram.press(ANN, telegram.wait_for(ANN, has_button("Merge")), "Merge")
-    telegram.wait_for(ANN, "is done")
+    telegram.wait_for(ANN, "✅ Merged into main")
     assert repository.read("count.txt") == "ran\n"
     assert_no_secret_was_shown(product, telegram, model)
 
@@ -95,7 +95,7 @@ def test_the_whole_way_works_from_the_terminal_alone(product, model, repository)
     product.ok("ask", "answer", ask["id"], "yes")
     assert "already settled" in product.refusal("ask", "answer", ask["id"], "merge")
     product.up()
-    product.printed("is done")
+    product.printed("✅ Merged into main")
     assert repository.subjects() == ["Add alpha", "First"]
     assert "Merged into main" in product.ok("issue", "show", "#1")
 
@@ -129,7 +129,7 @@ def test_the_same_run_passes_on_discord_from_a_team_channel_and_across_a_kill(pr
     discord.press(ANN, card, "Diff")
     discord.wait_for(channel, "+alpha")
     discord.press(ANN, card, "Merge")
-    discord.wait_for(channel, "#1 Add alpha is done")
+    discord.wait_for(channel, "✅ Merged into main")
     assert (repository.subjects(), repository.read("alpha.txt")) == (["Add alpha", "First"], "alpha\n")
     assert discord.wait_for(channel, "Approved by Ann").buttons == []
     discord.wait_for(*discord.topics(channel), "Merged into main")

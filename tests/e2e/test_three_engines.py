@@ -35,7 +35,7 @@ def test_a_team_on_three_engines_takes_a_request_and_a_direction_to_a_merge(
     product.ok("mail", "send", "builder-1", "add another file, and call it omega")
     hold.set()
     telegram.press(ANN, telegram.wait_for(ANN, has_button("Merge")), "Merge")
-    telegram.wait_for(ANN, "#1 Add alpha is done")
+    telegram.wait_for(ANN, "✅ Merged into main")
     assert (repository.read("alpha.txt"), repository.read("omega.txt")) == ("alpha\n", "omega\n")
 
     def engine_of(request):

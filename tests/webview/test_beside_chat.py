@@ -43,6 +43,6 @@ async def test_an_answer_stays_in_the_browser_and_what_comes_later_reaches_the_p
     await seen(chat, ANN, "From #1 Add alpha")
     assert re.search(r'<img src="[^"]+/page.png\?', (await client.get(f"{web.base}/attention")).text)
     chat.press(ANN, card, "Merge")
-    await seen(chat, ANN, "is done")
+    await seen(chat, ANN, "✅ Merged into main")
     assert not any("ping-1" in each.text for each in chat.messages(ANN))
     assert any("Heard ping-1" in each["text"] for each in (await client.get(f"{web.api}/messages")).json())

@@ -18,6 +18,7 @@ from core.work.repositories import mirrors
 from core.work.repositories.commits import SigningFailure
 
 NAMES = ("submit_work", "submit_review")
+SUBMITTED_ALREADY = "Exactly this work has been submitted already. End your turn, saying why nothing had to change."
 
 
 async def submit_work(
@@ -39,11 +40,11 @@ async def submit_work(
     if issue.step == "preparing":
         raise Refusal(rework.CLONE_IS_MOVING)
     left_out = await ignored_work.settle(context, include or [])
-    use.last_words = None if left_out else ""
     await repo_hook_runs.before_submitting(context, issue.base)
     tree = await clone.collect()
     if issue.step != "building" and await changes.is_submitted(clone, tree):
-        return "Exactly this work has been submitted already. End your turn."
+        return SUBMITTED_ALREADY
+    use.last_words = None if left_out else ""
     if tree == await changes.tree_of(home, clone.source, issue.base):
         async with context.lease.writing():
             if await build_step.answer_without_a_change(context.lease, summary):

@@ -23,7 +23,7 @@ SUBJECTS = {
         ),
         "team": ("read_team", "hire_agent", "change_agent", "ask_for_credits", "propose_team", "propose_role"),
         "git": ("git_status", "git_diff", "git_log"),
-        "knowledge": ("search_knowledge", "read_page", "write_page", "record_decision", "update_state"),
+        "knowledge": ("search_knowledge", "write_page", "record_decision", "update_state"),
         "mail": ("read_thread", "send_file"),
         "automation": ("watch", "propose_schedule"),
     },
@@ -34,7 +34,7 @@ SUBJECTS = {
     },
     "reviewer": {
         "git": ("git_status", "git_log"),
-        "knowledge": ("search_knowledge", "read_page"),
+        "knowledge": ("search_knowledge",),
         "mail": ("send_mail", "read_thread", "send_file", "ask_human", "note_issue", "read_issues"),
         "automation": ("watch",),
     },

@@ -9,7 +9,7 @@ from typing import Any
 from core.base.jobs import errands
 from core.base.sandbox.machine import Machine
 from core.base.system.refusal import Refusal
-from core.control.tools import ignored_work
+from core.control.tools import ignored_work, submit_tools
 from core.control.tools.tool import Tool, ToolUse, TurnContext
 from core.team.messages import mail
 from core.team.turns.leases import Lease
@@ -35,11 +35,13 @@ class ToolAtMain(Tool):
             left_out = await ignored_work.settle(
                 use.context, self.read(given)["include"] or []
             )  # only this copy has them
-            use.last_words = None if left_out else ""
             await clone.require_clean_submodules()
             await worker_clones.store(clone, use.context.lease, anyway=True)
         call = {"tool": self.name, "key": use.key, "given": given}
-        return str(await at_main("tool", use.context, **call)) + left_out
+        result = str(await at_main("tool", use.context, **call))
+        if self.name == "submit_work" and not left_out and result != submit_tools.SUBMITTED_ALREADY:
+            use.last_words = ""
+        return result + left_out
 
 
 def tools_for(context: TurnContext, tools: Mapping[str, Tool]) -> Mapping[str, Tool]:

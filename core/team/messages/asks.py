@@ -11,6 +11,7 @@ from core.base.store.database import fetch_value
 from core.base.store.presence_connection import signal
 from core.base.store.rows import Row, link, optional
 from core.base.system.refusal import Refusal
+from core.base.system.text_length import one_line
 from core.team.agents.agents import Agent
 from core.team.messages.cards import Card, Option
 from core.team.workspace import events
@@ -19,6 +20,7 @@ from core.team.workspace.threads import Thread
 from core.team.workspace.workspaces import Workspace
 
 CLOSED = "ask_closed"
+LONGEST_ANSWER_SHOWN = 150
 
 Kind = Literal[
     "permission",
@@ -143,7 +145,7 @@ async def decide(ask: Ask, person: Person, option: Option, words: str) -> None:
 
 async def add_outcome(ask: Ask, outcome: str) -> None:
     """What came of its answer, which its card then shows too."""
-    await ask.change(outcome=f"{outcome}\n{ask.outcome}")
+    await ask.change(outcome=f"{one_line(ask.outcome, LONGEST_ANSWER_SHOWN)}\n{outcome}")
     await events.emit(ask.thread, "ask_changed", ask=ask.id)
 
 

@@ -30,7 +30,7 @@ async def test_a_channel_has_one_live_card_an_issue_and_every_copy_of_an_ask_sho
     either.press(BOB, copy, "Merge")
     for chat in (group, ANN):
         assert (await seen(either, chat, "Approved by Bob")).buttons == []
-    await seen(either, ANN, "is done")
+    await seen(either, ANN, "Merged into main")
     await crew.idle()
     await settled()
     _, live, _ = either.messages(group)
@@ -139,7 +139,7 @@ async def test_a_member_asks_for_work_cannot_approve_it_and_the_card_reaches_one
     await seen(either, BOB, "takes the approver role")
     either.press(ANN, await seen(either, ANN, button("Merge")), "Merge")
     await seen(either, BOB, "Approved by Ann")
-    await seen(either, BOB, "Add alpha is done")
+    await seen(either, BOB, "Merged into main")
 
 
 async def test_rights_are_checked_at_the_press_and_a_refusal_in_a_group_is_private(crew, either):

@@ -30,7 +30,7 @@ async def test_only_the_answer_and_the_card_make_a_sound(crew, chat):
     await crew.start()
     chat.say(ANN, "please add alpha")
     chat.press(ANN, await seen(chat, ANN, button("Merge")), "Merge")
-    await seen(chat, ANN, "is done")
+    await seen(chat, ANN, "Merged into main")
     assert [message.text[:8] for message in chat.messages(ANN) if not message.silent] == ["Heard", "Merge #1"]
 
 

@@ -108,7 +108,9 @@ async def test_a_builder_that_is_blocked_midway_goes_on_from_its_blockers_merge(
         if scripts.wish_of(request) == "beta":
             return scripts.builder(request)
         if "last blocker" in request.last.text:
-            return [scripts.read(request, "beta.txt"), submit()]
+            return scripts.read(request, "beta.txt")
+        if request.last.name == "read_file":
+            return submit()
         return (
             "Done."
             if request.texts("result")
@@ -127,7 +129,7 @@ async def test_a_builder_that_is_blocked_midway_goes_on_from_its_blockers_merge(
     await crew.idle()
     assert (await crew.issue(1)).status == "in_progress", "it is not nagged while it waits"
     await crew.answer(card, "merge")
-    assert "beta.txt" not in (await crew.ask("merge", "Add alpha")).card.text and "beta\n" in crew.results("builder")
+    assert "beta.txt" not in (await crew.ask("merge", "Add alpha")).card.text and "beta" in crew.results("builder")[-1]
 
 
 async def test_a_stopped_builder_does_not_go_on_to_its_next_issue(office, crew, hold):

@@ -45,7 +45,7 @@ async def test_the_card_says_what_changed_and_one_tap_lands_that_very_commit(cre
     assert crew.repository.subjects() == ["First"]
 
     await crew.answer(ask, "merge")
-    await crew.heard("#1 Add alpha is done")
+    await crew.heard("Merged into main")
     await crew.idle()
     assert crew.repository.git("log", "-1", "--format=%H %an %s") == f"{ask.subject} Ann Example Add alpha"
     assert (crew.repository.read("alpha.txt"), crew.repository.git("status", "--porcelain")) == ("alpha\n", "")
@@ -70,7 +70,7 @@ async def test_failed_checks_go_back_twice_and_then_to_a_person(crew):
     await crew.heard("#1 Add alpha is stuck")
     await crew.idle()
     conversation = crew.requests("builder")[-1]
-    assert len(conversation.texts("call", "submit_work")) == 3
+    assert (await record.as_text(await crew.issue())).count("Submitted ") == 3
     assert sum("a file is BROKEN" in text for text in conversation.texts("user")) == 2
     assert "a file is BROKEN" in ask.card.code
     assert crew.requests("reviewer") == [] and (await crew.issue()).status == "blocked"

@@ -267,7 +267,10 @@ async def test_a_pull_request_and_its_card_have_the_proof_of_all_its_pushes(shop
 
 @pytest.mark.parametrize("argument", ["summary", "subject", "reason"])
 async def test_a_key_in_the_builders_own_words_reaches_no_commit_and_no_reviewer(shop, argument):
-    await start(shop, [*writes(FIX, **{argument: f"Took out {KEY}, as asked."}), submit()])
+    quoting = writes(FIX, **{argument: f"Took out {KEY}, as asked."})
+    shop.cast.builder = in_order(lambda request: [each(request) for each in quoting[:-1]] + quoting[-1:], submit())
+    await shop.start()
+    await shop.say("please add alpha")
     await card_of(shop)
     assert "Nothing was submitted" in shop.results("builder")[2]
     assert KEY not in await record.as_text(await shop.issue()) + mail_to(shop, "reviewer")

@@ -100,7 +100,7 @@ async def test_work_that_outside_mail_begins_gets_a_card_where_the_owners_would_
 async def test_only_chosen_agents_write_out_and_only_they_are_told_of_it(acme, at_hub, crew, office, web):
     async def instructions():
         async with office.turn("ceo") as turn:
-            return await system_prompt.instructions(turn.context, await Workspace.get(crew.workspace))
+            return (await system_prompt.instructions(turn.context, await Workspace.get(crew.workspace))).whole
 
     await office.command("/hub allow acme")
     assert "may not write" in await office.use("ceo", "send_mail", to="hub:acme", body="Hello")

@@ -63,7 +63,7 @@ async def test_what_a_heartbeat_caused_itself_does_not_make_it_run_again(crew, o
     card = await crew.ask("merge")
     assert await later(minutes=5) == 1
     await crew.answer(card, "merge")
-    await crew.heard("is done")
+    await crew.heard("Merged into main")
     assert await later(minutes=5) == 1 == await later(minutes=5)
     crew.repository.commit({"mine.txt": "by hand again"})
     assert await later(minutes=5) == 2

@@ -66,7 +66,7 @@ async def test_a_scout_writes_pages_and_its_findings_become_a_research_page(crew
 
 
 @pytest.mark.usefixtures("unpaced")
-async def test_objections_become_learnings_and_improve_turns_the_week_into_an_approved_skill(crew, chat):
+async def test_an_objection_is_no_learning_and_improve_turns_the_week_into_an_approved_skill(crew, chat):
     objection = "Word files need a heading."
     crew.cast.reviewer = scripts.for_each_mail([Call("submit_review", {"verdict": "approve", "comment": "Fine."})])
     crew.cast.scout = scripts.in_order(
@@ -83,8 +83,7 @@ async def test_objections_become_learnings_and_improve_turns_the_week_into_an_ap
     await crew.answer(card, "Request changes", objection)
     await crew.answer(await crew.ask("stuck"), "drop")
 
-    (learning,) = await entries.latest(crew.workspace, ["learning"])
-    assert objection in learning.text and (learning.issues, learning.waits_for) == ([1], None)
+    assert await entries.latest(crew.workspace, ["learning", "objection"]) == []
     chat.command(ANN, "/improve")
     await crew.answer(await crew.ask("skill", "skill no"), "decline")
     await crew.idle()

@@ -173,15 +173,15 @@ async def test_in_16k_the_ceo_keeps_all_its_tools_through_a_long_conversation(cr
         await crew.say("some words " * 250 + f"ping-{number}")
         await crew.heard(f"Heard ping-{number}")
     last = crew.model.requests[-1]
-    assert max(map(reckoned, crew.model.requests)) < 16_384 - 1500 and "propose_team" in last.tools
+    assert max(map(reckoned, crew.model.requests)) < 16_384 - 1500 and "propose_team" in json.dumps(last.body["tools"])
     assert "Heard ping-10" in last.texts("user")[0] and "Heard ping-20" in last.texts("assistant")
 
 
 async def test_a_window_too_small_to_work_in_is_said_and_nothing_is_sent_to_be_cut(crew):
-    providers.as_ollama(crew.model, 4096)
+    providers.as_ollama(crew.model, 2048)
     await crew.start()
     await crew.say("ping-1")
-    await crew.heard("The window of scripted is 4,096 tokens")
+    await crew.heard("The window of scripted is 2,048 tokens")
     assert crew.model.requests == []
 
 

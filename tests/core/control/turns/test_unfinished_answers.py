@@ -138,11 +138,11 @@ def test_what_a_model_repeats_when_it_goes_on_is_said_once():
 async def test_a_token_budget_trips_on_a_server_that_reports_no_usage(crew, office):
     crew.model.reports_usage = False
     crew.cast.ceo = lambda request: Call("read_issues", {})
-    await office.command("/budget 20k tokens a day")
+    await office.command("/budget 10k tokens a day")
     await crew.start()
     await crew.say("hello")
     card = await crew.ask("budget")
-    assert "tokens (estimated) of 20,000 tokens" in card.card.title
+    assert "tokens (estimated) of 10,000 tokens" in card.card.title
     sent = sum(len(json.dumps(request.body)) for request in crew.model.requests) // 4
     counted = sum(each.input_tokens for each in await ModelCall.objects() if each.estimated)
     assert len(crew.model.requests) <= 7 and sent / 3 < counted < sent * 2

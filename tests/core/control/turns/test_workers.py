@@ -133,7 +133,7 @@ async def test_a_conflict_and_a_submodule_reach_the_workers_clone_from_a_shallow
     (theirs.path / ".git/shallow").write_text(theirs.git("rev-parse", "HEAD") + "\n")
     crew.cast.builder = for_each_mail(
         [runs("git log --oneline | wc -l; echo builder > notes.txt"), submit()],
-        [runs("cat vendor/lib/lib.txt notes.txt; echo both > notes.txt"), submit()],
+        [runs("cat vendor/lib/lib.txt notes.txt; echo both > notes.txt"), submit(), Call("git_log", {})],
     )
     await crew.start()
     await add_worker("big")
@@ -147,7 +147,7 @@ async def test_a_conflict_and_a_submodule_reach_the_workers_clone_from_a_shallow
     await crew.answer(ask, "merge")
     await crew.answer(await crew.ask("merge"), "merge")
     await crew.issue(status="done")
-    first, _, again, _ = crew.results("builder")
+    first, _, again, *_ = crew.results("builder")
     assert first.split()[-1] == "1" and "second<<<<<<<" in again
     assert theirs.git("diff", "--name-only", "main^", "main") == "notes.txt" and theirs.read("notes.txt") == "both\n"
 

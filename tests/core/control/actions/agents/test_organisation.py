@@ -139,7 +139,7 @@ async def test_a_manager_is_told_of_its_nearest_staff_and_no_more(office, monkey
     async def staff_of(name):
         async with office.turn(name) as turn:
             told = await system_prompt.instructions(turn.context, await Workspace.get(office.workspace))
-        return told.partition("Hired beneath you: ")[2].partition(" A builder")[0]
+        return told.own.partition("Hired beneath you: ")[2].partition(" Assign to")[0]
 
     await office.hire_team()
     await office.command("/retire frontend")

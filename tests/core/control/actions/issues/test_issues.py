@@ -179,7 +179,8 @@ async def test_issues_from_one_request_become_an_epic_whose_progress_is_derived(
     await office.command("/set 2 cancelled later")
     assert await office.command("/issues") == "#4 Tidy the checkout: 1 of 2 done\n↳ #3 Fix totals: not started"
     await office.command("/set 3 done")
-    assert (await office.issue(4)).status == "done" and "The epic #4" in (await office.waiting("ceo"))[0].body
+    assert (await office.issue(4)).status == "done" and not await office.waiting("ceo")
+    assert "The epic #4" in (await office.waiting("ceo", wakes=False))[-1].body
     await file(office, "One more", parent=4)
     assert issues.progress(await office.issue(4)) == "2 of 3 done"
 
