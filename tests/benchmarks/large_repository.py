@@ -48,7 +48,7 @@ def cpu_seconds(product):
 
 
 def until_calm(product):
-    """It has read and indexed the repository."""
+    """It has indexed the repository, and removed what it no longer needs."""
     top = psutil.Process(product.process.pid)
     while True:
         before = cpu_seconds(product)
@@ -75,7 +75,9 @@ def one_issue(program, folder, repository, *, with_test):
             disk, cpu, began = megabytes(product.home), cpu_seconds(product), time.monotonic()
             telegram.say(ANN, "please add alpha")
             telegram.wait_for(ANN, lambda message: "Merge" in message.buttons, PATIENCE)
-            return time.monotonic() - began, cpu_seconds(product) - cpu, megabytes(product.home) - disk
+            seconds = time.monotonic() - began
+            until_calm(product)
+            return seconds, cpu_seconds(product) - cpu, megabytes(product.home) - disk
         finally:
             product.close()
 

@@ -14,8 +14,8 @@ from core.work.proof import proof_text, prover, standalone
 
 
 async def plain_check(job):
-    """A clean checkout, its set-up and the check, with nothing read from them."""
-    async with job.context.ready(job.commit) as (checkout, set_up):
+    """A clean checkout, a set-up of its own and the check, with nothing read from them."""
+    async with job.context.ready(job.commit, afresh=True) as (checkout, set_up):
         outcome = await (await job.context.site_in(checkout)).run(job.plan.check)
         assert set_up.ok and not outcome.timed_out, set_up.output + outcome.output
 

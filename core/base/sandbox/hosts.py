@@ -32,10 +32,6 @@ class AllowList:
     kept_to_downloads: tuple[str, ...] = ()
     """Those of which a person has denied anything more."""
 
-    @property
-    def reaches_any(self) -> bool:
-        return bool(self.is_open or self.allowed or self.downloads or self.public_downloads)
-
     def denies(self, host: str) -> bool:
         """On any port, unless the rule names one."""
         return any(covers(rule, host) or covers(rule, re.sub(r":[0-9]+$", "", host)) for rule in self.denied)

@@ -208,8 +208,6 @@ class Runner:
             env |= index_variables()
         prefix = []
         if self._sandbox:
-            if not (command.network or (command.hosts and command.hosts.reaches_any)):
-                env["UV_OFFLINE"] = "1"  # in a copied set-up `uv run` builds the project again, from its cache
             prefix = self._sandbox.prefix(views, scratch, network=command.network, bridge=bridge, tmp=command.tmp)
         return prefix, env | dict(command.env)
 

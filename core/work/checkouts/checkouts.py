@@ -45,7 +45,9 @@ class Checkout:
         settings = self.machine.settings
         if hosts is None and (publish or self.source.environment.ports):
             hosts = AllowList()
-        plain = Command(script, self.views, hosts=hosts, seconds=settings.check_seconds)
+        # By the new times of its files, `uv run` would take a copy for outdated, and need the network to build again.
+        env = {"UV_NO_SYNC": "1"} if self.kept_set_up else {}
+        plain = Command(script, self.views, hosts=hosts, seconds=settings.check_seconds, env=env)
         return checkout_env.around(settings.home, self.source, plain, publish=publish)
 
     @property

@@ -119,7 +119,7 @@ async def test_new_settings_copied_files_toolchains_and_a_day_each_bring_a_new_o
     assert len(list(folders.kept_set_ups(bench.home, bench.source).iterdir())) == kept_set_ups.MOST_KEPT
 
 
-async def test_an_editable_install_in_a_copy_imports_the_changes_code(bench, own_python):
+async def test_an_editable_install_in_a_copy_imports_the_changes_code(own_python, bench):
     bench.crew.repository.commit({"lib/price.py": "PRICE = 1\n"})
     finder = "echo \"import sys; sys.path.append('$PWD/lib')\" > $site/finder.py; echo 'import finder' > $site/own.pth"
     await bench.configure(
@@ -130,6 +130,23 @@ async def test_an_editable_install_in_a_copy_imports_the_changes_code(bench, own
     stamp = await bench.output()
     commit = await bench.commit("echo 'PRICE = 2' > lib/price.py")
     assert await bench.output("price; cat .venv/linked/price.py .venv/stamp", commit) == f"2\nPRICE = 2\n{stamp}"
+
+
+@pytest.mark.heavy
+async def test_uv_runs_in_a_copy_with_no_network(package_managers, bench):
+    backend = "import os, zipfile\n\ndef build_editable(into, *_, **__):\n    assert 'https_proxy' in os.environ\n"
+    backend += """    with zipfile.ZipFile(f'{into}/shop-1-py3-none-any.whl', 'w') as wheel:
+        wheel.writestr('shop.pth', os.path.abspath('lib'))
+        wheel.writestr('shop-1.dist-info/METADATA', 'Metadata-Version: 2.1\\nName: shop\\nVersion: 1')
+        wheel.writestr('shop-1.dist-info/WHEEL', 'Wheel-Version: 1.0\\nRoot-Is-Purelib: true')
+        wheel.writestr('shop-1.dist-info/RECORD', '')
+    return 'shop-1-py3-none-any.whl'\n"""
+    manifest = "[project]\nname = 'shop'\nversion = '1'\n[build-system]\nrequires = []\n"
+    manifest += "build-backend = 'backend'\nbackend-path = ['.']\n"
+    bench.crew.repository.commit({"pyproject.toml": manifest, "backend.py": backend, "lib/price.py": "print(1)\n"})
+    await bench.configure("uv sync --offline")
+    stamp, commit = await bench.output(), await bench.commit("echo 'print(2)' > lib/price.py")
+    assert await bench.output("uv run -q python -m price; cat .venv/stamp", commit) == f"2\n{stamp}"
 
 
 async def test_nothing_that_a_change_or_a_check_writes_gets_into_it(bench):
