@@ -14,7 +14,7 @@ from core.knowledge.index import index_search
 from core.team.workspace import sources
 from core.team.workspace.workspaces import Workspace
 
-CATCHING_UP_SECONDS, SECONDS_FOR_MANY, LOOK_SECONDS = 15, 3, 0.1
+CATCHING_UP_SECONDS, SECONDS_FOR_MANY, SILENT_SECONDS, LOOK_SECONDS = 15, 3, 1, 0.1
 MANY = 500
 """With that many files or pages left, it cannot catch up soon."""
 BEHIND = "This searched only what is indexed{}. `pocketcrew kb index` or `pocketcrew up` does the rest."
@@ -62,6 +62,9 @@ async def _index_words(session: Session, workspace: Workspace, patience: float) 
     clock = asyncio.get_running_loop().time
     began, indexing = clock(), asyncio.create_task(index(session.person, workspace, session.settings.home, progress))
     try:
+        await asyncio.wait([indexing], timeout=min(patience, SILENT_SECONDS))
+        if not indexing.done() and not so_far:
+            session.remark("Bringing the index up to date...")
         while not indexing.done():
             await asyncio.wait([indexing], timeout=LOOK_SECONDS)
             is_late = clock() - began > (min(patience, SECONDS_FOR_MANY) if left >= MANY else patience)

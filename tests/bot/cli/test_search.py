@@ -26,6 +26,7 @@ def test_kb_search_answers_from_what_is_indexed_while_much_is_left(shop, reposit
     repository.commit({f"m{n // 100}/f{n}.py": f"def yak{n}(): ...\n" * 200 for n in range(8000)})
     done = shop.run("kb", "search", "yak0")
     assert done.stdout.startswith("m0/f0.py:1\n") and "This searched only what is indexed" in done.stderr
+    assert done.stderr.startswith(("Bringing the index up to date", "Indexing files of shop"))
     again = shop.run("kb", "search", "yak0")
     assert again.stdout.startswith("m0/f0.py:1\n") and "This searched only what is indexed" in again.stderr
 
