@@ -52,6 +52,8 @@ async def check_out(
         await mirrors.check_out(home, source, commit, folder, branch)
     if not for_good:
         await asyncio.to_thread(_seal, folder, commit)
+    elif _count_in(folder) >= LARGE:  # the smaller form, which git itself advises for many files
+        await Repository(folder).run("update-index", "--index-version", "4")
     return Repository(folder)
 
 
@@ -155,12 +157,16 @@ async def _from_spare(home: Path, source: Source, commit: str, folder: Path, bra
 
 def _seal(folder: Path, commit: str) -> None:
     """The index is git's list of the files as it wrote them. Its copy is made last, so its ctime is the seal's time."""
-    with (folder / ".git/index").open("rb") as index:
-        count = int.from_bytes(index.read(12)[8:])
-    if count >= LARGE and keeps_true_times(folder.parent) and not (folder / ".gitmodules").exists():
+    if _count_in(folder) >= LARGE and keeps_true_times(folder.parent) and not (folder / ".gitmodules").exists():
         _seal_of(folder).mkdir()
         (_seal_of(folder) / "commit").write_text(commit)
         shutil.copy2(folder / ".git/index", _seal_of(folder) / "index")
+
+
+def _count_in(folder: Path) -> int:
+    """Of tracked files, as the index's header gives it."""
+    with (folder / ".git/index").open("rb") as index:
+        return int.from_bytes(index.read(12)[8:])
 
 
 def _scrub(top: Path, seal: Path, tracked: list[str]) -> bool:
