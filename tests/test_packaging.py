@@ -9,6 +9,8 @@ from pathlib import Path
 
 import pytest
 
+from core.base.system.settings import state_folder
+
 ROOT = Path(__file__).parent.parent
 PACKAGES = ("bot", "core", "migrations", "webview")
 
@@ -209,3 +211,13 @@ def test_with_no_python_that_fits_one_is_fetched_once_and_an_environment_of_anot
     fetch, sync = clone.installs()
     assert "python=3.13" in fetch and f"--python {clone.root}/.tools/python/bin/python " in sync
     assert not (left / "stale").exists()
+
+
+def test_on_macos_a_new_state_folder_has_no_space_and_one_that_exists_is_kept(tmp_path, monkeypatch):
+    old = tmp_path / "Library/Application Support/pocketcrew"
+    monkeypatch.setenv("HOME", str(tmp_path))
+    monkeypatch.setattr(sys, "platform", "darwin")
+    monkeypatch.setattr("platformdirs.user_data_path", lambda name: old)
+    assert state_folder() == tmp_path / ".local/share/pocketcrew"
+    old.mkdir(parents=True)
+    assert state_folder() == old

@@ -30,7 +30,7 @@ from core.base.sandbox.machine import start_machine
 from core.base.system import power
 from core.base.system.logs import start_logging
 from core.base.system.refusal import Refusal
-from core.base.system.settings import PREFIX, Settings, load_settings, save_settings, with_values
+from core.base.system.settings import PREFIX, Settings, load_settings, revealed, save_settings, with_values
 from core.team.permissions import rights
 
 ANTHROPIC_KEY = Way("Claude Code, on an Anthropic API key", engine="claude")
@@ -147,7 +147,8 @@ def _choose_bot(settings: Settings) -> dict[str, str]:
     show(BOTFATHER)
     while token := secret("The token (Enter to skip)", default=""):
         try:
-            name = asyncio.run(try_token(Telegram(token, settings.telegram_api_url)))
+            is_new = token != revealed(settings.telegram_token)
+            name = asyncio.run(try_token(Telegram(token, settings.telegram_api_url), may_poll=is_new))
         except (Refusal, TryLater) as fault:
             show_wrapped(f"That did not work. {fault}")
         else:

@@ -71,6 +71,9 @@ class Discord:
             raise
         self._opened = _Opened(api, Channels(api), Interactions(api, self._application_id), user["id"])
 
+    async def require_to_be_heard(self, *, may_poll: bool) -> None:
+        """Every connection of a bot gets its messages, so no other program can take them away."""
+
     async def close(self) -> None:
         opened, self._opened = self._opened, None
         if opened:

@@ -9,20 +9,21 @@ from typing import Any
 from urllib.parse import quote
 
 from bot.chat.render.message_split import split
-from bot.chat.render.platform import Attachment, Inbox, MenuItem, Message, Rate, TryLater, Update, parent_of
+from bot.chat.render.platform import Attachment, Inbox, MenuItem, Message, Rate, TopicGone, TryLater, Update, parent_of
 from bot.chat.render.rich_text import RichText, shorten
 from bot.chat.render.update_fields import text_at
 from bot.telegram import downloads, sender
 from bot.telegram.api import Api, Failure
 from bot.telegram.entities import ENTITY_LIMIT
 from bot.telegram.message_text import Identity
-from bot.telegram.poll_loop import Pace, Poller
-from bot.telegram.updates import read_update
+from bot.telegram.poll_loop import Pace, Poller, advice_on
+from bot.telegram.updates import private_topic, read_update
 from core.base.system.refusal import Refusal
 
 _TOKEN = re.compile(r"[0-9]+:[A-Za-z0-9_-]+")
 _TEXT_LIMIT = 4096
 _COURTESY_SECONDS = 5
+_RIVAL_SECONDS = 2
 
 
 class Telegram:
@@ -41,6 +42,8 @@ class Telegram:
         self._pace = pace or Pace()
         self._connected: Api | None = None
         self._menu: asyncio.Task[None] | None = None
+        self._topics: dict[str, str] = {}
+        """A private chat is one conversation, whatever topics it has. We write in the one that was last written in."""
 
     async def open(self, menu: Sequence[MenuItem] = ()) -> None:
         """Check the token and learn the bot's name. After `TryLater` it may be called again."""
@@ -56,6 +59,17 @@ class Telegram:
         if menu:
             commands = [{"command": item.name.removeprefix("/"), "description": item.purpose} for item in menu]
             self._menu = asyncio.create_task(self._try("setMyCommands", {"commands": commands}))
+
+    async def require_to_be_heard(self, *, may_poll: bool) -> None:
+        """Refuses a bot whose messages go elsewhere. Only a poll shows a rival, and it would disturb a running `up`."""
+        try:
+            if may_poll:
+                await self._api.call("getUpdates", {"timeout": _RIVAL_SECONDS, "limit": 1})
+            elif text_at(await self._api.call("getWebhookInfo", {}), "url"):
+                raise Failure(409, "webhook")
+        except Failure as failure:
+            if failure.status == 409:
+                raise Refusal(advice_on(failure)) from None
 
     async def close(self) -> None:
         if self._menu:
@@ -83,6 +97,9 @@ class Telegram:
         await Poller(self._api, Identity(self._id, self.username), self._pace).run(inbox.store)
 
     def read(self, payload: dict[str, Any]) -> Update | None:
+        chat, topic = private_topic(payload)
+        if topic or chat in self._topics:
+            self._topics[chat] = topic
         return read_update(payload, Identity(self._id, text_at(payload, "bot_username") or self.username))
 
     async def download(self, attachment: Attachment, to: Path) -> None:
@@ -100,6 +117,10 @@ class Telegram:
 
     async def send(self, chat: str, message: Message, key: str = "") -> str:
         """Telegram has no use for `key`: a send that is repeated makes a second message."""
+        if topic := self._topics.get(chat):
+            with suppress(TopicGone):
+                return await sender.send(self._api, f"{chat}/{topic}", message)
+            self._topics[chat] = ""
         return await sender.send(self._api, chat, message)
 
     async def edit(self, chat: str, message_id: str, message: Message) -> None:

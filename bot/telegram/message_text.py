@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from bot.chat.render.update_fields import at, count_at, id_at, list_at, text_at
+from bot.telegram.rich_messages import as_markdown
 
 
 @dataclass(frozen=True)
@@ -13,6 +14,9 @@ class Identity:
 
 def read_words(message: object, us: Identity | None = None) -> tuple[str, bool]:
     """The words, with each link's address after its label, and whether a mention of `us` was taken out of them."""
+    if not text_at(message, "text") and (rich := as_markdown(at(message, "rich_message"))):
+        mention = f"@{us.username}" if us else ""
+        return (rich.replace(mention, "").strip(), True) if mention and mention in rich else (rich, False)
     key, entities_key = ("text", "entities") if text_at(message, "text") else ("caption", "caption_entities")
     units, mentioned = text_at(message, key).encode("utf-16-le"), False
     # From the end, so that no change moves an entity that is yet to come.

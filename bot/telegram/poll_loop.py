@@ -79,8 +79,17 @@ class Poller:
     def _report(self, failure: Failure) -> None:
         if failure.status == 401:
             raise Refusal("Telegram no longer accepts the bot's token: get a new one from @BotFather.") from None
-        fault = "network" if failure.status != 409 else "webhook" if "webhook" in str(failure).lower() else "rival"
-        now = time.monotonic()
+        fault, now = _kind_of(failure), time.monotonic()
         if now - self._last_seen.get(fault, -math.inf) > self._pace.calm:
-            log.warning(_ADVICE[fault].format(reason=failure))
+            log.warning("%s", advice_on(failure))
         self._last_seen[fault] = now
+
+
+def advice_on(failure: Failure) -> str:
+    return _ADVICE[_kind_of(failure)].format(reason=failure)
+
+
+def _kind_of(failure: Failure) -> str:
+    if failure.status != 409:
+        return "network"
+    return "webhook" if "webhook" in str(failure).lower() else "rival"

@@ -27,6 +27,14 @@ def read_update(payload: object, us: Identity) -> Update | None:
     return _read_message(message, us, edited=False)
 
 
+def private_topic(payload: object) -> tuple[str, str]:
+    """A private chat, and the topic in which its person has just written. Either may be empty."""
+    message = at(payload, "message")
+    if at(message, "chat", "type") != "private":
+        return "", ""
+    return id_at(message, "chat", "id"), id_at(message, "message_thread_id") if at(message, "is_topic_message") else ""
+
+
 def _read_press(query: object) -> Pressed | None:
     message = at(query, "message")
     chat, sender = _address(message), _person(query)

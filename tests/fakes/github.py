@@ -47,6 +47,7 @@ class GitHubServer:
         self.requests, self.violations, self.faults = [], [], []
         self.required_reviews, self.required_checks, self.is_strict = 0, set(), False
         self.methods, self.remaining, self._quiet_until = {"squash", "merge", "rebase"}, 5000, 0
+        self.is_fine_grained, self.may_push, self.rules, self.private_members = False, True, [], set()
         self._ids, self._numbers, self._computed = itertools.count(1000), itertools.count(40), set()
 
     def git(self, *arguments, ok=True):
@@ -136,7 +137,14 @@ class GitHubServer:
 
     def _paged(self, request, answer):
         page, headers = int(request.query.get("page", 1)), {}
-        within = next((name for name in ("check_runs", "statuses") if isinstance(answer, dict) and name in answer), "")
+        within = next(
+            (
+                name
+                for name in ("check_runs", "statuses", "workflow_runs", "jobs")
+                if isinstance(answer, dict) and name in answer
+            ),
+            "",
+        )
         if isinstance(items := answer[within] if within else answer, list):
             shown = items[(page - 1) * PAGE : page * PAGE]
             answer = answer | {within: shown} if within else shown
@@ -155,9 +163,29 @@ class GitHubServer:
                 return {"login": LOGIN}
             case ("GET",):
                 names = {"squash": "allow_squash_merge", "merge": "allow_merge_commit", "rebase": "allow_rebase_merge"}
-                return {"full_name": NAME} | {name: method in self.methods for method, name in names.items()}
+                return {"full_name": NAME, "permissions": {"pull": True, "push": self.may_push}} | {
+                    name: method in self.methods for method, name in names.items()
+                }
             case "GET", "branches", "main":
-                return {"name": "main", "protected": (self.bare / "protected").exists()}
+                is_classic = (self.bare / "protected").exists()
+                return {
+                    "name": "main",
+                    "protected": is_classic or bool(self.rules),
+                    "protection": {"enabled": is_classic},
+                }
+            case "GET", "rules", "branches", "main":
+                return self.rules
+            case "GET", "collaborators", login, "permission":
+                return {"permission": "write" if login in self.private_members else "read"}
+            case "GET", "commits", _, "check-runs" if self.is_fine_grained:
+                raise Refused(403, "Resource not accessible by personal access token")
+            case "GET", "actions", "runs":
+                runs = self.runs.get(request.query["head_sha"], {}).values()
+                return {"workflow_runs": [run | {"workflow_id": run["name"], "event": "pull_request"} for run in runs]}
+            case "GET", "actions", "runs", number, "jobs":
+                return {
+                    "jobs": [run for runs in self.runs.values() for run in runs.values() if run["id"] == int(number)]
+                }
             case "GET", "commits", commit, "check-runs":
                 return {"check_runs": list(self.runs.get(self.git("rev-parse", commit), {}).values())}
             case "GET", "commits", commit, "status":

@@ -207,6 +207,11 @@ class BotApi(UpdateQueue):
         "getMe": _get_me,
         "getUpdates": UpdateQueue._get_updates,
         "setWebhook": UpdateQueue._set_webhook,
+        "getWebhookInfo": lambda self, _: {
+            "url": self.webhook,
+            "has_custom_certificate": False,
+            "pending_update_count": 0,
+        },
         "deleteWebhook": lambda self, _: self._set_webhook({}),
         "sendMessage": _send_message,
         "sendPhoto": lambda self, parameters: self._send_file(parameters, "photo"),

@@ -13,6 +13,7 @@ PARAMETERS = {
     "getMe": (set(), set()),
     "getUpdates": (set(), {"offset", "limit", "timeout", "allowed_updates"}),
     "setWebhook": ({"url"}, set()),
+    "getWebhookInfo": (set(), set()),
     "deleteWebhook": (set(), set()),
     "sendMessage": ({"chat_id", "text"}, _SEND | {"entities", "link_preview_options"}),
     "sendPhoto": ({"chat_id", "photo"}, _SEND | _CAPTION),

@@ -39,7 +39,7 @@ class People(BotApi):
     def new_topic(self, group, title="A topic"):
         with self._changed:
             chat = self._chats[int(group)]
-            assert chat.is_forum, "Only a forum has topics"
+            assert chat.is_forum or chat.type == "private", "Only a forum or a private chat has topics"
             created = chat.add_topic(next(self._message_ids), FOUNDER, title)
             self.push({"message": created})
         return f"{group}/{created['message_id']}"

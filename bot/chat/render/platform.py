@@ -204,6 +204,9 @@ class Platform(Protocol):
     async def open(self, menu: Sequence[MenuItem] = ()) -> None:
         """Raises a `Refusal` for a wrong token, and `TryLater` when the platform cannot be reached."""
 
+    async def require_to_be_heard(self, *, may_poll: bool) -> None:
+        """Raises a `Refusal` if the bot's messages go to another program. `may_poll` says that no `up` reads them."""
+
     async def close(self) -> None: ...
 
     def handle(self) -> str:

@@ -77,10 +77,11 @@ async def serve(settings: Settings, presence: Presence, *, pair: bool, switch_to
             tasks.create_task(run(line.platform))
 
 
-async def try_token(platform: Platform) -> str:
+async def try_token(platform: Platform, *, may_poll: bool = False) -> str:
     """The bot's name."""
     try:
         await platform.open()
+        await platform.require_to_be_heard(may_poll=may_poll)
         return platform.handle()
     finally:
         await platform.close()

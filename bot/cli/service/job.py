@@ -8,10 +8,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
 
-import platformdirs
-
 from core.base.system.logs import SERVICE_LOG
 from core.base.system.refusal import Refusal
+from core.base.system.settings import usual_state_folder
 
 PROGRAM = Path(sys.executable).with_name("pocketcrew")
 RESTART_SECONDS = 10
@@ -69,7 +68,7 @@ class Keeper(Protocol):
 
 def name_for(home: Path) -> str:
     """Each state folder has a service of its own."""
-    is_usual = home == platformdirs.user_data_path("pocketcrew").resolve()
+    is_usual = home == usual_state_folder().resolve()
     return "pocketcrew" if is_usual else f"pocketcrew-{hashlib.sha256(bytes(home)).hexdigest()[:8]}"
 
 

@@ -23,6 +23,10 @@ SECONDS = 20
 RETRY_SECONDS = 60
 MOST_PAGES = 30
 MOST_REMEMBERED = 200
+RIGHTS = (
+    "a fine-grained token needs to write Contents, Pull requests and Workflows, and to read Actions, Commit statuses "
+    "and Issues. A classic one needs the scopes `repo` and `workflow`."
+)
 HEADERS = {"Accept": "application/vnd.github+json", "X-GitHub-Api-Version": "2022-11-28", "User-Agent": "pocketcrew"}
 
 
@@ -121,7 +125,7 @@ class GitHub:
             raise Away("GitHub's rate limit has been reached.", seconds)
         advice = {
             401: f" The token is not accepted: {login.HOW}.",
-            403: f" The token needs to write contents and pull requests, and to read checks, in {self.repository}.",
+            403: f" In {self.repository}, {RIGHTS}",
             404: f" It says that also of what the token may not see in {self.repository}.",
         }
         raise Rejected(status, f"GitHub says: {reason.removesuffix('.')}.{advice.get(status, '')}")

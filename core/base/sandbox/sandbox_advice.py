@@ -4,7 +4,10 @@ import platform
 import sys
 from pathlib import Path
 
+from core.base.sandbox.self_test import CANNOT_RUN
+
 _ELSEWHERE = "To have one, run pocketcrew in a Linux virtual machine."
+_WITHOUT = f"Answer each command's card, or set POCKETCREW_PERMISSIONS=trust to be asked about none. {_ELSEWHERE}"
 _INSTALL = {
     "debian": "sudo apt install bubblewrap",
     "ubuntu": "sudo apt install bubblewrap",
@@ -28,7 +31,7 @@ def explain_absence() -> str:
 
 def explain_failure(program: str, output: str, root: Path = Path("/")) -> str:
     reason = (output.strip().splitlines() or ["it gave no reason"])[-1][:160].partition(". ")[0].rstrip(".")
-    return f"The sandbox failed its self-test ({reason}). {_fix(program, root)}"
+    return f"The sandbox failed its self-test ({reason}). {_WITHOUT if CANNOT_RUN in reason else _fix(program, root)}"
 
 
 def _fix(program: str, root: Path) -> str:

@@ -18,8 +18,11 @@ _SYSTEM = ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/libx32", "/etc
 _MACOS = (
     *("/System/Library", "/System/Cryptexes", "/System/Volumes/Preboot/Cryptexes", "/Applications/Xcode.app"),
     *("/Library/Apple", "/Library/Developer", "/Library/Frameworks", "/Library/Java"),
+    *("/Library/Preferences/com.apple.dt.Xcode.plist", "/Library/Preferences/.GlobalPreferences.plist"),
+    *("/Library/Perl", "/Library/Ruby"),
     *("/var/db/timezone", "/var/db/xcode_select_link", "/var/select"),
 )
+_XCODE_LINKS = ("/var/db/xcode_select_link", "/var/select/developer_dir")
 _NEVER_WHOLE = ("/tmp", "/var/tmp", "/run", "/proc", "/sys", "/dev", "/mnt", "/media", "/home")
 _SECRET = ("/etc/environment", "/etc/ssl/private", "/etc/pki/tls/private")
 _MAY_HOLD_TOKENS = ("pip.conf", "xdg/pip/pip.conf", "npmrc", ".npmrc", "uv/uv.toml", ".condarc", "gitconfig")
@@ -38,11 +41,17 @@ def survey() -> SystemView:
     reached = {
         Path(path) for path in (*_SYSTEM, *_MACOS, *certificates) if path.startswith("/") and os.path.exists(path)
     }
-    reached |= toolchain_paths()
+    reached |= toolchain_paths() | _chosen_xcode()
     shown = frozenset(real for path in reached if not _is_too_wide(real := path.resolve()))
     secrets = {*map(Path, _SECRET), *_private_in("/etc"), *_token_files(shown)}
     links = {link: target for path in reached for link, target in links_to(path)}
     return SystemView(shown, links, frozenset(Path(os.path.realpath(path)) for path in secrets))
+
+
+def _chosen_xcode() -> set[Path]:
+    """Apple's git, make and clang run from the one that `xcode-select` names, and need the whole of it."""
+    chosen = [Path(os.path.realpath(link)) for link in _XCODE_LINKS if os.path.exists(link)]
+    return {next((each for each in folder.parents if each.suffix == ".app"), folder) for folder in chosen}
 
 
 def links_to(path: Path, depth: int = 0) -> Iterator[tuple[Path, str]]:

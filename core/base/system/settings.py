@@ -3,6 +3,7 @@
 import difflib
 import os
 import re
+import sys
 import tomllib
 from collections import Counter
 from pathlib import Path
@@ -179,7 +180,14 @@ def with_values(settings: Settings, values: dict[str, str]) -> Settings:
 
 
 def state_folder() -> Path:
-    return Path(os.environ.get(f"{PREFIX}HOME") or platformdirs.user_data_dir("pocketcrew")).expanduser().resolve()
+    return Path(os.environ.get(f"{PREFIX}HOME") or usual_state_folder()).expanduser().resolve()
+
+
+def usual_state_folder() -> Path:
+    """macOS's own place has a space in its name, which breaks many a Makefile in a clone. One that is there stays."""
+    platforms_own = platformdirs.user_data_path("pocketcrew")
+    is_avoided = sys.platform == "darwin" and not platforms_own.exists()
+    return Path.home() / ".local/share/pocketcrew" if is_avoided else platforms_own
 
 
 def load_settings() -> Settings:

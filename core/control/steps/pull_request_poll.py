@@ -3,7 +3,7 @@
 from datetime import timedelta
 from typing import Any
 
-from core.base.github import pull_requests
+from core.base.github import branch_rules, pull_requests
 from core.base.github.client import GitHub, Rejected
 from core.base.github.pull_requests import Check
 from core.base.store.rows import now
@@ -29,7 +29,6 @@ MOST_FAILURES = 3
 MOST_REPORTS = 3
 LONGEST_NEWS = 20_000
 READY = ("clean", "has_hooks", "unstable")
-METHODS = {"squash": "allow_squash_merge", "merge": "allow_merge_commit", "rebase": "allow_rebase_merge"}
 FAILS_HERE = "you: the source's own checks fail on its head"
 NOT_REVIEWED = "⚠️ It has commits from GitHub that the reviewer has not seen."
 REFUSED = "you to merge it there"
@@ -229,8 +228,7 @@ async def _merge(clone: Clone, github: GitHub, pull: Pull) -> None:
         if clone.issue.flag:
             return
         await pull.change(waiting_for="")
-    allowed = await github.get()
-    method = next((method for method, name in METHODS.items() if allowed.get(name)), "squash")
+    method = await branch_rules.merge_method(github, clone.source.branch)
     async with unless_moved(clone.issue) as issue:
         if issue.follow_up:
             return

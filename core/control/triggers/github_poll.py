@@ -3,8 +3,8 @@
 import asyncio
 import logging
 import time
-from urllib.parse import quote
 
+from core.base.github import branch_rules
 from core.base.github.client import Away, GitHub, Rejected
 from core.base.github.login import NoToken
 from core.base.store.database import OUTAGES
@@ -66,7 +66,7 @@ async def keep_polling(settings: Settings) -> None:
 async def _look(settings: Settings, source: Source, unreadable: dict[str, float], *, at_protection: bool) -> None:
     if await pulls.repository_of(settings, source):
         async with await pulls.github_of(settings, source) as github:
-            if at_protection and (await github.get(f"branches/{quote(source.branch)}"))["protected"]:
+            if at_protection and await branch_rules.calls_for_pull_requests(github, source.branch):
                 await merge_policy.adopt_pull_requests(source)
             if source.label:
                 await _take_labelled(settings, github, source, unreadable)

@@ -5,6 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from core.base.sandbox import raw_output
 from core.base.sandbox.machine import Machine
 from core.base.sandbox.runner import Command, Outcome
 from core.base.sandbox.views import Views
@@ -195,7 +196,12 @@ class Clone:
     async def has_commits_aside(self) -> bool:
         """Whether a stash or another branch holds commits that `collect` does not bring."""
         script = f"{GIT} rev-list -1 --branches --glob='refs/stas[h]' --not HEAD {self.issue.base}"
-        return bool((await self.machine.runner.run(Command(script, self.views))).output)
+        return await self._prints_or_fails(script)
+
+    async def _prints_or_fails(self, script: str) -> bool:
+        """A warning does not count, such as Apple's git gives in a sandbox."""
+        printed = await raw_output.run(self.machine.runner, Command(script, self.views))
+        return bool(printed.stdout) or not printed.ok
 
     async def _git(self, script: str, stdout_to: Path | None = None) -> None:
         outcome = await self.machine.runner.run(Command(script, self.views, stdout_to=stdout_to))

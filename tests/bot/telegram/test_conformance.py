@@ -52,6 +52,7 @@ async def exchanges(server, adapter, tmp_path):
     await eventually(lambda: server.commands)
     recording(server.token, "editMessageReplyMarkup", {"chat_id": 7, "message_id": server.messages(7)[1].id})
     recording(server.token, "setWebhook", {"url": "https://example.com/hook"})
+    recording(server.token, "getWebhookInfo", {})
     recording(server.token, "deleteWebhook", {})
     assert recording(server.token, "getUpdates", {}) == server.unconfirmed()
     assert {method for method, _, _ in seen} == PARAMETERS.keys() == server.METHODS.keys()

@@ -8,8 +8,9 @@ from dataclasses import replace
 
 import pytest
 
-from core.base.sandbox import system_view
-from core.base.sandbox.runner import Command, Runner
+from core.base.sandbox import seatbelt, system_view
+from core.base.sandbox.bubblewrap import Sandbox
+from core.base.sandbox.runner import Command, Runner, try_to_escape
 from core.base.sandbox.sandbox_advice import explain_failure
 from core.base.sandbox.seatbelt import Seatbelt
 from core.base.sandbox.socket_bridge import SocketBridge
@@ -172,4 +173,28 @@ def test_seatbelts_last_word_on_a_path_is_that_of_the_innermost_view(state, view
     paths = (state / "config.toml", state / "other/file", views.cwd / "file")
     assert [answer("file-read", path) for path in paths] == ["deny", "allow", "allow"]
     assert [answer("file-write", path) for path in paths] == ["deny", "deny", "allow"]
-    assert re.findall(r"\(allow network.*", profile) == ['(allow network-outbound (remote ip "localhost:4242"))']
+    assert re.findall(r"\(\w+ network-outbound \(remote ip.*", profile) == [
+        '(allow network-outbound (remote ip "localhost:4242"))'
+    ]
+    assert str(state) + '"' not in "".join(re.findall(r".*unix-socket.*", profile))
+
+
+def test_under_seatbelt_a_command_can_listen_and_reaches_no_port_that_was_in_use(state, views, tmp_path, monkeypatch):
+    listing = """tcp4       0      0  127.0.0.1.5432         *.*                    LISTEN
+tcp46      0      0  *.4242                 *.*                    LISTEN
+tcp4       0      0  10.0.0.2.50000         10.0.0.9.443           ESTABLISHED
+udp6       0      0  ::1.53                 *.*"""
+    monkeypatch.setattr(seatbelt, "NETSTAT", str(put(tmp_path / "netstat", f"#!/bin/sh\necho '{listing}'")))
+    (scratch := state / "scratch").mkdir()
+    profile = Seatbelt("sandbox-exec", state).prefix(views, scratch, network=False, bridge=SocketBridge(4242))[2]
+    rules = re.findall(r'\((\w+) network-outbound \(remote ip "localhost:(.*?)"', profile)
+    assert rules == [("allow", "*"), ("deny", "53"), ("deny", "5432"), ("allow", "4242")]
+
+
+async def test_on_macos_a_sandbox_in_which_git_does_not_run_is_not_relied_on(state, tmp_path, monkeypatch):
+    monkeypatch.setattr(sys, "platform", "darwin")
+    lead_path_with(monkeypatch, put(tmp_path / "tools/git", '#!/bin/sh\n[ -n "$IS_OUTSIDE" ]').parent)
+    monkeypatch.setenv("IS_OUTSIDE", "yes")
+    outcome = await try_to_escape(state, Sandbox(shutil.which("bwrap"), state))
+    advice = explain_failure("sandbox-exec", outcome.output)
+    assert "git does not run inside it" in advice and "POCKETCREW_PERMISSIONS=trust" in advice
