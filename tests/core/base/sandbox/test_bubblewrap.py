@@ -195,6 +195,7 @@ async def test_on_macos_a_sandbox_in_which_git_does_not_run_is_not_relied_on(sta
     monkeypatch.setattr(sys, "platform", "darwin")
     lead_path_with(monkeypatch, put(tmp_path / "tools/git", '#!/bin/sh\n[ -n "$IS_OUTSIDE" ]').parent)
     monkeypatch.setenv("IS_OUTSIDE", "yes")
+    state.mkdir(exist_ok=True)
     outcome = await try_to_escape(state, Sandbox(shutil.which("bwrap"), state))
     advice = explain_failure("sandbox-exec", outcome.output)
     assert "git does not run inside it" in advice and "POCKETCREW_PERMISSIONS=trust" in advice
