@@ -24,6 +24,7 @@ _NAMES = re.compile(
     r"|[\w.-]*(?:requirements|constraints)[\w.-]*\.(?:txt|in)|requirements/[\w.-]+\.(?:txt|in)"
     r"|\.cargo/config(?:\.toml)?|go\.(?:mod|sum|work)|Gemfile|composer\.json|mix\.exs|pubspec\.yaml|(?i:nuget\.config)"
     r"|pom\.xml|(?:build|settings)\.gradle(?:\.kts)?|(?:gradle|maven)-wrapper\.properties"
+    r"|bun\.lockb|\.nvmrc|\.(?:node|python|ruby)-version|\.tool-versions|\.?mise\.toml|rust-toolchain(?:\.toml)?"
     r"|\.gitmodules|\.pre-commit-config\.yaml)"
 )
 _NOT_OWN = re.compile(r"(?:^|/)(?:node_modules|vendor|third_party|fixtures?|__fixtures__|testdata)/")

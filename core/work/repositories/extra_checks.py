@@ -27,7 +27,8 @@ _CHORES = re.compile(
     r"(echo|printf|cd|pushd|popd|export|set|unset|source|exit|true|false|test|fi|done|for|while|case|esac|cat|cp|mv|rm"
     r"|rimraf|ls|ln|mkdir|chmod|touch|find|xargs|grep|sed|awk|tee|tar|unzip|jq|sort|head|tail|tr|cut|wc|sleep|pwd|return"
     r"|which|install|git|gh|gpg|curl|wget|apt|apt-get|brew|choco|gem|bundle|pip3?|pipx|uv|poetry|venv|rustup|corepack|lcov"
-    r"|codecov|coveralls|coverage|(npm|pnpm|yarn) (i|ci|add|install|config|cache|store|ls|link|--\S+)|yarn$"
+    r"|codecov|coveralls|coverage|(npm|pnpm|yarn|bun) (i|ci|add|install|config|cache|store|ls|link|--\S+)"
+    r"|yarn$|(deno|composer) install|dotnet restore"
     r"|go (install|get|mod|version|env)|cargo (install|fetch|metadata|update|generate-lockfile)|\S+ (-[vV]|--version)$)"
     r"( |$)"
 )
@@ -151,7 +152,7 @@ class _Finder:
         if call in self._run:
             return True
         name = name_of(call)
-        is_general = name in ("node", "python", "python3", "sh", "bash", "make", "npm", "pnpm", "yarn")
+        is_general = name in ("node", "python", "python3", "sh", "bash", "make", "npm", "pnpm", "yarn", "bun")
         if is_general or call.is_elsewhere or _OTHER_MODES.search(" ".join(call.words)):
             return False
         return any(name_of(leaf) in (name, _PART_OF.get(name)) for leaf in self._run)

@@ -11,7 +11,7 @@ _WRITES = re.compile(r"--(fix|fix-only|unsafe-fixes|write|apply|apply-unsafe|in-
 _SHORT_WRITES = {"prettier": "-w", "gofmt": "-w", "tsc": "-w", "codespell": "-w", "rubocop": "-a", "shfmt": "-w"}
 _NEEDS_THE_NETWORK = re.compile(
     r"(curl|wget|docker|gh|pre-commit|git (push|fetch|pull|clone)|(pip|go|cargo|bundle) (install|get)"
-    r"|(npm|pnpm|yarn) (i|ci|add|install|audit|outdated|publish)|\S*(deploy|link-check|linkinator|lychee)\S*)( |$)"
+    r"|(npm|pnpm|yarn|bun) (i|ci|add|install|audit|outdated|publish)|\S*(deploy|link-check|linkinator|lychee)\S*)( |$)"
 )
 _PLAIN_GLOB = re.compile(r"[\w./*-]+", re.ASCII)
 

@@ -1,4 +1,4 @@
-"""npm, pnpm and yarn."""
+"""npm, pnpm, yarn and Bun."""
 
 import re
 import shutil
@@ -6,7 +6,13 @@ from pathlib import Path
 
 from core.work.repositories.stacks.project_files import Checkout, Stack, table
 
-LOCKS = {"pnpm": ("pnpm-lock.yaml",), "yarn": ("yarn.lock",), "npm": ("package-lock.json", "npm-shrinkwrap.json")}
+LOCKS = {
+    "pnpm": ("pnpm-lock.yaml",),
+    "bun": ("bun.lock", "bun.lockb"),
+    "yarn": ("yarn.lock",),
+    "npm": ("package-lock.json", "npm-shrinkwrap.json"),
+}
+TEST_FILE = re.compile(r"(.*[._])?(test|spec)\.[cm]?[jt]sx?")
 PNPM_FOR_LOCK = {"5": "7", "6": "8"}
 NEEDS = ("dependencies", "devDependencies", "optionalDependencies", "peerDependencies", "workspaces")
 FALLBACK_SCRIPTS = ("lint", "typecheck", "type-check", "check", "build")
@@ -19,13 +25,24 @@ def node(checkout: Checkout) -> Stack | None:
     if not checkout.has("package.json"):
         return None
     manifest = checkout.json("package.json")
-    tool, _ = _package_manager(checkout)
+    tool, _ = _package_manager(_workspace_of(checkout) or checkout)
     setup, run = _commands(checkout)
     scripts = [name for name, text in table(manifest, "scripts").items() if does_something(text)]
     fallback = next((f"{run} run {name}" for name in FALLBACK_SCRIPTS if name in scripts), "")
     if not fallback and checkout.has("tsconfig.json") and "typescript" in table(manifest, "devDependencies"):
         fallback = f"{run} tsc --noEmit" if tool == "yarn" else "tsc --noEmit"
-    return Stack(setup, f"{run} test" if "test" in scripts else _workspace_tests(checkout, tool, run), fallback)
+    if "test" in scripts:  # `bun test` is Bun's own runner, whatever the script says
+        return Stack(setup, f"{run} run test" if tool == "bun" else f"{run} test", fallback)
+    by_itself = f"{run} test" if tool == "bun" and has_test_files(checkout) else ""
+    return Stack(setup, _workspace_tests(checkout, tool, run) or by_itself, fallback)
+
+
+def has_lock(checkout: Checkout) -> bool:
+    return any(checkout.has(*locks) for locks in LOCKS.values())
+
+
+def has_test_files(checkout: Checkout) -> bool:
+    return any(TEST_FILE.fullmatch(path.name) for path in checkout.files())
 
 
 def run_command(checkout: Checkout) -> str:
@@ -43,17 +60,27 @@ def does_something(script: object) -> bool:
 
 def _commands(checkout: Checkout) -> tuple[str, str]:
     """The set-up, and what scripts are run with."""
+    if workspace := _workspace_of(checkout):
+        setup, run = _commands(workspace)
+        return checkout.from_outer(setup), run
     tool, version = _package_manager(checkout)
     if tool == "npm" and not any(map(checkout.json("package.json").get, NEEDS)):
         return "", "npm"
-    return {"npm": _npm, "pnpm": _pnpm, "yarn": _yarn}[tool](checkout, version)
+    return {"npm": _npm, "pnpm": _pnpm, "yarn": _yarn, "bun": _bun}[tool](checkout, version)
+
+
+def _workspace_of(checkout: Checkout) -> Checkout | None:
+    """The repository, if it installs this package along with its others."""
+    outer = checkout.outer
+    has_members = outer and (outer.has("pnpm-workspace.yaml") or outer.json("package.json").get("workspaces"))
+    return outer if has_members and not has_lock(checkout) else None
 
 
 def _package_manager(checkout: Checkout) -> tuple[str, str]:
     declared = str(checkout.json("package.json").get("packageManager"))
-    if named := re.match(r"(npm|pnpm|yarn)@(\d+(?:\.\d+){0,2})", declared):
+    if named := re.match(r"(npm|pnpm|yarn|bun)@(\d+(?:\.\d+){0,2})", declared):
         return named[1], named[2]
-    unlocked = "pnpm" if checkout.has("pnpm-workspace.yaml") else "npm"
+    unlocked = "pnpm" if checkout.has("pnpm-workspace.yaml") else "bun" if checkout.has("bunfig.toml") else "npm"
     return next((tool for tool, locks in LOCKS.items() if checkout.has(*locks)), unlocked), ""
 
 
@@ -67,6 +94,11 @@ def _pnpm(checkout: Checkout, version: str) -> tuple[str, str]:
         return f"pnpm {install}", "pnpm"
     lock = re.match(r"lockfileVersion: '?(\d+)", checkout.text("pnpm-lock.yaml"))
     return _through_npx(f"pnpm@{version or PNPM_FOR_LOCK.get(lock[1] if lock else '', '10')}", install)
+
+
+def _bun(checkout: Checkout, version: str) -> tuple[str, str]:
+    install = "install --frozen-lockfile" if checkout.has(*LOCKS["bun"]) else "install --no-save"
+    return (f"bun {install}", "bun") if shutil.which("bun") else _through_npx(f"bun@{version or 1}", install)
 
 
 def _yarn(checkout: Checkout, version: str) -> tuple[str, str]:
@@ -96,5 +128,5 @@ def _workspace_tests(checkout: Checkout, tool: str, run: str) -> str:
         return ""
     if tool == "pnpm":
         return f"{run} -r test" if checkout.has("pnpm-workspace.yaml") else ""
-    is_usable = tool == "npm" and checkout.json("package.json").get("workspaces")
-    return "npm test --workspaces --if-present" if is_usable else ""
+    commands = {"npm": "npm test --workspaces --if-present", "bun": f"{run} run --filter '*' test"}
+    return commands.get(tool, "") if checkout.json("package.json").get("workspaces") else ""

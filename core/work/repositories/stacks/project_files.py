@@ -28,6 +28,21 @@ class Checkout:
     def __init__(self, folder: Path, tracked: frozenset[str] | None = None) -> None:
         self.folder = folder.resolve()
         self._tracked = tracked
+        self.outer: Checkout | None = None
+        """The whole repository, if this is only a part."""
+
+    def inside(self, part: str) -> "Checkout":
+        """One of its folders, as a project of its own."""
+        prefix = f"{part}/"
+        names = (name.removeprefix(prefix) for name in self._tracked or () if name.startswith(prefix))
+        inner = Checkout(self.folder / part, None if self._tracked is None else frozenset(names))
+        inner.outer = self
+        return inner
+
+    def from_outer(self, command: str) -> str:
+        """`command`, run in the repository's root."""
+        way_up = os.path.relpath(self.outer.folder, self.folder) if self.outer else "."
+        return f"(cd {way_up} && {command})" if command else ""
 
     def has(self, *names: str) -> bool:
         return any(map(self._file, names))

@@ -1,13 +1,26 @@
 """What checks a Python project: pytest or unittest, else its linter or type checker."""
 
 import re
+import shlex
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from core.work.repositories.stacks.project_files import Checkout, Stack, table
+from core.work.repositories.stacks.python_runners import tox_variables
 from core.work.repositories.stacks.python_setup import python_setup, requirement_files
+from core.work.repositories.stacks.shell_calls import Call
+from core.work.repositories.stacks.task_runners import Tasks
 
-CONFIGURATION = ("pyproject.toml", "setup.cfg", "setup.py", "tox.ini")
+CONFIGURATION = (
+    "pyproject.toml",
+    "setup.cfg",
+    "setup.py",
+    "tox.ini",
+    "tox.toml",
+    "noxfile.py",
+    "hatch.toml",
+    "Pipfile",
+)
 LINTERS = {
     "ruff": ("ruff check .", ("ruff.toml", ".ruff.toml")),
     "mypy": ("mypy .", ("mypy.ini", ".mypy.ini")),
@@ -18,7 +31,9 @@ MOST_SAMPLES = 50
 
 
 def has_python_manifest(checkout: Checkout) -> bool:
-    return checkout.has("pyproject.toml", "setup.py") or bool(requirement_files(checkout))
+    return checkout.has("pyproject.toml", "setup.py", "Pipfile", "tox.ini", "noxfile.py") or bool(
+        requirement_files(checkout)
+    )
 
 
 def python(checkout: Checkout, check: str | None, extra_tools: Sequence[str] = ()) -> Stack:
@@ -27,7 +42,8 @@ def python(checkout: Checkout, check: str | None, extra_tools: Sequence[str] = (
         tools = [tool for tool in ("pytest", *LINTERS) if re.search(rf"\b{tool}\b", check)]
         return Stack(python_setup(checkout, tools, only_for_needs=True))
     declared = _declared(checkout)
-    test = _test_command(checkout, declared)
+    test = _runners_own_command(checkout) or _test_command(checkout, declared)
+    test = tox_variables(checkout) + test if test else ""
     tool, lint = ("", "") if test else _linter(checkout, declared)
     tools = ["pytest"] if "pytest" in test else [tool] if tool else []
     setup = python_setup(checkout, tools, only_for_needs=not tools, extra_tools=extra_tools)
@@ -46,6 +62,29 @@ def configured_checks(checkout: Checkout) -> Iterator[str]:
 
 def _declared(checkout: Checkout) -> str:
     return "\n".join(map(checkout.text, (*CONFIGURATION, *requirement_files(checkout))))
+
+
+def _runners_own_command(checkout: Checkout) -> str:
+    """What tox or nox runs, if that is a script of the project's or Django's runner, and never pytest.
+
+    They are not run themselves, since each makes its environments when it starts, and the check has no network.
+    """
+    tasks = Tasks(checkout)
+    calls = [leaf for runner in ("tox", "nox") for leaf in tasks.leaves(Call((runner,)))]
+    if any(call.program in ("pytest", "py.test") for call in calls):
+        return ""
+    for call in calls:
+        words = list(call.words)
+        if re.fullmatch(r"python[\d.]*|\{envpython\}", words[0]) or words[:2] == ["coverage", "run"]:
+            words = next((words[index:] for index, word in enumerate(words) if word.endswith(".py")), [""])
+        if any("{" in word for word in words) or "test" not in " ".join(words):
+            continue
+        script = words[0].removeprefix("./")
+        if script.endswith(".py") and script != "setup.py" and checkout.has(script):
+            return shlex.join(["python3", *words])
+        if script in ("django", "django-admin"):
+            return shlex.join(["python3", "-m", "django", *words[1:]])
+    return ""
 
 
 def _test_command(checkout: Checkout, declared: str) -> str:

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 MOST_LINES = 300
 LONGEST_LINE = 2_000
 _BEFORE = re.compile(r"\w+=.*|if|then|else|elif|do|!|\{|exec|time|env|sudo|cross-env|xvfb-run", re.DOTALL)
-_LAUNCHERS = re.compile(r"(uv|poetry|pipenv|pdm|pipx) run|(npm|pnpm|yarn|bundle) (exec|dlx)|npx|uvx|c8|nyc")
+_LAUNCHERS = re.compile(r"(uv|poetry|pipenv|pdm|pipx) run|(npm|pnpm|yarn|bundle) (exec|dlx)|npx|bunx|uvx|c8|nyc")
 _LAUNCHERS_VALUES = re.compile(
     r"--((only-|no-)?group|extra|python|with|package|project|from|reporter|exclude|include)|-[prx]"
 )
@@ -74,7 +74,7 @@ def _call(words: list[str]) -> Call | None:
         start = next((n for n in (1, 2, 3) if _is_launcher(" ".join(words[:n]))), 0)
         if not start:
             return Call(tuple(words), is_fetched=is_fetched)
-        is_fetched |= bool({"npx", "uvx", "dlx", "pipx"}.intersection(words[:start]))
+        is_fetched |= bool({"npx", "bunx", "uvx", "dlx", "pipx"}.intersection(words[:start]))
         words = words[start:]
         while words and words[0].startswith("-"):
             words = words[2 if _LAUNCHERS_VALUES.fullmatch(words[0]) else 1 :]

@@ -1,6 +1,5 @@
 """Follows a call into the repository's own tasks: package scripts, make targets, tox environments and shell scripts."""
 
-import configparser
 import re
 import shlex
 from collections.abc import Iterator
@@ -10,11 +9,12 @@ from functools import cached_property
 from core.work.repositories.stacks.compiled import makefile_text
 from core.work.repositories.stacks.node import workspace_members
 from core.work.repositories.stacks.project_files import Checkout, table
+from core.work.repositories.stacks.python_runners import nox_commands, tox_settings, tox_table
 from core.work.repositories.stacks.shell_calls import Call, calls_in, with_variables
 
 MOST_TASKS = 100
 LONGEST_MAKEFILE = 200_000
-MANAGERS = re.compile(r"(npm|pnpm|yarn|@yarnpkg/cli-dist)(@[\d.]+)?")
+MANAGERS = re.compile(r"(npm|pnpm|yarn|bun|@yarnpkg/cli-dist)(@[\d.]+)?")
 _FOR_MEMBERS = re.compile(r"-r|--recursive|--workspaces?|-ws?|--filter(=.*)?|-F|workspaces|turbo|lerna|nx")
 
 
@@ -65,6 +65,8 @@ class Tasks:
         if call.program == "tox":
             listed = re.search(r" -e ?([\w,.-]+)", " ".join(call.words))
             return [body for body in map(self._tox, listed[1].split(",") if listed else [""]) if body]
+        if call.words == ("nox",):
+            return [shlex.join(words) for words in nox_commands(self._checkout)]
         file = names[0] if call.program in ("sh", "bash") and names else call.program
         text = self._checkout.text(file.removeprefix("./")) if "/" in file or file.endswith(".sh") else ""
         return [with_variables(text, text)] if re.match(r"#!.*\b(ba)?sh\b", text) else []
@@ -102,16 +104,12 @@ class Tasks:
         return with_variables("\n".join([*needed, recipe.replace("$$(", "$(")]), self._makefile)
 
     def _tox(self, name: str) -> str:
-        settings = self._checkout.toml("tox.toml") or table(self._checkout.toml("pyproject.toml"), "tool", "tox")
+        settings = tox_table(self._checkout)
         commands = table(settings, "env", name).get("commands") or table(settings, "env_run_base").get("commands")
         if isinstance(commands, list):
             lists = [each for each in commands if isinstance(each, list)]
             return "\n".join(shlex.join(word for word in each if isinstance(word, str)) for each in lists)
-        ini = configparser.ConfigParser(interpolation=None, strict=False)
-        try:
-            ini.read_string(self._checkout.text("tox.ini"))
-        except configparser.Error:
-            return ""
+        ini = tox_settings(self._checkout)
         text = ini.get(f"testenv:{name}", "commands", fallback=ini.get("testenv", "commands", fallback=""))
         return re.sub(r"\{posargs:?([^}]*)\}", r"\1", text)
 
