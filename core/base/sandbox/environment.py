@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
+from core.base.sandbox import version_managers
 from core.base.sandbox.package_indexes import index_variables
 from core.base.sandbox.toolchains import search_path, toolchain_variables
 from core.base.sandbox.views import Views
@@ -23,6 +24,7 @@ _BUNDLE_VARIABLES = (
 _KEPT = re.compile(
     r"LANG|LANGUAGE|LC_[A-Z]+|LOCALE_ARCHIVE|TZ|USER|LOGNAME|UV_NATIVE_TLS|UV_SYSTEM_CERTS|" + "|".join(CERTIFICATES)
 )
+_PYTHON_MANIFESTS = ("pyproject.toml", "setup.py", "requirements.txt")
 _UNATTENDED = {
     "CI": "1",
     "TERM": "dumb",
@@ -71,23 +73,28 @@ class TrustFiles:
         return self.folder / "java.p12"
 
 
-def command_environment(views: Views, *, installs: bool) -> dict[str, str]:
-    own = [views.cwd / ".venv/bin", views.cwd / "node_modules/.bin"]
+def command_environment(views: Views, *, installs: bool, part: str = "") -> dict[str, str]:
+    """With a `part` of the checkout, the programs that are installed there, or on the way to it, come first."""
+    projects = [views.cwd / each for each in (Path(part), *Path(part).parents)]
+    own = [folder / programs for folder in projects for programs in (".venv/bin", "node_modules/.bin")]
     libraries = [Path(entry) for entry in os.environ.get("LD_LIBRARY_PATH", "").split(os.pathsep)]
     paths = {
         "HOME": str(views.home),
-        "PATH": _join([*own, *_outside(search_path(), views.hidden)]),
+        "PATH": _join([*own, *_outside(version_managers.with_chosen(search_path(), projects), views.hidden)]),
         "LD_LIBRARY_PATH": _join(_outside(libraries, views.hidden)),
     }
     if any((views.cwd / name).exists() for name in ("pnpm-lock.yaml", "pnpm-workspace.yaml")):
         # Home is another mount, which would make pnpm keep a store of its own in each clone.
         paths |= dict.fromkeys(("npm_config_store_dir", "pnpm_config_store_dir"), str(views.home / "pnpm-store"))
     paths["UV_PYTHON_CACHE_DIR"] = str(views.home / ".cache/uv-python")
-    found = toolchain_variables() | ({} if installs else _own_code_first(views.cwd)) | paths
-    return base_environment() | _UNATTENDED | _GIT | {name: value for name, value in found.items() if value}
+    paths |= {"MAVEN_OPTS": _java_home(views.home), "MAVEN_USER_HOME": str(views.home / ".m2")}
+    paths["GRADLE_USER_HOME"] = str(views.home / ".gradle")
+    found = toolchain_variables() | version_managers.variables(views.cwd) | paths
+    found |= {} if installs else _own_code_first(projects)
+    return _locale_and_certificates() | _UNATTENDED | _GIT | {name: value for name, value in found.items() if value}
 
 
-def proxy_environment(port: int, trust: TrustFiles | None) -> dict[str, str]:
+def proxy_environment(port: int, trust: TrustFiles | None, home: Path) -> dict[str, str]:
     """In place of the user's own proxy, which the proxy uses in turn. Loopback stays the sandbox's own."""
     proxies = dict.fromkeys(("http_proxy", "https_proxy", "all_proxy"), f"http://127.0.0.1:{port}")
     proxies["no_proxy"] = "localhost,127.0.0.1,::1"
@@ -102,23 +109,42 @@ def proxy_environment(port: int, trust: TrustFiles | None) -> dict[str, str]:
         | trusting
         | {name.upper(): value for name, value in proxies.items()}
         | {"NODE_USE_ENV_PROXY": "1", "YARN_HTTPS_PROXY": proxies["https_proxy"], "GRADLE_OPTS": java}
-        | {"MAVEN_OPTS": f"{java} -Daether.connector.http.useSystemProperties=true"}
+        | {"MAVEN_OPTS": f"{java} {_java_home(home)} -Daether.connector.http.useSystemProperties=true"}
     )
 
 
 def base_environment() -> dict[str, str]:
     """What any program of ours may know: the locale, the certificates, and that loopback needs no proxy."""
+    return _locale_and_certificates() | loopback_unproxied()
+
+
+def loopback_unproxied() -> dict[str, str]:
+    """Only for a program that gets a proxy: the tests of one that reads these would be led astray."""
     listed = f"{os.environ.get('NO_PROXY', '')},{os.environ.get('no_proxy', '')}"
     hosts = [host.strip() for host in listed.split(",") if host.strip()]
     direct = "*" if "*" in hosts else ",".join(dict.fromkeys([*hosts, "localhost", "127.0.0.1", "::1"]))
+    return {"NO_PROXY": direct, "no_proxy": direct}
+
+
+def _locale_and_certificates() -> dict[str, str]:
     kept = {name: value for name, value in os.environ.items() if _KEPT.fullmatch(name)}
-    return {"LANG": "C.UTF-8"} | kept | OPT_OUTS | {"NO_PROXY": direct, "no_proxy": direct}
+    return {"LANG": "C.UTF-8"} | kept | OPT_OUTS
 
 
-def _own_code_first(folder: Path) -> dict[str, str]:
+def _java_home(home: Path) -> str:
+    """Java takes its home from the system's list of users, and Maven's script splits its options at spaces."""
+    return "" if " " in str(home) else f"-Duser.home={home}"
+
+
+def _own_code_first(projects: list[Path]) -> dict[str, str]:
     """Python would otherwise test a copy of the package that is installed elsewhere. Installers do not get this."""
-    has_src_layout = (folder / "src").is_dir() and not (folder / "src/__init__.py").exists()
-    return {"PYTHONPATH": _join([folder / "src", folder] if has_src_layout else [folder])}
+    entries = []
+    for folder in projects:
+        if folder != projects[-1] and not any((folder / name).exists() for name in _PYTHON_MANIFESTS):
+            continue
+        has_src_layout = (folder / "src").is_dir() and not (folder / "src/__init__.py").exists()
+        entries += [folder / "src", folder] if has_src_layout else [folder]
+    return {"PYTHONPATH": _join(entries)}
 
 
 def _outside(entries: Iterable[Path], hidden: tuple[Path, ...]) -> list[Path]:

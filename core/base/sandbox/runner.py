@@ -15,7 +15,13 @@ from typing import IO, Any
 from core.base.sandbox import cgroups
 from core.base.sandbox.bubblewrap import GIVEN, Sandbox
 from core.base.sandbox.command_limits import Guard, Limits
-from core.base.sandbox.environment import SYSTEM_BUNDLES, TrustFiles, command_environment, proxy_environment
+from core.base.sandbox.environment import (
+    SYSTEM_BUNDLES,
+    TrustFiles,
+    command_environment,
+    loopback_unproxied,
+    proxy_environment,
+)
 from core.base.sandbox.hosts import AllowList, Obstacle
 from core.base.sandbox.package_indexes import index_variables
 from core.base.sandbox.process_tree import ProcessTree, new_process_tree, sweep
@@ -54,6 +60,8 @@ class Command:
     """Its /tmp in the sandbox, in place of a new one."""
     installs: bool = False
     """Whether it installs packages, so that the checkout's own code must not come first on Python's path."""
+    part: str = ""
+    """The folder of the checkout that holds the project, if that is not its root."""
 
 
 @dataclass(frozen=True)
@@ -191,7 +199,7 @@ class Runner:
         _furnish(views.home)
         if not views.cwd.is_dir():
             raise Refusal(f"The folder {views.cwd} is gone, so no command can run in it.")
-        env = command_environment(views, installs=command.installs or command.network)
+        env = command_environment(views, installs=command.installs or command.network, part=command.part)
         if self._sandbox and command.hosts:
             trust = None
             if command.hosts.downloads or command.hosts.public_downloads:
@@ -203,9 +211,11 @@ class Runner:
                 bridge = replace(
                     bridge, stand_ins={**bridge.stand_ins, **dict.fromkeys(SYSTEM_BUNDLES, written.bundle)}
                 )
-            env |= proxy_environment(bridge.port, trust) | dict(bridge.env)
+            env |= proxy_environment(bridge.port, trust, views.home) | dict(bridge.env)
         elif command.hosts or command.network:
             env |= index_variables()
+            if any(name.lower().endswith("_proxy") for name in env):
+                env |= loopback_unproxied()
         prefix = []
         if self._sandbox:
             prefix = self._sandbox.prefix(views, scratch, network=command.network, bridge=bridge, tmp=command.tmp)

@@ -72,7 +72,7 @@ async def test_only_listed_variables_reach_a_command(runner, views, monkeypatch)
 async def test_proxies_come_only_with_the_network_and_spare_loopback(runner, views, monkeypatch):
     monkeypatch.setenv("HTTP_PROXY", "http://proxy.invalid:3128")
     monkeypatch.setenv("NO_PROXY", "inside.invalid")
-    assert "HTTP_PROXY" not in await environment(runner, views)
+    assert not {"HTTP_PROXY", "NO_PROXY", "no_proxy"} & set(await environment(runner, views))
     seen = await environment(runner, views, network=True)
     assert seen["HTTP_PROXY"] == "http://proxy.invalid:3128"
     assert {"inside.invalid", "localhost", "127.0.0.1"} <= set(seen["no_proxy"].split(","))
