@@ -27,7 +27,7 @@ LISTS = {
     "hosts": ("--host", "HOST", "A host that commands and checks may reach."),
     "path_checks": ("--check-for", "PATH=CMD", "The check for changes to those files, in place of the usual one."),
 }
-DETECTED = ("extra_checks", "only_in_ci")
+DETECTED = ("extra_checks", "only_in_ci", "part")
 SWITCHES = {
     "one_at_a_time": ("--one-at-a-time/--side-by-side", "Whether the checks of two changes take turns."),
     "commit_hooks": ("--commit-hooks/--no-commit-hooks", "Whether changes must pass your git's commit hooks."),
@@ -142,6 +142,7 @@ def describe(each: Source) -> str:
     no_check = "none found, so cards will say “no checks”. Set one with `pocketcrew source set --check CMD`."
     lines = [
         f"  {each.name}: {each.path}, merging into {each.branch or 'the folder, which has no git'}",
+        f"works on its folder {environment.part}" if environment.part else "",
         f"set-up: {each.setup or 'none'}",
         f"check:  {each.check or ('none' if each.check_given else no_check)}",
         *(f"{kind + ':':7} {command}" for kind, command in environment.extra_checks.items()),

@@ -8,6 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from core.base.system import failure_advice
 from core.base.system.child_exit import reap
 from core.base.system.refusal import Refusal
 from core.base.system.slow_work import require_no_transaction
@@ -37,7 +38,10 @@ _NO_CONFIG = {
 
 
 class GitFailure(Refusal):
-    pass
+    @classmethod
+    def with_advice(cls, said: str) -> "GitFailure":
+        """Git's own words, and what to do about them, wherever they come to be shown."""
+        return cls(f"{said.rstrip('. ')}. {failure_advice.for_words(said)}")
 
 
 @dataclass(frozen=True)
@@ -122,7 +126,7 @@ class Repository:
 
     def _failure(self, said: bytes) -> GitFailure:
         detail = " ".join(said.decode(errors="replace").split())
-        return GitFailure(f"git failed in {self.path}: {detail[:600]}")
+        return GitFailure.with_advice(f"git failed in {self.path}: {detail[:600]}")
 
     def _environment(self) -> dict[str, str]:
         names = _INHERITED + (_USER_CONFIG if self.users_own else ())

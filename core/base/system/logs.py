@@ -9,6 +9,7 @@ from contextlib import suppress
 from logging.handlers import RotatingFileHandler
 from pathlib import Path
 
+from core.base.system import failure_advice
 from core.base.system.refusal import Refusal
 from core.base.system.settings import Settings
 
@@ -84,4 +85,5 @@ def explain(error: Exception) -> str:
     cause = (
         f"{error.strerror}: {error.filename}" if isinstance(error, OSError) and error.filename else type(error).__name__
     )
-    return f"Something went wrong ({cause}); pocketcrew.log in the state folder has the details."
+    advice = failure_advice.for_words(f"{cause} {error.strerror if isinstance(error, OSError) else ''}")
+    return f"Something went wrong ({cause}); pocketcrew.log in the state folder has the details. {advice}"

@@ -7,7 +7,7 @@ from pathlib import Path
 from core.base.store.slow_parts import in_one_transaction, outside
 from core.base.system.refusal import Refusal
 from core.control.actions.act_result import ActResult
-from core.control.actions.admin import budget_acts, rule_acts
+from core.control.actions.admin import budget_acts, command_proposals, rule_acts
 from core.control.actions.agents import agent_model, agent_placement, pause_acts, proposals
 from core.control.actions.automation import schedule_acts, watchdog_acts
 from core.control.actions.delivery import base_failure_answer, merge_answer, repo_hook_approval
@@ -140,6 +140,7 @@ EFFECTS: dict[str, tuple[Rank, Callable[[Ask, Person], Awaitable[None]]]] = {
     "login": ("approver", agent_model.login_decided),
     "engine": ("owner", engine_consent.decided),
     "commands": ("owner", _commands),
+    "new_commands": ("owner", command_proposals.decided),
     "base": ("approver", base_failure_answer.decided),
     "extras": ("owner", repo_hook_approval.decided),
     "merge": (merge_answer.LEAST, merge_answer.decided),

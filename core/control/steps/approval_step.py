@@ -33,7 +33,9 @@ async def seek_approval(clone: Clone) -> None:
             await issue_moves.move(issue, "publishing")
         elif pull:
             await show(issue, await merge_card.push_card(issue, source, files, pull, login))
-        elif reason := await merge_rules.reason_to_ask(issue, source, [file.path for file in files]):
+        elif reason := await merge_rules.reason_to_ask(
+            clone.machine.settings.home, issue, source, [file.path for file in files]
+        ):
             note = "" if reason == merge_rules.BY_POLICY else f"You are asked because {reason}."
             await show(issue, await merge_card.merge_card(issue, source, files, note))
         else:

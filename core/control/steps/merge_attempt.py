@@ -64,7 +64,9 @@ class Attempts:
         for each in entries:
             if each.merge.approval is None and each.merge.state == "queued":
                 paths = await self._paths_of(each.merge.commit)
-                if reason := await merge_rules.reason_to_ask(each.issue, self.source, paths):
+                if reason := await merge_rules.reason_to_ask(
+                    self.machine.settings.home, each.issue, self.source, paths
+                ):
                     found.append((each, Outdated(reason)))
         return found
 

@@ -46,6 +46,7 @@ def _needs_no_look(issue: Issue, source: Source, files: list[FileChange]) -> boo
     return (
         issue_proofs.of(issue).verdict == "proven"
         and not any(line.startswith("⚠️") for line in lines)
+        and not _outside_the_part(source, files)
         and not protected_paths.among((file.path for file in files), source.protected)
     )
 
@@ -91,6 +92,7 @@ async def _text(issue: Issue, source: Source, files: list[FileChange], *notes: s
         [
             f"Into {source.destination} of {source.name}: {_count(files)}",
             *issue_proofs.findings(issue),
+            *_outside_the_part(source, files),
             issue_proofs.verdict_of_reviewer(issue),
             *filter(None, notes),
             *(each.note for each in await escalations.on_issue(issue.id)),
@@ -100,6 +102,14 @@ async def _text(issue: Issue, source: Source, files: list[FileChange], *notes: s
         [f"{'Builder' if issue.builder else 'Summary'}: {one_line(issue.summary or issue.title, LONGEST_SUMMARY)}"],
     ]
     return "\n\n".join("\n".join(lines) for lines in paragraphs if lines)
+
+
+def _outside_the_part(source: Source, files: list[FileChange]) -> list[str]:
+    part = source.environment.part
+    outside = [file for file in files if part and not file.path.startswith(f"{part}/")]
+    if not (outside and source.check.startswith("cd ")):
+        return []
+    return [f"⚠️ It changes {counted(len(outside), 'file')} outside {one_line(part, 100)}, whose checks these are"]
 
 
 def _count(files: list[FileChange]) -> str:

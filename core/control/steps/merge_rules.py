@@ -1,6 +1,6 @@
 """Which changes need a person's yes, by their source's policy. The card and the merge queue both go by this."""
 
-from collections.abc import Iterable
+from pathlib import Path
 
 from core.control.actions.lifecycle import issue_trust
 from core.control.steps import follow_up_step
@@ -8,15 +8,17 @@ from core.team.workspace.sources import Source
 from core.work.delivery import issue_proofs, protected_paths
 from core.work.issues.issues import Issue
 from core.work.proof import checks
+from core.work.repositories import repo_guidance
 
 BY_POLICY = "the delivery policy asks about every change"
 
 
-async def reason_to_ask(issue: Issue, source: Source, paths: Iterable[str]) -> str:
+async def reason_to_ask(home: Path, issue: Issue, source: Source, paths: list[str]) -> str:
     """Empty if the change may merge with no card."""
     if not source.merges_unasked:
         return BY_POLICY
-    if protected := protected_paths.among(paths, source.protected):
+    obeyed = repo_guidance.paths_of(home, source)
+    if protected := [*protected_paths.among(paths, source.protected), *(path for path in paths if path in obeyed)]:
         return f"it changes a protected path, {protected[0][:200]!r}"
     proof = issue_proofs.of(issue)
     if proof.weakened or proof.unread:

@@ -34,6 +34,8 @@ class TurnContext:
     views: Views
     is_aside: bool = False
     """Whether it answers a person's side question, and so must disturb nobody."""
+    source_to_mend: Source | None = None
+    """The one whose set-up and check a person has sent this scout to mend."""
     window: int = 0
     """Its model's, in tokens, if that is known."""
     local_model: LocalModel | None = None

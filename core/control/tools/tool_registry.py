@@ -8,6 +8,7 @@ from core.base.system.refusal import Refusal
 from core.control.tools import (
     agent_tools,
     attachment_tools,
+    command_tools,
     file_tools,
     forge_tools,
     git_tools,
@@ -86,7 +87,7 @@ _WRITING: Functions = (file_tools.write_file, file_tools.edit_file, shell_tools.
 
 @cache
 def offered(
-    kind: str, *, outside: bool, aside: bool = False, is_ceo: bool = False, forges: bool = False
+    kind: str, *, outside: bool, aside: bool = False, is_ceo: bool = False, forges: bool = False, mends: bool = False
 ) -> dict[str, Tool]:
     """`outside` is for an engine that brings its own file and shell tools. Those cannot edit every encoding."""
     ours = () if outside else _READING
@@ -96,6 +97,8 @@ def offered(
         ours += (shell_tools.run_command,)
     if kind in ("builder", "reviewer"):
         ours += (shell_tools.background_output,)
+    if mends:
+        ours += (command_tools.try_commands,)
     talking = () if aside else _TALKING
     ours += _KNOWLEDGE_BY_KIND[kind] + ((forge_tools.forge, forge_tools.forge_take_over) if forges else ())
     return {

@@ -15,6 +15,7 @@ from core.base.system.refusal import Refusal
 from core.control.actions.issues import issue_reminders
 from core.control.steps.merge_queue import MergeQueues
 from core.control.steps.pipeline import advance
+from core.control.triggers.base_trial import try_base
 from core.control.triggers.github_poll import keep_polling
 from core.control.triggers.knowledge_upkeep import knowledge_jobs
 from core.control.turns import turn_context, worker_errands, worker_watch
@@ -26,6 +27,7 @@ from core.team.limits import failure_retries
 from core.team.messages import follow_ups, mail
 from core.team.turns import leases
 from core.team.workspace import sources, workspaces
+from core.work.delivery.base_waits import TRIAL_JOB
 from core.work.delivery.merges import MERGE_JOB
 from core.work.issues import issue_moves, issues
 
@@ -51,12 +53,13 @@ async def run_crew(machine: Machine, engines: Engines, presence: Presence, shutd
         Lanes(partial(advance, machine)) as steps,
         Lanes(MergeQueues(machine).drain) as merges,
         Lanes(partial(errands.run, worker_errands.handlers(machine))) as for_workers,
+        Lanes(partial(try_base, machine)) as trials,
         knowledge_jobs(machine.settings.home) as nudges,
         asyncio.TaskGroup() as tasks,
     ):
         await errands.withdraw_from(None)  # the steps that waited for them begin again
         nudges |= {mail.TURN_JOB: turns.nudge, issue_moves.STEP_JOB: steps.nudge, MERGE_JOB: merges.nudge}
-        nudges |= {follow_ups.FOLLOW_UP_JOB: steps.nudge}
+        nudges |= {follow_ups.FOLLOW_UP_JOB: steps.nudge, TRIAL_JOB: trials.nudge}
         tasks.create_task(queue.serve(presence, nudges | {errands.ERRAND_JOB: for_workers.nudge}))
         tasks.create_task(warm_up(machine, engines))
         tasks.create_task(keep_polling(machine.settings))

@@ -57,6 +57,7 @@ class RunningTurn:
             aside=context.is_aside,
             is_ceo=context.lease.agent.superior is None,
             forges=bool(context.local_model),
+            mends=bool(context.source_to_mend),
         )
         self.tools: Mapping[str, Tool | FurtherTool] = worker_turn.tools_for(context, offered)
         self.silence = Silence()

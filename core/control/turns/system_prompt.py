@@ -1,24 +1,20 @@
 """An agent's instructions. For the cache, what varies comes last, and only the date changes by itself."""
 
+import asyncio
 from dataclasses import dataclass
 from pathlib import Path
 
 import jinja2
 
 from core.base.engines.common import token_sizes
-from core.base.sandbox.views import Views
 from core.base.store.rows import now
-from core.base.system.refusal import Refusal
-from core.base.system.text_length import clip
 from core.control.tools.tool import TurnContext
-from core.knowledge.source_files import skip_rules
 from core.team.agents import agents
 from core.team.messages import hub_contacts
 from core.team.workspace.sources import Source
 from core.team.workspace.workspaces import Workspace
-from core.work.repositories import folders, repo_skills
+from core.work.repositories import folders, repo_guidance, repo_skills
 
-GUIDANCE_FILES = ("AGENTS.md", "CLAUDE.md")
 LONGEST_GUIDANCE = 100_000
 MOST_STAFF = 50
 
@@ -36,7 +32,7 @@ class _SourceView:
 
     source: Source
     folder: Path
-    guidance: list[tuple[str, str]]
+    guidance: repo_guidance.Guidance
     skills: list[repo_skills.Skill]
 
 
@@ -69,9 +65,10 @@ async def instructions(context: TurnContext, workspace: Workspace) -> Instructio
         "outsiders": await hub_contacts.open_to(agent),
         "source": context.source,
         "issue": context.issue,
-        "source_views": [_view_of(context, source) for source in context.sources],
+        "source_views": [await asyncio.to_thread(_view_of, context, source) for source in context.sources],
         "cwd": context.views.cwd,
         "is_aside": context.is_aside,
+        "mends": bool(context.source_to_mend),
         "forge": context.local_model and (context.lease.role.forge or "tool"),
         "sandboxed": sandboxed,
         "asks_first": not context.machine.runs_agents_unasked,
@@ -84,21 +81,10 @@ def _view_of(context: TurnContext, source: Source) -> _SourceView:
     """Guidance comes from the target branch, so that a builder cannot rewrite its reviewer's instructions."""
     copy = folders.reading_copy(context.machine.settings.home, source)
     longest = token_sizes.share(context.window, LONGEST_GUIDANCE * len(context.sources)) // len(context.sources)
-    # By text, since one file is often a link to the other.
-    texts = {_guidance(copy, name, longest): name for name in reversed(GUIDANCE_FILES)}
     is_own = context.source is not None and source.id == context.source.id
     return _SourceView(
         source,
         context.views.cwd if is_own else copy,
-        sorted((name, text) for text, name in texts.items() if text),
+        repo_guidance.of(context.machine.settings.home, source, longest),
         repo_skills.in_folder(copy),
     )
-
-
-def _guidance(folder: Path, name: str, longest: int) -> str:
-    try:
-        path = Views(cwd=folder, home=folder, readable=(folder,)).resolve(name)
-        text = (skip_rules.decoded(path.read_bytes()) or "").strip() if path.is_file() else ""
-    except (Refusal, OSError):
-        return ""
-    return clip(text, longest) + ("\n[The file has the rest.]" if len(text) > longest else "")

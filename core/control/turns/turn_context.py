@@ -6,6 +6,7 @@ from pathlib import Path
 
 from core.base.sandbox.machine import Machine
 from core.base.system.refusal import Refusal
+from core.control.actions.admin import command_proposals
 from core.control.tools.tool import TurnContext
 from core.control.turns import owed_answers
 from core.team.agents import permission_modes
@@ -31,9 +32,9 @@ async def context_for(machine: Machine, lease: Lease) -> TurnContext:
         clones.clear_dead_lock(cwd)
     views = replace(views, readable=(*views.readable, _sent_files(home, lease.agent.workspace)))
     machine = await permission_modes.machine_for(machine, lease.agent)
-    return TurnContext(
-        machine, lease, issue, own, present, views, is_aside=await owed_answers.side_question(lease) is not None
-    )
+    aside = await owed_answers.side_question(lease)
+    to_mend = await command_proposals.source_to_mend(aside)
+    return TurnContext(machine, lease, issue, own, present, views, is_aside=aside is not None, source_to_mend=to_mend)
 
 
 async def refresh_sources(home: Path, present: list[Source]) -> None:

@@ -61,7 +61,11 @@ async def _run_tool(machine: Machine, lease: Lease, _: Path, tool: str, key: str
         return str(earlier.result)
     context = await turn_context.context_for(machine, lease)
     offered = tool_registry.offered(
-        context.kind, outside=True, aside=context.is_aside, is_ceo=lease.agent.superior is None
+        context.kind,
+        outside=True,
+        aside=context.is_aside,
+        is_ceo=lease.agent.superior is None,
+        mends=bool(context.source_to_mend),
     )
     clone = await Clone.of(machine, context.issue) if context.issue and tool == "submit_work" else None
     async with worker_loans.up_to_date(clone) if clone else nullcontext():

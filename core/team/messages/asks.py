@@ -35,6 +35,7 @@ Kind = Literal[
     "engine",
     "machine",
     "commands",
+    "new_commands",
     "base",
     "extras",
     "merge",

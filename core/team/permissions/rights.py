@@ -65,13 +65,15 @@ def behind(actor: Actor) -> Person | Agent:
     return actor.agent if isinstance(actor, Lease) else actor
 
 
-async def for_command(machine: Machine, lease: Lease, command: str) -> Verdict | None:
+async def for_command(
+    machine: Machine, lease: Lease, command: str, kinds: tuple[str, ...] = ("builder", "reviewer")
+) -> Verdict | None:
     """Use up the answer that a person gave for a command, or judge it. None says that a person has been asked.
 
-    `machine` is the agent's own, from `modes.machine_for`.
+    `machine` is the agent's own, from `modes.machine_for`. Only roles of these `kinds` may run it.
     """
     agent, sandboxed = lease.agent, machine.runner.sandboxed
-    async with as_agent(lease, "builder", "reviewer"):
+    async with as_agent(lease, *kinds):
         if rule := await rules.forbidding(agent.workspace, command):
             return Verdict("deny", f"A person's rule denies `{rule.command}`. Do not look for a way round it.")
         # An answer counts even if, since a restart, nobody would be asked.

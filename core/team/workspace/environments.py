@@ -29,6 +29,8 @@ class Environment:
     """The commands for "lint", "types" and "build" that were detected beside the check. Only detection sets them."""
     only_in_ci: tuple[str, ...] = ()
     """What detection found that CI runs and the checks do not."""
+    part: str = ""
+    """The folder of the repository that the team was given, if that was not its root."""
     junit: str = ""
     """The JUnit file that the check writes, as a path or a pattern in the checkout."""
     one_at_a_time: bool = False

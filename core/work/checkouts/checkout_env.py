@@ -30,6 +30,7 @@ def around(home: Path, source: Source, command: Command, *, publish: bool = Fals
     return replace(
         command,
         env=given | own | ({"PORT": own["CREW_PORT"]} if publish else {}) | dict(command.env),
+        part=environment.part,
         ports=Ports(environment.ports, tuple(ports), (ports[0],) if publish else ()),
     )
 

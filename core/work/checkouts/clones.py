@@ -206,7 +206,7 @@ class Clone:
     async def _git(self, script: str, stdout_to: Path | None = None) -> None:
         outcome = await self.machine.runner.run(Command(script, self.views, stdout_to=stdout_to))
         if not outcome.ok:
-            raise GitFailure(f"git failed in the clone: {outcome.output.strip()[-600:]}")
+            raise GitFailure.with_advice(f"git failed in the clone: {outcome.output.strip()[-600:]}")
 
 
 def _require_small(bundle: Path) -> None:

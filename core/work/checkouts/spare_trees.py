@@ -145,6 +145,7 @@ async def _from_spare(home: Path, source: Source, commit: str, folder: Path, bra
         if not await asyncio.to_thread(_scrub, folder, seal, tracked):
             return False
         clone = await mirrors.borrowing(mirror.path, commit, folder)
+        mirrors.add_refs(home, source, folder)
         shutil.copy2(seal / "index", folder / ".git/index")
         await clone.run("checkout", "--quiet", "--force", "-B", branch or source.target, commit)
     except (GitFailure, OSError) as error:

@@ -6,19 +6,18 @@ There is one ask for the source, however many issues meet the failure.
 from pathlib import Path
 
 from core.base.jobs.queue import enqueue
-from core.base.system.text_length import clip, one_line
 from core.team.messages import asks
-from core.team.messages.cards import Card, Option
+from core.team.messages.asks import Ask
 from core.team.permissions import host_asks, rules
 from core.team.workspace.sources import Source
 from core.team.workspace.workspaces import changing
+from core.work.delivery import base_cards
 from core.work.issues import issue_moves, issues, record
 from core.work.issues.issues import Issue
-from core.work.proof.checks import Result
+from core.work.proof.checks import NOT_RUN, Result
 from core.work.repositories import mirrors
 
-LONGEST_ON_CARD = 1200
-OPTIONS = (Option("retry", "Try again", "Tried again"), Option("mend", "Have it mended", "Given to the builders"))
+TRIAL_JOB = "base_trial"
 
 
 async def is_waiting(home: Path, issue: Issue, source: Source) -> bool:
@@ -32,7 +31,26 @@ async def settle(issue: Issue, source: Source, tip: str, result: Result) -> bool
         await _wait(issue, source, tip, result)
     else:
         await release_as_mended(source, [issue])
+        if result.run.outcome.ok and result.run is not NOT_RUN:
+            async with changing(source.workspace):
+                if not await waiting_on(source):
+                    await asks.withdraw(await base_cards.open_for(source), "the checks pass now.")
     return not result.needs_a_person
+
+
+async def try_in_background(source: Source) -> None:
+    """If one of its commands was detected. A person who has given both knows them."""
+    if (source.setup and not source.setup_given) or (source.check and not source.check_given):
+        await enqueue(TRIAL_JOB, source.id)
+
+
+async def proposals_for(source: Source) -> list[Ask]:
+    waiting = await asks.open_in(source.workspace)
+    return [ask for ask in waiting if ask.kind == "new_commands" and ask.subject.startswith(f"{source.id}\n")]
+
+
+async def withdraw_cards(source: Source, why: str) -> None:
+    await asks.withdraw([*await base_cards.open_for(source), *await proposals_for(source)], why)
 
 
 async def waiting_on(source: Source) -> list[Issue]:
@@ -44,13 +62,13 @@ async def release_as_mended(source: Source, released: list[Issue]) -> None:
 
 
 async def release(source: Source, released: list[Issue], why: str) -> None:
-    """They wait no longer. The ask goes with the last that did."""
+    """They wait no longer. The ask goes with the last that did, and stays if it was raised with none waiting."""
     async with changing(source.workspace):
+        had_waited = bool({issue.id for issue in released} & {issue.id for issue in await waiting_on(source)})
         for issue in released:
             await issue.change(broken_base="")
         if not await waiting_on(source):
-            waiting = await asks.open_in(source.workspace)
-            await asks.withdraw([ask for ask in waiting if (ask.kind, ask.subject) == ("base", str(source.id))], why)
+            await asks.withdraw(await base_cards.open_for(source) if had_waited else [], why)
             await asks.withdraw(await host_asks.open_for_set_up(source), "no set-up waits for it any more.")
 
 
@@ -65,14 +83,8 @@ async def _wait(issue: Issue, source: Source, tip: str, result: Result) -> None:
             return
         await issue.change(broken_base=tip)
         await record.add(issue, f"Waiting for a person, since this fails without the change too: {result.report}")
-        text = (
-            f"{one_line(result.failed, 200)} fails on a clean checkout of {source.destination} ({tip[:7]}) with no "
-            f"change at all, so no builder is blamed. #{issue.number} waits, as does any other issue that meets this.\n"
-            "Mend it there, or give clones what they lack (files, variables, ports) in the source's settings. "
-            "Or have the builders mend it as part of their work."
-        )
-        card = Card(f"{source.name} fails by itself", OPTIONS, text, code=clip(result.report, LONGEST_ON_CARD))
-        await asks.raise_ask(issue.workspace, issue.thread, "base", card, subject=str(source.id))
+        who_waits = f"#{issue.number} waits, as does any other issue that meets this."
+        await base_cards.show(source, issue.thread, tip, result, who_waits)
 
 
 async def _wait_for_hosts(issue: Issue, source: Source, tip: str, result: Result) -> None:

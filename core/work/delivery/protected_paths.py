@@ -7,7 +7,7 @@ from fnmatch import fnmatchcase
 USUAL = (
     *(".github", ".gitlab-ci.yml", ".circleci", ".husky", ".githooks", ".pre-commit-config.yaml"),
     *(".gitattributes", ".gitmodules", ".worktreeinclude", ".envrc", ".claude", ".mcp.json", ".vscode"),
-    *("AGENTS.md", "CLAUDE.md", "CODEOWNERS"),
+    *("AGENTS.md", "AGENTS.override.md", "CLAUDE.md", "CLAUDE.local.md", "CODEOWNERS"),
 )
 
 

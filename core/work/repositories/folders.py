@@ -52,6 +52,11 @@ def merge_queue(home: Path, source: Source) -> Path:
     return home / "issues" / f"merges-{source.id}"
 
 
+def trial(home: Path, source: Source, whose: str) -> Path:
+    """For checkouts of the target branch that belong to no issue."""
+    return home / "issues" / f"trial-{source.id}-{whose}"
+
+
 def checkout(home: Path, issue: Issue, source: Source, purpose: str) -> Path:
     return checkout_in(workspace_of(home, issue), source, purpose)
 

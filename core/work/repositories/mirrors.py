@@ -6,13 +6,22 @@ from collections import defaultdict
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from core.base.system.file_watch import FileWatch
 from core.base.system.git import GitFailure, Repository
 from core.base.system.refusal import Refusal
 from core.team.workspace.sources import Source
-from core.work.repositories import folders, plain_folders, remotes, submodules
+from core.work.repositories import (
+    branch_renames,
+    folders,
+    mirror_tags,
+    partial_clones,
+    plain_folders,
+    remotes,
+    submodules,
+)
 from core.work.repositories.remotes import QUIETLY
 
 TARGET = "refs/pocketcrew/target"
@@ -70,12 +79,23 @@ async def _follow_remote(home: Path, source: Source) -> None:
 async def _from_users(home: Path, source: Source) -> str:
     mirror = mirror_of(home, source)
     async with _fetching(mirror, source, TARGET):
-        if not await users_repository(source).resolve(f"refs/heads/{source.branch}"):
-            raise Refusal(
-                f"{source.name} has no branch {source.branch}: choose one with `pocketcrew source set --branch`."
-            )
-        await fetch(mirror, source.folder, f"+refs/heads/{source.branch}:{TARGET}", "--update-shallow")
+        refs = await mirror_tags.listing(users_repository(source), f"refs/heads/{source.branch}")
+        if not any(line.endswith(f" refs/heads/{source.branch}") for line in refs):
+            await branch_renames.follow(source, users_repository(source))
+        await _fetch_branch(home, source, mirror)
+        await mirror_tags.bring(mirror, source.folder, refs, f"+refs/heads/{source.branch}:{TARGET}")
         return await mirror.resolve(TARGET)
+
+
+async def _fetch_branch(home: Path, source: Source, mirror: Repository) -> None:
+    bring = partial(fetch, mirror, source.folder, f"+refs/heads/{source.branch}:{TARGET}", "--update-shallow")
+    try:
+        await bring()
+    except GitFailure:
+        if not (promisor := await partial_clones.promisor_of(users_repository(source))):
+            raise
+        await partial_clones.complete(home, source, mirror, promisor)
+        await bring()
 
 
 async def last_seen(home: Path, source: Source) -> str:
@@ -91,9 +111,13 @@ async def fetch_remote(home: Path, source: Source, theirs: str, ours: str) -> st
     mirror, url = mirror_of(home, source), await remotes.address(source)
     async with _fetching(mirror, source, ours):
         if not await mirror.resolve(TARGET):  # most of it is on this machine, and a shallow clone stays shallow
-            await fetch(mirror, source.folder, "+HEAD:refs/pocketcrew/seed", "--update-shallow")
+            with suppress(GitFailure):  # as from a partial clone
+                await fetch(mirror, source.folder, "+HEAD:refs/pocketcrew/seed", "--update-shallow")
         refspec = f"+{theirs}:{ours}"
         await remotes.as_user(home, source, mirror.path, "fetch", *QUIETLY, "--update-shallow", "--", url, refspec)
+        if ours == TARGET:
+            tags = await mirror_tags.listing(users_repository(source))
+            await mirror_tags.bring(mirror, source.folder, tags, "+HEAD:refs/pocketcrew/seed")
         return await mirror.resolve(ours)
 
 
@@ -125,9 +149,17 @@ async def check_out(home: Path, source: Source, commit: str, folder: Path, branc
     """A new shared clone at `commit`. It has no remote, so there is nowhere to push to."""
     await folders.remove(folder)
     clone = await borrowing(folders.mirror(home, source), commit, folder)
+    add_refs(home, source, folder)
     await clone.run("checkout", "--quiet", "-B", branch or source.target, commit)
     await _fill_submodules(home, source, commit, folder)
     return clone
+
+
+def add_refs(home: Path, source: Source, folder: Path) -> None:
+    """What builds look for in a new checkout: the tags, and the target branch as `origin` would have it."""
+    mirror = mirror_of(home, source)
+    tip = tip_on_disk(mirror)
+    mirror_tags.put_in(mirror.path, folder, [f"{tip} refs/remotes/origin/{source.target}"] if tip else [])
 
 
 async def submodules_of(home: Path, source: Source, commit: str) -> dict[Path, str]:
@@ -156,13 +188,13 @@ async def refresh_reading_copy(home: Path, source: Source) -> None:
     """This runs before every turn, so it starts no process unless the branch has moved, and waits for no remote."""
     folder = folders.reading_copy(home, source)
     async with _locks[folder]:
-        seen = _seen.get(folder)
-        if seen and seen.target == (source.branch, source.lands_on_remote) and not seen.watch.has_changed():
+        seen, target = _seen.get(folder), (source.branch, source.lands_on_remote)
+        if seen and seen.target == target and not seen.watch.has_changed():
             return
         fetched = [folders.mirror(home, source) / TARGET] if source.lands_on_remote else []
         watch = FileWatch.of([*await files_of_branch(source), *fetched])
         await show(home, source, await last_seen(home, source), folder)
-        _seen[folder] = _Seen((source.branch, source.lands_on_remote), watch)
+        _seen[folder] = _Seen(target, watch)
 
 
 async def files_of_branch(source: Source) -> list[Path]:

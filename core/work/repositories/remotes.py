@@ -29,12 +29,15 @@ async def usual(folder: Path, branch: str) -> str:
     return next((name for name in (followed, "origin") if name in names), names[0] if len(names) == 1 else "")
 
 
-async def address(source: Source, *, to_push: bool = False) -> str:
-    """As the user's repository has it now. It may hold a password: show it through `without_login`."""
-    if not source.remote:
+async def address(source: Source, *, to_push: bool = False, of: str = "") -> str:
+    """As the user's repository has it now. It may hold a password: show it through `without_login`.
+
+    `of` names another remote than the source's.
+    """
+    if not (of or source.remote):
         raise Refusal(f"{source.name} has no remote: add one with git, then run `pocketcrew source set`.")
     theirs = Repository(source.folder, users_own=True)
-    url = await theirs.run("remote", "get-url", *(["--push"] if to_push else []), "--", source.remote)
+    url = await theirs.run("remote", "get-url", *(["--push"] if to_push else []), "--", of or source.remote)
     return url if ":" in url.partition("/")[0] else str(source.folder / Path(url).expanduser())
 
 
@@ -70,11 +73,11 @@ async def as_user(
             try:
                 output, _ = await asyncio.wait_for(process.communicate(), seconds)
             except TimeoutError:
-                raise GitFailure(f"git {arguments[0]} got no answer in {seconds:g} seconds.") from None
+                raise GitFailure.with_advice(f"git {arguments[0]} got no answer in {seconds:g} seconds.") from None
             errors.seek(0)
             detail = " ".join((errors.read() + output).decode(errors="replace").split())
     if process.returncode:
-        raise GitFailure(f"git {arguments[0]} failed: {without_login(detail)[:600]}")
+        raise GitFailure.with_advice(f"git {arguments[0]} failed: {without_login(detail)[:600]}")
     return os.fsdecode(output).removesuffix("\n")
 
 

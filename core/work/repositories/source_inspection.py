@@ -20,6 +20,8 @@ class Found:
     branch: str
     """Empty for a plain folder."""
     is_cloned: bool = False
+    part: str = ""
+    """The path from `folder` to the one that was named, if that lies inside it."""
 
 
 async def locate(home: Path, where: str) -> Found:
@@ -51,7 +53,10 @@ async def inspect(home: Path, folder: Path) -> Found:
     if folder.is_relative_to(home):
         raise Refusal(f"{folder} is inside pocketcrew's state folder: give the path of your own repository.")
     if top := await _repository_holding(folder):
-        return Found(top, await _target_branch(Repository(top, users_own=True)))
+        part = "/".join(folder.relative_to(top).parts) if folder.is_relative_to(top) else ""
+        return Found(top, await _target_branch(Repository(top, users_own=True)), part=part)
+    if all((folder / name).exists() for name in ("HEAD", "objects", "refs")):
+        raise Refusal(f"{folder} is a bare repository: give a clone of it, or its address, file://{folder}.")
     if home.is_relative_to(folder):
         raise Refusal(
             f"{folder} holds pocketcrew's state folder, which agents must not read: choose a project's folder."

@@ -13,7 +13,7 @@ from core.base.store.presence_connection import is_up
 from core.base.system import worker_home
 from core.base.system.git import Repository
 from core.team.workspace.sources import Source
-from core.work.repositories import folders, mirrors
+from core.work.repositories import folders, mirror_tags, mirrors
 from core.work.repositories.mirrors import TARGET
 
 MODULES = "refs/pocketcrew/modules"
@@ -52,6 +52,7 @@ async def bring(home: Path, source: Source, wanted: Sequence[str] = ()) -> str:
                 (mirror.path / "shallow").write_text(sent["shallow"])
             if Path(bundle.name).stat().st_size:
                 await mirror.run("bundle", "unbundle", bundle.name)
+        await mirror_tags.adopt(mirror, sent.get("tags", []))
         refs = {f"{MODULES}/{link}": link for link in sent["modules"]} | {TARGET: sent["tip"]}
         for ref, commit in refs.items():
             (mirror.path / f"{ref}.lock").unlink(missing_ok=True)  # only a kill can have left it
@@ -67,9 +68,11 @@ async def pack(home: Path, bundle: Path, source: int, had: str, wanted: list[str
         return {"tip": tip}
     heads, known = await _commits_among(mirror, [tip, *wanted]), await _commits_among(mirror, [had])
     modules, known_modules = await _modules_of(home, found, heads), await _modules_of(home, found, known)
-    await _bundle(mirror, bundle, [*heads, *modules], [*known, *known_modules])
+    tags = await mirror_tags.listing(mirror, f"--merged={tip}") if mirror_tags.brought(mirror.path) else []
+    tagged = {line.split()[0] for line in tags} - set(heads)
+    await _bundle(mirror, bundle, [*heads, *modules, *tagged], [*known, *known_modules])
     shallow = mirror.path / "shallow"
-    return {"tip": tip, "modules": modules, "shallow": shallow.read_text() if shallow.exists() else ""}
+    return {"tip": tip, "modules": modules, "tags": tags, "shallow": shallow.read_text() if shallow.exists() else ""}
 
 
 async def _modules_of(home: Path, source: Source, commits: list[str]) -> list[str]:

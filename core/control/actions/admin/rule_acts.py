@@ -88,8 +88,11 @@ async def host_decided(ask: Ask, person: Person) -> None:
 async def _set_up_again(ask: Ask) -> None:
     """Whatever waits for a host of that source is tried with the new rule."""
     source = await Source.get(host_asks.subject_of(ask)[0] or 0)
-    for issue in await base_waits.waiting_on(source):
+    waiting = await base_waits.waiting_on(source)
+    for issue in waiting:
         await issue.change(broken_base="")
+    if not (waiting or ask.agent):
+        await base_waits.try_in_background(source)
     await dispatch.nudge_source(source)
 
 

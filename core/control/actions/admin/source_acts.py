@@ -21,7 +21,7 @@ from core.team.workspace.people import Person
 from core.team.workspace.sources import Source
 from core.work.delivery import base_waits
 from core.work.issues import issues
-from core.work.repositories import mirrors, remotes, source_inspection
+from core.work.repositories import branch_renames, mirrors, remotes, source_inspection
 from core.work.repositories.command_detection import detect
 
 FOLDER_IS_UNTOUCHED = "Its folder is untouched."
@@ -33,6 +33,7 @@ class Survey:
 
     tracked: frozenset[str] | None
     remote: str
+    has_lost_its_branch: bool = False
 
 
 async def adopt_folder(
@@ -54,6 +55,7 @@ async def adopt_folder(
             source = (await add_source(person, workspace.id, found)).facts
         elif found.branch and not source.branch:  # the plain folder has become a repository
             await source.change(branch=found.branch)
+        await source.change(environment_data=replace(source.environment, part=found.part).dump())
         return (await configure_source(person, source, survey=survey, setup=setup, check=check)).facts
 
 
@@ -69,7 +71,12 @@ async def add_source(
                 raise Refusal(f"{workspace.name} already has the source {source.name}, at {source.path}.")
         await knowledge_jobs.sources_changed(workspace_id)
         source = await Source.add(
-            workspace=workspace_id, name=name, path=str(found.folder), branch=found.branch, cloned=found.is_cloned
+            workspace=workspace_id,
+            name=name,
+            path=str(found.folder),
+            branch=found.branch,
+            cloned=found.is_cloned,
+            environment_data=environments.Environment(part=found.part).dump(),
         )
     return ActResult(source, f"Added the source {source.name}.")
 
@@ -83,7 +90,8 @@ async def take_survey(of: Source | source_inspection.Found, new_branch: str | No
         await source_inspection.require_branch(of.folder, new_branch)
     repository = mirrors.users_repository(of) if isinstance(of, Source) else Repository(of.folder, users_own=True)
     tracked = await repository.names("ls-files", "-z")
-    return Survey(frozenset(tracked), await remotes.usual(of.folder, new_branch or of.branch))
+    is_lost = bool(new_branch) and not await repository.resolve(f"refs/heads/{of.branch}")
+    return Survey(frozenset(tracked), await remotes.usual(of.folder, new_branch or of.branch), is_lost)
 
 
 async def configure_source(
@@ -110,12 +118,12 @@ async def configure_source(
     async with as_person(person, source.workspace, "owner"):
         source = await Source.get(source.id)
         if branch and branch != source.branch:
-            await _require_unused(source)  # their cards name the branch
-        before = source.commands
+            await _retarget(source, branch, is_forced=survey.has_lost_its_branch)
+        before, earlier_environment = source.commands, source.environment
         await preview_acts.set_command(person, source, preview)
         setup = source.setup if setup is None and source.setup_given else setup
         check = source.check if check is None and source.check_given else check
-        detected = detect(source.folder, check=check, tracked=survey.tracked)
+        detected = detect(source.folder, check=check, tracked=survey.tracked, part=source.environment.part)
         if source.check and check is None and not detected.check:
             await _tell_of_lost_check(source)
         changed = source.environment.changed(environment)
@@ -124,7 +132,6 @@ async def configure_source(
             check=detected.check if check is None else check.strip(),
             setup_given=setup is not None,
             check_given=check is not None,
-            branch=branch or source.branch,
             remote=survey.remote,
             environment_data=replace(changed, extra_checks=detected.extras, only_in_ci=detected.not_run).dump(),
         )
@@ -133,11 +140,24 @@ async def configure_source(
         if waiting := await base_waits.waiting_on(source):
             await base_waits.release(source, waiting, "the source's settings have changed.")
             await dispatch.nudge_source(source)
+        if (source.commands, source.environment) != (before, earlier_environment) or branch:
+            await base_waits.withdraw_cards(source, "the source's settings have changed.")
+            await base_waits.try_in_background(source)
         if source.commands != before:
             await _ask_afresh(source)
         if source.commands != before or branch:
             await knowledge_jobs.sources_changed(source.workspace)
     return ActResult(source, f"Saved the settings of {source.name}.")
+
+
+async def _retarget(source: Source, branch: str, *, is_forced: bool) -> None:
+    """Open issues were begun for the old branch, so they go along only when it is gone."""
+    if not is_forced:
+        await _require_unused(source)
+    old = source.branch
+    await source.change(branch=branch)
+    await branch_renames.rename_on_cards(source, old, asks_anew=True)
+    await dispatch.nudge_source(source)
 
 
 async def _tell_of_lost_check(source: Source) -> None:
@@ -152,6 +172,7 @@ async def remove_source(person: Person, source: Source) -> ActResult[None]:
     async with as_person(person, source.workspace, "owner"):
         await _require_unused(source)
         await source.change(removed=True)
+        await base_waits.withdraw_cards(source, "the source has been removed.")
         await knowledge_jobs.sources_changed(source.workspace)
     return ActResult(None, f"Removed {source.name}. {FOLDER_IS_UNTOUCHED}")
 

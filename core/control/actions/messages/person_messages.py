@@ -104,12 +104,15 @@ async def ask_aside(person: Person, thread: Thread, question: str, records: str,
     await send_scout(person, thread, body, attachments)
 
 
-async def send_scout(person: Person, thread: Thread, body: str, attachments: Sequence[Path] = ()) -> None:
+async def send_scout(
+    person: Person, thread: Thread, body: str, attachments: Sequence[Path] = (), *, ask: int | None = None
+) -> None:
+    """`ask` is the one whose answer has sent it."""
     async with as_person(person, thread.workspace, "member") as workspace:
         role = next(role for role in await agents.roster(workspace.id) if role.kind == "scout")
         ceo, label = await agents.ceo(workspace.id), await agents.next_label(role)
         scout = await agents.add_agent(role, ceo, label=label, issue=None, thread=thread.id)
-        await mail.send(scout, "task", body, sender=person, person=person.id, attachments=attachments)
+        await mail.send(scout, "task", body, sender=person, person=person.id, attachments=attachments, ask=ask)
         await _tell_if_held(workspace, scout, thread)
 
 
