@@ -5,14 +5,12 @@ import logging
 import re
 from collections.abc import Awaitable
 from typing import Any, TypeVar
-from urllib.parse import urlsplit
-from urllib.request import getproxies, proxy_bypass
 
 import aiohttp
 import discord
 from discord.http import Route
 
-from core.base.system.network import is_loopback, ssl_context
+from core.base.system.network import proxy_for, ssl_context
 from core.base.system.slow_work import require_no_transaction
 
 T = TypeVar("T")
@@ -46,7 +44,7 @@ class Api:
         self.client = discord.Client(
             intents=discord.Intents(guilds=True, messages=True),
             max_messages=None,
-            proxy=_proxy_for(url),
+            proxy=proxy_for(url),
             connector=aiohttp.TCPConnector(limit=0, ssl=ssl_context() if url.startswith("https:") else True),
         )
         # The constructor takes nothing under 30 seconds, and a wait that long belongs to the outbox.
@@ -109,14 +107,6 @@ def _answered(error: discord.HTTPException) -> Failure:
     # A proxy's own 403 page must not pass for a person who blocked the bot.
     wait = error.response.headers.get("Retry-After", "")
     return Failure(f"HTTP {error.status}", retry_after=float(wait) if wait.isdecimal() else None)
-
-
-def _proxy_for(url: str) -> str | None:
-    address = urlsplit(url)
-    if is_loopback(url) or proxy_bypass(address.hostname or ""):
-        return None
-    proxies = getproxies()
-    return proxies.get(address.scheme) or proxies.get("all")
 
 
 def _hide_tokens(record: logging.LogRecord) -> bool:

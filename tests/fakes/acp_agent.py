@@ -93,6 +93,10 @@ def prompt(params):
         case "silent":
             say(use("read_issues (team MCP Server)", "other", read_issues) or "")
             return {"stopReason": "end_turn"}
+        case "spent":  # as Codex's adapter says it
+            raise Failed(-32603, "Internal error", {"message": "You've hit your usage limit."})
+        case "unavailable":  # as Gemini's program says it
+            raise Failed(503, "The service is currently unavailable.")
         case "signedout":
             raise Failed(-32000, "Authentication required")
         case _:
@@ -123,7 +127,7 @@ def serve(request):
     try:
         send(id=request["id"], result=answer(request["method"], request["params"]))
     except Failed as failed:
-        send(id=request["id"], error=dict(zip(("code", "message"), failed.args, strict=True)))
+        send(id=request["id"], error=dict(zip(("code", "message", "data"), failed.args, strict=False)))
 
 
 print("A banner that is not JSON", flush=True)

@@ -23,12 +23,17 @@ class Hub:
             web.get(f"/api/models/{self._name}", self._revision),
             web.get(f"/api/models/{self._name}/tree/{{revision}}", self._tree),
             web.get(f"/{self._name}/resolve/{COMMIT}/{{name}}", self._file),
+            web.get("/api/models/{other:.*}", self._unknown),
         ]
 
     def _admit(self):
         self.requests += 1
         if self.refuses:
             raise web.HTTPForbidden
+
+    async def _unknown(self, request):
+        self._admit()
+        raise web.HTTPNotFound(headers={"X-Error-Code": "RepoNotFound"})
 
     async def _revision(self, request):
         self._admit()

@@ -1,5 +1,6 @@
 """Chat completions, refusing what OpenAI refuses: above all, tool calls and results that do not pair up."""
 
+import itertools
 import json
 import re
 
@@ -33,6 +34,7 @@ def read(body):
             unanswered[call["id"]] = _short(call["function"]["name"])
             entries.append(Entry("call", call["function"]["arguments"], unanswered[call["id"]]))
     _require_answers(unanswered)
+    _require_what_the_model_does(body)
     return Request("\n".join(system), entries, tools, body, list(_images(body)))
 
 
@@ -89,3 +91,13 @@ def _require_answers(unanswered):
 
 def _text(content):
     return "".join(part.get("text", "") for part in content) if isinstance(content, list) else content or ""
+
+
+def _require_what_the_model_does(body):
+    model, messages = body["model"].lower(), body["messages"]
+    if "qwen3.5" in model and any(message["role"] == "system" for message in messages[1:]):
+        raise Failure(400, "System message must be at the beginning.")
+    if "gemini-3" in model:
+        for message in itertools.takewhile(lambda each: each["role"] != "user", reversed(messages)):
+            if message.get("tool_calls") and "extra_content" not in message["tool_calls"][0]:
+                raise Failure(400, "Function call is missing a thought_signature in functionCall parts.")

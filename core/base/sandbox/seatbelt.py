@@ -21,12 +21,19 @@ _BASE = """(version 1)
 (allow signal process-info* (target same-sandbox))
 (allow sysctl-read)
 (deny sysctl-read (sysctl-name-prefix "kern.procargs"))
+(allow sysctl-write (sysctl-name "kern.grade_cputype") (sysctl-name "kern.tcsm_enable"))
+(allow iokit-open (iokit-registry-entry-class "RootDomainUserClient"))
+(allow mach-lookup (global-name "com.apple.PowerManagement.control"))
+(allow file-read* file-write* file-ioctl (require-all (regex #"^/dev/ttys[0-9]+") (extension "com.apple.sandbox.pty")))
 (allow mach-lookup (global-name "com.apple.system.opendirectoryd.libinfo") (global-name "com.apple.trustd.agent")
   (global-name "com.apple.system.opendirectoryd.membership") (global-name "com.apple.system.logger")
   (global-name "com.apple.bsd.dirhelper") (global-name "com.apple.system.notification_center"))
 (allow file-read* (literal "/") (literal "/dev/random") (literal "/dev/urandom"))
 (allow file-read* file-write* file-ioctl (literal "/dev/null") (literal "/dev/zero") (literal "/dev/ptmx")
   (literal "/dev/stdin") (literal "/dev/stdout") (literal "/dev/stderr") (subpath "/dev/fd"))"""
+"""Java and V8 ask about the processor by those two writes. Only a terminal made inside has that extension."""
+_JAVA_ON_IPV4 = "_JAVA_OPTIONS=-Djava.net.preferIPv4Stack=true"
+"""Java reaches the loopback as ::ffff:127.0.0.1, which no rule can name."""
 _WHOLE_NETWORK = """(allow network* system-socket)
 (allow mach-lookup (global-name "com.apple.SystemConfiguration.configd") (global-name "com.apple.dnssd.service"))"""
 
@@ -44,6 +51,8 @@ class Seatbelt(Sandbox):
         profile += [_WHOLE_NETWORK] if network else _loopback(bridge)
         # xcrun's usual cache is shared with programs outside, which would run whatever a command wrote into it.
         variables = [f"TMPDIR={temporary}", f"xcrun_db={temporary / 'xcrun_db'}"]
+        if not network:
+            variables.append(_JAVA_ON_IPV4)
         return [self._program, "-p", "\n".join(profile), "/usr/bin/env", *variables]
 
     def given_as_seen(self, scratch: Path) -> Path:

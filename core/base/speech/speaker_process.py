@@ -7,7 +7,7 @@ from typing import Any
 
 from core.base.speech import audio
 from core.base.system.helper_process import Report, serve
-from core.base.system.network import ssl_context
+from core.base.system.network import proxy_for, ssl_context
 from core.base.system.refusal import Refusal
 
 
@@ -30,7 +30,8 @@ async def _fetch(to: Path, url: str, text: str, voice: str) -> None:
     address = re.sub(r"^wss://[^/]+", lambda _: "ws" + url.removeprefix("http"), constants.WSS_URL)
     vars(communicate).update(WSS_URL=address, _SSL_CTX=ssl_context())
     try:
-        await communicate.Communicate(text, voice, receive_timeout=20).save(str(to))
+        # For a websocket, aiohttp would look only at wss_proxy.
+        await communicate.Communicate(text, voice, proxy=proxy_for(url), receive_timeout=20).save(str(to))
     except exceptions.NoAudioReceived:
         raise Refusal(f"The online service gave no sound: it may have no voice called {voice}.") from None
     except aiohttp.ClientResponseError as error:

@@ -49,10 +49,15 @@ def _download(
     name: str, setting: str, needed: Sequence[str], optional: Sequence[str], progress: Progress | None
 ) -> Path:
     from huggingface_hub import snapshot_download
+    from huggingface_hub.errors import RepositoryNotFoundError
 
     try:
         return Path(snapshot_download(name, allow_patterns=[*needed, *optional], tqdm_class=_bar(progress)))
     except Exception as error:  # the hub's client raises its own errors, its HTTP library's and the system's
+        if isinstance(error, RepositoryNotFoundError):  # which a gated model raises too
+            raise Refusal(
+                f"The hub has no model {name} that is open to you: check {setting}, or set HF_TOKEN."
+            ) from error
         raise Refusal(
             f"The model {name} could not be downloaded ({_cause(error)}). "
             f"Try again later, or set {setting} to a folder that holds it."

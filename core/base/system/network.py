@@ -23,6 +23,17 @@ def is_loopback(url: str) -> bool:
     return address.is_loopback or address.is_unspecified
 
 
+def proxy_for(url: str) -> str | None:
+    """The user's, for a library that does not look for it by itself."""
+    from urllib.request import getproxies, proxy_bypass  # slow to import
+
+    address = urlsplit(url)
+    if is_loopback(url) or proxy_bypass(address.hostname or ""):
+        return None
+    proxies = getproxies()
+    return proxies.get(address.scheme) or proxies.get("all")
+
+
 def is_on_the_internet(url: str) -> bool:
     """As opposed to this machine, a private network or a tailnet. It looks the name up, so call it in a thread."""
     try:

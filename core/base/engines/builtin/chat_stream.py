@@ -3,9 +3,15 @@
 import json
 from collections.abc import AsyncIterator
 from dataclasses import dataclass
+from typing import Any
 
+from openai.types.chat import ChatCompletionMessageParam
 from openai.types.chat.chat_completion_chunk import ChatCompletionChunk, ChoiceDeltaToolCall
+from pydantic_ai.messages import ModelResponse
 from pydantic_ai.models.openai import OpenAIChatModel, OpenAIStreamedResponse
+
+_UNSIGNED = {"google": {"thought_signature": "skip_thought_signature_validator"}}
+"""What Google documents for a call that another model made."""
 
 
 @dataclass
@@ -57,3 +63,14 @@ class ChatModel(OpenAIChatModel):
     @property
     def streamed_response_cls(self) -> type[OpenAIStreamedResponse]:
         return _Stream
+
+
+class GeminiModel(ChatModel):
+    """It refuses to go on from a call that has no signature, as when it takes over from another model in mid-turn."""
+
+    def _map_model_response(self, message: ModelResponse) -> ChatCompletionMessageParam | None:
+        mapped = super()._map_model_response(message)
+        fields: dict[str, Any] = dict(mapped or {})
+        if calls := fields.get("tool_calls"):
+            calls[0].setdefault("extra_content", _UNSIGNED)
+        return mapped

@@ -32,7 +32,7 @@ from core.base.system.imports import lasting_imports, load_in_turn
 _WIRES = {"anthropic": "anthropic_api", "openai": "openai_api"}
 _WINDOW_IS_FULL = re.compile(
     r"context.(length|window|size)|prompt is too long|too many tokens|exceeds the maximum number of tokens"
-    r"|maximum model length|request.too.large",
+    r"|maximum model length|request.too.large|>= ?n_ctx",
     re.IGNORECASE,
 )
 _NEVER_FITS = re.compile(r"request too large", re.IGNORECASE)
@@ -74,6 +74,7 @@ class Streamer:
         """A request that is refused for its form has cost nothing, and is made again as the server wants it."""
         account = replace(brief.account, model=brief.model)
         line = self._lines.get(account) or await self._connect_in_a_thread(account)
+        refused_effort_before = line.refuses_effort
         while True:
             try:
                 async with aclosing(_request(line, brief, history)) as items:
@@ -86,6 +87,7 @@ class Streamer:
                 elif brief.effort and not line.refuses_effort and _NO_EFFORT.search(str(rejected)):
                     line.refuses_effort = True
                 else:
+                    line.refuses_effort = refused_effort_before  # so the effort was not the cause
                     raise
 
     async def _connect_in_a_thread(self, account: Account, wire_name: str = "") -> _Line:

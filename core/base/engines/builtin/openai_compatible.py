@@ -8,7 +8,7 @@ from pydantic_ai.providers.openai import OpenAIProvider
 from pydantic_ai.settings import ModelSettings
 
 from core.base.engines.builtin import gemini_schemas
-from core.base.engines.builtin.chat_stream import ChatModel
+from core.base.engines.builtin.chat_stream import ChatModel, GeminiModel
 from core.base.engines.common.protocol import Account, Brief
 from core.base.engines.providers.known_providers import provider_of
 
@@ -25,11 +25,14 @@ def client_for(account: Account, http: httpx2.AsyncClient) -> openai.AsyncOpenAI
 def connect(account: Account, http: httpx2.AsyncClient) -> Model:
     client = client_for(account, http)
     if provider_of(account) != "openrouter":
-        counting = OpenAIModelProfile(
+        profile = OpenAIModelProfile(
+            # Qwen's chat template refuses a second system message, and others drop it.
+            openai_chat_supports_multiple_system_messages=False,
             openai_chat_streaming_repeats_usage_totals=True,
             openai_chat_completion_tokens_omit_reasoning=_is_gemini(account.model),
         )
-        return ChatModel(account.model, provider=OpenAIProvider(openai_client=client), profile=counting)
+        kind = GeminiModel if _is_gemini(account.model) else ChatModel
+        return kind(account.model, provider=OpenAIProvider(openai_client=client), profile=profile)
     from pydantic_ai.models.openrouter import OpenRouterModel, OpenRouterModelSettings
     from pydantic_ai.providers.openrouter import OpenRouterProvider
 

@@ -1,7 +1,9 @@
 """Turns what an outside engine says of a failure into one plain sentence."""
 
+import json
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 
 from core.base.engines.common import limit_resets
 from core.base.engines.common.protocol import BadLogin, EngineFailure, Rejected, UsageLimit
@@ -12,6 +14,7 @@ _SIGNED_OUT = re.compile(
     re.IGNORECASE,
 )
 _LIMITED = re.compile(r"usage limit|rate limit|hit your .*limit|limit reached|too many requests", re.IGNORECASE)
+_NOT_IN_THE_PLAN = re.compile(r"model is not supported when using", re.IGNORECASE)
 _UNREACHABLE = re.compile(r"connect|timed out|timeout|network|ENOTFOUND|EAI_AGAIN|overloaded", re.IGNORECASE)
 
 
@@ -25,7 +28,11 @@ class Complaints:
         ]
 
     def of_request(self, text: str, status: int | None = None) -> EngineFailure:
-        title, detail = self._title, self._plain(text)
+        title, detail = self._title, self._plain(_message_in(text))
+        if not status and "invalid_request_error" in text:  # Codex passes such a body on, and not its status
+            status = 400
+        if _NOT_IN_THE_PLAN.search(text):
+            return EngineFailure(f"{title} could not answer ({detail}). /model chooses another.", passing=False)
         if status == 401 or _SIGNED_OUT.search(text):
             return BadLogin(f"{title} is not signed in, or its key was refused.")
         if status == 402 or limit_resets.is_usage_limit(text):
@@ -51,3 +58,11 @@ class Complaints:
         text = re.sub(r"(?<=://)[^/\s]*@", "", " ".join(text[:10_000].split()))
         text = re.sub(r"^(API Error|Internal error): ", "", text)
         return text.partition(". ")[0][:200].rstrip(".") or "it gave no reason"
+
+
+def _message_in(text: str) -> str:
+    """Of a server's JSON, where that is all that the program says."""
+    with suppress(ValueError, LookupError, TypeError, RecursionError):
+        body = json.loads(text)
+        return str(body["detail"] if "detail" in body else body["error"]["message"])
+    return text

@@ -53,7 +53,7 @@ class Connection:
         async with self._client(START_SECONDS) as client:
             page = await client.list_tools()
             while True:
-                found += [ToolSpec(each.name, each.description or "", each.input_schema) for each in page.tools]
+                found += [_spec_of(each.name, each.description, each.input_schema) for each in page.tools]
                 if not page.next_cursor or len(found) > MOST_TOOLS:
                     break
                 page = await client.list_tools(cursor=page.next_cursor)
@@ -130,3 +130,8 @@ class Connection:
         ):
             text = text.replace(secret, "[hidden]")
         return one_line(text, 300).rstrip(".") or type(error).__name__
+
+
+def _spec_of(name: str, description: str | None, schema: dict[str, Any]) -> ToolSpec:
+    """MCP lets a tool name no properties, and LM Studio and OpenAI then refuse the whole request."""
+    return ToolSpec(name, description or "", schema | {"properties": schema.get("properties") or {}})

@@ -145,7 +145,7 @@ class AcpAgent:
         if not self.session:
             self.session = (opened := await self.peer.ask("session/new", **where))["sessionId"]
             return opened
-        can_resume = "resume" in (self._can.get("sessionCapabilities") or {})
+        can_resume = (self._can.get("sessionCapabilities") or {}).get("resume") is not None
         if not (can_resume or self._can.get("loadSession")):
             raise Vanished
         try:
@@ -216,6 +216,15 @@ class AcpAgent:
     def _failure(self, error: Exited | RequestError) -> EngineFailure:
         if isinstance(error, Exited):
             return self.complaints.of_exit(str(error), started=True)
-        details = error.data.get("details") if isinstance(error.data, dict) else error.data
+        details = error.data
+        if isinstance(details, dict):
+            details = details.get("details") or details.get("message")
         text = f"{error}: {details}" if details else str(error)
-        return self.complaints.of_request(text, 401 if error.code == _SIGN_IN_FIRST else None)
+        return self.complaints.of_request(text, _status_of(error.code))
+
+
+def _status_of(code: int) -> int | None:
+    """Gemini's program gives its server's HTTP status as the code, and 500 for whatever has none."""
+    if code == _SIGN_IN_FIRST:
+        return 401
+    return code if 400 <= code < 600 and code != 500 else None

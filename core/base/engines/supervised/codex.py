@@ -33,6 +33,7 @@ _CANNOT_RESUME = re.compile(r"no rollout|not found|archived|invalid (thread|sess
 _INCOMPLETE: dict[str, Cut] = {"reason: max_output_tokens": "length", "reason: content_filter": "refusal"}
 _STATUSES = {
     "badRequest": 400,
+    "contextWindowExceeded": 400,
     "unauthorized": 401,
     "usageLimitExceeded": 402,
     "rateLimitExceeded": 429,

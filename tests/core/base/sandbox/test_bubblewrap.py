@@ -191,6 +191,14 @@ udp6       0      0  ::1.53                 *.*"""
     assert rules == [("allow", "*"), ("deny", "53"), ("deny", "5432"), ("allow", "4242")]
 
 
+def test_under_seatbelt_java_reaches_the_loopback_and_only_a_commands_own_terminals_open(state, views):
+    (scratch := state / "scratch").mkdir()
+    words = Seatbelt("sandbox-exec", state).prefix(views, scratch, network=False, bridge=SocketBridge(4242))
+    [terminals] = re.findall(r".*/dev/ttys.*", words[2])
+    assert "require-all" in terminals and "com.apple.sandbox.pty" in terminals
+    assert "preferIPv4Stack=true" in words[-1] and words[2].count("(") == words[2].count(")")
+
+
 async def test_on_macos_a_sandbox_in_which_git_does_not_run_is_not_relied_on(state, tmp_path, monkeypatch):
     monkeypatch.setattr(sys, "platform", "darwin")
     lead_path_with(monkeypatch, put(tmp_path / "tools/git", '#!/bin/sh\n[ -n "$IS_OUTSIDE" ]').parent)

@@ -29,6 +29,16 @@ async def test_the_online_service_gets_text_as_text_and_its_faults_are_named(spe
     assert [path.name for path in tmp_path.iterdir()] == ["a.ogg"]
 
 
+async def test_the_online_service_is_reached_through_the_users_proxy(speech_service, tmp_path, monkeypatch):
+    monkeypatch.setenv("http_proxy", speech_service.url)
+    monkeypatch.setenv("https_proxy", speech_service.url)
+    monkeypatch.setenv("no_proxy", "")
+    speech_service.status = 503
+    async with Speaker(Settings(home=tmp_path, speech_url="http://speech.invalid")) as speaker:
+        with pytest.raises(Refusal, match="answered 503"):
+            await speaker.speak("Hello.", Voice(True), tmp_path / "a.ogg")
+
+
 @pytest.mark.heavy
 async def test_the_systems_voice_speaks_and_names_a_voice_that_it_lacks(tmp_path):
     async with Speaker(Settings(home=tmp_path)) as speaker:

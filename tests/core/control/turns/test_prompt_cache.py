@@ -67,8 +67,14 @@ async def test_two_builders_differ_only_after_the_repositorys_guidance(crew, off
     await crew.ask("question", "builder-1")
     await crew.ask("question", "builder-2")
     one, other = (request.body for request in crew.requests("builder") if len(request.entries) == 1)
-    shared, own = one.get("system", one["messages"][:2])[-2:]
-    assert one["tools"] == other["tools"] and shared in other.get("system", other["messages"])
+    if engine == "builtin":  # one message, of which a server caches the common beginning
+        texts = [body["messages"][0]["content"] for body in (one, other)]
+        shared, own = texts[0][: (end := texts[0].index("You are builder-"))], texts[0][end:]
+        assert texts[1].startswith(shared)
+    else:
+        shared, own = one["system"][-2:]
+        assert shared in other["system"]
+    assert one["tools"] == other["tools"]
     assert "Always use tabs." in json.dumps(shared) and "You are builder-" in json.dumps(own)
     assert engine == "builtin" or "cache_control" in shared
 

@@ -9,7 +9,7 @@ from pydantic_ai.messages import ModelResponse, TextPart
 from core.base.engines.builtin import gemini_schemas, stray_thoughts
 from core.base.engines.builtin.bad_tool_calls import Corrections
 from core.base.engines.common.error_text import Complaints
-from core.base.engines.common.protocol import Account, BadLogin, Brief, ToolSpec, Usage, UsageLimit
+from core.base.engines.common.protocol import Account, BadLogin, Brief, Rejected, ToolSpec, Usage, UsageLimit
 from core.base.engines.providers import claude_program, model_server, price_list
 from core.team.limits import account_outages, failure_retries
 from core.team.limits.usage import ModelCall
@@ -118,6 +118,7 @@ async def test_retry_after_is_waited_for_quietly(crew):
     [
         fails(429, "Request too large for gpt-4o on tokens per min (TPM): Limit 30000, Requested 41000."),
         fails(400, "The input token count (134123) exceeds the maximum number of tokens allowed (131072)."),
+        fails(400, "Cannot truncate prompt with n_keep (15028) >= n_ctx (7424)"),
     ],
 )
 async def test_a_request_that_can_never_pass_is_shortened(crew, refusal):
@@ -188,6 +189,53 @@ async def test_a_request_is_made_as_the_server_wants_it_and_only_the_first_is_re
     await talk(crew, "One", "Two")
     assert len(crew.model.requests) == 3
     assert crew.model.requests[-1].body.get("reasoning") == ({"effort": "high"} if "responses" in refusal else None)
+
+
+async def test_effort_is_kept_after_a_refusal_that_only_mentions_reasoning(crew, office):
+    crew.cast.ceo = in_order(*[fails(400, "An item of type 'reasoning' has no following item")] * 2, "Well")
+    await use(crew, office, "", "scripted", "high")
+    await crew.start()
+    await talk(crew, "no following item", "Well")
+    assert crew.model.requests[-1].body["reasoning_effort"] == "high"
+
+
+async def test_a_chat_template_that_takes_one_system_message_gets_all_instructions_in_it(crew):
+    providers.as_vllm(crew.model, 100_000)
+    await crew.start(model="Qwen/Qwen3.5-27B")
+    await talk(crew, "Heard")
+    assert not crew.model.refused
+
+
+async def test_gemini_gets_its_signatures_back_and_goes_on_from_a_call_that_has_none(crew):
+    signed, signature = call("a", "read_issues", "{}"), {"google": {"thought_signature": "own"}}
+    signed["tool_calls"][0]["extra_content"] = signature
+    crew.cast.ceo = in_order(Call("read_issues", {}), stream(signed), "Done.")
+    await crew.start(model="gemini-3-pro")
+    await talk(crew, "Done.")
+    calls = [each for message in crew.model.requests[-1].body["messages"] for each in message.get("tool_calls", [])]
+    assert not crew.model.refused and calls[-1]["extra_content"] == signature
+
+
+def test_gemini_keeps_properties_beside_alternatives_and_gets_nothing_empty():
+    kind, free = {"$ref": "#/definitions/Kind"}, {"type": "object"}
+    schema = {"type": "object", "properties": {"kind": kind, "free": free}, "anyOf": [{"required": ["kind"]}]}
+    schema["definitions"] = {"Kind": {"enum": ["", "bug", None]}}
+    assert gemini_schemas.function_of(ToolSpec("t", "", schema))["parameters"]["properties"] == {
+        "kind": {"type": "string", "enum": ["bug"]},
+        "free": {"type": "string", "description": "A JSON object."},
+    }
+
+
+def test_a_body_that_codex_passes_on_is_shown_in_words_and_classed():
+    def failure(body):
+        return Complaints("Codex", {}).of_request(json.dumps(body))
+
+    invalid = failure({"error": {"type": "invalid_request_error", "message": "The content is not valid."}})
+    assert isinstance(invalid, Rejected) and str(invalid) == "Codex could not answer (The content is not valid)."
+    words = "The 'gpt-5.3' model is not supported when using Codex with a ChatGPT account"
+    for body in ({"detail": words}, {"error": {"type": "invalid_request_error", "message": words}}):
+        retired = failure(body)
+        assert not isinstance(retired, Rejected) and str(retired).endswith(f"({words}). /model chooses another.")
 
 
 async def test_openrouter_is_told_a_limit_on_the_answer(crew, office):

@@ -18,6 +18,7 @@ from core.team.limits.usage import ModelCall
 from core.team.messages import asks
 from core.team.permissions import rules
 from core.team.turns.leases import Turn
+from tests.core.control.turns.test_provider_faults import waits
 from tests.paths import FAKES
 from tests.waiting import eventually
 
@@ -180,6 +181,18 @@ async def test_being_signed_out_is_a_card(crew, folder):
     await crew.start()
     await crew.say("do:signedout")
     await crew.ask("login", "not signed in")
+
+
+async def test_a_usage_limit_in_an_errors_data_parks_the_account(crew, folder):
+    await crew.start()
+    await crew.say("do:spent")
+    await crew.heard("has reached a usage limit")
+
+
+async def test_an_http_status_as_an_errors_code_is_waited_out(crew, folder):
+    await crew.start()
+    await crew.say("do:unavailable")
+    await waits(crew, "ceo")
 
 
 def test_each_preset_starts_its_program_as_its_makers_say(crew, tmp_path, monkeypatch):
