@@ -5,6 +5,7 @@ import re
 USUAL = "Try again, and if it happens again, run `pocketcrew doctor`."
 _BY_WORDS = {
     r"No space left|Disk quota exceeded": "Free some disk space, and try again.",
+    r"\[(remote )?rejected\]": "The remote refused the push: mend what it names, and try again.",
     r"dubious ownership": "The repository belongs to another user: run pocketcrew as that user.",
     r"\.lock'?: File exists|Another git process": (
         "Let the other git command finish, or remove the lock file that it left, and try again."

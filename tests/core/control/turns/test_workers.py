@@ -104,9 +104,10 @@ async def test_a_change_is_built_on_one_worker_reviewed_on_another_and_merged_as
     crew, add_worker, monkeypatch, engine
 ):
     crew.repository.write({".env": "KEY=1\n"})
+    crew.repository.git("tag", "-a", "v1.2", "-m", "A release")
     await source_acts.configure_source(crew.owner, crew.source, setup="echo made > made.txt", files=[".env"])
     await put_on(crew, engine, *["builder"] * (engine != "builtin"), monkeypatch=monkeypatch)
-    crew.cast.builder = in_order(runs("pwd; cat .env made.txt; echo alpha > alpha.txt"), submit())
+    crew.cast.builder = in_order(runs("pwd; cat .env made.txt; git describe; echo alpha > alpha.txt"), submit())
     verdict = Call("submit_review", {"verdict": "approve"})
     crew.cast.reviewer = in_order(
         lambda request: read(request, re.search(r"(/\S+) \(your", request.system)[1] + "/alpha.txt"), verdict
@@ -116,7 +117,7 @@ async def test_a_change_is_built_on_one_worker_reviewed_on_another_and_merged_as
     await place(crew, builder="gpu", reviewer="small")
     await crew.answer(await crew.to_card("alpha"), "merge")
     issue = await crew.issue(status="done", step="")
-    assert f"{big.home}/issues/" in crew.results("builder")[0] and "KEY=1\nmade" in crew.results("builder")[0]
+    assert f"{big.home}/issues/" in crew.results("builder")[0] and "KEY=1\nmade\nv1.2" in crew.results("builder")[0]
     assert str(small.home) in crew.requests("reviewer")[0].system and "alpha" in crew.results("reviewer")[0]
     assert crew.repository.git("show", "--format=%an", "--name-only").split("\n") == ["Ann Example", "", "alpha.txt"]
     assert (await crew.agent("ceo")).worker is None and "unmerged" not in await record.as_text(issue)
