@@ -51,7 +51,8 @@ async def test_a_change_lands_beside_the_users_other_edits_and_leaves_nothing_el
     assert contents(folder) == before | {"alpha.txt": b"alpha\n"}
     history = (await source_reports.standing(crew.settings.home, crew.source)).history
     assert [(each.subject, each.issue) for each in history] == [("Add alpha", 1), *[(plain_folders.AS_FOUND, None)] * 2]
-    assert "+alpha" in (await source_reports.patch(crew.settings.home, crew.source, history[0].id))[1]
+    _, pieces = await source_reports.patch(crew.settings.home, crew.source, history[0].id)
+    assert "+alpha" in "".join([piece async for piece in pieces])
     assert ".env" not in await mirrors.mirror_of(crew.settings.home, crew.source).run("ls-tree", mirrors.TARGET)
 
 
