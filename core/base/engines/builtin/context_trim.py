@@ -51,7 +51,8 @@ async def fit(brief: Brief, history: list[ModelMessage]) -> bool:
 def drop_old_results(history: list[ModelMessage]) -> bool:
     """The long ones, between two turns. Returns whether there were any.
 
-    The model's thinking goes with them, since Anthropic refuses it once what came before it has changed.
+    Claude's thinking goes with them, since Anthropic refuses it once what came before it has changed. Any other
+    model's stays: OpenAI and DeepSeek refuse a call that has lost its reasoning.
     """
     responses = [each for each in history if isinstance(each, ModelResponse)]
     if not responses or responses[-1].tool_calls:
@@ -61,7 +62,8 @@ def drop_old_results(history: list[ModelMessage]) -> bool:
     for part in long:
         part.content = old_results.stub_of(str(part.content))
     for response in responses if long else ():
-        response.parts = [part for part in response.parts if not isinstance(part, ThinkingPart)]
+        if response.provider_name == "anthropic" or "claude" in (response.model_name or ""):
+            response.parts = [part for part in response.parts if not isinstance(part, ThinkingPart)]
     return bool(long)
 
 

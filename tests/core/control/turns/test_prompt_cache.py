@@ -3,7 +3,9 @@
 import json
 
 import pytest
+from pydantic_ai.messages import ModelRequest, ModelResponse, TextPart, ThinkingPart, ToolReturnPart
 
+from core.base.engines.builtin import context_trim
 from core.base.store.database import fetch
 from core.control.tools import tool_registry, tool_subjects
 from core.team.agents import agents
@@ -99,5 +101,13 @@ async def test_the_ceo_forgets_long_results_only_once_the_cache_is_cold(crew, en
     assert "last line" in warm.texts("result")[0]
     long, short = cold.texts("result")
     assert "first line" in long and "last line" not in long and short == "There are no issues."
-    assert cold.texts("assistant") == ["One.", "Two."] and "Pondering" not in json.dumps(cold.body)
+    assert cold.texts("assistant") == ["One.", "Two."]
+    assert ("Pondering" in json.dumps(cold.body)) == (engine == "builtin")  # only Claude's thinking has to go
     assert later.texts("result") == cold.texts("result")
+
+
+@pytest.mark.parametrize(("model", "is_kept"), [("anthropic/claude-opus", False), ("gpt-6", True), ("deepseek", True)])
+def test_thinking_stays_with_old_calls_where_its_provider_wants_it_back(model, is_kept):
+    answer = ModelResponse([ThinkingPart("Pondering."), TextPart("One.")], model_name=model)
+    assert context_trim.drop_old_results([ModelRequest([ToolReturnPart("read_file", "x" * 2000)]), answer])
+    assert bool(answer.thinking) == is_kept
