@@ -19,7 +19,8 @@ async def disband(issue: Issue, why: str) -> None:
 async def tell_manager(issue: Issue, news: str, *, must_read: bool = False) -> None:
     """It wakes only if something waits for it. Otherwise it reads of this in its next turn, and so does the CEO."""
     manager = await Agent.get((await Issue.get(issue.id)).manager)
-    wakes = must_read or bool(issue.parent and await _has_work_for(manager, issue.parent))
+    has_work = bool(issue.parent and await _has_work_for(manager, issue.parent))
+    wakes = must_read or has_work or await _is_awaited_outside(issue)
     await mail.send(manager, "done", news, thread=issue.thread, wakes=wakes)
     if manager.superior and not (wakes or issue.parent):
         await mail.send(await agents.ceo(issue.workspace), "done", news, thread=issue.thread, wakes=False)
@@ -65,6 +66,12 @@ async def _ask_if_that_is_all(epic: Issue) -> None:
 async def _has_work_for(manager: Agent, epic_id: int) -> bool:
     parts = await links.parts_of(await Issue.get(epic_id))
     return any(not part.is_closed and part.assignee in (None, manager.id) for part in parts)
+
+
+async def _is_awaited_outside(issue: Issue) -> bool:
+    """Another organisation sees no card, and hears only what the CEO writes to it."""
+    read = await mail.handled_in(issue.turn) if issue.turn and not issue.parent else []
+    return any(each.kind == "outside" for each in read)
 
 
 async def _unblock(issue: Issue, blocker: Issue) -> None:

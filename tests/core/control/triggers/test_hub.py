@@ -12,13 +12,14 @@ from core.base.store.database import fetch
 from core.base.system import network
 from core.base.system.refusal import Refusal
 from core.control.actions.messages import hub_mail_acts
+from core.control.steps import merge_finish
 from core.control.triggers import hub_inbox
 from core.control.triggers.hub_poll import collect, run_errands
 from core.control.turns import system_prompt
 from core.team.messages import hub_contacts
 from core.team.messages.hub_contacts import OutsideMail
 from core.team.workspace import attachment_files
-from core.team.workspace.workspaces import Workspace
+from core.team.workspace.workspaces import Workspace, changing
 from tests.hubs import Caller
 
 ACME = "acme.bob.123456"
@@ -95,6 +96,18 @@ async def test_work_that_outside_mail_begins_gets_a_card_where_the_owners_would_
     await a_round(crew)
     assert "not begun and steered by approvers" in (await crew.ask("merge", "Add beta")).card_data
     assert not (crew.repository.path / "beta.txt").exists()
+
+
+async def test_the_ceo_is_woken_by_the_merge_of_what_another_organisation_waits_for(acme, crew, office):
+    await office.command("/hub allow acme")
+    await office.use("ceo", "create_issue", title="Our own", description="alpha")
+    await acme.call("send", to=acme.us, body="please add beta")
+    await a_round(crew)
+    await office.use("ceo", "create_issue", title="Theirs", description="beta")
+    async with changing(crew.workspace):
+        for number in (1, 2):
+            await merge_finish.finish(await office.issue(number), crew.source, "a" * 40)
+    assert [each.body.partition(" is done")[0] for each in await office.waiting("ceo")] == ["#2 Theirs"]
 
 
 async def test_only_chosen_agents_write_out_and_only_they_are_told_of_it(acme, at_hub, crew, office, web):
