@@ -1,6 +1,7 @@
 """A person's answer on a merge card, which ends the wait at the step "approval" or "published"."""
 
 from core.base.system.refusal import Refusal
+from core.base.system.text_lists import some_of
 from core.control.actions.delivery import merge_all
 from core.control.actions.lifecycle import rework
 from core.team.messages import asks
@@ -16,6 +17,8 @@ from core.work.issues.issues import Issue
 
 PUSH = "push"
 LEAST: Rank = "approver"
+MOST_NUMBERS = 5
+"""A card has little room for its outcome, and each of the others shows its own."""
 
 
 async def decided(ask: Ask, person: Person) -> None:
@@ -82,4 +85,4 @@ async def _tell_of_a_pause(ask: Ask, approved: list[Issue]) -> None:
 
 
 def _numbers(issues: list[Issue]) -> str:
-    return ", ".join(f"#{issue.number}" for issue in issues)
+    return some_of([f"#{issue.number}" for issue in issues], MOST_NUMBERS)

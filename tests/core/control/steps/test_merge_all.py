@@ -60,6 +60,16 @@ async def test_it_names_the_proven_and_leaves_out_whatever_wants_a_look_or_came_
     await crew.heard("#1, #7 land when you resume")
 
 
+async def test_what_was_left_out_of_many_is_still_on_the_card_after_the_merge(crew):
+    held, *_, last = [await card_for(crew, f"Add {number}") for number in range(24)]
+    async with changing(crew.workspace):
+        await asks.withdraw([held], "there is new work.")
+    decided = await crew.answer(last, "all")
+    async with changing(crew.workspace):
+        await asks.add_outcome(decided, "Merged.")
+    assert decided.outcome.endswith("Left out, as changed since: #1\nMerged.")
+
+
 async def test_a_change_that_has_moved_on_is_left_out_even_with_a_new_card(crew):
     renewed, held, merged, _, last = [await card_for(crew, f"Add {letter}") for letter in "abcde"]
     await crew.answer(merged, "merge")
