@@ -3,6 +3,7 @@
 from dataclasses import replace
 from typing import Annotated, Any, Literal
 
+from core.base.engines.common.protocol import REPLY_NOT_SENT
 from core.base.system.refusal import Refusal
 from core.base.system.text_length import clip
 from core.control.actions.issues import issue_create, issue_edit, issue_notes, issue_plans
@@ -14,7 +15,7 @@ from core.control.tools.arguments import LOOSELY, Number, Numbers, OptionalNumbe
 from core.control.tools.attachment_tools import keep_copies
 from core.control.tools.tool import ToolUse
 from core.team.workspace.threads import Thread
-from core.work.issues import duplicates, issues, record, similar
+from core.work.issues import duplicates, issues, links, record, similar
 from core.work.issues.fields import Priority, Status
 from core.work.issues.issues import Issue
 
@@ -56,14 +57,19 @@ async def create_issue(
         issue = filed.facts.issue
         unchanged = "" if filed.facts.is_new else "It is unchanged."
         result = await use.keep(" ".join(filter(None, [filed.sentence, unchanged, _what_next(issue)])))
-    if not filed.facts.is_new:
-        return result
-    near = await duplicates.neighbours(settings, issue)
+    near = await duplicates.neighbours(settings, issue) if filed.facts.is_new else []
     others = [each for each in near if each.id != issue.parent and each.turn != issue.turn]
     nearness = issue_create.near_in_words(others) if others else ""
-    if reply and reply.strip() and not issue.epic:
-        use.last_words = f"{reply.strip()}\n\n{nearness}".strip()
-    return f"{result}\n{nearness} Cancel it if it is the same." if others else result
+    if others:
+        result += f"\n{nearness} Cancel it if it is the same."
+    if not reply or not reply.strip():
+        return result
+    if issue.epic or not filed.facts.is_new:
+        return f"{result}\n\n{REPLY_NOT_SENT}"
+    if any(epic.plan == "wanted" for epic in await links.epics_above(issue)):
+        return f"{result}\nOnce all its parts are filed, call propose_plan.\n\n{REPLY_NOT_SENT}"
+    use.last_words = f"{reply.strip()}\n\n{nearness}".strip()
+    return result
 
 
 async def update_issue(

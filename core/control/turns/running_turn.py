@@ -88,7 +88,8 @@ class RunningTurn:
         self._shown |= {each.id for each in unread}
         self._shown_since_request |= {each.id for each in unread}
         opening, self.opening = await self._localised(self.opening), ""
-        text = "\n\n".join(filter(None, [opening, prompt.text]))
+        not_sent = self.response.take_reply_back()  # the result of an engine's own tool could not say so
+        text = "\n\n".join(filter(None, [opening, not_sent, prompt.text]))
         self.estimator.note_read(text)
         return replace(prompt, text=text)
 
@@ -115,7 +116,7 @@ class RunningTurn:
         has_failed = result.failed or shell_tools.has_failed(call, result)
         await call_log.end(self.lease, logged, result.text, failed=has_failed)
         self._repeats.note(Tried(f"{call.name} {call.arguments}", has_failed))
-        return self.response.note(result, has_failed=has_failed)
+        return self.response.note(call.name, result, has_failed=has_failed)
 
     async def last_words(self) -> str | None:
         """One who has handed in its work goes on if it has mail to read, or owes somebody an answer."""
@@ -134,10 +135,10 @@ class RunningTurn:
     async def note_tried(self, tried: Tried) -> None:
         """A call of one of the engine's own tools counts as one of ours does."""
         self._repeats.note(tried)
-        self.response.has_failed |= tried.failed
         self.estimator.note_call(tried.call)
         self.estimator.note_read(tried.result)
         tool, _, arguments = tried.call.partition(" ")
+        self.response.note_made(tool, has_failed=tried.failed)
         await call_log.end(self.lease, await self._log_call(tool, arguments), tried.result, failed=tried.failed)
 
     async def settle_mail(self) -> None:

@@ -92,6 +92,9 @@ class ToolResult:
     """Set by a call that is meant to end the turn. `CurrentTurn.last_words` says whether it does."""
 
 
+REPLY_NOT_SENT = "[Your turn goes on, and your `reply` has not been sent.]"
+
+
 def no_such_tool(name: str, known: Iterable[str]) -> ToolResult:
     return ToolResult(f"You have no tool called {name}. Yours are {', '.join(known)}.", failed=True)
 

@@ -14,6 +14,7 @@ from pydantic import TypeAdapter
 
 from core.base.engines.common import activity, cut_answers, images
 from core.base.engines.common.protocol import (
+    REPLY_NOT_SENT,
     Answer,
     Brief,
     Draft,
@@ -27,6 +28,7 @@ from core.base.engines.common.protocol import (
 )
 
 INTERRUPT_SECONDS = 15
+_REPLY_FOLLOWS = "[Your `reply` is sent when you end your turn, so add no text.]"
 _TOLD = "[From pocketcrew]\nYour last call of {name} may be shown as aborted, but this is its real {kind}:\n\n{text}"
 _BEGUN_AFRESH = "[Your earlier conversation was left behind with them. Check how your work stands before you go on.]"
 
@@ -87,6 +89,8 @@ class Supervisor:
         self._next: Prompt | None = None
         """What to go on with, once the program has been interrupted."""
         self._last_words: str | None = None
+        self._reply = ""
+        """That of the latest call, at which the turn could not be ended. It opens the answer."""
         self._pieces: list[str] = []
         """Of an answer that is being gone on with, after it was cut off at the output limit."""
         self._steps_ungated = 0
@@ -168,6 +172,7 @@ class Supervisor:
             self._last_words, self._memory.calls = words, []
             self._memory.said = _joined(self._memory.said, then=Prompt(_told(call, result))).text
             return
+        result = self._hold_reply(words or "", result)
         await self._before_a_request(program, _told(call, result))
         if not (self._ending or self._next):
             self._memory.calls = []
@@ -179,6 +184,15 @@ class Supervisor:
         if to_come or any(each is not held and not each.result.done() for each in self._held):
             return False
         return to_come == 0 or not words
+
+    def _hold_reply(self, reply: str, result: ToolResult) -> ToolResult:
+        """Returns the result, which tells the model what has become of its reply."""
+        earlier, self._reply = self._reply, reply
+        if reply:
+            return replace(result, text=f"{result.text}\n\n{_REPLY_FOLLOWS}")
+        if earlier and REPLY_NOT_SENT not in result.text:
+            return replace(result, text=f"{result.text}\n\n{REPLY_NOT_SENT}")
+        return result
 
     async def _after_a_step(self, program: Program) -> AsyncIterator[Step]:
         """A model that calls only the program's own tools must meet the gate too. One such step may be its answer."""
@@ -219,8 +233,9 @@ class Supervisor:
         answer = None if answering.cancelled() or failure else answering.result()
         if answer and not (self._next or (self._ending and self._memory.calls)):
             self._memory = _Memory()
-            if (words := await self._turn.last_words()) and not answer.text.strip():
-                answer = replace(answer, text=words)
+            reply, self._reply = self._reply, ""
+            if reply not in answer.text:
+                answer = replace(answer, text=f"{reply}\n\n{answer.text}")
             cut = answer.cut or ("length" if cut_answers.adds_nothing(self._pieces, answer.text) else None)
             self._pieces.append(answer.text)
             if cut != "length" or self._ending or len(self._pieces) >= cut_answers.MOST_PIECES:

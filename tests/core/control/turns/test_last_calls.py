@@ -79,6 +79,48 @@ async def test_a_reply_is_not_sent_when_a_call_beside_it_failed_or_the_issue_was
     assert "`reply` has not been sent" in crew.results("ceo")[1] and "already open" in crew.results("ceo")[2]
 
 
+@pytest.mark.parametrize("order", [1, -1])
+async def test_a_reply_does_not_end_a_turn_that_has_asked_to_see_something(crew, order):
+    calls = [filing("alpha", reply="Filed, and I will set the reminder."), Call("load_tools", {"subject": "watch"})]
+    crew.cast.ceo = in_order(calls[::order], "Both are seen to.")
+    await crew.start()
+    await crew.say("alpha, and remind me each Monday")
+    await crew.idle()
+    assert [event.text for event in await crew.events("reply")] == ["Both are seen to."]
+    assert "`reply` has not been sent" in crew.results("ceo")[1]
+
+
+@pytest.mark.heavy
+async def test_claude_code_is_told_that_its_reply_was_not_sent_beside_a_tool_of_its_own(crew, monkeypatch):
+    def filing_and_reading(request):
+        folder = request.system.partition("- shop: ")[2].split()[0]
+        return [filing("alpha", reply="Filed."), scripts.read(request, f"{folder}/check.sh")]
+
+    await put_on(crew, "claude", "ceo", monkeypatch=monkeypatch)
+    crew.cast.ceo = in_order(filing_and_reading, "Filed, and it greps.")
+    await crew.start()
+    await crew.say("alpha. What does the check do?")
+    await crew.heard("Filed, and it greps.", ("reply",))
+    assert "`reply` has not been sent" in str(crew.requests("ceo")[1].body)
+
+
+async def test_a_reply_is_held_back_until_the_plan_is_proposed_and_the_model_is_told(office):
+    async with office.turn("ceo") as ceo:
+        epic = await ceo("create_issue", title="Payments", description="all of it", epic=True, reply="Planned.")
+        part = await ceo("create_issue", title="Cards", description="cards", parent=1, reply="Planned.")
+        twin = await ceo("create_issue", title="Cards", description="cards", parent=1, reply="Planned.")
+    assert all("`reply` has not been sent" in each for each in (epic, part, twin)) and "propose_plan" in part
+
+
+@pytest.mark.heavy
+async def test_a_reply_arrives_from_an_engine_that_cannot_be_ended_at_it(crew, monkeypatch):
+    await put_on(crew, "opencode", "ceo", monkeypatch=monkeypatch)
+    crew.cast.ceo = in_order(filing("alpha", reply="Filed, and it is UTF-8."), "That is all.")
+    await crew.start()
+    await crew.say("add alpha. Which encoding do we use?")
+    assert "Filed, and it is UTF-8." in (await crew.heard("That is all.", ("reply",))).text
+
+
 async def test_the_person_hears_of_an_issue_that_nobody_was_started_on(crew):
     crew.cast.ceo = in_order(filing("alpha", reply="A builder is on it."), "You are welcome.")
     await crew.start()
