@@ -28,6 +28,7 @@ SUBJECTS = {
         "automation": ("watch", "propose_schedule"),
     },
     "builder": {
+        "git": ("git_status", "git_diff", "git_log"),
         "knowledge": ("write_page", "record_decision"),
         "mail": ("send_mail", "read_thread", "send_file"),
         "automation": ("watch",),
