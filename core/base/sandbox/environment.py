@@ -27,8 +27,7 @@ _KEPT = re.compile(
 _PYTHON_MANIFESTS = ("pyproject.toml", "setup.py", "requirements.txt")
 _UNATTENDED = {
     "CI": "1",
-    "TERM": "dumb",
-    "NO_COLOR": "1",
+    "TERM": "dumb",  # and no NO_COLOR, which a project's CI lacks: tests that expect colours would fail
     "EDITOR": "true",
     "VISUAL": "true",
     "PAGER": "cat",

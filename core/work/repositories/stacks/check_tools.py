@@ -26,6 +26,8 @@ class Tool:
 
 
 _PYTHON_LINTERS = ("flake8", "pylint", "pyflakes", "pycodestyle", "pydocstyle", "codespell", "bandit")
+_WALK_INTO_THE_ENVIRONMENT = ("bandit", "pylint", "pyflakes", "pycodestyle")
+"""Given `.`, they would lint every package in `.venv`."""
 _NODE_LINTERS = ("eslint", "oxlint", "standard", "xo", "stylelint", "biome", "markdownlint", "markdownlint-cli2")
 TOOLS = {
     "ruff check": Tool("lint", "python", ("--no-fix", "--diff")),  # its configuration can say `fix = true`
@@ -77,7 +79,10 @@ def read_only(call: Call) -> str:
     if name == "flake8" and not any(word.startswith("--extend-exclude") for word in words):
         added.append("--extend-exclude=.venv")
     at = len(name.split())
-    return " ".join(map(_quoted, [*words[:at], *added, *words[at:]]))
+    words = [_quoted(word) for word in (*words[:at], *added, *words[at:])]
+    if name in _WALK_INTO_THE_ENVIRONMENT:
+        words = ["$(git ls-files '*.py')" if word in (".", "./") else word for word in words]
+    return " ".join(words)
 
 
 def _is_for_writing(call: Call, word: str) -> bool:

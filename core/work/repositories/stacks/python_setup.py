@@ -44,7 +44,7 @@ def python_setup(checkout: Checkout, tools: list[str], *, only_for_needs: bool, 
     for tool in extra_tools:
         if _missing([tool], *(each.text for each in chosen)):
             having = [each for each in offered if not _missing([tool], each.text)]
-            chosen += sorted(having, key=lambda each: len(each.text))[:1]
+            chosen += [_for_only(tool, each) for each in sorted(having, key=lambda each: len(each.text))[:1]]
     tools = list(dict.fromkeys([*tools, *extra_tools]))
     is_project = "project" in pyproject or table(pyproject, "tool", "uv", "workspace")
     if is_project and (checkout.has("uv.lock", "uv.toml") or "uv" in table(pyproject, "tool")):
@@ -106,6 +106,14 @@ def _choose(offered: list[Needs], asked_for: list[Needs], tools: list[str]) -> l
     for tool in _missing(tools, *(each.text for each in chosen)):
         chosen += [each for each in offered if each not in chosen and not _missing([tool], each.text)][:1]
     return chosen
+
+
+def _for_only(tool: str, listed: Needs) -> Needs:
+    """A file's plugins for pytest would load into every test run, so from such a file the tool comes alone."""
+    own = re.search(rf"(?m)^{tool}(\[[\w,-]+\])?([<>=!~]=?[\w.*]+,?)*(?![\w.-])", listed.text)
+    if listed.kind == "file" and own and re.search(r"(?m)^pytest[-_]", listed.text):
+        return Needs("package", own[0], own[0])
+    return listed
 
 
 def _missing(tools: list[str], *texts: str) -> list[str]:

@@ -59,6 +59,11 @@ async def test_editors_pagers_and_prompts_do_not_wait(runner, views):
     assert (await runner.run(Command(script, views, seconds=30))).output == "pocketcrew:one\nno input\nno terminal\n"
 
 
+async def test_a_command_may_use_colours_as_in_ci_and_its_output_loses_them(runner, views):
+    result = await runner.run(Command(r"""[ -z "$NO_COLOR" ] && printf '\033[31mred\033[0m'""", views))
+    assert result.output == "red"
+
+
 async def test_only_listed_variables_reach_a_command(runner, views, monkeypatch):
     for name in ("POCKETCREW_TELEGRAM_TOKEN", "ANTHROPIC_API_KEY", "GITHUB_TOKEN", "SSH_AUTH_SOCK", "UV_PUBLISH_TOKEN"):
         monkeypatch.setenv(name, "hush")

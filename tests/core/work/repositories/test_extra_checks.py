@@ -81,6 +81,11 @@ PROJECTS = {
         {"lint": "black --check shop tests", "types": "mypy shop tests"},
         (),
     ),
+    "a linter that would walk into the environment": (
+        PYTHON | ci("bandit --recursive --skip B311 .", "pyflakes shop"),
+        {"lint": "bandit --recursive --skip B311 $(git ls-files '*.py') && pyflakes shop"},
+        (),
+    ),
     "a Makefile": (
         {"go.mod": "", "Makefile": "GO ?= go\nvet:\n\t@$(GO) vet ./...\nlint: vet\n\tgolangci-lint run --fix\n"}
         | ci("go build ./...", "make lint", "go test -race ./..."),
@@ -112,6 +117,14 @@ def test_the_set_up_installs_the_tools_from_the_shortest_list_that_has_them(dete
 
     assert commands.setup == "uv sync --frozen --group tests --group typing && uv pip install ruff"
     assert commands.extras == {"lint": "ruff check --no-fix .", "types": "mypy"}
+
+
+def test_a_linter_brings_no_plugins_into_the_tests(detected):
+    files = {"tox.ini": "[testenv]\ndeps = pytest\n", "requirements-dev.txt": "pytest-flake8\nblack==24.1\n"}
+
+    commands = detected(files | A_TEST | ci("black --check ."))
+
+    assert commands.setup == "python3 -m venv .venv && pip install pytest black==24.1"
 
 
 def test_a_check_that_was_given_gets_nothing_beside_it_and_is_told_what_it_leaves_to_ci(detected):
