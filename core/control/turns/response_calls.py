@@ -24,7 +24,8 @@ class ResponseCalls:
 
     def note(self, tool: str, result: ToolResult, *, has_failed: bool) -> ToolResult:
         """Returns the result as the model is to read it."""
-        self.note_made(tool, has_failed=has_failed)
+        if has_failed or not result.last_words:
+            self.note_made(tool, has_failed=has_failed)
         self._has_handed_in = result.last_words == ""
         if result.last_words and result.last_words not in self._replies:
             self._replies.append(result.last_words)

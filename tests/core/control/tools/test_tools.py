@@ -18,8 +18,8 @@ def call(tool, **arguments):
 def results_of(crew):
     """What the calls give when that role makes them."""
 
-    async def results_of(role, *calls):
-        setattr(crew.cast, role, in_order(list(calls)))
+    async def results_of(role, *calls, then=()):
+        setattr(crew.cast, role, in_order(list(calls), *then))
         if role == "scout":
             crew.cast.ceo = in_order(call("spawn_agent", role="scout", task="Look."))
         await crew.start()
@@ -111,13 +111,13 @@ async def test_file_tools_stay_in_the_clone_with_links_resolved(crew, results_of
 
 async def test_an_edit_needs_one_exact_match_and_keeps_every_other_byte(crew, results_of):
     crew.repository.commit({"dos.txt": b"\xef\xbb\xbfcaf\xe9\r\none\r\ntwo\r\naaa"})
-    missing, twice, _, diff, _ = await results_of(
+    missing, twice, _, diff = await results_of(
         "builder",
         call("edit_file", path="dos.txt", old="three", new="x"),
         call("edit_file", path="dos.txt", old="aa", new="x"),
         call("edit_file", path="dos.txt", old="one\ntwo", new="1\n2"),
         call("git_diff"),
-        submit(),
+        then=[submit()],
     )
     assert "is not in dos.txt" in missing and "more than once" in twice and "-one" in diff
     await crew.answer(await crew.ask("merge"), "merge")

@@ -26,9 +26,9 @@ async def counts(tables):
 
 async def test_what_is_old_and_over_goes_and_what_is_still_needed_stays(crew, clock):
     await crew.start()
-    await crew.say("ping-1")
     await crew.answer(await crew.to_card("apples"), "merge")
     await crew.heard("Merged into")
+    await crew.say("ping-1")  # and it reads of the merge
     await crew.idle()
     await agent_model.reset(crew.owner, crew.workspace, "ceo")
     await crew.say("ping-2")
