@@ -29,7 +29,7 @@ def manager(request):
         return [*filing, Call("propose_plan", {"issue": 1, "plan": "Each step stands on the last."})]
     if "Set up a team" in mail:
         return Call("propose_team", {})
-    if "payments" in mail and "a person" in mail:
+    if "We should take payments" in mail:
         return Call(
             "create_issue", {"title": "Take payments", "description": "By card.", "epic": True, "assignee": "Tech Lead"}
         )

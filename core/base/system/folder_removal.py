@@ -19,5 +19,6 @@ def remove(folder: Path) -> None:
 def remove_large(folder: Path) -> None:
     """A thread that removes files by the thousand would spend its time waiting for Python's lock."""
     if folder.is_dir() and not folder.is_symlink():
-        subprocess.run(["rm", "-rf", folder], capture_output=True)
+        with suppress(OSError):
+            subprocess.run(["rm", "-rf", folder], capture_output=True)
     remove(folder)
