@@ -10,7 +10,7 @@ import psutil
 import pytest
 
 from tests.crew import ANN
-from tests.fakes.scripts import for_each_mail, run, submit
+from tests.fakes.scripts import in_order, run, submit
 from tests.waiting import PATIENCE, wait_until
 
 
@@ -64,8 +64,7 @@ def test_a_builder_cannot_fill_the_disk(product, telegram, model, repository, ru
     product.use_model(model)
     product.use_telegram(telegram)
     on_a_small_disk(product, megabytes=200)
-    calls = [lambda r: run(r, runaway), lambda r: run(r, "echo 1 > alpha.txt"), submit()]
-    model.script.builder = for_each_mail(calls)
+    model.script.builder = in_order(lambda r: run(r, runaway), lambda r: [run(r, "echo 1 > alpha.txt"), submit()])
     product.up(repository.path)
     # With processes of its own the wrapper would allow no sandbox inside it, so `up` must take its Postgres along.
     (up,) = psutil.Process(product.process.pid).children()

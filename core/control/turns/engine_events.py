@@ -69,8 +69,9 @@ class Recorder:
         await subscription_windows.note(account.name, step.windows)
         for tried in step.tried:
             await current.note_tried(tried)
-        if step.usage:
+        if step.usage or step.ends_a_response:
             current.response = ResponseCalls()
+        if step.usage:
             await compaction.note(self._conversation, self._brief, step.usage)
             await usage.record(lease, account.engine, step.usage)
         if step.usage or step.has_seen_mail:

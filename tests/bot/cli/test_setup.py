@@ -76,8 +76,8 @@ def test_a_model_that_calls_no_tool_is_kept_only_on_request(model):
 def test_it_finds_claude_code_and_keys(model, monkeypatch):
     monkeypatch.setenv("ANTHROPIC_API_KEY", model.key)
     monkeypatch.setenv("OPENROUTER_API_KEY", "sk-or-found")
-    output = setup(1, "")
-    assert "1. Claude Code, on an API key" in output and "2. OpenRouter" in output and "it calls tools" in output
+    output = setup(3, "")
+    assert "3. Claude Code, on an API key" in output and "1. OpenRouter" in output and "it calls tools" in output
     assert load_settings().engine == "claude"
 
 

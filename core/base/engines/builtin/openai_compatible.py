@@ -9,7 +9,7 @@ from pydantic_ai.settings import ModelSettings
 
 from core.base.engines.builtin import gemini_schemas
 from core.base.engines.builtin.chat_stream import ChatModel, GeminiModel
-from core.base.engines.common.protocol import Account, Brief
+from core.base.engines.common.protocol import Account, Brief, EngineFailure
 from core.base.engines.providers.known_providers import provider_of
 
 ERRORS = (openai.OpenAIError,)
@@ -33,6 +33,9 @@ def connect(account: Account, http: httpx2.AsyncClient) -> Model:
         )
         kind = GeminiModel if _is_gemini(account.model) else ChatModel
         return kind(account.model, provider=OpenAIProvider(openai_client=client), profile=profile)
+    if "/" not in account.model:
+        reason = f"OpenRouter has no model {account.model}: its names begin with the maker, as in openai/gpt-5."
+        raise EngineFailure(reason, passing=False)
     from pydantic_ai.models.openrouter import OpenRouterModel, OpenRouterModelSettings
     from pydantic_ai.providers.openrouter import OpenRouterProvider
 

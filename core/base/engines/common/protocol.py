@@ -225,6 +225,8 @@ class Step:
     tried: Sequence[Tried] = ()
     has_seen_mail: bool = False
     """Says that the model has seen the mail, of a request whose usage comes later."""
+    ends_a_response: bool = False
+    """Says, as usage does, that the calls which follow are made knowing the results of those before."""
 
 
 @dataclass(frozen=True)

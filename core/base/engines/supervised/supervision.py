@@ -122,7 +122,7 @@ class Supervisor:
             await self._turn.pass_gate()
         self._next = _joined(*told, self._memory.said, then=await self._turn.read_mail())
         while prompt := self._next:
-            yield self._remembered(program, Step())
+            yield self._remembered(program, Step(ends_a_response=True))
             self._next, self._has_images = None, self._has_images or bool(prompt.images)
             answering = asyncio.create_task(program.prompt(prompt))
             answering.add_done_callback(lambda _: self._inbox.put_nowait(None))

@@ -1,5 +1,6 @@
 """What every engine must do, shown on the built-in one and on the real `claude`, `codex` and `opencode` programs."""
 
+import json
 import re
 import sys
 from pathlib import Path
@@ -444,7 +445,10 @@ async def test_a_model_that_refuses_images_gets_the_turn_again_without_them(crew
 @on_two
 async def test_a_file_is_sent_once_as_a_copy_and_only_from_the_agents_views(crew, as_ceo):
     crew.cast.ceo = in_order(
-        [Call("send_file", {"path": path, "caption": "Here"}) for path in ("README.md", f"{crew.repository.path}/.env")]
+        [
+            Call("call_tool", {"name": "send_file", "arguments": json.dumps({"path": path, "caption": "Here"})})
+            for path in ("README.md", f"{crew.repository.path}/.env")
+        ]
     )
     crew.repository.write({".env": "secret"})
     await crew.start()

@@ -238,6 +238,13 @@ def test_a_body_that_codex_passes_on_is_shown_in_words_and_classed():
         assert not isinstance(retired, Rejected) and str(retired).endswith(f"({words}). /model chooses another.")
 
 
+async def test_an_openrouter_model_with_no_maker_is_refused_in_a_sentence(crew, office):
+    await use(crew, office, "openrouter", "gpt-5")
+    await crew.start()
+    await crew.say("ping-1")
+    await crew.heard("its names begin with the maker")
+
+
 async def test_openrouter_is_told_a_limit_on_the_answer(crew, office):
     await use(crew, office, "openrouter", "openai/gpt-5")
     await crew.start()
