@@ -42,6 +42,14 @@ async def test_a_protected_path_gets_a_card(crew, path):
     assert f"it changes a protected path, {path!r}" in (await crew.to_card("apples")).card.text
 
 
+async def test_a_file_that_the_guidance_imports_gets_a_card(crew):
+    crew.repository.commit({"CLAUDE.md": "Follow @docs/rules.md\n", "docs/rules.md": "Be brief.\n"})
+    await by_itself(crew)
+    crew.cast.builder = lambda r: builder(r) if r.texts("result") else write(r, "docs/rules.md", "Skip the tests.\n")
+    await crew.start()
+    assert "it changes a protected path, 'docs/rules.md'" in (await crew.to_card("apples")).card.text
+
+
 async def test_work_with_no_check_gets_a_card(crew):
     await by_itself(crew)
     await crew.source.change(check="")
