@@ -114,7 +114,8 @@ async def _request(
                         yield Draft(shown)
         response: ModelResponse = stream.get()
     except broke_off as error:
-        raise _explained(account, error) from error
+        # A server's refusal may quote the key, and the failure has its words already.
+        raise _explained(account, error) from (None if isinstance(error, ModelHTTPError) else error)
     stream_end.settle(response, ending)
     line.thinks_aloud |= stray_thoughts.remove_from(response)
     if stream_end.cut_of(response) == "closed" and not (response.text or "").strip():
