@@ -60,7 +60,7 @@ async def test_a_conflict_goes_back_to_the_builder_and_needs_a_new_approval(crew
     await crew.answer(ask, "merge")
     await crew.heard("conflicts with main in notes.txt")
     second = await crew.ask("merge")
-    *_, shown, refused, _, _ = await eventually(lambda: len(crew.results("builder")) == 6 and crew.results("builder"))
+    _, _, shown, refused, _ = crew.results("builder")
     assert "<<<<<<<" in shown and "user" in shown and "Conflict markers" in refused
     assert "1 file," in second.card.text and crew.repository.subjects()[0] == "The user's own"
     await merge(crew, second)

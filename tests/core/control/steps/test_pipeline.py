@@ -52,7 +52,7 @@ async def test_the_card_says_what_changed_and_one_tap_lands_that_very_commit(cre
     assert crew.repository.git("for-each-ref", "--format=%(refname)") == "refs/heads/main"
     assert [agent.name for agent in await agents.active(crew.workspace)] == ["ceo"]
     assert not folders.workspace_of(crew.settings.home, await crew.issue(status="done")).exists()
-    assert len(crew.requests("ceo")) == 4, "no model call is spent on forwarding"
+    assert len(crew.requests("ceo")) == 3, "no model call is spent on forwarding"
 
 
 async def test_with_no_check_command_the_card_never_says_passed(crew):

@@ -52,8 +52,8 @@ def take_over(blocks):
     return Call("forge_take_over", {"blocks": blocks})
 
 
-async def results_of(crew, local, answers, *calls, **settings):
-    local.answers, crew.cast.builder = list(answers), in_order(*calls)
+async def results_of(crew, local, answers, *calls, then=(), **settings):
+    local.answers, crew.cast.builder = list(answers), in_order(*calls, *then)
     await crew.start(forge_url=local.url, **settings)
     await crew.say("please add alpha")
     await eventually(lambda: len(crew.requests("builder")) > len(calls))
@@ -61,7 +61,7 @@ async def results_of(crew, local, answers, *calls, **settings):
 
 
 async def test_a_local_edit_is_checked_merged_and_counted_net_of_its_plan(crew, office, local):
-    made, _ = await results_of(crew, local, [GOOD], plan(), submit(), model="gpt-4o")
+    (made,) = await results_of(crew, local, [GOOD], plan(), then=[submit()], model="gpt-4o")
     await crew.answer(await crew.ask("merge"), "merge")
     await crew.issue(status="done")
     assert (crew.repository.path / "notes.txt").read_text() == "one\n2\nthree\n"
