@@ -144,7 +144,7 @@ class Showcase:
         return "Noted."
 
     def _builder(self, request):
-        title = re.search(r'issue #\d+ \("(.+?)"\)', request.system)[1]
+        title = re.search(r'issue is #\d+ \("(.+?)"\)', request.system)[1]
         if title == "Dark mode":
             reading = Call("read_file", {"path": "web/catalogue.py"})
             return reading if not request.texts("result") else self.hold.wait() and "Later."
@@ -173,7 +173,7 @@ class Showcase:
         await person_messages.say(crew.owner, thread, WISH)
         await crew.ask("merge")
         await issue_create.file(crew.owner, thread, "Fix the shop's name", "", Edit(assignee="frontend"))
-        await crew.answer(await crew.ask("merge", "name"), "merge")
+        await crew.answer(await crew.ask("merge", "Merge #2"), "merge")
         await crew.issue(2, status="done")
         await crew.idle()
         await issue_create.file(crew.owner, thread, "A new look", "", Edit(plan=False), epic=True)

@@ -14,7 +14,7 @@ from core.control.actions.delivery import repo_hook_approval
 from core.team.workspace.sources import Source
 from core.work.repositories import commits, mirrors, source_inspection
 from tests.fakes.model import Call
-from tests.fakes.scripts import for_each_mail, run, submit
+from tests.fakes.scripts import for_each_mail, in_order, run, submit
 from tests.paths import FAKES
 from tests.repositories import UserRepository
 
@@ -98,13 +98,11 @@ async def test_submodules_are_checked_out_and_follow_a_move_and_lfs_pointers_sta
     theirs.git("-c", "protocol.file.allow=always", "submodule", "add", str(library.path), "vendor/lib")
     theirs.commit({".gitattributes": "*.bin filter=lfs -text\n", "big.bin": POINTER})
     await source_acts.configure_source(crew.owner, crew.source, check="cat vendor/lib/lib.txt && grep -q oid big.bin")
-    crew.cast.builder = for_each_mail(
-        [
-            *(runs("echo raw > new.bin"), submit()),
-            *(runs("rm new.bin; echo edit > vendor/lib/lib.txt"), submit()),
-            *(runs("git -C vendor/lib checkout -q .; echo builder > notes.txt"), submit()),
-        ],
-        [runs("cat vendor/lib/lib.txt; echo both > notes.txt"), submit()],
+    crew.cast.builder = in_order(
+        *(runs("echo raw > new.bin"), submit()),
+        *(runs("rm new.bin; echo edit > vendor/lib/lib.txt"), submit()),
+        *(runs("git -C vendor/lib checkout -q .; echo builder > notes.txt"), submit()),
+        *(runs("cat vendor/lib/lib.txt; echo both > notes.txt"), submit()),
     )
     await crew.start()
     ask = await crew.to_card("alpha")

@@ -18,7 +18,7 @@ from core.team.workspace.workspaces import changing
 from core.work.repositories import folders
 from tests.engines import put_on
 from tests.fakes.model import Call
-from tests.fakes.scripts import for_each_mail, in_order, run, submit, write
+from tests.fakes.scripts import in_order, run, submit, write
 from tests.repositories import UserRepository
 from tests.waiting import eventually
 
@@ -148,7 +148,7 @@ async def test_conflicts_of_an_adopted_branch_and_of_an_undo_go_to_a_builder(cre
         first = text.partition("Run `")[2].partition("`")[0] or "true"
         return run(request, f"{first}; grep -c '<<<<<<<' notes.txt; echo {len(first)} > notes.txt")
 
-    crew.cast.builder = for_each_mail([resolves, submit()])
+    crew.cast.builder = in_order(resolves, submit())
     begin_at_the_desk(crew.repository, {"notes.txt": "mine\n", "new.txt": "new\n"})
     crew.repository.commit({"notes.txt": "theirs\n"})
     await crew.start()
@@ -160,7 +160,7 @@ async def test_conflicts_of_an_adopted_branch_and_of_an_undo_go_to_a_builder(cre
     assert crew.repository.read("new.txt") == "new\n" and "1" in crew.results("builder")[0].splitlines()
 
     crew.repository.commit({"notes.txt": "later\n"})
-    crew.cast.builder = for_each_mail([resolves, submit()])
+    crew.cast.builder = in_order(resolves, submit())
     await office.command("/undo 1")
     await crew.issue(2, status="in_progress", step="")
     await office.command("/assign 2 builder")

@@ -93,7 +93,7 @@ async def test_a_file_is_read_searched_and_written_in_its_own_encoding(crew, bui
         writes("b.ini", "日本\n"),
         writes("wide.txt", "un thé glacé\ndeux\n"),
         edits_its_own_way("old.py", "\na\n", "\né\n"),
-        Call("git_diff", {}),
+        Call("call_tool", {"name": "git_diff"}),
         submit(),
     )
     read, *_ = crew.results("builder")
