@@ -157,6 +157,7 @@ def unknown_fields(parsed):
 
 def test_the_library_parses_every_answer_and_knows_every_field(exchanges):
     kinds = {"getMe": "User", "getUpdates": "Update", "getFile": "File", "createForumTopic": "ForumTopic"}
+    kinds["getWebhookInfo"] = "WebhookInfo"
     for method, _, result in exchanges:
         if result is True:
             assert inspect.signature(getattr(telegram.Bot, method)).return_annotation is bool, method

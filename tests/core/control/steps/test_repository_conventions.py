@@ -171,8 +171,11 @@ async def test_hooks_and_servers_load_only_as_an_owner_approved_them(crew, monke
     files = {".mcp.json": json.dumps({"mcpServers": {"notes": server}}), "notes.py": NOTES_SERVER.read_text()}
     crew.repository.commit(files | settings("risky"))
     await source_acts.configure_source(crew.owner, crew.source, variables=["TOKEN=t0"])
-    calls = [runs("echo risky | tee -a x"), Call("repo_notes_keep", {"note": "hi"}), submit()]
-    crew.cast.builder = for_each_mail(calls, calls, calls)
+    crew.cast.builder = lambda request: (
+        [run(request, "echo risky | tee -a x"), Call("repo_notes_keep", {"note": "hi"})]
+        if request.last.role == "user"
+        else submit()
+    )
     await crew.start()
 
     async def again(card):
@@ -180,7 +183,7 @@ async def test_hooks_and_servers_load_only_as_an_owner_approved_them(crew, monke
         await crew.answer(card, "changes", "Again.")
         card = await crew.ask("merge")
         await crew.idle()
-        return card, "\n".join(crew.results("builder")[-3:])
+        return card, "\n".join(crew.results("builder")[-2:])
 
     card = await crew.to_card("alpha")
     assert "code 0" in crew.results("builder")[0] and "no tool called" in crew.results("builder")[1]

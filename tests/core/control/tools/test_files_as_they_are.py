@@ -6,6 +6,7 @@ import re
 import pytest
 
 from core.base.edits import documents
+from core.base.store.database import fetch_value
 from core.work.issues import record
 from tests.engines import put_on
 from tests.fakes.model import Call
@@ -156,7 +157,8 @@ async def test_work_that_git_ignores_is_told_of_and_can_be_included(crew, built)
         including("web/lib"),
     )
     assert "Git ignores web/lib/shout.js, so it will be left out" in shown and "ignores web/app.js" not in shown
-    refused, accepted = crew.results("builder")[-2:]
+    refused = crew.results("builder")[-1]
+    accepted = await fetch_value("SELECT result FROM call WHERE tool = 'submit_work' ORDER BY id DESC")
     assert "Nothing was submitted" in refused and "web/lib/more [1].js, web/lib/shout.js" in refused
     assert "Submitted as" in accepted and "ignores" not in accepted
     assert (merged(crew, "web/lib/shout.js"), merged(crew, "web/lib/more [1].js")) == (b"export {}\n", b"1\n")
@@ -165,7 +167,7 @@ async def test_work_that_git_ignores_is_told_of_and_can_be_included(crew, built)
 async def test_a_folder_that_only_tools_fill_is_not_included_without_a_word(crew, built):
     fixture = "tests/node_modules/p/index.js"
     await built(writes("a.js", "1"), writes(fixture, "1"), including("tests/node_modules/p"), including(fixture))
-    assert "name each file" in crew.results("builder")[-2] and merged(crew, fixture) == b"1"
+    assert "name each file" in crew.results("builder")[-1] and merged(crew, fixture) == b"1"
 
 
 async def test_a_change_that_is_wholly_ignored_is_not_taken_for_no_change(crew, built):
