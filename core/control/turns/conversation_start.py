@@ -20,12 +20,13 @@ async def prepare(current: RunningTurn, ending: Ending | None = None) -> tuple[B
     last = await conversations.current(lease.agent.id, issue_id)
     lapsed = last is None or compaction.has_lapsed(last, account, served)
     instructions = await system_prompt.instructions(context, current.workspace)
+    catalogue = current.catalogue
     brief = Brief(
         instructions=instructions.whole + await memory_prompt.remembered(context, is_fresh=lapsed),
         shared_length=len(instructions.shared),
         model=account.model,
-        tools=current.catalogue.listed,
-        unlisted_tools=current.catalogue.unlisted,
+        tools=catalogue.listed,
+        unlisted_tools=catalogue.unlisted,
         views=context.views,
         memory=await engine_history.recall(lease.agent.id, conversations.memory_name(account.engine, issue_id)),
         turn=current,
