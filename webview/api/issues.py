@@ -12,7 +12,14 @@ from pydantic import Field
 
 from core.control.actions.act_result import ActResult
 from core.control.actions.delivery import undo_acts
-from core.control.actions.issues import issue_create, issue_edit, issue_from_github, issue_notes, line_comments
+from core.control.actions.issues import (
+    issue_create,
+    issue_edit,
+    issue_from_github,
+    issue_notes,
+    issue_reopen,
+    line_comments,
+)
 from core.control.actions.issues.issue_edit import Edit
 from core.control.actions.issues.issue_from_github import Want
 from core.control.actions.issues.issue_notes import Entry
@@ -162,6 +169,12 @@ async def undo(request: Visit, number: FromPath[int]) -> Done:
     return Done.of(await undo_acts.undo(request.person, await threads.own(*request.within), number))
 
 
+@post("/{number:int}/reopen")
+async def reopen(request: Visit, number: FromPath[int]) -> Done:
+    """A cancelled issue goes back to whoever had it, with its unmerged work."""
+    return Done.of(await issue_reopen.reopen(*request.within, number, request.settings))
+
+
 @delete("/{number:int}/flag")
 async def unflag(request: Visit, number: FromPath[int]) -> Done:
     return Done.of(await issue_notes.unflag(*request.within, number))
@@ -202,6 +215,7 @@ router = Router(
         comment,
         comment_on_line,
         undo,
+        reopen,
         unflag,
         diff,
     ],

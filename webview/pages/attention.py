@@ -20,6 +20,7 @@ async def needs(request: Visit) -> Page:
     workspace_id = request.workspace.id
     found = await attention.needs(workspace_id)
     waiting = [need.ask for need in found if need.ask]
+    settled = await asks.settled_in(workspace_id, MOST_SETTLED)
     return await page(
         request,
         "attention.html",
@@ -27,7 +28,8 @@ async def needs(request: Visit) -> Page:
         together=merge_all.widest(waiting),
         more_cards=len(waiting[MOST_CARDS:]),
         others=[need for need in found if not need.ask],
-        settled=await asks.settled_in(workspace_id, MOST_SETTLED),
+        settled=settled,
+        dropped=await cards.dropped_by(settled),
         letters=(await people_inbox.latest(workspace_id, request.person, mail_acts.MOST_LETTERS))[::-1],
         unread=await people_inbox.count_unread(workspace_id, request.person),
         names={agent.id: agent.name for agent in await agents.every(workspace_id)},

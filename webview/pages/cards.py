@@ -25,3 +25,9 @@ async def shown(waiting: list[Ask]) -> list[Shown]:
         pictures = await screenshots.of(issue) if issue and ask.kind == "merge" else []
         found.append(Shown(ask, EFFECTS[ask.kind][0], issue, list(map(attachment_files.name_of, pictures))))
     return found
+
+
+async def dropped_by(settled: list[Ask]) -> dict[int, int]:
+    """By ask, the number of the issue that its answer cancelled, for as long as that can be reopened."""
+    found = {ask.id: await Issue.get(ask.issue) for ask in settled if ask.issue and ask.choice == "drop"}
+    return {ask_id: issue.number for ask_id, issue in found.items() if issue.status == "cancelled"}

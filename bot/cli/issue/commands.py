@@ -11,7 +11,14 @@ from bot.cli.common.issue_row import issue_row
 from bot.cli.common.session import Session, with_session
 from bot.cli.issue.import_export import export_issues, import_issues
 from bot.cli.issue.similar import similar_issues
-from core.control.actions.issues import issue_create, issue_edit, issue_from_github, issue_notes, issue_plans
+from core.control.actions.issues import (
+    issue_create,
+    issue_edit,
+    issue_from_github,
+    issue_notes,
+    issue_plans,
+    issue_reopen,
+)
 from core.control.actions.issues.issue_edit import Edit
 from core.control.actions.issues.issue_from_github import Want
 from core.control.actions.issues.issue_notes import Entry
@@ -185,6 +192,15 @@ async def cancel_issue(session: Session, number: int, reason: str) -> None:
     """Cancel an issue, or an epic with its issues. Unmerged work is kept on a branch."""
     done = await issue_cancel.cancel_as_person(session.person, (await session.workspace()).id, number, reason)
     session.say(done.sentence)
+
+
+@issue.command("reopen")
+@NUMBER
+@with_session
+async def reopen_issue(session: Session, number: int) -> None:
+    """Go on with a cancelled or dropped issue, from its unmerged work."""
+    done = await issue_reopen.reopen(session.person, (await session.workspace()).id, number, session.settings)
+    session.say(done.sentence, issue_row(done.facts))
 
 
 for command in (similar_issues, import_issues, export_issues):

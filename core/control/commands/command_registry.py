@@ -116,6 +116,7 @@ _WORK = {
         "its number, then high, or after 3",
     ),
     "comment": Command(issue_edit_commands.comment, "Add to an issue's record", "its number, then the comment"),
+    "reopen": Command(issue_edit_commands.reopen, "Go on with a cancelled or dropped issue", "its number"),
     "undo": Command(undo_commands.undo, "Revert a merged issue", "its number, then any reason"),
     "github": Command(github_commands.github, "Take on a GitHub issue or pull request", "its address; review or fix"),
 }

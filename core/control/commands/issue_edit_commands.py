@@ -1,9 +1,9 @@
-"""/plan, /assign, /set and /comment."""
+"""/plan, /assign, /set, /reopen and /comment."""
 
 import re
 
 from core.base.system.refusal import Refusal
-from core.control.actions.issues import issue_edit, issue_notes, issue_plans
+from core.control.actions.issues import issue_edit, issue_notes, issue_plans, issue_reopen
 from core.control.actions.issues.issue_edit import Edit
 from core.control.actions.issues.issue_notes import Entry
 from core.control.commands.command_arguments import issue_and_rest
@@ -63,6 +63,11 @@ async def set_field(call: Call) -> str:
         case _:
             raise Refusal(HOW_TO_SET)
     return await _edit(call, issue, change)
+
+
+async def reopen(call: Call) -> str:
+    issue, _ = await issue_and_rest(call, "/reopen 3")
+    return (await issue_reopen.reopen(call.person, call.workspace.id, issue.number, call.settings)).sentence
 
 
 async def comment(call: Call) -> str:

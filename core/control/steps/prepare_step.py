@@ -9,7 +9,7 @@ from core.team.messages import mail
 from core.team.permissions import rights
 from core.work.checkouts import spare_trees, worker_loans
 from core.work.checkouts.clones import Clone
-from core.work.delivery import base_waits, check_plans, pulls, pushes
+from core.work.delivery import base_waits, changes, check_plans, pulls, pushes
 from core.work.issues import issue_moves, record
 from core.work.issues.issues import LATEST, Issue
 from core.work.proof import blame, checks
@@ -26,6 +26,8 @@ async def prepare(clone: Clone) -> None:
     if await base_waits.is_waiting(home, issue, source):
         return
     await worker_loans.reclaim(clone)
+    if issue.onto == LATEST and not (issue.base and clone.folder.exists()):
+        await _bring_back(clone)
     base = await _create_or_move(clone)
     result = await _set_up(clone, base)
     if result.needs_a_person and issue.onto:
@@ -39,6 +41,18 @@ async def prepare(clone: Clone) -> None:
     async with unless_moved(issue) as issue:
         await issue_moves.move(issue, "building", base=base, onto="")
         await _wake_builder(issue, failure, commit_style)
+
+
+async def _bring_back(clone: Clone) -> None:
+    """Make a reopened issue's clone as it was. With no work kept, it is left to be made as any new one."""
+    issue, kept = clone.issue, await changes.kept_work(clone)
+    if kept:
+        issue.base = kept.base
+        await clone.create(kept.base)
+        await clone.set_up(untouched_at=kept.base)  # it runs again after the move, which tells of a failure
+        await clone.reset_to(kept.commit)
+    async with unless_moved(issue):
+        await issue.change(base=kept.base if kept else "", onto=LATEST if kept else "")
 
 
 async def _create_or_move(clone: Clone) -> str:

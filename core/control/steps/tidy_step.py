@@ -32,14 +32,15 @@ async def tidy(clone: Clone) -> None:
         tree, has_commits_aside = await clone.collect(), await clone.has_commits_aside()
         how_to_fetch = await _keep_if_unmerged(clone, tree)
     async with unless_moved(issue) as issue:
-        await issue.change(base="")  # a repeat after a kill must not take a half-removed clone for new work
         if how_to_fetch:
             await _tell(issue, how_to_fetch)
         if has_commits_aside:
             await leave_untidied(clone.machine, issue, "It has commits on other branches, or in a stash.")
             return
+        await issue.change(base="")  # a repeat after a kill must not take a half-removed clone for new work
     await folders.remove(folders.workspace_of(home, issue))
-    await issue_moves.set_step(issue, NO_STEP)
+    async with unless_moved(issue) as issue:
+        await issue_moves.set_step(issue, NO_STEP)
 
 
 async def leave_untidied(machine: Machine, issue: Issue, reason: str) -> None:

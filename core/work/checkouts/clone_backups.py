@@ -61,6 +61,6 @@ async def revive(clone: Clone, bundle: Path) -> None:
 
 
 async def _base_of(clone: Clone) -> str:
-    """A closed issue whose clone was kept has none of its own."""
+    """A closed issue whose clone was kept may have none of its own."""
     mirror = mirrors.mirror_of(clone.machine.settings.home, clone.source)
     return await mirror.resolve(f"{clone.issue.base or mirrors.TARGET}^{{commit}}")

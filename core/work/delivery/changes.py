@@ -11,7 +11,7 @@ from core.base.system.patch_pieces import Pieces
 from core.base.system.refusal import Refusal
 from core.team.workspace.sources import Source
 from core.work.checkouts.clones import Clone
-from core.work.delivery import public_text
+from core.work.delivery import public_text, pulls
 from core.work.issues.issues import Issue
 from core.work.repositories import commits, folders, mirrors, tree_rules
 
@@ -32,6 +32,12 @@ class FileChange:
 @dataclass(frozen=True)
 class Conflict:
     paths: list[str]
+
+
+@dataclass(frozen=True)
+class Kept:
+    base: str
+    commit: str
 
 
 async def pin(clone: Clone, tree: str, summary: str, subject: str = "", *, may_sign: bool = True) -> str:
@@ -66,6 +72,16 @@ async def _own_commits(clone: Clone, tree: str, recent: list[str], *, may_sign: 
         message = await public_text.for_a_commit(clone.issue, message) if clone.source.remote else message
         last = await commits.make(home, clone.source, await clone.tree_of(each), [last], message, may_sign=may_sign)
     return [last]
+
+
+async def kept_work(clone: Clone) -> Kept | None:
+    """What a reopened issue's branch holds from before its clone was removed, unless that has been pushed."""
+    home, source = clone.machine.settings.home, clone.source
+    mirror, pull = mirrors.mirror_of(home, source), await pulls.of(clone.issue)
+    commit = await mirror.resolve(f"refs/heads/{clone.branch}") if clone.issue.onto else ""
+    if not commit or (pull and pull.checked == await tree_of(home, source, commit)):
+        return None
+    return Kept(await mirror.resolve(f"{commit}^"), commit)
 
 
 async def tree_of(home: Path, source: Source, commit: str) -> str:

@@ -66,7 +66,7 @@ MOVES = (
     Move(("reviewing",), "approval", "The reviewer approves."),
     Move(("approval",), "merging", "A person approves the merge, or the source's policy needs no card."),
     Move(("merging",), "tidying", "The change has landed on the target branch."),
-    Move(("tidying",), NO_STEP, "Its checkouts are removed, or a person has been told why they are kept."),
+    Move(("tidying",), NO_STEP, "Its checkouts are removed, a person is told why they are kept, or it is reopened."),
     # By way of a pull request.
     Move(("approval",), "publishing", "A person allows the push, or allowed an earlier one."),
     Move(("publishing",), "published", "The work is pushed to its pull request."),

@@ -54,6 +54,8 @@ async def _work_so_far(clone: Clone) -> tuple[str, str]:
     pull = await pulls.of(issue)
     await worker_loans.reclaim(clone)
     if not (issue.base and clone.folder.exists()):
+        if kept := await changes.kept_work(clone):
+            return kept.base, kept.commit
         return (tip := await pushes.start_of(home, source, pull)), tip
     if issue.onto not in ("", LATEST, issue.base):
         await clone.move_onto(issue.onto)

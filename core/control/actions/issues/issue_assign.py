@@ -103,6 +103,8 @@ async def _give(boss: Boss, issue: Issue, agent: Agent | None) -> None:
 
 async def _require_fit(boss: Boss, issue: Issue, agent: Agent, former: Agent | None) -> None:
     kind = boss.chart.role(agent).kind
+    if issue.status == "cancelled":
+        raise Refusal(f"#{issue.number} is cancelled: reopen it first, or file a new issue.")
     if issue.is_closed:
         raise Refusal(f"#{issue.number} is {issue.status}: file a new issue for more work.")
     if kind == "reviewer":

@@ -116,7 +116,7 @@ async def _brief(team: Chart, agent: Agent, issue: Issue | None) -> None:
     lines = [
         f"Issue {await record.as_text(issue)}",
         f"Your task: {agent.task}" if agent.task else ROLE_IN_IT[kind],
-        CLONE_IS_USED if kind == "builder" and issue.base else "",
+        CLONE_IS_USED if kind == "builder" and (issue.base or issue.onto) else "",
         TO_PLAN if kind == "manager" and issue.plan == "wanted" else "",
     ]
     await record.add(issue, f"{agent.name} started.")
