@@ -24,7 +24,8 @@ async def answer(line: Line, scope: Any, receive: Any, send: Any) -> None:
         return types.ListToolsResult(tools=[_describe(tool) for tool in line.tools])
 
     async def call_tool(context: object, params: types.CallToolRequestParams) -> types.CallToolResult:
-        result = await _call(line, ToolCall(uuid.uuid4().hex, params.name, params.arguments or {}))
+        id_in_response = str((params.meta or {}).get("callId") or "")
+        result = await _call(line, ToolCall(uuid.uuid4().hex, params.name, params.arguments or {}, id_in_response))
         shown = [types.ImageContent(data=each.as_base64, mime_type=each.media_type) for each in result.images]
         return types.CallToolResult(content=[types.TextContent(text=result.text), *shown], is_error=result.failed)
 

@@ -59,6 +59,8 @@ class ToolCall:
     """Names this call among all that the agent ever made, so that a call made again gives its stored result."""
     name: str
     arguments: Mapping[str, Any] | str
+    id_in_response: str = ""
+    """The model's own id for it, where a program passes that on."""
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ from acp.meta import PROTOCOL_VERSION
 from core.base.engines.common.engine_process import Exited, Frame, Launch, program_environment, without_git
 from core.base.engines.common.error_text import Complaints
 from core.base.engines.common.own_questions import as_our_call, may_ask
-from core.base.engines.common.protocol import Answer, Cut, Draft, EngineFailure, Prompt, Step, Usage, Vanished
+from core.base.engines.common.protocol import Answer, Cut, Draft, EngineFailure, Prompt, Step, ToolCall, Usage, Vanished
 from core.base.engines.providers.acp_presets import PRESETS, command_of
 from core.base.engines.supervised import acp_requests, json_rpc
 from core.base.engines.supervised.engine import ProgramSetup
@@ -106,7 +106,7 @@ class AcpAgent:
         self._is_interrupted = True
         await self.peer.tell("session/cancel", sessionId=self.session)
 
-    async def spent(self, *, at_a_call: bool) -> list[Step]:
+    async def spent(self, at_call: ToolCall | None = None) -> list[Step]:
         due, self._due = self._due, []
         return due
 

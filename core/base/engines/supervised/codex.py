@@ -19,6 +19,7 @@ from core.base.engines.common.protocol import (
     EngineFailure,
     Prompt,
     Step,
+    ToolCall,
     Usage,
     UsageLimit,
     Vanished,
@@ -58,7 +59,7 @@ class Codex:
         self._setup, self._complaints = setup, complaints
         self._supervisor = setup.supervisor
         self._users_servers: list[str] = []
-        self.bookmark = self._turn = self._call = self._text = self._answer = ""
+        self.bookmark = self._turn = self._call = self._announced = self._text = self._answer = ""
         self._meter, self._has_plan = Meter(), False
         self._ends: asyncio.Queue[Frame | Exited] = asyncio.Queue()
 
@@ -134,8 +135,9 @@ class Codex:
         with suppress(Exited, RequestError):
             await self.peer.ask("turn/interrupt", threadId=self.bookmark, turnId=self._turn)
 
-    async def spent(self, *, at_a_call: bool) -> list[Step]:
-        if at_a_call:
+    async def spent(self, at_call: ToolCall | None = None) -> list[Step]:
+        if at_call:  # it comes over HTTP, and may overtake its announcement
+            self._call = at_call.id_in_response or self._announced
             await self._meter.catch_up(self._call)
         return self._meter.take()
 
@@ -150,7 +152,7 @@ class Codex:
             case "item/started":
                 self._text = ""
                 if news["item"]["type"] == "mcpToolCall":
-                    self._call = news["item"]["id"]
+                    self._announced = news["item"]["id"]
             case "item/agentMessage/delta":
                 self._text += news["delta"]
                 self._supervisor.note(Draft(self._text))
@@ -171,13 +173,13 @@ class Codex:
     async def serve(self, method: str, request: Frame) -> Frame:
         if method != "item/tool/requestUserInput":
             raise RequestError.method_not_found(method)
-        self._call = request["itemId"]
+        self._announced = request["itemId"]
         result = await self._supervisor.call_tool(as_our_call(request["questions"]))
         return {"answers": {each["id"]: {"answers": [result.text]} for each in request["questions"]}}
 
     def _read_message(self, item: Frame) -> None:
         if item.get("questions"):  # its other way to ask, which waits for nothing
-            self._call = item["id"]
+            self._announced = item["id"]
             self._supervisor.call_unawaited(as_our_call(item["questions"]))
         else:
             self._answer = item["text"]

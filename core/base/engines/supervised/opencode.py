@@ -10,7 +10,7 @@ import httpx
 
 from core.base.engines.common import limit_resets
 from core.base.engines.common.engine_process import Frame
-from core.base.engines.common.protocol import Answer, EngineFailure, Prompt, Step, Usage
+from core.base.engines.common.protocol import Answer, EngineFailure, Prompt, Step, ToolCall, Usage
 from core.base.engines.supervised import json_rpc
 from core.base.engines.supervised.acp_agent import AcpAgent
 from core.base.engines.supervised.engine import ProgramSetup
@@ -68,7 +68,7 @@ class Opencode(AcpAgent):
             )
         return False
 
-    async def spent(self, *, at_a_call: bool) -> list[Step]:
+    async def spent(self, at_call: ToolCall | None = None) -> list[Step]:
         """The protocol would give only a prompt's last request. A request's figures come once its tools have run."""
         done = [each for each in await self._responses() if _is_over(each) and each["id"] not in self._counted]
         self._counted |= {each["id"] for each in done}

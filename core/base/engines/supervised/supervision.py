@@ -49,7 +49,7 @@ class Program(Protocol):
 
     async def interrupt(self) -> None: ...
 
-    async def spent(self, *, at_a_call: bool) -> list[Step]:
+    async def spent(self, at_call: ToolCall | None = None) -> list[Step]:
         """A step, with no memory, for each request that has not been reported yet."""
 
     def calls_to_come(self) -> int | None:
@@ -160,7 +160,7 @@ class Supervisor:
         if not self._has_spoken:
             yield Draft(activity.describe(call.name, call.arguments))
         self._memory.calls, self._pieces = [call], []
-        for step in await program.spent(at_a_call=True) or [Step()]:
+        for step in await program.spent(call) or [Step()]:
             yield self._remembered(program, replace(step, has_seen_mail=True))
         try:
             result = await self._turn.call_tool(call)
@@ -199,7 +199,7 @@ class Supervisor:
         self._memory.said, self._has_spoken = "", False
         self._steps_ungated += 1
         if self._steps_ungated > 1:
-            for step in await program.spent(at_a_call=False):
+            for step in await program.spent():
                 yield self._remembered(program, step)
             await self._before_a_request(program)
             self._steps_ungated = 1
@@ -223,7 +223,7 @@ class Supervisor:
         self, program: Program, prompt: Prompt, answering: asyncio.Task[Answer | None]
     ) -> AsyncIterator[EngineEvent]:
         """The turn goes on after this if there is something to go on with."""
-        *earlier, last = await program.spent(at_a_call=False) or [Step()]
+        *earlier, last = await program.spent() or [Step()]
         for step in earlier:
             yield self._remembered(program, step)
         failure = None if answering.cancelled() else answering.exception()

@@ -2,6 +2,7 @@
 
 import pytest
 
+from core.base.engines.supervised.codex import Codex
 from core.control.actions.messages import person_messages
 from core.team.limits.usage import ModelCall
 from core.team.turns.leases import Turn
@@ -43,6 +44,8 @@ async def test_work_is_not_handed_in_along_with_an_edit_that_failed(crew, engine
             return Call("Edit", {"file_path": path, "old_string": "absent", "new_string": "x"})
         return Call("edit_file", {"path": "notes.txt", "old": "absent", "new": "x"})
 
+    hear = Codex.hear  # on a busy machine, a call overtakes its announcement
+    monkeypatch.setattr(Codex, "hear", lambda self, method, news: method == "item/started" or hear(self, method, news))
     await put_on(crew, engine, "builder", monkeypatch=monkeypatch)
     crew.cast.builder = in_order(lambda r: [write(r, "alpha.txt", "a\n"), failing_edit(r), submit()], submit())
     await crew.start()
