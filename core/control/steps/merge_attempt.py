@@ -25,15 +25,20 @@ class Attempts:
     links: Links = field(default_factory=Links)
     _paths: dict[str, list[str]] = field(default_factory=dict)
 
-    async def attempt(self, entries: list[Entry]) -> Outcomes:
-        """What became of any of them. The queue is read again afterwards, so each move starts from how things stand."""
-        return await _or_waits(entries, self._attempt(entries))
+    async def attempt(self, entries: list[Entry], *, others_wait_at: str) -> Outcomes:
+        """What became of any of them. The queue is read again afterwards, so each move starts from how things stand.
 
-    async def _attempt(self, entries: list[Entry]) -> Outcomes:
+        If the branch has left the commit at which others wait, nothing is done, so that those keep their place.
+        """
+        return await _or_waits(entries, self._attempt(entries, others_wait_at))
+
+    async def _attempt(self, entries: list[Entry], others_wait_at: str) -> Outcomes:
         home, source = self.machine.settings.home, self.source
         if outdated := await self._outdated(entries):
             return outdated
         tip = await mirrors.sync(home, source)
+        if others_wait_at not in ("", tip):
+            return []
         if landed := await self._landed_already(entries, tip):
             return landed
         await merge_move.release(entries)

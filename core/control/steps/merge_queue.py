@@ -44,13 +44,15 @@ class MergeQueues:
         while True:
             source = await Source.get(source_id)
             entries = await _entries(source)
-            if not (due := waits.due(source, entries)):
+            mirror = mirrors.mirror_of(settings.home, source)
+            if not (due := waits.due(source, tip := mirrors.tip_on_disk(mirror), entries)):
                 break
-            outcomes = await self._attempts_for(source).attempt(due)
+            outcomes = await self._attempts_for(source).attempt(due, others_wait_at=tip if due != entries else "")
+            tip = mirrors.tip_on_disk(mirror)
             for entry, outcome in outcomes:
                 await _act_on(self._machine, source, entry, outcome)
             if waiting := [(entry, outcome) for entry, outcome in outcomes if isinstance(outcome, Waiting)]:
-                await waits.hold(source, [entry for entry, _ in waiting], waiting[0][1].watch)
+                await waits.hold(source, tip, [entry for entry, _ in waiting], waiting[0][1].watch)
         if not await merges.queue_of(source_id):
             self._attempts.pop(source_id, None)
             await folders.remove(folders.merge_queue(settings.home, source))

@@ -30,7 +30,7 @@ class Waits:
         self._remote_seconds = remote_seconds
         self._waits: dict[int, _Wait] = {}
 
-    async def hold(self, source: Source, entries: list[Entry], watch: FileWatch | None) -> None:
+    async def hold(self, source: Source, tip: str, entries: list[Entry], watch: FileWatch | None) -> None:
         """`watch` is of the files that are known to be the cause. Any other cause is tried again sooner at first."""
         count = max(self._waits[each.merge.id].count if each.merge.id in self._waits else 0 for each in entries)
         seconds: float = LONGEST_SECONDS
@@ -43,19 +43,19 @@ class Waits:
             seconds = self._remote_seconds
         until = time.monotonic() + seconds
         for each in entries:
-            self._waits[each.merge.id] = _Wait(watch, _rows(source, each), until, count + 1)
+            self._waits[each.merge.id] = _Wait(watch, _rows(source, tip, each), until, count + 1)
 
-    def due(self, source: Source, entries: list[Entry]) -> list[Entry]:
+    def due(self, source: Source, tip: str, entries: list[Entry]) -> list[Entry]:
         """Those that wait for nothing, or are worth another try."""
         self._waits = {each.merge.id: self._waits[each.merge.id] for each in entries if each.merge.id in self._waits}
         now = time.monotonic()
         changed = {watch for watch in {wait.watch for wait in self._waits.values()} if watch.has_changed()}
         for each in entries:
             wait = self._waits.get(each.merge.id)
-            if wait and (now >= wait.until or wait.watch in changed or wait.rows != _rows(source, each)):
+            if wait and (now >= wait.until or wait.watch in changed or wait.rows != _rows(source, tip, each)):
                 wait.is_over = True
         return [each for each in entries if each.merge.id not in self._waits or self._waits[each.merge.id].is_over]
 
 
-def _rows(source: Source, entry: Entry) -> object:
-    return source.to_dict(), entry.issue.broken_base
+def _rows(source: Source, tip: str, entry: Entry) -> object:
+    return source.to_dict(), tip, entry.issue.broken_base

@@ -11,6 +11,7 @@ from core.work.issues import record
 from core.work.proof import checks
 from tests.fakes.scripts import for_each_mail, run, submit, wish_of
 from tests.fakes.site import Site
+from tests.waiting import eventually
 
 
 async def configure(crew, **given):
@@ -61,8 +62,8 @@ async def test_what_one_change_leaves_in_its_home_reaches_no_other_builder_or_ch
     await issue_cancel.cancel_as_person(crew.owner, crew.workspace, 1)
     await crew.say("please add beta")
     assert "a file is BROKEN" in await record.as_text(await crew.issue(2, bounces=1))
-    second = [request for request in crew.requests("builder") if wish_of(request) == "beta"]
-    assert "code 0, and printed nothing" in next(r for r in second if r.texts("result")).texts("result")[0]
+    told = await eventually(lambda: [r for r in crew.requests("builder") if wish_of(r) == "beta" and r.texts("result")])
+    assert "code 0, and printed nothing" in told[0].texts("result")[0]
 
 
 @pytest.mark.heavy
