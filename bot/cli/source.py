@@ -92,8 +92,11 @@ async def add_source(session: Session, folder: str, name: str | None, **given: A
     """Add a git repository by its folder or address, or a plain folder. Commands that are not given are detected."""
     workspace, found = await session.workspace(), await source_inspection.locate(session.settings.home, folder)
     survey = await source_acts.take_survey(found, given["branch"])
+    moved = (
+        None if name else await source_acts.follow_move(session.person, session.settings.home, found, [workspace.id])
+    )
     async with transaction():
-        added = await source_acts.add_source(session.person, workspace.id, found, name)
+        added = moved or await source_acts.add_source(session.person, workspace.id, found, name)
         configured = await source_acts.configure_source(session.person, added.facts, survey=survey, **given)
     await _tell(session, added.sentence, configured.facts)
 
@@ -137,7 +140,8 @@ async def delivery(session: Session, name: str | None, **given: str | None) -> N
 
 def describe(each: Source) -> str:
     if not each.folder.is_dir():
-        return f"  {each.name}: the folder {each.path} is missing. Put it back, or run `pocketcrew source remove`."
+        way_on = "Put it back, give its new place to `pocketcrew source add`, or run `pocketcrew source remove`."
+        return f"  {each.name}: the folder {each.path} is missing. {way_on}"
     environment = each.environment
     no_check = "none found, so cards will say “no checks”. Set one with `pocketcrew source set --check CMD`."
     lines = [

@@ -45,6 +45,14 @@ def test_with_no_bot_up_offers_the_web_chat_and_takes_on_a_second_folder(product
     assert [each["path"] for each in product.json("source", "list")] == [str(repository.path), str(bank)]
     assert product.ok("say", "ping-1") == "Heard ping-1\n"
 
+    product.stop()
+    moved = bank.rename(tmp_path / "moved")
+    bank.mkdir()  # as an editor that was open there leaves it
+    product.up()
+    assert f"is no longer at {bank}" in product.output
+    assert f"has moved to {moved}" in product.ok("source", "add", moved)
+    assert [each["path"] for each in product.json("source", "list")] == [str(repository.path), str(moved)]
+
 
 async def test_without_onnxruntime_voice_notes_and_search_say_what_is_missing(tmp_path, monkeypatch, embeddings):
     monkeypatch.setitem(sys.modules, "onnxruntime", None)

@@ -76,7 +76,9 @@ async def add_source(request: Visit, data: JSONBody[NewSource]) -> Done:
     ):
         raise Refusal("Give the folder's whole path, such as ~/code/shop, or a git address.")
     found = await source_inspection.locate(request.settings.home, data.folder)
-    added = await source_acts.add_source(*request.within, found, data.name)
+    home, own = request.settings.home, [request.workspace.id]
+    moved = None if data.name else await source_acts.follow_move(request.person, home, found, own)
+    added = moved or await source_acts.add_source(*request.within, found, data.name)
     await source_acts.configure_source(request.person, added.facts)
     return Done.of(added)
 

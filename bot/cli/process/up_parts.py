@@ -18,6 +18,7 @@ from core.base.sandbox.machine import Machine, start_machine
 from core.base.store.cluster import Cluster
 from core.base.store.presence_connection import Presence
 from core.base.system import web_address
+from core.base.system.refusal import Refusal
 from core.base.system.settings import Settings
 from core.control.actions.admin import source_acts, web_key_acts
 from core.control.actions.knowledge import embedding_acts
@@ -32,12 +33,16 @@ from core.team.permissions import rights
 from core.team.workspace import events, people, sources, workspaces
 from core.team.workspace.events import Event
 from core.team.workspace.people import Person
+from core.team.workspace.sources import Source
 from webview import server
 from webview.site import Site
 
 LAST_WORDS_SECONDS = 3
 DOORWAY_SECONDS = 10
-ALREADY_RUNNING = "pocketcrew is already running on this state folder: use that one, or stop it first."
+ALREADY_RUNNING = (
+    "pocketcrew is already running on this state folder: use that one (`pocketcrew web link` signs you in), "
+    "or stop it first."
+)
 
 
 @dataclass(frozen=True)
@@ -117,9 +122,7 @@ async def _arrange(machine: Machine, wishes: Wishes) -> int | None:
             bold=True,
         )
         for source in await sources.of(workspace.id):
-            if source.folder.is_dir():
-                source = (await source_acts.configure_source(person, source)).facts
-            show(describe(source))
+            show(await _looked_at_afresh(person, source))
         show(await budget_reports.in_brief(workspace.id))
     show(rights.describe(machine))
     show(describe_model(settings))
@@ -129,6 +132,16 @@ async def _arrange(machine: Machine, wishes: Wishes) -> int | None:
     if settings.hub:
         show(f"The mail hub is at {web_address.best(settings)}/hub")
     return chosen
+
+
+async def _looked_at_afresh(person: Person, source: Source) -> str:
+    """One source that cannot be read must not keep the others, and chat, from starting."""
+    if not source.folder.is_dir():
+        return describe(source)
+    try:
+        return describe((await source_acts.configure_source(person, source)).facts)
+    except Refusal as refusal:
+        return f"  {source.name}: {refusal}"
 
 
 async def _offer_web_chat(person: Person, settings: Settings, workspace_id: int) -> None:

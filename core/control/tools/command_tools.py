@@ -16,6 +16,7 @@ from core.work.repositories import folders, mirrors
 
 LONGEST_COMMAND = 1_000
 LONGEST_OUTPUT = 4_000
+NOT_YET_PROPOSED = "Nothing is proposed until you call this again with `propose`."
 
 
 async def try_commands(use: ToolUse, setup: str, check: str, propose: str | None = None) -> str:
@@ -44,7 +45,8 @@ async def try_commands(use: ToolUse, setup: str, check: str, propose: str | None
         if result.failed:
             return await use.keep(f"Nothing was proposed, since {result.report}")
         if not propose:
-            return await use.keep(f"Both passed. The check said:\n{clip(result.run.outcome.output, LONGEST_OUTPUT)}")
+            said = clip(result.run.outcome.output, LONGEST_OUTPUT)
+            return await use.keep(f"Both passed. {NOT_YET_PROPOSED} The check said:\n{said}")
         await command_proposals.propose(tried, context.lease.agent.thread, tip, result, propose)
         use.last_words = "I found commands that pass. They are on a card, for an owner."
         return await use.keep("Both passed, and an owner has a card. End your turn.")

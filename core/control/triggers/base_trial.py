@@ -6,12 +6,12 @@ from core.base.sandbox.machine import Machine
 from core.base.system.refusal import Refusal
 from core.base.system.text_length import counted
 from core.base.system.text_lists import some_of
-from core.team.messages import asks
 from core.team.permissions import host_asks, rights
 from core.team.workspace import events, sources, threads
 from core.team.workspace.sources import Source
 from core.team.workspace.workspaces import Workspace, changing
-from core.work.delivery import base_cards
+from core.work.delivery import base_cards, base_trials, base_waits
+from core.work.delivery.base_trials import BaseTrial
 from core.work.proof import blame
 from core.work.proof.check_context import CheckContext
 from core.work.proof.checks import Plan, Result
@@ -20,8 +20,8 @@ from core.work.repositories import folders, mirrors
 
 async def try_base(machine: Machine, source_id: int) -> None:
     """With no sandbox nothing is run, since an owner is asked about the commands only when work needs them."""
-    home, source = machine.settings.home, await Source.get(source_id)
-    if source.removed or (await Workspace.get(source.workspace)).paused or not rights.may_run_commands(machine, source):
+    trial, home, source = await base_trials.owed(source_id), machine.settings.home, await Source.get(source_id)
+    if trial is None or (await Workspace.get(source.workspace)).paused or not rights.may_run_commands(machine, source):
         return
     folder = folders.trial(home, source, "base")
     # With no change to blame, every failure counts. A change's own checks go first.
@@ -29,22 +29,25 @@ async def try_base(machine: Machine, source_id: int) -> None:
     try:
         tip = await mirrors.sync(home, source)
         plan = Plan(source.check, extras=source.environment.extra_checks, on_base=True)
-        await _tell(source, tip, await blame.judge(context, tip, tip, plan))
+        await _tell(trial, source, tip, await blame.judge(context, tip, tip, plan))
     except Refusal as refusal:
         async with changing(source.workspace):
-            news = f"The commands of {source.name} could not be tried. {refusal}"
-            await events.emit(await threads.home(source.workspace), "notice", news)
+            if await base_trials.finish(trial):
+                news = f"The commands of {source.name} could not be tried. {refusal}"
+                await events.emit(await threads.home(source.workspace), "notice", news)
     finally:
         await folders.remove(folder)
 
 
-async def _tell(source: Source, tip: str, result: Result) -> None:
+async def _tell(trial: BaseTrial, source: Source, tip: str, result: Result) -> None:
     async with changing(source.workspace):
-        stored, thread = await Source.get(source.id), await threads.home(source.workspace)
-        if stored.removed or (stored.commands, stored.environment) != (source.commands, source.environment):
+        if not await base_trials.finish(trial):
             return
+        thread = await threads.home(source.workspace)
         if not result.failed:
-            await asks.withdraw(await base_cards.open_for(source), "the checks pass now.")
+            await base_waits.withdraw_as_passing(source)
+            if trial.is_awaited:
+                await events.emit(thread, "notice", f"The commands of {source.name} pass now, on {source.destination}.")
         elif result.set_up_failed and result.wanted_hosts:
             await host_asks.ask_for_set_up(source, thread, result.wanted_hosts, f"of {source.destination}")
         elif result.failed_cases and result.run.passed and all(case.titles for case in result.failed_cases):
@@ -54,5 +57,5 @@ async def _tell(source: Source, tip: str, result: Result) -> None:
                 f"before any change: {names}. No change is blamed for that, and merge cards will say so."
             )
             await events.emit(thread, "notice", news)
-        else:
+        elif not await base_waits.is_being_mended(source):
             await base_cards.show(source, thread, tip, result)

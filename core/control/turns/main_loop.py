@@ -27,7 +27,7 @@ from core.team.limits import failure_retries
 from core.team.messages import follow_ups, mail
 from core.team.turns import leases
 from core.team.workspace import sources, workspaces
-from core.work.delivery.base_waits import TRIAL_JOB
+from core.work.delivery import base_trials
 from core.work.delivery.merges import MERGE_JOB
 from core.work.issues import issue_moves, issues
 
@@ -59,7 +59,7 @@ async def run_crew(machine: Machine, engines: Engines, presence: Presence, shutd
     ):
         await errands.withdraw_from(None)  # the steps that waited for them begin again
         nudges |= {mail.TURN_JOB: turns.nudge, issue_moves.STEP_JOB: steps.nudge, MERGE_JOB: merges.nudge}
-        nudges |= {follow_ups.FOLLOW_UP_JOB: steps.nudge, TRIAL_JOB: trials.nudge}
+        nudges |= {follow_ups.FOLLOW_UP_JOB: steps.nudge, base_trials.TRIAL_JOB: trials.nudge}
         tasks.create_task(queue.serve(presence, nudges | {errands.ERRAND_JOB: for_workers.nudge}))
         tasks.create_task(warm_up(machine, engines))
         tasks.create_task(keep_polling(machine.settings))
@@ -68,6 +68,7 @@ async def run_crew(machine: Machine, engines: Engines, presence: Presence, shutd
         for workspace in await workspaces.every():
             async with workspaces.changing(workspace.id):
                 await failure_retries.thaw_all(workspace.id)
+                await base_trials.take_up(workspace.id)
         for issue in await issues.under_way():
             steps.nudge(issue.id)
         while True:

@@ -6,7 +6,6 @@ from pathlib import Path
 
 from core.base.sandbox.machine import Machine
 from core.base.system.refusal import Refusal
-from core.control.actions.admin import command_proposals
 from core.control.tools.tool import TurnContext
 from core.control.turns import owed_answers
 from core.team.agents import permission_modes
@@ -14,6 +13,7 @@ from core.team.turns.leases import Lease
 from core.team.workspace import attachment_files, sources
 from core.team.workspace.sources import Source
 from core.work.checkouts import clones
+from core.work.delivery import command_menders
 from core.work.issues.issues import Issue
 from core.work.repositories import folders, worker_mirrors
 
@@ -33,7 +33,7 @@ async def context_for(machine: Machine, lease: Lease) -> TurnContext:
     views = replace(views, readable=(*views.readable, _sent_files(home, lease.agent.workspace)))
     machine = await permission_modes.machine_for(machine, lease.agent)
     aside = await owed_answers.side_question(lease)
-    to_mend = await command_proposals.source_to_mend(aside)
+    to_mend = await command_menders.source_to_mend(aside)
     return TurnContext(machine, lease, issue, own, present, views, is_aside=aside is not None, source_to_mend=to_mend)
 
 

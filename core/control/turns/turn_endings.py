@@ -12,7 +12,6 @@ from core.base.system import sleep_clock
 from core.base.system.logs import explain, redact
 from core.base.system.settings import Settings
 from core.base.system.text_length import clip
-from core.control.actions.admin import command_proposals
 from core.control.actions.issues import issue_create, issue_reminders
 from core.control.actions.lifecycle import handover
 from core.control.turns import owed_answers
@@ -51,7 +50,6 @@ async def answered(lease: Lease, text: str) -> None:
     if not aside:
         await hand_in(lease, text, read, is_told=bool(threads))
     elif not (await mail.will_wake(agent.id) or await asks.open_for(agent, "host")):
-        await command_proposals.after_the_attempt(aside)
         await handover.retire(agent, f"{agent.name} has finished.", in_own_turn=True)
     if agent.superior or any(each.kind != "message" or each.from_agent for each in read):
         await issue_reminders.mind_issues(agent.workspace)

@@ -9,15 +9,14 @@ from core.base.jobs.queue import enqueue
 from core.team.messages import asks
 from core.team.messages.asks import Ask
 from core.team.permissions import host_asks, rules
+from core.team.workspace import events
 from core.team.workspace.sources import Source
 from core.team.workspace.workspaces import changing
-from core.work.delivery import base_cards
+from core.work.delivery import base_cards, command_menders
 from core.work.issues import issue_moves, issues, record
 from core.work.issues.issues import Issue
 from core.work.proof.checks import NOT_RUN, Result
 from core.work.repositories import mirrors
-
-TRIAL_JOB = "base_trial"
 
 
 async def is_waiting(home: Path, issue: Issue, source: Source) -> bool:
@@ -33,15 +32,19 @@ async def settle(issue: Issue, source: Source, tip: str, result: Result) -> bool
         await release_as_mended(source, [issue])
         if result.run.outcome.ok and result.run is not NOT_RUN:
             async with changing(source.workspace):
-                if not await waiting_on(source):
-                    await asks.withdraw(await base_cards.open_for(source), "the checks pass now.")
+                await withdraw_as_passing(source)
     return not result.needs_a_person
 
 
-async def try_in_background(source: Source) -> None:
-    """If one of its commands was detected. A person who has given both knows them."""
-    if (source.setup and not source.setup_given) or (source.check and not source.check_given):
-        await enqueue(TRIAL_JOB, source.id)
+async def is_being_mended(source: Source) -> bool:
+    """Whether an agent is at its commands, or has proposed some. The card stays away for so long."""
+    return bool(await command_menders.at_work_on(source) or await proposals_for(source))
+
+
+async def withdraw_as_passing(source: Source) -> None:
+    """An issue that waits has met a failure of its own, and keeps the card."""
+    if not await waiting_on(source):
+        await asks.withdraw(await base_cards.open_for(source), "the checks pass now.")
 
 
 async def proposals_for(source: Source) -> list[Ask]:
@@ -83,6 +86,10 @@ async def _wait(issue: Issue, source: Source, tip: str, result: Result) -> None:
             return
         await issue.change(broken_base=tip)
         await record.add(issue, f"Waiting for a person, since this fails without the change too: {result.report}")
+        if await is_being_mended(source):
+            news = f"#{issue.number} waits until the commands of {source.name} have been mended."
+            await events.emit(issue.thread, "progress", news, issue=issue.id)
+            return
         who_waits = f"#{issue.number} waits, as does any other issue that meets this."
         await base_cards.show(source, issue.thread, tip, result, who_waits)
 

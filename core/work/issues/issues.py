@@ -267,6 +267,8 @@ def progress(issue: Issue) -> str:
         return f"taken over by {issue.taken_by}"
     if issue.waits_for_follow_up:
         return "its builder is on a follow-up"
+    if issue.broken_base:
+        return "held up by the source's set-up or checks"
     if issue.plan == "wanted":
         return "no plan approved yet"
     if issue.parts:

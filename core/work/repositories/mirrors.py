@@ -51,7 +51,10 @@ def tip_on_disk(mirror: Repository) -> str:
 
 def users_repository(source: Source) -> Repository:
     if not (source.folder / ".git").exists():
-        raise Refusal(f"The repository of {source.name} is no longer at {source.path}: put it back there.")
+        raise Refusal(
+            f"The repository of {source.name} is no longer at {source.path}: "
+            "put it back there, or give its new place to `pocketcrew source add`."
+        )
     return Repository(source.folder, users_own=True)
 
 

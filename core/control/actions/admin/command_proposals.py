@@ -5,23 +5,16 @@ import json
 from core.base.store.slow_parts import outside
 from core.base.system.text_length import counted, one_line
 from core.control.actions.admin import source_acts
-from core.control.actions.delivery import base_failure_answer
+from core.control.actions.lifecycle import base_retries
 from core.team.messages import asks
 from core.team.messages.asks import Ask
 from core.team.messages.cards import Card, Option
-from core.team.messages.mail import Mail
 from core.team.workspace.people import Person
 from core.team.workspace.sources import Source
 from core.work.delivery import base_waits
 from core.work.proof.checks import Result
 
 OPTIONS = (Option("use", "Use them", "Taken into use"), Option("no", "No", "Turned down"))
-
-
-async def source_to_mend(task: Mail | None) -> Source | None:
-    """If that is a scout's task."""
-    ask = await Ask.get(task.ask) if task and task.ask else None
-    return await Source.get(int(ask.subject)) if ask and ask.kind == "base" else None
 
 
 async def propose(tried: Source, thread: int, tip: str, result: Result, reason: str) -> None:
@@ -45,16 +38,11 @@ async def decided(ask: Ask, person: Person) -> None:
     source_id, _, commands = ask.subject.partition("\n")
     source, (setup, check) = await Source.get(int(source_id)), json.loads(commands)
     if not ask.is_yes:
-        await base_failure_answer.try_again(source)
+        await base_retries.try_again(source)
         return
     survey = await outside(source_acts.take_survey, source)
     # A check that stays detected keeps its lint and type check beside it.
     new_check = None if check == source.check else check
     await source_acts.configure_source(person, source, survey=survey, setup=setup, check=new_check)
-
-
-async def after_the_attempt(task: Mail) -> None:
-    """If the agent has found nothing, the first card comes back, so that nothing waits unseen."""
-    source = await source_to_mend(task)
-    if source and not await base_waits.proposals_for(source):
-        await base_failure_answer.try_again(source)
+    if await base_waits.waiting_on(source):  # they were the same commands, and passed this time
+        await base_retries.try_again(source)

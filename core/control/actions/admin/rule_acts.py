@@ -19,7 +19,7 @@ from core.team.workspace import people, sources
 from core.team.workspace.people import Person
 from core.team.workspace.sources import Source
 from core.team.workspace.workspaces import Workspace
-from core.work.delivery import base_waits
+from core.work.delivery import base_trials, base_waits
 from core.work.issues.fields import valid_choice
 
 MOST_RULES = 1000
@@ -92,7 +92,7 @@ async def _set_up_again(ask: Ask) -> None:
     for issue in waiting:
         await issue.change(broken_base="")
     if not (waiting or ask.agent):
-        await base_waits.try_in_background(source)
+        await base_trials.request(source, is_awaited=True)
     await dispatch.nudge_source(source)
 
 

@@ -11,7 +11,7 @@ from core.base.system.text_length import one_line
 from core.control.actions.act_result import ActResult
 from core.control.actions.admin import workspace_acts
 from core.control.actions.delivery import preview_acts
-from core.control.actions.lifecycle import dispatch
+from core.control.actions.lifecycle import dispatch, handover
 from core.knowledge import knowledge_jobs
 from core.team.messages import asks
 from core.team.permissions import rules
@@ -19,9 +19,9 @@ from core.team.permissions.rights import as_person
 from core.team.workspace import environments, events, sources, threads, workspaces
 from core.team.workspace.people import Person
 from core.team.workspace.sources import Source
-from core.work.delivery import base_waits
+from core.work.delivery import base_cards, base_trials, base_waits, command_menders
 from core.work.issues import issues
-from core.work.repositories import branch_renames, mirrors, remotes, source_inspection
+from core.work.repositories import branch_renames, mirrors, remotes, repository_moves, source_inspection
 from core.work.repositories.command_detection import detect
 
 FOLDER_IS_UNTOUCHED = "Its folder is untouched."
@@ -43,6 +43,7 @@ async def adopt_folder(
     found = await source_inspection.inspect(home, folder)
     known = await workspaces.every()
     named = [each for each in known if workspace_name is None or each.name.casefold() == workspace_name.casefold()]
+    await follow_move(person, home, found, [each.id for each in named])
     source = next(iter([s for each in named for s in await sources.of(each.id) if s.folder == found.folder]), None)
     survey = await take_survey(source if source and source.branch else found)
     async with transaction():
@@ -57,6 +58,23 @@ async def adopt_folder(
             await source.change(branch=found.branch)
         await source.change(environment_data=replace(source.environment, part=found.part).dump())
         return (await configure_source(person, source, survey=survey, setup=setup, check=check)).facts
+
+
+async def follow_move(
+    person: Person, home: Path, found: source_inspection.Found, workspace_ids: list[int]
+) -> ActResult[Source] | None:
+    """If the folder that is being added is where a source's repository has gone, the source goes on there."""
+    present = [source for each in workspace_ids for source in await sources.of(each)]
+    source = await repository_moves.source_moved_to(home, found, present)
+    if source is None:
+        return None
+    news = f"{source.name} has moved to {found.folder}, and keeps its settings and issues."
+    async with as_person(person, source.workspace, "owner"):
+        await source.change(path=str(found.folder))
+        await events.emit(await threads.home(source.workspace), "progress", news)
+        await knowledge_jobs.sources_changed(source.workspace)
+        await dispatch.nudge_source(source)
+    return ActResult(source, news)
 
 
 async def add_source(
@@ -137,17 +155,26 @@ async def configure_source(
         )
         if hosts is not None:
             await _allow_only(person, source, hosts)
-        if waiting := await base_waits.waiting_on(source):
+        has_changed = (source.commands, source.environment) != (before, earlier_environment) or bool(branch)
+        has_failed = bool(await base_cards.open_for(source) or await command_menders.at_work_on(source))
+        waiting = await base_waits.waiting_on(source)
+        if waiting and (has_changed or hosts is not None):
             await base_waits.release(source, waiting, "the source's settings have changed.")
             await dispatch.nudge_source(source)
-        if (source.commands, source.environment) != (before, earlier_environment) or branch:
-            await base_waits.withdraw_cards(source, "the source's settings have changed.")
-            await base_waits.try_in_background(source)
+        if has_changed:
+            await _call_off_mending(source, "the source's settings have changed.")
+            await base_trials.request(source, is_awaited=has_failed)
         if source.commands != before:
             await _ask_afresh(source)
         if source.commands != before or branch:
             await knowledge_jobs.sources_changed(source.workspace)
     return ActResult(source, f"Saved the settings of {source.name}.")
+
+
+async def _call_off_mending(source: Source, why: str) -> None:
+    await base_waits.withdraw_cards(source, why)
+    for mender in await command_menders.at_work_on(source):
+        await handover.retire(mender, why)
 
 
 async def _retarget(source: Source, branch: str, *, is_forced: bool) -> None:
@@ -172,7 +199,8 @@ async def remove_source(person: Person, source: Source) -> ActResult[None]:
     async with as_person(person, source.workspace, "owner"):
         await _require_unused(source)
         await source.change(removed=True)
-        await base_waits.withdraw_cards(source, "the source has been removed.")
+        await _call_off_mending(source, "the source has been removed.")
+        await base_trials.cancel(source)
         await knowledge_jobs.sources_changed(source.workspace)
     return ActResult(None, f"Removed {source.name}. {FOLDER_IS_UNTOUCHED}")
 

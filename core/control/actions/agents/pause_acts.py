@@ -6,7 +6,7 @@ from core.base.system.refusal import Refusal
 from core.control.actions.act_result import ActResult
 from core.control.actions.agents import agent_edit
 from core.control.actions.issues import goal_autopilot
-from core.control.actions.lifecycle import dispatch, stuck_issues
+from core.control.actions.lifecycle import dispatch, handover, stuck_issues
 from core.team.agents import agents
 from core.team.agents.agents import Agent
 from core.team.limits import failure_retries
@@ -18,6 +18,7 @@ from core.team.turns import leases
 from core.team.workspace import events, people, sources
 from core.team.workspace.people import Person
 from core.team.workspace.workspaces import Workspace
+from core.work.delivery import base_trials, command_menders
 from core.work.issues import issue_moves, issues
 
 WHILE_PAUSED = "No new model request starts, and messages are kept until you resume."
@@ -34,6 +35,7 @@ async def resume(person: Person, workspace_id: int) -> ActResult[None]:
         await workspace.change(paused=False, paused_with_all=False)
         for source in await sources.of(workspace_id):
             await dispatch.nudge_source(source)
+        await base_trials.take_up(workspace_id)
         await failure_retries.thaw_all(workspace_id)
         for agent_id in await mail.recipients_to_wake():
             await mail.nudge(agent_id)
@@ -131,6 +133,8 @@ async def halt(agent: Agent, person: Person) -> None:
             if issue.id != agent.issue:
                 await mail.send(agent, "stop", note, wakes=False, issue=issue.id)
             await stuck_issues.get_stuck(issue, f"{person.name} stopped {agent.name}.", tell_manager=False)
+    if await command_menders.task_of(agent):
+        await handover.retire(agent, f"{person.name} stopped {agent.name}.")
 
 
 async def _is_busy(agent: Agent) -> bool:

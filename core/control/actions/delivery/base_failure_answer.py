@@ -1,6 +1,6 @@
 """A person's answer on the card of commands that fail with no change: try again, or have them or the code mended."""
 
-from core.control.actions.lifecycle import dispatch
+from core.control.actions.lifecycle import base_retries, dispatch
 from core.control.actions.messages import person_messages
 from core.team.agents.agents import Agent
 from core.team.messages import mail
@@ -27,21 +27,12 @@ propose nothing, and say what the person has to do."""
 async def decided(ask: Ask, person: Person) -> None:
     source, thread = await Source.get(int(ask.subject)), await Thread.get(ask.thread)
     if ask.is_yes:
-        await try_again(source)
+        await base_retries.try_again(source)
     elif ask.choice == base_cards.MEND_COMMANDS.key:
         task = TO_MEND_COMMANDS.format(source=source, output=ask.card.code)
         await person_messages.send_scout(person, thread, task, ask=ask.id)
     else:
         await _have_the_code_mended(source, person, thread)
-
-
-async def try_again(source: Source) -> None:
-    waiting = await base_waits.waiting_on(source)
-    for issue in waiting:
-        await issue.change(broken_base="", mends_base=False)
-    if not waiting:
-        await base_waits.try_in_background(source)
-    await dispatch.nudge_source(source)
 
 
 async def _have_the_code_mended(source: Source, person: Person, thread: Thread) -> None:

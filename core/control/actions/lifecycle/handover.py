@@ -3,11 +3,13 @@
 from decimal import Decimal
 
 from core.base.store.database import fetch
+from core.control.actions.lifecycle import base_retries
 from core.team.agents import audiences, chart
 from core.team.agents.agents import Agent
 from core.team.messages import asks, mail
 from core.team.turns import leases
 from core.team.workspace.sources import Source
+from core.work.delivery import command_menders
 from core.work.issues import issue_moves, issues, plans, record
 from core.work.issues.issue_steps import ASSIGNEES_STEPS, NO_STEP
 from core.work.issues.issues import IS_OPEN, Issue
@@ -26,9 +28,14 @@ async def retire(agent: Agent, why: str, *, in_own_turn: bool = False, midway: b
     leaving, heir = team.subtree(team.agents[agent.id]), team.agents[agent.superior]
     managers = [each.id for each in leaving if team.role(each).kind == "manager"]
     for each in leaving:
+        mending = await command_menders.task_of(each)
+        if mending and not mending.handled:  # its superior has no tool for it
+            await mail.mark_handled([mending.id], None)
         if midway or each.id in managers:
             await mail.redirect(each.id, heir.id, outcomes_too=each.id in managers)
         await _dismiss(each, why, in_own_turn=in_own_turn and each.id == agent.id)
+        if mending:
+            await base_retries.after_the_attempt(mending)
     agent.retired = True
     ids = [each.id for each in leaving]
     if managers:
