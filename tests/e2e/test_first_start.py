@@ -40,6 +40,8 @@ def test_with_no_bot_up_offers_the_web_chat_and_takes_on_a_second_folder(product
 
     bank = UserRepository(tmp_path / "my bank").path
     assert f"`pocketcrew source add '{bank}'`" in product.refusal("up", bank)
+    advice = f"`pocketcrew workspace create own && pocketcrew source add '{bank}' --workspace own --check 'make it'`"
+    assert advice in product.refusal("up", bank, "--workspace", "own", "--check", "make it")
     assert b"Nothing was added" in at_a_terminal(product, "up", bank, typed="n\n").stderr
     assert at_a_terminal(product, "up", bank, "--check", "true", typed="\n").returncode == 0
     assert [each["path"] for each in product.json("source", "list")] == [str(repository.path), str(bank)]
@@ -48,7 +50,9 @@ def test_with_no_bot_up_offers_the_web_chat_and_takes_on_a_second_folder(product
     product.stop()
     moved = bank.rename(tmp_path / "moved")
     bank.mkdir()  # as an editor that was open there leaves it
+    repository.write({".git/index": "cut short"})
     product.up()
+    assert "remove .git/index" in product.output
     assert f"is no longer at {bank}" in product.output
     assert f"has moved to {moved}" in product.ok("source", "add", moved)
     assert [each["path"] for each in product.json("source", "list")] == [str(repository.path), str(moved)]

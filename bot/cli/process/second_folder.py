@@ -25,7 +25,7 @@ async def offer(settings: Settings, cluster: Cluster, folder: Path, wishes: Wish
         present = [source for each in known for source in await sources.of(each.id)]
         if any(source.folder == found.folder for source in present):
             raise Refusal(ALREADY_RUNNING)
-        adding = f"`pocketcrew source add {shlex.quote(str(found.folder))}`"
+        adding = f"`{_command_to_add(found.folder, wishes, [each.name for each in known])}`"
         if not (sys.stdin.isatty() and sys.stdout.isatty()):
             raise Refusal(f"pocketcrew is already running on this state folder: {adding} gives it that folder too.")
         name = wishes.workspace or (known[0].name if len(known) == 1 else None)
@@ -36,3 +36,15 @@ async def offer(settings: Settings, cluster: Cluster, folder: Path, wishes: Wish
             await people.at_terminal(), settings.home, folder, name, setup=wishes.setup, check=wishes.check
         )
         show(f"Added, and the team can work on it now.\n{describe(source)}")
+
+
+def _command_to_add(folder: Path, wishes: Wishes, known: list[str]) -> str:
+    """One that works as it stands, and keeps what was given to `up`."""
+    name = wishes.workspace or (workspaces.name_from(folder.name, known) if len(known) > 1 else None)
+    words = ["pocketcrew", "source", "add", str(folder)]
+    for flag, value in {"--workspace": name, "--setup": wishes.setup, "--check": wishes.check}.items():
+        if value is not None:
+            words += [flag, value]
+    if name and name.casefold() not in map(str.casefold, known):
+        return f"pocketcrew workspace create {shlex.quote(name)} && {shlex.join(words)}"
+    return shlex.join(words)

@@ -17,6 +17,7 @@ _BY_WORDS = {
         "The remote could not be reached: check the network and the remote's address, and try again."
     ),
     r"couldn't find remote ref": "The remote has no such branch: push it, or choose one with `pocketcrew source set`.",
+    r"index file (corrupt|smaller)": "Git's index is damaged: remove .git/index there, run `git reset`, and try again.",
     r"corrupt|bad object|is empty|unable to read|missing (blob|tree)": (
         "Run `git fsck` in your repository, and try again once it finds nothing."
     ),

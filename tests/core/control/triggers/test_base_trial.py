@@ -5,11 +5,14 @@ import glob
 import pytest
 
 from core.base.store.database import fetch_value
+from core.base.system.refusal import Refusal
+from core.control.actions import ask_effects
 from core.control.actions.admin import source_acts
 from core.control.actions.agents import agent_hire, pause_acts
 from core.control.actions.issues import issue_progress
 from core.team.messages import asks
 from core.team.messages.asks import Ask
+from core.team.workspace.people import Membership, Person
 from core.team.workspace.sources import Source
 from core.work.delivery import base_trials
 from core.work.repositories import folders
@@ -157,3 +160,18 @@ async def test_the_card_outlasts_the_detection_that_every_start_makes(crew):
     await crew.issue(broken_base=crew.repository.git("rev-parse", "main"))
     await source_acts.configure_source(crew.owner, crew.source)
     assert (await Ask.get(ask.id)).state == "open"
+
+
+async def test_an_approver_sends_the_mender_and_only_an_owner_takes_its_commands(crew):
+    bob = await Person.add(name="Bob")
+    await Membership.add(person=bob.id, workspace=crew.workspace, role="approver")
+    crew.cast.scout = in_order(trial("touch made.log", propose="A file."))
+    await detect(crew, NEEDS_A_SET_UP)
+    ask = await crew.ask("base")
+    await ask_effects.decide(bob, ask, ask.card.option("Have it mended"))
+    with pytest.raises(Refusal, match="already settled"):
+        await crew.answer(ask, "Have it mended")
+    proposal = await crew.ask("new_commands")
+    with pytest.raises(Refusal, match="owner"):
+        await ask_effects.decide(bob, proposal, proposal.card.option("Use them"))
+    assert (await Source.get(crew.source.id)).setup == ""
