@@ -4,13 +4,14 @@ RUN pip install --no-cache-dir uv==0.13.15
 WORKDIR /src
 COPY . .
 RUN UV_PROJECT_ENVIRONMENT=/opt/pocketcrew UV_PYTHON_DOWNLOADS=never \
-    uv sync --frozen --no-dev --no-editable --no-cache --compile-bytecode --extra claude --extra codex
+    uv sync --frozen --no-dev --no-editable --no-cache --compile-bytecode --extra browser --extra claude --extra codex
 
 FROM python:3.12-slim-bookworm
 # What your repository's set-up and checks need, beyond Python.
 ARG PACKAGES="build-essential nodejs npm"
 RUN apt-get update \
-    && apt-get install -y --no-install-recommends bubblewrap ca-certificates espeak-ng git openssh-client tini $PACKAGES \
+    && apt-get install -y --no-install-recommends bubblewrap ca-certificates chromium-headless-shell espeak-ng git \
+        openssh-client tini $PACKAGES \
     && rm -rf /var/lib/apt/lists/*
 COPY --from=build /opt/pocketcrew /opt/pocketcrew
 # The id of whoever owns the repository, since merges are written to it.

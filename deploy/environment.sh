@@ -95,7 +95,7 @@ run_uv() (
     exec "$pc_uv" "$@"
 )
 
-# install_packages product|claude|quick|tests   Each only adds to what is there, and `tests` includes the others.
+# install_packages product|claude|browser|quick|tests   Each only adds to what is there, and `tests` includes the others.
 install_packages() {
     pc_stamp="$pc_venv/.installed-$1"
     pc_wanted="$pc_root $(cat "$pc_root/pyproject.toml" "$pc_root/uv.lock" | cksum)"
@@ -103,24 +103,29 @@ install_packages() {
         read -r pc_installed <"$pc_stamp" && [ "$pc_installed" = "$pc_wanted" ] && return
     fi
     sync_packages "$1"
-    [ "$1" != tests ] || set -- product claude quick tests
+    [ "$1" != tests ] || set -- product claude browser quick tests
     for pc_kind; do echo "$pc_wanted" >"$pc_venv/.installed-$pc_kind"; done
 }
 
 sync_packages() {
     pc_python=$(find_python) || exit 1
-    # Whoever has Claude Code gets the version that the lock names, also in a new environment.
+    # Whoever has Claude Code or Playwright gets the version that the lock names, also in a new environment.
     for pc_sdk in "$pc_venv"/lib/python*/site-packages/claude_agent_sdk; do
         [ "$1" != product ] || [ ! -d "$pc_sdk" ] || set -- claude
+    done
+    pc_has_playwright=
+    for pc_driver in "$pc_venv"/lib/python*/site-packages/playwright; do
+        [ ! -d "$pc_driver" ] || pc_has_playwright=yes
     done
     python_fits "$pc_venv/bin/python" >/dev/null || rm -rf "$pc_venv"
     echo "Installing pocketcrew's packages into $pc_venv (once, about a minute)..." >&2
     case "$1" in
     tests) set -- --extra claude --extra codex ;;
     quick) set -- --no-dev --group quick ;;
-    claude) set -- --no-dev --extra claude ;;
+    claude | browser) set -- --no-dev --extra "$1" ;;
     *) set -- --no-dev ;;
     esac
+    [ -z "$pc_has_playwright" ] || set -- "$@" --extra browser
     # An environment's programs have its path built in, so a clone that was moved needs them written again.
     for pc_earlier in "$pc_venv"/.installed-*; do
         if [ -f "$pc_earlier" ] && ! grep -qF "$pc_root " "$pc_earlier"; then

@@ -14,7 +14,8 @@ SPEECH_AND_MEANING = {"av", "ctranslate2", "faster-whisper", "onnxruntime", "tok
 
 
 def linux(machine):
-    platforms = [f"manylinux_2_{minor}_{machine}" for minor in range(5, 29)] + [f"manylinux2014_{machine}"]
+    platforms = [f"manylinux_2_{minor}_{machine}" for minor in range(5, 29)]
+    platforms += [f"manylinux1_{machine}", f"manylinux2014_{machine}"]
     return {"sys_platform": "linux", "platform_machine": machine, "platform_release": "6.1.0"}, platforms
 
 
@@ -34,7 +35,7 @@ MACHINES = {
 
 
 def installed_on(facts):
-    found, wanted = {}, [{"name": "pocketcrew", "extra": ["claude", "codex"]}]
+    found, wanted = {}, [{"name": "pocketcrew", "extra": ["browser", "claude", "codex"]}]
     while wanted:
         entry = wanted.pop()
         key = entry["name"], *entry.get("extra", ())

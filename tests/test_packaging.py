@@ -193,6 +193,17 @@ def test_whoever_has_claude_code_keeps_it_at_the_locked_version(clone):
     assert ["--extra claude" in call for call in clone.installs()] == [False, True]
 
 
+def test_playwright_comes_only_when_it_is_asked_for_and_then_stays_at_the_locked_version(clone):
+    clone.start()
+    clone.install("browser")
+    (clone.root / ".venv/lib/python3.11/site-packages/playwright").mkdir(parents=True)
+    with (clone.root / "uv.lock").open("a") as lock:
+        lock.write("\n")
+    clone.start()
+
+    assert ["--extra browser" in call for call in clone.installs()] == [False, True, True]
+
+
 @pytest.mark.parametrize(
     ("version", "uname"),
     [((3, 9), "Darwin"), ((3, 10), "Linux"), ((3, 15), "Linux"), ((3, 14), "Darwin x86_64")],

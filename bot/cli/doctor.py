@@ -12,6 +12,7 @@ from bot.chat.outgoing import places
 from bot.chat.render.platform import TryLater
 from bot.cli.common.screen import show_wrapped
 from bot.cli.process.chat_platforms import NO_CHAT, Line, lines, try_token
+from core.base.browser import chromium_program
 from core.base.engines import account_check, accounts
 from core.base.sandbox.machine import start_machine
 from core.base.search import model as embedding_model
@@ -73,6 +74,7 @@ async def _examine(settings: Settings, cluster: Cluster) -> list[dict[str, str]]
     added = [name for name in accounts.added(settings.home) if name != usual]
     await find({"git": _git, "sandbox": _sandbox, "model": _account(usual)})
     await find({f"account {name}": _account(name) for name in added} | {"search": _search, "voice": _voice})
+    await find({"browser": _browser})
     await find({line.platform.title: _platform(line) for line in lines(settings)})
     try:
         async with open_store(settings, cluster):
@@ -141,6 +143,16 @@ async def _voice(settings: Settings) -> str:
     if lack := optional_packages.lack_for("Voice notes"):
         raise _Note(lack)
     return f"Voice notes are transcribed on this machine, by the model {settings.whisper_model}."
+
+
+async def _browser(settings: Settings) -> str:
+    try:
+        program = chromium_program.find(settings)
+    except Refusal as refusal:
+        raise _Note(f"Agents cannot open pages, and cards get no pictures. {refusal}") from None
+    if not (optional_packages.has_playwright() or optional_packages.can_fetch()):
+        raise _Note(optional_packages.NO_PLAYWRIGHT)
+    return str(program)
 
 
 def _platform(line: Line) -> Callable[[Settings], Awaitable[str]]:

@@ -31,6 +31,11 @@ def run(request, command):
     return Call("run_command" if "run_command" in request.tools else "Bash", {"command": command})
 
 
+def in_background(request, command):
+    call = run(request, command)
+    return Call(call.name, {"command": command, "run_in_background" if call.name == "Bash" else "background": True})
+
+
 def submit(summary="Adds the file."):
     return Call("submit_work", {"summary": summary})
 

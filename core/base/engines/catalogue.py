@@ -39,7 +39,7 @@ def describe_model(settings: Settings) -> str:
         return f"Agents run on the account {settings.account}."
     if settings.engine == "builtin":
         return f"Agents run on {settings.model}, at {shown_address(settings.model_url)}."
-    if settings.engine == "claude" and not (optional_packages.has_claude() or optional_packages.can_fetch_claude()):
+    if settings.engine == "claude" and not (optional_packages.has_claude() or optional_packages.can_fetch()):
         return optional_packages.NO_SDK
     model = default_model(settings, settings.engine)
     caution = PRESETS[settings.engine].caution if settings.engine in PRESETS else ""
@@ -87,7 +87,7 @@ class Engines:
         try:
             optional_packages.obtain_claude()
         except Refusal as refusal:
-            raise EngineFailure(str(refusal), passing=optional_packages.can_fetch_claude()) from None
+            raise EngineFailure(str(refusal), passing=optional_packages.can_fetch()) from None
         from core.base.engines.claude.engine import ClaudeEngine
 
         return ClaudeEngine(self._machine.settings, self._mcp_router)

@@ -5,15 +5,17 @@ into the others.
 """
 
 import asyncio
-from contextlib import suppress
+from collections.abc import Awaitable, Callable
+from contextlib import AbstractAsyncContextManager, suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from core.base.sandbox.hosts import Obstacle
 from core.base.sandbox.process_tree import ProcessTree
 from core.base.sandbox.proxy_connections import Dial
-from core.base.sandbox.runner import Command, Outcome, Progress, Runner
+from core.base.sandbox.runner import Command, Outcome, Progress, Runner, Running
 from core.base.system.refusal import Refusal
 
 MOST_IN_BACKGROUND = 4
@@ -84,7 +86,10 @@ class Background:
 class CommandGroup:
     def __init__(self) -> None:
         self.background: dict[int, Background] = {}
+        self.tmp: Path | None = None
+        """What its commands have as /tmp in the sandbox, once one has run."""
         self._folder_keeper: ProcessTree | None = None
+        self._closers: list[Callable[[], Awaitable[None]]] = []
 
     async def run(self, runner: Runner, command: Command) -> Outcome:
         ports = replace(command.ports, of_others=self._served) if self.running else command.ports
@@ -107,6 +112,23 @@ class CommandGroup:
         self.background[number] = Background(number, command.script, progress, ended)
         return self.background[number]
 
+    def started(self, runner: Runner, command: Command, **streams: Any) -> AbstractAsyncContextManager[Running]:
+        """As the runner's, for a program that reaches the ports of the background commands."""
+        return runner.started(replace(command, ports=replace(command.ports, of_others=self._served)), **streams)
+
+    def at_close(self, closer: Callable[[], Awaitable[None]]) -> None:
+        self._closers.append(closer)
+
+    def ports(self) -> list[int]:
+        """Those that the background commands listen on, the latest command's first."""
+        return [port for each in reversed(self.running) for port in each.ports()]
+
+    def folder(self, runner: Runner, name: str) -> Path:
+        """It lasts as long as the group. A process tree's folder is removed after a kill too."""
+        self._folder_keeper = self._folder_keeper or ProcessTree(runner.state, contained=True)
+        (folder := self._folder_keeper.scratch() / name).mkdir(exist_ok=True)
+        return folder
+
     @property
     def running(self) -> list[Background]:
         return [each for each in self.background.values() if not each.ended.done()]
@@ -116,15 +138,13 @@ class CommandGroup:
         await asyncio.shield(self._close())
 
     async def _close(self) -> None:
-        await asyncio.gather(*(each.stop() for each in self.running))
+        await asyncio.gather(*(each.stop() for each in self.running), *(closer() for closer in self._closers))
         if self._folder_keeper:
             await self._folder_keeper.end()
 
     def _tmp(self, runner: Runner) -> Path:
-        """A process tree's folder is removed after a kill too."""
-        self._folder_keeper = self._folder_keeper or ProcessTree(runner.state, contained=True)
-        (folder := self._folder_keeper.scratch() / "tmp").mkdir(exist_ok=True)
-        return folder
+        self.tmp = self.folder(runner, "tmp")
+        return self.tmp
 
     def _served(self, but_by: int = 0) -> dict[int, Dial]:
         served: dict[int, Dial] = {}

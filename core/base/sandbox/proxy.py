@@ -26,6 +26,12 @@ OPEN_FILES = 10240
 """The most that macOS takes."""
 _NOT_PASSED_ON = ("host", "connection", "keep-alive", "proxy-connection", "proxy-authorization")
 _READING_REQUEST = re.compile(rb"(?:GET|HEAD) \S+ HTTP/1")
+_BROWSERS_OWN_HOSTS = re.compile(
+    r"(accounts|www|mtalk|clients\d*|android\.clients)\.google\.com(:5228)?|.+\.gvt[12]\.com|www\.gstatic\.com"
+    r"|(update|clientservices|safebrowsing|content-autofill|[\w-]+-pa)\.googleapis\.com"
+)
+"""Chromium calls these by itself. They are refused like any other, and nobody is asked about them."""
+_FROM_CHROMIUM = re.compile(rb"(?im)^user-agent:.*Chrome/")
 _OPENED = head("HTTP/1.1 200 OK")
 
 Handler = Callable[[socket.socket], Awaitable[None]]
@@ -119,7 +125,8 @@ class Proxy:
             url = urlsplit(f"https://{target}" if method == "CONNECT" else target)
             if not (url.hostname and (method == "CONNECT" or url.scheme == "http")):
                 raise ValueError(target)
-            host, route = self._route(url.hostname, url.port or (443 if method == "CONNECT" else 80))
+            port = url.port or (443 if method == "CONNECT" else 80)
+            host, route = self._route(url.hostname, port, for_chromium=bool(_FROM_CHROMIUM.search(received)))
             if not self._looks_into(host):
                 if self._is_a_service(host, route.port):
                     self._note_writes(received)
@@ -138,12 +145,12 @@ class Proxy:
         except OSError as error:
             await loop.sock_sendall(client, answer("502 Bad Gateway", f"the host cannot be reached ({error})."))
 
-    def _route(self, name: str, port: int) -> tuple[str, Route]:
+    def _route(self, name: str, port: int, *, for_chromium: bool = False) -> tuple[str, Route]:
         """What goes on is made of the host that was checked, whatever else the request says."""
         host, name = hosts.named(name, port), hosts.named(name, None)
         access = self.allow_list.access_to(host)
         if access == "none":
-            if len(self._refused) < MOST_REFUSED:
+            if len(self._refused) < MOST_REFUSED and not (for_chromium and _BROWSERS_OWN_HOSTS.fullmatch(host)):
                 self._refused[host] = "host"
             raise Barred(f"{host} is not on the allow-list.")
         if access == "public download":

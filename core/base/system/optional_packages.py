@@ -1,4 +1,4 @@
-"""Packages that an installation may lack: those with no wheel for this Python or machine, and Claude Code."""
+"""Packages that an installation may lack: those with no wheel for this machine, Claude Code and Playwright."""
 
 import importlib
 import importlib.util
@@ -6,6 +6,8 @@ import logging
 import platform
 import subprocess
 import sys
+import threading
+from collections.abc import Callable
 from pathlib import Path
 
 from core.base.system.refusal import Refusal
@@ -19,7 +21,9 @@ NEEDED_FOR = {
     "Search by meaning": ("onnxruntime", "tokenizers"),
 }
 NO_SDK = "Claude Code needs pocketcrew's `claude` extra: install it again as pocketcrew[claude]."
-_INSTALL_CLAUDE = 'set -eu; pc_root=$0; . "$0/deploy/environment.sh"; install_packages claude'
+NO_PLAYWRIGHT = "The browser needs pocketcrew's `browser` extra: install it again as pocketcrew[browser]."
+_INSTALL = 'set -eu; pc_root=$0; . "$0/deploy/environment.sh"; install_packages "$1"'
+_installs = {"claude": threading.Lock(), "browser": threading.Lock()}
 
 
 def lack_for(feature: str) -> str:
@@ -43,20 +47,36 @@ def has_claude() -> bool:
     return importlib.util.find_spec("claude_agent_sdk") is not None
 
 
-def can_fetch_claude() -> bool:
+def has_playwright() -> bool:
+    return importlib.util.find_spec("playwright") is not None
+
+
+def can_fetch() -> bool:
     """Only into the environment that deploy/start made. Any other is its user's to change."""
     return (ROOT / "deploy/environment.sh").is_file() and Path(sys.prefix).resolve() == (ROOT / ".venv").resolve()
 
 
 def obtain_claude() -> None:
     """It is a third of an installation, so it comes when somebody first chooses it. This blocks meanwhile."""
-    if has_claude():
-        return
-    if not can_fetch_claude():
-        raise Refusal(NO_SDK)
-    log.warning("Fetching Claude Code, once. It is a download of about 150 MB.")
-    done = subprocess.run(["sh", "-c", _INSTALL_CLAUDE, ROOT], stdin=subprocess.DEVNULL, capture_output=True, cwd=ROOT)
-    importlib.invalidate_caches()
-    if done.returncode or not has_claude():
-        log.info("Claude Code could not be installed: %s", done.stderr.decode(errors="replace"))
-        raise Refusal("Claude Code could not be downloaded: check the network, and try again. pocketcrew.log has more.")
+    _obtain("claude", has_claude, "Claude Code", 150, NO_SDK)
+
+
+def obtain_playwright() -> None:
+    """Likewise, when the browser is first used."""
+    _obtain("browser", has_playwright, "Playwright", 50, NO_PLAYWRIGHT)
+
+
+def _obtain(extra: str, is_there: Callable[[], bool], name: str, megabytes: int, otherwise: str) -> None:
+    with _installs[extra]:
+        if is_there():
+            return
+        if not can_fetch():
+            raise Refusal(otherwise)
+        log.warning("Fetching %s, once. It is a download of about %d MB.", name, megabytes)
+        done = subprocess.run(
+            ["sh", "-c", _INSTALL, ROOT, extra], stdin=subprocess.DEVNULL, capture_output=True, cwd=ROOT
+        )
+        importlib.invalidate_caches()
+        if done.returncode or not is_there():
+            log.info("%s could not be installed: %s", name, done.stderr.decode(errors="replace"))
+            raise Refusal(f"{name} could not be downloaded: check the network, and try again. pocketcrew.log has more.")

@@ -42,6 +42,7 @@ class Settings(BaseSettings):
     preview_port: int = Field(
         0, ge=0, le=65535, description="The port that previews are served on; 0 takes any free one."
     )
+    browser_path: str = Field("", description="Chromium or Chrome, for agents and pictures; empty finds one.")
     previews_at_once: int = Field(2, ge=1, description="How many previews run at once.")
     preview_idle_seconds: float = Field(600, gt=0, description="How long a preview runs after its last request.")
     database_url: SecretStr | None = Field(None, description="An outside Postgres, in place of the embedded one.")

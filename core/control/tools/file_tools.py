@@ -95,8 +95,14 @@ async def edit_file(use: ToolUse, path: str, old: str, new: str, replace_all: bo
 
 
 def locate(context: TurnContext, path: str) -> Path:
-    """A path that is not in the working folder may start with a source's name."""
-    target = context.views.resolve(path)
+    """A path that is not in the working folder may start with a source's name. /tmp is that of its commands."""
+    try:
+        target = context.views.resolve(path)
+    except Refusal:
+        tmp = context.commands.tmp
+        if not (tmp and context.machine.runner.has_own_network and path.startswith("/tmp/")):
+            raise
+        return Views(tmp, tmp, readable=(tmp,)).resolve(path.removeprefix("/tmp/"))
     first, _, rest = path.partition("/")
     for source in context.sources:
         if source.name == first and not target.exists():

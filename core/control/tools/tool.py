@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Awaitable, Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from pydantic import BaseModel, ConfigDict, ValidationError, create_model
 
@@ -19,6 +19,9 @@ from core.team.turns.leases import Lease
 from core.team.workspace.sources import Source
 from core.work.forge.local_model import LocalModel
 from core.work.issues.issues import Issue
+
+if TYPE_CHECKING:
+    from core.base.browser.browser_client import Browser
 
 
 @dataclass(frozen=True)
@@ -41,6 +44,8 @@ class TurnContext:
     local_model: LocalModel | None = None
     """The Forge's, for a builder that may use one."""
     commands: CommandGroup = field(default_factory=CommandGroup)
+    browsers: list["Browser"] = field(default_factory=list)
+    """Holds the turn's one browser, once it has been used."""
 
     @property
     def kind(self) -> str:

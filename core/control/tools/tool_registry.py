@@ -8,6 +8,7 @@ from core.base.system.refusal import Refusal
 from core.control.tools import (
     agent_tools,
     attachment_tools,
+    browser_tools,
     command_tools,
     file_tools,
     forge_tools,
@@ -64,7 +65,7 @@ _BY_KIND: dict[str, Functions] = {
         ),
         *(team_tools.read_team, agent_tools.hire_agent, agent_tools.change_agent, team_tools.ask_for_credits),
     ),
-    "builder": (submit_tools.submit_work,),
+    "builder": (submit_tools.submit_work, web_tools.fetch_page),
     "reviewer": (submit_tools.submit_review,),
     "scout": (web_tools.fetch_page,),
 }
@@ -96,7 +97,7 @@ def offered(
     if kind == "reviewer" and not outside:
         ours += (shell_tools.run_command,)
     if kind in ("builder", "reviewer"):
-        ours += (shell_tools.background_output,)
+        ours += (shell_tools.background_output, browser_tools.browser)
     if mends:
         ours += (command_tools.try_commands,)
     talking = () if aside else _TALKING

@@ -31,12 +31,14 @@ SUBJECTS = {
         "git": ("git_status", "git_diff", "git_log"),
         "knowledge": ("write_page", "record_decision"),
         "mail": ("send_mail", "read_thread", "send_file"),
+        "web": ("browser", "fetch_page"),
         "automation": ("watch",),
     },
     "reviewer": {
         "git": ("git_status", "git_log"),
         "knowledge": ("search_knowledge",),
         "mail": ("send_mail", "read_thread", "send_file", "ask_human", "note_issue", "read_issues"),
+        "web": ("browser",),
         "automation": ("watch",),
     },
 }

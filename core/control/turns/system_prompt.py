@@ -67,6 +67,8 @@ async def instructions(context: TurnContext, workspace: Workspace) -> Instructio
         "issue": context.issue,
         "source_views": [await asyncio.to_thread(_view_of, context, source) for source in context.sources],
         "cwd": context.views.cwd,
+        "scratch": context.issue and folders.scratch(context.machine.settings.home, context.issue),
+        "writable": context.views.writable,
         "is_aside": context.is_aside,
         "mends": bool(context.source_to_mend),
         "forge": context.local_model and (context.lease.role.forge or "tool"),

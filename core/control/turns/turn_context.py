@@ -30,6 +30,9 @@ async def context_for(machine: Machine, lease: Lease) -> TurnContext:
     views = folders.views(home, present, own=own, cwd=cwd, write=cwd is not None)
     if cwd and kind == "builder":
         clones.clear_dead_lock(cwd)
+    if cwd and issue and cwd.is_dir():
+        (scratch := folders.scratch(home, issue)).mkdir(exist_ok=True)
+        views = replace(views, writable=(*views.writable, scratch))
     views = replace(views, readable=(*views.readable, _sent_files(home, lease.agent.workspace)))
     machine = await permission_modes.machine_for(machine, lease.agent)
     aside = await owed_answers.side_question(lease)

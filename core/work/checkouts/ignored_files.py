@@ -46,6 +46,8 @@ async def include(machine: Machine, views: Views, paths: Sequence[str]) -> None:
     names: list[str] = []
     for path in filter(str.strip, paths):
         target = views.resolve(path.strip(), write=True)
+        if not target.is_relative_to(views.cwd):
+            raise Refusal(f"Nothing was submitted: {path} is in the scratch folder. Copy it into your clone first.")
         name = os.path.relpath(target, views.cwd)
         if name in copied_files.made_in(views.cwd):
             raise Refusal(f"Nothing was submitted: {name} is a copy of the person's own file, and is never committed.")

@@ -47,6 +47,11 @@ def workspace_of(home: Path, issue: Issue) -> Path:
     return home / "issues" / str(issue.id)
 
 
+def scratch(home: Path, issue: Issue) -> Path:
+    """For its builder's and reviewer's own files. It lies outside every checkout, so nothing in it is committed."""
+    return workspace_of(home, issue) / "scratch"
+
+
 def merge_queue(home: Path, source: Source) -> Path:
     """For the checkouts of a batch, which must outlast any of its issues."""
     return home / "issues" / f"merges-{source.id}"

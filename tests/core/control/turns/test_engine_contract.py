@@ -26,7 +26,7 @@ from tests.conftest import MODEL_KEY
 from tests.engines import put_on
 from tests.fakes import scripts
 from tests.fakes.model import Call, Failure, Thought
-from tests.fakes.scripts import in_order, read, run, submit
+from tests.fakes.scripts import in_background, in_order, read, run, submit
 from tests.fakes.site import Site
 from tests.repositories import UserRepository
 from tests.waiting import eventually
@@ -250,11 +250,6 @@ async def test_a_command_cut_off_by_a_restart_is_reported_and_not_run_again(crew
     assert "interrupted" in outcomes(crew.requests("builder")[1]).lower()
     assert (await clone_of(crew) / "count.txt").read_text() == "ran\n"
     assert not sleepers(marker)
-
-
-def in_background(request, command):
-    call = run(request, command)
-    return Call(call.name, {"command": command, "run_in_background" if call.name == "Bash" else "background": True})
 
 
 @everywhere
