@@ -29,6 +29,7 @@ TOPICS = {
         "take": "takeover",
         "give": "takeover",
         "adopt": "takeover",
+        "sessions": "takeover",
         "undo": "undo",
         "prove": "prove",
     },

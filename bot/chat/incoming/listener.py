@@ -142,7 +142,7 @@ class Listener:
             return NOT_IN
         if person.name != update.sender.name:
             await person.change(name=update.sender.name)
-        if isinstance(update, Pressed) and update.data.startswith(("/voice ", "/model ", "/help ")):
+        if isinstance(update, Pressed) and update.data.startswith(("/voice ", "/model ", "/help ", "/sessions ")):
             update = Said(update.chat, update.sender, "", update.data)
         if isinstance(update, Pressed):
             return await buttons.press(target, person, update)

@@ -10,7 +10,7 @@ from core.control.actions.act_result import ActResult
 from core.control.actions.admin import budget_acts, command_proposals, rule_acts
 from core.control.actions.agents import agent_model, agent_placement, pause_acts, proposals
 from core.control.actions.automation import schedule_acts, watchdog_acts
-from core.control.actions.delivery import base_failure_answer, merge_answer, repo_hook_approval
+from core.control.actions.delivery import base_failure_answer, merge_answer, repo_hook_approval, stash_answer
 from core.control.actions.issues import goal_acts, issue_plans
 from core.control.actions.knowledge import skill_proposals
 from core.control.actions.lifecycle import dispatch, issue_cancel, issue_trust, stuck_issues
@@ -144,6 +144,7 @@ EFFECTS: dict[str, tuple[Rank, Callable[[Ask, Person], Awaitable[None]]]] = {
     "base": ("approver", base_failure_answer.decided),
     "extras": ("owner", repo_hook_approval.decided),
     "merge": (merge_answer.LEAST, merge_answer.decided),
+    "stash": ("owner", stash_answer.decided),
     "stuck": ("approver", _stuck),
     "skill": ("approver", skill_proposals.skill_decided),
     "plan": ("approver", issue_plans.decided),

@@ -55,7 +55,7 @@ class Reply:
     links: Sequence[tuple[int, int, str]] = ()
     """Where each starts and ends in `text`, and its address."""
     choices: Sequence[tuple[str, str]] = ()
-    """A label, and the `/voice`, `/model` or `/help` command that choosing it stands for."""
+    """A label, and the command that choosing it stands for."""
     is_secret: bool = False
     """Whether only the person who asked may see it."""
     app: str = ""

@@ -25,6 +25,7 @@ from core.control.commands import (
     rule_commands,
     schedule_commands,
     search_commands,
+    session_commands,
     side_question_commands,
     skill_commands,
     status_commands,
@@ -118,6 +119,9 @@ _WORK = {
     "comment": Command(issue_edit_commands.comment, "Add to an issue's record", "its number, then the comment"),
     "reopen": Command(issue_edit_commands.reopen, "Go on with a cancelled or dropped issue", "its number"),
     "undo": Command(undo_commands.undo, "Revert a merged issue", "its number, then any reason"),
+    "sessions": Command(
+        session_commands.sessions, "Go on with a conversation from your desk", "its id or last, then what is left to do"
+    ),
     "github": Command(github_commands.github, "Take on a GitHub issue or pull request", "its address; review or fix"),
 }
 _KNOWLEDGE = {

@@ -7,7 +7,7 @@ from itertools import takewhile
 from core.base.sandbox.machine import Machine
 from core.base.store.database import OUTAGES
 from core.base.system.logs import explain
-from core.control.steps import merge_batch, merge_checks, merge_move, merge_rules
+from core.control.steps import merge_batch, merge_checks, merge_move, merge_rules, merge_stash
 from core.control.steps.merge_batch import Batch, Entry, Link, Links
 from core.control.steps.merge_outcomes import Landed, Outcomes, Outdated, Waiting, for_each
 from core.team.workspace.sources import Source
@@ -91,6 +91,8 @@ class Attempts:
         every_path = [path for own in paths.values() for path in own]
         if not await self._obstacle(every_path):
             return []
+        for each in entries:
+            await merge_stash.clear_or_ask(self.source, each, paths[each.merge.id])
         watch = await target_branch.watch(self.source, every_path)
         reasons = [(each, await self._obstacle(paths[each.merge.id])) for each in entries]
         return [(each, Waiting(reason, watch)) for each, reason in reasons if reason]

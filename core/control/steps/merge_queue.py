@@ -11,6 +11,7 @@ from core.control.steps.merge_attempt import Attempts
 from core.control.steps.merge_batch import Entry
 from core.control.steps.merge_outcomes import FailedChecks, Landed, NeedsCard, Outcome, Outdated, Waiting
 from core.control.steps.merge_waits import LOOK_SECONDS, Waits
+from core.team.messages import asks
 from core.team.workspace import events
 from core.team.workspace.sources import Source
 from core.team.workspace.workspaces import Workspace, changing
@@ -97,7 +98,7 @@ async def _act_on(machine: Machine, source: Source, entry: Entry, outcome: Outco
             case NeedsCard(result):
                 await _ask_again(merge, issue, source, tip, result)
             case Outdated(reason):
-                await merge.change(state="void")
+                await merges.drop(merge, issue)
                 await record.add(issue, f"Taken out of the merge queue, since {reason}.")
                 await issue_moves.move(issue, "approval")
 
@@ -105,12 +106,14 @@ async def _act_on(machine: Machine, source: Source, entry: Entry, outcome: Outco
 async def _note_wait(merge: Merge, issue: Issue, reason: str) -> None:
     await merge.change(waiting_for=reason)
     await record.add(issue, f"The merge waits: {reason}.")
+    if await asks.open_about(issue.workspace, issue.id, "stash"):
+        return
     news = f"#{issue.number} waits to merge: {reason}, and it lands by itself."
     await events.emit(issue.thread, "notice", news, issue=issue.id)
 
 
 async def _ask_again(merge: Merge, issue: Issue, source: Source, tip: str, result: Result) -> None:
-    await merge.change(state="void")
+    await merges.drop(merge, issue)
     proof = issue_proofs.of(issue)
     old_failures = tuple(dict.fromkeys([*result.old_failures, *proof.old_failures]))
     proof = replace(
@@ -126,7 +129,7 @@ async def _ask_again(merge: Merge, issue: Issue, source: Source, tip: str, resul
 
 
 async def _send_back(merge: Merge, issue: Issue, tip: str, problem: str, detail: str) -> None:
-    await merge.change(state="void")
+    await merges.drop(merge, issue)
     await rework.send_back(
         issue, tip, f"Your change was not merged: {problem}. Your clone has been moved onto that branch.\n\n{detail}"
     )

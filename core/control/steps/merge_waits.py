@@ -58,4 +58,4 @@ class Waits:
 
 
 def _rows(source: Source, tip: str, entry: Entry) -> object:
-    return source.to_dict(), tip, entry.issue.broken_base
+    return source.to_dict(), tip, entry.issue.broken_base, entry.merge.may_stash

@@ -5,7 +5,8 @@ from functools import partial
 
 from core.base.engines.common.protocol import Brief
 from core.control.tools import file_search
-from core.control.turns import compaction, conversation_summary, memory_prompt, system_prompt
+from core.control.tools.tool import TurnContext
+from core.control.turns import adopted_prompt, compaction, conversation_summary, memory_prompt, system_prompt
 from core.control.turns.running_turn import RunningTurn
 from core.team.messages import mail
 from core.team.turns import conversations, engine_history
@@ -34,7 +35,7 @@ async def prepare(current: RunningTurn, ending: Ending | None = None) -> tuple[B
         account=account,
         window=served.window,
         silence=current.silence,
-        summary=partial(conversation_summary.of, context),
+        summary=partial(_summary, context),
         warn_of_write=partial(ignored_files.warning_about, context.machine, context.views),
         search_other_encodings=partial(file_search.matches_in_other_encodings, context),
     )
@@ -44,10 +45,18 @@ async def prepare(current: RunningTurn, ending: Ending | None = None) -> tuple[B
             is_cold = context.kind == "manager" and compaction.is_cold(last, brief, lapsed=lapsed)
             return replace(brief, drops_old_results=is_cold and not await _was_cut_short(lease.agent.id)), last
     conversation = await compaction.begin(context, account, last, ending)
-    current.opening = conversation.summary
+    is_first = context.kind == "builder" and not conversation.summary
+    room = adopted_prompt.room_in(compaction.window_of(brief))
+    adopted = await adopted_prompt.of(context, room if is_first else min(room, conversation_summary.LONGEST))
+    current.opening = adopted_prompt.before(conversation.summary, adopted)
     if not lapsed:
         brief = replace(brief, instructions=instructions.whole + await memory_prompt.remembered(context, is_fresh=True))
     return replace(brief, memory=[]), conversation
+
+
+async def _summary(context: TurnContext, size: int) -> str:
+    adopted = await adopted_prompt.of(context, size // 2)
+    return adopted_prompt.before(await conversation_summary.of(context, size - len(adopted)), adopted)
 
 
 async def _was_cut_short(agent_id: int) -> bool:

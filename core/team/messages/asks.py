@@ -39,6 +39,7 @@ Kind = Literal[
     "base",
     "extras",
     "merge",
+    "stash",
     "stuck",
     "team",
     "role",

@@ -1,6 +1,6 @@
 """The rows of each source's merge queue. A row is the intent, stored before the user's branch is touched."""
 
-from piccolo.columns import Boolean, Text
+from piccolo.columns import Array, Boolean, Text
 
 from core.base.jobs.queue import enqueue
 from core.base.store.rows import Row, link
@@ -26,6 +26,8 @@ class Merge(Row):
     onto = Text()
     state = Text(default="queued")
     waiting_for = Text()
+    may_stash = Array(Text())
+    """The uncommitted files in its way that the user has agreed to have put aside."""
 
     rules = (
         "CREATE UNIQUE INDEX merge_once ON merge (issue) WHERE state <> 'void'",
@@ -62,7 +64,12 @@ async def void(issue: Issue) -> None:
     if merge := await pending_for(issue):
         if merge.state == "landing":
             raise Refusal(f"#{issue.number} is being merged at this moment. Further changes need a new issue.")
-        await merge.change(state="void")
+        await drop(merge, issue)
+
+
+async def drop(merge: Merge, issue: Issue) -> None:
+    await merge.change(state="void")
+    await asks.withdraw(await asks.open_about(issue.workspace, issue.id, "stash"), "it no longer waits to merge.")
 
 
 async def withdraw_card(issue: Issue, why: str) -> None:

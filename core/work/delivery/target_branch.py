@@ -9,6 +9,7 @@ from pathlib import Path
 from core.base.system.file_watch import FileWatch
 from core.base.system.git import GitFailure, Repository
 from core.team.workspace.sources import Source
+from core.work.checkouts import users_checkouts
 from core.work.repositories import folders, mirrors
 
 MOST_FILES_NAMED = 10
@@ -32,6 +33,13 @@ async def obstacle(source: Source, paths: list[str]) -> str:
         if blocking := await _files_in_the_way(tree, paths):
             return f"your own uncommitted files are in the way: {_named(blocking)}. Commit, stash or move them"
     return ""
+
+
+async def edits_in_the_way(source: Source, paths: list[str]) -> list[tuple[Repository, list[str]]]:
+    """Each checkout of the target branch that has any, with them."""
+    trees = [tree for tree, is_on_branch in await _work_trees(source) if is_on_branch]
+    found = [(tree, await _files_in_the_way(tree, paths)) for tree in trees]
+    return [(tree, blocking) for tree, blocking in found if blocking]
 
 
 async def obstacle_in_folder(home: Path, source: Source, paths: list[str]) -> str:
@@ -99,14 +107,7 @@ def _named(paths: list[str]) -> str:
 
 async def _work_trees(source: Source) -> list[tuple[Repository, bool]]:
     """The user's checkouts, each with whether it has the target branch checked out."""
-    listing = await mirrors.users_repository(source).run("worktree", "list", "--porcelain")
-    entries = [block.splitlines() for block in listing.strip().split("\n\n")]
-    trees = [(Path(lines[0].removeprefix("worktree ")), lines) for lines in entries if "bare" not in lines]
-    return [
-        (Repository(folder, users_own=True), f"branch refs/heads/{source.branch}" in lines)
-        for folder, lines in trees
-        if folder.is_dir()
-    ]
+    return [(each.repository, each.branch == source.branch) for each in await users_checkouts.of(source)]
 
 
 def _is_rebasing(git_folder: Path, branch: str) -> bool:

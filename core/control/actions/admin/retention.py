@@ -44,6 +44,9 @@ BLANK_ANSWERS = f"""
 BLANK_SUMMARIES = (
     "UPDATE conversation SET summary = '' WHERE ended IS NOT NULL AND used < $1 AND summary <> '' RETURNING id"
 )
+BLANK_SESSIONS = f"""
+    UPDATE adopted_session SET passages = '' WHERE passages <> '' AND NOT {LIVE_ISSUE.format("adopted_session.issue")}
+    RETURNING id"""
 
 
 async def forget_old(settings: Settings) -> None:
@@ -65,7 +68,12 @@ async def forget_old(settings: Settings) -> None:
         "mail": OLD_MAIL,
         "memory_entry": OLD_ENTRY,
     }
-    for sql in (*(_deleting(table, rule) for table, rule in old.items()), BLANK_ANSWERS, BLANK_SUMMARIES):
+    for sql in (
+        *(_deleting(table, rule) for table, rule in old.items()),
+        BLANK_ANSWERS,
+        BLANK_SUMMARIES,
+        BLANK_SESSIONS,
+    ):
         while await fetch(sql, before):
             pass
 

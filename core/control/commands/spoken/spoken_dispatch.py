@@ -13,8 +13,8 @@ from core.team.messages.asks import Ask
 from core.team.workspace import people
 
 TAP = "Tap your answer, or speak it as a reply to the card."
-NEVER_ALOUD = ("invite", "link", "web")
-"""Their answers hold a code that lets anyone in, which neither a speech service nor a bystander may have."""
+NEVER_ALOUD = ("invite", "link", "web", "sessions")
+"""Their answers hold private words or a code that lets anyone in, which are not for a speech service or a bystander."""
 
 
 async def obey(call: Call, spoken: Spoken, origin: str = "") -> Reply | None:
