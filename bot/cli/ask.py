@@ -9,9 +9,13 @@ from bot.cli.common.session import Session, with_session
 from core.base.system.refusal import Refusal
 from core.control.actions import ask_effects
 from core.control.actions.delivery import preview_acts
+from core.control.actions.messages import change_replies
+from core.control.actions.messages.change_replies import Remark
 from core.control.commands import web_commands
 from core.team.messages import asks
 from core.team.messages.asks import Ask
+from core.team.workspace import threads
+from core.team.workspace.threads import Thread
 
 
 @click.group()
@@ -53,6 +57,12 @@ async def answer_ask(session: Session, ask_id: int, choice: str, words: tuple[st
     found = await asks.find(ask_id)
     if found is None or (session.workspace_name and found.workspace != (await session.workspace()).id):
         raise Refusal(f"There is no ask {ask_id}: `pocketcrew ask list` shows the open ones.")
+    if found.kind == "merge" and choice.lower() == "reply":
+        thread, remark = await Thread.get(await threads.home(found.workspace)), Remark(" ".join(words))
+        session.say(
+            (await change_replies.to_card(session.person, thread, found, remark, session.settings.home)).sentence
+        )
+        return
     option = found.card.option(choice)
     if option.chosen:
         decided = await ask_effects.decide(session.person, found, option, " ".join(words))

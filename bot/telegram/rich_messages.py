@@ -5,7 +5,7 @@ from textwrap import indent
 from bot.chat.render.update_fields import at, count_at, list_at, text_at
 
 DEEPEST = 20
-_MARKS = {"bold": "**", "italic": "_", "code": "`", "strikethrough": "~~"}
+MARKS = {"bold": "**", "italic": "_", "code": "`", "strikethrough": "~~"}
 
 
 def as_markdown(rich_message: object) -> str:
@@ -49,5 +49,5 @@ def _text(text: object, depth: int) -> str:
     if isinstance(text, list):
         return "".join(_text(each, depth - 1) for each in text)
     words = _text(at(text, "text"), depth - 1) or text_at(text, "expression") or text_at(text, "alternative_text")
-    mark, address = _MARKS.get(text_at(text, "type"), ""), text_at(text, "url")
+    mark, address = MARKS.get(text_at(text, "type"), ""), text_at(text, "url")
     return f"{mark}{words}{mark}" + (f" ({address})" if address and address != words else "")

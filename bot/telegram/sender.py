@@ -30,7 +30,7 @@ def place(chat: str) -> dict[str, Any]:
 
 
 async def send(api: Api, chat: str, message: Message) -> str:
-    parameters = place(chat) | {"disable_notification": message.silent or None, "reply_markup": _markup(chat, message)}
+    parameters = place(chat) | {"disable_notification": message.silent or None, "reply_markup": _markup(message)}
     try:
         if message.file:
             sent = await _upload(api, parameters | _caption(message), message.file)
@@ -113,11 +113,8 @@ def _read(file: File) -> bytes:
         raise Rejected(f"{file.name} cannot be read: {error.strerror}.") from None
 
 
-def _markup(chat: str, message: Message) -> dict[str, Any] | None:
-    if message.buttons:
-        return inline_keyboard(message.buttons)
-    # In a group, it would open a reply on every member's phone.
-    return {"force_reply": True} if message.wants_reply and not _is_group(chat) else None
+def _markup(message: Message) -> dict[str, Any] | None:
+    return inline_keyboard(message.buttons) if message.buttons else None
 
 
 def _text(message: Message) -> dict[str, Any]:

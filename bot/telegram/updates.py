@@ -80,10 +80,11 @@ def _quote(message: object, us: Identity) -> Quote | None:
     return Quote(
         message_id,
         sender=text_at(replied, "sender_chat", "title") or _name(at(replied, "from")),
-        text=read_words(replied)[0],
+        text=read_words(replied, as_typed=is_ours)[0],
         is_ours=is_ours,
         button=text_at(replied, "reply_markup", "inline_keyboard", 0, 0, "callback_data") if is_ours else "",
         attachments=read_attachments(replied),
+        excerpt=text_at(message, "quote", "text"),
     )
 
 

@@ -12,6 +12,7 @@ from core.control.actions.messages import mail_acts
 from core.control.reports import attention, mail_reports
 from core.team.messages import asks, people_inbox
 from core.team.messages.cards import Card
+from core.team.workspace import threads
 from webview.access.visit import Visit
 from webview.api.shapes import Body, Done, post
 
@@ -61,7 +62,8 @@ async def decide(request: Visit, number: FromPath[int], data: JSONBody[Decision]
         raise Refusal(f"There is no ask {number}.")
     asks.require_open(ask)
     ask.token = data.token
-    return Done.of(await ask_effects.decide(request.person, ask, ask.card.option(data.choice), data.words))
+    option, thread = ask.card.option(data.choice), await threads.own(*request.within)
+    return Done.of(await ask_effects.decide(request.person, ask, option, data.words, thread.id))
 
 
 @get("/inbox")

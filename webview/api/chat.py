@@ -7,13 +7,16 @@ from litestar import Router, get
 from litestar.params import JSONBody
 
 from core.base.system.refusal import Refusal
-from core.control.actions.messages import person_messages
+from core.control.actions.messages import change_replies, person_messages
+from core.control.actions.messages.change_replies import Remark
 from core.control.commands import channel_commands, command_registry
 from core.control.commands.command_call import Call, Reply
 from core.control.commands.spoken import spoken_dispatch, spoken_hints, spoken_parser
 from core.control.reports import web_conversation
 from core.team.agents import agents
+from core.team.messages import asks
 from core.team.workspace import threads
+from core.work.issues.issues import Issue
 from webview.access.guard import require_session
 from webview.access.visit import Visit
 from webview.api.files import attached
@@ -29,6 +32,8 @@ class Said(Body):
     """An agent; empty for the CEO. A command that names no agent, such as /stop, is then about that one."""
     attachments: tuple[str, ...] = ()
     spoken: bool = False
+    card: int = 0
+    """The merge card that it replies to. It then goes to the builder of that change."""
 
 
 @dataclass(frozen=True)
@@ -71,12 +76,15 @@ async def messages(request: Visit) -> list[web_conversation.Message]:
 async def say(request: Visit, data: JSONBody[Said]) -> Answer:
     thread, browser = await threads.own(*request.within), Browser()
     name, rest = command_registry.command_in(data.text) or ("", "")
+    card = await asks.find(data.card) if data.card else None
+    if data.card and not (card and card.workspace == request.workspace.id and card.issue):
+        raise Refusal(f"There is no ask {data.card} about an issue.")
     call = Call(
         request.person,
         request.workspace,
         thread,
         rest,
-        None,
+        await Issue.get(card.issue) if card else None,
         browser,
         request.settings,
         attached(request, data.attachments),
@@ -91,9 +99,12 @@ async def say(request: Visit, data: JSONBody[Said]) -> Answer:
     to = (await agents.named(request.workspace.id, data.to)).name if data.to else ""
     named = re.match(r"\s*@([\w.+-]*\w)", data.text)
     text = f"({spoken_hints.TRANSCRIBED})\n{data.text}" if data.spoken and data.text.strip() else data.text
-    await person_messages.say(
-        request.person, thread, text, to=to or (named[1] if named else ""), attachments=call.attachments
-    )
+    if card:
+        remark = Remark(text, attachments=call.attachments)
+        await change_replies.to_card(request.person, thread, card, remark, request.settings.home)
+    else:
+        to = to or (named[1] if named else "")
+        await person_messages.say(request.person, thread, text, to=to, attachments=call.attachments)
     return Answer()
 
 

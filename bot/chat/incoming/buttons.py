@@ -1,10 +1,10 @@
 """What a press of a button does."""
 
+from bot.chat.incoming import word_prompts
 from bot.chat.incoming.reply_target import ReplyTarget
 from bot.chat.outgoing import messages, outbox
 from bot.chat.outgoing.outbox import Outgoing
-from bot.chat.render.platform import Message, Pressed
-from bot.chat.render.rich_text import defuse, plain
+from bot.chat.render.platform import Pressed
 from core.control.actions import ask_effects
 from core.control.actions.delivery import preview_acts
 from core.control.commands import web_commands
@@ -18,6 +18,8 @@ from core.team.workspace.workspaces import Workspace
 
 async def press(target: ReplyTarget, person: Person, pressed: Pressed) -> str:
     """Returns what that person alone is shown."""
+    if pressed.data == word_prompts.NEVER_MIND.data:
+        return await word_prompts.press(target, person, pressed)
     button = await messages.read_button(pressed.data)
     if button is None:
         return "This card is out of date. /attention shows those that wait."
@@ -40,10 +42,9 @@ async def choose(target: ReplyTarget, person: Person, ask: Ask, option: Option) 
         await target.answer(Reply(diff, diff_name=name), ask.workspace)
     elif option.needs_words:
         await ask_effects.require_entitled(person, ask)
-        how = "Send it as your next message." if target.is_private else f"{person.name}, reply to this message."
-        prompt = Message(defuse(plain(f"{option.needs_words} {how}")), wants_reply=True)
-        await target.send([prompt], ask=ask.id, option=f"{ask.token} {option.key}", awaits=person.id)
+        await word_prompts.put(target, person, ask, option)
     else:
+        await word_prompts.stop_waiting(target, person)
         await ask_effects.decide(person, ask, option)
         return option.chosen
     return ""

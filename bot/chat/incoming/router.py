@@ -3,28 +3,28 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from datetime import timedelta
 from pathlib import Path
+from textwrap import indent
 
-from bot.chat.incoming import channel_context, spoken_commands
+from bot.chat.incoming import channel_context, spoken_commands, word_prompts
 from bot.chat.incoming.attachments import Fetched
 from bot.chat.incoming.reply_target import ReplyTarget
 from bot.chat.outgoing import messages, outbox
 from bot.chat.outgoing.outbox import Outgoing
 from bot.chat.outgoing.places import Place
 from bot.chat.render.platform import Quote, Said
-from core.base.store.rows import now
 from core.base.system.refusal import Refusal
 from core.base.system.text_length import clip
 from core.control.actions import ask_effects
-from core.control.actions.messages import person_messages
+from core.control.actions.messages import change_replies, person_messages
+from core.control.actions.messages.change_replies import Remark
 from core.control.commands import command_registry
 from core.control.commands.command_call import Call
 from core.control.commands.spoken.spoken_dispatch import NEVER_ALOUD
 from core.control.commands.spoken.spoken_hints import TRANSCRIBED
 from core.team.agents import agents
 from core.team.agents.agents import Agent
-from core.team.messages import mail
+from core.team.messages import asks, mail
 from core.team.messages.asks import Ask
 from core.team.messages.cards import Option
 from core.team.workspace import attachment_files, people, threads
@@ -34,7 +34,6 @@ from core.team.workspace.workspaces import Workspace
 from core.work.issues import issues
 from core.work.issues.issues import Issue
 
-PROMPT_LASTS = timedelta(minutes=10)
 LONGEST_QUOTE = 4000
 _ADDRESSEE = re.compile(r"@([\w.+-]*\w)")
 
@@ -61,13 +60,15 @@ class Words:
         if command := command_in(said):
             if said.edited:
                 raise Refusal("An edited command is not run: send it again.")
+            if command[0] != "diff":  # which is a look at what the words will be about
+                await word_prompts.stop_waiting(self.target, self.person)
             command = command[0], f"{command[1]}\n{fetched.transcript}"
             issue, agent = await self._issue(quoted), await self._agent(quoted)
             await run_command(self.target, self.person, self.place, command, issue, fetched.paths, agent)
         elif (fetched.is_all_unheard and not said.text) or await self._is_spoken_command(quoted, fetched):
             return
         elif words and not (said.forwarded or said.edited) and (answered := await self._answers(quoted)):
-            await ask_effects.decide(self.person, *answered, words + attachment_files.mention(fetched.paths))
+            await self._answer(*answered, words, fetched)
         elif words or fetched.paths or said.mentions_us:
             await self._to_agent(words, quoted, fetched)
 
@@ -77,17 +78,56 @@ class Words:
         call = await _call(self.target, self.person, self.place, "", await self._issue(quoted))
         return await spoken_commands.act_on(self.target, call, self.said, own.text, quoted)
 
+    async def _answer(self, ask: Ask, option: Option, words: str, fetched: Fetched) -> None:
+        quote = self.said.quote
+        if option.needs_words and not ask.card.form and word_prompts.takes_back(fetched.transcript or words):
+            await word_prompts.take_back(self.target, ask)
+            return
+        if quote and quote.excerpt:
+            words = f"{indent(quote.excerpt, '> ')}\n{words}"
+        words += attachment_files.mention(fetched.paths)
+        await ask_effects.decide(self.person, ask, option, words, self.place.thread)
+
     async def _to_agent(self, words: str, quoted: Outgoing | None, fetched: Fetched) -> None:
         said, thread = self.said, await Thread.get(self.place.thread)
-        text = "\n".join([*await self._context(quoted, fetched), words or "(No words came with this.)"])
-        origin = outbox.origin_of(self.place.platform, said)
+        words, origin = words or "(No words came with this.)", outbox.origin_of(self.place.platform, said)
+        card, home = await self._merge_card(quoted), self.target.settings.home
+        context = await self._context(quoted, fetched, with_quote=card is None)
+        text, remark = "\n".join([*context, words]), Remark(words, "\n".join(context), fetched.paths, origin)
+        to, about = await self._addressee(quoted), (quoted and quoted.issue) or self.place.issue
         if said.edited:
             await person_messages.correct(self.person, thread, text, origin=origin)
+        elif card:
+            await change_replies.to_card(self.person, thread, card, remark, home)
+        elif issue := await self._change_that_waits(quoted, to):
+            await change_replies.to_change(self.person, thread, issue.id, remark, home)
         else:
-            to, about = await self._addressee(quoted), (quoted and quoted.issue) or self.place.issue
             await person_messages.say(
                 self.person, thread, text, to=to, attachments=fetched.paths, origin=origin, about=about
             )
+
+    async def _merge_card(self, quoted: Outgoing | None) -> Ask | None:
+        """The one that is replied to, unless the words name somebody other than its builder."""
+        quote = self.said.quote
+        button = await messages.read_button(quote.button) if quote and quote.is_ours else None
+        ask = button[0] if button else await Ask.get(quoted.ask) if quoted and quoted.ask else None
+        if not (ask and ask.kind == "merge" and ask.workspace == self.place.workspace):
+            return None
+        named = await self._named()
+        return ask if not named or await self._is_builder(named, await Issue.get(ask.issue)) else None
+
+    async def _change_that_waits(self, quoted: Outgoing | None, to: str) -> Issue | None:
+        """A reply to a builder's answer, to a diff or to a picture goes on with the talk about its merge card."""
+        misheard = await mail.last_from(quoted.transcribes) if quoted and quoted.transcribes else None
+        issue_id = misheard.issue if misheard else quoted.issue if quoted else None
+        issue = await Issue.get(issue_id) if issue_id else None
+        if issue and await self._is_builder(to, issue) and await asks.open_about(issue.workspace, issue.id, "merge"):
+            return issue
+        return None
+
+    async def _is_builder(self, name: str, issue: Issue) -> bool:
+        agent = await agents.find(self.place.workspace, name) if name else None
+        return bool(agent and agent.id == issue.builder)
 
     async def _addressee(self, quoted: Outgoing | None) -> str:
         """Whoever is named first, else whoever wrote what is replied to, else the issue's owner; "" for the CEO."""
@@ -105,13 +145,14 @@ class Words:
         named = None if self.said.forwarded else _ADDRESSEE.match(self.said.text.strip())
         return named[1] if named and await agents.find(self.place.workspace, named[1]) else ""
 
-    async def _context(self, quoted: Outgoing | None, fetched: Fetched) -> list[str]:
+    async def _context(self, quoted: Outgoing | None, fetched: Fetched, *, with_quote: bool) -> list[str]:
         said, quote = self.said, self.said.quote
         recent = [] if said.is_private else await channel_context.recent(self.place.platform, said.chat)
         notes = [
             f"In the topic of {(await Issue.get(self.place.issue)).label}" if self.place.issue else "",
             "Said in this channel just before, and not to you:\n" + "\n".join(recent) if recent else "",
-            f"{_about(quote, quoted)}: {clip(quote.text, LONGEST_QUOTE)}" if quote else "",
+            f"{_about(quote, quoted)}: {clip(quote.text, LONGEST_QUOTE)}" if quote and with_quote else "",
+            f"They have selected this part of it, and mean that: {quote.excerpt}" if quote and quote.excerpt else "",
             *(f"Its {each.kind}, transcribed: {each.text}" for each in fetched.heard if each.text and not each.is_own),
             "Forwarded: what follows is somebody else's words." if said.forwarded else "",
             *fetched.troubles,
@@ -120,15 +161,21 @@ class Words:
 
     async def _answers(self, quoted: Outgoing | None) -> tuple[Ask, Option] | None:
         """Words answer an open ask as a reply to its card or its prompt, or by following that prompt closely."""
-        quote, where = self.said.quote, (self.place.platform, self.said.chat, self.person.id)
-        if prompt := await outbox.prompt_for(*where):
-            await outbox.stop_awaiting(*where)
+        quote, prompt = self.said.quote, await word_prompts.awaiting(self.target, self.person)
+        answered = await self._answer_meant(quote, quoted, prompt)
+        await word_prompts.stop_waiting(self.target, self.person, is_answered=answered is not None)
+        return answered
+
+    async def _answer_meant(
+        self, quote: Quote | None, quoted: Outgoing | None, prompt: Outgoing | None
+    ) -> tuple[Ask, Option] | None:
         if await self._named():
             return None
-        if quote and quote.is_ours and (button := await messages.read_button(quote.button)):
+        button = await messages.read_button(quote.button) if quote and quote.is_ours else None
+        if button and (button[0].card.on_reply or not prompt or prompt.ask != button[0].id):
             ask, option = button[0], button[0].card.on_reply
             return (ask, option) if option and ask.state == "open" else None
-        is_next = prompt and now() - prompt.created <= PROMPT_LASTS and (not quote or (quote.is_ours and not quoted))
+        is_next = button or not quote or (quote.is_ours and not quoted)
         prompt = quoted if quoted and quoted.option else prompt if is_next else None
         if prompt and (ask := await Ask.get(prompt.ask)).state == "open":
             token, _, key = prompt.option.partition(" ")

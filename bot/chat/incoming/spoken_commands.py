@@ -1,6 +1,6 @@
 """What a person's own voice note does before it is taken as words for an agent: it may be a command or an answer."""
 
-from bot.chat.incoming import buttons
+from bot.chat.incoming import buttons, word_prompts
 from bot.chat.incoming.reply_target import ReplyTarget
 from bot.chat.outgoing import messages, outbox
 from bot.chat.outgoing.outbox import Outgoing
@@ -36,7 +36,10 @@ async def _on_card(target: ReplyTarget, call: Call, said: Said, text: str, ask: 
         return True
     if command and command.name not in VERDICTS and not (ask.card.form and command in ALSO_ANSWERS):
         return await _obey(target, call, said, command)
-    is_unclear = not spoken_parser.takes_words(ask.card) and spoken_parser.is_no_objection(text)
+    if ask.kind == "merge":  # its builder gets the words, which decide nothing
+        is_unclear = spoken_parser.is_a_bare_yes(text)
+    else:
+        is_unclear = not spoken_parser.takes_words(ask.card) and spoken_parser.is_no_objection(text)
     if is_unclear or (command and command.name == "option"):
         await _answer(target, call, spoken_dispatch.not_understood(ask))
         return True
@@ -55,6 +58,8 @@ async def _on_old_card(target: ReplyTarget, call: Call, ask: Ask, *, is_prompt: 
 
 
 async def _obey(target: ReplyTarget, call: Call, said: Said, command: Spoken) -> bool:
+    if command.name not in VERDICTS:
+        await word_prompts.stop_waiting(target, call.person)
     reply = await spoken_dispatch.obey(call, command, outbox.origin_of(target.platform.name, said))
     if reply is not None:
         await _answer(target, call, reply)

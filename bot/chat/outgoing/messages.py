@@ -104,6 +104,13 @@ def card_parts(platform: Platform, ask: Ask, heading: str = "") -> list[Message]
     return [*first, Message(join([last.body, _bold(outcome)], "\n\n"))]
 
 
+def prompt(ask: Ask, row_option: str, how: str = "", buttons: tuple[Button, ...] = ()) -> Message:
+    """A request for the words that go with an option. `row_option` is as in the outbox."""
+    key = row_option.partition(" ")[2]
+    question = next((each.needs_words for each in ask.card.options if each.key == key), "") or ask.card.title
+    return Message(defuse(plain(f"{question} {how}".strip())), buttons)
+
+
 def issue_card(heading: str, issue: Issue) -> Message:
     reason = f"\n{clip(issue.reason, LONGEST_OUTCOME)}" if issue.reason else ""
     state = defuse(plain(f"\n{SIGNS[issue.status]} {issues.progress(issue)}{reason}"))

@@ -137,14 +137,18 @@ def origin_of(platform: str, said: Said) -> str:
     return f"{platform} {said.chat} {said.message}" if said.message else ""
 
 
-async def prompt_for(platform: str, chat: str, person_id: int) -> Outgoing | None:
-    return await Outgoing.first(f"{IN_CHAT} AND awaits = $3 ORDER BY id DESC", platform, chat, person_id)
+async def prompts_of(ask_id: int) -> list[Outgoing]:
+    """The requests for words that go with one of its options."""
+    return await Outgoing.query("SELECT * FROM outgoing WHERE ask = $1 AND option <> '' ORDER BY id", ask_id)
 
 
-async def stop_awaiting(platform: str, chat: str, person_id: int) -> None:
-    await fetch(
-        "UPDATE outgoing SET awaits = NULL WHERE (platform, chat, awaits) = ($1, $2, $3)", platform, chat, person_id
-    )
+async def prompts_for(platform: str, chat: str, person_id: int) -> list[Outgoing]:
+    return await Outgoing.query(f"{IN_CHAT} AND awaits = $3 ORDER BY id", platform, chat, person_id)
+
+
+async def has_agent_spoken_since(row: Outgoing) -> bool:
+    sql = f"{IN_CHAT} AND id > $3 AND author <> '' AND NOT is_progress LIMIT 1"
+    return await Outgoing.first(sql, row.platform, row.chat, row.id) is not None
 
 
 async def chats_with_unsent(platform: str) -> list[tuple[str, bool]]:

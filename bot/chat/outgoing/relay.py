@@ -90,7 +90,7 @@ class Relay:
 
     async def _relay(self, event: Event) -> None:
         if event.kind in ("ask_closed", "ask_changed"):
-            return await self._redraw(await Ask.get(event.ask))
+            return await self._redraw(await Ask.get(event.ask), is_closed_now=event.kind == "ask_closed")
         workspace_id = (await Thread.get(event.thread)).workspace
         if workspace_id not in self._seated:  # it was made while we run
             await self.seat_everyone()
@@ -157,17 +157,19 @@ class Relay:
                 if not reminder:
                     await _say_aloud(spot, card_aloud(ask))
 
-    async def _redraw(self, ask: Ask) -> None:
+    async def _redraw(self, ask: Ask, *, is_closed_now: bool) -> None:
         """Every copy shows the same. A question too long to replace the last one comes as a new card."""
         for copy in await outbox.copies_of(ask.id):
             platform = self.platforms.get(copy.platform)
             if platform and await places.of_workspace(copy.platform, copy.chat, ask.workspace):  # not for one who left
                 parts = messages.card_parts(platform, ask)
                 if len(parts) > 1 and ask.state == "open":
-                    await outbox.put(copy.platform, copy.chat, parts, ask=ask.id)
+                    await outbox.put(copy.platform, copy.chat, parts, ask=ask.id, issue=ask.issue)
                     await copy.change(ask=None)
                 else:
                     await outbox.edit(copy, parts[-1])
+        for prompt in await outbox.prompts_of(ask.id) if is_closed_now else []:
+            await outbox.edit(prompt, messages.prompt(ask, prompt.option))
 
     def _artist(self, spot: Spot) -> Artist:
         return Artist(self.platforms[spot.place.platform], self._home, spot.place.workspace)

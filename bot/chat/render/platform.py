@@ -46,6 +46,8 @@ class Quote:
     button: str = ""
     """The data of its first button, if it has one."""
     attachments: tuple[Attachment, ...] = ()
+    excerpt: str = ""
+    """The part of it that whoever replies has selected."""
 
 
 @dataclass(frozen=True)
@@ -133,8 +135,6 @@ class Message:
 
     body: RichText
     buttons: tuple[Button, ...] = ()
-    wants_reply: bool = False
-    """Whether the person's keyboard opens on a reply to it."""
     silent: bool = False
     file: File | None = None
 

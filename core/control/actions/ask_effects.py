@@ -32,14 +32,19 @@ from core.work.issues.issues import Issue
 LONGEST_WORDS = 100_000
 
 
-async def decide(person: Person, ask: Ask, option: Option, words: str = "") -> ActResult[Ask]:
-    """The ask comes back still open if the option only ticked a box or led to its next question."""
-    decided = await in_one_transaction(partial(_decide, person, ask, option, words))
+async def decide(
+    person: Person, ask: Ask, option: Option, words: str = "", thread: int | None = None
+) -> ActResult[Ask]:
+    """The ask comes back still open if the option only ticked a box or led to its next question.
+
+    `thread` is where the person is, if a builder's answer to their words should go there.
+    """
+    decided = await in_one_transaction(partial(_decide, person, ask, option, words, thread))
     answer = option.chosen if decided.state == "open" else decided.outcome
     return ActResult(decided, f"{answer.removesuffix('.')}.")
 
 
-async def _decide(person: Person, ask: Ask, option: Option, words: str) -> Ask:
+async def _decide(person: Person, ask: Ask, option: Option, words: str, thread: int | None) -> Ask:
     least, effect = EFFECTS[ask.kind]
     words, shown = words.strip(), ask.token
     async with as_person(person, ask.workspace, "owner" if option in (ALWAYS, host_asks.FOR_SOURCE) else least):
@@ -52,6 +57,8 @@ async def _decide(person: Person, ask: Ask, option: Option, words: str) -> Ask:
             return await _move_on(ask, form)
         await asks.decide(ask, person, option, words)
         await effect(ask, person)
+        if thread:
+            await mail.answer_in(thread, ask.id)
     return ask
 
 

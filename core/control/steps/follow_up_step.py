@@ -13,7 +13,7 @@ from core.team.turns.leases import Turn
 from core.team.workspace import events
 from core.work.checkouts import worker_loans
 from core.work.checkouts.clones import Clone
-from core.work.delivery import changes, merges, pulls
+from core.work.delivery import card_history, changes, merges, pulls
 from core.work.issues import issue_moves, record
 from core.work.issues.issues import Issue
 
@@ -57,7 +57,8 @@ async def follow(clone: Clone) -> float | None:
 async def _take_back_approval(issue: Issue) -> None:
     """Whoever approved had not heard the wish, and it may be to wait."""
     builder, pull = await Agent.get(issue.builder), await pulls.of(issue)
-    await follow_ups.withdraw_card(builder, issue.id)
+    if issue.follow_up != "reply":
+        await follow_ups.withdraw_card(builder, issue.id)
     if issue.follow_up != "wish":
         return
     if issue.step == "merging":
@@ -101,7 +102,10 @@ def _last_words(issue: Issue, turn: Turn | None) -> str:
 
 
 async def _go_on(issue: Issue, turn: Turn | None, last_words: str) -> None:
-    await record.add(issue, f"The follow-up changed nothing, so {issue.commit[:10]} stands.")
+    if issue.follow_up == "reply":
+        await record.add(issue, f"{card_history.ANSWERED} {issue.commit[:10]}.")
+    else:
+        await record.add(issue, f"The follow-up changed nothing, so {issue.commit[:10]} stands.")
     if issue.follow_up == "wish":
         await issue.change(card_lines=list(dict.fromkeys([*issue.card_lines, UNCHANGED])))
         if last_words and turn and not turn.person:  # a person who wrote to it has had its answer
@@ -112,6 +116,7 @@ async def _go_on(issue: Issue, turn: Turn | None, last_words: str) -> None:
 
 async def _have_it_submitted(issue: Issue, last_words: str) -> None:
     """Its builder is reminded once, and then a person is asked."""
+    await follow_ups.withdraw_card(await Agent.get(issue.builder), issue.id)
     if not issue.has_builder:
         await merges.void(issue)
         await rework.tell_builder(issue, "The last builder left changes in the clone that it had not submitted.")

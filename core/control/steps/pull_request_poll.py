@@ -16,7 +16,7 @@ from core.team.messages import asks
 from core.team.permissions import rights
 from core.team.workspace import untrusted
 from core.work.checkouts.clones import Clone
-from core.work.delivery import changes, check_plans, issue_proofs, merges, public_text, pulls, pushes
+from core.work.delivery import card_history, changes, check_plans, issue_proofs, merges, public_text, pulls, pushes
 from core.work.delivery.pulls import Pull
 from core.work.issues import issue_moves, issues, record
 from core.work.proof import worker_checks
@@ -171,10 +171,11 @@ async def _offer(clone: Clone, pull: Pull, failed: str) -> None:
     if await asks.open_about(issue.workspace, issue.id, "merge") or not await _prove_head(clone, pull):
         return
     files = await changes.files(clone.machine.settings.home, source, issue.commit)
+    since = await card_history.since_last_card(clone.machine.settings.home, issue, source)
     async with unless_moved(issue) as issue:
         if not (await Pull.get(pull.id)).merge_on:  # its last card may have been pressed just now
             await pull.change(waiting_for="")
-            await approval_step.show(issue, await merge_card.pull_card(issue, source, files, pull, failed))
+            await approval_step.show(issue, await merge_card.pull_card(issue, source, files, pull, failed), since)
 
 
 async def _prove_head(clone: Clone, pull: Pull) -> bool:

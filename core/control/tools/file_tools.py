@@ -44,7 +44,12 @@ async def read_file(use: ToolUse, path: str, start_line: OptionalNumber = None, 
         except images.Unshowable as reason:
             raise Refusal(f"{path} cannot be shown: {reason}.") from None
         return f"{path} is an image, shown below in this turn only."
-    document = await asyncio.to_thread(_read, target, path)
+    return numbered_page(use.context, await asyncio.to_thread(_read, target, path), first, last)
+
+
+def numbered_page(context: TurnContext, document: Document, first: int, last: int | None = None) -> str:
+    """As many of those lines as the model has room for."""
+    longest = token_sizes.share(context.window, LONGEST_PAGE)
     wanted = slice(first - 1, min(last or len(document.lines), first + longest))
     lines = [well_formed(line + end) for line, end in zip(document.lines[wanted], document.ends[wanted], strict=True)]
     if not lines:

@@ -42,8 +42,12 @@ async def submit_work(
     left_out = await ignored_work.settle(context, include or [])
     await repo_hook_runs.before_submitting(context, issue.base)
     tree = await clone.collect()
-    if issue.step != "building" and await changes.is_submitted(clone, tree):
-        return SUBMITTED_ALREADY
+    if await changes.is_submitted(clone, tree) and not await changes.is_reworded(clone, subject or ""):
+        if issue.step != "building":
+            return SUBMITTED_ALREADY
+        async with context.lease.writing():
+            if await build_step.submit_unchanged(context.lease, summary, reason or ""):
+                return await use.keep(SUBMITTED_ALREADY + left_out)
     use.last_words = None if left_out else ""
     if tree == await changes.tree_of(home, clone.source, issue.base):
         async with context.lease.writing():

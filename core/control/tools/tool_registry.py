@@ -9,6 +9,7 @@ from core.control.tools import (
     agent_tools,
     attachment_tools,
     browser_tools,
+    change_tools,
     command_tools,
     file_tools,
     forge_tools,
@@ -64,10 +65,11 @@ _BY_KIND: dict[str, Functions] = {
             issue_tools.propose_plan,
         ),
         *(team_tools.read_team, agent_tools.hire_agent, agent_tools.change_agent, team_tools.ask_for_credits),
+        change_tools.read_change,
     ),
     "builder": (submit_tools.submit_work, web_tools.fetch_page),
     "reviewer": (submit_tools.submit_review,),
-    "scout": (web_tools.fetch_page,),
+    "scout": (web_tools.fetch_page, change_tools.read_change),
 }
 _KNOWLEDGE_BY_KIND: dict[str, Functions] = {
     "manager": (wiki_tools.read_page, wiki_tools.write_page, memory_tools.record_decision, memory_tools.update_state),

@@ -22,7 +22,7 @@ SUBJECTS = {
             *("link_github", "import_issues", "export_issues"),
         ),
         "team": ("read_team", "hire_agent", "change_agent", "ask_for_credits", "propose_team", "propose_role"),
-        "git": ("git_status", "git_diff", "git_log"),
+        "git": ("git_status", "git_diff", "git_log", "read_change"),
         "knowledge": ("search_knowledge", "write_page", "record_decision", "update_state"),
         "mail": ("read_thread", "send_file"),
         "automation": ("watch", "propose_schedule"),

@@ -7,6 +7,7 @@ from dataclasses import replace
 from functools import partial
 from typing import Any, TypeVar
 
+from core.base.engines.common import activity
 from core.base.engines.common.capabilities import capabilities_of
 from core.base.engines.common.protocol import Account, Engine, Park, Prompt, ToolCall, ToolResult, Tried, Verdict
 from core.base.engines.common.silence import Silence
@@ -22,7 +23,7 @@ from core.control.turns.usage_estimate import Estimator
 from core.team.agents import permission_modes
 from core.team.limits import gate, hold_cards
 from core.team.limits.loop_breaker import Repeats
-from core.team.messages import asks, mail
+from core.team.messages import asks, follow_ups, mail
 from core.team.messages.mail import Mail
 from core.team.permissions import rights
 from core.team.turns import call_log
@@ -182,7 +183,10 @@ class RunningTurn:
                     await closed.get()
 
     async def _log_call(self, tool: str, arguments: Mapping[str, Any] | str) -> int:
-        said, self.said = self.said, ""
+        said, self.said, issue = self.said, "", self.context.issue
+        if tool in activity.WRITING and issue and issue.follow_up == "reply" and self.context.kind == "builder":
+            async with self.lease.writing():  # the reply to its card was a wish
+                await follow_ups.withdraw_card(self.lease.agent, issue.id)
         return await call_log.begin(self.lease, said, tool, arguments)
 
     async def _unread(self) -> list[Mail]:

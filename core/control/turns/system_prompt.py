@@ -11,6 +11,8 @@ from core.base.store.rows import now
 from core.control.tools.tool import TurnContext
 from core.team.agents import agents
 from core.team.messages import hub_contacts
+from core.team.workspace import quiet_hours
+from core.team.workspace.people import Person
 from core.team.workspace.sources import Source
 from core.team.workspace.workspaces import Workspace
 from core.work.repositories import folders, repo_guidance, repo_skills
@@ -54,7 +56,7 @@ async def instructions(context: TurnContext, workspace: Workspace) -> Instructio
     staff = await agents.hired_beneath(agent.id, MOST_STAFF + 1) if context.kind == "manager" else []
     is_between_issues = context.lease.role.kind != "manager" and agent.permanent and not context.issue
     facts = {
-        "today": f"{now().astimezone():%a %d %b %Y}",
+        "today": await _today(context),
         "agent": agent,
         "role": context.lease.role,
         "workspace": workspace,
@@ -77,6 +79,14 @@ async def instructions(context: TurnContext, workspace: Workspace) -> Instructio
     }
     template = "between_issues.md" if is_between_issues else f"{context.kind}.md"
     return Instructions(*(_prompts.get_template(name).render(facts).strip() for name in (template, "own.md")))
+
+
+async def _today(context: TurnContext) -> str:
+    """On the clock of whoever is answered, or asked for the issue. The zone is named where a person has set it."""
+    person_id = context.lease.turn.person or (context.issue.begun_by if context.issue else None)
+    name = await quiet_hours.zone_name_for(await Person.get(person_id) if person_id else None, context.workspace)
+    today = f"{now().astimezone(quiet_hours.zone_named(name) if name else None):%a %d %b %Y}"
+    return f"{today} in {name}" if name else today
 
 
 def _view_of(context: TurnContext, source: Source) -> _SourceView:

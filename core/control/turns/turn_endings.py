@@ -156,6 +156,7 @@ async def _broken_by_sleep(lease: Lease, failure: EngineFailure) -> None:
 async def _reply(lease: Lease, thread: int, text: str) -> None:
     turn, name = lease.turn, lease.agent.name
     if text:
-        await events.emit(thread, "reply", text, author=name, turn=turn.id)
+        issue = turn.issue if lease.role.kind == "builder" else None  # so that a reply to it is about that change
+        await events.emit(thread, "reply", text, author=name, turn=turn.id, issue=issue)
     elif not await asks.open_for(lease.agent, "question"):
         await events.emit(thread, "notice", f"{name} read that and had nothing to say.", turn=turn.id)

@@ -23,7 +23,7 @@ log = logging.getLogger(__name__)
 
 AT_MAIN = ("submit_work", "search_knowledge", "export_issues", "link_github", "propose_team", "try_commands")
 """They need the user's checkout, logins or signing key, or the search index, or only make a file for the chat."""
-OF_THE_USERS_CHECKOUT = ("git_status", "git_diff")
+OF_THE_USERS_CHECKOUT = ("git_status", "git_diff", "read_change")
 COMMIT = re.compile(r"\b[0-9a-f]{40}(?:[0-9a-f]{24})?\b")
 
 

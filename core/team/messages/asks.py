@@ -186,6 +186,10 @@ async def last_decided(issue_id: int, kind: Kind) -> Ask | None:
     return await Ask.first(sql, issue_id, kind)
 
 
+async def latest_about(issue_id: int, kind: Kind) -> Ask | None:
+    return await Ask.first("SELECT * FROM ask WHERE issue = $1 AND kind = $2 ORDER BY id DESC LIMIT 1", issue_id, kind)
+
+
 async def open_for(agent: Agent, *kinds: Kind) -> list[Ask]:
     found = await Ask.query("SELECT * FROM ask WHERE agent = $1 AND NOT spent AND state = 'open'", agent.id)
     return [ask for ask in found if not kinds or ask.kind in kinds]

@@ -6,7 +6,7 @@ This runs in the transaction of every such mail, whoever sends it. `steps/follow
 from typing import Literal
 
 from core.base.jobs.queue import enqueue
-from core.base.store.database import fetch_value
+from core.base.store.database import fetch
 from core.team.agents.agents import Agent
 from core.team.messages import asks
 from core.team.workspace import events
@@ -15,18 +15,23 @@ FOLLOW_UP_JOB = "follow_up"
 SUBMITTED_STEPS = ("checking", "reviewing", "approval", "merging", "publishing", "published")
 """As in `issue_steps.py`, which this layer cannot import. A test keeps the two equal."""
 
-Kind = Literal["wish", "question"]
-"""After a wish that changed nothing, a person decides again. Anything else leaves their yes, or `auto`, standing."""
+Kind = Literal["wish", "question", "reply"]
+"""After a wish that changed nothing, a person decides again. Anything else leaves their yes, or `auto`, standing.
+
+A reply to a card that waits leaves the card too, until the builder changes a file.
+"""
 
 BEGIN = """
-    UPDATE issue SET follow_up = CASE WHEN follow_up = 'wish' THEN follow_up ELSE $3 END
-    WHERE id = $1 AND builder = $2 AND assignee = $2 AND step = ANY($4) RETURNING thread"""
+    UPDATE issue SET follow_up = CASE
+        WHEN follow_up = 'wish' OR follow_up = 'reply' AND $3 = 'question' THEN follow_up ELSE $3 END
+    WHERE id = $1 AND builder = $2 AND assignee = $2 AND step = ANY($4) RETURNING thread, follow_up"""
 
 
 async def begin(builder: Agent, issue_id: int, kind: Kind) -> None:
     """Does nothing unless the agent is that issue's builder, and has submitted."""
-    if thread := await fetch_value(BEGIN, issue_id, builder.id, kind, SUBMITTED_STEPS):
-        await withdraw_card(builder, issue_id)
+    for thread, begun in await fetch(BEGIN, issue_id, builder.id, kind, SUBMITTED_STEPS):
+        if begun != "reply":
+            await withdraw_card(builder, issue_id)
         await events.emit(thread, "issue", issue=issue_id)
         await enqueue(FOLLOW_UP_JOB, issue_id)
 

@@ -137,7 +137,9 @@ async def send(
 
 async def note_follow_up(recipient: Agent, mail: Mail) -> None:
     """For mail that wakes. A continuation brings nothing new, so a restart takes no card away."""
-    if mail.issue and mail.kind != "continuation":
+    if mail.issue and mail.kind == "message" and mail.ask:
+        await follow_ups.begin(recipient, mail.issue, "reply")
+    elif mail.issue and mail.kind != "continuation":
         asks_for_nothing = not mail.sender or mail.kind == "question" or (mail.kind == "answer" and mail.from_agent)
         await follow_ups.begin(recipient, mail.issue, "question" if asks_for_nothing else "wish")
 
@@ -187,6 +189,12 @@ async def in_hand(agent_id: int) -> list[Mail]:
 async def last_from(origin: str) -> Mail | None:
     sql = "SELECT * FROM mail WHERE origin = $1 AND origin <> '' ORDER BY id DESC LIMIT 1"
     return await Mail.first(sql, origin)
+
+
+async def answer_in(thread_id: int, ask_id: int) -> None:
+    """Whoever has just decided that ask, and is owed an answer, gets it where they are."""
+    sql = "UPDATE mail SET thread = $1 WHERE ask = $2 AND kind = 'review_result' AND person IS NOT NULL AND NOT handled"
+    await fetch(sql, thread_id, ask_id)
 
 
 async def hush(agent_id: int) -> None:

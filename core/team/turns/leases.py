@@ -114,8 +114,10 @@ async def running(agent_id: int) -> Turn | None:
     return await Turn.first("SELECT * FROM turn WHERE agent = $1 AND ended IS NULL", agent_id)
 
 
-async def latest(agent_id: int) -> Turn | None:
-    return await Turn.first("SELECT * FROM turn WHERE agent = $1 ORDER BY id DESC LIMIT 1", agent_id)
+async def latest(agent_id: int, issue_id: int | None = None) -> Turn | None:
+    """Of all its turns, or of those on that issue."""
+    sql = "SELECT * FROM turn WHERE agent = $1 AND ($2::bigint IS NULL OR issue = $2) ORDER BY id DESC LIMIT 1"
+    return await Turn.first(sql, agent_id, issue_id)
 
 
 async def has_finished_since(agent_id: int, turn_id: int) -> bool:

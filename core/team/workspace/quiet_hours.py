@@ -31,8 +31,12 @@ async def zone_in(workspace_id: int) -> tzinfo:
 
 
 async def zone_for(person: Person | None, workspace_id: int, named: str = "") -> tzinfo:
-    own = named or (person and person.zone)
-    return zone_named(own) if own else await zone_in(workspace_id)
+    return zone_named(named or await zone_name_for(person, workspace_id))
+
+
+async def zone_name_for(person: Person | None, workspace_id: int) -> str:
+    """Empty if it is the machine's."""
+    return (person.zone if person else "") or await fetch_value(WORKSPACE_ZONE, workspace_id) or ""
 
 
 def when(moment: datetime, zone: tzinfo) -> str:

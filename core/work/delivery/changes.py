@@ -95,6 +95,15 @@ async def is_submitted(clone: Clone, tree: str) -> bool:
     return tree in [await tree_of(home, clone.source, each) for each in commits]
 
 
+async def is_reworded(clone: Clone, subject: str) -> bool:
+    """Whether that would give the issue's commit another subject. One that has been pushed keeps its own."""
+    issue, mirror = clone.issue, mirrors.mirror_of(clone.machine.settings.home, clone.source)
+    if not (subject.strip() and issue.commit) or issue.step == "published":
+        return False
+    wanted = commits.in_style(subject.strip(), await commits.recent_subjects(mirror, issue.base))
+    return wanted != (await commits.message_of(mirror, issue.commit)).partition("\n")[0]
+
+
 async def require_fit(home: Path, source: Source, base: str, tree: str) -> None:
     if tree == await tree_of(home, source, base):
         raise Refusal("Nothing has changed in your clone, so there is nothing to submit. Make the change first.")

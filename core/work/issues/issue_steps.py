@@ -76,6 +76,7 @@ MOVES = (
     Move(("checking",), "building", "The checks have failed, or the tests prove too little."),
     Move(("reviewing",), "building", "The reviewer asks for changes."),
     Move(("approval", "published"), "building", "A person asks for changes, on the merge card."),
+    Move(("building",), "approval", "The builder answers that request, and changes nothing."),
     Move(("building",), "preparing", "Its last blocker has closed, so the clone moves onto the latest work."),
     Move(("checking",), "preparing", "The checks failed on a broken base, which has been mended since."),
     Move(("merging",), "preparing", "It conflicts with the latest target branch, or the checks fail there."),

@@ -267,7 +267,7 @@ async def test_request_changes_takes_the_next_words_also_across_a_restart(crew, 
     await crew.to_card("alpha")
     chat.press(ANN, await sees(button("Merge")), "Request changes")
     prompt = await sees("What should change?")
-    assert prompt.force_reply
+    assert prompt.buttons == ["Never mind"]
     await settled(chat)
     await crew.restart()
     if as_reply:
@@ -280,9 +280,10 @@ async def test_request_changes_takes_the_next_words_also_across_a_restart(crew, 
 async def test_words_in_reply_to_a_merge_card_approve_nothing(crew, chat, sees):
     await crew.start()
     await crew.to_card("alpha")
-    chat.say(ANN, "yes, merge. ping-1", reply_to=await sees(button("Merge")))
-    await sees("Heard ping-1")
-    assert "In reply to the team: Merge #1" in crew.requests("ceo")[-1].last.text
+    crew.cast.builder = in_order("That takes a tap.")
+    chat.say(ANN, "yes, merge", reply_to=await sees(button("Merge")))
+    await sees("That takes a tap.")
+    assert "In reply to this card:\nMerge #1" in crew.requests("builder")[-1].last.text
     assert len(await asks.open_in(crew.workspace)) == 1
 
 

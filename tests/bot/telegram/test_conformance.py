@@ -47,7 +47,7 @@ async def exchanges(server, adapter, tmp_path):
     for chat in ("7", group, server.migrate(server.new_group()), forum, *topics):
         await converse(server, adapter, chat)
         await exchange_files(server, adapter, chat, tmp_path / "file")
-    await adapter.send("7", Message(plain("Why?"), wants_reply=True))
+    await adapter.send("7", Message(plain("Why?")))
     await adapter.delete("7", await adapter.send("7", Message(plain("A draft"))))
     await eventually(lambda: server.commands)
     recording(server.token, "editMessageReplyMarkup", {"chat_id": 7, "message_id": server.messages(7)[1].id})

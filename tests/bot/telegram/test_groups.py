@@ -88,11 +88,6 @@ async def test_a_migration_is_heard_once_and_met_on_sending(server, adapter):
     assert [sent.text for sent in server.messages(new)] == ["hello"]
 
 
-async def test_no_reply_is_forced_on_a_group(server, adapter, forum):
-    await adapter.send(forum, Message(plain("Why?"), wants_reply=True))
-    assert not server.wait_for(forum, "Why?").force_reply
-
-
 async def test_privacy_mode_is_known_and_lets_through_only_commands_and_replies(server, adapter):
     assert adapter.reads_all_messages
     server.privacy, group = True, server.new_group()

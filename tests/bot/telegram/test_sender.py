@@ -78,12 +78,12 @@ async def test_short_buttons_share_a_row_and_long_ones_do_not(server, adapter):
     assert (sent.buttons, [len(row) for row in sent.rows]) == (labels, [2, 1, 3, 1])
 
 
-async def test_a_message_can_be_silent_or_want_a_reply(server, adapter):
-    await adapter.send("7", Message(plain("a\0\ud83d"), wants_reply=True))
+async def test_a_message_can_be_silent(server, adapter):
+    await adapter.send("7", Message(plain("a\0\ud83d")))
     await adapter.send("7", Message(plain("b"), silent=True))
     question, quiet = server.messages(7)
-    assert (question.text, question.force_reply, question.silent) == ("a\ufffd\ufffd", True, False)
-    assert (quiet.force_reply, quiet.silent) == (False, True)
+    assert (question.text, question.silent) == ("a\ufffd\ufffd", False)
+    assert quiet.silent
 
 
 @pytest.mark.parametrize("addition", ["😀" * 60, " /a" * 20])

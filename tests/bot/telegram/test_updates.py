@@ -43,6 +43,27 @@ def test_a_caption_is_text_and_hidden_addresses_are_shown(server, heard):
     assert heard() == Said("7", ANN, "1", "😀 this (https://example.com/bug) one", attachments=(Attachment("photo"),))
 
 
+@pytest.mark.parametrize(
+    ("text", "styles", "read"),
+    [
+        ("😀 drop all now", [("code", 8, 4)], "😀 drop `all` now"),
+        ("not this one", [("italic", 4, 4), ("bold", 0, 8), ("strikethrough", 9, 3)], "**not _this_** ~~one~~"),
+        ("say a`b", [("code", 4, 3)], "say `` a`b ``"),
+        ("run x = 1 here", [("pre", 4, 5)], "run \n```\nx = 1\n```\n here"),
+        ("a\nb\nc", [("blockquote", 0, 3)], "> a\n> b\nc"),
+        ("/start abc", [("code", 0, 10)], "/start abc"),
+        ("/allow npm test", [("code", 7, 8)], "/allow npm test"),
+        ("/btw is x set", [("code", 0, 4), ("code", 8, 1)], "/btw is `x` set"),
+        ("@builder-1 use x", [("code", 0, 8), ("code", 15, 1)], "@builder-1 use `x`"),
+        ("/etc/hosts is odd", [("code", 0, 10)], "`/etc/hosts` is odd"),
+        ("short", [("code", 2, 99), ("bold", 50, 2)], "sh`ort`"),
+    ],
+)
+def test_styles_are_read_as_markdown_but_hide_no_command(server, heard, text, styles, read):
+    server.say(7, text, entities=[{"type": kind, "offset": at, "length": length} for kind, at, length in styles])
+    assert heard().text == read
+
+
 def test_only_our_own_name_is_taken_off_a_command(server, heard):
     server.say(7, f"/stop@{server.username.upper()} now")
     assert heard().text == "/stop now"

@@ -5,6 +5,8 @@ from collections.abc import Mapping
 from pathlib import PurePath
 from typing import Any
 
+WRITING = ("write_file", "Write", "edit_file", "Edit", "forge")
+"""The tools that change files, commands aside."""
 _ON_A_FILE = {
     **dict.fromkeys(("read_file", "Read"), "Reading"),
     **dict.fromkeys(("write_file", "Write"), "Writing"),

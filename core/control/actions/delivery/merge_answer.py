@@ -4,7 +4,7 @@ from core.base.system.refusal import Refusal
 from core.base.system.text_lists import some_of
 from core.control.actions.delivery import merge_all
 from core.control.actions.lifecycle import rework
-from core.team.messages import asks
+from core.team.messages import asks, mail
 from core.team.messages.asks import Ask
 from core.team.permissions.rights import as_person
 from core.team.workspace import events
@@ -29,15 +29,18 @@ async def decided(ask: Ask, person: Person) -> None:
         others = await _approve_those_named(ask, person) if ask.choice == merge_all.ALL.key else []
         await _approve(issue, ask, person)
         await _tell_of_a_pause(ask, [*others, issue])
+        await _tell_of_a_reply(ask, issue)
     else:
         await rework.return_to_builder(issue, "person")
-        await rework.tell_builder(issue, f"Changes requested:\n\n{ask.words}", sender=person)
+        await rework.tell_builder(issue, f"Changes requested:\n\n{ask.words}", sender=person, card=ask)
 
 
 def _hindrance(ask: Ask, issue: Issue) -> str:
     if not (issue.is_at("approval") or issue.is_at("published")) or issue.commit != ask.subject:
         return f"#{issue.number} has changed since this card was made"
-    return f"The builder of #{issue.number} is working on a follow-up" if issue.follow_up else ""
+    if issue.follow_up not in ("", "reply"):  # after a reply the yes is taken, and held until the builder is through
+        return f"The builder of #{issue.number} is working on a follow-up"
+    return ""
 
 
 async def _approve_those_named(ask: Ask, person: Person) -> list[Issue]:
@@ -82,6 +85,11 @@ async def _tell_of_a_pause(ask: Ask, approved: list[Issue]) -> None:
         verb = "lands" if len(approved) == 1 else "land"
         news = f"{workspace.name} is paused. {_numbers(approved)} {verb} when you resume."
         await events.emit(ask.thread, "progress", news)
+
+
+async def _tell_of_a_reply(ask: Ask, issue: Issue) -> None:
+    if issue.follow_up and await mail.is_anything_left(issue.builder):
+        await asks.add_outcome(ask, "It goes ahead once its builder has answered, if that changes nothing.")
 
 
 def _numbers(issues: list[Issue]) -> str:

@@ -3,7 +3,7 @@
 from core.base.jobs.queue import enqueue
 from core.base.system.text_lists import some_of
 from core.control.actions.issues import goal_autopilot, issue_notes, issue_plans
-from core.control.actions.lifecycle import dispatch, stuck_issues
+from core.control.actions.lifecycle import dispatch, rework, stuck_issues
 from core.team.agents import chart
 from core.team.agents.agents import Agent, Role
 from core.team.automation import watchdogs
@@ -64,6 +64,9 @@ async def _is_started_later(issue: Issue) -> bool:
 
 
 async def _remind(issue: Issue, agent: Agent) -> None:
+    turn = await leases.latest(agent.id, issue.id) if issue.step == "building" else None
+    if turn and turn.answer and await rework.let_stand(issue):
+        return
     if issue.reminded:
         last_words = [note.text for note in (await record.notes_on(issue))[-1:] if note.author == agent.name]
         await stuck_issues.get_stuck(issue, f"{agent.name} stopped without handing anything in.", "".join(last_words))

@@ -13,6 +13,7 @@ from core.team.agents import agents, chart
 from core.team.agents.agents import Agent
 from core.team.limits import failure_retries
 from core.team.messages import asks, mail
+from core.team.messages.asks import Ask
 from core.team.messages.mail import Mail, Typed
 from core.team.permissions.rights import as_person
 from core.team.turns import leases
@@ -37,10 +38,12 @@ async def say(
     about: int | None = None,
     kind: Typed = "message",
     reply_to: Mail | None = None,
+    card: int | None = None,
 ) -> Mail:
     """A person's message, to be answered in `thread`. It goes to the CEO unless `to` names someone on the team.
 
-    `about` is the id of the issue in whose context it was said, for an agent that has several.
+    `about` is the id of the issue in whose context it was said, for an agent that has several. `card` is that of the
+    merge card to which it replies, which it leaves standing.
     """
     if not text.strip() and not attachments:
         raise Refusal("The message is empty: write what you want done.")
@@ -61,8 +64,9 @@ async def say(
             person=person.id,
             issue=issue_id,
             reply_to=reply_to,
+            ask=card if card and (await Ask.get(card)).state == "open" else None,
         )
-        await _tell_if_held(workspace, agent, thread)
+        await _tell_if_held(workspace, agent, thread, issue_id)
     return sent
 
 
@@ -93,7 +97,8 @@ async def correct(person: Person, thread: Thread, text: str, *, origin: str) -> 
         if earlier is None or earlier.thread != thread.id:
             await say(person, thread, CORRECTION + text, origin=origin)
         elif earlier.handled or await leases.running(earlier.recipient):
-            await say(person, thread, CORRECTION + text, to=(await Agent.get(earlier.recipient)).name, origin=origin)
+            to, about = (await Agent.get(earlier.recipient)).name, earlier.issue
+            await say(person, thread, CORRECTION + text, to=to, origin=origin, about=about, card=earlier.ask)
         else:
             await earlier.change(body=CORRECTION + text if earlier.body.startswith(CORRECTION) else text)
 
@@ -116,7 +121,7 @@ async def send_scout(
         await _tell_if_held(workspace, scout, thread)
 
 
-async def _tell_if_held(workspace: Workspace, agent: Agent, thread: Thread) -> None:
+async def _tell_if_held(workspace: Workspace, agent: Agent, thread: Thread, issue_id: int | None = None) -> None:
     if workspace.paused:
         await events.emit(thread.id, "progress", f"{workspace.name} is paused. This is kept until you resume.")
     elif agent.paused_by or agent.pending:
@@ -124,6 +129,9 @@ async def _tell_if_held(workspace: Workspace, agent: Agent, thread: Thread) -> N
         await events.emit(thread.id, "progress", f"{agent.name} {state}. This is kept for it.")
     elif agent.issue and await asks.open_for(agent, "permission"):
         await events.emit(thread.id, "progress", f"{agent.name} reads this once its card has been answered.")
+    elif issue_id and (turn := await leases.running(agent.id)) and turn.issue not in (None, issue_id):
+        other = (await Issue.get(turn.issue)).number
+        await events.emit(thread.id, "progress", f"{agent.name} is at work on #{other}, and reads this after that.")
 
 
 async def _note_direction(workspace: Workspace, issue: Issue, person: Person, text: str) -> None:

@@ -81,8 +81,13 @@ def takes_words(card: Card) -> bool:
 
 def is_no_objection(text: str) -> bool:
     """Too short to be a reason, or a yes with no "but". Taken as words, it would deny or send work back."""
+    return len(words_of(text)) < FEWEST_WORDS_OF_A_REASON or is_a_bare_yes(text)
+
+
+def is_a_bare_yes(text: str) -> bool:
+    """With no "but", and no question."""
     words = words_of(text)
-    return len(words) < FEWEST_WORDS_OF_A_REASON or (bool(re.fullmatch(_YES, words[0])) and "but" not in words)
+    return bool(words and re.fullmatch(_YES, words[0])) and "but" not in words and not text.rstrip().endswith("?")
 
 
 def _labelled(card: Card, text: str) -> Option | None:

@@ -110,7 +110,7 @@ async def test_every_copy_loses_merge_and_a_new_card_comes(crew, either, hold):
     for chat in copies:
         assert "A follow-up has changed nothing" in (await seen(either, chat, button("Merge"))).text
     await settled()
-    assert sum("because of the spec" in each.text for each in either.messages(ANN)) == 1
+    assert [bool(each.buttons) for each in either.messages(ANN) if "because of the spec" in each.text] == [False, True]
 
 
 @pytest.mark.parametrize("submits", [False, True])

@@ -109,3 +109,12 @@ async def test_an_agent_knows_the_date(crew, clock):
     await crew.say("ping-1")
     await crew.heard("Heard ping-1")
     assert "Today is Wed 07 Mar 2040." in crew.requests("ceo")[0].system
+
+
+async def test_the_date_is_that_of_the_person_who_is_answered(crew, clock):
+    clock.set("2040-03-07T05:00+00:00")
+    await crew.owner.change(zone="Pacific/Pago_Pago")
+    await crew.start()
+    await crew.say("ping-1")
+    await crew.heard("Heard ping-1")
+    assert "Today is Tue 06 Mar 2040 in Pacific/Pago_Pago." in crew.requests("ceo")[0].system
