@@ -1,7 +1,6 @@
 """The step "approval". By the source's policy, a reviewed change gets a card, is merged, or is pushed."""
 
 from contextlib import suppress
-from dataclasses import replace
 
 from core.base.system.refusal import Refusal
 from core.control.steps import merge_card, merge_rules
@@ -59,9 +58,8 @@ async def _is_answer_coming(issue: Issue) -> bool:
 
 
 async def show(issue: Issue, card: Card, since: list[str]) -> None:
-    """`since` is what has happened since an earlier card, and goes first."""
-    if since:
-        card = replace(card, text="\n".join([*since, "", card.text]))
+    """`since` is what has happened since an earlier card."""
+    card = merge_card.with_history(card, issue, since)
     if not issue.follow_up and not await asks.open_about(issue.workspace, issue.id, "merge"):
         for path in await screenshots.of(issue):
             await events.emit(issue.thread, "file", f"From {issue.label}", path=str(path), issue=issue.id)

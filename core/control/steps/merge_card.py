@@ -83,6 +83,14 @@ async def pull_card(issue: Issue, source: Source, files: list[FileChange], pull:
     )
 
 
+def with_history(card: Card, issue: Issue, since: list[str]) -> Card:
+    """Only an alarm comes before what has happened since the last card."""
+    paragraphs = card.text.split("\n\n")
+    if since:
+        paragraphs.insert(1 if issue_proofs.alarms(issue) else 0, "\n".join(since))
+    return replace(card, text="\n\n".join(paragraphs))
+
+
 async def _text(issue: Issue, source: Source, files: list[FileChange], *notes: str) -> str:
     """What wants a look comes first, then what code knows. Models' words get a line each, so cannot pose as ours."""
     alarms = issue_proofs.alarms(issue)
