@@ -1,14 +1,16 @@
 """Tools for handing in: a builder's work, and a reviewer's verdict. `steps/pipeline.py` shows what follows."""
 
+from dataclasses import replace
 from typing import Literal
 
+from core.base.engines.common.protocol import ToolCall, ToolResult
 from core.base.system.refusal import Refusal
 from core.base.system.text import well_formed
 from core.control.actions.knowledge import memory_acts
 from core.control.actions.lifecycle import rework, stuck_issues
 from core.control.steps import build_step, review_step
 from core.control.tools import ignored_work, repo_hook_runs
-from core.control.tools.arguments import Paths
+from core.control.tools.arguments import Paths, as_object
 from core.control.tools.tool import ToolUse
 from core.work.checkouts.clones import Clone
 from core.work.delivery import changes
@@ -68,6 +70,14 @@ async def submit_work(
         await memory_acts.note_learned(context.lease, learned)
         result = f"Submitted as {commit[:10]}. End your turn; you will get mail if anything must change."
         return await use.keep(result + left_out)
+
+
+def ending_a_repeat(call: ToolCall, result: ToolResult) -> ToolResult:
+    """For the call after a submission. A model that owes an answer may submit for ever, so its summary is taken."""
+    if call.name != "submit_work" or not result.text.startswith(SUBMITTED_ALREADY):
+        return result
+    summary = str(as_object(call.arguments, call.name)["summary"]).strip()
+    return replace(result, last_words=summary or "The work is submitted.")
 
 
 async def _require_no_key(clone: Clone, commit: str, reason: str) -> None:

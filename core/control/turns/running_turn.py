@@ -13,7 +13,7 @@ from core.base.engines.common.protocol import Account, Engine, Park, Prompt, Too
 from core.base.engines.common.silence import Silence
 from core.base.engines.providers.context_window import Served
 from core.base.sandbox.runner import Outcome
-from core.control.tools import mcp_tools, shell_tools, tool_registry, tool_subjects
+from core.control.tools import mcp_tools, shell_tools, submit_tools, tool_registry, tool_subjects
 from core.control.tools.mcp_tools import FurtherTool
 from core.control.tools.tool import Tool, TurnContext
 from core.control.turns import mail_prompt, next_mail, owed_answers, search_hints, turn_context, worker_turn
@@ -32,6 +32,7 @@ from core.team.workspace import attachment_sync
 from core.team.workspace.workspaces import Workspace
 from core.work.forge import local_model
 from core.work.forge.local_model import LocalModel
+from core.work.repositories import folders
 
 T = TypeVar("T")
 
@@ -52,6 +53,7 @@ class RunningTurn:
         self.account, self.engine, self.served = account, engine, served
         self.capabilities = capabilities_of(account.engine)
         self._repeats = Repeats()
+        self._has_just_submitted = False
         offered = tool_registry.offered(
             context.kind,
             outside=self.capabilities.has_own_tools,
@@ -117,6 +119,9 @@ class RunningTurn:
         has_failed = result.failed or shell_tools.has_failed(call, result)
         await call_log.end(self.lease, logged, result.text, failed=has_failed)
         self._repeats.note(Tried(f"{call.name} {call.arguments}", has_failed))
+        if self._has_just_submitted:
+            result = submit_tools.ending_a_repeat(call, result)
+        self._has_just_submitted = call.name == "submit_work" and not has_failed
         return self.response.note(call.name, result, has_failed=has_failed)
 
     async def last_words(self) -> str | None:
@@ -183,11 +188,18 @@ class RunningTurn:
                     await closed.get()
 
     async def _log_call(self, tool: str, arguments: Mapping[str, Any] | str) -> int:
-        said, self.said, issue = self.said, "", self.context.issue
-        if tool in activity.WRITING and issue and issue.follow_up == "reply" and self.context.kind == "builder":
-            async with self.lease.writing():  # the reply to its card was a wish
-                await follow_ups.withdraw_card(self.lease.agent, issue.id)
+        said, self.said = self.said, ""
+        if tool in activity.WRITING:
+            await self._note_edit(str(arguments))
         return await call_log.begin(self.lease, said, tool, arguments)
+
+    async def _note_edit(self, arguments: str) -> None:
+        """A builder that edits its clone after a reply to its card has taken that for a wish."""
+        issue, home = self.context.issue, self.context.machine.settings.home
+        is_replied_to = issue and issue.follow_up == "reply" and self.context.kind == "builder"
+        if issue and is_replied_to and str(folders.scratch(home, issue)) not in arguments:
+            async with self.lease.writing():
+                await follow_ups.withdraw_card(self.lease.agent, issue.id)
 
     async def _unread(self) -> list[Mail]:
         waiting = await mail.waiting(self.lease.agent.id)

@@ -166,6 +166,17 @@ async def test_a_builder_that_disagrees_is_heard_by_who_asked_and_nothing_is_che
     await crew.issue(status="done")
 
 
+async def test_a_builder_that_only_ever_submits_is_answered_for_by_its_summary(crew):
+    await crew.start()
+    card = await crew.to_card("alpha")
+    await crew.idle()
+    asked = len(crew.requests("builder"))
+    crew.cast.builder = lambda request: mend(request) if request.last.role == "user" else submit("Has two lines.")
+    await crew.answer(card, "changes", "Add a line")
+    assert "builder-1 answered: Has two lines." in (await crew.ask("merge")).card.text
+    assert len(crew.requests("builder")) == asked + 3
+
+
 async def test_a_new_subject_for_the_same_files_is_new_work(crew):
     await crew.start()
     card = await crew.to_card("alpha")

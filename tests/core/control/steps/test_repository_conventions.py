@@ -174,6 +174,8 @@ async def test_hooks_and_servers_load_only_as_an_owner_approved_them(crew, monke
     crew.cast.builder = lambda request: (
         [run(request, "echo risky | tee -a x"), Call("repo_notes_keep", {"note": "hi"})]
         if request.last.role == "user"
+        else "Done."
+        if "ubmitted" in request.last.text
         else submit()
     )
     await crew.start()
@@ -183,7 +185,7 @@ async def test_hooks_and_servers_load_only_as_an_owner_approved_them(crew, monke
         await crew.answer(card, "changes", "Again.")
         card = await crew.ask("merge")
         await crew.idle()
-        return card, "\n".join(crew.results("builder")[-2:])
+        return card, "\n".join(crew.results("builder")[-3:])
 
     card = await crew.to_card("alpha")
     assert "code 0" in crew.results("builder")[0] and "no tool called" in crew.results("builder")[1]

@@ -33,7 +33,8 @@ async def test_handing_in_is_the_last_request_and_the_conversation_can_go_on(cre
         await crew.answer(card, "changes", "Make it b.")
         await crew.ask("merge")
         again = crew.requests("builder")[2]
-        assert "Submitted as" in "".join(entry.text for entry in again.entries) and len(crew.requests("builder")) == 4
+        assert "Submitted as" in "".join(entry.text for entry in again.entries)
+        assert len(crew.requests("builder")) == 5, "the last one answers whoever asked for changes"
 
 
 @pytest.mark.parametrize("engine", ["builtin", "claude", "codex"])

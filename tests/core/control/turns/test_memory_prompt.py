@@ -79,7 +79,9 @@ async def test_an_objection_is_no_learning_and_improve_turns_the_week_into_an_ap
         await skill_proposals.improve(crew.owner, crew.home)
     await crew.start()
     card = await crew.to_card("alpha")
-    crew.cast.builder = lambda request: Call("note_issue", {"blocked": "I cannot."}) if request.last.role == "user" else "No."
+    crew.cast.builder = lambda request: (
+        Call("note_issue", {"blocked": "I cannot."}) if request.last.role == "user" else "No."
+    )
     await crew.answer(card, "Request changes", objection)
     await crew.answer(await crew.ask("stuck"), "drop")
 
