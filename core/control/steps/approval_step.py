@@ -8,7 +8,6 @@ from core.control.steps.stale_guard import unless_moved
 from core.team.messages import asks
 from core.team.messages.cards import Card
 from core.team.turns import leases
-from core.team.workspace import events
 from core.team.workspace.sources import Source
 from core.work.checkouts import review_checkouts
 from core.work.checkouts.clones import Clone
@@ -61,8 +60,7 @@ async def show(issue: Issue, card: Card, since: list[str]) -> None:
     """`since` is what has happened since an earlier card."""
     card = merge_card.with_history(card, issue, since)
     if not issue.follow_up and not await asks.open_about(issue.workspace, issue.id, "merge"):
-        for path in await screenshots.of(issue):
-            await events.emit(issue.thread, "file", f"From {issue.label}", path=str(path), issue=issue.id)
+        await screenshots.send(issue)
         await asks.raise_ask(issue.workspace, issue.thread, "merge", card, subject=issue.commit, issue=issue.id)
 
 

@@ -12,6 +12,7 @@ from core.team.workspace.sources import Source
 from core.work.delivery import issue_proofs, protected_paths
 from core.work.delivery.changes import FileChange
 from core.work.delivery.pulls import Pull
+from core.work.issues import page_pictures
 from core.work.issues.issues import Issue
 
 MOST_FILES_SHOWN = 8
@@ -41,12 +42,13 @@ async def merge_card(issue: Issue, source: Source, files: list[FileChange], reas
 
 
 def _needs_no_look(issue: Issue, source: Source, files: list[FileChange]) -> bool:
-    """Whether it is proven, has no warning and touches no protected path."""
+    """Whether it is proven, has no warning or pictures, and touches no protected path."""
     lines = [*issue_proofs.alarms(issue), *issue_proofs.findings(issue), issue_proofs.verdict_of_reviewer(issue)]
     return (
         issue_proofs.of(issue).verdict == "proven"
         and not any(line.startswith("⚠️") for line in lines)
         and not _outside_the_part(source, files)
+        and not issue.pages
         and not protected_paths.among((file.path for file in files), source.protected)
     )
 
@@ -101,6 +103,7 @@ async def _text(issue: Issue, source: Source, files: list[FileChange], *notes: s
             f"Into {source.destination} of {source.name}: {_count(files)}",
             *issue_proofs.findings(issue),
             *_outside_the_part(source, files),
+            *page_pictures.card_lines(issue),
             issue_proofs.verdict_of_reviewer(issue),
             *filter(None, notes),
             *(each.note for each in await escalations.on_issue(issue.id)),

@@ -10,7 +10,7 @@ from core.team.messages import asks, mail
 from core.team.permissions.rights import as_agent
 from core.team.turns.leases import Lease
 from core.work.delivery import issue_proofs
-from core.work.issues import issue_moves, issues, record
+from core.work.issues import issue_moves, issues, page_pictures, record
 from core.work.issues.issues import Issue
 from core.work.proof.proofs import Proof
 
@@ -24,6 +24,7 @@ async def request(issue: Issue, proof: Proof, patch: str) -> None:
     await issue_proofs.tie_reason(issue, proof)
     await issue_moves.move(issue, "reviewing", reviewer=reviewer.id, checked_with=proof.check, proof=proof.dump())
     await record.add(issue, "\n".join(issue_proofs.lines(issue)))
+    await page_pictures.take_if_due(issue)
     story = await record.as_text(issue, with_output=False)
     body = f"Review commit {issue.commit[:10]}, for issue {story}\n\nThe diff:\n\n{patch}"
     await mail.send(reviewer, "review_request", body, thread=issue.thread, issue=issue.id)

@@ -1,7 +1,7 @@
 """The step "tidying": removes a closed issue's checkouts, once any work in them that did not land is on a branch."""
 
 from core.base.sandbox.machine import Machine
-from core.control.steps import pull_request_push
+from core.control.steps import picture_job, pull_request_push
 from core.control.steps.stale_guard import unless_moved
 from core.team.permissions import host_asks
 from core.team.workspace import events
@@ -38,7 +38,8 @@ async def tidy(clone: Clone) -> None:
             await leave_untidied(clone.machine, issue, "It has commits on other branches, or in a stash.")
             return
         await issue.change(base="")  # a repeat after a kill must not take a half-removed clone for new work
-    await folders.remove(folders.workspace_of(home, issue))
+    async with picture_job.lock_of(issue.id):
+        await folders.remove(folders.workspace_of(home, issue))
     async with unless_moved(issue) as issue:
         await issue_moves.set_step(issue, NO_STEP)
 

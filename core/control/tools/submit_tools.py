@@ -10,10 +10,11 @@ from core.control.actions.knowledge import memory_acts
 from core.control.actions.lifecycle import rework, stuck_issues
 from core.control.steps import build_step, review_step
 from core.control.tools import ignored_work, repo_hook_runs
-from core.control.tools.arguments import Paths, as_object
+from core.control.tools.arguments import Paths, Words, as_object
 from core.control.tools.tool import ToolUse
 from core.work.checkouts.clones import Clone
 from core.work.delivery import changes
+from core.work.issues import page_pictures
 from core.work.issues.issues import Issue
 from core.work.proof import keys_in_words
 from core.work.repositories import mirrors
@@ -30,6 +31,7 @@ async def submit_work(
     subject: str | None = None,
     include: Paths = None,
     reason: str | None = None,
+    pages: Words = None,
 ) -> str:
     """Hand in everything in your clone for checks and review, and end your turn. `summary` says in one to three
     sentences what the whole change does: it is the commit's body, and what the person reads before merging. `learned`
@@ -41,6 +43,7 @@ async def submit_work(
     clone = await Clone.of(context.machine, issue)
     if issue.step == "preparing":
         raise Refusal(rework.CLONE_IS_MOVING)
+    named = page_pictures.valid_pages(pages or []) if clone.source.preview else []
     left_out = await ignored_work.settle(context, include or [])
     await repo_hook_runs.before_submitting(context, issue.base)
     tree = await clone.collect()
@@ -67,6 +70,8 @@ async def submit_work(
     await _require_no_key(clone, commit, reason or "")
     async with context.lease.writing():
         await build_step.submit(context.lease, commit, summary, base=issue.base, reason=reason or "")
+        if named:
+            await issue.change(pages=named, pictures="")
         await memory_acts.note_learned(context.lease, learned)
         result = f"Submitted as {commit[:10]}. End your turn; you will get mail if anything must change."
         return await use.keep(result + left_out)

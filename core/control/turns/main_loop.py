@@ -14,6 +14,7 @@ from core.base.store.presence_connection import Presence
 from core.base.system.refusal import Refusal
 from core.control.actions.issues import issue_reminders
 from core.control.steps.merge_queue import MergeQueues
+from core.control.steps.picture_job import take_pictures
 from core.control.steps.pipeline import advance
 from core.control.triggers.base_trial import try_base
 from core.control.triggers.github_poll import keep_polling
@@ -30,6 +31,7 @@ from core.team.workspace import sources, workspaces
 from core.work.delivery import base_trials
 from core.work.delivery.merges import MERGE_JOB
 from core.work.issues import issue_moves, issues
+from core.work.issues.page_pictures import PICTURES_JOB
 
 SWEEP_SECONDS = 30
 
@@ -54,12 +56,17 @@ async def run_crew(machine: Machine, engines: Engines, presence: Presence, shutd
         Lanes(MergeQueues(machine).drain) as merges,
         Lanes(partial(errands.run, worker_errands.handlers(machine))) as for_workers,
         Lanes(partial(try_base, machine)) as trials,
+        Lanes(partial(take_pictures, machine)) as pictures,
         knowledge_jobs(machine.settings.home) as nudges,
         asyncio.TaskGroup() as tasks,
     ):
         await errands.withdraw_from(None)  # the steps that waited for them begin again
         nudges |= {mail.TURN_JOB: turns.nudge, issue_moves.STEP_JOB: steps.nudge, MERGE_JOB: merges.nudge}
-        nudges |= {follow_ups.FOLLOW_UP_JOB: steps.nudge, base_trials.TRIAL_JOB: trials.nudge}
+        nudges |= {
+            follow_ups.FOLLOW_UP_JOB: steps.nudge,
+            base_trials.TRIAL_JOB: trials.nudge,
+            PICTURES_JOB: pictures.nudge,
+        }
         tasks.create_task(queue.serve(presence, nudges | {errands.ERRAND_JOB: for_workers.nudge}))
         tasks.create_task(warm_up(machine, engines))
         tasks.create_task(keep_polling(machine.settings))
@@ -71,6 +78,8 @@ async def run_crew(machine: Machine, engines: Engines, presence: Presence, shutd
                 await base_trials.take_up(workspace.id)
         for issue in await issues.under_way():
             steps.nudge(issue.id)
+            if issue.pages:
+                pictures.nudge(issue.id)
         while True:
             # Another process, such as `say`, may have died in a turn or have left mail behind.
             abandoned = [turn.agent for turn in await leases.every_running() if turn.holder != presence.id]

@@ -22,6 +22,7 @@ class Source(Row):
     check = Text()
     setup_given = Boolean()
     check_given = Boolean()
+    preview_given = Boolean()
     """Whether a person set the command, so that detection leaves it alone."""
     preview = Text()
     """The command that serves the app on $PORT."""

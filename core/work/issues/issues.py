@@ -79,6 +79,10 @@ class Issue(Row):
     """Why it stands in spite of them, as a line of its card."""
     card_lines = Array(Text())
     """What else its merge card says of `commit`, in our own words. New work empties it."""
+    pages = Array(Text())
+    """The paths in the app that show the change, as its builder last named them."""
+    pictures = Text()
+    """`Pictures` of those, once they have been taken or have failed."""
     follow_up = Text()
     """A `follow_ups.Kind`, from mail that wakes its builder after `commit` until it submits or has changed nothing."""
     broken_base = Text()

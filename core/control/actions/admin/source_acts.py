@@ -23,6 +23,7 @@ from core.work.delivery import base_cards, base_trials, base_waits, command_mend
 from core.work.issues import issues
 from core.work.repositories import branch_renames, mirrors, remotes, repository_moves, source_inspection
 from core.work.repositories.command_detection import detect
+from core.work.repositories.preview_detection import detect_preview
 
 FOLDER_IS_UNTOUCHED = "Its folder is untouched."
 
@@ -138,6 +139,10 @@ async def configure_source(
         if branch and branch != source.branch:
             await _retarget(source, branch, is_forced=survey.has_lost_its_branch)
         before, earlier_environment = source.commands, source.environment
+        if preview is not None:
+            await source.change(preview_given=True)
+        elif not source.preview_given:
+            preview = detect_preview(source.folder, survey.tracked, source.environment.part)
         await preview_acts.set_command(person, source, preview)
         setup = source.setup if setup is None and source.setup_given else setup
         check = source.check if check is None and source.check_given else check
