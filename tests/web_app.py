@@ -14,4 +14,4 @@ SHOP = page("""<h1>Shop</h1><link rel="stylesheet" href="https://fonts.example.t
 <form onsubmit="list.append('Added ' + item.value + ' in ' + size.value); return false">
 <label>Item <input id="item"></label><select id="size" aria-label="Size"><option>S<option>L</select></form>
 <p id="list"></p><button onclick="if (confirm('Sure?')) total.x.y">Pay</button>
-<script>var total = {}; console.error("No prices")</script>""")
+<script>var total = {}; console.error("%cNo %s", "color: red", "prices")</script>""")

@@ -37,6 +37,7 @@ MOST_NOTED = 50
 LONGEST_NOTE, LONGEST_OUTLINE = 1000, 1_000_000
 ROLES: tuple[Any, ...] = ("button", "link", "textbox", "checkbox", "radio", "combobox", "tab", "menuitem")
 NOT_THERE_YET = re.compile(r"ERR_CONNECTION_(REFUSED|RESET)|ERR_EMPTY_RESPONSE")
+PLACEHOLDER = re.compile("%[sdifoOc]")
 # Lazy pictures below the first screen would be missing from a picture of the whole page.
 LOAD_EVERYTHING = "document.querySelectorAll('[loading=lazy]').forEach((each) => each.loading = 'eager')"
 
@@ -168,7 +169,7 @@ class Driver:
         is_about_a_file = message.text.startswith("Failed to load resource")
         file = message.location["url"] if is_about_a_file else ""
         if message.type == "error" and not file.endswith("/favicon.ico"):
-            self._note_error(message.text, file)
+            self._note_error(_filled_in(message), file)
 
     def _note_error(self, text: str, file: str = "") -> None:
         error = {"text": text[:LONGEST_NOTE], "file": file[:LONGEST_NOTE]}
@@ -193,6 +194,19 @@ class Driver:
 
     def _note_failure(self, url: str) -> None:
         self._failed = [*self._failed, url[:LONGEST_NOTE]][:MOST_NOTED]
+
+
+def _filled_in(message: ConsoleMessage) -> str:
+    """As a console shows it: React, for one, gives a format and its values."""
+    if not (message.args and PLACEHOLDER.search(str(message.args[0]))):
+        return message.text
+    template, *values = map(str, message.args)
+
+    def fill(placeholder: re.Match[str]) -> str:
+        value = values.pop(0) if values else placeholder[0]
+        return "" if placeholder[0] == "%c" else value
+
+    return " ".join([PLACEHOLDER.sub(fill, template), *values])
 
 
 def _last_step(message: str) -> str:

@@ -20,6 +20,7 @@ STARTING_SECONDS = 180
 LOOK_SECONDS = 0.2
 LONGEST_OUTPUT = 3000
 _OWN_ORIGIN = re.compile(r"(https?|wss?)://(localhost|127\.0\.0\.1):\d+")
+_STACK = re.compile(r"\n\s+at .*", re.DOTALL)
 _VARYING = re.compile(r"[\w-]*\d[\w-]*|(?<=-)[\w-]{8}(?=\.(js|css))")
 """Times, line numbers and the hashes in built files' names."""
 
@@ -89,7 +90,7 @@ async def _visit(browser: Browser, allowed: AllowList, url: str) -> _Visit:
         return _Visit(problem=_OWN_ORIGIN.sub("", problem.removeprefix("Page.goto: ")))
     in_the_page = tuple(each for each in (*opened.errors, *shot.errors) if each.file != shot.url.partition("#")[0])
     seen = replace(shot, errors=in_the_page, failed=(*opened.failed, *shot.failed))
-    errors = dict.fromkeys(_OWN_ORIGIN.sub("", error) for error in seen.own_errors(allowed))
+    errors = dict.fromkeys(_OWN_ORIGIN.sub("", _STACK.sub("", error)) for error in seen.own_errors(allowed))
     return _Visit(seen.picture, seen.status, tuple(errors), tuple(seen.refused(allowed)))
 
 
