@@ -1,7 +1,6 @@
 """Takes a change's before-and-after pictures beside its steps, so that no review, card or merge waits for them."""
 
 import asyncio
-from dataclasses import replace
 from weakref import WeakValueDictionary
 
 from core.base.sandbox.machine import Machine
@@ -65,19 +64,13 @@ async def _pictures_or_why_not(clone: Clone) -> Pictures:
 
 
 async def _keep(seen: Issue, pictures: Pictures) -> None:
-    """A card that is out already gets their lines in place of its promise, and they follow it."""
     async with changing(seen.workspace):
         issue = await Issue.get(seen.id)
         if (issue.commit, issue.pages) != (seen.commit, seen.pages):
             return
-        await issue.change(pictures=pictures.dump())
+        await page_pictures.keep(issue, pictures)
         errors = [f"On {each.page}: {error}" for each in pictures.pages for error in each.errors]
         if pictures.problem:
             await record.add(issue, f"No pictures could be taken. {pictures.problem}")
         elif errors:
             await record.add(issue, "\n".join(["Console errors that the base was not seen to have:", *errors]))
-        for ask in await asks.open_about(issue.workspace, issue.id, "merge"):
-            lines = "\n".join(page_pictures.card_lines(issue))
-            text = "\n".join(lines if line == page_pictures.TO_FOLLOW else line for line in ask.card.text.split("\n"))
-            await asks.redraw(ask, replace(ask.card, text=text), asks_anew=False)
-            await page_pictures.send(issue)

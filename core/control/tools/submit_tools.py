@@ -48,9 +48,10 @@ async def submit_work(
     await repo_hook_runs.before_submitting(context, issue.base)
     tree = await clone.collect()
     if await changes.is_submitted(clone, tree) and not await changes.is_reworded(clone, subject or ""):
-        if issue.step != "building":
-            return SUBMITTED_ALREADY
         async with context.lease.writing():
+            await page_pictures.name(issue.id, named)
+            if issue.step != "building":
+                return SUBMITTED_ALREADY
             if await build_step.submit_unchanged(context.lease, summary, reason or ""):
                 return await use.keep(SUBMITTED_ALREADY + left_out)
     use.last_words = None if left_out else ""
@@ -70,8 +71,7 @@ async def submit_work(
     await _require_no_key(clone, commit, reason or "")
     async with context.lease.writing():
         await build_step.submit(context.lease, commit, summary, base=issue.base, reason=reason or "")
-        if named:
-            await issue.change(pages=named, pictures="")
+        await page_pictures.name(issue.id, named)
         await memory_acts.note_learned(context.lease, learned)
         result = f"Submitted as {commit[:10]}. End your turn; you will get mail if anything must change."
         return await use.keep(result + left_out)

@@ -1,7 +1,7 @@
 """Before-and-after pictures of the pages that a builder named, and what a merge card says of them."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from pydantic import TypeAdapter
 
@@ -10,6 +10,7 @@ from core.base.system.refusal import Refusal
 from core.base.system.text import well_formed
 from core.base.system.text_length import counted, one_line
 from core.base.system.text_lists import some_of
+from core.team.messages import asks
 from core.team.workspace import events
 from core.work.issues.issues import Issue
 
@@ -83,6 +84,34 @@ def are_due(issue: Issue) -> bool:
 async def take_if_due(issue: Issue) -> None:
     if are_due(issue):
         await queue.enqueue(PICTURES_JOB, issue.id)
+
+
+async def name(issue_id: int, pages: list[str]) -> None:
+    """With none, those that were named before stay."""
+    issue = await Issue.get(issue_id)
+    if pages and pages != issue.pages:
+        await _change(issue, pages=pages, pictures="")
+        await take_if_due(issue)
+
+
+async def keep(issue: Issue, pictures: Pictures) -> None:
+    """If a card is out already, they follow it."""
+    if await _change(issue, pictures=pictures.dump()):
+        await send(issue)
+
+
+async def _change(issue: Issue, **values: object) -> bool:
+    """Whether it has an open card, which then says how the pictures stand now."""
+    earlier = card_lines(issue)
+    await issue.change(**values)
+    waiting = await asks.open_about(issue.workspace, issue.id, "merge")
+    for ask in waiting:
+        lines = ask.card.text.split("\n")
+        place = next((index for index, line in enumerate(lines) if line in earlier), len(lines))
+        rest = [line for line in lines[place:] if line not in earlier]
+        text = "\n".join([*lines[:place], *card_lines(issue), *rest])
+        await asks.redraw(ask, replace(ask.card, text=text), asks_anew=False)
+    return bool(waiting)
 
 
 async def send(issue: Issue) -> None:

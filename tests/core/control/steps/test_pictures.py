@@ -93,12 +93,18 @@ async def test_a_preview_that_fails_gets_one_line_on_the_card_also_after_a_resta
     assert (await Ask.get(ask.id)).token == ask.token
 
 
-async def test_with_no_pages_named_nothing_is_served(crew, monkeypatch):
-    monkeypatch.setattr(page_visits, "take_pictures", None)
-    await with_preview(crew, f"{SERVE} $PORT")
+async def test_nothing_is_served_until_pages_are_named_which_may_be_after_the_card(crew, office):
+    await with_preview(crew, "exit 4")
     await crew.start()
     ask = await crew.to_card("alpha")
     assert "📷" not in ask.card.text and not (await crew.issue()).pictures
+
+    await crew.idle()
+    await crew.stop()
+    office.machine = crew.machine
+    assert "submitted already" in await office.use("builder-1", "submit_work", summary="Red.", pages="/about.html")
+    await crew.start()
+    assert page_pictures.TO_FOLLOW not in await card_with(ask, "exited with code 4")
 
 
 @pytest.mark.heavy
