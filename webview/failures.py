@@ -7,8 +7,7 @@ from litestar.exceptions import HTTPException, ValidationException
 
 from core.base.store.database import OUTAGES
 from core.base.system.logs import explain
-from core.base.system.refusal import Refusal
-from core.knowledge.wiki.page_edits import StaleRevision
+from core.base.system.refusal import Clash, Refusal
 from core.team.workspace.people import NotAllowed
 from webview import field_errors
 from webview.render.templates import as_text
@@ -25,7 +24,8 @@ def answer(request: Request[Any, Any, Any], error: Exception) -> Response[Any]:
     status, reason = read(error, is_reading=request.scope.get("method") == "GET")
     headers = error.headers if isinstance(error, HTTPException) else None
     if request.scope["path"].startswith(FOR_PROGRAMS) or request.scope.get("method") == "POST":
-        return Response({"error": reason}, status_code=status, headers=headers, media_type=MediaType.JSON)
+        ways = {"ways": error.ways} if isinstance(error, Clash) and error.ways else {}
+        return Response({"error": reason, **ways}, status_code=status, headers=headers, media_type=MediaType.JSON)
     if status == 401 and "text/html" in request.headers.get("accept", ""):  # a browser, which has yet to say who it is
         return Response(as_text("page_loader.html"), status_code=200, media_type=MediaType.HTML)
     page = as_text("sign_in.html") if status == 401 else as_text("failure.html", reason=reason)
@@ -36,7 +36,7 @@ def read(error: Exception, *, is_reading: bool = False) -> tuple[int, str]:
     match error:
         case NotAllowed():
             return 403, str(error)
-        case StaleRevision():
+        case Clash():
             return 409, str(error)
         case Refusal():
             return 404 if is_reading else 400, str(error)

@@ -19,6 +19,7 @@ from webview.access import guard, host_check
 from webview.access.sign_in_limit import Tries
 from webview.access.signatures import Signatures
 from webview.access.visit import Visit
+from webview.api import repeats
 from webview.pages import assets, sign_in
 from webview.previews.tickets import Door
 from webview.site import Site
@@ -38,7 +39,7 @@ def whole_app(site: Site, self_guarded: Sequence[ControllerRouterHandler]) -> Li
                 include_in_schema=False,
             ),
             Router("/", route_handlers=pages.ROUTERS, guards=SIGNED_IN, include_in_schema=False),
-            Router("/api", route_handlers=api.ROUTERS, guards=SIGNED_IN),
+            Router("/api", route_handlers=api.ROUTERS, guards=SIGNED_IN, middleware=[repeats.answer_once]),
         ],
         state=new_state(site),
         request_class=Visit,
@@ -56,7 +57,7 @@ def whole_app(site: Site, self_guarded: Sequence[ControllerRouterHandler]) -> Li
 
 def new_state(site: Site) -> State:
     """All that the app remembers, besides what its lifespan opens."""
-    return State({"site": site, "tries": Tries(), "signatures": Signatures()})
+    return State({"site": site, "tries": Tries(), "signatures": Signatures(), "attempts": {}})
 
 
 @asynccontextmanager

@@ -67,6 +67,18 @@ class Tab:
         await self.page.goto(self.root + path)
         await self.is_live()
 
+    async def reload(self):
+        await self.page.reload()
+        await self.is_live()
+
+    async def fill(self, **values):
+        """The fields of those names that can be seen, in the open sheet if there is one."""
+        within = self.page.locator("dialog[open], body:not(:has(dialog[open])) main")
+        for name, value in values.items():
+            field = within.locator(f"[name={name}]:visible")
+            is_list = await field.evaluate("(field) => Boolean(field.options)")
+            await (field.select_option(value) if is_list else field.fill(value))
+
     async def is_live(self):
         await self.page.wait_for_selector("body[data-live], #reason")
         assert await self.page.locator("#reason").all_inner_texts() == []

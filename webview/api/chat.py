@@ -14,11 +14,12 @@ from core.control.commands.command_call import Call, Reply
 from core.control.commands.spoken import spoken_dispatch, spoken_hints, spoken_parser
 from core.control.reports import web_conversation
 from core.team.agents import agents
-from core.team.messages import asks
+from core.team.messages import asks, mail
 from core.team.workspace import threads
 from core.work.issues.issues import Issue
 from webview.access.guard import require_session
 from webview.access.visit import Visit
+from webview.api import repeats
 from webview.api.files import attached
 from webview.api.shapes import Body, post
 
@@ -99,12 +100,16 @@ async def say(request: Visit, data: JSONBody[Said]) -> Answer:
     to = (await agents.named(request.workspace.id, data.to)).name if data.to else ""
     named = re.match(r"\s*@([\w.+-]*\w)", data.text)
     text = f"({spoken_hints.TRANSCRIBED})\n{data.text}" if data.spoken and data.text.strip() else data.text
+    attempt = repeats.attempt_in(request.headers)
+    origin = f"web {thread.id} {attempt}" if attempt else ""
+    if await mail.last_from(origin):  # which also holds if a restart has lost the answer
+        return Answer()
     if card:
-        remark = Remark(text, attachments=call.attachments)
+        remark = Remark(text, attachments=call.attachments, origin=origin)
         await change_replies.to_card(request.person, thread, card, remark, request.settings.home)
     else:
         to = to or (named[1] if named else "")
-        await person_messages.say(request.person, thread, text, to=to, attachments=call.attachments)
+        await person_messages.say(request.person, thread, text, to=to, attachments=call.attachments, origin=origin)
     return Answer()
 
 

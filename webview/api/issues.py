@@ -52,6 +52,8 @@ class NewIssue(Fields):
     title: str
     description: str = ""
     epic: bool = False
+    on_clash: issue_create.OnClash = "add"
+    """If an open issue says the same: add to that one, answer 409, or file this one too."""
 
 
 class IssueChange(Fields):
@@ -115,7 +117,14 @@ async def file_issue(request: Visit, data: JSONBody[NewIssue]) -> Filed:
     """One that repeats an open issue gives that issue."""
     more, thread = Edit(**data.model_dump(include=set(Fields.model_fields))), await threads.own(*request.within)
     filed = await issue_create.file_and_compare(
-        request.person, thread, data.title, data.description, more, epic=data.epic, settings=request.settings
+        request.person,
+        thread,
+        data.title,
+        data.description,
+        more,
+        epic=data.epic,
+        settings=request.settings,
+        on_clash=data.on_clash,
     )
     return _filed(filed)
 

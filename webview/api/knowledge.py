@@ -1,6 +1,7 @@
 """The wiki, its graph and the search."""
 
 from dataclasses import dataclass
+from typing import Literal
 
 from litestar import Router, get, put
 from litestar.params import FromQuery, JSONBody
@@ -18,6 +19,8 @@ class Written(Body):
     body: str
     revision: int | None = None
     """The one that you read, or 0 for a new page. If it has been saved since, the answer is 409."""
+    on_clash: Literal["ask", "add"] | None = None
+    """For a new page whose title is taken: answer 409, or add the text to that page."""
 
 
 class Renaming(Body):
@@ -76,6 +79,9 @@ async def read_page(request: Visit, title: FromQuery[str]) -> Read:
 
 @put("/page")
 async def save_page(request: Visit, data: JSONBody[Written]) -> Saved:
+    if data.on_clash:
+        act = wiki_acts.append if data.on_clash == "add" else wiki_acts.create
+        return _saved(await act(*request.within, data.title, data.body))
     return _saved(await wiki_acts.save(*request.within, data.title, data.body, data.revision))
 
 

@@ -20,6 +20,8 @@ class Words(Body):
 
 class NewMemory(Words):
     kind: Literal["decision", "learning", "phase", "objectives", "journal"]
+    on_clash: memory_acts.OnClash = "replace"
+    """If there is a phase or are objectives already: answer 409, add to them, or move them to the journal."""
 
 
 @dataclass(frozen=True)
@@ -39,7 +41,7 @@ async def list_memory(request: Visit) -> list[Remembered]:
 
 @post("/memory")
 async def remember(request: Visit, data: JSONBody[NewMemory]) -> Done:
-    return Done.of(await memory_acts.add(*request.within, data.kind, data.text))
+    return Done.of(await memory_acts.add(*request.within, data.kind, data.text, data.on_clash))
 
 
 @put("/memory/{number:int}")

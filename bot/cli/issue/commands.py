@@ -103,12 +103,22 @@ async def show_issue(session: Session, number: int) -> None:
 @click.argument("title")
 @with_fields
 @click.option("--epic", is_flag=True, help="A goal that takes several issues. It wants a plan, unless --no-plan.")
+@click.option("--anyway", is_flag=True, help="File it even if an open issue says the same.")
 @with_session
-async def create_issue(session: Session, title: str, description: str | None, epic: bool, **fields: Any) -> None:
-    """File an issue. One that repeats an open issue gives that issue."""
+async def create_issue(
+    session: Session, title: str, description: str | None, epic: bool, anyway: bool, **fields: Any
+) -> None:
+    """File an issue. One that repeats an open issue is added to that issue."""
     thread, more = await session.thread(), Edit(**fields)
     filed = await issue_create.file_and_compare(
-        session.person, thread, title, description or "", more, epic=epic, settings=session.settings
+        session.person,
+        thread,
+        title,
+        description or "",
+        more,
+        epic=epic,
+        settings=session.settings,
+        on_clash="file" if anyway else "add",
     )
     similar = [issue_row(each) for each in filed.facts.near]
     session.say(filed.sentence, issue_row(filed.facts.issue) | {"is_new": filed.facts.is_new, "similar": similar})

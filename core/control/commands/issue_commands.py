@@ -71,17 +71,25 @@ def _in_brief(note: str) -> str:
 
 
 async def new_issue(call: Call) -> str:
-    title, _, description = call.rest.partition("\n")
+    said = call.rest.removeprefix("--anyway")
+    title, _, description = said.strip().partition("\n")
     if not title:
         raise Refusal("Write the title after /new, and any detail on the lines below it.")
     description = description.strip() + attachment_files.mention(call.attachments)
-    filed = await issue_create.file_and_compare(call.person, call.thread, title, description, settings=call.settings)
+    filed = await issue_create.file_and_compare(
+        call.person,
+        call.thread,
+        title,
+        description,
+        settings=call.settings,
+        on_clash="add" if said == call.rest else "file",
+    )
     number = filed.facts.issue.number
     if filed.facts.is_new:
         return f"{filed.sentence}\nSay “start #{number}” when you want it built."
     if call.attachments:
         await issue_notes.note(call.person, call.workspace.id, number, Entry(attachments=call.attachments))
-    return filed.sentence
+    return f"{filed.sentence}\nIf it is another matter, write --anyway after /new."
 
 
 async def show_diff(call: Call) -> Reply:

@@ -82,11 +82,11 @@ class Memory(Row):
 
 
 async def add(workspace_id: int, kind: Kind, text: str, author: Author = US, **values: object) -> Memory:
-    """The phase and the objectives replace the earlier ones. A decision that is repeated at once counts once."""
+    """The phase and the objectives replace the earlier ones. Those and a decision count once if repeated."""
     said = _said(text, author)
     sql = "SELECT * FROM memory WHERE workspace = $1 AND kind = $2 ORDER BY id DESC LIMIT 1"
     last = await Memory.first(sql, workspace_id, kind)
-    if last and kind == "decision" and last.text == said["text"]:
+    if last and kind in ("decision", *STATE) and last.text == said["text"]:
         return last
     if last and kind in STATE:
         await _supersede(last, author)
@@ -133,8 +133,8 @@ def terms_of(text: str) -> list[str]:
 
 
 async def _supersede(state: Memory, author: Author) -> None:
-    """An agent never erases a person's words: they move to the journal."""
-    if state.by_person and not author.is_person:
+    """Only an agent's words that an agent replaces are erased. Any others move to the journal."""
+    if state.by_person or author.is_person:
         text = f"{state.kind.capitalize()}, until replaced by {author.name}: {state.text}"
         await state.change(kind="journal", text=text, updated=now())
     else:

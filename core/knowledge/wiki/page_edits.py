@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from core.base.store.database import fetch
 from core.base.store.rows import now
-from core.base.system.refusal import Refusal
+from core.base.system.refusal import Clash, Refusal
 from core.base.system.text import well_formed
 from core.knowledge import knowledge_jobs
 from core.knowledge.wiki import graph, markup, pages, titles
@@ -19,7 +19,7 @@ class Author:
     is_person: bool
 
 
-class StaleRevision(Refusal):
+class StaleRevision(Clash):
     pass
 
 
@@ -29,7 +29,8 @@ async def save(
     """`revision` is the one that the author saw, and 0 for a page that nobody had written on."""
     title = titles.valid(title)
     page = await pages.titled(workspace_id, title)
-    if revision is not None and revision != (current := page.revision if page else 0):
+    current = page.revision if page else 0
+    if revision not in (None, current) and (revision or (page and page.body)):
         raise StaleRevision(f"{title} is now at revision {current}, not {revision}: read it again, then save.")
     body = _valid_body(body, page.made if page else "")
     if page is None:

@@ -68,6 +68,10 @@ async def issues_of(goal: Goal) -> list[Issue]:
     return await Issue.query(sql, goal.id)
 
 
+async def served_by(issue: Issue) -> Goal | None:
+    return await Goal.first("SELECT * FROM goal WHERE id IN (SELECT goal FROM goal_issue WHERE issue = $1)", issue.id)
+
+
 async def is_on_autopilot(issue: Issue) -> bool:
-    sql = "SELECT * FROM goal WHERE pilot IS NOT NULL AND id IN (SELECT goal FROM goal_issue WHERE issue = $1)"
-    return await Goal.first(sql, issue.id) is not None
+    goal = await served_by(issue)
+    return bool(goal and goal.pilot)

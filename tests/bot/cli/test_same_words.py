@@ -54,7 +54,7 @@ async def test_a_change_of_settings_is_told_and_not_only_saved(office, run, api)
 async def test_filing_what_is_open_already_is_answered_alike(office, run, api):
     await office.command("/new Dark-mode")
     answers = {
-        await office.command("/new Dark-mode"),
+        (await office.command("/new Dark-mode")).splitlines()[0],
         (await run("issue create Dark-mode")).strip(),
         await api("POST", "/issues", title="Dark-mode"),
     }

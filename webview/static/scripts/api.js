@@ -4,13 +4,14 @@ import { fetchSignedIn } from "./session.js";
 
 export const api = document.body.dataset.api;
 
-export async function send(method, address, body) {
+export async function send(method, address, body, attempt) {
   const isRaw = body instanceof Blob;
   const headers = { "Content-Type": isRaw ? "application/octet-stream" : "application/json" };
+  if (attempt) headers["Idempotency-Key"] = attempt;
   const response = await fetchSignedIn(address, { method, headers, body: isRaw ? body : JSON.stringify(body) }).catch(() => {
     throw new Error("pocketcrew cannot be reached. What you wrote is still here.");
   });
   if (response.ok) return response.headers.get("Content-Type").startsWith("audio/") ? response.blob() : response.json();
-  const { error } = await response.json().catch(() => ({}));
-  throw Object.assign(new Error(error ?? `That failed (${response.status}). Try again.`), { status: response.status });
+  const { error, ways } = await response.json().catch(() => ({}));
+  throw Object.assign(new Error(error ?? `That failed (${response.status}). Try again.`), { status: response.status, ways });
 }

@@ -1,6 +1,7 @@
 // What every page has: forms, live updates and sheets.
 
-import "./forms.js";
+import { restoreAll } from "./drafts.js";
+import { closeSheet } from "./forms.js";
 import { element, sheet, showSheet, toast } from "./notices.js";
 import { fetchSignedIn } from "./session.js";
 import { browserStore } from "./storage.js";
@@ -14,6 +15,7 @@ async function loadSheet(address) {
   const page = new DOMParser().parseFromString(await response.text(), "text/html");
   if (!response.ok) return toast(page.getElementById("reason")?.textContent ?? "Sign in again.", true);
   sheet.replaceChildren(...page.body.childNodes);
+  restoreAll();
   sheet.showModal();
   guardLastTap();
 }
@@ -23,7 +25,14 @@ function isOnBackdrop({ target, clientX: x, clientY: y }) {
   return target.matches("dialog") && (x < box.left || x > box.right || y < box.top || y > box.bottom);
 }
 
-document.addEventListener("pointerdown", (event) => isOnBackdrop(event) && event.target.addEventListener("click", () => event.target.close(), { once: true }));
+document.addEventListener("pointerdown", (event) => isOnBackdrop(event) && event.target.addEventListener("click", () => closeSheet(event.target), { once: true }));
+
+// Escape, or a phone's Back.
+document.addEventListener("cancel", (event) => {
+  if (!event.target.matches("dialog")) return;
+  event.preventDefault();
+  closeSheet(event.target);
+}, true);
 
 document.addEventListener("click", (event) => {
   const source = event.target.closest("[data-opens], [data-closes], [data-sheet], [data-enlarges]");
@@ -31,7 +40,7 @@ document.addEventListener("click", (event) => {
   event.preventDefault();
   if (source.dataset.opens) document.getElementById(source.dataset.opens).showModal();
   else if (source.dataset.sheet) loadSheet(source.dataset.sheet);
-  else if (source.matches("[data-closes]")) source.closest("dialog").close();
+  else if (source.matches("[data-closes]")) closeSheet(source.closest("dialog"));
   else showSheet(source.firstChild.alt, element("img", { src: source.href, alt: source.firstChild.alt }));
 });
 

@@ -3,7 +3,7 @@
 
 import { tabStore } from "./storage.js";
 
-const CHOICES = "form[data-resets]:not([data-then]) :is(select, [data-choice])";
+export const CHOICES = "form[data-resets]:not([data-then]) :is(select, [data-choice])";
 const keyOf = (field) => `choice ${location.pathname} ${field.form.id} ${field.name}`;
 
 export function restore(within) {

@@ -1,4 +1,6 @@
-// A tap on a line opens a comment on it.
+// A tap on a line opens a comment on it. Each line has its own draft.
+
+import * as drafts from "./drafts.js";
 
 const form = document.getElementById("line-comment");
 
@@ -12,7 +14,10 @@ document.addEventListener("click", ({ target }) => {
     removed: line.matches(".removed"),
     code: line.querySelector("code").textContent,
   };
+  drafts.clear(form);
+  form.reset();
   for (const [name, value] of Object.entries(about)) form.elements[name].value = value;
   form.querySelector("pre").textContent = `${about.path}:${about.line}\n${about.code.trim().slice(0, 500)}`;
+  drafts.restore(form);
   form.closest("dialog").showModal();
 });

@@ -6,7 +6,7 @@ import { toast } from "./notices.js";
 const form = document.getElementById("editor");
 
 form.addEventListener("refused", async (event) => {
-  if (event.detail.status !== 409) return;
+  if (event.detail.status !== 409 || form.elements.title.type !== "hidden") return;
   event.preventDefault();
   const conflict = form.querySelector(".conflict");
   try {

@@ -8,8 +8,10 @@
 import { api, send } from "./api.js";
 import * as choices from "./choices.js";
 import * as drafts from "./drafts.js";
+import { fieldsOf, isChanged } from "./fields.js";
 import { refresh } from "./live.js";
-import { element, showSecret, showSheet, toast } from "./notices.js";
+import { element, formNote, showSecret, showSheet, toast, toastOnNextPage } from "./notices.js";
+import { requireNoOverwrite } from "./overwrites.js";
 
 const LARGEST_FILE = 50e6;
 
@@ -19,35 +21,49 @@ export async function submit(form, more = {}) {
   const box = form.matches("[data-resets]") && form.querySelector("textarea");
   const sent = box?.value;
   try {
-    const answer = await send(form.dataset.method, form.getAttribute("action"), { ...(await valuesOf(form)), ...more });
+    await requireNoOverwrite(form);
+    const attempt = fieldsOf(form).length ? drafts.attemptOf(form) : null;
+    const answer = await send(form.dataset.method, form.getAttribute("action"), { ...(await valuesOf(form)), ...more }, attempt);
     const typedSince = sent === undefined ? "" : box.value.replace(sent, "").trimStart();
     settle(form);
     if (typedSince) (box.value = typedSince), box.dispatchEvent(new Event("input", { bubbles: true }));
+    if (form.dataset.then && answer.message) toastOnNextPage(answer.message);
     if (form.dataset.then) return location.assign(form.dataset.then.replace(/{(\w+)}/g, (_, name) => encodeURIComponent(answer[name])));
     show(answer);
   } catch (refusal) {
     if (form.matches("[data-at-once]")) form.reset(), settle(form);
-    if (form.dispatchEvent(new CustomEvent("refused", { detail: refusal, cancelable: true }))) toast(refusal.message, true);
+    if (refusal.ways) offerWays(form, refusal);
+    else if (form.dispatchEvent(new CustomEvent("refused", { detail: refusal, cancelable: true }))) toast(refusal.message, true);
   } finally {
     form.removeAttribute("aria-busy");
   }
   await refresh();
 }
 
+// What was sent has met something that is there already, and the person chooses what to do about that.
+function offerWays(form, { message, ways }) {
+  const buttons = Object.entries(ways).map(([way, label]) => {
+    return element("button", { type: "button", className: "small", textContent: label, onclick: () => submit(form, { on_clash: way }) });
+  });
+  const note = formNote(message, ...buttons);
+  note.classList.add("clash");
+  form.querySelector(".clash")?.remove();
+  form.dataset.touched = "";
+  form.lastElementChild.before(note);
+  note.scrollIntoView({ block: "center" });
+}
+
 async function valuesOf(form) {
   const values = {};
   for (const field of form.elements) {
     if (!field.name || (form.matches("[data-changes]") && field.type !== "hidden" && !isChanged(field))) continue;
+    const text = field.type === "text" ? field.value.trim() : field.value; // a phone adds a space to each word that it completes
     if (field.type === "file") values[field.name] = await Promise.all([...field.files].map(upload));
     else if (field.type === "checkbox") values[field.name] = field.checked;
     else if (field.dataset.list) values[field.name] = field.value.split(new RegExp(field.dataset.list)).filter((each) => each.trim());
-    else if (field.value || !field.matches("[data-optional]")) values[field.name] = field.value || (field.dataset.blank ?? "");
+    else if (text || !field.matches("[data-optional]")) values[field.name] = text || (field.dataset.blank ?? "");
   }
   return values;
-}
-
-function isChanged(field) {
-  return field.type === "select-one" ? !field.selectedOptions[0].defaultSelected : field.value !== field.defaultValue;
 }
 
 async function upload(file) {
@@ -57,13 +73,30 @@ async function upload(file) {
 
 function settle(form) {
   drafts.discard(form);
-  delete form.dataset.touched;
+  drafts.clear(form);
   if (form.matches("[data-resets]")) form.reset();
   choices.restore(form);
   form.querySelector(".attach")?.removeAttribute("data-count");
   form.closest("dialog")?.close();
   form.closest("details.mend")?.removeAttribute("open");
   document.getElementById("log")?.scrollTo(0, 0);
+}
+
+function abandon(form) {
+  drafts.discard(form);
+  drafts.clear(form);
+  form.reset();
+  choices.restore(form);
+  refresh();
+}
+
+// Closing a sheet abandons its changes to what is saved. A draft of something new stays in it.
+export function closeSheet(dialog) {
+  const form = dialog.querySelector("form[data-method][data-touched]:not([data-resets])");
+  const hasWords = form && fieldsOf(form).some((each) => !each.options && isChanged(each));
+  if (hasWords && !confirm("Discard your changes?")) return;
+  if (form) abandon(form);
+  dialog.close();
 }
 
 // A chat command answers with text and cards; any other act with a message.
@@ -97,6 +130,7 @@ document.addEventListener("input", ({ target }) => {
     return;
   }
   form.dataset.touched = "";
+  form.querySelector(".clash")?.remove();
   drafts.keep(form);
   if (target.type === "file" && target.files.length) target.parentElement.dataset.count = target.files.length;
   else if (target.type === "file") delete target.parentElement.dataset.count;
@@ -113,4 +147,4 @@ document.addEventListener("keydown", (event) => {
   }
 });
 
-document.addEventListener("click", ({ target }) => target.matches("[data-discards]") && drafts.discard(target.closest("form")));
+document.addEventListener("click", ({ target }) => target.matches("[data-discards]") && abandon(target.closest("form")));

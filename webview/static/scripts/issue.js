@@ -1,6 +1,7 @@
 // When somebody else has edited the issue first, the form keeps its text, and the next save is made knowingly.
 
 import { send } from "./api.js";
+import { keep } from "./drafts.js";
 import { toast } from "./notices.js";
 
 const form = document.getElementById("edit-issue");
@@ -11,5 +12,6 @@ form.addEventListener("refused", async (event) => {
   const theirs = await send("GET", form.getAttribute("action")).catch(() => null);
   if (!theirs || String(theirs.revision) === form.elements.revision.value) return toast(event.detail.message, true);
   form.elements.revision.value = theirs.revision;
-  toast("Somebody edited this issue while you wrote. Close this to read it, or save again to set only what you changed.", true);
+  keep(form);
+  toast("Somebody edited this issue while you wrote. Saving again sets only what you changed.", true);
 });

@@ -1,4 +1,6 @@
-// What the page says of its own accord: a toast, or a sheet.
+// What the page says of its own accord: a toast, a note in a form, or a sheet.
+
+import { tabStore } from "./storage.js";
 
 const toastBox = document.getElementById("toast");
 export const sheet = document.getElementById("sheet");
@@ -17,6 +19,16 @@ export function element(tag, properties = {}) {
   return Object.assign(document.createElement(tag), properties);
 }
 
+export function toastOnNextPage(text) {
+  tabStore.setItem("toast", text);
+}
+
+export function formNote(text, ...parts) {
+  const note = element("div", { className: "banner form-note", role: "status" });
+  note.append(element("span", { className: "as-typed", textContent: text }), ...parts);
+  return note;
+}
+
 export function showSheet(title, ...parts) {
   sheet.replaceChildren(document.getElementById("sheet-head").content.cloneNode(true), ...parts);
   sheet.querySelector("h2").textContent = title;
@@ -28,3 +40,6 @@ export function showSecret(message, secret) {
   copy.onclick = () => navigator.clipboard.writeText(secret).then(() => toast("Copied."));
   showSheet("Keep this private", element("p", { className: "as-typed", textContent: message }), element("pre", { className: "code", textContent: secret }), copy);
 }
+
+if (tabStore.getItem("toast")) toast(tabStore.getItem("toast"));
+tabStore.removeItem("toast");

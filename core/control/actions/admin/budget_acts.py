@@ -1,5 +1,6 @@
 """Setting budgets, and raising one that is spent."""
 
+import json
 from collections.abc import Mapping
 from dataclasses import dataclass
 
@@ -10,7 +11,7 @@ from core.team.agents import agents
 from core.team.limits import amounts, budget_cards, budgets
 from core.team.limits.amounts import Unit
 from core.team.limits.budget_cards import Offer
-from core.team.limits.budgets import PERS, Budget, Per
+from core.team.limits.budgets import PERS, Budget, Per, Spell
 from core.team.messages import mail
 from core.team.messages.asks import Ask
 from core.team.permissions.rights import as_person
@@ -32,22 +33,47 @@ class Scope:
 async def set_limits(
     person: Person, workspace_id: int, scope: Scope, limits: Mapping[Unit, float | None]
 ) -> ActResult[None]:
-    """None takes a limit away, and a unit that is not named stays as it is. Earlier raises lapse."""
+    """None takes a limit away, and a unit that is not named stays as it is, with any raise of it."""
     _require_sense(scope, limits)
     values = {str(unit): None if most is None else amounts.valid(unit, most) for unit, most in limits.items()}
     async with as_person(person, workspace_id, "owner"):
         budget = await _budget_for(workspace_id, scope)
+        changed = {unit for unit, most in values.items() if most != getattr(budget, unit)}
+        lapsed = await _raised_now(budget) & changed
         await budget.change(**values)
         for spell in await budget_cards.parked_in(workspace_id):
             if spell.budget == budget.id or (budget.issue and spell.key == str(budget.issue)):
                 await budget_cards.release(workspace_id, spell, f"{person.name} changed the budget.")
-        await fetch("DELETE FROM spell WHERE budget = $1", budget.id)
+        await _keep_raises(budget, but=changed)
         if not budget.limits:
             await fetch("DELETE FROM budget WHERE id = $1", budget.id)
         whose, period = await budget_cards.whose(budget, budget.issue), period_in_words(budget)
     if not budget.limits:
         return ActResult(None, f"{whose} has no limit {period} now.")
-    return ActResult(None, f"{whose} may now use {amounts.listed(budget.limits)} {period}.")
+    sentence = f"{whose} may now use {amounts.listed(budget.limits)} {period}."
+    if lapsed:
+        sentence += " The new limit takes the place of the raised one."
+    return ActResult(None, sentence)
+
+
+async def _raised_now(budget: Budget) -> set[str]:
+    """The units that are raised in this period, or on any issue."""
+    if budget.per == "turn":
+        return set()
+    binding = await budgets.bearing_on(budget.workspace, budget.agent, budget.issue)
+    spells = [each for each in binding.spells if each.budget == budget.id]
+    if budget.per != "issue":
+        spells = [(await budgets.budget_use(binding, budget, budget.issue)).spell]
+    return {unit for spell in spells for unit in spell.times}
+
+
+async def _keep_raises(budget: Budget, *, but: set[str]) -> None:
+    """A raise is a multiple of its limit, so it cannot outlast a change of that one."""
+    for spell in await Spell.query("SELECT * FROM spell WHERE budget = $1", budget.id):
+        if times := {unit: count for unit, count in spell.times.items() if unit not in but}:
+            await spell.change(times_data=json.dumps(times), warned=False)
+        else:
+            await fetch("DELETE FROM spell WHERE id = $1", spell.id)
 
 
 def period_in_words(budget: Budget) -> str:

@@ -101,6 +101,7 @@ async def add_source(
 
 
 async def take_survey(of: Source | source_inspection.Found, new_branch: str | None = None) -> Survey:
+    new_branch = _valid_branch(of, new_branch)
     if new_branch and not of.branch:
         raise Refusal(f"{of.folder} is not a git repository, so it has no branch.")
     if not of.branch:
@@ -133,6 +134,7 @@ async def configure_source(
     for command in map(str, (setup, check, environment.get("teardown"))):
         if len(command) > preview_acts.LONGEST_COMMAND or "\0" in command:
             raise Refusal(f"A command is plain text, of {preview_acts.LONGEST_COMMAND:,} characters at most.")
+    branch = _valid_branch(source, branch)
     survey = survey or await take_survey(source, branch)
     async with as_person(person, source.workspace, "owner"):
         source = await Source.get(source.id)
@@ -180,6 +182,12 @@ async def _call_off_mending(source: Source, why: str) -> None:
     await base_waits.withdraw_cards(source, why)
     for mender in await command_menders.at_work_on(source):
         await handover.retire(mender, why)
+
+
+def _valid_branch(of: Source | source_inspection.Found, branch: str | None) -> str | None:
+    if branch is not None and of.branch and not branch.strip():
+        raise Refusal(f"Changes need a branch to land on: name one, such as {of.branch}.")
+    return branch and branch.strip()
 
 
 async def _retarget(source: Source, branch: str, *, is_forced: bool) -> None:

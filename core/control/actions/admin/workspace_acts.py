@@ -34,8 +34,8 @@ async def change_workspace(
     async with as_person(person, workspace_id, "owner") as workspace:
         former_name = workspace.name
         await workspace.change(
-            name=await _unused_name(name, workspace_id) if name else workspace.name,
-            accent=workspaces.valid_accent(accent or workspace.accent),
+            name=await _unused_name(name, workspace_id) if name is not None else workspace.name,
+            accent=workspaces.valid_accent(workspace.accent if accent is None else accent),
         )
     renamed = f"{former_name} is now called {workspace.name}. " if workspace.name != former_name else ""
     return ActResult(workspace, f"{renamed}{workspace.name} has the colour {workspace.accent}.")

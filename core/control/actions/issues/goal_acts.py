@@ -1,11 +1,11 @@
 """Setting goals, linking issues to them, and saying that one is met. Only a person can say that."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from core.base.store.database import fetch
-from core.base.system.refusal import Refusal
+from core.base.system.refusal import Clash, Refusal
 from core.base.system.text_length import clip, one_line
 from core.base.system.text_lists import section
 from core.control.actions.act_result import ActResult
@@ -54,9 +54,9 @@ async def add(actor: Actor, thread: Thread, edit: GoalEdit) -> ActResult[Goal]:
         goal = next(
             (each for each in present if (each.title.casefold(), each.status) == (title.casefold(), "open")), None
         )
-        goal = goal or await Goal.add(
-            workspace=thread.workspace, number=len(present) + 1, thread=thread.id, title=title
-        )
+        if goal:
+            return await _add_to(boss, goal, edit)
+        goal = await Goal.add(workspace=thread.workspace, number=len(present) + 1, thread=thread.id, title=title)
         return await _apply(boss, goal, edit)
 
 
@@ -94,6 +94,15 @@ def _state_of(goal: Goal) -> str:
     return f"autopilot stopped. {goal.stopped}" if goal.stopped else goal.status
 
 
+async def _add_to(boss: Boss, twin: Goal, edit: GoalEdit) -> ActResult[Goal]:
+    """A goal that is set again keeps its title and its criteria."""
+    criteria = (edit.criteria or "").strip()
+    if twin.criteria and criteria not in ("", twin.criteria):
+        raise Clash(f"{twin.label} is open already, with other criteria: change that goal, or choose another title.")
+    changed = await _apply(boss, twin, replace(edit, title=None, criteria=criteria or None))
+    return ActResult(changed.facts, f"That goal is open already.\n{changed.sentence}")
+
+
 async def _apply(boss: Boss, goal: Goal, edit: GoalEdit) -> ActResult[Goal]:
     if goal.pilot or edit.status or edit.autopilot is not None:
         await boss.require("approver")
@@ -101,7 +110,7 @@ async def _apply(boss: Boss, goal: Goal, edit: GoalEdit) -> ActResult[Goal]:
         await goal.change(title=valid_title(edit.title))
     if edit.criteria is not None and edit.criteria.strip() != goal.criteria:
         await _set_criteria(boss, goal, edit.criteria.strip())
-    await _link(goal, edit)
+    taken = await _link(goal, edit)
     if edit.status and isinstance(boss.actor, Lease):
         await _ask_if_met(boss, goal)
     elif edit.status:
@@ -111,7 +120,7 @@ async def _apply(boss: Boss, goal: Goal, edit: GoalEdit) -> ActResult[Goal]:
         await goal.change(pilot=pilot, current=None, failures=0, reviews=0, reviewed=-1, stopped="")
     await goal_autopilot.steer(goal.workspace)
     goal = await Goal.get(goal.id)
-    return ActResult(goal, await summary(goal))
+    return ActResult(goal, "\n".join([await summary(goal), *taken]))
 
 
 async def _set_criteria(boss: Boss, goal: Goal, criteria: str) -> None:
@@ -123,14 +132,23 @@ async def _set_criteria(boss: Boss, goal: Goal, criteria: str) -> None:
     await goal.change(criteria=criteria)
 
 
-async def _link(goal: Goal, edit: GoalEdit) -> None:
+async def _link(goal: Goal, edit: GoalEdit) -> list[str]:
+    """An issue has one goal, and is taken only from one that has ended. Returns a sentence for each that was."""
     if len(await goals.issues_of(goal)) + len(edit.link) > MOST_ISSUES or len(edit.unlink) > MOST_ISSUES:
         raise Refusal(f"A goal has at most {MOST_ISSUES} issues: group them under epics, and link those.")
+    taken = []
     for number in edit.link:
-        await fetch(LINK, goal.id, (await issues.numbered(goal.workspace, number)).id)
+        issue = await issues.numbered(goal.workspace, number)
+        former = await goals.served_by(issue)
+        if former and former.id != goal.id:
+            if former.status == "open":
+                raise Clash(f"#{number} belongs to {former.label}: unlink it there first.")
+            taken.append(f"#{number} is no longer part of {former.label}.")
+        await fetch(LINK, goal.id, issue.id)
     for number in edit.unlink:
         issue = await issues.numbered(goal.workspace, number)
         await fetch("DELETE FROM goal_issue WHERE goal = $1 AND issue = $2", goal.id, issue.id)
+    return taken
 
 
 async def _pilot_for(boss: Boss, goal: Goal) -> int:

@@ -2,9 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Literal
 
 from core.base.store.slow_parts import outside
-from core.base.system.refusal import Refusal
+from core.base.system.refusal import Clash, Refusal
 from core.base.system.settings import Settings
 from core.base.system.text_length import one_line
 from core.control.actions.act_result import ActResult
@@ -20,12 +21,15 @@ from core.team.workspace import sources
 from core.team.workspace.people import Person
 from core.team.workspace.sources import Source
 from core.team.workspace.threads import Thread
-from core.work.issues import duplicates, epics, issues, record
-from core.work.issues.fields import LONGEST_TEXT, valid_title
+from core.work.issues import duplicates, epics, issues, links, record
+from core.work.issues.fields import LONGEST_TEXT, PRIORITIES, valid_choice, valid_title
 from core.work.issues.issues import IS_OPEN, Issue
 
 LONGEST_REQUEST_AS_TITLE = 80
 NO_MORE = Edit()
+
+OnClash = Literal["add", "ask", "file"]
+"""What to do if an open issue says the same: add to that one, refuse with the choice, or file this one too."""
 
 
 @dataclass(frozen=True)
@@ -45,16 +49,16 @@ async def file(
     *,
     epic: bool = False,
     settings: Settings | None = None,
+    on_clash: OnClash = "add",
 ) -> ActResult[Filed]:
     """One that repeats an open issue gives that issue. An epic wants a plan unless `more` says not."""
     async with as_boss(actor, thread.workspace, "member", settings) as boss:
         source = await _source_for(boss, more.source)
         if more.parent is None and not epic:
             more = replace(more, parent=await _epic_for(boss, title, description))
-        if twin := await _twin(boss, source, title, description, more.parent):
-            if boss.is_person:
-                await _keep_as_a_comment(actor, twin, description, more.requirements or "")
-            return await result_of(Filed(twin, is_new=False))
+        twin = None if on_clash == "file" else await _twin(boss, source, title, description, more.parent)
+        if twin:
+            return await _meet(boss, twin, description, more, on_clash)
         turn = actor.turn.id if isinstance(actor, Lease) else None
         begun_by = await issue_trust.behind(actor, thread.workspace)
         issue = await issues.add(
@@ -76,6 +80,7 @@ async def file_and_compare(
     *,
     epic: bool = False,
     settings: Settings,
+    on_clash: OnClash = "add",
 ) -> ActResult[Filed]:
     """`file`, which also names the open issues that are near to a new one."""
     # The search comes first, since it runs outside any transaction and would not see the issue.
@@ -83,7 +88,7 @@ async def file_and_compare(
         id=0, workspace=thread.workspace, title=valid_title(title), description=description, _ignore_missing=True
     )
     neighbours = await outside(duplicates.neighbours, settings, draft)
-    filed = await file(person, thread, title, description, more, epic=epic, settings=settings)
+    filed = await file(person, thread, title, description, more, epic=epic, settings=settings, on_clash=on_clash)
     near = [each for each in neighbours if each.id != filed.facts.issue.parent]
     if not (filed.facts.is_new and near):
         return filed
@@ -138,12 +143,41 @@ async def _twin(boss: Boss, source: Source | None, title: str, description: str,
     return twin
 
 
-async def _keep_as_a_comment(actor: Actor, twin: Issue, *texts: str) -> None:
-    """What a person wrote is not lost because the issue was there already."""
+async def _meet(boss: Boss, twin: Issue, description: str, more: Edit, on_clash: OnClash) -> ActResult[Filed]:
+    """What a person gave is not lost because the issue was there already."""
+    found = await result_of(Filed(twin, is_new=False))
+    if on_clash == "ask":
+        raise Clash(found.sentence, {"add": f"Add to #{twin.number}", "file": "File it anyway"})
+    if not boss.is_person:
+        return found
     known = [twin.description, twin.requirements, *(note.text for note in await record.notes_on(twin))]
-    new = [text.strip() for text in texts if not any(text.strip() in each for each in known)]
+    texts = [text.strip() for text in (description, more.requirements or "")]
+    new = [text for text in texts if not any(text in each for each in known)]
     if new:
-        await issue_notes.note(actor, twin.workspace, twin.number, issue_notes.Entry("\n\n".join(new)))
+        await issue_notes.note(boss.actor, twin.workspace, twin.number, issue_notes.Entry("\n\n".join(new)))
+    further = await _beyond(twin, more)
+    if further.given:
+        await issue_edit.edit(boss.actor, twin.workspace, twin.number, further, settings=boss.settings)
+    added = ["text", *further.given] if new else further.given
+    if not added:
+        return found
+    found = await result_of(Filed(await Issue.get(twin.id), is_new=False))
+    return ActResult(found.facts, f"{found.sentence} It now has your {', '.join(added)} too.")
+
+
+async def _beyond(twin: Issue, more: Edit) -> Edit:
+    """The part of `more` that takes nothing from the twin."""
+    priority = valid_choice(more.priority or twin.priority, PRIORITIES, "a priority")
+    blockers = [each.number for each in await links.blockers_of(twin)]
+    new_labels = [each for each in more.labels or () if each not in twin.labels]
+    new_blockers = [each for each in more.blockers or () if each not in blockers]
+    return Edit(
+        priority=priority if PRIORITIES.index(priority) > PRIORITIES.index(twin.priority) else None,
+        labels=[*twin.labels, *new_labels] if new_labels else None,
+        blockers=[*blockers, *new_blockers] if new_blockers else None,
+        assignee=None if twin.assignee or twin.step else more.assignee,
+        reviewer=None if twin.reviewer or twin.step else more.reviewer,
+    )
 
 
 async def _epic_for(boss: Boss, title: str, description: str) -> int | None:

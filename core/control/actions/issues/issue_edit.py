@@ -60,7 +60,7 @@ async def edit(
                 f"#{number} has been edited since revision {revision}, and is at {issue.revision}. "
                 "Nothing was changed: read it again first."
             )
-        if not change.given:
+        if not (change.given or change.reason.strip()):
             raise Refusal("Say what to change.")
         await issues.revise(issue)
         if {"title", "description", "requirements"}.intersection(change.given):
@@ -95,6 +95,8 @@ async def apply(boss: Boss, issue: Issue, change: Edit) -> None:
         await issue_assign.name_reviewer(boss, await Issue.get(issue.id), change.reviewer)
     if status and not (change.assignee and status in ("todo", "in_progress")):
         await issue_status.set_status(boss, await Issue.get(issue.id), status, change.reason.strip())
+    elif change.reason.strip():
+        await _give_reason(boss, await Issue.get(issue.id), valid_text(change.reason.strip(), "A reason"))
     if {"title", "description", "requirements", "parent", "blockers"}.intersection(change.given):
         await plans.withdraw_cards(issue)
 
@@ -137,6 +139,13 @@ async def _plain_values(issue: Issue, change: Edit) -> dict[str, object]:
         if (issue.is_built_on or issue.step in ("taken", "receiving")) and values["source"] != issue.source:
             raise Refusal(f"#{issue.number} has a clone of its source: file a new issue for another.")
     return values
+
+
+async def _give_reason(boss: Boss, issue: Issue, reason: str) -> None:
+    """With no new status, it is the reason for the present one, or else only goes into the record."""
+    if issue.status in ("blocked", "cancelled") and boss.is_person:
+        await issue.change(reason=reason)
+    await record.add(issue, f"Reason: {reason}", boss.name)
 
 
 async def _want_plan(boss: Boss, issue: Issue, *, wanted: bool) -> None:

@@ -2,9 +2,10 @@
 
 from collections.abc import Collection
 from datetime import timedelta
+from typing import Literal
 
 from core.base.store.rows import now
-from core.base.system.refusal import Refusal
+from core.base.system.refusal import Clash, Refusal
 from core.base.system.text_length import one_line
 from core.control.actions.act_result import ActResult
 from core.control.actions.knowledge.wiki_acts import author
@@ -25,6 +26,8 @@ QUIET_FOR = timedelta(minutes=30)
 MOST_OPEN_ISSUES = 200
 NO_MEMORIES = "Nothing is remembered yet."
 
+OnClash = Literal["ask", "add", "replace"]
+
 
 async def read(person: Person, workspace: Workspace, kinds: Collection[str], limit: int | None) -> list[Memory]:
     await people.require(person, workspace, "viewer")
@@ -36,11 +39,25 @@ async def read_one(person: Person, workspace: Workspace, number: int) -> Memory:
     return await entries.numbered(workspace.id, number)
 
 
-async def add(person: Person, workspace_id: int, kind: Kind, text: str) -> ActResult[Memory]:
+async def add(
+    person: Person, workspace_id: int, kind: Kind, text: str, on_clash: OnClash = "replace"
+) -> ActResult[Memory]:
+    """`on_clash` is for the phase and the objectives, of which a workspace has one each."""
     async with as_person(person, workspace_id, "member"):
+        state = await entries.latest(workspace_id, [kind], 1) if kind in entries.STATE else []
+        earlier = next((each for each in state if each.text != text.strip()), None)
+        if earlier and on_clash == "ask":
+            raise Clash(
+                f"{kind.capitalize()}, so far:\n{earlier.text}", {"add": "Add to that", "replace": "Replace it"}
+            )
+        if earlier and on_clash == "add":
+            return await correct(person, workspace_id, earlier.id, f"{earlier.text}\n{text.strip()}")
         present = await sources.of(workspace_id)
         source = present[0].id if kind == "learning" and len(present) == 1 else None
-        return await _by_a_person(await entries.add(workspace_id, kind, text, author(person), source=source))
+        added = await _by_a_person(await entries.add(workspace_id, kind, text, author(person), source=source))
+    if earlier:
+        return ActResult(added.facts, f"{added.sentence}\nWhat this replaces is now Journal {earlier.id}.")
+    return added
 
 
 async def correct(person: Person, workspace_id: int, number: int, text: str) -> ActResult[Memory]:

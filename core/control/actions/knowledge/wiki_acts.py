@@ -1,11 +1,11 @@
 """People and agents reading and writing the wiki."""
 
-from core.base.system.refusal import Refusal
+from core.base.system.refusal import Clash, Refusal
 from core.control.actions.act_result import ActResult
 from core.knowledge import lookup, primer
 from core.knowledge.lookup import Opened
 from core.knowledge.memory import entries, wrap_ups
-from core.knowledge.wiki import page_edits, pages
+from core.knowledge.wiki import page_edits, pages, titles
 from core.knowledge.wiki.page_edits import Author
 from core.knowledge.wiki.pages import Page, Revision
 from core.team.permissions.rights import as_agent, as_person
@@ -42,6 +42,16 @@ async def save(
 ) -> ActResult[Page]:
     async with as_person(person, workspace_id, "member"):
         return _saved(await page_edits.save(workspace_id, title, body, author(person), revision=revision))
+
+
+async def create(person: Person, workspace_id: int, title: str, body: str) -> ActResult[Page]:
+    """Never in the place of a page that somebody has written."""
+    async with as_person(person, workspace_id, "member"):
+        taken = await pages.titled(workspace_id, titles.valid(title))
+        if taken and taken.body and taken.body != body.strip():
+            problem = f"There is already a page called {taken.title}: choose another title, or add your text to it."
+            raise Clash(problem, {"add": "Add to that page"})
+        return await save(person, workspace_id, title, body)
 
 
 async def append(person: Person, workspace_id: int, title: str, text: str) -> ActResult[Page]:
