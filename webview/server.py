@@ -2,6 +2,7 @@
 
 import asyncio
 import errno
+import logging
 import socket
 from collections.abc import Callable
 from typing import TYPE_CHECKING
@@ -66,14 +67,18 @@ async def _first_caller(listener: socket.socket) -> None:
         loop.remove_reader(listener)
 
 
-def _load(create: "Callable[[], Litestar]") -> "tuple[Litestar, Server]":
-    import logging
+def _is_a_fault(record: logging.LogRecord) -> bool:
+    """A request that we cancel as we stop, such as an open page's stream, is none."""
+    return not (record.exc_info and isinstance(record.exc_info[1], asyncio.CancelledError))
 
+
+def _load(create: "Callable[[], Litestar]") -> "tuple[Litestar, Server]":
     import uvicorn
 
     # These tell of every request at INFO, and of every stray client at WARNING.
     for name in ("uvicorn.error", "mcp"):
         logging.getLogger(name).setLevel(logging.ERROR)
+    logging.getLogger("uvicorn.error").addFilter(_is_a_fault)
     config = uvicorn.Config(
         app := create(),
         lifespan="off",

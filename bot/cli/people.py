@@ -2,7 +2,7 @@
 
 import click
 
-from bot.cli.common.session import Session, with_session
+from bot.cli.common.session import Session, plain, with_session
 from core.control.actions.admin import people_acts
 from core.team.workspace import people as directory
 
@@ -28,6 +28,24 @@ async def set_role(session: Session, name: str, role: str) -> None:
     """Give the person with that NAME or number a ROLE: viewer, member, approver, owner, or `remove`."""
     done = await people_acts.set_role(session.person, (await session.workspace()).id, name, role, at_terminal=True)
     session.say(done.sentence)
+
+
+@people.command("invitations")
+@with_session
+async def list_invitations(session: Session) -> None:
+    """List the invitations that nobody has used yet."""
+    found = await people_acts.invitations(session.person, await session.workspace())
+    session.table([plain(each) for each in found], people_acts.NO_INVITATIONS)
+
+
+@people.command()
+@click.argument("number", type=int)
+@with_session
+async def withdraw(session: Session, number: int) -> None:
+    """Withdraw an invitation, so that its code no longer works."""
+    session.say(
+        (await people_acts.withdraw_invitation(session.person, (await session.workspace()).id, number)).sentence
+    )
 
 
 @people.command()

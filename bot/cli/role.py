@@ -56,6 +56,14 @@ async def set_role(session: Session, name: str, **fields: Any) -> None:
     session.say(changed.sentence)
 
 
+@role.command("remove")
+@click.argument("name")
+@with_session
+async def remove_role(session: Session, name: str) -> None:
+    """Take a role off the roster, once its agents have retired."""
+    session.say((await role_acts.remove_role(session.person, (await session.workspace()).id, name)).sentence)
+
+
 def _row(offer: Offer) -> dict[str, object]:
     done = offer.standing
     return {

@@ -3,7 +3,7 @@
 import click
 
 from bot.cli.common.session import Session, with_session
-from core.control.actions.admin import workspace_acts
+from core.control.actions.admin import workspace_acts, workspace_removal
 from core.control.reports import budget_reports
 from core.team.workspace import people, sources, workspaces
 from core.team.workspace.workspaces import Workspace
@@ -45,6 +45,15 @@ async def set_workspace(session: Session, name: str | None, accent: str | None) 
         session.person, (await session.workspace()).id, name=name, accent=accent
     )
     session.say(changed.sentence, await _row(changed.facts))
+
+
+@workspace.command("remove")
+@click.argument("name")
+@with_session
+async def remove_workspace(session: Session, name: str) -> None:
+    """Remove a workspace for good, with its team, issues and wiki. Your repositories are untouched."""
+    chosen = workspaces.choose(await people.workspaces_of(session.person), name)
+    session.say((await workspace_removal.remove(session.person, chosen.id)).sentence)
 
 
 async def _row(each: Workspace) -> dict[str, object]:

@@ -2,9 +2,10 @@
 
 import re
 from dataclasses import dataclass, field
+from datetime import datetime
 
 from litestar import Router, get
-from litestar.params import JSONBody
+from litestar.params import FromQuery, JSONBody
 
 from core.base.system.refusal import Refusal
 from core.control.actions.messages import change_replies, person_messages
@@ -22,6 +23,7 @@ from webview.access.visit import Visit
 from webview.api import repeats
 from webview.api.files import attached
 from webview.api.shapes import Body, post
+from webview.site import Site
 
 MOST_MESSAGES = 100
 
@@ -51,6 +53,7 @@ class Answer:
 class Browser:
     """The web view, as the chat in which a command was typed."""
 
+    site: Site
     is_private: bool = True
     switched_to: int | None = None
 
@@ -64,18 +67,18 @@ class Browser:
         raise Refusal(channel_commands.UNBIND_ELSEWHERE)
 
     def how_to_join(self, code: str) -> str:
-        return f"In a private chat with the bot, in Telegram or Discord, send: /start {code}"
+        return self.site.how_to_join(code)
 
 
 @get()
-async def messages(request: Visit) -> list[web_conversation.Message]:
-    """Your latest, and the team's answers, oldest first."""
-    return await web_conversation.messages(*request.within, MOST_MESSAGES)
+async def messages(request: Visit, before: FromQuery[datetime | None] = None) -> list[web_conversation.Message]:
+    """Your latest, or the latest before that time, and the team's answers, oldest first."""
+    return await web_conversation.messages(*request.within, MOST_MESSAGES, before)
 
 
 @post()
 async def say(request: Visit, data: JSONBody[Said]) -> Answer:
-    thread, browser = await threads.own(*request.within), Browser()
+    thread, browser = await threads.own(*request.within), Browser(request.site)
     name, rest = command_registry.command_in(data.text) or ("", "")
     card = await asks.find(data.card) if data.card else None
     if data.card and not (card and card.workspace == request.workspace.id and card.issue):

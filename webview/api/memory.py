@@ -1,10 +1,10 @@
 """What the team remembers."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Annotated, Literal
 
 from litestar import Router, get, put
-from litestar.params import FromPath, JSONBody
+from litestar.params import FromPath, JSONBody, QueryParameter
 
 from core.control.actions.knowledge import memory_acts
 from core.knowledge.memory.entries import KINDS
@@ -33,9 +33,9 @@ class Remembered:
 
 
 @get("/memory")
-async def list_memory(request: Visit) -> list[Remembered]:
-    """The latest, oldest first."""
-    found = await memory_acts.read(request.person, request.workspace, KINDS, MOST)
+async def list_memory(request: Visit, offset: Annotated[int, QueryParameter(ge=0, le=10**9)] = 0) -> list[Remembered]:
+    """The latest, oldest first, and without the `offset` newest."""
+    found = await memory_acts.read(request.person, request.workspace, KINDS, MOST, offset)
     return [Remembered(each.id, each.kind, each.text, each.origin) for each in found]
 
 

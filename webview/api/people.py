@@ -43,7 +43,22 @@ async def invite(request: Visit, data: JSONBody[Rank]) -> Secret:
     """It takes a session."""
     require_session(request.key)
     invited = await people_acts.invite(*request.within, data.role, request.settings)
-    return Secret(f"{invited.sentence}\n\nThey send it to the bot, in a private chat.", f"/start {invited.facts}")
+    return Secret(f"{invited.sentence}\n\n{request.site.how_to_join(invited.facts)}", f"/start {invited.facts}")
 
 
-router = Router("/", route_handlers=[list_people, set_rank, remove_person, invite], tags=["team"])
+@get("/invitations")
+async def list_invitations(request: Visit) -> list[people_acts.Invitation]:
+    """Those that nobody has used yet."""
+    return await people_acts.invitations(request.person, request.workspace)
+
+
+@delete("/invitations/{number:int}")
+async def withdraw_invitation(request: Visit, number: FromPath[int]) -> Done:
+    return Done.of(await people_acts.withdraw_invitation(*request.within, number))
+
+
+router = Router(
+    "/",
+    route_handlers=[list_people, set_rank, remove_person, invite, list_invitations, withdraw_invitation],
+    tags=["team"],
+)

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from litestar import Router, get, put
-from litestar.params import JSONBody
+from litestar.params import FromPath, JSONBody
 
 from core.base.system.refusal import Refusal
 from core.control.actions.agents import role_acts
@@ -11,7 +11,7 @@ from core.control.actions.agents.role_acts import RoleEdit
 from core.control.reports import team_reports
 from core.team.agents import agents, credits
 from webview.access.visit import Visit
-from webview.api.shapes import Body, Credits, Done, post
+from webview.api.shapes import Body, Credits, Done, delete, post
 
 
 class RoleChange(Body):
@@ -64,6 +64,11 @@ async def set_role(request: Visit, data: JSONBody[RoleChange]) -> Done:
     return await _saved(request, data)
 
 
+@delete("/roles/{name:str}")
+async def remove_role(request: Visit, name: FromPath[str]) -> Done:
+    return Done.of(await role_acts.remove_role(*request.within, name))
+
+
 @put("/seats")
 async def set_seat(request: Visit, data: JSONBody[SeatPrice]) -> Done:
     return Done.of(
@@ -76,4 +81,4 @@ async def _saved(request: Visit, data: RoleChange) -> Done:
     return Done.of(await role_acts.set_role(*request.within, data.name, edit, request.settings))
 
 
-router = Router("/", route_handlers=[list_roles, add_role, set_role, set_seat], tags=["team"])
+router = Router("/", route_handlers=[list_roles, add_role, set_role, remove_role, set_seat], tags=["team"])

@@ -18,7 +18,7 @@ def _with_a_point(given: object) -> object:
     return re.sub(r",(?=[0-9]{1,2}$)", ".", given) if isinstance(given, str) else given
 
 
-Credits = Annotated[float, BeforeValidator(_with_a_point)]
+Credits = Annotated[float | str, BeforeValidator(_with_a_point)]
 
 
 class Body(BaseModel):

@@ -71,11 +71,10 @@ async def add_source(request: Visit, data: JSONBody[NewSource]) -> Done:
     """For whoever runs the installation, since any folder of theirs could be named."""
     if not request.person.operator:
         raise NotAllowed("Only whoever runs this installation can add a folder of its machine.")
-    if not (
-        (data.folder.startswith(("/", "~/")) and data.folder.isprintable()) or source_inspection.is_address(data.folder)
-    ):
+    folder = data.folder.strip()
+    if not ((folder.startswith(("/", "~/")) and folder.isprintable()) or source_inspection.is_address(folder)):
         raise Refusal("Give the folder's whole path, such as ~/code/shop, or a git address.")
-    found = await source_inspection.locate(request.settings.home, data.folder)
+    found = await source_inspection.locate(request.settings.home, folder)
     home, own = request.settings.home, [request.workspace.id]
     moved = None if data.name else await source_acts.follow_move(request.person, home, found, own)
     added = moved or await source_acts.add_source(*request.within, found, data.name)

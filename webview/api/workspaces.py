@@ -9,13 +9,13 @@ from litestar import Router, get, patch
 from litestar.params import JSONBody
 from litestar.response import ServerSentEvent, ServerSentEventMessage
 
-from core.control.actions.admin import workspace_acts
+from core.control.actions.admin import workspace_acts, workspace_removal
 from core.control.actions.agents import pause_acts
 from core.control.reports import status_reports
 from core.team.workspace import people, workspaces
 from webview.access import guard
 from webview.access.visit import Visit
-from webview.api.shapes import Body, Done, post
+from webview.api.shapes import Body, Done, delete, post
 
 PACE_SECONDS = 0.3
 KEEP_ALIVE_SECONDS = 20
@@ -43,6 +43,12 @@ async def read_workspace(request: Visit) -> WorkspaceOverview:
 @patch()
 async def change_workspace(request: Visit, data: JSONBody[WorkspaceChange]) -> Done:
     return Done.of(await workspace_acts.change_workspace(*request.within, name=data.name, accent=data.accent))
+
+
+@delete()
+async def remove_workspace(request: Visit) -> Done:
+    """For whoever runs the installation."""
+    return Done.of(await workspace_removal.remove(*request.within))
 
 
 @post("/pause")
@@ -85,5 +91,7 @@ async def _hints(request: Visit) -> AsyncIterator[ServerSentEventMessage]:
 
 
 router = Router(
-    "/", route_handlers=[read_workspace, change_workspace, pause, resume, stop, changes], tags=["workspace"]
+    "/",
+    route_handlers=[read_workspace, change_workspace, remove_workspace, pause, resume, stop, changes],
+    tags=["workspace"],
 )

@@ -1,8 +1,10 @@
 """Asks, with what a page needs to draw their cards."""
 
 from dataclasses import dataclass
+from typing import Self
 
 from core.control.actions.ask_effects import EFFECTS
+from core.team.messages import questions
 from core.team.messages.asks import Ask
 from core.team.workspace import attachment_files
 from core.team.workspace.people import Rank
@@ -16,6 +18,23 @@ class Shown:
     least: Rank
     issue: Issue | None
     screenshots: list[str]
+
+
+@dataclass(frozen=True)
+class Answered:
+    """What stays of a card in a conversation."""
+
+    id: int
+    title: str
+    outcome: str
+    answers: list[tuple[str, str]]
+    """Of a question card: each question with its answer."""
+
+    @classmethod
+    def of(cls, ask: Ask) -> Self:
+        form = ask.card.form
+        given = questions.answered(questions.after(form, ask.choice, ask.words)) if form else []
+        return cls(ask.id, ask.card.title, ask.outcome, [(question.text, answer) for question, answer in given])
 
 
 async def shown(waiting: list[Ask]) -> list[Shown]:

@@ -45,11 +45,12 @@ async def overview(
     workspace_id = request.workspace.id
     wanted = Filter(q, status, priority, label, assignee, epic, only_epics=view == "epics")
     counts = await issue_list.counts(workspace_id, wanted)
+    shows_cancelled = wanted != Filter() or list(counts) == ["cancelled"]
     columns = {
         each: await issue_list.matching(workspace_id, replace(wanted, status=each), IN_A_COLUMN)
         if each in counts
         else []
-        for each in (*COLUMNS, *(["cancelled"] if status == "cancelled" else []))
+        for each in (*COLUMNS, *(["cancelled"] if shows_cancelled and "cancelled" in counts else []))
         if view == "board"
     }
     return await page(
@@ -63,15 +64,17 @@ async def overview(
         listed=[] if columns else await issue_list.matching(workspace_id, wanted, ON_A_PAGE, skip),
         skip=skip,
         on_a_page=ON_A_PAGE,
+        assignees=await issue_list.assignees(workspace_id, MOST_LABELS),
         labels=await issue_list.labels(workspace_id, MOST_LABELS),
         **await _staff(workspace_id),
     )
 
 
 @get("/issues/{number:int}")
-async def one(request: Visit, number: FromPath[int]) -> Page:
+async def one(request: Visit, number: FromPath[int], whole: FromQuery[bool] = False) -> Page:
     issue = await issues.numbered(request.workspace.id, number)
     notes = await record.notes_on(issue)
+    written = [note for note in notes if note.kind != "attachment"]
     return await page(
         request,
         "issues/issue.html",
@@ -83,7 +86,8 @@ async def one(request: Visit, number: FromPath[int]) -> Page:
         parts=(await links.parts_of(issue))[: record.MOST_PARTS_SHOWN],
         blockers=await links.blockers_of(issue),
         undone_by=await takeovers.undoing(issue) if issue.landed else None,
-        notes=[note for note in notes if note.kind != "attachment"][-MOST_NOTES:],
+        notes=written if whole else written[-MOST_NOTES:],
+        has_earlier=not whole and len(written) > MOST_NOTES,
         attachments=[attachment_files.name_of(note.text) for note in notes if note.kind == "attachment"],
         cards=await cards.shown(await asks.open_about(issue.workspace, issue.id)),
         **await _staff(issue.workspace),

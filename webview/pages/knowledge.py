@@ -1,18 +1,23 @@
 """The wiki with its search, editor and graph, and the memory."""
 
+import asyncio
+
 from litestar import Router, get
 from litestar.params import FromQuery
 
 from core.base.system.refusal import Refusal
 from core.control.actions.knowledge import memory_acts, search_acts, wiki_acts
 from core.knowledge import skills
+from core.knowledge.index import documents
 from core.knowledge.index.index_search import Found
 from core.knowledge.wiki import front_matter, markup, pages, titles
 from core.team.workspace import sources
 from webview.access.visit import Visit
-from webview.pages.frame import Page, page
+from webview.pages.frame import Page, Skip, page
+from webview.render import syntax_colours
 
 MOST_LISTED, MOST_TITLES, MOST_HITS, MOST_MEMORIES = 300, 6, 12, 100
+LINES_AROUND = 300
 KINDS = {
     "decision": "Decisions",
     "learning": "Learnings",
@@ -57,6 +62,33 @@ async def read(request: Visit, title: FromQuery[str]) -> Page:
     )
 
 
+@get("/revision")
+async def revision(request: Visit, title: FromQuery[str], number: FromQuery[int]) -> Page:
+    old = await wiki_acts.revision_of(request.person, request.workspace, title, number)
+    present = await pages.Page.get(old.page)
+    return await page(request, "knowledge/revision.html", old=old, page=present)
+
+
+@get("/code")
+async def code(request: Visit, source: FromQuery[int], path: FromQuery[str], line: Skip = 1) -> Page:
+    """The lines around a search hit. As with a source's diffs, a viewer may not read them."""
+    await request.require("member")
+    lines = (await documents.text_of(request.workspace.id, source, path)).removesuffix("\n").split("\n")
+    first = max(min(line, len(lines)) - LINES_AROUND, 1)
+    shown = lines[first - 1 : first + 2 * LINES_AROUND]
+    return await page(
+        request,
+        "knowledge/code.html",
+        source=source,
+        path=path,
+        line=line,
+        first=first,
+        lines=await asyncio.to_thread(syntax_colours.highlighted, shown, path),
+        total=len(lines),
+        outline=(await pages.of_files([(source, path)])).get((source, path)),
+    )
+
+
 @get("/edit")
 async def edit(request: Visit, title: FromQuery[str] = "") -> Page:
     await request.require("member")
@@ -72,8 +104,9 @@ async def graph(request: Visit, title: FromQuery[str] = "") -> Page:
 
 
 @get("/memory")
-async def memory(request: Visit, kind: FromQuery[str] = "decision") -> Page:
+async def memory(request: Visit, kind: FromQuery[str] = "decision", skip: Skip = 0) -> Page:
     reader = request.person, request.workspace
+    newest_first = (await memory_acts.read(*reader, [kind] if kind in KINDS else [], MOST_MEMORIES + 1, skip))[::-1]
     has_objections = await memory_acts.read(*reader, ["objection"], 1)
     return await page(
         request,
@@ -81,7 +114,10 @@ async def memory(request: Visit, kind: FromQuery[str] = "decision") -> Page:
         kind=kind,
         kinds={key: label for key, label in KINDS.items() if key != "objection" or has_objections},
         state={each.kind: each for each in await memory_acts.read(*reader, ("phase", "objectives"), None)},
-        memories=(await memory_acts.read(*reader, [kind] if kind in KINDS else [], MOST_MEMORIES))[::-1],
+        memories=newest_first[:MOST_MEMORIES],
+        has_older=len(newest_first) > MOST_MEMORIES,
+        skip=skip,
+        on_a_page=MOST_MEMORIES,
         skills=await skills.of(request.workspace.id),
     )
 
@@ -101,4 +137,4 @@ async def _search(request: Visit, words: str) -> dict[str, object]:
     return {"found": found, "pages_of": await pages.of_files(in_files), "source_names": names}
 
 
-router = Router("/kb", route_handlers=[contents, read, edit, graph, memory])
+router = Router("/kb", route_handlers=[contents, read, revision, code, edit, graph, memory])

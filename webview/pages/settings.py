@@ -5,7 +5,7 @@ import zoneinfo
 from litestar import Router, get
 
 from core.base.speech.speaker import ONLINE_VOICES
-from core.control.actions.admin.people_acts import RIGHTS
+from core.control.actions.admin import people_acts
 from core.control.actions.agents import role_acts
 from core.control.reports import model_reports, rule_reports, source_reports, team_reports, worker_reports
 from core.team.agents import agents
@@ -43,7 +43,13 @@ async def roster(request: Visit) -> Page:
     choices = {"kinds": KINDS, "accounts": account_states.account_names(request.settings), "efforts": role_acts.EFFORTS}
     forge = {"forge_modes": FORGE_MODES, "has_local_model": local_model.name_in(request.settings)}
     return await page(
-        request, "settings/roster.html", offers=offers, record_of=team_reports.record_of, **choices, **forge
+        request,
+        "settings/roster.html",
+        offers=offers,
+        record_of=team_reports.record_of,
+        needed_roles=role_acts.NEEDED,
+        **choices,
+        **forge,
     )
 
 
@@ -85,7 +91,11 @@ async def permission_settings(request: Visit) -> Page:
 @get("/people")
 async def members(request: Visit) -> Page:
     return await page(
-        request, "settings/people.html", members=await people.members_of(request.workspace.id), rights=RIGHTS
+        request,
+        "settings/people.html",
+        members=await people.members_of(request.workspace.id),
+        invitations=await people_acts.invitations(request.person, request.workspace) if request.may("owner") else [],
+        rights=people_acts.RIGHTS,
     )
 
 

@@ -11,7 +11,7 @@ from core.base.store.rows import now
 from core.base.system.settings import revealed
 from core.team.workspace import people, web_keys
 from core.team.workspace.people import Person
-from webview.access import guard, mini_app
+from webview.access import device_names, guard, mini_app
 from webview.access.sign_in_limit import Tries
 from webview.access.visit import Visit
 from webview.render.templates import html
@@ -19,7 +19,6 @@ from webview.render.templates import html
 SPENT = f"That link has been used, or is more than {web_keys.LINK_MINUTES} minutes old."
 UNKNOWN = "Telegram did not vouch for anyone who is admitted here. Close this, and open it again from /web."
 NUMBER = re.compile(r"[0-9]{1,18}")
-DEVICES = ("iPhone", "iPad", "Android", "Windows", "Mac", "Linux")
 
 
 @dataclass(frozen=True)
@@ -55,11 +54,11 @@ async def enter(request: Visit, data: URLEncodedBody[Proof]) -> Entry:
     if person is None:
         tries.note_failure(request)
         raise NotAuthorizedException(UNKNOWN if data.telegram else SPENT)
-    agent = request.headers.get("user-agent", "")
-    device = next((name for name in DEVICES if name in agent), "A browser")
+    device = device_names.of(request.headers.get("user-agent", ""))
     if data.telegram:
         device += ", in Telegram"
-    return Entry(_destination(data), await web_keys.issue(person, "session", device))
+    name = device_names.unlike(device, [key.name for key in await web_keys.of(person)])
+    return Entry(_destination(data), await web_keys.issue(person, "session", name))
 
 
 def _destination(proof: Proof) -> str:

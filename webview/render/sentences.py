@@ -4,7 +4,7 @@ import re
 
 from markupsafe import Markup, escape
 
-from core.control.actions.admin import people_acts, preference_acts, source_acts
+from core.control.actions.admin import people_acts, preference_acts, source_acts, workspace_removal
 from core.control.actions.agents import agent_model
 from core.control.actions.delivery import takeover_acts
 from core.control.actions.knowledge import search_acts
@@ -34,6 +34,7 @@ SAYS = {
     "names_prove_nothing": hub_mail_acts.NAMES_PROVE_NOTHING,
     "records_are_kept": agent_model.RECORDS_ARE_KEPT,
     "folder_is_untouched": source_acts.FOLDER_IS_UNTOUCHED,
+    "what_removal_ends": workspace_removal.WHAT_IT_ENDS,
     "goes_to_checks": takeover_acts.GOES_TO_CHECKS,
     "what_others_learn": people_acts.WHAT_OTHERS_LEARN,
     "how_to_add_a_machine": worker_reports.HOW_TO_ADD_ONE,

@@ -190,11 +190,11 @@ class Listener:
     async def _admit(self, target: ReplyTarget, sender: Sender, code: str) -> None:
         person = await pairing_codes.redeem(code, self._platform.name, sender.id, sender.name)
         log.warning("Paired with %s on %s.", show_invisible(sender.name), self._platform.title)
-        seats = [
-            f"{each.name} ({await people.role_of(person, each.id)})" for each in await people.workspaces_of(person)
-        ]
+        roles = {each.name: await people.role_of(person, each.id) for each in await people.workspaces_of(person)}
+        seats = [f"{name} ({role})" for name, role in roles.items()]
         where = f"You are in {', '.join(seats)}." if seats else NO_TEAM_YET
-        await target.tell(f"Paired. {where}\n\n{command_registry.INTRODUCTION} /help lists the commands.")
+        introduction = command_registry.introduction(max(roles.values(), key=people.RANKS.index, default=""))
+        await target.tell(f"Paired. {where}\n\n{introduction} /help lists the commands.")
         await self._relay.seat_everyone()
 
     def _note_stranger(self, target: ReplyTarget, sender: Sender) -> None:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from bot.chat.outgoing import outbox, places, voice_queue
 from bot.chat.outgoing.messages import Artist
 from bot.chat.outgoing.relay import Relay
-from bot.chat.render.platform import Button, Message, Platform
+from bot.chat.render.platform import Button, Message, Platform, how_to_join
 from bot.chat.render.rich_text import RichText, Span, defuse, is_linkable, plain
 from core.base.system.refusal import Refusal
 from core.base.system.settings import Settings
@@ -78,9 +78,5 @@ class ReplyTarget:
         await self.relay.seat_everyone()  # cards that were only here go to those who can answer them
 
     def how_to_join(self, code: str) -> str:
-        ways = (
-            (each.title, *each.how_to_pair(code))
-            for each in self.relay.platforms.values()
-            if each.name in self.relay.open
-        )
-        return "\n\n".join(f"{title}: {link}\n{sentence}" for title, link, sentence in ways)
+        ways = (how_to_join(each, code) for each in self.relay.platforms.values() if each.name in self.relay.open)
+        return "\n\n".join(ways)

@@ -56,6 +56,7 @@ OF_CHAT = """
     LEFT JOIN identity ON is_private AND (identity.platform, account) = (place.platform, chat)
     LEFT JOIN membership ON (membership.person, membership.workspace) = (identity.person, place.workspace)
     WHERE (place.platform, chat) = ($1, $2) AND (NOT is_private OR role IS NOT NULL)
+        AND place.workspace NOT IN (SELECT id FROM workspace WHERE is_removed)
     ORDER BY is_current DESC, place.id"""
 SET_PROBLEM = """
     INSERT INTO chat_state (platform, chat, problem, mended) VALUES ($1, $2, $3, $4)

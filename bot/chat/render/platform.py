@@ -251,3 +251,8 @@ class Platform(Protocol):
         """Stop the spinner, showing `text`, if any, to that person alone. Like `show_typing`, it never raises."""
 
     async def show_typing(self, chat: str) -> None: ...
+
+
+def how_to_join(platform: Platform, code: str) -> str:
+    link, sentence = platform.how_to_pair(code)
+    return f"{platform.title}: {link}\n{sentence}"

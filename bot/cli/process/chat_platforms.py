@@ -4,10 +4,11 @@ import asyncio
 import itertools
 import logging
 from dataclasses import dataclass
+from functools import partial
 
 from bot.chat.main_loop import MENU, Chat
 from bot.chat.outgoing import places
-from bot.chat.render.platform import Platform, TryLater
+from bot.chat.render.platform import Platform, TryLater, how_to_join
 from bot.cli.common.screen import show
 from core.base.store.database import transaction
 from core.base.store.presence_connection import Presence
@@ -16,6 +17,7 @@ from core.base.system.imports import lasting_imports
 from core.base.system.refusal import Refusal
 from core.base.system.settings import Settings, revealed
 from core.team.workspace import pairing_codes, people
+from webview.site import Site
 
 log = logging.getLogger(__name__)
 
@@ -48,7 +50,7 @@ def lines(settings: Settings) -> list[Line]:
     return found
 
 
-async def serve(settings: Settings, presence: Presence, *, pair: bool, switch_to: int | None) -> None:
+async def serve(settings: Settings, presence: Presence, *, pair: bool, switch_to: int | None, site: Site) -> None:
     """One platform's fault harms no other. Only when none is left is it the end."""
     if not (configured := lines(settings)):
         show(f"{NO_CHAT}\nReady. Ctrl-C stops it.")
@@ -60,6 +62,7 @@ async def serve(settings: Settings, presence: Presence, *, pair: bool, switch_to
     async def run(platform: Platform) -> None:
         try:
             await _open(platform, chat)
+            site.bots.append(partial(how_to_join, platform))
             await _announce(platform, pair=pair)
             await chat.run_platform(platform)
         except* Refusal as refusals:

@@ -70,17 +70,17 @@ async def _live(
     with server.listen(settings.host, settings.port) as listener:
         web_address.note_port(settings, listener.getsockname()[1])
         new_workspace = await _arrange(machine, wishes) if is_first else None
-        mcp_router = McpRouter.at(listener)
+        mcp_router, site = McpRouter.at(listener), Site(machine, presence)
         parts = [
             _echo_events(presence),
-            chat_platforms.serve(settings, presence, pair=is_first and wishes.pair, switch_to=new_workspace),
+            chat_platforms.serve(settings, presence, pair=is_first and wishes.pair, switch_to=new_workspace, site=site),
             run_crew(machine, Engines(machine, mcp_router), presence, shutdown),
             keep_time(settings),
             full_disk.watch(settings.home),
             keep_in_touch(settings.home, presence),
             keep_watch(machine, presence),
             embedding_acts.keep_filled(settings, presence, _show_if_heard),
-            server.serve(listener, mcp_router, Site(machine, presence)),
+            server.serve(listener, mcp_router, site),
             _open_doorway(settings, cluster),
         ]
         await restart_loop.side_by_side(presence, parts, _last_words(settings, shutdown))

@@ -43,13 +43,21 @@ from core.team.workspace import people
 from core.team.workspace.people import Person
 
 MOST_SUGGESTIONS = 25
-INTRODUCTION = (
+HOW_TO_ASK = (
     "Tell me what you want, as you would tell a colleague: “add a --json flag to the export command”. "
-    "The team builds it, runs the checks and reviews it, and you get a card on which to merge. "
-    "Cards wait for as long as you like."
+    "The team builds it, runs the checks and reviews it"
+)
+FOR_AN_APPROVER = f"{HOW_TO_ASK}, and you get a card on which to merge. Cards wait for as long as you like."
+FOR_A_MEMBER = f"{HOW_TO_ASK}, and somebody who may approve then merges it."
+FOR_A_VIEWER = (
+    "As a viewer you can follow the work, with /status, /issues and /web. Asking for work takes the member role."
 )
 _COMMAND = re.compile(r"/([A-Za-z_]\w*)(?:\s+(.*))?", re.DOTALL)
 _PHONE_DASH = re.compile(r"(?<!\S)[—–](?=[A-Za-z])")
+
+
+def introduction(role: str) -> str:
+    return {"viewer": FOR_A_VIEWER, "member": FOR_A_MEMBER}.get(role, FOR_AN_APPROVER)
 
 
 async def _help(call: Call) -> Reply:
@@ -62,8 +70,9 @@ async def _help(call: Call) -> Reply:
     if wanted in COMMANDS:
         return Reply(_explained(wanted), is_ours=True)
     first, *others = TOPICS
+    role = await people.role_of(call.person, call.workspace.id)
     text = [
-        f"{INTRODUCTION} Start with @ and its name to write to one agent.",
+        introduction(role) + ("" if role == "viewer" else " Start with @ and its name to write to one agent."),
         _listed(first),
         f"For the rest, send /help and one of: {', '.join(others)}, or all.",
     ]
@@ -211,7 +220,12 @@ _CHAT = {
         least="owner",
     ),
     "unbind": Command(channel_commands.unbind, "Make it an ordinary group again", least="owner"),
-    "invite": Command(people_commands.invite, "A one-time code for someone else", "their role", people_commands.roles),
+    "invite": Command(
+        people_commands.invite,
+        "A one-time code for someone else",
+        "their role; list, or withdraw and a number",
+        people_commands.roles,
+    ),
     "people": Command(people_commands.show_people, "Who is here, and in which role", "a name, then a role or remove"),
     "link": Command(people_commands.link, "Join your Telegram and Discord accounts"),
 }

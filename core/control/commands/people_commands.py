@@ -1,16 +1,33 @@
 """/people, /invite and /link."""
 
+import re
+
 from core.base.system.refusal import Refusal
 from core.control.actions.admin import people_acts
 from core.control.commands.command_call import Call
-from core.team.workspace import pairing_codes, people
+from core.team.workspace import pairing_codes, people, quiet_hours
 from core.team.workspace.people import RANKS, Identity, Person
 
 
 async def invite(call: Call) -> str:
+    """`/invite ROLE`, `/invite list` and `/invite withdraw N`."""
+    if call.rest.lower() in ("list", "withdraw"):
+        return await _invitations(call)
+    if match := re.fullmatch(r"withdraw\s+([0-9]{1,18})", call.rest.lower()):
+        return (await people_acts.withdraw_invitation(call.person, call.workspace.id, int(match[1]))).sentence
     _require_private(call)
     invited = await people_acts.invite(call.person, call.workspace.id, call.rest or "member", call.settings)
     return f"{invited.sentence}\n\n{call.chat.how_to_join(invited.facts)}"
+
+
+async def _invitations(call: Call) -> str:
+    found, zone = await people_acts.invitations(call.person, call.workspace), quiet_hours.zone_of(call.person)
+    lines = [f"{each.number}. As {each.role}, by {each.inviter} {quiet_hours.when(each.made, zone)}" for each in found]
+    return (
+        "\n".join([*lines, "\nTo withdraw one, send /invite withdraw and its number."])
+        if lines
+        else people_acts.NO_INVITATIONS
+    )
 
 
 async def link(call: Call) -> str:

@@ -36,6 +36,10 @@ ORDER = "closed DESC NULLS FIRST, array_position(ARRAY['critical', 'high', 'medi
 LABELS = """
     SELECT label FROM issue, unnest(labels) AS label WHERE workspace = $1
     GROUP BY 1 ORDER BY count(*) DESC, 1 LIMIT $2"""
+ASSIGNEES = """
+    SELECT name FROM agent WHERE workspace = $1 AND (permanent AND NOT retired OR id IN (
+        SELECT assignee FROM issue WHERE workspace = $1
+    )) ORDER BY retired, NOT permanent, id DESC LIMIT $2"""
 MOST_WORDS = 20
 
 
@@ -53,6 +57,11 @@ async def counts(workspace_id: int, wanted: Filter) -> dict[str, int]:
 
 async def labels(workspace_id: int, limit: int) -> list[str]:
     return [row[0] for row in await fetch(LABELS, workspace_id, limit)]
+
+
+async def assignees(workspace_id: int, limit: int) -> list[str]:
+    """The hired agents, and then whoever else has or had an issue."""
+    return [row[0] for row in await fetch(ASSIGNEES, workspace_id, limit)]
 
 
 def _arguments(wanted: Filter) -> list[object]:

@@ -14,6 +14,7 @@ from core.base.search.queries import Entry
 from core.base.store.database import fetch
 from core.base.store.presence_connection import signal
 from core.base.store.rows import Row, link
+from core.base.system.refusal import Refusal
 from core.base.system.text import well_formed
 from core.knowledge.index import weights
 from core.team.workspace.sources import Source
@@ -82,6 +83,13 @@ STORE_VECTORS = """
 CHANGES = """
     SELECT id, revision, bag, vectors, stamp, kind, path, size FROM indexed_document
     WHERE workspace = $1 AND revision > $2 ORDER BY revision LIMIT $3"""
+
+
+async def text_of(workspace_id: int, source_id: int, path: str) -> str:
+    sql = "SELECT text FROM indexed_document WHERE workspace = $1 AND source = $2::numeric AND path = $3 AND kind <> ''"
+    for (text,) in await fetch(sql, workspace_id, source_id, path):
+        return str(text)
+    raise Refusal(f"{path[:200]} is not among the files that are searched. It may have been moved or deleted.")
 
 
 async def versions(workspace_id: int, source_id: int | None) -> dict[str, str]:

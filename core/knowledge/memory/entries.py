@@ -122,10 +122,12 @@ async def numbered(workspace_id: int, number: int) -> Memory:
     raise Refusal(f"There is no memory {number}: give the number with which it is listed.")
 
 
-async def latest(workspace_id: int, kinds: Collection[str] = KINDS, limit: int | None = None) -> list[Memory]:
-    """Oldest first."""
-    sql = "SELECT * FROM memory WHERE workspace = $1 AND kind = ANY($2) ORDER BY id DESC LIMIT $3"
-    return (await Memory.query(sql, workspace_id, list(kinds), limit))[::-1]
+async def latest(
+    workspace_id: int, kinds: Collection[str] = KINDS, limit: int | None = None, skip: int = 0
+) -> list[Memory]:
+    """Oldest first, and without the `skip` newest."""
+    sql = "SELECT * FROM memory WHERE workspace = $1 AND kind = ANY($2) ORDER BY id DESC LIMIT $3 OFFSET $4"
+    return (await Memory.query(sql, workspace_id, list(kinds), limit, skip))[::-1]
 
 
 def terms_of(text: str) -> list[str]:

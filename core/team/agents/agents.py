@@ -40,9 +40,11 @@ class Role(Row):
     """The label or name of the machines that its agents run on; empty for any."""
     instructions = optional(Text)
     """None until a person edits them, so that the shipped ones improve with pocketcrew."""
+    is_removed = Boolean()
+    """Off the roster. The row stays for the records of its retired agents."""
 
     rules = (
-        "CREATE UNIQUE INDEX role_name ON role (workspace, lower(name))",
+        "CREATE UNIQUE INDEX role_name ON role (workspace, lower(name)) WHERE NOT is_removed",
         "ALTER TABLE role ADD CONSTRAINT known_kind CHECK (kind IN ('manager', 'builder', 'reviewer', 'scout'))",
     )
 
@@ -178,6 +180,10 @@ async def role_named(workspace_id: int, name: str) -> Role:
 
 
 async def roster(workspace_id: int) -> list[Role]:
+    return [role for role in await every_role(workspace_id) if not role.is_removed]
+
+
+async def every_role(workspace_id: int) -> list[Role]:
     return await Role.query("SELECT * FROM role WHERE workspace = $1 ORDER BY id", workspace_id)
 
 

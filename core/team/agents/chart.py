@@ -1,7 +1,7 @@
 """The org chart, as it stands inside one transaction."""
 
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from decimal import Decimal
 
 from core.base.system.refusal import Refusal
@@ -16,13 +16,14 @@ class Chart:
     agents: dict[int, Agent]
     """The active ones."""
     roles: dict[int, Role]
+    removed_roles: dict[int, Role] = field(default_factory=dict)
 
     @property
     def ceo(self) -> Agent:
         return next(agent for agent in self.agents.values() if agent.superior is None)
 
     def role(self, agent: Agent) -> Role:
-        return self.roles[agent.role]
+        return self.roles.get(agent.role) or self.removed_roles[agent.role]
 
     def find(self, name: str) -> Agent | None:
         return agents.called(self.agents.values(), name)
@@ -82,5 +83,9 @@ class Chart:
 
 
 async def load(workspace_id: int) -> Chart:
-    active, roles = await agents.active(workspace_id), await agents.roster(workspace_id)
-    return Chart({agent.id: agent for agent in active}, {role.id: role for role in roles})
+    active, roles = await agents.active(workspace_id), await agents.every_role(workspace_id)
+    return Chart(
+        {agent.id: agent for agent in active},
+        {role.id: role for role in roles if not role.is_removed},
+        {role.id: role for role in roles if role.is_removed},
+    )

@@ -65,7 +65,8 @@ def usual_grant(kind: str, spare: Decimal) -> Decimal:
 def amount_of(given: object) -> Decimal:
     try:
         amount = Decimal(str(given).strip())
-        if 0 <= amount <= MOST and amount == amount.quantize(CENT):
+        has_three_decimals = str(given).strip()[-4:-3] == "."  # 1.000 may mean a thousand
+        if 0 <= amount <= MOST and amount == amount.quantize(CENT) and not has_three_decimals:
             return abs(amount)
     except InvalidOperation:
         pass

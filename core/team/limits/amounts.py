@@ -14,6 +14,8 @@ Amounts = Mapping[Unit, float]
 LARGEST = 10**12
 NONE = ("off", "none", "no", "unlimited")
 _NUMBER = re.compile(r"(\d{1,3}(?:[,_ ]\d{3})+|\d*)(?:[.,](\d{1,2})|\.(\d{3,9}))?\s*(k|m|b|thousand|million|billion)?")
+_THOUSANDS = re.compile(r"[1-9]\d{0,2}(?:\.\d{3})+")
+"""As much of the world writes them: 1.000 or 2.500.000."""
 _SCALES = {"k": 10**3, "t": 10**3, "m": 10**6, "b": 10**9}
 
 
@@ -38,10 +40,14 @@ def listed(amounts: Amounts) -> str:
 
 
 def read(unit: Unit, text: str) -> float | None:
-    """From 5, $2.50, 2,50, 200k or 1,000,000. None is for "off"."""
+    """From 5, $2.50, 2,50, 200k, 1,000,000 or 1.000.000. None is for "off"."""
     plain = text.strip().lower().strip("$").strip() if unit == "usd" else text.strip().lower()
     if plain in NONE:
         return None
+    if _THOUSANDS.fullmatch(plain):
+        if unit == "usd":
+            raise Refusal(f"${plain[:40]} can be read in two ways: write it without the point, or with two decimals.")
+        plain = plain.replace(".", "")
     match = _NUMBER.fullmatch(plain[:40])
     if not match or not any(match.group(1, 2, 3)):
         raise Refusal(f"{text.strip()[:40]!r} is not an amount: write it like 5, 2.50 or 200k, or `off` for no limit.")

@@ -57,6 +57,12 @@ async def _still_stands(code: PairingCode) -> bool:
     return not code.inviter or await people.role_of(await Person.get(code.inviter), code.workspace) == "owner"
 
 
+async def invitations_to(workspace_id: int) -> list[PairingCode]:
+    """Those that can still be used."""
+    sql = "SELECT * FROM pairing_code WHERE workspace = $1 AND created > $2 ORDER BY id"
+    return [each for each in await PairingCode.query(sql, workspace_id, now() - LIFETIME) if await _still_stands(each)]
+
+
 async def is_unused(code: str) -> bool:
     return bool(await PairingCode.exists().where(PairingCode.digest == _digest(code)))
 

@@ -62,7 +62,7 @@ BY_IDENTITY = """
     SELECT person.* FROM person JOIN identity ON identity.person = person.id WHERE platform = $1 AND account = $2"""
 OPERATORS_OWN_ALL = """
     INSERT INTO membership (person, workspace, role)
-    SELECT person.id, workspace.id, 'owner' FROM person, workspace WHERE operator
+    SELECT person.id, workspace.id, 'owner' FROM person, workspace WHERE operator AND NOT is_removed
     ON CONFLICT (person, workspace) DO UPDATE SET role = 'owner'"""
 IS_IN_A_CHAT = f"EXISTS (SELECT FROM identity WHERE identity.person = person.id AND platform <> '{TERMINAL}')"
 MEMBERS = f"""
@@ -205,6 +205,15 @@ async def members_of(workspace_id: int) -> list[tuple[Person, str]]:
     rows = [dict(row) for row in await fetch(MEMBERS, workspace_id)]
     roles = [row.pop("role") for row in rows]
     return list(zip(map(Person.of, rows), roles, strict=True))
+
+
+async def unseat_all(workspace_id: int) -> None:
+    """Whoever is then in no workspace loses their sessions and tokens."""
+    await fetch("DELETE FROM pairing_code WHERE workspace = $1", workspace_id)
+    for (person_id,) in await fetch("DELETE FROM membership WHERE workspace = $1 RETURNING person", workspace_id):
+        person = await Person.get(person_id)
+        if not await is_admitted(person):
+            await _end_keys_and_codes(person)
 
 
 async def role_of(person: Person, workspace_id: int) -> str:

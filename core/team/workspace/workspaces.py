@@ -14,6 +14,7 @@ ACCENTS = ("#4f7cff", "#18a876", "#e8823a", "#a65cf0", "#e0527d", "#19a3c4")
 NO_WORKSPACE = "There is no workspace yet: run `pocketcrew up FOLDER` on a repository."
 LONGEST_NAME = 60
 CHANGED = "workspace_changed"
+LOCK_NAMES = "SELECT pg_advisory_xact_lock(hashtext('workspace names'))"
 LOCK = "SELECT workspace.* FROM workspace, pg_notify($2, $3) WHERE id = $1 FOR NO KEY UPDATE OF workspace"
 
 
@@ -26,8 +27,10 @@ class Workspace(Row):
     """When its channels last got a digest."""
     plan_share = Integer(default=70)
     """The percentage of a subscription's windows at which its background work stops."""
+    is_removed = Boolean()
+    """Nobody is in it any more, and it stays paused. Its rows stay."""
 
-    rules = ("CREATE UNIQUE INDEX workspace_name ON workspace (lower(name))",)
+    rules = ("CREATE UNIQUE INDEX workspace_name ON workspace (lower(name)) WHERE NOT is_removed",)
 
 
 @asynccontextmanager
@@ -42,7 +45,7 @@ async def changing(workspace_id: int) -> AsyncIterator[Workspace]:
 
 
 async def every() -> list[Workspace]:
-    return await Workspace.objects().order_by(Workspace.id)
+    return await Workspace.query("SELECT * FROM workspace WHERE NOT is_removed ORDER BY id")
 
 
 def choose(among: list[Workspace], name: str | None) -> Workspace:

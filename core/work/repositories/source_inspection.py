@@ -26,6 +26,7 @@ class Found:
 
 async def locate(home: Path, where: str) -> Found:
     """A folder, or a git address, which is cloned into the state folder with the user's own credentials."""
+    where = where if os.path.isdir(where) else where.strip()  # noqa: PTH112 - Path's raises on a name that is too long
     if not is_address(where):
         return await inspect(home, Path(where))
     name = (

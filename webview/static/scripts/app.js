@@ -6,6 +6,7 @@ import { element, sheet, showSheet, toast } from "./notices.js";
 import { fetchSignedIn } from "./session.js";
 import { browserStore } from "./storage.js";
 import { guardLastTap } from "./tap_guard.js";
+import "./way_back.js";
 
 browserStore.setItem("workspace", document.body.dataset.workspace);
 

@@ -35,10 +35,21 @@ export function showSheet(title, ...parts) {
   sheet.showModal();
 }
 
+// A browser gives the clipboard only to https and localhost. Elsewhere the text is selected, for the person to copy.
+export function copy(holder) {
+  getSelection().selectAllChildren(holder);
+  navigator.clipboard?.writeText(holder.textContent).then(() => toast("Copied."));
+}
+
+function copyable(text, label, className) {
+  const holder = element("pre", { className: "code", textContent: text });
+  return [holder, element("button", { className, textContent: label, onclick: () => copy(holder) })];
+}
+
+// Each address in the message can be copied too.
 export function showSecret(message, secret) {
-  const copy = element("button", { className: "primary", textContent: "Copy", hidden: !navigator.clipboard });
-  copy.onclick = () => navigator.clipboard.writeText(secret).then(() => toast("Copied."));
-  showSheet("Keep this private", element("p", { className: "as-typed", textContent: message }), element("pre", { className: "code", textContent: secret }), copy);
+  const addresses = (message.match(/https?:\S*[^\s.,)]/g) ?? []).flatMap((each) => copyable(each, "Copy the address", ""));
+  showSheet("Keep this private", element("p", { className: "as-typed", textContent: message }), ...copyable(secret, "Copy", "primary"), ...addresses);
 }
 
 if (tabStore.getItem("toast")) toast(tabStore.getItem("toast"));

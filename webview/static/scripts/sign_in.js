@@ -1,7 +1,9 @@
 // Trades a link's code, or Telegram's word, for a session. A link preview runs no script, and so spends nothing.
 
 import { fetchSignedIn, keepSession } from "./session.js";
+import { browserStore } from "./storage.js";
 
+const WANTED_MS = 30 * 60_000;
 const form = document.querySelector("form");
 const [problem, entering] = ["problem", "entering"].map((id) => document.getElementById(id));
 const query = Object.fromEntries(new URLSearchParams(location.search));
@@ -14,10 +16,17 @@ async function enter(proof) {
     const { session, address, error } = await (await fetchSignedIn("/sign-in", { method: "POST", body })).json();
     if (error) return refuse(error);
     if (session) keepSession(session);
-    location.replace(address);
+    location.replace(destination(address));
   } catch {
     refuse("pocketcrew cannot be reached. Try the link again.");
   }
+}
+
+// The page that was asked for before signing in, also in another tab, unless the link itself leads to one.
+function destination(ofTheLink) {
+  const wanted = JSON.parse(browserStore.getItem("wanted"));
+  browserStore.removeItem("wanted");
+  return wanted?.until > Date.now() && !ofTheLink.startsWith("/w/") ? wanted.address : ofTheLink;
 }
 
 function refuse(reason) {
@@ -36,7 +45,9 @@ form.addEventListener("submit", (event) => {
   enter({ code: form.elements.code.value });
 });
 
-if (location.pathname === "/sign-in" && launchData) {
+if (location.pathname.startsWith("/w/")) {
+  browserStore.setItem("wanted", JSON.stringify({ address: location.pathname + location.search, until: Date.now() + WANTED_MS }));
+} else if (location.pathname === "/sign-in" && launchData) {
   history.replaceState(null, "", location.pathname);
   tellTelegram("web_app_expand", {});
   tellTelegram("web_app_setup_swipe_behavior", { allow_vertical_swipe: false }); // or panning the canvas would close it

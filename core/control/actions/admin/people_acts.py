@@ -1,5 +1,8 @@
 """Who is in a workspace, and in which role."""
 
+from dataclasses import dataclass
+from datetime import datetime
+
 from core.base.store.database import transaction
 from core.base.system.refusal import Refusal
 from core.base.system.settings import Settings
@@ -9,8 +12,10 @@ from core.team.messages import asks
 from core.team.permissions.rights import as_person
 from core.team.workspace import events, pairing_codes, people
 from core.team.workspace.people import RANKS, Person
+from core.team.workspace.workspaces import Workspace
 
 REMOVE = "remove"
+NO_INVITATIONS = "No invitation is waiting to be used."
 RIGHTS = {
     "viewer": "only read",
     "member": "ask for work, but not approve it",
@@ -20,6 +25,32 @@ RIGHTS = {
 WHAT_OTHERS_LEARN = (
     "Whoever can talk to an agent may learn what it knows: all of the workspace's sources and conversations."
 )
+
+
+@dataclass(frozen=True)
+class Invitation:
+    number: int
+    role: str
+    inviter: str
+    made: datetime
+
+
+async def invitations(person: Person, workspace: Workspace) -> list[Invitation]:
+    """Those that nobody has used yet. Their codes cannot be had again."""
+    await people.require(person, workspace, "owner")
+    return [
+        Invitation(each.id, each.role, (await Person.get(each.inviter)).name, each.created)
+        for each in await pairing_codes.invitations_to(workspace.id)
+    ]
+
+
+async def withdraw_invitation(person: Person, workspace_id: int, number: int) -> ActResult[None]:
+    async with as_person(person, workspace_id, "owner"):
+        found = next((each for each in await pairing_codes.invitations_to(workspace_id) if each.id == number), None)
+        if found is None:
+            raise Refusal(f"There is no invitation {number}: it may have been used, or have expired.")
+        await found.remove()
+    return ActResult(None, f"Withdrew invitation {number}. Its code no longer works.")
 
 
 async def invite(person: Person, workspace_id: int, role: str, settings: Settings) -> ActResult[str]:

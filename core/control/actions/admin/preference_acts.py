@@ -45,6 +45,10 @@ async def set_quiet_hours(person: Person, start: str, end: str, zone: str) -> Ac
     start, end = _time_or_none(start), _time_or_none(end)
     if bool(start) != bool(end):
         raise Refusal("Give both ends of the quiet hours, or neither.")
+    if start and start == end and (start, end) != (person.quiet_from, person.quiet_until):
+        raise Refusal(
+            f"The quiet hours start and end at {start}: give two different times, or 00:00-23:59 for all day."
+        )
     await person.change(quiet_from=start, quiet_until=end, zone=quiet_hours.read_zone(zone) if zone.strip() else "")
     return ActResult(None, quiet_hours_in_words(person))
 

@@ -43,7 +43,7 @@ async def change_workspace(
 
 async def _unused_name(name: str, own_id: int = 0) -> str:
     name = workspaces.valid_name(name)
-    await fetch("SELECT pg_advisory_xact_lock(hashtext('workspace names'))")
+    await fetch(workspaces.LOCK_NAMES)
     if any(other.name.casefold() == name.casefold() and other.id != own_id for other in await workspaces.every()):
         raise Refusal(f"There is already a workspace called {name}.")
     return name

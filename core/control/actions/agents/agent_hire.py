@@ -85,6 +85,8 @@ async def rehire(
         if not boss.chart.leads(boss.top, nearest.id):
             raise Refusal(f"You can act only on those beneath you, and {agent.name} was not.")
         superior, role = boss.self_or_beneath(under or nearest.name), boss.chart.role(agent)
+        if role.is_removed:
+            raise Refusal(f"{role.name}, the role of {agent.name}, is no longer on the roster: hire from one that is.")
         seat = await seats.cost(settings, role, agent.model, agent.account)
         grant = await _make_room(boss, superior, role, seat, None)
         if agent.issue:

@@ -5,6 +5,7 @@ from dataclasses import asdict, dataclass
 from decimal import Decimal
 
 from core.base.engines import accounts
+from core.base.store.database import fetch
 from core.base.system.refusal import Refusal
 from core.base.system.settings import ENGINES, Settings
 from core.control.actions.act_result import ActResult
@@ -21,6 +22,8 @@ from core.work.issues.fields import valid_choice
 
 LONGEST_MODEL_NAME = 200
 MOST_ROLES = 200
+NEEDED = ("ceo", "builder", "reviewer", "scout", "coordinator")
+"""The roles from which code spawns agents."""
 EFFORTS = ("low", "medium", "high")
 
 
@@ -74,6 +77,18 @@ async def set_role(
             await reprice(boss, lambda agent: agent.role == role.id)
         await failure_retries.thaw_all(workspace_id)
         return ActResult(role, f"{role.name} is changed. That holds from its agents' next turns.")
+
+
+async def remove_role(person: Person, workspace_id: int, name: str) -> ActResult[None]:
+    async with as_boss(person, workspace_id, "owner") as boss:
+        role = await agents.role_named(workspace_id, name)
+        if role.name in NEEDED:
+            raise Refusal(f"The team cannot work without the role {role.name}. You can change it.")
+        if holders := [agent.name for agent in boss.chart.agents.values() if agent.role == role.id]:
+            raise Refusal(f"Retire the agents of {role.name} first: {', '.join(holders[:20])}.")
+        await fetch("DELETE FROM tool_server WHERE role = $1", role.id)
+        await role.change(is_removed=True, engine="", account="", stronger_account="", machine="")
+    return ActResult(None, f"{role.name} is off the roster.")
 
 
 async def role_to_edit(boss: Boss, name: str, edit: RoleEdit) -> Role | None:

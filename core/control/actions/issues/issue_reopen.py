@@ -5,7 +5,7 @@ from core.base.system.settings import Settings
 from core.control.actions.act_result import ActResult
 from core.control.actions.authority import Boss, as_boss
 from core.control.actions.issues import issue_assign, issue_progress, issue_status
-from core.team.agents.agents import Agent, Role
+from core.team.agents.agents import Agent
 from core.team.workspace.people import Person
 from core.work.issues import issues, links
 from core.work.issues.issues import Issue
@@ -37,7 +37,9 @@ def _was_cancelled_with(part: Issue, epic: Issue) -> bool:
 
 async def _give_back(boss: Boss, issue: Issue, former: Agent) -> None:
     """In the place of one that has retired, another of its role is spawned."""
-    role = await Role.get(former.role)
+    role = boss.chart.role(former)
+    if role.is_removed:
+        role = next(each for each in boss.chart.roles.values() if each.kind == role.kind and each.id != boss.top.role)
     if not former.retired:
         await issue_assign.assign(boss, issue, former.name)
     elif former.permanent and role.kind == "manager":

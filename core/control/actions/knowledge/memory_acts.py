@@ -29,9 +29,11 @@ NO_MEMORIES = "Nothing is remembered yet."
 OnClash = Literal["ask", "add", "replace"]
 
 
-async def read(person: Person, workspace: Workspace, kinds: Collection[str], limit: int | None) -> list[Memory]:
+async def read(
+    person: Person, workspace: Workspace, kinds: Collection[str], limit: int | None, skip: int = 0
+) -> list[Memory]:
     await people.require(person, workspace, "viewer")
-    return await entries.latest(workspace.id, kinds, limit)
+    return await entries.latest(workspace.id, kinds, limit, skip)
 
 
 async def read_one(person: Person, workspace: Workspace, number: int) -> Memory:
