@@ -27,6 +27,7 @@ NO_SENTENCE = {
     "wiki_acts.read",
     "issue_import.export",
     "mail_acts.read_inbox",
+    "people_acts.invitations",
     "preview_acts.allowed",
     "proposals.propose_team",
     "person_messages.say",

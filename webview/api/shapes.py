@@ -14,11 +14,13 @@ post, delete = partial(litestar.post, status_code=200), partial(litestar.delete,
 
 
 def _with_a_point(given: object) -> object:
-    """In many countries, a phone's number pad has only a comma."""
+    """In many countries, a phone's number pad has only a comma, and 1.000 is a thousand."""
+    if isinstance(given, str) and re.search(r"\.[0-9]{3}$", given):
+        raise ValueError(given)
     return re.sub(r",(?=[0-9]{1,2}$)", ".", given) if isinstance(given, str) else given
 
 
-Credits = Annotated[float | str, BeforeValidator(_with_a_point)]
+Credits = Annotated[float, BeforeValidator(_with_a_point)]
 
 
 class Body(BaseModel):

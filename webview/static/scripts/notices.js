@@ -41,15 +41,14 @@ export function copy(holder) {
   navigator.clipboard?.writeText(holder.textContent).then(() => toast("Copied."));
 }
 
-function copyable(text, label, className) {
-  const holder = element("pre", { className: "code", textContent: text });
-  return [holder, element("button", { className, textContent: label, onclick: () => copy(holder) })];
-}
+const copyButton = (holder, label, className = "") => element("button", { className, textContent: label, onclick: () => copy(holder) });
 
 // Each address in the message can be copied too.
 export function showSecret(message, secret) {
-  const addresses = (message.match(/https?:\S*[^\s.,)]/g) ?? []).flatMap((each) => copyable(each, "Copy the address", ""));
-  showSheet("Keep this private", element("p", { className: "as-typed", textContent: message }), ...copyable(secret, "Copy", "primary"), ...addresses);
+  const words = element("p", { className: "as-typed" }), holder = element("pre", { className: "code", textContent: secret });
+  words.append(...message.split(/(https?:\S*[^\s.,)])/).map((part, at) => (at % 2 ? element("code", { textContent: part }) : part)));
+  const addresses = [...words.children].map((each, at) => copyButton(each, words.children.length > 1 ? `Copy address ${at + 1}` : "Copy the address"));
+  showSheet("Keep this private", words, ...addresses, holder, copyButton(holder, "Copy", "primary"));
 }
 
 if (tabStore.getItem("toast")) toast(tabStore.getItem("toast"));
