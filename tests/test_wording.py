@@ -25,6 +25,7 @@ NO_SENTENCE = {
     "ask_effects.diff_of",
     "memory_acts.read",
     "wiki_acts.read",
+    "wiki_acts.revision_of",
     "issue_import.export",
     "mail_acts.read_inbox",
     "people_acts.invitations",
