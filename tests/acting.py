@@ -26,7 +26,7 @@ class PrivateChat:
     async def switch(self, workspace_id):
         self.workspace = workspace_id
 
-    async def bind(self, workspace_id, hears, *, answers_all):
+    async def bind(self, workspace_id, hears, *, answers_all, reaction):
         self.workspace = workspace_id
         return ""
 

@@ -21,6 +21,8 @@ from tests.crew import ANN, Crew
 from tests.fakes.discord import DiscordServer
 from tests.fakes.model import ModelServer
 from tests.fakes.scripts import Cast
+from tests.fakes.slack import SlackServer
+from tests.fakes.slack_world import account
 from tests.fakes.telegram import TelegramServer
 from tests.product import Product, warm_cli
 from tests.repositories import UserRepository
@@ -167,10 +169,17 @@ def discord():
     assert server.refused == []
 
 
+@pytest.fixture
+def slack():
+    with SlackServer() as server:
+        yield server
+    assert server.refused == []
+
+
 async def with_ann_as_owner(crew, name, server):
     crew.connect(name, server)
     server.open_chat(ANN)
-    await people.admit_only_listed(name, [str(ANN)])
+    await people.admit_only_listed(name, [account(ANN) if name == "slack" else str(ANN)])
     return server
 
 
@@ -180,8 +189,8 @@ async def chat(telegram, crew):
 
 
 @pytest.fixture(params=["telegram", "discord"])
-async def either(request, telegram, discord, crew):
-    """Each platform in turn, with Ann as the crew's listed owner."""
+async def either(request, telegram, discord, slack, crew):
+    """Each platform in turn, with Ann as the crew's listed owner. `on_slack_too` adds the third."""
     server = await with_ann_as_owner(crew, request.param, request.getfixturevalue(request.param))
     server.name = request.param
     return server
@@ -205,7 +214,7 @@ def product(tmp_path, _warm_cli):
 @pytest.fixture
 def unpaced(monkeypatch):
     """For tests that are not about rates, against servers that do not enforce them."""
-    for adapter in ("bot.telegram.adapter.Telegram", "bot.discord.adapter.Discord"):
+    for adapter in ("bot.telegram.adapter.Telegram", "bot.discord.adapter.Discord", "bot.slack.adapter.Slack"):
         monkeypatch.setattr(f"{adapter}.rates", lambda self, chat: ())
 
 

@@ -59,7 +59,11 @@ class Crew:
 
     def connect(self, name, server):
         self.servers[name] = server
-        self.settings = with_values(self.settings, {f"{name}_token": server.token, f"{name}_api_url": server.url})
+        tokens = (
+            {"bot_token": server.token, "app_token": server.app_token} if name == "slack" else {"token": server.token}
+        )
+        values = {f"{name}_{key}": value for key, value in (tokens | {"api_url": server.url}).items()}
+        self.settings = with_values(self.settings, values)
 
     async def _start_chat(self):
         platforms = [line.platform for line in lines(self.settings)]
@@ -70,8 +74,8 @@ class Crew:
             self._running.push_async_callback(platform.close)
             await platform.open(MENU)
             self._run(chat.run_platform(platform))
-        if "discord" in self.servers:  # unlike Telegram, it keeps no press or slash command for later
-            await asyncio.to_thread(self.servers["discord"].wait_until_connected)
+        for name in self.servers.keys() - {"telegram"}:  # the others keep no press or slash command for later
+            await asyncio.to_thread(self.servers[name].wait_until_connected)
 
     async def stop(self):
         """As abrupt as a kill: nothing is written on the way out."""

@@ -53,6 +53,10 @@ class Product:
     def use_discord(self, discord, owners=str(ANN)):
         self.settings |= {"DISCORD_TOKEN": discord.token, "DISCORD_API_URL": discord.url, "DISCORD_OWNERS": owners}
 
+    def use_slack(self, slack, owners=f"U{ANN}"):
+        self.settings |= {"SLACK_BOT_TOKEN": slack.token, "SLACK_APP_TOKEN": slack.app_token}
+        self.settings |= {"SLACK_API_URL": slack.url, "SLACK_OWNERS": owners}
+
     def environment(self):
         return os.environ | self.env | {f"POCKETCREW_{name}": value for name, value in self.settings.items()}
 

@@ -16,6 +16,7 @@ from bot.cli.process.own_engines import own_engines
 from bot.cli.wizard.discord_questions import choose_discord
 from bot.cli.wizard.model_questions import choose_name, pick, secret, show_terms, with_a_larger_window
 from bot.cli.wizard.pairing_wait import pair_now
+from bot.cli.wizard.slack_questions import choose_slack
 from bot.telegram.adapter import Telegram
 from core.base.engines import accounts
 from core.base.engines.account_discovery import Way, find_ways
@@ -46,15 +47,15 @@ NEXT = """  pocketcrew up FOLDER               starts the team on your repositor
 
 @click.command()
 def setup() -> None:
-    """Choose a model and connect Telegram or Discord, step by step."""
+    """Choose a model and connect Telegram, Discord or Slack, step by step."""
     settings = load_settings()
     start_logging(settings)
     _ask_for_model(settings)
     _ask_for_chats(settings)
     pair_now(load_settings())
-    show("4. Commands", bold=True)
+    show("5. Commands", bold=True)
     show_wrapped(rights.describe(asyncio.run(start_machine(settings))))
-    show("\n5. The web view", bold=True)
+    show("\n6. The web view", bold=True)
     tailscale.offer(load_settings())
     if warning := power.lid_warning():
         show_wrapped(f"\n{warning}")
@@ -66,7 +67,7 @@ def first_questions(settings: Settings) -> None:
     """Of a first `up`, which needs only a model."""
     _ask_for_model(settings)
     show("\nYou can write to the team in your browser at once, and connect a phone later with `pocketcrew setup`.")
-    if click.confirm("Connect Telegram or Discord now?"):
+    if click.confirm("Connect Telegram, Discord or Slack now?"):
         _ask_for_chats(settings)
 
 
@@ -77,13 +78,16 @@ def _ask_for_model(settings: Settings) -> None:
 
 
 def _ask_for_chats(settings: Settings) -> None:
-    show("\n2. Telegram (skip it if you only use Discord)", bold=True)
+    show("\n2. Telegram (skip it if you only use Discord or Slack)", bold=True)
     if not settings.telegram_token or click.confirm("A bot is set up. Use another one?"):
         _keep(settings, _choose_bot(settings))
     show("\n3. Discord", bold=True)
     question = "A bot is set up. Use another one?" if settings.discord_token else "Connect Discord?"
     if click.confirm(question):
         _keep(settings, choose_discord(settings))
+    show("\n4. Slack", bold=True)
+    if click.confirm("An app is set up. Use another one?" if settings.slack_bot_token else "Connect Slack?"):
+        _keep(settings, choose_slack(settings))
     show()
 
 

@@ -11,7 +11,7 @@ from typing import Any
 
 from discord.http import Route
 
-from bot.chat.render.platform import Attachment, Inbox, MenuItem, Message, Rate, TryLater, Update
+from bot.chat.render.platform import Act, Attachment, Inbox, MenuItem, Message, Rate, TryLater, Update
 from bot.chat.render.rich_text import RichText
 from bot.discord import application, discord_markdown, downloads, sender
 from bot.discord.api import Api, Failure
@@ -45,6 +45,8 @@ class Discord:
     title = "Discord"
     download_limit = downloads.DOWNLOAD_LIMIT
     upload_limit = sender.UPLOAD_LIMIT
+    can_be_silent = True
+    hears_reactions = False
 
     def __init__(self, token: str, api_url: str, state: Path) -> None:
         self.username = ""
@@ -116,6 +118,9 @@ class Discord:
 
     def read(self, payload: dict[str, Any]) -> Update | None:
         return read_update(payload)
+
+    async def look_up(self, act: Act) -> Act:
+        return act
 
     async def download(self, attachment: Attachment, to: Path) -> None:
         await downloads.download(self._open.api, attachment, to)

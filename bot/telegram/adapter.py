@@ -9,7 +9,18 @@ from typing import Any
 from urllib.parse import quote
 
 from bot.chat.render.message_split import split
-from bot.chat.render.platform import Attachment, Inbox, MenuItem, Message, Rate, TopicGone, TryLater, Update, parent_of
+from bot.chat.render.platform import (
+    Act,
+    Attachment,
+    Inbox,
+    MenuItem,
+    Message,
+    Rate,
+    TopicGone,
+    TryLater,
+    Update,
+    parent_of,
+)
 from bot.chat.render.rich_text import RichText, shorten
 from bot.chat.render.update_fields import text_at
 from bot.telegram import downloads, sender
@@ -31,6 +42,8 @@ class Telegram:
     title = "Telegram"
     download_limit = downloads.DOWNLOAD_LIMIT
     upload_limit = sender.UPLOAD_LIMIT
+    can_be_silent = True
+    hears_reactions = False
 
     def __init__(self, token: str, api_url: str, pace: Pace | None = None) -> None:
         self.username = ""
@@ -101,6 +114,9 @@ class Telegram:
         if topic or chat in self._topics:
             self._topics[chat] = topic
         return read_update(payload, Identity(self._id, text_at(payload, "bot_username") or self.username))
+
+    async def look_up(self, act: Act) -> Act:
+        return act
 
     async def download(self, attachment: Attachment, to: Path) -> None:
         await downloads.download(self._api, attachment, to)

@@ -40,7 +40,7 @@ class ListeningInbox:
         await eventually(lambda: len(self._updates()) >= count or self.task.done(), f"{count} updates")
         if self.task.done():
             self.task.result()
-        return self._updates()
+        return [await self.platform.look_up(update) for update in self._updates()]
 
     async def texts(self, count):
         return [update.text for update in await self.heard(count)]

@@ -20,10 +20,13 @@ from bot.chat.render.platform import (
 )
 from bot.chat.render.rich_text import defuse, join, plain
 from bot.discord.adapter import Discord
+from bot.slack.adapter import Slack
 from bot.telegram.adapter import Telegram
 from core.base.system.refusal import Refusal
+from tests.bot.chat.conversation_waits import PAIRING
 from tests.bot.listening_inbox import ListeningInbox
 from tests.fakes.discord import DiscordServer
+from tests.fakes.slack import SlackServer
 from tests.fakes.telegram import TelegramServer
 from tests.waiting import eventually
 
@@ -32,7 +35,7 @@ MENU = [MenuItem("status", "What is going on"), MenuItem("issue", "Show an issue
 CARD = Message(plain("Merge?"), (Button("Merge", "ask:1:yes"), Button("Not now", "ask:1:no")))
 
 
-@pytest.fixture(params=[TelegramServer, DiscordServer], ids=["telegram", "discord"])
+@pytest.fixture(params=[TelegramServer, DiscordServer, SlackServer], ids=["telegram", "discord", "slack"])
 def server(request):
     with request.param() as server:
         server.privacy = False
@@ -45,8 +48,12 @@ async def new_platform(server, tmp_path):
     made = []
 
     def make(token=server.token):
-        is_discord = isinstance(server, DiscordServer)
-        made.append(Discord(token, server.url, tmp_path) if is_discord else Telegram(token, server.url))
+        if isinstance(server, SlackServer):
+            made.append(Slack(token, server.app_token, server.url))
+        elif isinstance(server, DiscordServer):
+            made.append(Discord(token, server.url, tmp_path))
+        else:
+            made.append(Telegram(token, server.url))
         return made[-1]
 
     yield make
@@ -72,7 +79,7 @@ async def inbox(server, platform):
 async def test_it_knows_its_name_and_how_to_pair(server, platform):
     link, sentence = platform.how_to_pair("K7Q2")
     assert platform.handle() == f"@{server.username}"
-    assert link.startswith("https://") and "/start K7Q2" in sentence
+    assert link.startswith("https://") and PAIRING.search(sentence)[0].endswith("start K7Q2")
     assert all(rate.count > 0 < rate.seconds for rate in platform.rates(ANN)) and platform.rates(ANN)
 
 
@@ -95,7 +102,9 @@ async def test_groups_and_topics_have_addresses_and_mentions_are_taken_out(serve
     topic = server.new_topic(group)
     server.say(ANN, "fix that", chat=group, mention=True)
     server.say(ANN, "lunch?", chat=topic)
-    first, second = await inbox.heard(2)
+    first, second = [
+        said for said in await inbox.heard(3 if isinstance(server, SlackServer) else 2) if said.sender.id == ANN
+    ]
     assert (first.chat, first.text, first.mentions_us, first.is_private) == (group, "fix that", True, False)
     assert (second.chat, second.mentions_us, second.quote, parent_of(topic)) == (topic, False, None, group)
 
@@ -185,12 +194,13 @@ async def test_files_go_both_ways(server, platform, new_platform, inbox, tmp_pat
 
 async def test_an_edit_changes_text_and_buttons(server, platform):
     card = await platform.send(ANN, replace(CARD, silent=True), "card")
-    assert [(sent.buttons, sent.silent) for sent in server.messages(ANN)] == [(["Merge", "Not now"], True)]
+    (sent,) = server.messages(ANN)
+    assert (sent.buttons, sent.silent) == (["Merge", "Not now"], platform.can_be_silent)
     for _ in range(2):
         await platform.edit(ANN, card, Message(plain("Merged by Ann")))
     assert [(sent.text, sent.buttons) for sent in server.messages(ANN)] == [("Merged by Ann", [])]
     with pytest.raises(Rejected):
-        await platform.edit(ANN, str(int(card) + 1000), CARD)
+        await platform.edit(ANN, f"1{card}", CARD)
 
 
 async def test_a_message_can_be_deleted_once(server, platform):
@@ -211,9 +221,11 @@ async def test_a_long_text_arrives_whole_with_room_for_a_name(server, platform):
 
 async def test_a_topic_is_opened_only_where_one_can_be(server, platform):
     forum, group = server.new_group(topics=True), server.new_group()
-    topics = [await platform.open_topic(c, "#1 Fix", await platform.send(c, CARD, c)) for c in (forum, group, ANN)]
-    assert topics[1:] == [None, None] and server.topics(forum) == {topics[0]: "#1 Fix"}
+    card = Message(plain("#1 Fix"))
+    topics = [await platform.open_topic(c, "#1 Fix", await platform.send(c, card, c)) for c in (forum, group, ANN)]
+    assert topics[2] is None and (topics[1] is None or isinstance(server, SlackServer))  # there every channel can
     await platform.send(topics[0], Message(plain("Started")), "started")
+    assert server.topics(forum) == {topics[0]: "#1 Fix"}
     assert [sent.text for sent in server.messages(topics[0])] == ["Started"]
     server.delete_topic(topics[0])
     with pytest.raises(TopicGone):
@@ -235,9 +247,13 @@ async def test_faults_of_a_send_say_what_to_do(server, platform):
             await platform.send(chat, CARD, "card")
 
 
-async def test_courtesies_never_raise(server, platform):
+async def test_courtesies_never_raise(server, platform, inbox):
+    server.say(ANN, "hello")
+    await inbox.heard()
     await platform.show_typing(ANN)
     await eventually(lambda: server.actions)
+    server.say(ANN, "hello again")
+    await inbox.heard(2)
     server.block(ANN)
     await platform.show_typing(ANN)
     await platform.acknowledge("stale", "Too late")

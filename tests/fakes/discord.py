@@ -1,19 +1,16 @@
 """Discord on loopback: an API and a gateway that refuse what the service refuses, and the people who use the bot."""
 
-import asyncio
 import json
 import re
-import socket
-import threading
 from collections import defaultdict
 from http import HTTPStatus
 
 from aiohttp import web
 
+from tests.fakes.chat_server import ChatServer
 from tests.fakes.discord_people import People
 from tests.fakes.discord_rest import ROUTES
 from tests.fakes.discord_rules import Refused
-from tests.waiting import PATIENCE
 
 TOKEN = "loopback-only.NotARealBotToken.0000"
 _OPEN_TO_ALL = ("callback", "follow_up", "edit_original", "delete_original")
@@ -21,7 +18,7 @@ _OPEN_TO_ALL = ("callback", "follow_up", "edit_original", "delete_original")
 _NOT_A_MISTAKE = (0, 10003, 10008, 50001, 50007, 50013, 50083, 160004, 160005)
 
 
-class DiscordServer(People):
+class DiscordServer(People, ChatServer):
     """Assign to `token` to revoke the old one, and to `content_intent` or `servers` to change the application.
 
     `calls` lists the names in `ROUTES` that were called, and `refused` the requests that a sound client would not make.
@@ -34,40 +31,23 @@ class DiscordServer(People):
         self.calls = []
         self.refused = []
         self._faults = defaultdict(list)
-        self._socket = socket.create_server(("127.0.0.1", port))
-        self.port = self._socket.getsockname()[1]
-        self.url = f"http://127.0.0.1:{self.port}"
-
-    def __enter__(self):
-        started = threading.Event()
-        self._thread = threading.Thread(target=lambda: asyncio.run(self._serve(started)), daemon=True)
-        self._thread.start()
-        assert started.wait(PATIENCE)
-        return self
+        self.listen(port)
 
     def __exit__(self, *_):
         self.disconnect(resumable=False, code=1001)
-        self._loop.call_soon_threadsafe(self._stop.set)
-        self._thread.join(PATIENCE)
+        super().__exit__()
+
+    def routes(self):
+        return [
+            web.get("/gateway", self._serve_gateway),
+            web.get("/attachments/{id}", self._serve_file),
+            web.route("*", "/api/v10{path:.*}", self._serve_api),
+        ]
 
     def messages(self, chat):
         """The bot's messages in just that chat: a channel's are without those in its threads."""
         with self._changed:
             return list(channel.sent.values()) if (channel := self._at(chat)) else []
-
-    def wait_for(self, chat, wanted, seconds=PATIENCE):
-        """The first message that holds the text `wanted`, or for which `wanted(message)` is true. It blocks."""
-        matches = wanted if callable(wanted) else lambda message: wanted in message.text
-        with self._changed:
-            found = self._changed.wait_for(lambda: next(filter(matches, self.messages(chat)), None), seconds)
-            arrived = "" if found else "".join(f"\n  {m.text!r} {m.buttons}" for m in self.messages(chat))
-        assert found, f"Gave up waiting for {wanted!r}. Arrived:{arrived or ' nothing'}\nRefused: {self.refused}"
-        return found
-
-    def wait_until_connected(self, seconds=PATIENCE):
-        """It blocks until the bot has a gateway session."""
-        with self._changed:
-            assert self._changed.wait_for(lambda: self.connected, seconds), "The bot never connected"
 
     def fail_next(self, route, status, retry_after=None, times=1):
         wait = 1 if status == 429 and retry_after is None else retry_after
@@ -77,19 +57,6 @@ class DiscordServer(People):
 
     def fail_next_send(self, status, retry_after=None, times=1):
         self.fail_next("send", status, retry_after, times)
-
-    async def _serve(self, started):
-        self._loop, self._stop = asyncio.get_running_loop(), asyncio.Event()
-        app = web.Application(client_max_size=25 * 1024 * 1024)
-        app.router.add_get("/gateway", self._serve_gateway)
-        app.router.add_get("/attachments/{id}", self._serve_file)
-        app.router.add_route("*", "/api/v10{path:.*}", self._serve_api)
-        runner = web.AppRunner(app, access_log=None, shutdown_timeout=0.1)
-        await runner.setup()
-        await web.SockSite(runner, self._socket).start()
-        started.set()
-        await self._stop.wait()
-        await runner.cleanup()
 
     async def _serve_file(self, request):
         if request.query.get("hm") != self._link_key:

@@ -60,7 +60,7 @@ class Browser:
     async def switch(self, workspace_id: int) -> None:
         self.switched_to = workspace_id
 
-    async def bind(self, workspace_id: int, hears: str, *, answers_all: bool) -> str:
+    async def bind(self, workspace_id: int, hears: str, *, answers_all: bool, reaction: str) -> str:
         raise Refusal(channel_commands.BIND_ELSEWHERE)
 
     async def unbind(self) -> None:

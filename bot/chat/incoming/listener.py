@@ -4,7 +4,7 @@ import json
 import logging
 from collections.abc import Awaitable, Callable, Sequence
 
-from bot.chat.incoming import buttons, channel_context, inbox, router, voice_transcripts
+from bot.chat.incoming import buttons, channel_context, inbox, picked_messages, router, voice_transcripts
 from bot.chat.incoming.albums import Arrival, gather
 from bot.chat.incoming.attachments import NOTES, Fetched, fetch_all
 from bot.chat.incoming.inbox import Incoming
@@ -13,7 +13,19 @@ from bot.chat.incoming.voice_notes import Ear, recordings_in
 from bot.chat.outgoing import outbox, places, undeliverable
 from bot.chat.outgoing.places import Place
 from bot.chat.outgoing.relay import Relay
-from bot.chat.render.platform import Moved, Platform, Pressed, Said, Sender, parent_of
+from bot.chat.render.platform import (
+    Act,
+    Moved,
+    Picked,
+    Platform,
+    Pressed,
+    Rejected,
+    Said,
+    Sender,
+    TryLater,
+    Update,
+    parent_of,
+)
 from bot.chat.render.rich_text import show_invisible
 from core.base.speech.transcriber import Transcriber
 from core.base.store.database import OUTAGES, transaction
@@ -31,6 +43,7 @@ from core.team.workspace.workspaces import Workspace
 log = logging.getLogger(__name__)
 
 MOST_STRANGERS_LOGGED = 1000
+LOOK_UP_AGAIN_SECONDS = 3
 NOT_IN = "You are not on this team. An owner can /invite you."
 LARGEST_COMMAND = 200_000
 """In bytes: some 20 seconds of a voice note at the highest rate that phones use."""
@@ -61,7 +74,11 @@ class Listener:
             gathered = gather(arrivals, now())
             if gathered.wait:
                 return gathered.wait
-            await self._handle([rows[index] for index in gathered.indexes], gathered.update)
+            try:
+                await self._handle([rows[index] for index in gathered.indexes], gathered.update)
+            except TryLater as fault:
+                log.info("A message on %s has to wait: %s", self._platform.title, fault)
+                return fault.seconds or LOOK_UP_AGAIN_SECONDS
             for index in reversed(gathered.indexes):
                 del rows[index], arrivals[index]
         return 0 if may_be_more else None
@@ -78,13 +95,18 @@ class Listener:
             await command_registry.suggest(person, place.workspace, command, typed_so_far) if person and place else []
         )
 
-    async def _handle(self, rows: Sequence[Incoming], update: Said | Pressed | Moved | None) -> None:
+    async def _handle(self, rows: Sequence[Incoming], update: Update | None) -> None:
         """Act on an update and mark it, in one transaction. Slow parts of the act run before that one."""
-        if not isinstance(update, Said | Pressed):
+        if isinstance(update, Picked) and not await picked_messages.is_meant(self._platform.name, update):
+            update = None
+        if update is None or isinstance(update, Moved):
             if update:
                 await undeliverable.moved(self._platform.name, update.chat, update.to)
             await inbox.mark_handled(rows)
-            return
+        else:
+            await self._act_on(rows, update)
+
+    async def _act_on(self, rows: Sequence[Incoming], update: Act) -> None:
         target = ReplyTarget(self._platform, update.chat, update.chat == update.sender.id, self._relay, self._settings)
         fetched = Fetched()
 
@@ -93,9 +115,9 @@ class Listener:
             return await self._hear(target, update, fetched)
 
         try:
-            fetched = await self._fetch(update) if isinstance(update, Said) else fetched
+            update, fetched = await self._prepare(target, update)
             shown = await in_one_transaction(act)
-        except OUTAGES:
+        except (*OUTAGES, TryLater):
             raise
         except Exception as error:  # one bad update must not hold up those behind it
             shown = explain(error)
@@ -106,6 +128,18 @@ class Listener:
                 if target.is_private or not update.receipt:  # in a group, a spinner tells that person alone
                     await target.tell(shown)
         await self._done(update.chat, update.receipt, shown)
+
+    async def _prepare(self, target: ReplyTarget, update: Act) -> tuple[Act, Fetched]:
+        """The slow parts. Nothing is looked up for what a stranger does in a group."""
+        person = await people.identify(self._platform.name, update.sender.id)
+        try:
+            if person or (target.is_private and isinstance(update, Said)):
+                update = await self._platform.look_up(update)
+        except Rejected as rejection:
+            raise Refusal(str(rejection)) from None
+        if person and isinstance(update, Picked):
+            return update, await picked_messages.fetch(target, person, update)
+        return update, await self._fetch(update) if isinstance(update, Said) else Fetched()
 
     async def _fetch(self, said: Said) -> Fetched:
         """Slow, and so before the transaction. Of a viewer, only a note that may be a command is fetched."""
@@ -131,7 +165,7 @@ class Listener:
             await ear.listen(fetched, hints, said.attachments)
         return fetched
 
-    async def _hear(self, target: ReplyTarget, update: Said | Pressed, fetched: Fetched) -> str:
+    async def _hear(self, target: ReplyTarget, update: Act, fetched: Fetched) -> str:
         command = router.command_in(update) if isinstance(update, Said) else None
         if target.is_private and command and command[0] in ("start", "join") and command[1]:
             await self._admit(target, update.sender, command[1])
@@ -146,6 +180,8 @@ class Listener:
             update = Said(update.chat, update.sender, "", update.data)
         if isinstance(update, Pressed):
             return await buttons.press(target, person, update)
+        if isinstance(update, Picked):
+            return await picked_messages.file(target, person, update, fetched)
         await self._message(target, person, update, fetched)
         return ""
 

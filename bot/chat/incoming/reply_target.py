@@ -16,6 +16,7 @@ from core.team.workspace.people import Person
 from core.work.issues import issues
 
 MOST_ISSUES_SHOWN = 20
+REACTION_OFFER = "Add an emoji to /bind, such as :ticket:, and reacting with it files a message as an issue."
 
 
 @dataclass
@@ -57,18 +58,22 @@ class ReplyTarget:
         await self.relay.seat_everyone()
         await places.make_current(self.platform.name, self.chat, workspace_id)
 
-    async def bind(self, workspace_id: int, hears: str, *, answers_all: bool) -> str:
+    async def bind(self, workspace_id: int, hears: str, *, answers_all: bool, reaction: str) -> str:
+        if reaction and not self.platform.hears_reactions:
+            raise Refusal(f"On {self.platform.title} a reaction cannot file an issue: leave :{reaction}: out.")
+        chosen = {"hears": hears, "answers_all": answers_all, "reaction": reaction}
         place = await places.current(self.platform.name, self.chat)
         if place and place.workspace == workspace_id:
-            await place.change(hears=hears, answers_all=answers_all)
+            await place.change(**chosen)
             await places.pass_on_to_topics(place)
         else:
             await places.remove(self.platform.name, self.chat)
-            await places.add(self.platform.name, self.chat, workspace_id, hears=hears, answers_all=answers_all)
+            await places.add(self.platform.name, self.chat, workspace_id, **chosen)
         for issue in (await foremost(workspace_id, MOST_ISSUES_SHOWN))[0]:
             await issues.announce(issue)
         await self.relay.seat_everyone()
-        return self.platform.group_advice()
+        offer = REACTION_OFFER if self.platform.hears_reactions and not reaction else ""
+        return f"{self.platform.group_advice()} {offer}".strip()
 
     async def unbind(self) -> None:
         place = await places.current(self.platform.name, self.chat)

@@ -54,6 +54,13 @@ class Words:
     place: Place
     said: Said
 
+    @property
+    def _asked_in(self) -> ReplyTarget:
+        """A prompt in a channel may be answered in a thread that hangs from it."""
+        quote = self.said.quote
+        is_prompt = quote and quote.chat and quote.button == word_prompts.NEVER_MIND.data
+        return replace(self.target, chat=quote.chat) if quote and is_prompt else self.target
+
     async def route(self, fetched: Fetched) -> None:
         said, quoted = self.said, await outbox.quoted_in(self.place.platform, self.said)
         words = "\n".join(filter(None, [said.text, fetched.transcript and f"({TRANSCRIBED})", fetched.transcript]))
@@ -81,7 +88,7 @@ class Words:
     async def _answer(self, ask: Ask, option: Option, words: str, fetched: Fetched) -> None:
         quote = self.said.quote
         if option.needs_words and not ask.card.form and word_prompts.takes_back(fetched.transcript or words):
-            await word_prompts.take_back(self.target, ask)
+            await word_prompts.take_back(self._asked_in, ask)
             return
         if quote and quote.excerpt:
             words = f"{indent(quote.excerpt, '> ')}\n{words}"
@@ -161,9 +168,9 @@ class Words:
 
     async def _answers(self, quoted: Outgoing | None) -> tuple[Ask, Option] | None:
         """Words answer an open ask as a reply to its card or its prompt, or by following that prompt closely."""
-        quote, prompt = self.said.quote, await word_prompts.awaiting(self.target, self.person)
+        quote, prompt = self.said.quote, await word_prompts.awaiting(self._asked_in, self.person)
         answered = await self._answer_meant(quote, quoted, prompt)
-        await word_prompts.stop_waiting(self.target, self.person, is_answered=answered is not None)
+        await word_prompts.stop_waiting(self._asked_in, self.person, is_answered=answered is not None)
         return answered
 
     async def _answer_meant(

@@ -112,6 +112,10 @@ async def unsent(platform: str, chat: str) -> tuple[Outgoing | None, Outgoing | 
     return rows.get(False), rows.get(True)
 
 
+async def unsent_messages(platform: str, chat: str) -> list[Outgoing]:
+    return await Outgoing.query(f"{IN_CHAT} AND content <> '' AND action = 'send' ORDER BY id", platform, chat)
+
+
 async def reroute(platform: str, old: str, new: str) -> None:
     """What matters and has not been sent to one chat goes to another. Live messages are begun afresh there."""
     there, matters = "(platform, chat) = ($1, $2)", "content <> '' AND action = 'send' AND NOT is_progress"
@@ -129,7 +133,8 @@ async def shown_as(platform: str, chat: str, message_id: str) -> Outgoing | None
 
 async def quoted_in(platform: str, said: Said) -> Outgoing | None:
     """The message of ours that `said` replies to."""
-    return await shown_as(platform, said.chat, said.quote.message) if said.quote and said.quote.is_ours else None
+    quote = said.quote
+    return await shown_as(platform, quote.chat or said.chat, quote.message) if quote and quote.is_ours else None
 
 
 def origin_of(platform: str, said: Said) -> str:

@@ -24,6 +24,8 @@ class Place(Row):
     hears = Text()
     """Set on a team channel: "all", "milestones" or "needs"."""
     answers_all = Boolean()
+    reaction = Text()
+    """On a team channel, the name of the emoji that files a message as an issue."""
     issue = optional(BigInt)
     """Set on an issue's own topic."""
     is_gone = Boolean()

@@ -48,6 +48,8 @@ class Quote:
     attachments: tuple[Attachment, ...] = ()
     excerpt: str = ""
     """The part of it that whoever replies has selected."""
+    chat: str = ""
+    """Where it is, if that may be another chat: a thread's first message is in the channel around it."""
 
 
 @dataclass(frozen=True)
@@ -92,6 +94,35 @@ class Pressed:
 
 
 @dataclass(frozen=True)
+class Post:
+    """Anybody's message in a thread. An app's writer has no id."""
+
+    message: str
+    writer: Sender
+    text: str
+    attachments: tuple[Attachment, ...] = ()
+    forwarded: bool = False
+    """Whether somebody else's words are among it."""
+
+
+@dataclass(frozen=True)
+class Picked:
+    """A person has picked a message to be an issue, by a shortcut or by a reaction."""
+
+    chat: str
+    sender: Sender
+    receipt: str
+    message: str
+    reaction: str = ""
+    """The emoji's name."""
+    posts: tuple[Post, ...] = ()
+    """Its thread, oldest first, with the message itself."""
+    is_whole: bool = True
+    """False if the bot may not read the thread."""
+    link: str = ""
+
+
+@dataclass(frozen=True)
 class Moved:
     """A group has a new address."""
 
@@ -99,7 +130,8 @@ class Moved:
     to: str
 
 
-Update = Said | Pressed | Moved
+Act = Said | Pressed | Picked
+Update = Act | Moved
 
 
 @dataclass(frozen=True)
@@ -200,6 +232,9 @@ class Platform(Protocol):
     download_limit: int
     upload_limit: int
     """In bytes."""
+    can_be_silent: bool
+    """Whether it heeds `Message.silent`."""
+    hears_reactions: bool
 
     async def open(self, menu: Sequence[MenuItem] = ()) -> None:
         """Raises a `Refusal` for a wrong token, and `TryLater` when the platform cannot be reached."""
@@ -223,6 +258,9 @@ class Platform(Protocol):
 
     def read(self, payload: dict[str, Any]) -> Update | None:
         """None for what is not listened to: bots, anonymous admins, and kinds of update that we do not know."""
+
+    async def look_up(self, act: Act) -> Act:
+        """With what the platform does not send along, and `read` so cannot know. Raises `TryLater` or `Rejected`."""
 
     async def download(self, attachment: Attachment, to: Path) -> None:
         """Raises `TryLater`, or `Rejected` when the file is gone or over `download_limit`."""

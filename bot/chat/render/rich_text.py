@@ -18,7 +18,7 @@ TRIGGER = re.compile(
 )
 """What Telegram turns into a command or a mention by itself: TDLib's match_bot_commands and match_mentions."""
 
-_BARE_ADDRESS = re.compile(r"""https?://[^\s<>"]*[^\s<>"'.,;:!?)\]]""")
+BARE_ADDRESS = re.compile(r"""https?://[^\s<>"]*[^\s<>"'.,;:!?)\]]""")
 _WEB_ADDRESS = re.compile(
     r"(?ai:https?://(?:(?:[a-z0-9-]{1,63}\.)+[a-z][a-z0-9-]{1,62}|\d{1,3}(?:\.\d{1,3}){3})(?::(?P<port>\d{1,5}))?)"
     r"(?:[/?#]\S*)?"
@@ -123,7 +123,7 @@ def _spelled_out(character: str) -> str:
 
 def _shields(text: str, inert: bytearray) -> Iterator[Span]:
     # Code in the middle of https://example.com/@ann would break the address, so that becomes a link.
-    for match in _BARE_ADDRESS.finditer(text):
+    for match in BARE_ADDRESS.finditer(text):
         if TRIGGER.search(match[0]) and is_linkable(match[0]) and inert.find(1, *match.span()) < 0:
             inert[match.start() : match.end()] = b"\1" * len(match[0])
             yield Span("link", *match.span(), match[0])

@@ -22,7 +22,7 @@ from webview.site import Site
 log = logging.getLogger(__name__)
 
 LONGEST_BACKOFF = 30
-NO_CHAT = "No chat is set up. To use your phone too, `pocketcrew setup` connects Telegram or Discord."
+NO_CHAT = "No chat is set up. To use your phone too, `pocketcrew setup` connects Telegram, Discord or Slack."
 
 
 @dataclass(frozen=True)
@@ -47,6 +47,11 @@ def lines(settings: Settings) -> list[Line]:
 
             discord = Discord(revealed(settings.discord_token), settings.discord_api_url, settings.home)
             found.append(Line(discord, [str(owner) for owner in settings.discord_owners]))
+        if settings.slack_bot_token or settings.slack_app_token:
+            from bot.slack.adapter import Slack
+
+            tokens = revealed(settings.slack_bot_token), revealed(settings.slack_app_token)
+            found.append(Line(Slack(*tokens, settings.slack_api_url), list(settings.slack_owners)))
     return found
 
 

@@ -91,7 +91,7 @@ async def _last_words(settings: Settings, shutdown: Shutdown) -> None:
     await shutdown.is_over.wait()
     with suppress(TimeoutError):
         async with asyncio.timeout(LAST_WORDS_SECONDS):
-            while (settings.telegram_token or settings.discord_token) and await outbox.is_behind():
+            while settings.has_chat and await outbox.is_behind():
                 await asyncio.sleep(0.05)
 
 
@@ -127,7 +127,7 @@ async def _arrange(machine: Machine, wishes: Wishes) -> int | None:
     show(rights.describe(machine))
     show(describe_model(settings))
     show(f"The web view is at {web_address.best(settings)}: `pocketcrew web link`, or /web in chat, signs you in.")
-    if not (settings.telegram_token or settings.discord_token):
+    if not settings.has_chat:
         await _offer_web_chat(person, settings, chosen or (await workspaces.every())[0].id)
     if settings.hub:
         show(f"The mail hub is at {web_address.best(settings)}/hub")

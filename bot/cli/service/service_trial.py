@@ -29,7 +29,7 @@ SECONDS = 30
 AT_ONCE = 4
 ON_WSL = "Windows sleeps, and ends WSL, whatever runs in it: docs/deployment.md has the steps that prevent both."
 OF_A_WORKER = ("git", "sandbox", "model", "account", "Postgres")
-OF_UP = (*OF_A_WORKER, "Telegram", "Discord", "sources")
+OF_UP = (*OF_A_WORKER, "Telegram", "Discord", "Slack", "sources")
 
 
 def request(settings: Settings) -> None:

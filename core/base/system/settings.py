@@ -110,6 +110,12 @@ class Settings(BaseSettings):
         (), description="Owners' numeric Discord ids, separated by commas."
     )
     discord_api_url: str = Field("https://discord.com", description="The root address of Discord's API, or of a proxy.")
+    slack_bot_token: SecretStr | None = Field(None, description="The Slack app's bot token, which starts with `xoxb-`.")
+    slack_app_token: SecretStr | None = Field(None, description="Its app-level token, which starts with `xapp-`.")
+    slack_owners: Annotated[tuple[str, ...], NoDecode, BeforeValidator(_split_ids)] = Field(
+        (), description="Owners' Slack member ids, such as `U012AB3CD`, separated by commas."
+    )
+    slack_api_url: str = Field("https://slack.com", description="The root address of Slack's API, or of a proxy.")
     github_token: SecretStr | None = Field(None, description="A GitHub token, in place of `gh`'s login; or `none`.")
     github_api_url: str = Field("https://api.github.com", description="The root address of GitHub's API.")
     github_seconds: float = Field(45, gt=0, description="How often pull requests and labelled issues are looked at.")
@@ -125,12 +131,21 @@ class Settings(BaseSettings):
     )
     speech_program: str = Field("", description="A command that is the on-device voice, in place of the system's.")
 
-    @field_validator("model_url", "telegram_api_url", "discord_api_url", "github_api_url", "speech_url", "forge_url")
+    @field_validator(
+        "model_url", "telegram_api_url", "discord_api_url", "slack_api_url", "github_api_url", "speech_url", "forge_url"
+    )
     @classmethod
     def _web_address(cls, value: str, info: ValidationInfo) -> str:
         if (value or info.field_name != "forge_url") and not re.match(r"https?://[^/\s]+\S*$", value):
             raise ValueError("it should be an address that starts with http:// or https://")
         return value.rstrip("/")
+
+    @field_validator("slack_owners")
+    @classmethod
+    def _member_ids(cls, value: tuple[str, ...]) -> tuple[str, ...]:
+        if not all(re.fullmatch(r"[UW][A-Z0-9]{2,}", each) for each in value):
+            raise ValueError("it should be member ids such as U012AB3CD, from Copy member ID on a Slack profile")
+        return value
 
     @field_validator("web_url")
     @classmethod
@@ -160,6 +175,10 @@ class Settings(BaseSettings):
         file_secret_settings: PydanticBaseSettingsSource,
     ) -> tuple[PydanticBaseSettingsSource, ...]:
         return env_settings, init_settings
+
+    @property
+    def has_chat(self) -> bool:
+        return bool(self.telegram_token or self.discord_token or self.slack_bot_token or self.slack_app_token)
 
     def secrets(self) -> list[str]:
         return [value.get_secret_value() for _, value in self if isinstance(value, SecretStr)]

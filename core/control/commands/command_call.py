@@ -20,7 +20,7 @@ class Chat(Protocol):
 
     async def switch(self, workspace_id: int) -> None: ...
 
-    async def bind(self, workspace_id: int, hears: str, *, answers_all: bool) -> str:
+    async def bind(self, workspace_id: int, hears: str, *, answers_all: bool, reaction: str) -> str:
         """Returns any advice."""
 
     async def unbind(self) -> None: ...

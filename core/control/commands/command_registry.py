@@ -215,7 +215,7 @@ _CHAT = {
     "bind": Command(
         channel_commands.bind,
         "Make this group a team channel",
-        "a workspace; all, milestones or needs; chatty",
+        "a workspace; all, milestones or needs; chatty; in Slack, an emoji",
         channel_commands.bindings,
         least="owner",
     ),
@@ -227,7 +227,7 @@ _CHAT = {
         people_commands.roles,
     ),
     "people": Command(people_commands.show_people, "Who is here, and in which role", "a name, then a role or remove"),
-    "link": Command(people_commands.link, "Join your Telegram and Discord accounts"),
+    "link": Command(people_commands.link, "Join your accounts on Telegram, Discord and Slack"),
 }
 TOPICS = {
     "every day": _EVERY_DAY,

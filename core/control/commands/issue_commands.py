@@ -86,10 +86,14 @@ async def new_issue(call: Call) -> str:
     )
     number = filed.facts.issue.number
     if filed.facts.is_new:
-        return f"{filed.sentence}\nSay “start #{number}” when you want it built."
+        return f"{filed.sentence}\n{how_to_start(filed.facts.issue)}"
     if call.attachments:
         await issue_notes.note(call.person, call.workspace.id, number, Entry(attachments=call.attachments))
     return f"{filed.sentence}\nIf it is another matter, write --anyway after /new."
+
+
+def how_to_start(issue: Issue) -> str:
+    return f"Say “start #{issue.number}” when you want it built."
 
 
 async def show_diff(call: Call) -> Reply:

@@ -4,6 +4,7 @@ import asyncio
 import io
 import re
 
+import pytest
 from PIL import Image
 
 from core.base.store.database import fetch
@@ -11,6 +12,9 @@ from tests.crew import ANN
 from tests.waiting import eventually
 
 BOB, EVE = 777, 666
+PAIRING = re.compile(r"/(crew )?start \w+")
+on_slack_too = pytest.mark.parametrize("either", ["telegram", "discord", "slack"], indirect=True)
+"""For tests in which the platform matters."""
 UNFINISHED = """
     SELECT FROM incoming WHERE NOT handled UNION ALL SELECT FROM event WHERE NOT claimed
     UNION ALL SELECT FROM outgoing WHERE content <> ''"""
@@ -45,8 +49,8 @@ async def bound(crew, server, how="", topics=False):
 async def invited(server, role, who=BOB, name="Bob"):
     known = {message.id for message in server.messages(ANN)}
     server.command(ANN, f"/invite {role}")
-    invitation = await seen(server, ANN, lambda message: "/start" in message.text and message.id not in known)
-    server.say(who, re.search(r"/start \w+", invitation.text)[0], name=name)
+    invitation = await seen(server, ANN, lambda message: PAIRING.search(message.text) and message.id not in known)
+    server.say(who, PAIRING.search(invitation.text)[0], name=name)
     await seen(server, who, f"You are in shop ({role})")
     return invitation
 

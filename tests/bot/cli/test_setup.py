@@ -33,7 +33,7 @@ def pings(request):
 
 def setup(*answers):
     """Whatever is asked after `answers` is declined."""
-    result = CliRunner().invoke(cli, ["setup"], input="".join(f"{answer}\n" for answer in (*answers, "n", "n")))
+    result = CliRunner().invoke(cli, ["setup"], input="".join(f"{answer}\n" for answer in (*answers, "n", "n", "n")))
     assert result.exit_code == 0, result.output
     return result.output
 
@@ -86,7 +86,7 @@ def test_it_walks_through_discord_up_to_the_pairing(product, discord, model):
     product.env["PYTHONUNBUFFERED"] = "1"
     product.use_model(model)
     with subprocess.Popen([PROGRAM, "setup"], env=product.environment(), stdin=PIPE, stdout=PIPE, text=True) as process:
-        process.stdin.write(f"n\n\ny\n{discord.token}\ny\n")  # keep the model, skip Telegram, connect Discord, pair
+        process.stdin.write(f"n\n\ny\n{discord.token}\nn\ny\n")  # keep the model, connect only Discord, pair
         process.stdin.close()
         code = next(found[1] for line in process.stdout if (found := re.search(r"/start (\w+)", line)))
         discord.wait_until_connected()

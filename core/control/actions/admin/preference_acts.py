@@ -27,7 +27,7 @@ class Clock:
 @dataclass(frozen=True)
 class Speech:
     mode: str
-    """When replies in Telegram and Discord are spoken: off, spoken (when you have spoken) or always."""
+    """When replies in Telegram, Discord and Slack are spoken: off, spoken (when you have spoken) or always."""
     on_device: bool
     online_name: str
     language: str

@@ -59,7 +59,7 @@ async def forget_old(settings: Settings) -> None:
             for conversation in await Conversation.query(FINISHED, before, workspace.id):
                 await conversations.end(conversation, "expired")
     # With no chat, nothing ever claims an event.
-    is_sent = "claimed" if settings.telegram_token or settings.discord_token else "true"
+    is_sent = "claimed" if settings.has_chat else "true"
     old = {
         "event": f"{is_sent} AND {OLD_EVENT}",
         "deed": OF_AN_OLD_TURN,
