@@ -11,7 +11,7 @@ from core.control.actions.admin.restore_acts import restore
 from core.control.actions.agents import agent_hire
 from core.control.actions.agents.agent_hire import Hire
 from core.control.actions.issues import issue_reminders
-from core.control.reports import budget_reports
+from core.control.reports import budget_reports, schedule_reports
 from core.control.turns import next_mail
 from core.knowledge import primer
 from core.knowledge.index import documents
@@ -125,3 +125,33 @@ async def test_why_a_change_was_sent_back_stays_readable_and_leaves_the_prompts(
         remembered = await primer.make(builder, 1, "undo all", 1, with_history=True)
         assert "Run make first." in remembered and "undo all that" not in remembered
         assert list(await documents.versions(1, None)) == ["Learning 2"]
+
+
+async def test_a_schedule_that_had_a_name_finds_who_was_meant(new_database):
+    released = """
+        UPDATE agent SET name = 'boss' WHERE id = 1;
+        INSERT INTO person (id, name) VALUES (900, 'Ann');
+        INSERT INTO agent (id, workspace, name, role, superior, thread, permanent, retired)
+        SELECT hired.id, 1, hired.name, role.id, 1, 1, true, retired FROM role JOIN (VALUES
+            (11, 'lea', 'Tech Lead', false), (12, 'backend', 'Backend', true), (13, 'max', 'Tech Lead', false)
+        ) AS hired (id, name, role, retired) ON role.name = hired.role;
+        INSERT INTO schedule (workspace, thread, person, cron, kind, who)
+        SELECT 1, 1, 900, '0 9 * * *', 'heartbeat', unnest('{ceo,lea,backend,Backend,scout,moritz,gone}'::text[]);
+        INSERT INTO schedule (workspace, thread, person, hook, key, secret, kind, who)
+        SELECT 1, 1, 900, 'post', who, 's', 'routine', who FROM unnest('{ceo,nobody,gone}'::text[]) AS who;
+        INSERT INTO mail (id, recipient, thread, kind) VALUES (900, 13, 1, 'heartbeat');
+        INSERT INTO firing (schedule, kind, mail) VALUES (6, 'heartbeat', 900);"""
+    async with connected(await new_database("template0")):
+        await migrate(only=["m0001_first"])
+        async with transaction() as connection:
+            await connection.execute(FIRST_RELEASE)
+        await migrate(only=[name for name in schema_upgrade.migration_names() if name < "m0019"])
+        async with transaction() as connection:
+            await connection.execute(released)
+        await migrate()
+
+        found = await schedule_reports.schedules_of(1)
+        beats = ["boss", "lea", "backend", "Backend", "scout", "max", "nobody"]
+        assert [each.who for each in found] == [*beats, "boss", "nobody", "nobody"]
+        assert [(each.number, each.problem[:17]) for each in found if not each.enabled] == [(7, "gone is no longer")]
+        assert found[7].path == "/hooks/ceo"

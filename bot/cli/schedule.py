@@ -89,6 +89,23 @@ async def routine(session: Session, hook: Any, secret: str, **more: Any) -> None
 
 @schedule.command()
 @NUMBER
+@click.option("--cron", metavar="CRON", help="Its new times.")
+@click.option("--who", metavar="NAME", help="The agent or role that it is for.")
+@click.option("--text", help="A heartbeat's task, or a routine's description.")
+@click.option("--title", help="Of a routine's issue.")
+@click.option("--events", help="The GitHub events to take.")
+@click.option("--always/--when-changed", default=None, help="Whether a heartbeat runs although nothing has changed.")
+@click.option("--zone", metavar="TZ", help="As Europe/Oslo.")
+@with_session
+async def edit(session: Session, number: int, **given: Any) -> None:
+    """Change one. A webhook keeps its address and its secret."""
+    changes = {name: value for name, value in given.items() if value is not None}
+    workspace = await session.workspace()
+    await _tell(session, await schedule_acts.edit(session.person, workspace.id, number, changes, session.settings))
+
+
+@schedule.command()
+@NUMBER
 @with_session
 async def secret(session: Session, number: int) -> None:
     """Give a routine's webhook a new secret. The old one stops working."""

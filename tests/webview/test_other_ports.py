@@ -133,7 +133,7 @@ async def test_a_reload_a_new_tab_and_back_need_no_new_link_until_one_signs_out(
     await tab.page.reload()
     await tab.page.get_by_label("The link").fill(await web.link())
     await tab.press("Sign in")
-    await tab.shows("1 agent")
+    await tab.shows("A further role")
 
 
 async def test_the_mini_app_stays_signed_in_inside_another_sites_frame(web, browser, crew, neighbour, monkeypatch):

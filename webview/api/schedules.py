@@ -3,9 +3,10 @@
 from litestar import Router, get, patch
 from litestar.params import FromPath, JSONBody
 
+from core.base.system.refusal import Refusal
 from core.control.actions.automation import schedule_acts, schedule_run
 from core.control.reports import schedule_reports
-from core.team.automation.schedules import ScheduleFields
+from core.team.automation.schedules import Hook, Kind, ScheduleFields
 from core.team.workspace import threads
 from webview.access.guard import require_session
 from webview.access.visit import Visit
@@ -16,8 +17,19 @@ class NewSchedule(Body, ScheduleFields):  # type: ignore[misc]  # only the datac
     """One with a webhook takes a session, since it has a key of its own."""
 
 
-class Switch(Body):
-    on: bool
+class ScheduleChange(Body):
+    """What is left out stays as it is."""
+
+    on: bool | None = None
+    kind: Kind | None = None
+    cron: str | None = None
+    text: str | None = None
+    who: str | None = None
+    zone: str | None = None
+    always: bool | None = None
+    title: str | None = None
+    hook: Hook | None = None
+    events: str | None = None
 
 
 @get("/schedules")
@@ -35,8 +47,17 @@ async def add_schedule(request: Visit, data: JSONBody[NewSchedule]) -> Secret:
 
 
 @patch("/schedules/{number:int}")
-async def switch(request: Visit, number: FromPath[int], data: JSONBody[Switch]) -> Done:
-    return Done.of(await schedule_acts.switch(*request.within, number, on=data.on))
+async def change_schedule(request: Visit, number: FromPath[int], data: JSONBody[ScheduleChange]) -> Secret:
+    """A webhook keeps its address and secret. Giving it a webhook, or another kind of one, takes a session."""
+    changes = data.model_dump(exclude_none=True, exclude={"on"})
+    if data.hook:
+        require_session(request.key)
+    if data.on is None:
+        changed = await schedule_acts.edit(*request.within, number, changes, request.settings)
+        return Secret(changed.sentence, changed.facts.secret)
+    if changes:
+        raise Refusal("Send `on` by itself.")
+    return Secret((await schedule_acts.switch(*request.within, number, on=data.on)).sentence, "")
 
 
 @post("/schedules/{number:int}/run")
@@ -58,5 +79,5 @@ async def remove_schedule(request: Visit, number: FromPath[int]) -> Done:
 
 
 router = Router(
-    "/", route_handlers=[list_schedules, add_schedule, switch, run_now, new_secret, remove_schedule], tags=["schedules"]
+    "/", route_handlers=[list_schedules, add_schedule, change_schedule, run_now, new_secret, remove_schedule], tags=["schedules"]
 )

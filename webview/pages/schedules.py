@@ -2,8 +2,9 @@
 
 from litestar import Router, get
 
+from core.control.actions.automation import schedule_takers
 from core.control.reports import schedule_reports, watchdog_reports
-from core.team.agents import agents
+from core.team.agents import chart
 from core.team.automation.watchdogs import KINDS
 from webview.access.visit import Visit
 from webview.pages.frame import Page, page
@@ -12,12 +13,14 @@ from webview.pages.frame import Page, page
 @get("/schedules")
 async def schedules(request: Visit) -> Page:
     workspace_id = request.workspace.id
+    team = await chart.load(workspace_id)
     return await page(
         request,
         "schedules.html",
         schedules=await schedule_reports.schedules_of(workspace_id),
         watchdogs=await watchdog_reports.watchdogs_of(workspace_id),
-        agents=[agent.name for agent in await agents.active(workspace_id) if agent.permanent],
+        agents=[agent.name for agent in team.agents.values() if agent.permanent],
+        takers=schedule_takers.names_in(team),
         kinds=KINDS,
     )
 

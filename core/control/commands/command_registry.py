@@ -168,7 +168,7 @@ _SPENDING = {
 }
 _SCHEDULES = {
     "schedules": Command(
-        schedule_commands.show_schedules, "Heartbeats and routines", "a number, then off, on, run or remove"
+        schedule_commands.show_schedules, "Heartbeats and routines", "a number, then off, on, run, remove, who or when"
     ),
     "watch": Command(
         watchdog_commands.watch, "Hear when a file, log or process stirs", "log PATH for ERROR, or 2 remove"

@@ -14,7 +14,9 @@ from core.team.automation.schedules import ScheduleFields
 ABOUT_SCHEDULES = """To set one, say it in plain words: “every weekday at 9, tell me what is stuck”. Or send:
 • /schedules add 0 9 * * 1-5 Say what is stuck
 • /schedules routine or improve, with such a cron line
-• /schedules 2 off, on, run or remove"""
+• /schedules 2 off, on, run or remove
+• /schedules 2 who, when, text or title, and the new one"""
+EDITS = {"who": "who", "when": "cron", "text": "text", "title": "title"}
 
 
 async def show_schedules(call: Call) -> str:
@@ -22,7 +24,7 @@ async def show_schedules(call: Call) -> str:
     if verb in ("add", "routine", "improve"):
         return (await schedule_acts.add(call.person, call.thread, _fields(verb, rest))).sentence
     if call.rest:
-        return await _change_schedule(call, *number_and_verb(call.rest, ABOUT_SCHEDULES)[:2])
+        return await _change_schedule(call, *number_and_verb(call.rest, ABOUT_SCHEDULES))
     found = [each.summary for each in await schedule_reports.schedules_of(call.workspace.id)]
     found += [each.summary for each in await watchdog_reports.watchdogs_of(call.workspace.id)]
     return "\n\n".join([*(found or [schedule_reports.NO_SCHEDULES]), ABOUT_SCHEDULES])
@@ -41,7 +43,7 @@ def _fields(verb: str, rest: str) -> ScheduleFields:
     )
 
 
-async def _change_schedule(call: Call, number: int, verb: str) -> str:
+async def _change_schedule(call: Call, number: int, verb: str, rest: str) -> str:
     where = call.person, call.workspace.id, number
     if verb in ("remove", "delete"):
         return (await schedule_acts.remove(*where)).sentence
@@ -49,6 +51,8 @@ async def _change_schedule(call: Call, number: int, verb: str) -> str:
         return (await schedule_run.run_now(*where, call.settings)).sentence
     if verb in ("on", "off"):
         return (await schedule_acts.switch(*where, on=verb == "on")).sentence
+    if verb in EDITS and rest:
+        return (await schedule_acts.edit(*where, {EDITS[verb]: rest}, call.settings)).sentence
     if verb:
         raise Refusal(ABOUT_SCHEDULES)
     return await schedule_text.summary(await schedules.numbered(call.workspace.id, number))

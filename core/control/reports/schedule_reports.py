@@ -39,5 +39,5 @@ async def schedule_facts(each: Schedule) -> ScheduleFacts:
         last_run=last.created if last else None,
         skipped=each.skipped,
         summary=await schedule_text.summary(each),
-        **vars(replace(each.fields, zone=str(await schedules.zone_of(each)))),
+        **vars(replace(await schedules.fields_of(each), zone=str(await schedules.zone_of(each)))),
     )

@@ -11,6 +11,7 @@ from core.base.jobs import cron
 from core.base.store.rows import Row, link, now, optional
 from core.base.system.refusal import Refusal
 from core.base.system.text_length import one_line
+from core.team.agents.agents import Agent, Role
 from core.team.messages.mail import Mail
 from core.team.workspace import quiet_hours
 from core.team.workspace.people import Person
@@ -41,7 +42,9 @@ class ScheduleFields:
     """The GitHub events that it takes, as "issues.opened push"; empty for all."""
 
 
-FIELD_TYPES = {field.name: field.type for field in dataclasses.fields(ScheduleFields)}
+FIELD_TYPES = {field.name: field.type for field in dataclasses.fields(ScheduleFields) if field.name != "who"}
+"""Of those that are stored as they are."""
+NOBODY = "nobody"
 
 if TYPE_CHECKING:
     _FieldColumns = ScheduleFields
@@ -52,13 +55,16 @@ else:
 
 
 class Schedule(Row, _FieldColumns):
-    """It has a column for each of the `ScheduleFields`, and these."""
+    """It has a column for each of the `FIELD_TYPES`, and these."""
 
     workspace = link(Workspace)
     thread = link(Thread)
     """Where what comes of it is told."""
     person = link(Person)
     """On whose word, and with whose rights, it acts."""
+    agent = link(Agent, null=True)
+    role = link(Role, null=True)
+    """Whom it is for: that agent, whatever it is called by now, or a new one of that role, or with neither, nobody."""
     key = Text()
     """Names its webhook's address."""
     secret = Text()
@@ -76,11 +82,8 @@ class Schedule(Row, _FieldColumns):
     rules = (
         "CREATE UNIQUE INDEX schedule_key ON schedule (key) WHERE key <> ''",
         "ALTER TABLE schedule ADD CONSTRAINT one_trigger CHECK ((cron = '') <> (hook = ''))",
+        "ALTER TABLE schedule ADD CONSTRAINT one_taker CHECK (agent IS NULL OR role IS NULL)",
     )
-
-    @property
-    def fields(self) -> ScheduleFields:
-        return ScheduleFields(**{name: getattr(self, name) for name in FIELD_TYPES})
 
     @property
     def hook_path(self) -> str:
@@ -120,6 +123,11 @@ async def numbered(workspace_id: int, number: int) -> Schedule:
     if (found := await find(number)) and found.workspace == workspace_id:
         return found
     raise Refusal(f"There is no heartbeat or routine {number}.")
+
+
+async def fields_of(schedule: Schedule) -> ScheduleFields:
+    taker = await Agent.get(schedule.agent) if schedule.agent else await Role.get(schedule.role) if schedule.role else None
+    return ScheduleFields(who=taker.name if taker else NOBODY, **{name: getattr(schedule, name) for name in FIELD_TYPES})
 
 
 async def last_firing(schedule: Schedule) -> Firing | None:

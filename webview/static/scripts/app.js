@@ -1,5 +1,6 @@
 // What every page has: forms, live updates and sheets.
 
+import { showWhatApplies } from "./conditions.js";
 import { restoreAll } from "./drafts.js";
 import { closeSheet } from "./forms.js";
 import { element, sheet, showSheet, toast } from "./notices.js";
@@ -39,6 +40,7 @@ document.addEventListener("click", (event) => {
   const source = event.target.closest("[data-opens], [data-closes], [data-sheet], [data-enlarges]");
   if (!source || event.defaultPrevented || event.metaKey || event.ctrlKey) return;
   event.preventDefault();
+  showWhatApplies();
   if (source.dataset.opens) document.getElementById(source.dataset.opens).showModal();
   else if (source.dataset.sheet) loadSheet(source.dataset.sheet);
   else if (source.matches("[data-closes]")) closeSheet(source.closest("dialog"));

@@ -56,7 +56,7 @@ function offerWays(form, { message, ways }) {
 async function valuesOf(form) {
   const values = {};
   for (const field of form.elements) {
-    if (!field.name || (form.matches("[data-changes]") && field.type !== "hidden" && !isChanged(field))) continue;
+    if (!field.name || field.matches(":disabled") || (form.matches("[data-changes]") && field.type !== "hidden" && !isChanged(field))) continue;
     const text = field.type === "text" ? field.value.trim() : field.value; // a phone adds a space to each word that it completes
     if (field.type === "file") values[field.name] = await Promise.all([...field.files].map(upload));
     else if (field.type === "checkbox") values[field.name] = field.checked;

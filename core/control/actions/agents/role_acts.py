@@ -15,6 +15,7 @@ from core.control.actions.lifecycle import dispatch
 from core.team.agents import agents, credits, seats
 from core.team.agents.agents import Agent, Role
 from core.team.agents.default_roles import KINDS, SHIPPED
+from core.team.automation import schedules
 from core.team.limits import failure_retries
 from core.team.workspace import workspaces
 from core.team.workspace.people import Person
@@ -86,6 +87,8 @@ async def remove_role(person: Person, workspace_id: int, name: str) -> ActResult
             raise Refusal(f"The team cannot work without the role {role.name}. You can change it.")
         if holders := [agent.name for agent in boss.chart.agents.values() if agent.role == role.id]:
             raise Refusal(f"Retire the agents of {role.name} first: {', '.join(holders[:20])}.")
+        if users := [each.label for each in await schedules.of(workspace_id) if each.role == role.id]:
+            raise Refusal(f"{users[0]} starts a {role.name}: change or remove that first.")
         await fetch("DELETE FROM tool_server WHERE role = $1", role.id)
         await role.change(is_removed=True, engine="", account="", stronger_account="", machine="")
     return ActResult(None, f"{role.name} is off the roster.")

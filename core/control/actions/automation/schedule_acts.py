@@ -1,11 +1,13 @@
-"""Setting, switching and removing heartbeats and routines. The CEO can only propose one."""
+"""Setting, changing and removing heartbeats and routines. The CEO can only propose one."""
 
 import dataclasses
 import hashlib
 import json
 import re
 import secrets
+from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any
 
 from core.base.jobs import cron
 from core.base.store.database import fetch
@@ -14,8 +16,9 @@ from core.base.store.slow_parts import outside
 from core.base.system.refusal import Refusal
 from core.base.system.settings import Settings
 from core.control.actions.act_result import ActResult
-from core.control.actions.automation import schedule_skip, schedule_text
-from core.team.agents import agents, chart
+from core.control.actions.automation import schedule_skip, schedule_takers, schedule_text
+from core.team.agents import chart
+from core.team.agents.agents import Agent
 from core.team.automation import schedules
 from core.team.automation.schedules import Schedule, ScheduleFields
 from core.team.messages import asks
@@ -47,7 +50,8 @@ async def add(
     """A webhook lets the outside start work, so only an owner makes one."""
     heads = await outside(schedule_skip.marks, thread.workspace)
     async with as_person(person, thread.workspace, "owner" if wanted.hook else "approver"):
-        values = vars(await _checked(thread.workspace, wanted))
+        await _require_room(thread.workspace)
+        values = _columns(_checked(wanted)) | schedule_takers.named(await chart.load(thread.workspace), wanted).columns
         moment = now()
         schedule = await Schedule.add(
             workspace=thread.workspace,
@@ -60,6 +64,33 @@ async def add(
         )
         if wanted.hook:
             return await _with_secret(schedule, secret, settings)
+        return ActResult(Made(schedule, ""), await schedule_text.summary(schedule))
+
+
+async def edit(
+    person: Person, workspace_id: int, number: int, changes: Mapping[str, Any], settings: Settings | None = None
+) -> ActResult[Made]:
+    """`changes` has some of the `ScheduleFields`. A webhook keeps its address, and its secret unless its kind changes.
+
+    Whoever changes it stands for it from then. One that had switched itself off is on again.
+    """
+    if not changes:
+        raise Refusal("Say what to change.")
+    async with as_person(person, workspace_id, "approver"):
+        schedule, team = await schedules.numbered(workspace_id, number), await chart.load(workspace_id)
+        present = await schedules.fields_of(schedule)
+        wanted = _checked(_with_changes(present, changes))
+        async with as_person(person, workspace_id, "owner" if present.hook or wanted.hook else "approver"):
+            await schedule.change(person=person.id, **_columns(wanted))
+        if "who" in changes or wanted.kind != present.kind:
+            await schedule.change(**schedule_takers.named(team, wanted).columns)
+        await schedule_takers.of(team, schedule)
+        if schedule.problem or (wanted.cron, wanted.zone) != (present.cron, present.zone):
+            await schedule.change(checked=now(), enabled=schedule.enabled or bool(schedule.problem), problem="")
+        if wanted.hook and wanted.hook != present.hook:
+            return await _with_secret(schedule, "", settings)
+        if not wanted.hook:
+            await schedule.change(key="", secret="")
         return ActResult(Made(schedule, ""), await schedule_text.summary(schedule))
 
 
@@ -77,6 +108,7 @@ async def switch(person: Person, workspace_id: int, number: int, *, on: bool) ->
         schedule = await schedules.numbered(workspace_id, number)
         if on and not schedule.enabled:
             async with as_person(person, workspace_id, "owner" if schedule.hook else "approver"):
+                await schedule_takers.of(await chart.load(workspace_id), schedule)
                 await schedule.change(checked=now(), problem="", person=person.id)
         await schedule.change(enabled=on)
     return ActResult(schedule, await schedule_text.summary(schedule))
@@ -95,21 +127,30 @@ async def propose(lease: Lease, wanted: ScheduleFields) -> Card:
             raise Refusal(f"{MOST_OPEN_PROPOSALS} schedules are waiting for an answer already. Propose no more.")
         if len(wanted.text) > LONGEST_ON_CARD:
             raise Refusal(f"The person has to read the task on a card: {LONGEST_ON_CARD:,} characters at most.")
-        wanted = await _checked(workspace.id, wanted)
+        await _require_room(workspace.id)
+        taker = schedule_takers.named(await chart.load(workspace.id), wanted)
+        wanted = dataclasses.replace(_checked(wanted), who=taker.name)
         asker = await Person.get(lease.turn.person) if lease.turn.person else None
         zone = await quiet_hours.zone_for(asker, workspace.id, wanted.zone)
         times = ", ".join(quiet_hours.when(each, zone) for each in cron.times(wanted.cron, zone, now(), 3))
         lines = [f"{cron.in_words(wanted.cron)}, in {zone}.", f"Next: {times}.", schedule_text.what_it_does(wanted)]
         options = Option("set", "Set it", "Set"), Option("decline", "No", "Declined")
         card = Card("Run this on a schedule?", options, "\n".join(lines), code=wanted.text)
-        subject = json.dumps(vars(wanted) | {"zone": getattr(zone, "key", "")})  # the card's, whoever presses
+        as_shown = {"zone": getattr(zone, "key", ""), "agent": taker.columns["agent"]}  # whoever presses, and when
+        subject = json.dumps(vars(wanted) | as_shown)
         await asks.raise_ask(workspace.id, lease.turn.thread, "schedule", card, subject=subject)
     return card
 
 
 async def decided(ask: Ask, person: Person) -> None:
     if ask.is_yes:
-        made = await add(person, await Thread.get(ask.thread), ScheduleFields(**json.loads(ask.subject)))
+        shown = json.loads(ask.subject)
+        if agent_id := shown.pop("agent", None):
+            agent = await Agent.get(agent_id)
+            if agent.retired:
+                raise Refusal(f"{agent.name} is no longer on the team: decline this, and ask for another.")
+            shown["who"] = agent.name
+        made = await add(person, await Thread.get(ask.thread), ScheduleFields(**shown))
         await events.emit(ask.thread, "progress", f"{made.facts.schedule.label} is set. /schedules changes it.")
 
 
@@ -117,9 +158,7 @@ def digest_of(token: str) -> str:
     return hashlib.sha256(token.encode(errors="replace")).hexdigest()
 
 
-async def _checked(workspace_id: int, wanted: ScheduleFields) -> ScheduleFields:
-    if len(await schedules.of(workspace_id)) >= MOST_SCHEDULES:
-        raise Refusal(f"A workspace has at most {MOST_SCHEDULES} heartbeats and routines: remove one first.")
+def _checked(wanted: ScheduleFields) -> ScheduleFields:
     if bool(wanted.cron) == bool(wanted.hook) or (wanted.hook and wanted.kind != "routine"):
         raise Refusal("Give it one trigger: a cron line or, for a routine, a POST or a GitHub webhook.")
     if wanted.kind == "heartbeat" and not wanted.text.strip():
@@ -140,28 +179,34 @@ async def _checked(workspace_id: int, wanted: ScheduleFields) -> ScheduleFields:
         zone=wanted.zone and quiet_hours.read_zone(wanted.zone),
         title=valid_title(wanted.title) if wanted.kind == "routine" else "",
         text=wanted.text.strip(),
-        who=await _whom(workspace_id, wanted),
         always=wanted.always or wanted.kind == "routine",
         events=" ".join(names),
     )
 
 
-async def _whom(workspace_id: int, wanted: ScheduleFields) -> str:
-    team = await chart.load(workspace_id)
-    if wanted.kind == "improve" or (wanted.kind == "routine" and agents.slug(wanted.who) == "nobody"):
-        return "nobody"
-    name = wanted.who.strip() or ("builder" if wanted.kind == "routine" else team.ceo.name)
-    if agent := team.find(name):
-        if not agent.permanent:
-            raise Refusal(f"{agent.name} leaves when its task is done: name a hired agent, or a role to spawn.")
-        found, role = agent.name, team.role(agent)
-    elif spawned := agents.called(team.roles.values(), name):
-        found, role = spawned.name, spawned
-    else:
-        raise Refusal(f"No agent or role is called {name[:80]}.")
-    if role.kind == "reviewer" or (role.kind == "manager" and not agent):
-        raise Refusal(f"{found} cannot take that: name a hired manager, or a builder or scout.")
-    return str(found)
+async def _require_room(workspace_id: int) -> None:
+    if len(await schedules.of(workspace_id)) >= MOST_SCHEDULES:
+        raise Refusal(f"A workspace has at most {MOST_SCHEDULES} heartbeats and routines: remove one first.")
+
+
+def _columns(wanted: ScheduleFields) -> dict[str, Any]:
+    return {name: getattr(wanted, name) for name in schedules.FIELD_TYPES}
+
+
+def _with_changes(present: ScheduleFields, changes: Mapping[str, Any]) -> ScheduleFields:
+    """A new trigger takes the old one's place."""
+    wanted = dataclasses.replace(present, **changes)
+    if (wanted.kind == "routine") != (present.kind == "routine"):
+        raise Refusal("A heartbeat cannot become a routine, nor a routine a heartbeat: set a new one.")
+    if changes.get("cron") and not changes.get("hook"):
+        wanted = dataclasses.replace(wanted, hook="")
+    if changes.get("hook") and not changes.get("cron"):
+        wanted = dataclasses.replace(wanted, cron="")
+    if wanted.hook != "github" and "events" not in changes:
+        wanted = dataclasses.replace(wanted, events="")
+    if present.kind == "improve" and "who" not in changes:
+        wanted = dataclasses.replace(wanted, who="")
+    return wanted
 
 
 async def _with_secret(schedule: Schedule, chosen: str, settings: Settings | None) -> ActResult[Made]:

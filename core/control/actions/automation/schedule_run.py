@@ -7,9 +7,9 @@ from core.base.system.settings import Settings
 from core.base.system.text_length import one_line
 from core.control.actions.act_result import ActResult
 from core.control.actions.authority import Boss, as_boss
-from core.control.actions.automation import schedule_skip
-from core.control.actions.issues import issue_edit
-from core.control.actions.issues.issue_edit import Edit
+from core.control.actions.automation import schedule_skip, schedule_takers
+from core.control.actions.automation.schedule_takers import Taker
+from core.control.actions.issues import issue_assign
 from core.control.actions.knowledge import skill_proposals
 from core.team.agents import agents
 from core.team.agents.agents import Role
@@ -58,16 +58,15 @@ async def fire(
                 return None
             scouts = (role for role in boss.chart.roles.values() if role.kind == "scout")
             return await Firing.add(mail=(await _send_scout(boss, schedule, next(scouts), errand)).id, **mark)
+        taker = await schedule_takers.of(boss.chart, schedule)
         if schedule.kind == "routine":
             title, text = templates.fill(schedule.title, schedule.text, here.date(), payload)
-            return await Firing.add(issue=(await _file(boss, schedule, title, text)).id, **mark)
-        agent = boss.chart.find(schedule.who)
-        role = boss.chart.role(agent) if agent else agents.called(boss.chart.roles.values(), schedule.who)
-        if role is None:
-            raise Refusal(f"{schedule.who} is no longer on the team.")
+            return await Firing.add(issue=(await _file(boss, schedule, taker, title, text)).id, **mark)
+        agent = taker.agent
+        role = boss.chart.role(agent) if agent else await Role.get(schedule.role)
         if role.kind == "builder":  # it builds only on an issue
             title = f"{one_line(schedule.text, LONGEST_TITLE)} ({here.date()})"
-            return await Firing.add(issue=(await _file(boss, schedule, title, schedule.text)).id, **mark)
+            return await Firing.add(issue=(await _file(boss, schedule, taker, title, schedule.text)).id, **mark)
         body = BEAT.format(person=person.name, time=here, text=schedule.text)
         sent = await (
             mail.send(agent, "heartbeat", body, thread=schedule.thread)
@@ -105,14 +104,17 @@ async def _send_scout(boss: Boss, schedule: Schedule, role: Role, body: str) -> 
     return await mail.send(scout, "heartbeat", body)
 
 
-async def _file(boss: Boss, schedule: Schedule, title: str, text: str) -> Issue:
+async def _file(boss: Boss, schedule: Schedule, taker: Taker, title: str, text: str) -> Issue:
     """About the first repository. Each run has its own issue, however alike they are."""
     present = await sources.of(schedule.workspace)
     source = next(iter([each for each in present if each.branch] or present), None)
     issue = await issues.add(
         boss.top, schedule.thread, title, text, source, begun_by=None if schedule.hook else schedule.person
     )
-    await issue_edit.apply(boss, issue, Edit(assignee=None if schedule.who == "nobody" else schedule.who))
+    if taker.agent:
+        await issue_assign.assign(boss, issue, taker.name)
+    elif taker.role:
+        await issue_assign.assign_to_role(boss, issue, taker.name)
     news = f"{'A webhook' if schedule.hook else 'A schedule'} filed {issue.label}"
     await events.emit(schedule.thread, "progress", news, issue=issue.id)
     return issue

@@ -3,6 +3,7 @@
 from core.base.jobs import cron
 from core.base.system import web_address
 from core.base.system.settings import Settings
+from core.team.agents.agents import Agent
 from core.team.automation import schedules
 from core.team.automation.schedules import Schedule, ScheduleFields
 from core.team.workspace import quiet_hours
@@ -26,11 +27,16 @@ async def summary(schedule: Schedule) -> str:
     skipped = f"Skipped {schedule.skipped:,} since." if schedule.skipped else ""
     lines = [
         schedule.label if schedule.enabled else f"{schedule.label}: off. {schedule.problem}",
-        f"{trigger}. {what_it_does(schedule.fields)}",
+        f"{trigger}. {what_it_does(await schedules.fields_of(schedule))}",
+        _about_a_retired(await Agent.get(schedule.agent)) if schedule.agent and schedule.kind == "routine" else "",
         f"Next: {upcoming}." if upcoming else "",
         f"{last_run} {skipped}",
     ]
     return "\n".join(filter(None, map(str.strip, lines)))
+
+
+def _about_a_retired(agent: Agent) -> str:
+    return f"{agent.name} has retired, so its manager gets the issues." if agent.retired else ""
 
 
 def about_secret(schedule: Schedule, settings: Settings | None) -> str:

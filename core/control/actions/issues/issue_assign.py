@@ -24,8 +24,12 @@ async def assign(boss: Boss, issue: Issue, name: str) -> None:
             raise Refusal(f"{agent.name} was spawned for another task: choose a hired agent, or a role to spawn.")
         await _give(boss, issue, agent)
     else:
-        role = await _spawnable(boss, name)
-        await _give(boss, issue, await _add_spawn(boss, role, "See this issue through.", issue, issue.thread))
+        await assign_to_role(boss, issue, name)
+
+
+async def assign_to_role(boss: Boss, issue: Issue, name: str) -> None:
+    role = await _spawnable(boss, name)
+    await _give(boss, issue, await _add_spawn(boss, role, "See this issue through.", issue, issue.thread))
 
 
 async def spawn(boss: Boss, role_name: str, task: str, issue: Issue | None, thread: int) -> Agent:

@@ -5,8 +5,12 @@ import subprocess
 import pytest
 
 from core.base.system.refusal import Refusal
+from core.control.actions.agents import agent_edit
+from core.control.actions.agents.agent_edit import Change
 from core.control.triggers import minute_timer, schedule_timer
 from core.control.triggers.watchdog_loop import patrol
+from core.team.agents import agents
+from core.team.agents.agents import Agent
 from core.team.automation import schedules, watchdogs
 from core.team.automation.schedules import Firing
 from core.team.workspace import people
@@ -165,3 +169,38 @@ async def test_one_that_can_no_longer_run_switches_itself_off_and_says_why(crew,
     assert "approver role" in attention and "lea is no longer on the team" in attention
     with pytest.raises(Refusal, match="approver role"):
         await office.command("/schedules 1 on", bob)
+
+
+async def test_it_stays_with_its_agent_through_a_rename_also_from_its_card(crew, office, later):
+    await office.hire("Tech Lead", "lea")
+    await office.command("/schedules add @daily always Report")
+    await office.command("/schedules routine @daily @lea Tidy up")
+    await office.command("/schedules routine @daily @scout Look around")
+    await office.use("ceo", "propose_schedule", cron="@daily", task="Plan", who="lea", always=True)
+    for old, new in (("ceo", "boss"), ("lea", "scout")):
+        await agent_edit.change(crew.owner, crew.workspace, old, Change(name=new))
+    await office.hire("Tech Lead", "lea")
+    await crew.answer((await office.cards("schedule"))[0], "yes")
+
+    assert await later(days=1) == 4
+    assert [each.name for each in await agents.active(crew.workspace)] == ["boss", "scout", "lea", "scout-2"]
+    beats = [[each.kind for each in await office.waiting(name)].count("heartbeat") for name in ("boss", "scout", "lea")]
+    assert beats == [1, 1, 0]
+    assert [(await Agent.get(each.assignee)).name for each in await issues.open_in(crew.workspace)] == ["scout", "scout-2"]
+    assert "It goes to boss." in await office.command("/schedules 1")
+
+
+async def test_when_its_agent_retires_a_routine_goes_on_and_a_heartbeat_waits_for_another(crew, office, later):
+    await office.hire("Backend")
+    await office.command("/schedules add @daily always @backend Report")
+    await office.command("/schedules routine @daily @backend Tidy up")
+    await office.command("/retire backend")
+    assert await later(days=1) == 1
+    assert (await office.issue(1)).assignee == (await crew.agent("ceo")).id
+    assert len(await agents.active(crew.workspace)) == 1
+    for refused in ("/schedules 1 on", "/schedules 1 text Report briefly"):
+        with pytest.raises(Refusal, match="/schedules 1 who NAME"):
+            await office.command(refused)
+    assert "It goes to ceo.\nNext:" in await office.command("/schedules 1 who ceo")
+    await office.command("/schedules 1 when 0 * * * *")
+    assert await later(seconds=1) == 1 and await later(hours=1) == 2
