@@ -79,5 +79,7 @@ async def remove_schedule(request: Visit, number: FromPath[int]) -> Done:
 
 
 router = Router(
-    "/", route_handlers=[list_schedules, add_schedule, change_schedule, run_now, new_secret, remove_schedule], tags=["schedules"]
+    "/",
+    route_handlers=[list_schedules, add_schedule, change_schedule, run_now, new_secret, remove_schedule],
+    tags=["schedules"],
 )

@@ -126,8 +126,12 @@ async def numbered(workspace_id: int, number: int) -> Schedule:
 
 
 async def fields_of(schedule: Schedule) -> ScheduleFields:
-    taker = await Agent.get(schedule.agent) if schedule.agent else await Role.get(schedule.role) if schedule.role else None
-    return ScheduleFields(who=taker.name if taker else NOBODY, **{name: getattr(schedule, name) for name in FIELD_TYPES})
+    taker = (
+        await Agent.get(schedule.agent) if schedule.agent else await Role.get(schedule.role) if schedule.role else None
+    )
+    return ScheduleFields(
+        who=taker.name if taker else NOBODY, **{name: getattr(schedule, name) for name in FIELD_TYPES}
+    )
 
 
 async def last_firing(schedule: Schedule) -> Firing | None:

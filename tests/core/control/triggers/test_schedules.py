@@ -186,7 +186,10 @@ async def test_it_stays_with_its_agent_through_a_rename_also_from_its_card(crew,
     assert [each.name for each in await agents.active(crew.workspace)] == ["boss", "scout", "lea", "scout-2"]
     beats = [[each.kind for each in await office.waiting(name)].count("heartbeat") for name in ("boss", "scout", "lea")]
     assert beats == [1, 1, 0]
-    assert [(await Agent.get(each.assignee)).name for each in await issues.open_in(crew.workspace)] == ["scout", "scout-2"]
+    assert [(await Agent.get(each.assignee)).name for each in await issues.open_in(crew.workspace)] == [
+        "scout",
+        "scout-2",
+    ]
     assert "It goes to boss." in await office.command("/schedules 1")
 
 
