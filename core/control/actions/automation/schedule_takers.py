@@ -45,7 +45,7 @@ def names_in(team: Chart) -> list[str]:
     """All that may be chosen: hired agents, and then the roles that no agent is called after."""
     hired = [each for each in team.agents.values() if each.permanent and team.role(each).kind != "reviewer"]
     roles = [each for each in team.roles.values() if each.kind in ("builder", "scout") and not team.find(each.name)]
-    return [str(each.name) for each in (*hired, *roles)]
+    return [each.name for each in hired] + [each.name for each in roles]
 
 
 async def of(team: Chart, schedule: Schedule) -> Taker:
