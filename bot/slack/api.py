@@ -34,7 +34,7 @@ _PASSING = (
     "org_login_required",
 )
 _TIER_3, _TIER_4 = 50, 100
-_CALLS_A_MINUTE = {
+CALLS_A_MINUTE = {
     "chat.postEphemeral": _TIER_4,
     "conversations.history": _TIER_3,
     "conversations.open": _TIER_3,
@@ -85,7 +85,7 @@ class Api:
     async def answer(self, method: str, token: str = "", **arguments: Any) -> AsyncSlackResponse:
         """`token` stands in for the bot's. Arguments that are empty strings are left out."""
         require_no_transaction("Slack")
-        rates = [Rate(method, _CALLS_A_MINUTE[method], 60)] if method in _CALLS_A_MINUTE else []
+        rates = [Rate(method, CALLS_A_MINUTE[method], 60)] if method in CALLS_A_MINUTE else []
         while wait := self._pacer.wait(method, rates):
             await asyncio.sleep(wait)
         self._pacer.count(rates)

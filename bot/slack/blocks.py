@@ -1,5 +1,6 @@
 """Rich text as Slack's blocks. Their text is never parsed, so nothing in it can be a mention."""
 
+import json
 from collections.abc import Collection, Iterator, Sequence
 from html import escape
 from itertools import groupby, pairwise
@@ -15,6 +16,7 @@ Block = dict[str, Any]
 
 # Slack refuses blocks of some 13,000 characters in all, and what counts towards that is not published.
 TEXT_LIMIT, SPAN_LIMIT = 3000, 40
+_MOST_BYTES = 8000
 _BUTTONS_IN_A_BLOCK = 25
 _LONGEST_LABEL = 75
 _LONGEST_NOTIFICATION = 300
@@ -22,7 +24,7 @@ _KINDS = {"pre": "rich_text_preformatted", "quote": "rich_text_quote", "": "rich
 
 
 def split(body: RichText, reserve: int) -> list[RichText]:
-    return message_split.split(body, TEXT_LIMIT - reserve, SPAN_LIMIT)
+    return _within(body, TEXT_LIMIT - reserve)
 
 
 def of_text(body: RichText, *, with_links: bool = True) -> list[Block]:
@@ -75,6 +77,14 @@ def command_hint(body: RichText, commands: Collection[str], handle: str) -> list
 def notification(text: str) -> str:
     """What a phone shows of a message. Slack reads this for mentions, so it is escaped."""
     return escape(shorten(text.strip() or "…", _LONGEST_NOTIFICATION), quote=False)
+
+
+def _within(body: RichText, text_limit: int) -> list[RichText]:
+    parts = []
+    for part in message_split.split(body, text_limit, SPAN_LIMIT):
+        fits = len(json.dumps(of_text(part), ensure_ascii=False).encode()) <= _MOST_BYTES
+        parts += [part] if fits or len(part.text) < 100 else _within(part, len(part.text) * 2 // 3)
+    return parts
 
 
 def _plain(text: str) -> Block:

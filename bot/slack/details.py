@@ -11,10 +11,11 @@ from bot.slack import message_text
 from bot.slack.addresses import chat_of, is_direct, position_of, thread_in, thread_of
 from bot.slack.api import Api, Failure
 from bot.slack.message_text import MENTION
-from bot.slack.updates import Receipt, is_from_person, post_of
+from bot.slack.updates import PAIRING, Receipt, is_from_person, post_of
 
 _NAMES_LAST_SECONDS = 3600
 _MOST_MENTIONS_NAMED = 20
+_WORDS_OF_A_SENTENCE = 3
 _NOT_A_MEMBER = ("not_in_channel", "channel_not_found")
 
 
@@ -32,12 +33,11 @@ class Details:
     async def of_said(self, said: Said) -> Said:
         if said.receipt and not said.is_private:
             await self._require_to_be_in(said.chat)
-        is_one_command = said.mentions_us and said.text.lower() in self._commands and not said.forwarded
-        text = f"/{said.text}" if is_one_command else await self._with_names(said.text)
-        return replace(said, text=text, quote=await self._quote(said))
+        return replace(said, text=await self._with_names(self._meant(said)), quote=await self._quote(said))
 
     async def of_picked(self, picked: Picked) -> Picked:
-        channel = Receipt.read(picked.receipt).channel
+        receipt = Receipt.read(picked.receipt)
+        channel = receipt.channel
         thread = await self._thread(channel, thread_in(picked.chat) or picked.message)
         if thread and thread_of(thread[0]):  # asked about a reply, Slack gives that reply alone
             thread = await self._thread(channel, thread_of(thread[0])) or thread
@@ -45,13 +45,24 @@ class Details:
         is_whole = any(post.message == picked.message for post in posts)
         if not (is_whole or picked.posts):
             raise Rejected("That message is gone, or I may not read it.")
+        is_a_reply = is_whole and thread[0]["ts"] != picked.message
         return replace(
             picked,
             chat=chat_of(channel, picked.sender.id, thread[0]["ts"]) if is_whole else picked.sender.id,
             posts=tuple([await self._readable(post) for post in (posts if is_whole else picked.posts)]),
+            receipt=str(replace(receipt, thread=thread[0]["ts"]) if is_a_reply else receipt),
             is_whole=is_whole,
             link=f"https://slack.com/archives/{channel}/p{position_of(picked.message)}",
         )
+
+    def _meant(self, said: Said) -> str:
+        """A command's name alone after a mention is that command, and a sentence after the slash command is none."""
+        words = said.text.lower().removeprefix("/").split()
+        if said.receipt:
+            is_sentence = len(words) >= _WORDS_OF_A_SENTENCE and words[0] not in (*self._commands, *PAIRING)
+            return said.text.removeprefix("/") if is_sentence else said.text
+        is_command = said.mentions_us and said.text.lower() in self._commands and not said.forwarded
+        return f"/{said.text}" if is_command else said.text
 
     async def _quote(self, said: Said) -> Quote | None:
         first = said.quote.message if said.quote else thread_in(said.chat)
@@ -82,7 +93,7 @@ class Details:
         except Failure as failure:
             if failure.code in _NOT_A_MEMBER:
                 raise Rejected(
-                    f"I am not in this channel. Add me with /invite {self._handle}, and try again."
+                    f"I am not in this channel. Mention {self._handle} here, let Slack add me, and try again."
                 ) from None
             if not failure.is_lasting:
                 raise

@@ -85,10 +85,11 @@ class Receiver:
 
     def _minding_gaps(self, update: RawUpdate) -> RawUpdate:
         """A cursor must not pass a gap that is yet to be filled."""
-        if not update.cursor or update.cursor[0] not in self._behind:
+        chat, position = update.cursor or ("", 0)
+        if parent_of(chat) not in self._behind:
             return update
-        chat, position = update.cursor
-        self._behind[chat] = max(self._behind[chat], position)
+        if chat in self._behind:
+            self._behind[chat] = max(self._behind[chat], position)
         return replace(update, cursor=None)
 
     async def _fill_gaps(self, chats: dict[str, dict[str, int]]) -> None:

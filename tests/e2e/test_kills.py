@@ -15,9 +15,9 @@ from tests.waiting import PATIENCE, wait_until
 
 WISHES = ["alpha", "beta"]
 MOST_KILLS = 10
-FIRST, _, LAST = os.environ.get("KILL_SEEDS", "0-2").partition("-")
+FIRST, _, LAST = os.environ.get("KILL_SEEDS", "0-3").partition("-")
 SEEDS = range(int(FIRST), int(LAST or FIRST) + 1)
-SET_UPS = [("builtin", "telegram"), ("claude", "telegram"), ("builtin", "discord")]
+SET_UPS = [("builtin", "telegram"), ("claude", "telegram"), ("builtin", "discord"), ("builtin", "slack")]
 
 
 class Ann:

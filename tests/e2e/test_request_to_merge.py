@@ -136,3 +136,43 @@ def test_the_same_run_passes_on_discord_from_a_team_channel_and_across_a_kill(pr
     assert product.stop() == 0
     shown = product.output + (product.home / "pocketcrew.log").read_text()
     assert discord.token not in shown and "Traceback" not in shown
+
+
+def test_the_same_run_passes_on_slack_from_a_thread_and_across_a_kill(product, slack, model, repository):
+    product.use_model(model)
+    product.use_slack(slack, owners="")
+    product.up(repository.path, "--check", CHECK)
+    slack.wait_until_connected()
+    slack.say(ANN, re.search(r"/crew start \w+", product.output)[0])
+    slack.wait_for(ANN, "Paired")
+    channel = slack.new_group()
+    slack.command(ANN, "/bind all", chat=channel)
+    slack.wait_for(channel, "now belongs to shop")
+    thread = slack.new_topic(channel, "We have no alpha")
+    product.kill()
+    wait_until(lambda: not slack.connected)
+
+    slack.say(ANN, "please add alpha", chat=thread, mention=True)
+    slack.enforces_rates = True
+    product.up(repository.path)
+    card = slack.wait_for(thread, has_button("Merge"))
+    slack.wait_until_connected()
+    slack.press(ANN, card, "Merge")
+    slack.wait_for(thread, "✅ Merged into main")
+    assert repository.subjects() == ["Add alpha", "First"]
+    assert slack.wait_for(thread, "Approved by Ann").buttons == []
+    slack.wait_for(*slack.topics(channel), "Merged into main")
+    assert product.stop() == 0
+    shown = product.output + (product.home / "pocketcrew.log").read_text()
+    assert slack.token not in shown and slack.app_token not in shown and "Traceback" not in shown
+
+
+def test_with_telegram_alone_nothing_of_another_platform_is_loaded(product, telegram, model, repository):
+    product.use_model(model)
+    product.use_telegram(telegram)
+    product.env["PYTHONPROFILEIMPORTTIME"] = "1"
+    product.up(repository.path)
+    telegram.say(ANN, "ping-1")
+    telegram.wait_for(ANN, "Heard ping-1")
+    loaded = set(re.findall(r"(?m)^import time:.*\| +((?:bot\.)?\w+)", product.output))
+    assert "bot.telegram" in loaded and not loaded & {"bot.slack", "slack_sdk", "bot.discord", "discord"}

@@ -2,19 +2,19 @@
 
 from bot.chat.outgoing import outbox
 from bot.chat.outgoing.outbox import Outgoing
+from core.base.store.database import fetch
 from core.base.store.rows import now
 from core.team.workspace import people, quiet_hours
 
 LOOK_AGAIN_SECONDS = 60
-AWAKE_SECONDS = 30 * 60
-"""For how long after writing or tapping a person gets everything at once."""
+IS_AWAKE = "SELECT FROM incoming WHERE (platform, lane) = ($1, $2) AND handled AND created > now() - interval '30 min'"
 
 
 async def has_to_wait(row: Outgoing) -> bool:
-    """Only in a private chat, and only until something that may make a sound waits behind it."""
+    """Only in a private chat, and only until its person writes, or something that may make a sound comes."""
     if row.action != "send" or not row.message.silent:
         return False
     person = await people.identify(row.platform, row.chat)
-    if not (person and quiet_hours.is_quiet(person, now())):
+    if not (person and quiet_hours.is_quiet(person, now())) or await fetch(IS_AWAKE, row.platform, row.chat):
         return False
     return all(each.message.silent for each in await outbox.unsent_messages(row.platform, row.chat))

@@ -9,7 +9,7 @@ from collections.abc import Callable
 from bot.chat.outgoing import outbox, places, quiet_wait, undeliverable
 from bot.chat.outgoing.outbox import Outgoing
 from bot.chat.outgoing.rate_limits import Pacer
-from bot.chat.render.platform import ChatClosed, ChatMoved, Platform, Rejected, TopicGone, TryLater, parent_of
+from bot.chat.render.platform import ChatClosed, ChatMoved, Platform, Rejected, TopicGone, TryLater
 from bot.chat.render.rich_text import plain
 from core.base.store.database import transaction
 from core.base.system import backoff
@@ -29,13 +29,10 @@ class OutboxSender:
         self._faults: Counter[str] = Counter()
         self._healthy: set[str] = set()
         self._closed_until: dict[str, float] = {}
-        self._awake_until: dict[str, float] = {}
 
     def heard_from(self, chat: str) -> None:
-        """So it may be open again, and somebody there is awake."""
+        """So it may be open again."""
         self._closed_until.pop(chat, None)
-        if not self._platform.can_be_silent and chat == parent_of(chat):
-            self._awake_until[chat] = time.monotonic() + quiet_wait.AWAKE_SECONDS
 
     async def send_next(self, chat: str) -> float | None:
         """Returns the seconds after which to look again, if anything may be left."""
@@ -44,8 +41,7 @@ class OutboxSender:
         row, wait = await self._choose(chat)
         if row is None or wait:
             return wait or None
-        may_disturb = self._platform.can_be_silent or self._awake_until.get(chat, 0) > time.monotonic()
-        if not may_disturb and await quiet_wait.has_to_wait(row):
+        if not self._platform.can_be_silent and await quiet_wait.has_to_wait(row):
             return quiet_wait.LOOK_AGAIN_SECONDS
         self._pacer.count(self._platform.rates(chat))
         try:

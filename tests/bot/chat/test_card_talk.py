@@ -6,7 +6,7 @@ from core.control.actions.lifecycle import handover
 from core.team.messages import asks
 from core.team.messages.mail import Mail
 from core.team.workspace.workspaces import changing
-from tests.bot.chat.conversation_waits import BOB, bound, button, invited, seen, settled
+from tests.bot.chat.conversation_waits import BOB, bound, button, invited, on_slack_too, seen, settled
 from tests.crew import ANN
 from tests.fakes.model import Call
 from tests.fakes.scripts import in_order, submit, write
@@ -187,6 +187,7 @@ async def test_a_new_subject_for_the_same_files_is_new_work(crew):
     assert "Add" in crew.repository.subjects()
 
 
+@on_slack_too
 async def test_request_changes_has_a_way_back_and_takes_no_message_that_follows_a_command(crew, either):
     await crew.start()
     card = await card_in(crew, either)

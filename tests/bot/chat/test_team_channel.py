@@ -9,7 +9,18 @@ from core.base.store.database import fetch
 from core.team.messages import asks
 from core.team.messages.mail import Mail
 from core.team.workspace import events, people
-from tests.bot.chat.conversation_waits import BOB, EVE, bound, button, invited, picture, seen, settled
+from tests.bot.chat.conversation_waits import (
+    BOB,
+    EVE,
+    PAIRING,
+    bound,
+    button,
+    invited,
+    on_slack_too,
+    picture,
+    seen,
+    settled,
+)
 from tests.conftest import with_ann_as_owner
 from tests.crew import ANN
 from tests.fakes import scripts
@@ -40,6 +51,7 @@ async def test_a_channel_has_one_live_card_an_issue_and_every_copy_of_an_ask_sho
 @pytest.mark.parametrize(
     ("how", "cards", "has_record"), [("needs", 0, None), ("milestones", 1, False), ("all", 1, True)]
 )
+@on_slack_too
 async def test_a_channel_hears_what_it_chose(crew, either, how, cards, has_record):
     group = await bound(crew, either, f"shop {how}", topics=True)
     await crew.to_card("alpha")
@@ -67,6 +79,7 @@ async def test_in_a_group_it_answers_only_a_mention_a_reply_or_a_command_and_kno
     await seen(either, group, "ping-2")
 
 
+@on_slack_too
 async def test_a_chatty_channel_answers_members_and_nobody_else(crew, either):
     group = await bound(crew, either, "chatty")
     await invited(either, "viewer")
@@ -78,6 +91,7 @@ async def test_a_chatty_channel_answers_members_and_nobody_else(crew, either):
     assert len(either.messages(group)) == 2
 
 
+@on_slack_too
 async def test_an_unbound_group_reaches_no_model_and_only_an_owner_binds(crew, either):
     await crew.start()
     await invited(either, "approver")
@@ -92,6 +106,7 @@ async def test_an_unbound_group_reaches_no_model_and_only_an_owner_binds(crew, e
     assert crew.model.requests == [] and await places.current(either.name, group) is None
 
 
+@on_slack_too
 async def test_messages_in_two_topics_at_once_are_each_answered_in_their_own(crew, either):
     group = await bound(crew, either, topics=True)
     topics = [either.new_topic(group), either.new_topic(group)]
@@ -100,6 +115,7 @@ async def test_messages_in_two_topics_at_once_are_each_answered_in_their_own(cre
     assert [(await seen(either, topic, "Heard")).text for topic in topics] == ["Heard ping-0", "Heard ping-1"]
 
 
+@on_slack_too
 async def test_a_mention_in_an_issues_topic_directs_its_builder(crew, either):
     group = await bound(crew, either, topics=True)
     await crew.to_card("alpha")
@@ -114,6 +130,7 @@ async def test_a_mention_in_an_issues_topic_directs_its_builder(crew, either):
     await seen(either, topic, "+alpha")
 
 
+@on_slack_too
 async def test_a_name_or_a_reply_chooses_the_agent(crew, either):
     await crew.start()
     await crew.to_card("alpha")
@@ -128,11 +145,12 @@ async def test_a_name_or_a_reply_chooses_the_agent(crew, either):
     await seen(either, ANN, "Heard ping-1")
 
 
+@on_slack_too
 async def test_a_member_asks_for_work_cannot_approve_it_and_the_card_reaches_one_who_can(crew, either):
     await crew.start()
     invitation = await invited(either, "member")
     assert "may learn what it knows" in invitation.text
-    either.say(EVE, re.search(r"/start \w+", invitation.text)[0], name="Eve")
+    either.say(EVE, PAIRING.search(invitation.text)[0], name="Eve")
     await seen(either, EVE, "used or has expired")
     either.say(BOB, "please add alpha", name="Bob")
     either.press(BOB, await seen(either, BOB, button("Merge")), "Merge")
@@ -142,6 +160,7 @@ async def test_a_member_asks_for_work_cannot_approve_it_and_the_card_reaches_one
     await seen(either, BOB, "Merged into main")
 
 
+@on_slack_too
 async def test_rights_are_checked_at_the_press_and_a_refusal_in_a_group_is_private(crew, either):
     group = await bound(crew, either)
     await invited(either, "approver")
@@ -159,6 +178,7 @@ async def test_rights_are_checked_at_the_press_and_a_refusal_in_a_group_is_priva
     assert not any("not in that" in message.text for message in either.messages(group))
 
 
+@on_slack_too
 async def test_a_code_is_never_shown_in_a_group(crew, either):
     group = await bound(crew, either)
     either.say(ANN, "/invite owner", chat=group)
@@ -166,6 +186,7 @@ async def test_a_code_is_never_shown_in_a_group(crew, either):
     assert await fetch("SELECT FROM pairing_code") == []
 
 
+@on_slack_too
 async def test_an_album_is_one_turn_with_every_photo_and_a_document_can_be_read(crew, either):
     await crew.start()
     either.say(ANN, "ping-1", files=[(f"{n}.png", picture(20 + n)) for n in range(3)])
@@ -189,6 +210,7 @@ async def test_an_attachment_over_the_limit_gets_a_clear_reply_and_its_words_go_
     await seen(either, ANN, "Heard ping-1")
 
 
+@on_slack_too
 async def test_an_agent_sends_a_file_back(crew, either):
     crew.cast.ceo = in_order(Call("send_file", {"path": "notes.txt", "caption": "Here, /pause @everyone"}))
     await crew.start()
@@ -197,6 +219,7 @@ async def test_an_agent_sends_a_file_back(crew, either):
     assert (sent.file_name, sent.file, sent.text) == ("notes.txt", b"one\ntwo\nthree\n", "Here, /pause @everyone")
 
 
+@on_slack_too
 async def test_an_edit_replaces_unread_mail_and_is_otherwise_one_correction(crew, either):
     await crew.start()
     either.say(ANN, "/pause")
@@ -238,6 +261,7 @@ async def test_a_long_command_is_shown_whole_as_a_file_and_always_is_remembered_
     await seen(either, ANN, "No longer always allowed")
 
 
+@on_slack_too
 async def test_a_card_with_several_questions_moves_on_in_place(crew, either):
     more = [{"question": "Which sizes?", "options": ["S", "M", "L"], "multiple": True}, {"question": "Any name?"}]
     asking = Call("ask_human", {"question": "Which colour?", "options": ["Red", "Blue"], "more": more})
@@ -287,6 +311,7 @@ async def test_a_slow_answer_shows_a_draft_that_is_gone_once_the_answer_has_come
     assert draft.silent and not answer.silent and either.messages(ANN) == [answer]
 
 
+@on_slack_too
 async def test_a_blocked_channel_holds_up_no_other_chat_and_its_card_reaches_an_owner(crew, either):
     group = await bound(crew, either)
     either.say(ANN, "please add alpha", chat=group, mention=True)

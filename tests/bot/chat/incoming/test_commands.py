@@ -4,7 +4,7 @@ import pytest
 
 from core.control.commands.command_registry import COMMANDS
 from core.team.workspace import people
-from tests.bot.chat.conversation_waits import button, seen, settled
+from tests.bot.chat.conversation_waits import button, on_slack_too, seen, settled
 from tests.crew import ANN
 from tests.fakes import scripts
 from tests.fakes.model import Failure
@@ -59,6 +59,7 @@ async def test_the_team_is_run_from_the_phone_with_no_model_call(crew, either, a
     assert len(crew.model.requests) == before
 
 
+@on_slack_too
 async def test_help_is_short_and_its_buttons_lead_to_the_other_commands(crew, either, answer_to):
     await crew.start()
     assert "/deny" not in await answer_to("/help")

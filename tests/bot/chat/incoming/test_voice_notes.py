@@ -12,7 +12,7 @@ from core.team.messages.asks import Ask
 from core.team.messages.mail import Mail
 from core.team.workspace import people, voice_choices
 from core.team.workspace.workspaces import Workspace
-from tests.bot.chat.conversation_waits import BOB, EVE, bound, button, invited, seen, settled
+from tests.bot.chat.conversation_waits import BOB, EVE, bound, button, invited, on_slack_too, seen, settled
 from tests.crew import ANN
 from tests.fakes import hub as fake_hub
 from tests.fakes.model import Call
@@ -34,6 +34,7 @@ async def letters():
     return [each.body for each in await Mail.objects().order_by(Mail.id) if each.kind == "message"]
 
 
+@on_slack_too
 async def test_a_note_is_shown_reaches_the_ceo_before_later_text_and_can_be_corrected(crew, either, whisper):
     await crew.start(whisper_model=whisper)
     either.speak(ANN, note(REQUEST))

@@ -3,7 +3,7 @@
 import pytest
 
 from bot.chat.outgoing.voice_queue import Utterance
-from tests.bot.chat.conversation_waits import BOB, button, invited, seen, settled
+from tests.bot.chat.conversation_waits import BOB, button, invited, on_slack_too, seen, settled
 from tests.crew import ANN
 from tests.fakes.model import Call
 from tests.fakes.scripts import in_order
@@ -29,6 +29,7 @@ def said(service):
     return [text for _, text in service.spoken]
 
 
+@on_slack_too
 async def test_nothing_is_sent_out_until_the_offer_is_taken_and_then_only_when_spoken_to(
     crew, either, whisper, speech_service
 ):
