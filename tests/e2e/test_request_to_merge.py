@@ -161,7 +161,7 @@ def test_the_same_run_passes_on_slack_from_a_thread_and_across_a_kill(product, s
     slack.wait_for(thread, "✅ Merged into main")
     assert repository.subjects() == ["Add alpha", "First"]
     assert slack.wait_for(thread, "Approved by Ann").buttons == []
-    slack.wait_for(*slack.topics(channel), "Merged into main")
+    slack.wait_for(*wait_until(lambda: slack.topics(channel)), "Mention me here")
     assert product.stop() == 0
     shown = product.output + (product.home / "pocketcrew.log").read_text()
     assert slack.token not in shown and slack.app_token not in shown and "Traceback" not in shown
