@@ -39,6 +39,7 @@ _PATTERNS = [
     ("GitHub Token", re.compile(r"github_pat_\w{60,}")),
     ("Google API Key", re.compile(r"AIza[\w-]{35}")),
     ("Hugging Face Token", re.compile(r"\bhf_[A-Za-z]{34}\b")),
+    ("Slack Token", re.compile(r"\bxapp-\d-[A-Z0-9]+-\d+-[0-9a-f]{32,}")),
     ("NPM tokens", re.compile(r"\bnpm_[A-Za-z0-9]{36}\b")),
 ]
 _KEYWORDS = KeywordDetector()

@@ -25,6 +25,7 @@ PEM = "-----BEGIN RSA " + f"PRIVATE KEY-----\n{made_up(64)}\n{made_up(63)}\n----
         ("README.md", f"Use {TOKEN}.", "GitHub Token"),
         ("app.js", f"const id = 'AKIA{made_up(16, string.ascii_uppercase + '234567')}'", "AWS Access Key"),
         (".env", f"KEY=sk-ant-api03-{made_up(93)}", "Anthropic API Key"),
+        ("README.md", f"Use xapp-1-A0123-4567-{made_up(64, '0123456789abcdef')}.", "Slack Token"),
         (".env", f"SERVICE_TOKEN={made_up(32)}", "Password or key"),
         ("app.py", f'api_key = "{made_up(32, "0123456789abcdef")}"', "Password or key"),
         ("app.py", f'URL = "postgres://app:{made_up(20)}@db.internal/app"', "Password in an address"),
