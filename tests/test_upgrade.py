@@ -20,8 +20,9 @@ from core.team.agents import agents
 from core.team.agents.agents import Agent
 from core.team.turns import conversations, engine_history
 from core.team.workspace import people
+from core.team.workspace.web_keys import WebKey
 from core.team.workspace.workspaces import changing
-from core.work.issues import duplicates, issues, record
+from core.work.issues import duplicates, issues, record, screenshots
 
 FIRST_RELEASE = """
     INSERT INTO workspace (name) VALUES ('shop');
@@ -155,3 +156,33 @@ async def test_a_schedule_that_had_a_name_finds_who_was_meant(new_database):
         assert [each.who for each in found] == [*beats, "boss", "nobody", "nobody"]
         assert [(each.number, each.problem[:17]) for each in found if not each.enabled] == [(7, "gone is no longer")]
         assert found[7].path == "/hooks/ceo"
+
+
+async def test_an_undo_an_unused_token_and_who_wrote_what_are_found_in_what_was_stored(new_database):
+    released = """
+        INSERT INTO person (id, name) VALUES (900, 'Ann');
+        INSERT INTO membership (person, workspace, role) VALUES (900, 1, 'owner');
+        INSERT INTO identity (person, platform, account) VALUES (900, 'telegram', '1');
+        UPDATE issue SET status = 'done', step = '', landed = 'abc', "commit" = 'abc', closed = now();
+        INSERT INTO handwork (issue, person, undoes) VALUES (2, 900, 1);
+        INSERT INTO web_key (person, kind, digest, used)
+        VALUES (900, 'token', 'a', now() + interval '1 ms'), (900, 'token', 'b', now() + interval '1 hour');
+        INSERT INTO note (issue, author, kind, text)
+        VALUES (1, 'builder-1', 'attachment', '/its.png'), (1, 'Ann', 'attachment', '/hers.png');
+        INSERT INTO outgoing (workspace, author) VALUES (1, 'builder-1'), (1, 'pocketcrew');
+        INSERT INTO page (workspace, title, body, links) VALUES (1, 'Home', '[[C# Notes]] [[A#b]]', '{c,a}');"""
+    async with connected(await new_database("template0")):
+        await migrate(only=["m0001_first"])
+        async with transaction() as connection:
+            await connection.execute(FIRST_RELEASE)
+        await migrate(only=[name for name in schema_upgrade.migration_names() if name < "m0019"])
+        async with transaction() as connection:
+            await connection.execute(released)
+        await migrate()
+
+        undone, undo = await issues.numbered(1, 1), await issues.numbered(1, 2)
+        assert (issues.progress(undone), issues.progress(undo)) == ("undone by #2", "merged as abc")
+        assert [bool(key.last_used) for key in await WebKey.query("SELECT * FROM web_key ORDER BY id")] == [False, True]
+        assert [each.name for each in await screenshots.of(undone)] == ["its.png"]
+        assert [row[0] for row in await fetch("SELECT agent FROM outgoing ORDER BY id")] == [2, None]
+        assert (await fetch("SELECT links FROM page"))[0][0] == ["c", "a", "c# notes"]

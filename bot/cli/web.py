@@ -66,7 +66,11 @@ async def list_tokens(session: Session) -> None:
     """List your tokens."""
     tokens = [key for key in await web_keys.of(session.person) if key.kind == "token"]
     session.table(
-        [{"number": key.id, "name": key.name, "used": f"{key.used:%Y-%m-%d}"} for key in tokens], "You have no tokens."
+        [
+            {"number": key.id, "name": key.name, "used": f"{key.used:%Y-%m-%d}" if key.last_used else "never"}
+            for key in tokens
+        ],
+        "You have no tokens.",
     )
 
 

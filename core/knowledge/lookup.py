@@ -1,6 +1,7 @@
 """Opens whatever a name stands for: a page or one of its sections, a memory, a skill, or a list of those."""
 
 import re
+from collections.abc import Collection
 from dataclasses import dataclass, field
 
 from core.base.system.refusal import Refusal
@@ -40,6 +41,15 @@ async def look_up(workspace_id: int, name: str) -> Opened:
     title, _, heading = (name, "", "") if await pages.find(workspace_id, name) else name.partition("#")
     page = await pages.require(workspace_id, title)
     return Opened(page.title, _section(page, heading) if heading else page.text, page, await graph.backlinks(page))
+
+
+async def known(workspace_id: int, keys: Collection[str]) -> set[str]:
+    """Those of these links' targets that open something."""
+    found = {*await pages.resolve(workspace_id, keys), *(key for key in keys if key in _LISTS)}
+    for key in set(keys) - found:
+        if await _memory(workspace_id, key) or await _skill(workspace_id, key):
+            found.add(key)
+    return found
 
 
 async def _log(workspace_id: int, name: str) -> str:

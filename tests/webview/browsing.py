@@ -17,6 +17,8 @@ WHOLE_BROWSERS = ("chromium", "chromium-browser", "google-chrome")
 SHELL = "chromium-headless-shell"
 """The same engine with no browser's windows around it, which starts in a quarter of the time."""
 QUIET = ("--disable-background-networking", "--disable-component-update", "--disable-sync", "--no-proxy-server")
+PUBLIC_NAME = "crew.test"
+"""Only these browsers resolve it, to loopback."""
 SIDEWAYS = """() => [document.documentElement, ...document.querySelectorAll(".log, .profile, .editor, dialog[open]")]
     .filter((each) => each.scrollWidth > each.clientWidth).map((each) => each.className || each.tagName)"""
 expect.set_options(timeout=PATIENCE * 1000)
@@ -38,7 +40,8 @@ class Browser:
         program = next(filter(None, map(shutil.which, names)), None)
         fake = ["--use-fake-ui-for-media-stream", "--use-fake-device-for-media-stream"]
         heard = [*fake, f"--use-file-for-fake-audio-capture={microphone}%noloop"] if microphone else []
-        self._chromium = await self._playwright.chromium.launch(executable_path=program, args=[*QUIET, *heard])
+        arguments = [*QUIET, *heard, f"--host-resolver-rules=MAP {PUBLIC_NAME} 127.0.0.1"]
+        self._chromium = await self._playwright.chromium.launch(executable_path=program, args=arguments)
 
     async def open(self, link, device="phone", **options):
         """Signed in, as a person is who taps their link."""

@@ -1,10 +1,18 @@
 """What refers to an agent, an epic or a page still does after a rename, and can be changed."""
 
+import pytest
 from playwright.async_api import expect
 
+from core.base.system.refusal import Refusal
 from core.control.actions.agents import agent_edit
 from core.control.actions.agents.agent_edit import Change
+from core.control.actions.knowledge import wiki_acts
 from core.team.automation import schedules
+from core.work.issues import record, screenshots
+
+NOTE_LABELS = """
+    window.labels = new Set();
+    CanvasRenderingContext2D.prototype.fillText = (text) => labels.add(text);"""
 
 
 async def test_a_routine_asks_only_what_applies_and_keeps_its_webhook_through_changes(web, browser, crew, office):
@@ -45,3 +53,55 @@ async def test_a_routine_asks_only_what_applies_and_keeps_its_webhook_through_ch
     await tab.press("Set it")
     await tab.shows("It goes to ceo.", "#schedule-2")
     tab.assert_clean()
+
+
+async def test_an_issue_that_its_last_part_has_left_can_be_built(web, browser, crew, office):
+    for title in ("Mugs", "Plates"):
+        await office.command(f"/new {title}")
+    tab = await browser.open(await web.link())
+    await tab.go(f"{web.base}/issues/2")
+    for parent, is_epic in (("1", True), ("", False)):
+        await tab.press("Edit")
+        await tab.fill(parent=parent)
+        await tab.press("Save")
+        await expect(tab.page.locator(".facts dt", has_text="Epic")).to_have_count(int(is_epic))
+        assert (await office.issue(1)).epic == is_epic
+    await (await office.issue(2)).change(epic=True)
+    for number in (1, 2):
+        assert f"builder-{number}" in await office.command(f"/assign {number} builder")
+
+
+async def test_links_lead_where_they_did_and_titles_and_rules_are_read_as_meant(web, browser, crew, office):
+    where = crew.owner, crew.workspace
+    await office.use("ceo", "record_decision", decision="Prices are in cents.")
+    links = "[[Old]] [[Decision 1]] [[C# notes]] [[C# notes#Setup]] [[Nowhere]]"
+    for title, body in (("Old", "First"), ("C# notes", "# Setup"), ("Home", f"---\nRead this first.\n---\n{links}")):
+        await wiki_acts.save(*where, title, body)
+    await wiki_acts.save(*where, "Home", "Nothing")
+    await wiki_acts.rename(*where, "Old", "CI/CD plan")
+    await wiki_acts.save(*where, "Old", "Another")
+    with pytest.raises(Refusal, match="No link could lead"):
+        await wiki_acts.save(*where, "/", "Root")
+
+    tab = await browser.open(await web.link())
+    await tab.go(f"{web.base}/kb/revision?title=Home&number=1")
+    await tab.press(tab.page.get_by_role("button", name="Restore"))
+    await tab.shows("Read this first.", ".paper:has(.missing)")
+    await expect(tab.page.locator(".wikilink")).to_have_text(["CI/CD plan", "Decision 1", *["C# notes"] * 2, "Nowhere"])
+    await expect(tab.page.locator(".missing")).to_have_text(["Nowhere"])
+    await tab.press("C# notes")
+    await tab.shows("Home", "[aria-labelledby=backlinks]")
+
+    await tab.page.add_init_script(NOTE_LABELS)
+    await tab.go(f"{web.base}/kb/graph")
+    await tab.page.wait_for_function("() => window.labels.has('CI/CD plan')")
+    tab.assert_clean()
+
+
+async def test_a_card_keeps_the_pictures_of_an_agent_that_is_renamed(crew, office):
+    await office.command("/new Mugs")
+    issue = await office.issue(1)
+    for name, by_agent in (("ceo", True), ("Ann", False)):
+        await record.add(issue, f"/files/{name}.png", name, "attachment", by_agent=by_agent)
+    await agent_edit.change(crew.owner, crew.workspace, "ceo", Change(name="Ann"))
+    assert [each.name for each in await screenshots.of(issue)] == ["ceo.png"]

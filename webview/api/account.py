@@ -31,12 +31,16 @@ class NewSeat(Seat):
     message: str
 
 
+class Zone(Body):
+    zone: str
+
+
 @dataclass(frozen=True)
 class Key:
     id: int
     kind: str
     name: str
-    used: datetime
+    used: datetime | None
 
 
 @get("/workspaces")
@@ -59,6 +63,11 @@ async def set_clock(request: Visit, data: JSONBody[Clock]) -> Done:
     return Done.of(await preference_acts.set_clock(request.person, data))
 
 
+@put("/me/zone")
+async def set_zone(request: Visit, data: JSONBody[Zone]) -> Done:
+    return Done.of(await preference_acts.set_zone(request.person, data.zone))
+
+
 @put("/me/speech")
 async def set_speech(request: Visit, data: JSONBody[Speech]) -> Done:
     return Done.of(await preference_acts.set_speech(request.person, data))
@@ -67,7 +76,7 @@ async def set_speech(request: Visit, data: JSONBody[Speech]) -> Done:
 @get("/me/keys")
 async def list_keys(request: Visit) -> list[Key]:
     """Your sessions and tokens."""
-    return [Key(key.id, key.kind, key.name, key.used) for key in await web_keys.of(request.person)]
+    return [Key(key.id, key.kind, key.name, key.last_used) for key in await web_keys.of(request.person)]
 
 
 @post("/me/tokens")
@@ -94,7 +103,7 @@ async def revoke_key(request: Visit, number: FromPath[int]) -> Done:
 router = Router(
     "/",
     route_handlers=[
-        *(list_workspaces, create_workspace, set_clock, set_speech),
+        *(list_workspaces, create_workspace, set_clock, set_zone, set_speech),
         *(list_keys, create_token, create_link, revoke_key),
     ],
     tags=["you"],

@@ -7,7 +7,7 @@ from litestar.params import FromQuery
 
 from core.base.system.refusal import Refusal
 from core.control.actions.knowledge import memory_acts, search_acts, wiki_acts
-from core.knowledge import skills
+from core.knowledge import lookup, skills
 from core.knowledge.index import documents
 from core.knowledge.index.index_search import Found
 from core.knowledge.wiki import front_matter, markup, pages, titles
@@ -57,7 +57,8 @@ async def read(request: Visit, title: FromQuery[str]) -> Page:
         "knowledge/page.html",
         opened=opened,
         text=text,
-        known=await pages.resolve(request.workspace.id, markup.targets(text)),
+        properties=front_matter.beyond_tags(opened.text),
+        known=await lookup.known(request.workspace.id, markup.targets(text)),
         history=(await pages.history(opened.page))[::-1][:MOST_MEMORIES] if opened.page else [],
     )
 

@@ -142,8 +142,9 @@ class Words:
             return named
         if quoted and quoted.transcribes and (misheard := await mail.last_from(quoted.transcribes)):
             return (await Agent.get(misheard.recipient)).name
-        if quoted and quoted.author and await agents.find(self.place.workspace, quoted.author):
-            return quoted.author
+        writer = await Agent.get(quoted.agent) if quoted and quoted.agent else None
+        if writer and not writer.retired and writer.workspace == self.place.workspace:
+            return writer.name
         if not (quoted and quoted.ask) and (issue := await self._issue(quoted)):
             return next((agent.name for agent in await issues.staff_of(issue) if agent.id != issue.reviewer), "")
         return ""
@@ -194,7 +195,8 @@ class Words:
         if quoted is None:
             return ""
         asker = (await Ask.get(quoted.ask)).agent if quoted.ask else None
-        name = (await Agent.get(asker)).name if asker else quoted.author
+        agent_id = asker or quoted.agent
+        name = (await Agent.get(agent_id)).name if agent_id else quoted.author
         if name in ("", "pocketcrew", (await agents.ceo(self.place.workspace)).name):
             return ""
         is_about_the_issue = quoted.issue and not await agents.find(self.place.workspace, name)

@@ -33,6 +33,8 @@ class Outgoing(Row):
     message_id = Text()
     workspace = optional(BigInt)
     author = Text()
+    agent = optional(BigInt)
+    """The author, whatever it is called by now."""
     issue = optional(BigInt)
     ask = link(Ask, null=True)
     """Set on a copy of that ask's card, and on a request for the words that go with its `option`."""
@@ -59,6 +61,7 @@ IN_CHAT = "SELECT * FROM outgoing WHERE (platform, chat) = ($1, $2)"
 UNSENT = """
     SELECT chat, false FROM outgoing WHERE platform = $1 AND content <> ''
     UNION SELECT chat, true FROM utterance WHERE platform = $1"""
+AGENT_CALLED = "SELECT id FROM agent WHERE workspace = $1 AND lower(name) = lower($2)"
 DROP_STALE = """
     UPDATE outgoing SET content = ''
     WHERE (platform, chat) = ($1, $2) AND content <> '' AND is_progress AND action = 'edit' AND target = $3"""
@@ -66,6 +69,8 @@ DROP_STALE = """
 
 async def put(platform: str, chat: str, messages: Sequence[Message], **about: object) -> list[Outgoing]:
     """`about` gives further columns. Only the last message counts as a copy of a card."""
+    if about.get("author"):
+        about["agent"] = await fetch_value(AGENT_CALLED, about.get("workspace"), about["author"])
     earlier = {name: value for name, value in about.items() if name != "ask"}
     return [
         await Outgoing.add(platform=platform, chat=chat, content=_dump(message), **(about if last else earlier))

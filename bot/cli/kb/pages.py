@@ -12,6 +12,7 @@ from bot.cli.common.session import Session, hint_to_start_up, with_session
 from core.base.system.refusal import Refusal
 from core.control.actions.act_result import ActResult
 from core.control.actions.knowledge import index_acts, skill_proposals, wiki_acts
+from core.knowledge import lookup
 from core.knowledge.source_files import skip_rules
 from core.knowledge.wiki import graph, pages, titles
 from core.knowledge.wiki.pages import Page
@@ -146,7 +147,10 @@ async def tags(session: Session) -> None:
 @with_session
 async def show_graph(session: Session) -> None:
     """List every link between pages, and those that lead nowhere."""
-    found = await graph.of((await session.workspace()).id)
+    workspace_id = (await session.workspace()).id
+    found = await graph.of(workspace_id)
+    no_pages = await lookup.known(workspace_id, {name for _, name in found.missing})  # such as a decision
+    found = dataclasses.replace(found, missing=[each for each in found.missing if each[1] not in no_pages])
     lines = [f"{start} → {end}" for start, end in found.links]
     lines += [f"{start} → {name} (no such page)" for start, name in found.missing]
     session.say("\n".join(lines) or "There are no links.", dataclasses.asdict(found))

@@ -46,6 +46,14 @@ def require_program(settings: Settings, engine: str) -> list[str]:
     return [str(program)]
 
 
+def is_installed(settings: Settings, engine: str) -> bool:
+    """Unlike `require_program`, it installs nothing."""
+    try:
+        return bool(find_claude(settings) if engine == "claude" else require_program(settings, engine))
+    except Refusal:
+        return False
+
+
 async def login_of(settings: Settings, account: Account) -> str | None:
     """A few words, from one of the programs that `TELL_THEIR_LOGIN`."""
     return await (claude_login if account.engine == "claude" else codex_login)(settings, account)

@@ -1,5 +1,6 @@
 """Looks at a file, a log or a process, and says what is new since the look whose `state` it is given."""
 
+import difflib
 import hashlib
 import os
 import stat
@@ -60,6 +61,14 @@ def file(path: Path, state: Any) -> Observation:
     present = digest.hexdigest() if exists else ""
     news = "It is gone." if not present else f"The newest file is {newest[1]}." if is_folder else "It was written."
     return Observation(present, news if state not in (None, present) else "")
+
+
+def called_nearly_as(path: Path) -> str:
+    """The name of something beside it, if any is close."""
+    with suppress(OSError):
+        beside = [each.name for each in path.parent.iterdir()][:MOST_FILES]
+        return "".join(difflib.get_close_matches(path.name, beside, n=1, cutoff=0.75))
+    return ""
 
 
 def log(path: Path, pattern: str, state: Any) -> Observation:

@@ -20,6 +20,8 @@ class GoalFacts:
     stopped: str
     issues: list[dict[str, object]]
     summary: str
+    done: int
+    total: int
 
 
 async def goals_of(workspace_id: int, *, closed_too: bool = False) -> list[GoalFacts]:
@@ -45,4 +47,5 @@ async def goal_facts(goal: Goal) -> GoalFacts:
         goal.stopped,
         rows,
         await goal_acts.summary(goal),
+        *await goals.tally(goal),
     )

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from decimal import Decimal
 
 from core.base.system.settings import Settings
-from core.control.reports import status_reports
+from core.control.reports import agent_states
 from core.team.agents import chart, credits, experience, seats
 from core.team.agents.agents import Agent, Role
 from core.team.agents.experience import Experience
@@ -20,6 +20,9 @@ class Member:
     role: Role
     depth: int
     state: str
+    why: str
+    """It is not at work."""
+    has_work: bool
     issues: list[int]
     """The numbers of those that it has, or is to review."""
     free: Decimal
@@ -45,13 +48,13 @@ async def members(workspace_id: int) -> list[Member]:
             team.role(agent),
             len(team.above(agent)),
             now.state,
+            now.why,
+            now.has_work,
             [each.number for each in in_hand if agent.id in (each.assignee, each.reviewer) or agent.issue == each.id],
             team.free(agent) if agent.id in heads else agent.credits,
             standings.of_agent(agent),
         )
-        for agent, now in zip(
-            agents, await status_reports.states(await Workspace.get(workspace_id), agents), strict=True
-        )
+        for agent, now in zip(agents, await agent_states.of(await Workspace.get(workspace_id), agents), strict=True)
     ]
 
 

@@ -11,7 +11,7 @@ from core.team.turns import leases
 from core.team.workspace.sources import Source
 from core.work.checkouts import review_checkouts
 from core.work.checkouts.clones import Clone
-from core.work.delivery import card_history, changes, domains, merges, pulls
+from core.work.delivery import card_blockers, card_history, changes, domains, merges, pulls
 from core.work.delivery.pulls import Pull
 from core.work.issues import issue_moves, record, screenshots
 from core.work.issues.issues import Issue
@@ -58,7 +58,7 @@ async def _is_answer_coming(issue: Issue) -> bool:
 
 async def show(issue: Issue, card: Card, since: list[str]) -> None:
     """`since` is what has happened since an earlier card."""
-    card = merge_card.with_history(card, issue, since)
+    card = await card_blockers.warned(merge_card.with_history(card, issue, since), issue)
     if not issue.follow_up and not await asks.open_about(issue.workspace, issue.id, "merge"):
         await screenshots.send(issue)
         await asks.raise_ask(issue.workspace, issue.thread, "merge", card, subject=issue.commit, issue=issue.id)

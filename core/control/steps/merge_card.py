@@ -9,7 +9,7 @@ from core.team.agents import escalations
 from core.team.limits import amounts, usage
 from core.team.messages.cards import Card, Option
 from core.team.workspace.sources import Source
-from core.work.delivery import issue_proofs, protected_paths
+from core.work.delivery import changes, issue_proofs, protected_paths
 from core.work.delivery.changes import FileChange
 from core.work.delivery.pulls import Pull
 from core.work.issues import page_pictures
@@ -95,14 +95,14 @@ def with_history(card: Card, issue: Issue, since: list[str]) -> Card:
 
 async def _text(issue: Issue, source: Source, files: list[FileChange], *notes: str) -> str:
     """What wants a look comes first, then what code knows. Models' words get a line each, so cannot pose as ours."""
-    alarms = issue_proofs.alarms(issue)
+    alarms, outside, files = issue_proofs.alarms(issue), _outside_the_part(source, files), changes.as_shown(files)
     more = [f"• and {len(files) - MOST_FILES_SHOWN} more"] if len(files) > MOST_FILES_SHOWN else []
     paragraphs = [
         alarms,
         [
             f"Into {source.destination} of {source.name}: {_count(files)}",
             *issue_proofs.findings(issue),
-            *_outside_the_part(source, files),
+            *outside,
             *page_pictures.card_lines(issue),
             issue_proofs.verdict_of_reviewer(issue),
             *filter(None, notes),
@@ -135,7 +135,7 @@ def _deleted_first(files: list[FileChange]) -> list[FileChange]:
 
 
 def _file_line(file: FileChange) -> str:
-    name = file.path if file.path.isprintable() else repr(file.path)
+    name = file.name if file.name.isprintable() else repr(file.name)
     return f"• {name} deleted" if file.is_deleted else f"• {name} +{file.added} −{file.removed}"
 
 

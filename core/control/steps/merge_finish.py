@@ -11,6 +11,7 @@ from core.team.agents.experience import FOR_A_FIRST_PASS, FOR_A_MERGE, FOR_A_REV
 from core.team.messages import asks, mail
 from core.team.workspace import events
 from core.team.workspace.sources import Source
+from core.work.delivery import takeovers
 from core.work.delivery.domains import GENERAL
 from core.work.issues import issue_moves, record
 from core.work.issues.issues import Issue
@@ -21,6 +22,7 @@ LATE = timedelta(minutes=2)
 async def finish(issue: Issue, source: Source, landed: str, *, pushed: bool = False) -> None:
     amendments = await _amendments_in_hand(issue)
     await issue_moves.close(issue, "done", landed=landed)
+    await takeovers.note_undone(issue)
     await _reward(issue)
     await issue_closure.disband(issue, f"#{issue.number} is merged.")
     merged = f"Merged into {source.destination} and pushed as" if pushed else f"Merged into {source.destination} as"

@@ -6,6 +6,7 @@ from core.control.actions.lifecycle import issue_trust
 from core.control.steps import follow_up_step
 from core.team.workspace.sources import Source
 from core.work.delivery import issue_proofs, protected_paths
+from core.work.issues import links
 from core.work.issues.issues import Issue
 from core.work.proof import checks
 from core.work.repositories import repo_guidance
@@ -33,6 +34,8 @@ async def reason_to_ask(home: Path, issue: Issue, source: Source, paths: list[st
         return "the checks failed at first"
     if proof.without.found == "passes" or (source.policy == "proven" and proof.verdict != "proven"):
         return "no test proves it"
+    if await links.open_blockers(issue):
+        return "an issue that blocks it is still open"
     if issue.reservation:
         return "its reviewer has a reservation"
     if "person" in issue.returned_by:

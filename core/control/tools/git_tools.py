@@ -26,7 +26,8 @@ async def git_status(use: ToolUse, source: str | None = None) -> str:
         return await _in_clone(context, chosen, f"{GIT} status --short --branch")
     if context.kind == "reviewer":
         files = await changes.files(context.machine.settings.home, chosen, (await _own_issue(context, chosen)).commit)
-        return clip("\n".join(f"{file.path} +{file.added} -{file.removed}" for file in files), LONGEST_OUTPUT)
+        lines = (f"{file.name} +{file.added} -{file.removed}" for file in changes.as_shown(files))
+        return clip("\n".join(lines), LONGEST_OUTPUT)
     return clip(await uncommitted.status(_in_git(chosen)), LONGEST_OUTPUT)
 
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 LONGEST = 10_000
 _BLOCK = re.compile(rf"---[ \t]*\n(.{{0,{LONGEST}}}?\n)??(?:---|\.\.\.)[ \t]*(?:\n|$)", re.DOTALL)
+_STARTS_WITH_A_KEY = re.compile(r"(?:[ \t]*(?:#.*)?\n)*[ \t]*[\w-]+:(?:\s|$)")
 
 
 @dataclass(frozen=True)
@@ -14,9 +15,17 @@ class Properties:
 
 
 def split(text: str) -> tuple[str, str]:
-    """The front matter with its dashes, and the rest."""
+    """The front matter with its dashes, and the rest. Prose between two rules is part of the rest."""
     match = _BLOCK.match(text)
-    return (match[0], text[match.end() :]) if match else ("", text)
+    if match and (not (match[1] or "").strip() or _STARTS_WITH_A_KEY.match(match[1]) or fields(text)):
+        return match[0], text[match.end() :]
+    return "", text
+
+
+def beyond_tags(text: str) -> str:
+    """The front matter as it was typed, unless it has only what a page shows anyway."""
+    names = fields(text).keys()
+    return "" if names and names <= {"tag", "tags"} else split(text)[0].strip("-. \t\n")
 
 
 def fields(text: str) -> dict[str, object]:

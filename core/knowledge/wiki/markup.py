@@ -13,6 +13,8 @@ _CODE_SPAN = re.compile(r"(?<!`)(`{1,3})(?!`).{1,300}?(?<!`)\1(?!`)")
 _WIKILINK = re.compile(r"\[\[([^\[\]\n]{1,1000})\]\]")
 _MARKDOWN_LINK = re.compile(r"(?<![!\[])\[([^\[\]\n|]{1,300})\]\((<[^<>\n]{1,500}>|[^()\s]{1,500})\)")
 _TAG = re.compile(r"(?<!\S)#([\w/-]{1,100})")
+_BEFORE_A_HEADING = re.compile(r"(?!(?<=\s)#[0-9])#(?![\s/]|$)")
+"""Not the # of `C# notes`, `F#` or `Bug #12`, which is part of a title."""
 _HEADING = re.compile(r"^(#{1,6})[ \t]+(.+)", re.MULTILINE)
 
 
@@ -29,7 +31,7 @@ class Link:
     @staticmethod
     def parse(inside: str) -> "Link":
         address, _, label = inside.partition("|")
-        target, _, heading = address.removesuffix("\\").partition("#")
+        target, heading, *_ = *_BEFORE_A_HEADING.split(address.removesuffix("\\"), maxsplit=1), ""
         return Link(target.strip(), heading.strip(), label.strip(), "\\|" if address.endswith("\\") else "|")
 
     def to(self, target: str) -> "Link":

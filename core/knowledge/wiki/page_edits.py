@@ -11,6 +11,12 @@ from core.knowledge.wiki import graph, markup, pages, titles
 from core.knowledge.wiki.pages import Kind, Page, Revision
 
 LONGEST_BODY = 500_000
+# Each with the page's present title, and whether it was the page's title when that revision was written.
+FORMER_TITLES = """
+    SELECT revision.title, page.title,
+        bool_or(revision.id = (SELECT max(id) FROM revision WHERE page = page.id AND id <= $2))
+    FROM revision JOIN page ON page.id = revision.page WHERE workspace = $1 AND revision.title <> page.title
+    GROUP BY 1, 2 ORDER BY max(revision.id)"""
 
 
 @dataclass(frozen=True)
@@ -65,6 +71,18 @@ async def rename(page: Page, title: str, author: Author) -> dict[str, str]:
         if (body := markup.retarget(each.body, moved)) != each.body:
             await _revise(each, each.title, body, Author(f"{author.name}, by a rename", is_person=False))
     return moved
+
+
+async def restore(old: Revision, author: Author) -> Page:
+    """Its links follow the pages that have been renamed since."""
+    page, linked = await Page.get(old.page), markup.targets(old.body)
+    dead = set(linked) - (await pages.resolve(page.workspace, linked)).keys()
+    moved: dict[str, str] = {}
+    for former, present, was_so_then in await fetch(FORMER_TITLES, page.workspace, old.id):
+        moved |= dict.fromkeys(dead.intersection(titles.endings(former)) - moved.keys(), present)
+        if was_so_then:
+            moved[titles.key(former)] = present
+    return await save(page.workspace, page.title, markup.retarget(old.body, moved), author)
 
 
 async def delete(page: Page) -> None:

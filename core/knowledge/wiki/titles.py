@@ -24,6 +24,8 @@ def valid(title: str) -> str:
     title = linkable(unbracketed(title))
     if not 0 < len(title) <= LONGEST_TITLE:
         raise Refusal(f"A page's title takes 1 to {LONGEST_TITLE} characters.")
+    if not key(title):
+        raise Refusal(f"No link could lead to a page called {title}: add a word.")
     if _OF_A_MEMORY.fullmatch(key(title)):
         raise Refusal(f"{title} is the name of a memory, and cannot be a page's: add a word or two.")
     return title

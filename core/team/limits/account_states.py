@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from core.base.engines import account_sign_in, accounts
+from core.base.engines.common.capabilities import capabilities_of
 from core.base.engines.common.protocol import Account
 from core.base.engines.providers.known_providers import provider_of
 from core.base.engines.providers.model_server import shown_address
@@ -27,7 +28,7 @@ class AccountState:
     at_once: int
     fallback: str
     state: str
-    """Ready, at its limit or signed out."""
+    """Ready, at its limit, signed out, not installed or not set up."""
     until: datetime | None
     agents: list[str]
     roles: list[str]
@@ -41,7 +42,7 @@ async def states(workspace_id: int, settings: Settings, *, every: bool = False) 
     wanted |= {role.stronger_account for role in roles.values()}
     wanted |= {each.fallback for each in found} | {settings.account or settings.engine}
     return [
-        _state(each, known.get(each.name), by_agent, list(roles.values()))
+        _state(settings, each, known.get(each.name), by_agent, list(roles.values()))
         for each in found
         if every or each.name in wanted or each.name not in ENGINES
     ]
@@ -60,8 +61,18 @@ async def plan_warning(workspace_id: int, settings: Settings) -> str:
     return f"Agents here run on a login: {named}. {account_sign_in.PERSONAL_PLAN}" if plans else ""
 
 
+def _unless_out(settings: Settings, account: Account) -> str:
+    if capabilities_of(account.engine).runs_a_program:
+        return "ready" if account_sign_in.is_installed(settings, account.engine) else "not installed"
+    return "ready" if account.model else "not set up"
+
+
 def _state(
-    account: Account, outage: account_outages.Outage | None, agents: dict[str, str], roles: list[Role]
+    settings: Settings,
+    account: Account,
+    outage: account_outages.Outage | None,
+    agents: dict[str, str],
+    roles: list[Role],
 ) -> AccountState:
     outage = outage if outage and outage.lasts else None
     return AccountState(
@@ -75,7 +86,7 @@ def _state(
         window=account.window,
         at_once=account.at_once,
         fallback=account.fallback,
-        state="ready" if not outage else "at its limit" if outage.until else "signed out",
+        state=_unless_out(settings, account) if not outage else "at its limit" if outage.until else "signed out",
         until=outage.until if outage else None,
         agents=[agent for agent, name in agents.items() if name == account.name],
         roles=[role.name for role in roles if account.name in (role.account or role.engine, role.stronger_account)],

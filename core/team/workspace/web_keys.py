@@ -2,7 +2,7 @@
 
 import hashlib
 import secrets
-from datetime import timedelta
+from datetime import datetime, timedelta
 from typing import Literal
 
 from piccolo.columns import Text, Timestamptz
@@ -33,6 +33,11 @@ class WebKey(Row):
         "ALTER TABLE web_key ADD CONSTRAINT known_kind CHECK (kind IN ('link', 'session', 'token'))",
     )
 
+    @property
+    def last_used(self) -> datetime | None:
+        """A session is used by being opened."""
+        return None if self.kind == "token" and self.used == self.created else self.used
+
 
 IS_LIVE = f"""(kind = 'token' OR used > now() - CASE kind
     WHEN 'link' THEN interval '{LINK_MINUTES} minutes' ELSE interval '{SESSION_DAYS} days' END)"""
@@ -50,7 +55,8 @@ async def issue(person: Person, kind: Kind, name: str = "") -> str:
     async with transaction():
         if not await is_admitted(person):
             raise NotAllowed(IN_NO_WORKSPACE)
-        await WebKey.add(person=person.id, kind=kind, digest=_digest(secret), name=name)
+        moment = now()
+        await WebKey.add(person=person.id, kind=kind, digest=_digest(secret), name=name, created=moment, used=moment)
     return secret
 
 
@@ -65,7 +71,7 @@ async def find(secret: str, kind: Kind) -> WebKey | None:
     key = await WebKey.first(
         f"SELECT * FROM web_key WHERE digest = $1 AND kind = $2 AND {IS_LIVE}", _digest(secret), kind
     )
-    if key and now() - key.used > NOTED_EVERY:
+    if key and (key.last_used is None or now() - key.used > NOTED_EVERY):
         await key.change(used=now())
     return key
 

@@ -2,7 +2,7 @@
 
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from core.base.system import patch_pieces
@@ -27,6 +27,13 @@ class FileChange:
     removed: int
     is_deleted: bool = False
     """One that has only been renamed is not."""
+    renamed_from: str = ""
+    is_former_name: bool = False
+    """A renamed file is listed under both names, since either may be protected. People are shown it once."""
+
+    @property
+    def name(self) -> str:
+        return f"{self.renamed_from} → {self.path}" if self.renamed_from else self.path
 
 
 @dataclass(frozen=True)
@@ -112,14 +119,21 @@ async def require_fit(home: Path, source: Source, base: str, tree: str) -> None:
 
 async def files(home: Path, source: Source, commit: str) -> list[FileChange]:
     mirror, span = mirrors.mirror_of(home, source), (f"{commit}^", commit)
-    rows = [row.split("\t", 2) for row in await mirror.names("diff", "-z", "--numstat", "--no-renames", *span)]
+    entries, found = iter(await mirror.names("diff", "-z", "--numstat", "--find-renames", *span)), []
+    for entry in entries:
+        added, removed, path = entry.split("\t", 2)
+        former, path = ("", path) if path else (next(entries), next(entries))
+        found.append(FileChange(path, int(added.strip("-") or 0), int(removed.strip("-") or 0), renamed_from=former))
+        if former:
+            found.append(FileChange(former, 0, 0, is_former_name=True))
     deleted: set[str] = set()
-    if any(added in ("0", "-") for added, _, _ in rows):
+    if not all(file.added for file in found):
         deleted.update(await mirror.names("diff", "-z", "--name-only", "--find-renames", "--diff-filter=D", *span))
-    return [
-        FileChange(path, int(added.strip("-") or 0), int(removed.strip("-") or 0), path in deleted)
-        for added, removed, path in rows
-    ]
+    return [replace(file, is_deleted=file.path in deleted) for file in found]
+
+
+def as_shown(found: list[FileChange]) -> list[FileChange]:
+    return [file for file in found if not file.is_former_name]
 
 
 def whole_patch(home: Path, source: Source, commit: str, path: str = "") -> Pieces:

@@ -39,6 +39,16 @@ async def undoing(merged: Issue) -> Issue | None:
     return next(iter(await issues.where(merged.workspace, condition, merged.id)), None)
 
 
+async def note_undone(landed: Issue) -> None:
+    """Undoing an undo brings back what that had taken out, and so on down."""
+    undo, is_in_force = landed, True
+    while work := await Handwork.first("SELECT * FROM handwork WHERE issue = $1 AND undoes IS NOT NULL", undo.id):
+        undone = await Issue.get(work.undoes)
+        await undone.change(undone_by=undo.number if is_in_force else 0)
+        await issues.announce(undone)
+        undo, is_in_force = undone, not is_in_force
+
+
 async def adopting(workspace_id: int, source_id: int, branch: str) -> Issue | None:
     """The open issue that has that branch of the user's."""
     condition = f"{issues.IS_OPEN} AND source = $3 AND id IN (SELECT issue FROM handwork WHERE branch = $4)"

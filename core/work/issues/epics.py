@@ -17,9 +17,14 @@ _UNDOING = {"remove", "drop", "delete", "revert", "disable"}
 
 
 async def recount(epic: Issue) -> str:
-    """Bring its progress up to date. Returns "done" or "cancelled" if it should now close as that."""
+    """Bring its progress up to date. Returns "done" or "cancelled" if it should now close as that.
+
+    One whose last part has left is a plain issue again, unless it is being planned.
+    """
     ((parts, done, ever, begun),) = await fetch(TALLY, epic.id)
-    await epic.change(epic=True, parts=parts, parts_done=done)
+    await epic.change(epic=bool(ever or epic.plan), parts=parts, parts_done=done)
+    if not ever and epic.status == "in_progress" and not epic.assignee:
+        await epic.change(status="todo")
     if epic.is_closed and done < parts:
         await epic.change(status="todo", closed=None, reason="", assignee=None)
     if begun and epic.status == "todo" and not epic.assignee:

@@ -2,6 +2,7 @@
 
 from piccolo.columns import BigInt, Integer, Text
 
+from core.base.store.database import fetch
 from core.base.store.rows import Row, link, optional
 from core.base.system.refusal import Refusal
 from core.team.workspace.people import Person
@@ -10,6 +11,12 @@ from core.team.workspace.workspaces import Workspace
 from core.work.issues.issues import Issue
 
 MOST_FAILURES = 3
+TALLY = """
+    WITH RECURSIVE counted (id) AS (
+        SELECT issue FROM goal_issue WHERE goal = $1
+        UNION SELECT issue.id FROM issue JOIN counted ON issue.parent = counted.id
+    ) SELECT count(*) FILTER (WHERE status = 'done'), count(*) FROM counted JOIN issue USING (id)
+    WHERE parts = 0 AND status <> 'cancelled' AND undone_by = 0"""
 
 
 class Goal(Row):
@@ -66,6 +73,12 @@ async def numbered(workspace_id: int, number: int) -> Goal:
 async def issues_of(goal: Goal) -> list[Issue]:
     sql = "SELECT * FROM issue WHERE id IN (SELECT issue FROM goal_issue WHERE goal = $1) ORDER BY number"
     return await Issue.query(sql, goal.id)
+
+
+async def tally(goal: Goal) -> tuple[int, int]:
+    """How many issues are done, and of how many. An epic counts as its parts, and what was given up not at all."""
+    ((done, total),) = await fetch(TALLY, goal.id)
+    return done, total
 
 
 async def served_by(issue: Issue) -> Goal | None:

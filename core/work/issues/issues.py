@@ -93,6 +93,8 @@ class Issue(Row):
     reservation = Text()
     """What the reviewer doubts, although it has approved."""
     landed = Text()
+    undone_by = Integer()
+    """The number of the issue whose merge has taken this one's out again."""
     closed = optional(Timestamptz)
     domain = Text()
     """Of the submitted files."""
@@ -263,6 +265,8 @@ async def under_way() -> list[Issue]:
 
 def progress(issue: Issue) -> str:
     """Where it stands, in a few words."""
+    if issue.undone_by:
+        return f"undone by #{issue.undone_by}"
     if issue.landed:
         return f"merged as {issue.landed[:7]}"
     if issue.is_closed or issue.status == "blocked":

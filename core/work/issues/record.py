@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from piccolo.columns import Text
+from piccolo.columns import Boolean, Text
 
 from core.base.store.rows import Row, link
 from core.base.system.text_length import clip
@@ -23,6 +23,7 @@ HEADINGS = {"done": "Done so far", "next": "Next", "decision": "Decisions", "att
 class Note(Row):
     issue = link(Issue)
     author = Text()
+    by_agent = Boolean()
     kind = Text()
     """Empty for what merely happened."""
     text = Text()
@@ -31,8 +32,8 @@ class Note(Row):
     rules = ("CREATE INDEX note_issue ON note (issue)",)
 
 
-async def add(issue: Issue, text: str, author: str = "pocketcrew", kind: Kind = "") -> None:
-    await Note.add(issue=issue.id, author=author, kind=kind, text=text)
+async def add(issue: Issue, text: str, author: str = "pocketcrew", kind: Kind = "", *, by_agent: bool = False) -> None:
+    await Note.add(issue=issue.id, author=author, by_agent=by_agent, kind=kind, text=text)
     shown = f"{HEADINGS[kind]}: {text}" if kind in HEADINGS else text
     await events.emit(issue.thread, "note", clip(shown, LONGEST_NOTE_SHOWN), author=author, issue=issue.id)
 

@@ -6,6 +6,7 @@ import pytest
 
 from bot.chat.outgoing import places
 from core.base.store.database import fetch
+from core.control.actions.agents import agent_edit
 from core.team.messages import asks
 from core.team.messages.mail import Mail
 from core.team.workspace import events, people
@@ -139,8 +140,9 @@ async def test_a_name_or_a_reply_chooses_the_agent(crew, either):
     either.say(ANN, "@reviewer-1 what about tests")
     answer = await seen(either, ANN, "reviewer-1: About tests")
     await settled()
+    await agent_edit.change(crew.owner, crew.workspace, "reviewer-1", agent_edit.Change(name="rita"))
     either.say(ANN, "and docs", reply_to=answer)
-    await seen(either, ANN, "reviewer-1: About docs")
+    await seen(either, ANN, "rita: About docs")
     either.say(ANN, "@nobody ping-1")
     await seen(either, ANN, "Heard ping-1")
 

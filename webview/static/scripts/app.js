@@ -8,6 +8,7 @@ import { fetchSignedIn } from "./session.js";
 import { browserStore } from "./storage.js";
 import { guardLastTap } from "./tap_guard.js";
 import "./way_back.js";
+import "./zone_offer.js";
 
 browserStore.setItem("workspace", document.body.dataset.workspace);
 

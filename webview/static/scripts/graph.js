@@ -8,6 +8,8 @@ const MOST_LABELS = Math.round(innerWidth / 16), MOST_NEIGHBOURS = 60, REACH = 2
 const stage = document.getElementById("graph"), canvas = stage.querySelector("canvas"), panel = document.getElementById("chosen");
 const pen = canvas.getContext("2d");
 const web = await send("GET", `${api}/kb/graph`);
+// A generated page's title is a path, whose end says enough. In any other a slash may be part of a word.
+const labelOf = ({ title, kind }) => (!["note", "research"].includes(kind) && title.split("/").filter(Boolean).at(-1)) || title;
 const nodes = web.pages.map(([title, kind]) => ({ title, kind, near: new Set() }));
 const links = web.links.map(([source, target]) => ({ source: nodes[source], target: nodes[target] }));
 for (const { source, target } of links) source.near.add(target), target.near.add(source);
@@ -63,7 +65,7 @@ function drawLabels(some) {
   Object.assign(pen, { globalAlpha: 1, font: `500 11.5px ${colours.font}`, textAlign: "center", fillStyle: colours.ink, strokeStyle: colours.page, lineWidth: 3.5, lineJoin: "round" });
   const taken = [];
   for (const node of some.slice(0, 4 * MOST_LABELS)) {
-    const text = node.title.split("/").filter(Boolean).at(-1).slice(0, 28);
+    const text = labelOf(node).slice(0, 28);
     const label = { x: node.left, y: node.top + node.size + 14, half: (node.half ??= pen.measureText(text).width / 2 + 4) };
     if (taken.some((other) => Math.abs(other.x - label.x) < other.half + label.half && Math.abs(other.y - label.y) < 16)) continue;
     pen.strokeText(text, label.x, label.y);

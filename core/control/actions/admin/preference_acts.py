@@ -53,6 +53,11 @@ async def set_quiet_hours(person: Person, start: str, end: str, zone: str) -> Ac
     return ActResult(None, quiet_hours_in_words(person))
 
 
+async def set_zone(person: Person, zone: str) -> ActResult[None]:
+    await person.change(zone=quiet_hours.read_zone(zone))
+    return ActResult(None, clock_in_words(person))
+
+
 async def set_digest(person: Person, time: str) -> ActResult[None]:
     time = _time_or_none(time)
     if time != person.digest_at:

@@ -12,15 +12,17 @@ from core.control.actions.automation.schedule_takers import Taker
 from core.control.actions.issues import issue_assign
 from core.control.actions.knowledge import skill_proposals
 from core.team.agents import agents
-from core.team.agents.agents import Role
+from core.team.agents.agents import Agent, Role
 from core.team.automation import schedules
 from core.team.automation.schedules import Firing, Schedule
+from core.team.limits import holds
 from core.team.messages import mail
 from core.team.messages.mail import Mail
 from core.team.permissions.rights import as_person
 from core.team.turns import leases
 from core.team.workspace import events, sources
 from core.team.workspace.people import Person
+from core.team.workspace.workspaces import Workspace
 from core.work.issues import issues, templates
 from core.work.issues.issues import Issue
 
@@ -34,16 +36,18 @@ BEAT = (
 async def run_now(person: Person, workspace_id: int, number: int, settings: Settings) -> ActResult[Schedule]:
     """Whether or not anything has changed."""
     heads = await outside(schedule_skip.marks, workspace_id)
-    async with as_person(person, workspace_id, "approver"):
+    async with as_person(person, workspace_id, "approver") as workspace:
         schedule = await schedules.numbered(workspace_id, number)
         if schedule.hook:
             raise Refusal(f"{schedule.label} runs when its webhook is called.")
         if await is_under_way(schedule):
             raise Refusal(f"The last run of {schedule.label} has not ended yet.")
-        if not await fire(schedule, settings):
+        fired = await fire(schedule, settings)
+        if not fired:
             raise Refusal(skill_proposals.NOTHING_TO_LEARN)
         await schedule.change(seen=now(), heads=heads, skipped=0)
-    return ActResult(schedule, f"{schedule.label} runs now.")
+        hold = await _hold_on(workspace, fired)
+    return ActResult(schedule, f"{schedule.label} is queued. {hold}" if hold else f"{schedule.label} runs now.")
 
 
 async def fire(
@@ -89,6 +93,14 @@ async def switch_off(schedule: Schedule, why: Refusal) -> None:
     """Call this with the workspace locked."""
     await schedule.change(enabled=False, problem=str(why))
     await events.emit(schedule.thread, "notice", f"{schedule.label} is switched off. {why}")
+
+
+async def _hold_on(workspace: Workspace, fired: Firing) -> str:
+    agent_id = (await Issue.get(fired.issue)).assignee if fired.issue else (await Mail.get(fired.mail)).recipient
+    if not agent_id:
+        return ""
+    agent = await Agent.get(agent_id)
+    return holds.of_a_pause(workspace, agent) or await holds.of_a_limit(agent, fired.issue)
 
 
 async def _goes_on(read: Mail) -> bool:

@@ -53,9 +53,10 @@ async def set_for_person(
     async with as_person(person, thread.workspace, "owner" if watch.kind == "command" else "approver"):
         agent = (await agents.named(thread.workspace, wakes)).id if wakes else None
     dog = await _with_first_look(settings, _draft(watch, thread, agent=agent, person=person.id))
+    hint = await outside(watchdog_look.hint, settings, dog)
     async with as_person(person, thread.workspace, "approver"):
         await _store(dog)
-    return ActResult(dog, await summary(dog))
+    return ActResult(dog, f"{await summary(dog)} {hint}".strip())
 
 
 async def set_for_agent(machine: Machine, lease: Lease, watch: Watch) -> ActResult[Watchdog | None]:

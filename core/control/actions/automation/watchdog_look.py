@@ -99,6 +99,19 @@ async def place_of(home: Path, dog: Watchdog, *, is_operator: bool) -> Path:
     return path
 
 
+async def hint(settings: Settings, dog: Watchdog) -> str:
+    """A path that does not exist may be watched, but is more often mistyped."""
+    if dog.kind not in ("file", "log"):
+        return ""
+    path = await place_of(settings.home, dog, is_operator=await _is_an_operators(dog))
+    if await asyncio.to_thread(path.exists):
+        return ""
+    near = await asyncio.to_thread(watchdog_probes.called_nearly_as, path)
+    return f"But nothing is at {dog.target} yet." + (
+        f" Did you mean {Path(dog.target).with_name(near)}?" if near else ""
+    )
+
+
 async def require_leave_to_run(machine: Machine, dog: Watchdog) -> None:
     if dog.is_own and (rule := await rules.forbidding(dog.workspace, dog.target)):
         raise Refusal(f"A person's rule denies `{rule.command}`.")

@@ -27,6 +27,6 @@ def widest(waiting: list[Ask]) -> list[Ask]:
     """The open cards that one tap approves, ending with the one that has the button. Empty unless they are several."""
     for ask in reversed(waiting):
         names = ask.card.names
-        if named := [each for each in waiting if each.id in names]:
+        if named := [each for each in waiting if each.id in names and each.card.line]:
             return [*named, ask]
     return []

@@ -49,7 +49,7 @@ async def _approve_those_named(ask: Ask, person: Person) -> list[Issue]:
     for ask_id in ask.card.names:
         named = await Ask.get(ask_id)
         issue = await Issue.get(named.issue)
-        if named.state == "open" and not _hindrance(named, issue):
+        if named.state == "open" and named.card.line and not _hindrance(named, issue):
             async with as_person(person, named.workspace, LEAST):
                 await asks.decide(named, person, named.card.options[0], "")
                 await _approve(issue, named, person)

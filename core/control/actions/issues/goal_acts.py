@@ -76,7 +76,7 @@ async def decided(ask: Ask, person: Person) -> None:
 
 async def summary(goal: Goal) -> str:
     linked = await goals.issues_of(goal)
-    done = f"{sum(each.status == 'done' for each in linked)} of {len(linked)} issues done"
+    done = "{} of {} issues done".format(*await goals.tally(goal))
     left = [f"{each.label}: {issues.progress(each)}" for each in linked if not each.is_closed]
     lines = [
         f"{goal.label}: {_state_of(goal)}",

@@ -6,7 +6,7 @@ from core.control.actions.lifecycle import dispatch, handover, issue_trust, stuc
 from core.team.agents import agents, seats
 from core.team.agents.agents import Agent, Role
 from core.team.workspace import sources
-from core.work.issues import issue_moves, issues, plans, record
+from core.work.issues import issue_moves, issues, links, plans, record
 from core.work.issues.fields import valid_text
 from core.work.issues.issue_steps import APPROVED_STEPS
 from core.work.issues.issues import Issue
@@ -115,6 +115,8 @@ async def _require_fit(boss: Boss, issue: Issue, agent: Agent, former: Agent | N
         raise Refusal(f"{agent.name} only reviews, and a reviewer is never the assignee: name it as the reviewer.")
     if former and not former.permanent and boss.chart.leads(former, agent.superior):
         raise Refusal(f"{former.name} retires with its team when #{issue.number} leaves it: file a part of it instead.")
+    if issue.epic and kind != "manager" and boss.is_person and not await links.parts_of(issue):
+        await issue.change(epic=False)
     if issue.epic and kind != "manager":
         raise Refusal(f"#{issue.number} is an epic, and takes a manager. Builders and scouts take its issues.")
     if kind == "builder" and not any(s.id == issue.source for s in await sources.of(issue.workspace)):

@@ -57,7 +57,7 @@ async def note(actor: Actor, workspace_id: int, number: int, entry: Entry) -> Ac
         if isinstance(actor, Lease):
             _require_its_own(actor, issue, entry)
         for kind, text in entry.notes:
-            await record.add(issue, text, author.name, kind)
+            await record.add(issue, text, author.name, kind, by_agent=isinstance(actor, Lease))
         if entry.notes:
             await issue_trust.note_steering(actor, issue)
             await _pass_to_assignee(issue, author, entry)

@@ -62,7 +62,7 @@ async def append(person: Person, workspace_id: int, title: str, text: str) -> Ac
 async def restore(person: Person, workspace_id: int, name: str, number: int) -> ActResult[Page]:
     async with as_person(person, workspace_id, "member") as workspace:
         old = await revision_of(person, workspace, name, number)
-        page = await page_edits.save(workspace_id, (await Page.get(old.page)).title, old.body, author(person))
+        page = await page_edits.restore(old, author(person))
     return ActResult(page, f"Revision {number} is back, and {page.title} is at revision {page.revision}.")
 
 

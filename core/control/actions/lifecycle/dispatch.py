@@ -10,7 +10,7 @@ from core.team.agents.chart import Chart
 from core.team.messages import mail
 from core.team.turns import leases
 from core.team.workspace.sources import Source
-from core.work.delivery import merges
+from core.work.delivery import card_blockers, merges
 from core.work.issues import epics, issue_moves, issues, links, record
 from core.work.issues.issues import Issue
 
@@ -24,6 +24,7 @@ CLONE_IS_USED = "Your working folder holds the work done on it so far: see git_s
 
 
 async def dispatch(workspace_id: int, *, just_assigned: int | None = None) -> None:
+    await card_blockers.keep_current(workspace_id)
     waiting = [issue for issue in await issues.in_hand(workspace_id) if issue.status == "todo"]
     if not waiting and not await agents.pending(workspace_id):
         return

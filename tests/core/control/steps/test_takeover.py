@@ -140,6 +140,10 @@ async def test_an_adopted_branch_lands_with_no_builder_and_undo_takes_it_out_aga
     assert crew.repository.read("notes.txt") == "one\ntwo\nthree\nfour\n"
     assert not (crew.repository.path / "new.txt").exists() and crew.requests("builder") == []
     assert not folders.workspace_of(crew.settings.home, await crew.issue(2)).exists()
+    assert "undone by #2" in await office.command("/issue 1")
+    await office.command("/undo 2")
+    await merge(crew, 3)
+    assert [(await office.issue(number)).undone_by for number in (1, 2, 3)] == [0, 3, 0]
 
 
 async def test_conflicts_of_an_adopted_branch_and_of_an_undo_go_to_a_builder(crew, office):
