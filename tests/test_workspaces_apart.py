@@ -52,6 +52,7 @@ NOT_ABOUT_ONE_WORKSPACE = {
     "web publish",
     "workspace create",
     "workspace list",
+    "workspace remove",  # of the one that it names
 }
 OWNERS = {
     "workspace": "workspace",
