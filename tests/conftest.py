@@ -28,7 +28,7 @@ from tests.product import Product, warm_cli
 from tests.repositories import UserRepository
 
 pytest_plugins = [
-    "tests.fakes.github_fixtures",
+    "tests.code_hosts",
     "tests.fakes.registry",
     "tests.hubs",
     "tests.local.fixtures",

@@ -9,9 +9,9 @@ from unittest import mock
 
 from bot.chat.render import markdown, message_split
 from bot.discord import discord_markdown
+from core.base.code_hosts import addresses
 from core.base.edits import applier, blocks
 from core.base.engines.common import limit_resets
-from core.base.github import names
 from core.base.jobs import cron
 from core.base.sandbox import hosts, package_indexes, web_pages
 from core.base.search import snippets, words
@@ -27,7 +27,7 @@ from core.team.agents import credits
 from core.team.limits import amounts
 from core.team.permissions import rule_match
 from core.team.workspace import quiet_hours
-from core.work.delivery import protected_paths
+from core.work.delivery import protected_paths, review_text
 from core.work.issues import issue_sameness
 from core.work.issues.exchange import imported_rows, sheets
 from core.work.repositories import remotes
@@ -141,7 +141,11 @@ PARSERS = {
     "command's cover": (lambda text: rule_match.is_covered(text, ["git"]), "git a | git 'b' && git \"c\""),
     "command rule": (rule_match.valid_rule, "git push"),
     "host rule": (hosts.valid_rule, "https://*.example.com:443/a"),
-    "GitHub item": (names.item_in, "see https://github.com/a/b/pull/12#c"),
+    "pasted address": (addresses.item_in, "see https://gitlab.com:8443/a/b/c/-/merge_requests/12#c"),
+    "findings of a review": (
+        lambda text: review_text.line_comments(text, f"--- a/a.py\n+++ b/a.py\n@@ -1 +1,2 @@\n a\n+b\n{text}"),
+        "- `a.py:2`: Wrong.\n```\nb\n```\n\n1. In a.py, line 1 too",
+    ),
     "remote": (remotes.without_login, "https://ann:secret@example.com/a.git"),
     "index credentials": (package_indexes.has_credentials, "index-url = https://a:b@example.com/simple\n_authToken=x"),
     "protected paths": (protected_paths.patterns_in, "docs/**, *.lock"),

@@ -7,7 +7,7 @@ fixtures or its engine usually show that; otherwise mark it, or its file, with `
 import re
 from collections import Counter
 
-HEAVY_FIXTURES = {"browser", "embeddings", "hub", "llama", "speech_service", "whisper"}
+HEAVY_FIXTURES = {"browser", "embeddings", "hub", "llama", "real_gitea", "speech_service", "whisper"}
 HEAVY_ENGINES = {"claude", "codex", "opencode"}
 HEAVY_IMPORT = re.compile(r"^from (playwright|tests\.webview\.browsing)\b", re.MULTILINE)
 

@@ -128,14 +128,16 @@ async def remove_source(session: Session, name: str) -> None:
 @click.argument("name", required=False)
 @click.option("--policy", metavar="POLICY", help="ask, proven, auto or pull_request.")
 @click.option("--protected", metavar="PATHS", help="What `auto` asks for beside the usual, such as migrations,*.lock.")
-@click.option("--label", metavar="LABEL", help='Issues on GitHub that get it are taken on; "" for none.')
+@click.option("--label", metavar="LABEL", help='Issues on its host that get it are taken on; "" for none.')
+@click.option("--post-reviews/--ask-to-post", default=None, help="Post reviews of pull requests with no card.")
 @with_session
-async def delivery(session: Session, name: str | None, **given: str | None) -> None:
+async def delivery(session: Session, name: str | None, **given: Any) -> None:
     """Show or set how a source's changes are delivered."""
     chosen = sources.choose(await sources.of((await session.workspace()).id), name)
     done = await merge_policy.set_delivery(session.person, session.settings, chosen, Delivery(**given))
     now = done.facts
-    session.say(done.sentence, {"policy": now.policy, "protected": merge_policy.protected_in(now), "label": now.label})
+    facts = {"policy": now.policy, "protected": merge_policy.protected_in(now), "label": now.label}
+    session.say(done.sentence, facts | {"post_reviews": bool(now.reviews_by)})
 
 
 def describe(each: Source) -> str:

@@ -7,9 +7,9 @@ import sys
 
 import pytest
 
+from tests.code_hosts import obliging
 from tests.crew import ANN
 from tests.fakes.github import ADDRESS, TOKEN, GitHubServer
-from tests.fakes.github_fixtures import obliging
 from tests.fakes.serving import served
 from tests.repositories import CHECK
 from tests.waiting import wait_until
@@ -66,7 +66,7 @@ async def test_a_pasted_issue_becomes_a_merged_request_across_a_kill(
     [("https github.com", True), ("http github.com", False), ("https github.com.example", False)],
 )
 def test_git_is_given_the_token_for_github_alone(product, signed_in, asked, is_given):
-    command = [sys.executable, "-I", "-m", "core.base.github.credential", "get"]
+    command = [sys.executable, "-I", "-m", "core.base.code_hosts.credential", "get"]
     question = "protocol={}\nhost={}\n".format(*asked.split())
     done = subprocess.run(command, input=question, env=product.environment(), capture_output=True, text=True)
     assert done.stdout == f"username=x-access-token\npassword={TOKEN}\n" * is_given, done.stderr

@@ -6,22 +6,16 @@ null at first. Pages are two items long, so that everything is paged.
 
 import asyncio
 import hashlib
-import itertools
 import json
-import subprocess
 import time
 
 from aiohttp import web
 
-from tests.repositories import UserRepository
+from tests.fakes.hosted_repository import HostedRepository
 
 TOKEN, LOGIN, NAME = "ghp_token-of-this-test", "ann", "acme/shop"
 ADDRESS = f"https://github.com/{NAME}"
 PAGE = 2
-REFUSE_MAIN = """#!/bin/sh
-[ "$1" != refs/heads/main ] || [ -n "$IS_GITHUB" ] || [ ! -f protected ] ||
-    { echo "error: GH006: Protected branch update failed for $1." >&2; exit 1; }
-"""
 
 
 class Refused(Exception):
@@ -29,64 +23,24 @@ class Refused(Exception):
         self.status, self.body = status, {"message": message, "documentation_url": "https://docs.github.com"} | more
 
 
-class GitHubServer:
+class GitHubServer(HostedRepository):
+    site, name, head_ref = "https://github.com", NAME, "refs/pull/{}/head"
+
     def __init__(self, folder, users):
+        super().__init__(folder, users)
         self.answering = asyncio.Event()
         """Clear it, and requests hang."""
         self.answering.set()
-        """`users` is the user's repository, which gets this as its origin."""
-        self.bare, self.folder = folder / "github.git", folder
-        users.git("clone", "--quiet", "--bare", ".", self.bare)
-        (self.bare / "hooks/update").write_text(REFUSE_MAIN)
-        (self.bare / "hooks/update").chmod(0o755)
-        self.git("config", "receive.denyNonFastForwards", "true")
-        users.git("remote", "add", "origin", f"{ADDRESS}.git")
-        users.git("config", f"url.{self.bare}.insteadOf", f"{ADDRESS}.git")
-        users.git("fetch", "--quiet", "origin")
-        self.items, self.runs, self.statuses, self.logs = {}, {}, {}, {}
-        self.requests, self.violations, self.faults = [], [], []
-        self.required_reviews, self.required_checks, self.is_strict = 0, set(), False
+        self.runs, self.statuses, self.logs, self.faults = {}, {}, {}, []
         self.methods, self.remaining, self._quiet_until = {"squash", "merge", "rebase"}, 5000, 0
-        self.is_fine_grained, self.may_push, self.rules, self.private_members = False, True, [], set()
-        self._ids, self._numbers, self._computed = itertools.count(1000), itertools.count(40), set()
+        self.is_fine_grained, self.rules, self.writers = False, [], {"bob"}
+        self._computed, self._looks_at_fork = set(), 0
 
-    def git(self, *arguments, ok=True):
-        identity = ("-c", "user.name=GitHub", "-c", "user.email=noreply@github.example")
-        done = subprocess.run(["git", *identity, *arguments], cwd=self.bare, capture_output=True, text=True)
-        assert not (ok and done.returncode), done.stderr
-        return None if done.returncode else done.stdout.strip()
+    def address_of(self, number):
+        return f"{ADDRESS}/{'pull' if 'branch' in self.items[number] else 'issues'}/{number}"
 
-    def protect(self, reviews=0, checks=()):
-        (self.bare / "protected").touch()
-        self.required_reviews, self.required_checks = reviews, set(checks)
-
-    def teammate_pushes(self, files, branch="main", start="main"):
-        theirs = UserRepository(self.folder / f"teammate-{next(self._ids)}", files=None)
-        theirs.git(
-            "pull", "--quiet", self.bare, branch if self.git("rev-parse", "--verify", branch, ok=False) else start
-        )
-        theirs.commit(files, "A teammate's")
-        self.git("fetch", "--quiet", theirs.path, f"HEAD:refs/heads/{branch}")
-        return self.git("rev-parse", branch)
-
-    def add_issue(self, title, body="", labels=(), **more):
-        number = next(self._numbers)
-        self.items[number] = {"number": number, "title": title, "body": body, "state": "open", "comments": []}
-        self.items[number] |= {"labels": [{"name": each} for each in labels], "user": {"login": "eve"}} | more
-        return number
-
-    def add_pull(self, title, branch, body="", **more):
-        said = {"branch": branch, "reviews": [], "line_comments": [], "merged": False, "merge_commit_sha": None}
-        return self.add_issue(title, body, **said | {"head_repository": NAME} | more)
-
-    @property
-    def pull(self):
-        return next((item for item in reversed(self.items.values()) if "branch" in item), None)
-
-    def head(self):
-        return self.git("rev-parse", self.pull["branch"])
-
-    def review(self, state, body="", by="bob", association="COLLABORATOR", on=None):
+    def review(self, state, body="", by="bob", association=None, on=None):
+        association = association or {"bob": "COLLABORATOR", LOGIN: "OWNER"}.get(by, "NONE")
         assert by != LOGIN or state == "COMMENTED", "Nobody reviews their own pull request"
         who = {"user": {"login": by, "type": "User"}, "author_association": association}
         self.pull["reviews"].append(review := {"id": next(self._ids), "state": state, "body": body} | who)
@@ -98,13 +52,6 @@ class GitHubServer:
         run = {"id": next(self._ids), "name": name, "conclusion": conclusion, "app": {"slug": "github-actions"}}
         run |= {"status": "completed" if conclusion else "in_progress", "output": {"title": None, "summary": None}}
         self.runs.setdefault(commit or self.head(), {})[name], self.logs[run["id"]] = run, log
-
-    def merge(self, pull, method="squash"):
-        parents = ["-p", "main", *["-p", pull["branch"]] * (method == "merge")]
-        tree = self.git("merge-tree", "--write-tree", "main", pull["branch"])
-        commit = self.git("commit-tree", tree, *parents, "-m", f"{pull['title']} (#{pull['number']})")
-        self.git("update-ref", "refs/heads/main", commit)
-        pull |= {"merged": True, "state": "closed", "merge_commit_sha": commit, "method": method}
 
     def routes(self):
         return [web.get("/logs/{job}", self._log), web.route("*", "/{path:.*}", self._serve)]
@@ -161,6 +108,22 @@ class GitHubServer:
         match request.method, *request.path.removeprefix(f"/repos/{NAME}").split("/")[1:]:
             case "GET", "user":
                 return {"login": LOGIN}
+            case "POST", "graphql":
+                return web.json_response(self._graphql(body["query"], body["variables"]))
+            case "POST", "forks":
+                self.make_fork(LOGIN)
+                return web.json_response({"full_name": "ann/shop"}, status=202)
+            case "GET", "repos", "ann", "shop", "commits":
+                self._looks_at_fork += 1
+                if self._looks_at_fork == 1:
+                    raise Refused(409, "Git Repository is empty.")
+                return [{"sha": self.git("rev-parse", "main")}]
+            case "PATCH", "issues", "comments", number:
+                (comment,) = (
+                    each for item in self.items.values() for each in item["comments"] if each["id"] == int(number)
+                )
+                comment["body"] = body["body"]
+                return comment
             case ("GET",):
                 names = {"squash": "allow_squash_merge", "merge": "allow_merge_commit", "rebase": "allow_rebase_merge"}
                 return {"full_name": NAME, "permissions": {"pull": True, "push": self.may_push}} | {
@@ -176,7 +139,7 @@ class GitHubServer:
             case "GET", "rules", "branches", "main":
                 return self.rules
             case "GET", "collaborators", login, "permission":
-                return {"permission": "write" if login in self.private_members else "read"}
+                return {"permission": "write" if login in self.writers else "read"}
             case "GET", "commits", _, "check-runs" if self.is_fine_grained:
                 raise Refused(403, "Resource not accessible by personal access token")
             case "GET", "actions", "runs":
@@ -193,11 +156,15 @@ class GitHubServer:
             case "GET", "actions", "jobs", job, "logs":
                 return web.Response(status=302, headers={"Location": f"/logs/{job}"})
             case "GET", "issues":
-                labelled = (each for each in self.items.values() if {"name": request.query["labels"]} in each["labels"])
+                labelled = (each for each in self.items.values() if request.query["labels"] in each["labels"])
                 return [self._as_issue(each) for each in labelled if each["state"] == request.query["state"]]
             case "GET", "pulls":
                 owner, _, branch = request.query["head"].partition(":")
-                found = [each for each in self.items.values() if owner == "acme" and each.get("branch") == branch]
+                found = [
+                    each
+                    for each in self.items.values()
+                    if each.get("branch") == branch and owner == (each["fork"] or "acme")
+                ]
                 return [self._as_issue(each) for each in found if request.query["state"] in ("all", each["state"])]
             case "POST", "pulls":
                 return self._open(body)
@@ -212,14 +179,21 @@ class GitHubServer:
             case "GET", "issues", "comments":
                 return item["comments"]
             case "POST", "issues", "comments":
-                item["comments"].append({"body": body["body"], "user": {"login": LOGIN}, "author_association": "OWNER"})
+                item["comments"].append(
+                    {
+                        "id": next(self._ids),
+                        "body": body["body"],
+                        "user": {"login": LOGIN},
+                        "author_association": "OWNER",
+                    }
+                )
                 return item["comments"][-1]
             case _ if "branch" not in item:
                 pass
             case "GET", "pulls" if request.headers["Accept"] == "application/vnd.github.diff":
                 if item.get("is_huge"):
                     raise Refused(406, "Sorry, the diff exceeded the maximum number of lines (20000)")
-                return web.Response(text=self.git("diff", f"main...{item['branch']}"))
+                return web.Response(text=self.git("diff", f"main...{self.head(item)}") + "\n")
             case "GET", "pulls":
                 return self._as_pull(item)
             case "PATCH", "pulls":
@@ -227,6 +201,8 @@ class GitHubServer:
                 return self._as_pull(item)
             case "GET", "pulls", "reviews" | "comments" as what:
                 return item["reviews" if what == "reviews" else "line_comments"]
+            case "POST", "pulls", "reviews":
+                return self._review_as_asked(item, body)
             case "PUT", "pulls", "update-branch":
                 tree = self.git("merge-tree", "--write-tree", "main", item["branch"])
                 merged = self.git("commit-tree", tree, "-p", item["branch"], "-p", "main", "-m", "Merge main")
@@ -236,24 +212,50 @@ class GitHubServer:
                 return self._merge_as_asked(item, body)
         raise Refused(404, "Not Found")
 
+    def _graphql(self, query, variables):
+        pull = self.items[int(variables["id"].removeprefix("PR_"))]
+        if "enqueuePullRequest" not in query:
+            queue = {"isMergeQueueEnabled": self.has_queue, "isInMergeQueue": pull["number"] in self.queue}
+            return {"data": {"node": queue}}
+        if not self.has_queue or variables["head"] != self.head(pull) or pull["number"] in self.queue:
+            return {
+                "data": {"enqueuePullRequest": None},
+                "errors": [{"type": "UNPROCESSABLE", "message": "Not queued"}],
+            }
+        self.queue.append(pull["number"])
+        return {"data": {"enqueuePullRequest": {"mergeQueueEntry": {"id": "MQE_1"}}}}
+
+    def _review_as_asked(self, pull, body):
+        is_placed = all(self.is_in_diff(pull, each["path"], each["line"]) is not None for each in body["comments"])
+        if not (is_placed and body["body"]):
+            raise Refused(422, "Unprocessable Entity", errors=["Line could not be resolved"])
+        self.review({"COMMENT": "COMMENTED"}[body["event"]], body["body"], LOGIN)
+        review = pull["reviews"][-1]
+        for each in body["comments"]:
+            pull["line_comments"].append(
+                review | each | {"id": next(self._ids), "pull_request_review_id": review["id"]}
+            )
+        return review
+
     def _open(self, body):
-        if not (
-            body["title"] and len(body["title"]) <= 256 and self.git("rev-parse", "--verify", body["head"], ok=False)
-        ):
+        owner, _, branch = body["head"].rpartition(":")
+        fork = "" if owner in ("", "acme") else owner
+        is_there = self.git("-C", self.folder / f"{fork or 'hosted'}.git", "rev-parse", "--verify", branch, ok=False)
+        if not (body["title"] and len(body["title"]) <= 256 and is_there):
             raise Refused(
                 422, "Validation Failed", errors=[{"resource": "PullRequest", "field": "head", "code": "invalid"}]
             )
-        if any(each.get("branch") == body["head"] and each["state"] == "open" for each in self.items.values()):
+        if any(each.get("branch") == branch and each["state"] == "open" for each in self.items.values()):
             raise Refused(
                 422, "Validation Failed", errors=[{"message": f"A pull request already exists for {body['head']}."}]
             )
         assert body["base"] == "main"
-        return self._as_pull(
-            self.items[self.add_pull(body["title"], body["head"], body["body"], user={"login": LOGIN})]
-        )
+        return self._as_pull(self.items[self.add_pull(body["title"], branch, body["body"], fork, author=LOGIN)])
 
     def _merge_as_asked(self, pull, body):
-        if body["sha"] != self.git("rev-parse", pull["branch"]):
+        if self.has_queue:
+            raise Refused(405, "Repository rule violations found. Changes must be made through the merge queue")
+        if body["sha"] != self.head(pull):
             raise Refused(409, "Head branch was modified. Review and try the merge again.")
         if body["merge_method"] not in self.methods:
             raise Refused(405, f"{body['merge_method'].capitalize()} merges are not allowed on this repository.")
@@ -263,24 +265,21 @@ class GitHubServer:
         return {"sha": pull["merge_commit_sha"], "merged": True}
 
     def _as_issue(self, item):
-        kind = "pull" if "branch" in item else "issues"
-        shown = {name: item[name] for name in ("number", "title", "state", "labels", "user")} | {
-            "body": item["body"] or None
-        }
+        shown = {name: item[name] for name in ("number", "title", "state")} | {"body": item["body"] or None}
+        shown |= {"labels": [{"name": each} for each in item["labels"]], "user": {"login": item["author"]}}
         return (
-            shown
-            | {"html_url": f"{ADDRESS}/{kind}/{item['number']}"}
-            | ({"pull_request": {}} if "branch" in item else {})
+            shown | {"html_url": self.address_of(item["number"])} | ({"pull_request": {}} if "branch" in item else {})
         )
 
     def _as_pull(self, pull):
-        head, base = self.git("rev-parse", pull["branch"], "main").split()
+        head, base = self.head(pull), self.git("rev-parse", "main")
         is_known = (head, base) in self._computed
         self._computed.add((head, base))
         state = self._state_of(pull) if is_known and pull["state"] == "open" else "unknown"
         return self._as_issue(pull) | {
-            "head": {"ref": pull["branch"], "sha": head, "repo": {"full_name": pull["head_repository"]}},
-            "base": {"ref": "main", "sha": base},
+            "head": {"ref": pull["branch"], "sha": head, "repo": {"full_name": f"{pull['fork'] or 'acme'}/shop"}},
+            "base": {"ref": "main", "sha": base, "repo": {"full_name": NAME}},
+            "node_id": f"PR_{pull['number']}",
             "mergeable": None if state == "unknown" else state != "dirty",
             "mergeable_state": state,
             "draft": False,
@@ -288,11 +287,11 @@ class GitHubServer:
         }
 
     def _state_of(self, pull):
-        if self.git("merge-tree", "--write-tree", "main", pull["branch"], ok=False) is None:
+        if self.conflicts(head := self.head(pull)):
             return "dirty"
-        if self.is_strict and self.git("merge-base", "--is-ancestor", "main", pull["branch"], ok=False) is None:
+        if self.is_strict and self.git("merge-base", "--is-ancestor", "main", head, ok=False) is None:
             return "behind"
-        runs = self.runs.get(self.git("rev-parse", pull["branch"]), {})
+        runs = self.runs.get(head, {})
         passed = {name for name, run in runs.items() if run["conclusion"] == "success"}
         counted = (
             each for each in pull["reviews"] if each["author_association"] != "NONE" and each["state"] != "COMMENTED"

@@ -15,13 +15,13 @@ from core.control.actions.delivery import undo_acts
 from core.control.actions.issues import (
     issue_create,
     issue_edit,
-    issue_from_github,
+    issue_from_host,
     issue_notes,
     issue_reopen,
     line_comments,
 )
 from core.control.actions.issues.issue_edit import Edit
-from core.control.actions.issues.issue_from_github import Want
+from core.control.actions.issues.issue_from_host import Want
 from core.control.actions.issues.issue_notes import Entry
 from core.control.actions.issues.line_comments import Spot
 from core.control.reports import issue_list, issue_reports
@@ -131,10 +131,10 @@ async def file_issue(request: Visit, data: JSONBody[NewIssue]) -> Filed:
 
 @post("/links")
 async def link_issue(request: Visit, data: JSONBody[Link]) -> Filed:
-    """File and start an issue or a pull request from GitHub."""
+    """File and start an issue or a pull request from GitHub, GitLab or Gitea."""
     thread = await threads.own(*request.within)
     return _filed(
-        await issue_from_github.link(request.person, thread, request.settings, data.address, data.want, data.assignee)
+        await issue_from_host.link(request.person, thread, request.settings, data.address, data.want, data.assignee)
     )
 
 

@@ -46,6 +46,7 @@ class DeliveryChange(Body):
     """ask, proven, auto or pull_request."""
     protected: str | None = None
     label: str | None = None
+    post_reviews: bool | None = None
 
 
 @dataclass(frozen=True)

@@ -117,7 +117,7 @@ async def _compare(
 
 
 async def _throwaway(settings: Settings, home: Path, rivals: list[Account]) -> Machine:
-    """It has the user's accounts and sandbox, and none of their database, GitHub, Forge or fallbacks."""
+    """It has the user's accounts and sandbox, and none of their database, code hosts, Forge or fallbacks."""
     runner = (await start_machine(settings)).runner
     if not runner.sandboxed and settings.permissions != "trust":
         raise Refusal(f"The models' code has to run unattended, which takes a sandbox or `trust`. {runner.problem}")
@@ -130,7 +130,8 @@ async def _throwaway(settings: Settings, home: Path, rivals: list[Account]) -> M
         accounts.save(home, replace(rival, fallback=""))
         if rival.folder and not (link := home / "accounts" / rival.name / "login").is_symlink():
             link.symlink_to(rival.folder)  # a copy that refreshed the login would sign the user out
-    apart = {"home": str(home), "embedding_model": "none", "github_token": "none", "forge_url": ""}
+    apart = {"home": str(home), "embedding_model": "none", "forge_url": ""}
+    apart |= dict.fromkeys(("github_token", "gitlab_token", "gitea_token"), "none")
     apart |= {"account": rivals[0].name, "permissions": "sandbox" if runner.sandboxed else "trust"}
     return Machine(with_values(settings, apart).model_copy(update={"database_url": None}), runner)
 

@@ -14,13 +14,13 @@ from bot.cli.issue.similar import similar_issues
 from core.control.actions.issues import (
     issue_create,
     issue_edit,
-    issue_from_github,
+    issue_from_host,
     issue_notes,
     issue_plans,
     issue_reopen,
 )
 from core.control.actions.issues.issue_edit import Edit
-from core.control.actions.issues.issue_from_github import Want
+from core.control.actions.issues.issue_from_host import Want
 from core.control.actions.issues.issue_notes import Entry
 from core.control.actions.lifecycle import issue_cancel
 from core.control.reports import issue_reports
@@ -132,8 +132,8 @@ async def create_issue(
 @click.option("--assignee", metavar="NAME", default="", help="An agent, a role to spawn, or `nobody`.")
 @with_session
 async def link_issue(session: Session, address: str, want: Want | None, assignee: str) -> None:
-    """File and start an issue or a pull request from GitHub."""
-    filed = await issue_from_github.link(
+    """File and start an issue or a pull request from GitHub, GitLab or Gitea."""
+    filed = await issue_from_host.link(
         session.person, await session.thread(), session.settings, address, want, assignee
     )
     session.say(filed.sentence, issue_row(filed.facts.issue) | {"is_new": filed.facts.is_new})

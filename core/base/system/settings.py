@@ -118,7 +118,13 @@ class Settings(BaseSettings):
     slack_api_url: str = Field("https://slack.com", description="The root address of Slack's API, or of a proxy.")
     github_token: SecretStr | None = Field(None, description="A GitHub token, in place of `gh`'s login; or `none`.")
     github_api_url: str = Field("https://api.github.com", description="The root address of GitHub's API.")
-    github_seconds: float = Field(45, gt=0, description="How often pull requests and labelled issues are looked at.")
+    github_seconds: float = Field(
+        45, gt=0, description="How often pull requests and labelled issues are looked at, on any code host."
+    )
+    gitlab_token: SecretStr | None = Field(None, description="A GitLab token with the scope `api`.")
+    gitlab_url: str = Field("https://gitlab.com", description="The root address of your GitLab.")
+    gitea_token: SecretStr | None = Field(None, description="A token of your Gitea or Forgejo.")
+    gitea_url: str = Field("", description="The root address of that server, such as https://codeberg.org.")
     whisper_model: str = Field(
         "Systran/faster-whisper-small", description="The model that transcribes speech: a hub name or a folder."
     )
@@ -132,12 +138,16 @@ class Settings(BaseSettings):
     speech_program: str = Field("", description="A command that is the on-device voice, in place of the system's.")
 
     @field_validator(
-        "model_url", "telegram_api_url", "discord_api_url", "slack_api_url", "github_api_url", "speech_url", "forge_url"
+        *("model_url", "telegram_api_url", "discord_api_url", "slack_api_url"),
+        *("github_api_url", "gitlab_url", "gitea_url", "speech_url", "forge_url"),
     )
     @classmethod
     def _web_address(cls, value: str, info: ValidationInfo) -> str:
-        if (value or info.field_name != "forge_url") and not re.match(r"https?://[^/\s]+\S*$", value):
+        may_be_empty = info.field_name in ("forge_url", "gitea_url")
+        if (value or not may_be_empty) and not re.match(r"https?://[^/\s]+\S*$", value):
             raise ValueError("it should be an address that starts with http:// or https://")
+        if info.field_name in ("gitlab_url", "gitea_url"):  # their docs give the API's address
+            return re.sub(r"/api/v[14]$", "", value.rstrip("/"))
         return value.rstrip("/")
 
     @field_validator("slack_owners")

@@ -10,7 +10,13 @@ from core.control.actions.act_result import ActResult
 from core.control.actions.admin import budget_acts, command_proposals, rule_acts
 from core.control.actions.agents import agent_model, agent_placement, pause_acts, proposals
 from core.control.actions.automation import schedule_acts, watchdog_acts
-from core.control.actions.delivery import base_failure_answer, merge_answer, repo_hook_approval, stash_answer
+from core.control.actions.delivery import (
+    base_failure_answer,
+    merge_answer,
+    pull_review_answers,
+    repo_hook_approval,
+    stash_answer,
+)
 from core.control.actions.issues import goal_acts, issue_plans
 from core.control.actions.knowledge import skill_proposals
 from core.control.actions.lifecycle import dispatch, issue_cancel, issue_trust, stuck_issues
@@ -152,6 +158,8 @@ EFFECTS: dict[str, tuple[Rank, Callable[[Ask, Person], Awaitable[None]]]] = {
     "extras": ("owner", repo_hook_approval.decided),
     "merge": (merge_answer.LEAST, merge_answer.decided),
     "stash": ("owner", stash_answer.decided),
+    "review": ("approver", pull_review_answers.post_decided),
+    "stranger": ("approver", pull_review_answers.run_decided),
     "stuck": ("approver", _stuck),
     "skill": ("approver", skill_proposals.skill_decided),
     "plan": ("approver", issue_plans.decided),

@@ -9,9 +9,9 @@ from core.control.commands import (
     agent_commands,
     budget_commands,
     channel_commands,
+    code_host_commands,
     cost_commands,
     digest_commands,
-    github_commands,
     goal_commands,
     hub_commands,
     issue_commands,
@@ -131,7 +131,8 @@ _WORK = {
     "sessions": Command(
         session_commands.sessions, "Go on with a conversation from your desk", "its id or last, then what is left to do"
     ),
-    "github": Command(github_commands.github, "Take on a GitHub issue or pull request", "its address; review or fix"),
+    "takeon": Command(code_host_commands.take_on, "Take on an issue or a pull request", "its address; review or fix"),
+    "github": Command(code_host_commands.take_on, "The same as /takeon", "its address; review or fix"),
 }
 _KNOWLEDGE = {
     "kb": Command(search_commands.search, "Search the wiki, the docs and the code", "a question"),

@@ -4,6 +4,7 @@ from contextlib import suppress
 
 from core.base.system.refusal import Refusal
 from core.control.steps import merge_card, merge_rules
+from core.control.steps.merge_card import Opener
 from core.control.steps.stale_guard import unless_moved
 from core.team.messages import asks
 from core.team.messages.cards import Card
@@ -26,7 +27,7 @@ async def seek_approval(clone: Clone) -> float | None:
     await review_checkouts.remove_if_large(clone)
     files = await changes.files(clone.machine.settings.home, clone.source, clone.issue.commit)
     pull = await pulls.of(clone.issue)
-    login = await _login(clone) if clone.source.lands_on_remote and not (pull and pull.number) else ""
+    opener = await _opener(clone) if clone.source.lands_on_remote and not (pull and pull.number) else Opener()
     since = await card_history.since_last_card(clone.machine.settings.home, clone.issue, clone.source)
     async with unless_moved(clone.issue) as issue:
         if issue.follow_up:
@@ -38,7 +39,7 @@ async def seek_approval(clone: Clone) -> float | None:
         if pull and pull.allowed:
             await issue_moves.move(issue, "publishing")
         elif pull:
-            await show(issue, await merge_card.push_card(issue, source, files, pull, login), since)
+            await show(issue, await merge_card.push_card(issue, source, files, pull, opener), since)
         elif reason := await merge_rules.reason_to_ask(
             clone.machine.settings.home, issue, source, [file.path for file in files]
         ):
@@ -65,7 +66,7 @@ async def show(issue: Issue, card: Card, since: list[str]) -> None:
 
 
 async def _pull_request_for(issue: Issue, source: Source) -> Pull | None:
-    """The one that it has, or a new one if the source's policy calls for that. It is not opened on GitHub yet."""
+    """The one that it has, or a new one if the source's policy calls for that. It is not opened on its host yet."""
     pull = await pulls.of(issue)
     if pull is None and source.lands_on_remote:
         branch = pulls.branch_name(source.environment.branch_prefix, issue.title)
@@ -73,9 +74,9 @@ async def _pull_request_for(issue: Issue, source: Source) -> Pull | None:
     return pull
 
 
-async def _login(clone: Clone) -> str:
-    """The card does not wait for GitHub: whatever is wrong there shows when it is pressed."""
+async def _opener(clone: Clone) -> Opener:
+    """The card does not wait for the host: whatever is wrong there shows when it is pressed."""
     with suppress(Refusal):
-        async with await pulls.github_of(clone.machine.settings, clone.source) as github:
-            return str((await github.get("/user"))["login"])
-    return ""
+        async with await pulls.host_of(clone.machine.settings, clone.source) as host:
+            return Opener(await host.login(), host.name, await host.may_push())
+    return Opener()

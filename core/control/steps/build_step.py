@@ -57,11 +57,11 @@ async def answer_without_a_change(lease: Lease, words: str) -> bool:
         if not (pull and pull.number and pull.allowed and not pull.resolves and issue.is_at("building")):
             return False
         await record.add(issue, f"Changed nothing: {words}", lease.agent.name)
-        is_for_github = pull.waiting_for == pulls.AN_ANSWER
-        if not is_for_github:
+        is_for_the_host = pull.waiting_for == pulls.AN_ANSWER
+        if not is_for_the_host:
             await events.emit(issue.thread, "progress", _changed_nothing(lease, issue, words))
         # With no head, the pull request is read afresh.
-        await pull.change(reply=words if is_for_github else "", waiting_for="", head="")
+        await pull.change(reply=words if is_for_the_host else "", waiting_for="", head="")
         await issue_moves.move(issue, "published")
     return True
 

@@ -1,6 +1,6 @@
 """The card on which a person approves a merge."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 from core.base.system.text_length import counted, one_line
 from core.control.actions.delivery import merge_all, preview_acts
@@ -26,6 +26,15 @@ OTHERS = (
     Option("changes", "Request changes", "Changes requested", needs_words="What should change?"),
 )
 OPTIONS = (MERGE, *OTHERS)
+
+
+@dataclass(frozen=True)
+class Opener:
+    """In whose name a pull request would be opened, as far as that is known."""
+
+    login: str = "the owner of the token"
+    host: str = "its host"
+    may_push: bool = True
 
 
 async def merge_card(issue: Issue, source: Source, files: list[FileChange], reason: str = "") -> Card:
@@ -58,14 +67,16 @@ def _line(issue: Issue, source: Source) -> str:
     return f"#{issue.number} {one_line(issue.title, LONGEST_TITLE)} ({source.name}, {issue.commit[:7]}{pushed})"
 
 
-async def push_card(issue: Issue, source: Source, files: list[FileChange], pull: Pull, login: str) -> Card:
-    """`login` is whose name the request would be opened in, if that is known."""
+async def push_card(issue: Issue, source: Source, files: list[FileChange], pull: Pull, opener: Opener) -> Card:
     later = "Later work on it is pushed with no card. You are asked again to merge."
     if pull.number:
         options = (Option("merge", "Push", "Approved for pushing"), *OTHERS, *preview_acts.offered(source))
         return Card(f"Push {issue.label}?", options, await _text(issue, source, files, f"It goes to {pull.url}", later))
-    whose = f"It is opened as {login or 'the owner of the token'}, who cannot approve it on GitHub: "
+    whose = f"It is opened as {opener.login}, who cannot approve it on {opener.host}: "
     whose += "a required review must be someone else's."
+    if not opener.may_push:
+        later = "Later work on it is pushed with no card."
+        whose = f"{opener.login} cannot push there, so it goes through their fork on {opener.host}, made if need be."
     options = (
         Option("merge", "Open pull request", "Approved for a pull request"),
         *OTHERS,
@@ -74,10 +85,10 @@ async def push_card(issue: Issue, source: Source, files: list[FileChange], pull:
     return Card(f"Open a pull request for {issue.label}?", options, await _text(issue, source, files, later, whose))
 
 
-async def pull_card(issue: Issue, source: Source, files: list[FileChange], pull: Pull, failed: str) -> Card:
-    """`failed` names checks on GitHub that it does not require."""
+async def pull_card(issue: Issue, source: Source, files: list[FileChange], pull: Pull, host: str, failed: str) -> Card:
+    """`failed` names checks on the host that it does not require."""
     notes = (
-        f"✅ {pull.url} meets GitHub's requirements.",
+        f"✅ {pull.url} meets {host}'s requirements.",
         f"⚠️ Failed there, but not required: {failed}" if failed else "",
     )
     return Card(

@@ -1,4 +1,4 @@
-"""A change has landed, from the merge queue or on GitHub: its issue is done, and everybody hears of it."""
+"""A change has landed, from the merge queue or on a code host: its issue is done, and everybody hears of it."""
 
 from datetime import timedelta
 

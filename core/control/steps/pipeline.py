@@ -7,7 +7,7 @@ fails at any step goes back through `actions/lifecycle/rework.py`. `core/work/is
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 
-from core.base.github.client import Away
+from core.base.code_hosts.rest_client import Away
 from core.base.sandbox.machine import Machine
 from core.base.store.database import OUTAGES
 from core.base.system.logs import explain
@@ -15,8 +15,8 @@ from core.control.actions.lifecycle import stuck_issues
 from core.control.steps import (
     approval_step,
     check_step,
+    code_host_outages,
     follow_up_step,
-    github_outages,
     merge_queue,
     prepare_step,
     pull_request_poll,
@@ -62,12 +62,12 @@ async def advance(machine: Machine, issue_id: int) -> float | None:
     except OUTAGES:
         raise
     except Away as away:
-        await github_outages.note(issue.workspace, f"#{issue.number}", away, away.seconds)
+        await code_host_outages.note(issue.workspace, f"#{issue.number}", away, away.seconds)
         return away.seconds
     except Exception as error:
         await _give_up(machine, issue, error)
         return None
-    github_outages.end(issue.workspace, f"#{issue.number}")
+    code_host_outages.end(issue.workspace, f"#{issue.number}")
     return seconds
 
 

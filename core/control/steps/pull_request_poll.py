@@ -1,11 +1,9 @@
 """The step "published": looks at an open pull request for what its builder must hear, and whether it can be merged."""
 
 from datetime import timedelta
-from typing import Any
 
-from core.base.github import branch_rules, pull_requests
-from core.base.github.client import GitHub, Rejected
-from core.base.github.pull_requests import Check
+from core.base.code_hosts.protocol import Check, CodeHost, PullRequest, Remark, remarks_of_writers, report_of
+from core.base.code_hosts.rest_client import Rejected
 from core.base.store.rows import now
 from core.base.system.text_length import clip
 from core.control.actions.issues import issue_notes
@@ -28,10 +26,12 @@ CHECKS_ARE_OVERDUE = timedelta(days=1)
 MOST_FAILURES = 3
 MOST_REPORTS = 3
 LONGEST_NEWS = 20_000
-READY = ("clean", "has_hooks", "unstable")
 FAILS_HERE = "you: the source's own checks fail on its head"
-NOT_REVIEWED = "⚠️ It has commits from GitHub that the reviewer has not seen."
+NOT_REVIEWED = "⚠️ It has commits from others that the reviewer has not seen."
 REFUSED = "you to merge it there"
+QUEUED = "its turn in the merge queue there"
+NEW_COMMITS = ("rev-list", "--no-merges", "--right-only", "--cherry-pick")
+"""Not those that the host has only rebased."""
 NO_CHANGE = "If nothing should change, call submit_work as it is: your summary is then posted there as your answer."
 
 
@@ -39,31 +39,38 @@ async def look(clone: Clone) -> float | None:
     """Returns when to look again."""
     settings, pull = clone.machine.settings, await pulls.of(clone.issue)
     assert pull
-    async with await pulls.github_of(settings, clone.source) as github:
-        state = await github.get(f"pulls/{pull.number}")
-        if state["state"] == "closed":
-            return await pull_request_push.at_its_end(clone, github, pull, state)
+    async with await pulls.host_of(settings, clone.source) as host:
+        state = await host.pull(pull.number)
+        is_queued = bool(pull.merge_on) and state.state == "open" and await host.is_queued(state)
+        if pull.waiting_for == QUEUED and not is_queued:  # it may have merged just now
+            state = await host.pull(pull.number)
+        if state.state != "open":
+            return await pull_request_push.at_its_end(clone, host, pull, state)
         if pull.is_closed:  # somebody has reopened it there
             await pull.change(is_closed=False)
         if pull.reply:
-            text = await public_text.for_github(clone.issue, f"From the builder agent: {pull.reply}")
-            await github.change("POST", f"issues/{pull.number}/comments", body=text)
+            text = await public_text.for_a_host(clone.issue, f"From the builder agent: {pull.reply}")
+            await host.comment(pull.number, text)
             await pull.change(reply="")
         if await _is_proof_of_all(clone):
-            await pull_request_body.renew_proof(clone.issue, github, pull, state["body"] or "")
-        if state["head"]["sha"] != pull.head:
+            await pull_request_body.renew_proof(clone.issue, host, pull, state.body)
+        if state.head != pull.head:
             await _follow_head(clone, pull)
-        elif not await _has_gone_back(clone, github, pull, state):
-            await _towards_a_merge(clone, github, pull, state)
+        elif is_queued:
+            await _wait(clone, pull, QUEUED)
+        elif pull.waiting_for == QUEUED:
+            await _leave_to_a_person(clone, pull, f"{host.name} has taken it out of the merge queue")
+        elif not await _has_gone_back(clone, host, pull, state):
+            await _towards_a_merge(clone, host, pull, state)
     return settings.github_seconds
 
 
 async def _follow_head(clone: Clone, pull: Pull) -> None:
     """The API may lag behind a push, so git has the last word."""
     home, source = clone.machine.settings.home, clone.source
-    if (head := await pushes.fetch(home, source, pull.branch)) != pull.head:
+    if (head := await pushes.fetch(home, source, pull.branch, pull.fork)) != pull.head:
         whole, known = await pushes.as_one_change(home, source, head), pull.head or head
-        theirs = await mirrors.mirror_of(home, source).run("rev-list", "--no-merges", head, f"^{known}", f"^{whole}^")
+        theirs = await mirrors.mirror_of(home, source).run(*NEW_COMMITS, f"{known}...{head}", f"^{whole}^")
         async with unless_moved(clone.issue) as issue:
             if theirs and NOT_REVIEWED not in issue.card_lines:
                 await issue.change(card_lines=[*issue.card_lines, NOT_REVIEWED])
@@ -73,15 +80,16 @@ async def _follow_head(clone: Clone, pull: Pull) -> None:
             await issue_moves.move(issue, "published", commit=whole)
 
 
-async def _has_gone_back(clone: Clone, github: GitHub, pull: Pull, state: dict[str, Any]) -> bool:
-    if unheard := [each for each in await pull_requests.remarks_on(github, pull.number) if each.key not in pull.heard]:
-        said = clip("\n\n".join(each.text for each in unheard), LONGEST_NEWS)
+async def _has_gone_back(clone: Clone, host: CodeHost, pull: Pull, state: PullRequest) -> bool:
+    remarks = await remarks_of_writers(host, pull.number)
+    if unheard := [each for each in remarks if each.key not in pull.heard and public_text.OURS not in each.text]:
+        said = clip("\n\n".join(map(_worded, unheard)), LONGEST_NEWS)
         heard = [*pull.heard, *(each.key for each in unheard)]
         await _send_back(clone, pull, f"Collaborators have reviewed {pull.url}:\n\n{said}\n\n{NO_CHANGE}", heard=heard)
-    elif state["mergeable_state"] == "dirty":
+    elif await _conflicts(clone, state):
         await _have_it_resolved(clone, pull)
-    elif failed := await _own_failures(github, pull, state):
-        reports = "\n\n".join([await pull_requests.report_of(github, each) for each in failed[:MOST_REPORTS]])
+    elif failed := await _own_failures(host, pull, state):
+        reports = "\n\n".join([await report_of(host, each) for each in failed[:MOST_REPORTS]])
         news = f"These checks failed on {pull.url}. {untrusted.WARNING}\n{untrusted.marked(reports, LONGEST_NEWS)}"
         await _send_back(clone, pull, f"{news}\n\n{NO_CHANGE}", failed_on=pull.head, failures=pull.failures + 1)
     else:
@@ -89,15 +97,27 @@ async def _has_gone_back(clone: Clone, github: GitHub, pull: Pull, state: dict[s
     return True
 
 
-async def _own_failures(github: GitHub, pull: Pull, state: dict[str, Any]) -> list[Check]:
+def _worded(remark: Remark) -> str:
+    if remark.path:
+        return f"{remark.author}, on {remark.path}{f', line {remark.line}' if remark.line else ''}: {remark.text}"
+    return f"{remark.author} {'asks for changes' if remark.asks_for_changes else 'says'}: {remark.text}"
+
+
+async def _conflicts(clone: Clone, state: PullRequest) -> bool:
+    if state.readiness != "maybe_conflict":
+        return state.readiness == "conflict"
+    home, issue, source = clone.machine.settings.home, clone.issue, clone.source
+    tip = await pushes.fetch(home, source, source.branch)
+    return isinstance(await changes.rebase(home, issue, source, issue.commit, tip), changes.Conflict)
+
+
+async def _own_failures(host: CodeHost, pull: Pull, state: PullRequest) -> list[Check]:
     """Once all have ended, and less those that fail on the target branch too."""
-    found = await pull_requests.checks_on(github, pull.head)
+    found = await host.checks_of(state)
     failed = [each for each in found if each.state == "failed"]
     if not failed or pull.failed_on == pull.head or pull.failures >= MOST_FAILURES or _is_any(found, "pending"):
         return []
-    shared = {
-        each.name for each in await pull_requests.checks_on(github, state["base"]["sha"]) if each.state == "failed"
-    }
+    shared = {each.name for each in await host.checks_of(state, on_target=True) if each.state == "failed"}
     return [each for each in failed if each.name not in shared]
 
 
@@ -125,34 +145,30 @@ async def _have_it_resolved(clone: Clone, pull: Pull) -> None:
         await rework.send_back(issue, tip, f"{pull.url} conflicts with {source.branch}. {advice}")
 
 
-async def _towards_a_merge(clone: Clone, github: GitHub, pull: Pull, state: dict[str, Any]) -> None:
-    verdict, found = state["mergeable_state"], await pull_requests.checks_on(github, pull.head)
+async def _towards_a_merge(clone: Clone, host: CodeHost, pull: Pull, state: PullRequest) -> None:
+    verdict, found = state.readiness, await host.checks_of(state)
     failed = ", ".join(each.name for each in found if each.state == "failed")[:300]
     if verdict == "behind":
-        await _bring_up_to_date(github, pull)
+        await host.bring_up_to_date(state)
     elif _is_any(found, "pending") and now() - pull.head_since > CHECKS_ARE_OVERDUE:
         await _wait(clone, pull, "checks that have not ended in a day", needs_a_person=True)
     elif _is_any(found, "pending") or (not found and now() - pull.head_since < CHECKS_MAY_YET_START):
         await _wait(clone, pull, "its checks")
-    elif verdict in READY and not state["draft"]:
+    elif verdict == "ready" and not state.is_draft:
         if pull.merge_on == pull.head:
-            await _merge(clone, github, pull)
+            await _merge(clone, host, pull, state)
+        elif pull.fork and not await host.may_push():
+            if await _prove_head(clone, pull):
+                await _wait(clone, pull, "a maintainer to merge it")
         else:
-            await _offer(clone, pull, failed)
+            await _offer(clone, pull, host.name, failed)
     elif failed:
         await _wait(
             clone, pull, f"you: {failed} failed, and its builder is not going to mend that", needs_a_person=True
         )
-    elif verdict != "unknown" and await _prove_head(clone, pull):  # whoever reviews it there reads the proof
-        await _wait(clone, pull, "the end of its draft" if state["draft"] else "a review, or what else GitHub requires")
-
-
-async def _bring_up_to_date(github: GitHub, pull: Pull) -> None:
-    try:
-        await github.change("PUT", f"pulls/{pull.number}/update-branch", expected_head_sha=pull.head)
-    except Rejected as rejected:
-        if rejected.status != 422:  # the head has moved, or there is a conflict: the next look shows either
-            raise
+    elif verdict in ("ready", "blocked") and await _prove_head(clone, pull):  # whoever reviews it reads the proof
+        what = "the end of its draft" if state.is_draft else f"a review, or what else {host.name} requires"
+        await _wait(clone, pull, what)
 
 
 async def _wait(clone: Clone, pull: Pull, what: str, *, needs_a_person: bool = False) -> None:
@@ -166,7 +182,7 @@ async def _wait(clone: Clone, pull: Pull, what: str, *, needs_a_person: bool = F
                 await issues.announce(issue)
 
 
-async def _offer(clone: Clone, pull: Pull, failed: str) -> None:
+async def _offer(clone: Clone, pull: Pull, host: str, failed: str) -> None:
     issue, source = clone.issue, clone.source
     if await asks.open_about(issue.workspace, issue.id, "merge") or not await _prove_head(clone, pull):
         return
@@ -175,7 +191,7 @@ async def _offer(clone: Clone, pull: Pull, failed: str) -> None:
     async with unless_moved(issue) as issue:
         if not (await Pull.get(pull.id)).merge_on:  # its last card may have been pressed just now
             await pull.change(waiting_for="")
-            await approval_step.show(issue, await merge_card.pull_card(issue, source, files, pull, failed), since)
+            await approval_step.show(issue, await merge_card.pull_card(issue, source, files, pull, host, failed), since)
 
 
 async def _prove_head(clone: Clone, pull: Pull) -> bool:
@@ -223,30 +239,31 @@ async def _have_it_mended(clone: Clone, pull: Pull, result: Result) -> None:
         await _send_back(clone, pull, news, failed_on=pull.head, failures=pull.failures + 1)
 
 
-async def _merge(clone: Clone, github: GitHub, pull: Pull) -> None:
-    """One that GitHub has refused is tried again when a person clears the flag."""
+async def _merge(clone: Clone, host: CodeHost, pull: Pull, state: PullRequest) -> None:
+    """One that the host has refused is tried again when a person clears the flag."""
     if pull.waiting_for.startswith(REFUSED):
         if clone.issue.flag:
             return
         await pull.change(waiting_for="")
-    method = await branch_rules.merge_method(github, clone.source.branch)
     async with unless_moved(clone.issue) as issue:
         if issue.follow_up:
             return
     try:
-        await github.change("PUT", f"pulls/{pull.number}/merge", sha=pull.head, merge_method=method)
+        outcome = await host.merge(state)
     except Rejected as rejected:
-        if rejected.status == 405 and "Base branch was modified" not in str(rejected):
-            await _wait(
-                clone,
-                pull,
-                f"{REFUSED}, or to clear this flag for another try. {rejected}".removesuffix("."),
-                needs_a_person=True,
-            )
-        elif rejected.status not in (405, 409):
-            raise
+        await _leave_to_a_person(clone, pull, str(rejected))
         return
-    await pull_request_push.at_its_end(clone, github, pull, await github.get(f"pulls/{pull.number}"))
+    if outcome == "queued":
+        await _wait(clone, pull, QUEUED)
+    elif outcome == "behind":
+        await host.bring_up_to_date(state)
+    elif outcome == "merged" and (state := await host.pull(pull.number)).state == "merged":
+        await pull_request_push.at_its_end(clone, host, pull, state)
+
+
+async def _leave_to_a_person(clone: Clone, pull: Pull, why: str) -> None:
+    what = f"{REFUSED}, or to clear this flag for another try. {why}".removesuffix(".")
+    await _wait(clone, pull, what, needs_a_person=True)
 
 
 def _is_any(found: list[Check], state: str) -> bool:

@@ -85,7 +85,7 @@ async def _revert(clone: Clone, work: Handwork) -> None:
 
 
 async def _span(home: Path, source: Source, merged: Issue) -> tuple[str, str]:
-    """The commits before and after the change. Of a pull request that GitHub rebased, `landed` is only its end."""
+    """The commits before and after the change. Of a pull request that its host rebased, `landed` is only its end."""
     sql = "SELECT * FROM merge WHERE issue = $1 AND candidate = $2"
     if merge := await merges.Merge.first(sql, merged.id, merged.landed):
         return merge.onto, merge.candidate

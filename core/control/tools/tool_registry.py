@@ -10,11 +10,11 @@ from core.control.tools import (
     attachment_tools,
     browser_tools,
     change_tools,
+    code_host_tools,
     command_tools,
     file_tools,
     forge_tools,
     git_tools,
-    github_tools,
     goal_tools,
     issue_import_tools,
     issue_tools,
@@ -83,7 +83,7 @@ _CEO: Functions = (
     issue_import_tools.import_issues,
     issue_import_tools.export_issues,
 )
-_CEO += (schedule_tools.propose_schedule, goal_tools.set_goal, github_tools.link_github)
+_CEO += (schedule_tools.propose_schedule, goal_tools.set_goal, code_host_tools.link_github)
 _READING: Functions = (file_tools.read_file, file_tools.search_files)
 _WRITING: Functions = (file_tools.write_file, file_tools.edit_file, shell_tools.run_command)
 

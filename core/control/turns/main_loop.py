@@ -16,8 +16,9 @@ from core.control.actions.issues import issue_reminders
 from core.control.steps.merge_queue import MergeQueues
 from core.control.steps.picture_job import take_pictures
 from core.control.steps.pipeline import advance
+from core.control.steps.pull_review_job import follow_review
 from core.control.triggers.base_trial import try_base
-from core.control.triggers.github_poll import keep_polling
+from core.control.triggers.code_host_poll import keep_polling
 from core.control.triggers.knowledge_upkeep import knowledge_jobs
 from core.control.turns import turn_context, worker_errands, worker_watch
 from core.control.turns.drain import Shutdown
@@ -28,7 +29,7 @@ from core.team.limits import failure_retries
 from core.team.messages import follow_ups, mail
 from core.team.turns import leases
 from core.team.workspace import sources, workspaces
-from core.work.delivery import base_trials
+from core.work.delivery import base_trials, pull_reviews
 from core.work.delivery.merges import MERGE_JOB
 from core.work.issues import issue_moves, issues
 from core.work.issues.page_pictures import PICTURES_JOB
@@ -57,6 +58,7 @@ async def run_crew(machine: Machine, engines: Engines, presence: Presence, shutd
         Lanes(partial(errands.run, worker_errands.handlers(machine))) as for_workers,
         Lanes(partial(try_base, machine)) as trials,
         Lanes(partial(take_pictures, machine)) as pictures,
+        Lanes(partial(follow_review, machine)) as reviews,
         knowledge_jobs(machine.settings.home) as nudges,
         asyncio.TaskGroup() as tasks,
     ):
@@ -66,6 +68,7 @@ async def run_crew(machine: Machine, engines: Engines, presence: Presence, shutd
             follow_ups.FOLLOW_UP_JOB: steps.nudge,
             base_trials.TRIAL_JOB: trials.nudge,
             PICTURES_JOB: pictures.nudge,
+            pull_reviews.REVIEW_JOB: reviews.nudge,
         }
         tasks.create_task(queue.serve(presence, nudges | {errands.ERRAND_JOB: for_workers.nudge}))
         tasks.create_task(warm_up(machine, engines))
@@ -80,6 +83,8 @@ async def run_crew(machine: Machine, engines: Engines, presence: Presence, shutd
             steps.nudge(issue.id)
             if issue.pages:
                 pictures.nudge(issue.id)
+        for review in await pull_reviews.followed():
+            reviews.nudge(review.id)
         while True:
             # Another process, such as `say`, may have died in a turn or have left mail behind.
             abandoned = [turn.agent for turn in await leases.every_running() if turn.holder != presence.id]

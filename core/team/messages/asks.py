@@ -40,6 +40,8 @@ Kind = Literal[
     "extras",
     "merge",
     "stash",
+    "review",
+    "stranger",
     "stuck",
     "team",
     "role",

@@ -1,5 +1,6 @@
 """Sources: the git repositories and plain folders that a workspace works on."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from piccolo.columns import Boolean, Text
@@ -46,7 +47,9 @@ class Source(Row):
     """Patterns of paths that "proven" and "auto" ask for, beside the usual ones."""
     label = Text()
     label_by = link(Person, null=True)
-    """Issues on GitHub that have the label are filed in this person's name."""
+    """Issues on its host that have the label are filed in this person's name."""
+    reviews_by = link(Person, null=True)
+    """The owner who has a scout's reviews posted with no card, if any."""
 
     rules = (
         "CREATE UNIQUE INDEX source_name ON source (workspace, lower(name)) WHERE NOT removed",
@@ -87,6 +90,19 @@ class Source(Row):
         named += [*self.environment.extra_checks.items(), ("preview", self.preview)]
         named += [(f"check for {pattern}", command) for pattern, command in self.environment.path_checks.items()]
         return "\n".join(f"# {name}\n{command}" for name, command in named if command)
+
+    @property
+    def is_stand_in(self) -> bool:
+        return bool(self.id < 0)
+
+    def stand_in(self, number: int) -> "Source":
+        """For running a stranger's code. It is not stored, and has none of the copied files, variables and ports.
+
+        By its id it shares no mirror, cache or kept set-up with the source, nor with one that has another `number`.
+        """
+        bare = replace(self.environment, files=(), variables={}, ports=(), teardown="")
+        own = {"id": -(self.id * 10**9 + number), "environment_data": bare.dump()}
+        return Source.of(self.to_dict() | own)
 
     def branch_for(self, issue_number: int) -> str:
         return f"{self.environment.branch_prefix}issue-{issue_number}"

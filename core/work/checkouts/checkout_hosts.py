@@ -17,8 +17,9 @@ async def for_agent(home: Path, agent: Agent, source: Source | None) -> AllowLis
 
 
 async def for_set_up(home: Path, source: Source) -> AllowList:
-    """Those of an agent's commands, less what was allowed for one agent alone."""
-    return await with_downloads(home, source, await rules.allow_list(source.workspace, source.id))
+    """Those of an agent's commands, less what was allowed for one agent alone. A stranger's code only downloads."""
+    by_people = await rules.allow_list(source.workspace, source.id)
+    return await with_downloads(home, source, replace(by_people, allowed=()) if source.is_stand_in else by_people)
 
 
 async def with_downloads(home: Path, source: Source | None, by_people: AllowList) -> AllowList:

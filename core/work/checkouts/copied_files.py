@@ -74,7 +74,7 @@ async def _wanted(home: Path, source: Source) -> list[str]:
     names: set[str] = set()
     if patterns := source.environment.files:
         names |= await _untracked(home, source, *(f"--exclude={each}" for each in patterns))
-    if (listing := source.folder / INCLUDE_FILE).is_file():
+    if (listing := source.folder / INCLUDE_FILE).is_file() and not source.is_stand_in:
         listed = await _untracked(home, source, f"--exclude-from={listing}")
         names |= listed & await _untracked(home, source, "--exclude-standard")
         patterns += (listing.read_text(errors="replace"),)

@@ -6,6 +6,7 @@ from fnmatch import fnmatchcase
 
 USUAL = (
     *(".github", ".gitlab-ci.yml", ".circleci", ".husky", ".githooks", ".pre-commit-config.yaml"),
+    *(".gitlab", ".gitea", ".forgejo", ".woodpecker", ".woodpecker.yml", ".woodpecker.yaml"),
     *(".gitattributes", ".gitmodules", ".worktreeinclude", ".envrc", ".claude", ".mcp.json", ".vscode"),
     *("AGENTS.md", "AGENTS.override.md", "CLAUDE.md", "CLAUDE.local.md", "CODEOWNERS"),
 )

@@ -1,4 +1,4 @@
-"""Words that leave for a repository, where #3 is another issue than ours and @name calls somebody."""
+"""Words that leave for a repository, where #3 is another issue than ours, @name calls somebody and /merge is obeyed."""
 
 import re
 
@@ -6,8 +6,12 @@ from core.work.issues import issues
 from core.work.issues.issues import Issue
 
 LONGEST_BODY = 60_000
+OURS = "<!-- pocketcrew -->"
+"""In what a review of ours has posted, which is under the user's own name."""
 _NUMBER = re.compile(r"(\bissues? )?(?<![\w&#])(?<!\D/)#([1-9][0-9]{0,8})\b", re.IGNORECASE)
 _MENTION = re.compile(r"(?<![\w`@/])@(?=\w)")
+_QUICK_ACTION = re.compile(r"(?<![^\r\n])([ \t]*)/(?=\w)")
+"""GitLab carries out a line such as /approve, and so do many bots."""
 
 
 def without_numbers(text: str, highest: int) -> str:
@@ -25,5 +29,6 @@ async def for_a_commit(issue: Issue, text: str) -> str:
     return without_numbers(text, await issues.next_number(issue.workspace) - 1)
 
 
-async def for_github(issue: Issue, text: str) -> str:
-    return _MENTION.sub("@\u200b", await for_a_commit(issue, text))[:LONGEST_BODY]
+async def for_a_host(issue: Issue, text: str) -> str:
+    text = _MENTION.sub("@\u200b", await for_a_commit(issue, text))
+    return _QUICK_ACTION.sub("\\1\u200b/", text)[:LONGEST_BODY]

@@ -1,13 +1,15 @@
-"""An issue's pull request, and the way from a source to its repository on GitHub."""
+"""An issue's pull request, and the way from a source to its repository on a code host."""
 
 import re
 import secrets
 from contextlib import AbstractAsyncContextManager
+from urllib.parse import urlsplit
 
 from piccolo.columns import Array, Boolean, Integer, Text, Timestamptz
 
-from core.base.github import client, names
-from core.base.github.client import GitHub
+from core.base.code_hosts import host_list
+from core.base.code_hosts.host_list import Location
+from core.base.code_hosts.protocol import CodeHost
 from core.base.store.rows import Row, link
 from core.base.system.refusal import Refusal
 from core.base.system.settings import Settings
@@ -17,14 +19,16 @@ from core.work.repositories import mirrors
 
 LONGEST_SLUG = 40
 AN_ANSWER = "its builder's answer"
-"""What a request waits for while the builder has something from GitHub. Only then are its words posted there."""
+"""What a request waits for while the builder has something from its host. Only then are its words posted there."""
 
 
 class Pull(Row):
     issue = link(Issue)
     branch = Text()
+    fork = Text()
+    """The git address of the user's fork, which has the branch if they cannot push to the repository itself."""
     number = Integer()
-    """GitHub's; 0 until it is opened."""
+    """The host's; 0 until it is opened."""
     url = Text()
     allowed = Boolean()
     """Whether a person has said yes to pushing, which covers all later pushes."""
@@ -62,15 +66,22 @@ def branch_name(prefix: str, title: str) -> str:
     return f"{prefix}{slug}-{secrets.token_hex(3)}"
 
 
-async def repository_of(settings: Settings, source: Source) -> str:
-    """As "owner/name"; empty for a source that is not on GitHub."""
+async def remote_of(source: Source) -> str:
+    """Its address as the user wrote it, before git rewrites any; empty if there is none."""
     if not source.remote:
         return ""
-    remote = await mirrors.users_repository(source).run("config", f"remote.{source.remote}.url", ok=(0, 1))
-    return names.repository_at(remote, names.host_of(settings.github_api_url))
+    return await mirrors.users_repository(source).run("config", f"remote.{source.remote}.url", ok=(0, 1))
 
 
-async def github_of(settings: Settings, source: Source) -> AbstractAsyncContextManager[GitHub]:
-    if not (repository := await repository_of(settings, source)):
-        raise Refusal(f"{source.name} has no remote on {names.host_of(settings.github_api_url)}.")
-    return client.connected(settings, repository)
+async def location_of(settings: Settings, source: Source) -> Location | None:
+    return host_list.locate(settings, await remote_of(source))
+
+
+async def host_of(settings: Settings, source: Source) -> AbstractAsyncContextManager[CodeHost]:
+    if not (location := await location_of(settings, source)):
+        known = ", ".join(urlsplit(each.site).netloc for each in host_list.servers(settings))
+        raise Refusal(
+            f"{source.name} has no remote on a known host ({known}). For a server of your own, set "
+            "POCKETCREW_GITLAB_URL, POCKETCREW_GITEA_URL or POCKETCREW_GITHUB_API_URL."
+        )
+    return host_list.connected(location)

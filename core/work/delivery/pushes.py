@@ -13,14 +13,14 @@ from core.work.issues.issues import Issue
 from core.work.repositories import commits, mirrors, remotes
 
 
-async def push(home: Path, source: Source, commit: str, branch: str) -> None:
-    address, mirror = await remotes.address(source, to_push=True), mirrors.mirror_of(home, source)
+async def push(home: Path, source: Source, commit: str, branch: str, fork: str = "") -> None:
+    address, mirror = fork or await remotes.address(source, to_push=True), mirrors.mirror_of(home, source)
     await remotes.as_user(home, source, mirror.path, "push", "--quiet", "--", address, f"{commit}:refs/heads/{branch}")
 
 
-async def fetch(home: Path, source: Source, branch: str) -> str:
+async def fetch(home: Path, source: Source, branch: str, fork: str = "") -> str:
     return await mirrors.fetch_remote(
-        home, source, f"refs/heads/{branch}", f"refs/pocketcrew/remote/{branch.encode().hex()[-200:]}"
+        home, source, f"refs/heads/{branch}", f"refs/pocketcrew/remote/{branch.encode().hex()[-200:]}", fork
     )
 
 
@@ -58,15 +58,17 @@ async def is_overtaken(home: Path, source: Source, commit: str) -> bool:
 async def start_of(home: Path, source: Source, pull: Pull | None) -> str:
     """Where a builder begins: on the request that it is to mend, or else on the target branch."""
     if pull and pull.number:
-        return await fetch(home, source, source.branch if pull.resolves else pull.branch)
+        return await (
+            fetch(home, source, source.branch) if pull.resolves else fetch(home, source, pull.branch, pull.fork)
+        )
     return await mirrors.sync(home, source)
 
 
 async def tip_for(home: Path, source: Source, pull: Pull) -> str:
     """What the next push goes on top of. A kill may have come between the first push and the opening."""
-    listing = ("ls-remote", "--", await remotes.address(source), f"refs/heads/{pull.branch}")
+    listing = ("ls-remote", "--", pull.fork or await remotes.address(source), f"refs/heads/{pull.branch}")
     is_there = pull.number or await remotes.as_user(home, source, mirrors.mirror_of(home, source).path, *listing)
-    return await fetch(home, source, pull.branch if is_there else source.branch)
+    return await (fetch(home, source, pull.branch, pull.fork) if is_there else fetch(home, source, source.branch))
 
 
 async def next_head(home: Path, issue: Issue, source: Source, pull: Pull, tip: str) -> str | Conflict:
@@ -89,7 +91,7 @@ async def next_head(home: Path, issue: Issue, source: Source, pull: Pull, tip: s
     if isinstance(both, Conflict):
         raise Refusal(
             f"A teammate changed {', '.join(both.paths[:10])} on {pull.branch} while its conflict was being resolved. "
-            "Resolve that on GitHub, then drop this issue or try again."
+            "Resolve that there, then drop this issue or try again."
         )
     tree = await changes.tree_of(home, source, both)
     return await commits.make(home, source, tree, [tip, issue.commit], f"Merge {source.branch} into {pull.branch}")

@@ -107,7 +107,7 @@ class Issue(Row):
     begun_by = link(Person, null=True)
     """The approver who asked for it, for as long as nobody less has steered it."""
     link = Text()
-    """The address on GitHub that it came from."""
+    """The address on a code host that it came from."""
 
     rules = (
         "CREATE UNIQUE INDEX issue_number ON issue (workspace, number)",

@@ -109,9 +109,12 @@ async def last_seen(home: Path, source: Source) -> str:
     return await (mirror.resolve(TARGET) if (mirror.path / TARGET).exists() else sync(home, source))
 
 
-async def fetch_remote(home: Path, source: Source, theirs: str, ours: str) -> str:
-    """Bring the remote's ref `theirs` into the mirror as `ours`, with the user's credentials, and return its tip."""
-    mirror, url = mirror_of(home, source), await remotes.address(source)
+async def fetch_remote(home: Path, source: Source, theirs: str, ours: str, fork: str = "") -> str:
+    """Bring the remote's ref `theirs` into the mirror as `ours`, with the user's credentials, and return its tip.
+
+    `fork` is an address in place of the remote's.
+    """
+    mirror, url = mirror_of(home, source), fork or await remotes.address(source)
     async with _fetching(mirror, source, ours):
         if not await mirror.resolve(TARGET):  # most of it is on this machine, and a shallow clone stays shallow
             with suppress(GitFailure):  # as from a partial clone

@@ -56,7 +56,7 @@ async def as_user(
     theirs = Repository(source.folder if source else Path("/"), users_own=True)
     entries = await theirs.names("config", "-z", "--get-regexp", ABOUT_REACHING, ok=(0, 1))
     settings = [*(each.split("\n", 1) if "\n" in each else (each, "true") for each in entries), *_PLAINLY.items()]
-    settings.append(("credential.helper", f"!{shlex.quote(sys.executable)} -I -m core.base.github.credential"))
+    settings.append(("credential.helper", f"!{shlex.quote(sys.executable)} -I -m core.base.code_hosts.credential"))
     env = {name: value for name, value in os.environ.items() if not _OF_A_REPOSITORY.fullmatch(name)} | _UNATTENDED
     env |= {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1", "GIT_CONFIG_COUNT": str(len(settings))}
     env["POCKETCREW_HOME"] = str(home)

@@ -35,6 +35,7 @@ class Delivery:
     policy: str | None = None
     protected: str | None = None
     label: str | None = None
+    post_reviews: bool | None = None
 
 
 async def set_delivery(person: Person, settings: Settings, source: Source, wanted: Delivery) -> ActResult[Source]:
@@ -50,8 +51,10 @@ async def set_delivery(person: Person, settings: Settings, source: Source, wante
         if len(wanted.label) > LONGEST_LABEL or "," in wanted.label:
             raise Refusal(f"Give one label, of at most {LONGEST_LABEL} characters.")
         values |= {"label": wanted.label.strip(), "label_by": person.id}
-    if values.get("policy") == "pull_request" or values.get("label"):
-        await pulls.github_of(settings, source)
+    if wanted.post_reviews is not None:
+        values["reviews_by"] = person.id if wanted.post_reviews else None
+    if values.get("policy") == "pull_request" or values.get("label") or wanted.post_reviews:
+        await pulls.host_of(settings, source)
     async with as_person(person, source.workspace, "owner"):
         source = await _change(await Source.get(source.id), values)
     lines = [f"{source.name}: {POLICIES[source.policy]}."]
@@ -59,6 +62,8 @@ async def set_delivery(person: Person, settings: Settings, source: Source, wante
         lines.append(f"Protected: {', '.join(protected_in(source))}")
     if source.label:
         lines.append(f"It takes on issues with the label {source.label}.")
+    if source.reviews_by:
+        lines.append("Reviews of pull requests are posted with no card.")
     return ActResult(source, "\n".join(lines))
 
 
@@ -66,13 +71,13 @@ def protected_in(source: Source) -> list[str]:
     return [*protected_paths.patterns_in(source.protected), *protected_paths.USUAL]
 
 
-async def adopt_pull_requests(source: Source) -> None:
+async def adopt_pull_requests(source: Source, host: str) -> None:
     """Its branch has been found to be protected."""
     async with changing(source.workspace):
         if not (source := await Source.get(source.id)).policy_given and source.policy == "ask":
             await _change(source, {"policy": "pull_request"})
             news = (
-                f"{source.branch} of {source.name} is protected on GitHub, so its changes go there as pull requests. "
+                f"{source.branch} of {source.name} is protected on {host}, so its changes go there as pull requests. "
                 "`pocketcrew source delivery --policy ask` merges into your own checkout instead."
             )
             await events.emit(await threads.home(source.workspace), "notice", news)

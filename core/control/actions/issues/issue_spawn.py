@@ -10,6 +10,7 @@ from core.team.messages import mail
 from core.team.permissions.rights import Actor
 from core.team.turns.leases import Lease
 from core.team.workspace.threads import Thread
+from core.work.delivery import pull_reviews
 from core.work.issues import issue_moves, issues, record
 from core.work.issues.issues import Issue
 
@@ -40,7 +41,7 @@ async def report(lease: Lease, text: str) -> None:
     if any(each.wakes and each.issue == scout.issue for each in await mail.waiting(scout.id)):
         return
     if issue and issue.is_at("researching"):
-        await _end_research(issue, scout, is_answered=bool(text))
+        await _end_research(issue, scout, text)
     why = f"{scout.name} has finished."
     if issue:
         await handover.release(scout, issue, why, in_own_turn=True)
@@ -52,13 +53,14 @@ async def report(lease: Lease, text: str) -> None:
         await dispatch.dispatch(scout.workspace)
 
 
-async def _end_research(issue: Issue, scout: Agent, *, is_answered: bool) -> None:
+async def _end_research(issue: Issue, scout: Agent, report: str) -> None:
     others = [each for each in await issues.staff_of(issue) if each.id not in (scout.id, issue.reviewer)]
     if seated := [each for each in others if not each.pending]:
         await issue.change(assignee=seated[0].id)
     elif others:
         await issue_moves.shelve(issue, assignee=others[0].id)
-    elif is_answered and not (issue.is_built_on or issue.plan == "wanted"):
+    elif report and not (issue.is_built_on or issue.plan == "wanted"):
         await issue_moves.close(issue, "done")
+        await pull_reviews.note_report(issue, report)
     else:
         await issue_moves.shelve(issue, assignee=None)

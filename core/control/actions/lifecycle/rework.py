@@ -88,8 +88,8 @@ async def let_stand(issue: Issue) -> bool:
     """
     card, pull = await asks.latest_about(issue.id, "merge"), await pulls.of(issue)
     is_requested = card and card.choice == "changes" and card.subject == issue.commit
-    is_back_from_github = pull and (pull.resolves or pull.waiting_for == pulls.AN_ANSWER)
-    if not (is_requested and issue.is_at("building") and issue.proof) or is_back_from_github:
+    is_back_from_its_host = pull and (pull.resolves or pull.waiting_for == pulls.AN_ANSWER)
+    if not (is_requested and issue.is_at("building") and issue.proof) or is_back_from_its_host:
         return False
     await issue_moves.move(
         issue, "published" if pull and pull.number and pull.allowed else "approval", follow_up="wish"

@@ -4,9 +4,9 @@ import asyncio
 
 import pytest
 
+from core.base.code_hosts import host_list
 from core.base.engines.common.protocol import Account
 from core.base.engines.providers import model_server
-from core.base.github import client as github
 from core.base.hub.client import Client
 from core.base.hub.wire import Profile
 from core.base.sandbox import web_pages
@@ -43,14 +43,17 @@ async def test_the_runner_refuses_a_transaction(tmp_path):
 async def test_git_http_search_and_models_refuse_a_transaction(kind, tmp_path):
     async with served([]) as url:
         settings = with_values(Settings(home=tmp_path), {"github_token": "token", "github_api_url": url})
-        async with github.connected(settings, "a/b") as client, Client(url, Profile(slug="a.b.c"), "secret") as hub:
+        async with (
+            host_list.connected(host_list.locate(settings, "git@github.com:a/b")) as client,
+            Client(url, Profile(slug="a.b.c"), "secret") as hub,
+        ):
             call = {
                 "git": lambda: Repository(tmp_path).run("version"),
                 "page": lambda: web_pages.download(url, url),
                 "model": lambda: model_server.list_models(Account("a", "builtin", url=url)),
                 "search": lambda: search_processes.searcher().ask({}),
                 "hub": hub.roster,
-                "github": client.get,
+                "github": client.login,
             }[kind]
             with pytest.raises(InsideTransaction):
                 async with transaction():

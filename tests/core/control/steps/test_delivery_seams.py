@@ -5,7 +5,7 @@ import pytest
 from core.control.actions.admin import source_acts
 from core.control.actions.delivery import merge_policy
 from core.control.actions.delivery.merge_policy import Delivery
-from core.control.actions.issues import issue_create, issue_from_github, issue_notes
+from core.control.actions.issues import issue_create, issue_from_host, issue_notes
 from core.control.actions.issues.issue_edit import Edit
 from core.control.actions.messages import person_messages
 from core.control.actions.messages.mail_acts import Post
@@ -83,7 +83,7 @@ async def test_the_old_reviews_of_a_request_to_be_mended_are_not_the_builders(cr
     url = f"{ADDRESS}/pull/{github.add_pull('Sale', 'sale')}"
     github.report("ci", "failure")
     github.review("COMMENTED", "Dealt with long ago.")
-    issue = (await issue_from_github.link(crew.owner, crew.home, crew.settings, url, "fix")).facts.issue
+    issue = (await issue_from_host.link(crew.owner, crew.home, crew.settings, url, "fix")).facts.issue
     assert (await pulls.of(issue)).heard == [f"review {github.pull['reviews'][0]['id']}"]
 
 

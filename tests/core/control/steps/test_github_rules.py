@@ -2,8 +2,8 @@
 
 import pytest
 
-from core.base.github import branch_rules, client, pull_requests
-from tests.fakes.github import NAME
+from core.base.code_hosts.protocol import remarks_of_writers, report_of
+from core.work.delivery import pulls
 
 NO_FORCE = {"type": "non_fast_forward"}
 
@@ -14,13 +14,13 @@ def pull_request_rule(*methods):
 
 @pytest.fixture
 async def api(crew, github):
-    async with client.connected(crew.settings, NAME) as connection:
+    async with await pulls.host_of(crew.settings, crew.source) as connection:
         yield connection
 
 
 async def test_only_a_branch_that_takes_no_push_from_one_who_could_push_calls_for_pull_requests(github, api):
     async def calls_for_them():
-        return await branch_rules.calls_for_pull_requests(api, "main")
+        return await api.forbids_pushes("main") and await api.may_push()
 
     github.rules = [NO_FORCE]
     assert not await calls_for_them()
@@ -34,23 +34,27 @@ async def test_only_a_branch_that_takes_no_push_from_one_who_could_push_calls_fo
 
 
 async def test_a_rulesets_merge_methods_are_kept_to(github, api):
-    github.rules = [pull_request_rule("merge", "rebase")]
-    assert await branch_rules.merge_method(api, "main") == "merge"
-    github.rules.append({"type": "required_linear_history"})
-    assert await branch_rules.merge_method(api, "main") == "rebase"
+    for rule, method in [
+        (pull_request_rule("merge", "rebase"), "merge"),
+        ({"type": "required_linear_history"}, "rebase"),
+    ]:
+        github.rules.append(rule)
+        github.teammate_pushes({f"{method}.txt": "new\n"}, method)
+        await api.merge(await api.pull(github.add_pull("A change", method)))
+        assert github.pull["method"] == method
 
 
 async def test_a_fine_grained_token_gets_the_jobs_of_actions_with_their_logs(github, api):
     github.is_fine_grained, commit = True, github.git("rev-parse", "main")
     for name, conclusion in {"lint": "success", "tests": "failure", "docs": None}.items():
         github.report(name, conclusion, f"{name} says so", commit)
-    found = await pull_requests.checks_on(api, commit)
+    found = await api.checks_of(await api.pull(github.add_pull("A change", "main")))
     assert {each.name: each.state for each in found} == {"lint": "over", "tests": "failed", "docs": "pending"}
-    assert "tests says so" in await pull_requests.report_of(api, found[1])
+    assert "tests says so" in await report_of(api, found[1])
 
 
 async def test_a_private_members_review_counts_and_a_strangers_does_not(github, api):
-    number, github.private_members = github.add_pull("A change", "main"), {"carol"}
+    number, github.writers = github.add_pull("A change", "main"), {"carol"}
     for name in ("carol", "eve"):
         github.review("CHANGES_REQUESTED", "Not so.", by=name, association="CONTRIBUTOR")
-    assert [each.text for each in await pull_requests.remarks_on(api, number)] == ["carol asks for changes: Not so."]
+    assert [each.author for each in await remarks_of_writers(api, number)] == ["carol"]

@@ -5,14 +5,14 @@ from datetime import timedelta
 
 import pytest
 
-from core.base.github import client
+from core.base.code_hosts import rest_client
 from core.control.actions.admin import source_acts
 from core.control.actions.delivery import merge_policy
 from core.control.actions.delivery.merge_policy import Delivery
 from core.control.actions.issues import issue_notes
 from core.control.actions.issues.issue_progress import progress
 from core.control.actions.lifecycle import issue_cancel
-from core.control.steps import github_outages, pull_request_poll, pull_request_push
+from core.control.steps import code_host_outages, pull_request_poll, pull_request_push
 from core.team.messages import asks
 from core.team.workspace.sources import Source
 from core.work.delivery import pulls
@@ -39,7 +39,7 @@ async def waits_for(crew, words):
 
 async def pushed(github, path, text):
     def is_there():
-        return github.git("show", f"{github.pull['branch']}:{path}", ok=False) == text
+        return github.git("show", f"{github.head()}:{path}", ok=False) == text
 
     await eventually(lambda: github.pull and is_there(), f"{path} to be pushed")
 
@@ -226,13 +226,13 @@ async def test_no_card_comes_while_checks_run_or_may_yet_start(crew, github, mon
 
 
 async def test_rate_limits_and_faults_are_waited_out_with_nobody_asked(crew, github, monkeypatch):
-    monkeypatch.setattr(client, "RETRY_SECONDS", 0.1)
+    monkeypatch.setattr(rest_client, "RETRY_SECONDS", 0.1)
     github.protect(reviews=1)
     await open_request(crew, github)
     github.faults += ["primary", "outage", "secondary"]
     await eventually(lambda: not github.faults, "each fault to be met")
     assert not any("held up" in event.text for event in await crew.events("notice"))
-    monkeypatch.setattr(github_outages, "TOLD_AFTER_SECONDS", 0.15)
+    monkeypatch.setattr(code_host_outages, "TOLD_AFTER_SECONDS", 0.15)
     github.faults += ["outage"] * 4
     await crew.heard("has held up #1")
     github.review("APPROVED")
@@ -268,7 +268,7 @@ async def test_a_kill_between_opening_and_noting_it_opens_no_second_request(crew
 
     async def open_and_die(*arguments):
         await real(*arguments)
-        raise client.Away("Killed.", 3600)
+        raise rest_client.Away("Killed.", 3600)
 
     monkeypatch.setattr(pull_request_push, "_open", open_and_die)
     await merge_policy.set_delivery(crew.owner, crew.settings, crew.source, Delivery("pull_request"))

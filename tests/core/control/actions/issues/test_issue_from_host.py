@@ -2,13 +2,12 @@
 
 import pytest
 
-from core.base.github import names
 from core.base.system.refusal import Refusal
 from core.control.actions.delivery import merge_policy
 from core.control.actions.delivery.merge_policy import Delivery
-from core.control.actions.issues import issue_from_github
-from core.control.steps import github_outages
-from core.control.triggers import github_poll as triggers
+from core.control.actions.issues import issue_from_host
+from core.control.steps import code_host_outages
+from core.control.triggers import code_host_poll as triggers
 from core.work.issues import issues
 from tests.fakes.github import ADDRESS
 from tests.fakes.model import Call
@@ -18,7 +17,9 @@ from tests.waiting import eventually
 
 async def test_a_pasted_issue_is_built_and_its_request_closes_it(crew, github):
     url = f"{ADDRESS}/issues/{github.add_issue('Fruit', 'We want fruit.')}"
-    github.items[40]["comments"] += [{"user": None, "body": text} for text in ("+1", "+1", "please add apples")]
+    github.items[40]["comments"] += [
+        {"id": 1, "user": None, "body": text} for text in ("+1", "+1", "please add apples")
+    ]
     crew.cast.ceo = in_order(Call("link_github", {"address": f"{url}#issuecomment-7"}))
     await merge_policy.set_delivery(crew.owner, crew.settings, crew.source, Delivery("pull_request"))
     await crew.start()
@@ -26,7 +27,7 @@ async def test_a_pasted_issue_is_built_and_its_request_closes_it(crew, github):
     await crew.answer(await crew.ask("merge", "apples.txt"), "yes")
     await crew.heard("is a pull request")
     assert github.pull["body"].endswith(f"Closes {url}")
-    assert not (await issue_from_github.link(crew.owner, crew.home, crew.settings, url)).facts.is_new
+    assert not (await issue_from_host.link(crew.owner, crew.home, crew.settings, url)).facts.is_new
 
 
 async def test_a_label_takes_on_each_issue_once_a_few_at_a_time_and_always_with_a_card(crew, github, monkeypatch):
@@ -49,7 +50,7 @@ async def test_a_label_takes_on_each_issue_once_a_few_at_a_time_and_always_with_
 async def test_a_label_that_cannot_be_watched_is_told_of(crew, github):
     await merge_policy.set_delivery(crew.owner, crew.settings, crew.source, Delivery(label="crew"))
     await crew.start(github_token="ghp_expired")
-    assert "Bad credentials" in (await crew.heard("cannot be taken from GitHub")).text
+    assert "Bad credentials" in (await crew.heard("cannot be taken on")).text
 
 
 async def test_a_labelled_item_that_cannot_be_read_is_told_once_and_holds_up_no_other(crew, github, monkeypatch):
@@ -66,7 +67,7 @@ async def test_a_labelled_item_that_cannot_be_read_is_told_once_and_holds_up_no_
 
 
 async def test_each_long_outage_is_told_once(crew, github, monkeypatch):
-    monkeypatch.setattr(github_outages, "TOLD_AFTER_SECONDS", 0.25)
+    monkeypatch.setattr(code_host_outages, "TOLD_AFTER_SECONDS", 0.25)
     await merge_policy.set_delivery(crew.owner, crew.settings, crew.source, Delivery("ask", label="crew"))
     await crew.start()
     for failures, notices in ((2, 0), (6, 1), (6, 2)):
@@ -81,7 +82,7 @@ async def test_a_pull_request_is_reviewed_from_its_diff(crew, github):
     github.teammate_pushes({"sale.txt": "half price\n"}, "sale")
     number = github.add_pull("Sale", "sale")
     await crew.start()
-    await issue_from_github.link(crew.owner, crew.home, crew.settings, f"github.com/Acme/Shop/pull/{number}/files")
+    await issue_from_host.link(crew.owner, crew.home, crew.settings, f"github.com/Acme/Shop/pull/{number}/files")
     await crew.issue(status="done", title="Review: Sale")
     assert "+half price" in "".join(crew.requests("scout")[0].texts("user"))
 
@@ -90,10 +91,10 @@ async def test_the_checks_of_a_teammates_request_are_mended_on_its_branch(crew, 
     theirs = github.teammate_pushes({"sale.txt": "half price\n"}, "sale")
     url = f"{ADDRESS}/pull/{github.add_pull('Sale', 'sale')}"
     with pytest.raises(Refusal, match="None of its checks has failed"):
-        await issue_from_github.link(crew.owner, crew.home, crew.settings, url, "fix")
+        await issue_from_host.link(crew.owner, crew.home, crew.settings, url, "fix")
     github.report("ci", "failure", "please add fixture")
     await crew.start()
-    await issue_from_github.link(crew.owner, crew.home, crew.settings, url, "fix")
+    await issue_from_host.link(crew.owner, crew.home, crew.settings, url, "fix")
     await crew.answer(await crew.ask("merge", "fixture.txt"), "Push")
     card = await crew.ask("merge", "requirements")
     assert github.git("rev-parse", "sale^") == theirs and "2 files" in card.card.text
@@ -115,22 +116,7 @@ async def test_the_checks_of_a_teammates_request_are_mended_on_its_branch(crew, 
 )
 async def test_what_cannot_be_linked_says_why(crew, github, address, want, cause):
     github.add_issue("Fruit")
-    github.add_pull("Sale", "main", head_repository="eve/shop")
+    github.add_pull("Sale", "main", fork="eve")
     with pytest.raises(Refusal, match=cause):
-        await issue_from_github.link(crew.owner, crew.home, crew.settings, address, want)
+        await issue_from_host.link(crew.owner, crew.home, crew.settings, address, want)
     assert await issues.latest_in(crew.workspace) == []
-
-
-@pytest.mark.parametrize(
-    ("remote", "repository"),
-    [
-        ("git@github.com:acme/shop.git", "acme/shop"),
-        ("git@github.com-work:acme/shop.js", "acme/shop.js"),
-        ("ssh://git@ssh.github.com:443/acme/shop.git", "acme/shop"),
-        ("https://ann:token@GitHub.com/acme/shop/", "acme/shop"),
-        ("https://github.com.example/acme/shop", ""),
-        ("/srv/github.com/acme/shop", ""),
-    ],
-)
-def test_a_remote_names_its_repository(remote, repository):
-    assert names.repository_at(remote, "github.com") == repository

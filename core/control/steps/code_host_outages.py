@@ -1,8 +1,8 @@
-"""Short outages of GitHub are waited out in silence. A long one is told, once for each workspace."""
+"""Short outages of a code host are waited out in silence. A long one is told, once for each workspace."""
 
 import math
 
-from core.base.github.client import Away
+from core.base.code_hosts.rest_client import Away
 from core.team.workspace import events, threads
 from core.team.workspace.workspaces import changing
 
@@ -10,7 +10,7 @@ TOLD_AFTER_SECONDS = 3600
 TOLD = math.inf
 
 _waited: dict[tuple[int, str], float] = {}
-"""By workspace and waiter, since one address of GitHub's can fail while the others answer."""
+"""By workspace and waiter, since one address of a host's can fail while the others answer."""
 
 
 async def note(workspace_id: int, waiter: str, away: Away, next_wait: float) -> None:

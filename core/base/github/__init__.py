@@ -1,1 +1,0 @@
-"""GitHub's REST API. It knows nothing of teams."""

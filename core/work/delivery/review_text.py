@@ -1,0 +1,100 @@
+"""A scout's review as it is posted: one summary, and a comment on each line that it names. These are pure rules."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from core.base.code_hosts.protocol import LineComment
+from core.work.delivery.public_text import OURS, as_block
+
+SUMMARY = "<!-- pocketcrew: summary -->"
+HEADING = f"Comments of pocketcrew's review, written by a model.\n\n{OURS}"
+NOT_RUN = "ℹ️ Its checks have not been run here."
+MOST_COMMENTS = 30
+_HUNK = re.compile(r"@@ -(\d+)(?:,\d+)? \+(\d+)(?:,(\d+))? @@")
+_PLACE = re.compile(r"[`*]{0,3}(?::|#L|,? \(?[Ll]ines? )(\d{1,7})(?:[-–]L?\d+|:\d+)?\)?[`*]{0,3}[ \t:—–-]*+[*]{0,2} ?")
+_ITEM = re.compile(r"(?:[-*+•]|\d+[.)]|#+) ")
+
+
+@dataclass
+class _File:
+    old_path: str
+    lines: dict[int, int | None] = field(default_factory=dict)
+    """Those that the diff shows, each with its number before unless it is new."""
+
+
+def summary(report: str, proof: str, head: str) -> str:
+    return "\n\n".join(
+        [
+            f"**Review of {head[:10]} by pocketcrew.** A model wrote it, and it is not an approval.",
+            report + "\n```" * (report.count("```") % 2),
+            "**What code established**",
+            as_block(proof or NOT_RUN),
+            f"{SUMMARY}{OURS}",
+        ]
+    )
+
+
+def line_comments(report: str, diff: str) -> list[LineComment]:
+    """A host takes comments only on lines of the diff. The others are in the summary all the same."""
+    files, found = _files_in(diff), []
+    for passage in _passages(report):
+        for place in _PLACE.finditer(passage.partition("\n")[0][:400]):
+            path, line = _path_ending(passage[: place.start()], list(files)), int(place[1])
+            if path and line in files[path].lines:
+                leads = len(_ITEM.sub("", passage[: place.start()], count=1).strip("`* ")) <= len(path) + 2
+                text = (passage[place.end() :] if leads else passage).strip()
+                found.append(
+                    LineComment(path, line, f"{text}\n\n{OURS}", files[path].old_path, files[path].lines[line])
+                )
+                break
+    return [each for each in dict.fromkeys(found) if each.text.strip() != OURS][:MOST_COMMENTS]
+
+
+def _passages(report: str) -> Iterator[str]:
+    """A list's item, a paragraph, or a line that begins with a place. A block of code goes with what it follows."""
+    lines: list[str] = []
+    in_code = after_a_gap = False
+    for line in report.splitlines():
+        is_fence = line.lstrip().startswith("```")
+        begins = after_a_gap or _ITEM.match(line) or _PLACE.search(line.partition(" ")[0])
+        if lines and begins and line[:1].strip() and not (in_code or is_fence or _is_a_heading(lines)):
+            yield "\n".join(lines)
+            lines = []
+        lines.append(line)
+        in_code, after_a_gap = in_code != is_fence, not line.strip()
+    yield "\n".join(lines)
+
+
+def _is_a_heading(lines: list[str]) -> bool:
+    """A place, and nothing said of it yet."""
+    place = _PLACE.search(lines[0][:400])
+    return bool(place and not "".join([lines[0][place.end() :], *lines[1:]]).strip())
+
+
+def _path_ending(text: str, paths: list[str]) -> str:
+    """Its whole path, or the end of just one."""
+    if whole := [path for path in paths if re.search(rf"(?<![\w./-])(?:\./|b/)?{re.escape(path)}$", text)]:
+        return max(whole, key=len)
+    word = re.split(r"[^\w./-]", text)[-1]
+    ending = [path for path in paths if word and path.endswith(f"/{word}")]
+    return ending[0] if len(ending) == 1 else ""
+
+
+def _files_in(diff: str) -> dict[str, _File]:
+    files: dict[str, _File] = {}
+    file, old, new, end = _File(""), 0, 0, 0
+    for line in diff.split("\n"):
+        if new < end:
+            if line[:1] in ("+", " "):
+                file.lines[new] = old if line[0] == " " else None
+            old, new = old + (line[:1] in ("-", " ")), new + (line[:1] in ("+", " "))
+        elif line.startswith("--- "):
+            file = _File(line.removeprefix("--- a/").rstrip("\t") if line.startswith("--- a/") else "")
+        elif line.startswith("+++ b/"):
+            path = line.removeprefix("+++ b/").rstrip("\t")
+            files[path], file.old_path = file, file.old_path or path
+        elif hunk := _HUNK.match(line):
+            old, new = int(hunk[1]), int(hunk[2])
+            end = new + int(hunk[3] or 1)
+    return files
