@@ -76,7 +76,7 @@ async def test_only_an_owner_sets_a_policy_and_only_one_that_can_work(crew):
     for person, wanted, cause in [
         (await seated(crew, "approver"), Delivery("auto"), "owner"),
         (crew.owner, Delivery("yolo"), "ask, proven, auto"),
-        (crew.owner, Delivery("pull_request"), "no remote on github.com"),
+        (crew.owner, Delivery("pull_request"), "no remote on a known host"),
         (crew.owner, Delivery(label="a,b"), "one label"),
     ]:
         with pytest.raises(Refusal, match=cause):
