@@ -16,7 +16,7 @@ from core.base.jobs import cron
 from core.base.sandbox import hosts, package_indexes, web_pages
 from core.base.search import snippets, words
 from core.base.speech import speakable
-from core.base.system import settings
+from core.base.system import patch_files, settings
 from core.control.actions.admin import worker_acts
 from core.control.commands import budget_commands, command_registry
 from core.control.commands.spoken import spoken_parser
@@ -31,7 +31,6 @@ from core.work.delivery import protected_paths, review_text
 from core.work.issues import issue_sameness
 from core.work.issues.exchange import imported_rows, sheets
 from core.work.repositories import remotes
-from webview.render import diffs
 from webview.render import markdown as web_markdown
 
 SPOILERS = [
@@ -61,7 +60,7 @@ SOURCES = {
 
 
 def files_of_patch(patch, piece=2**18):
-    reader = diffs.Reader()
+    reader = patch_files.Reader()
     for start in range(0, len(patch), piece):
         reader.add(patch[start : start + piece])
     return reader.end().files

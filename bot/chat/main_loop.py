@@ -6,7 +6,7 @@ from contextlib import suppress
 
 from bot.chat.incoming import channel_context, inbox
 from bot.chat.incoming.listener import Listener
-from bot.chat.outgoing import outbox, places, voice_replies
+from bot.chat.outgoing import live_cards, outbox, places, voice_replies
 from bot.chat.outgoing.relay import Relay
 from bot.chat.outgoing.sender import OutboxSender
 from bot.chat.render.platform import MenuItem, Platform, RawUpdate, Sender
@@ -17,7 +17,7 @@ from core.base.store.presence_connection import Presence, any_signal
 from core.base.system.settings import Settings
 from core.control.commands.command_registry import COMMANDS
 from core.team.turns import leases
-from core.team.workspace import events
+from core.team.workspace import events, workspaces
 
 TYPING_SECONDS = 4  # the status lasts five
 TYPING_AFTER_SECONDS = 0.1  # the request to the model goes first
@@ -32,18 +32,23 @@ class Chat:
         self._presence, self._settings = presence, settings
         self._sending: dict[str, tuple[Lanes[str], Lanes[str]]] = {}
         """For each platform, the lanes that send and those that speak."""
+        self._live_cards = live_cards.LiveCards(self.relay.platforms)
+        self._drawing = asyncio.Lock()
+        """Or a live card's refresh could overwrite a later step."""
         self.transcriber, self._speaker = Transcriber(settings), Speaker(settings)
 
     async def run_relay(self) -> None:
         """Runs until it is cancelled, as `run_platform` does."""
 
         async def relay(_: None) -> float | None:
-            is_more = await self.relay.relay_events()
+            async with self._drawing:
+                is_more = await self.relay.relay_events()
             await self._send_what_waits()
             return 0 if is_more else None
 
         with self._presence.watch(events.TOPIC) as new_events:
-            async with self.transcriber, self._speaker, Lanes(relay) as relays:
+            async with self.transcriber, self._speaker, Lanes(relay) as relays, asyncio.TaskGroup() as tasks:
+                tasks.create_task(self._refresh_live_cards())
                 while True:
                     relays.nudge(None)
                     await any_signal(new_events)
@@ -91,6 +96,22 @@ class Chat:
         for name, (sending, voicing) in list(self._sending.items()):
             for chat, is_unspoken in await outbox.chats_with_unsent(name):
                 (voicing if is_unspoken else sending).nudge(chat)
+
+    async def _refresh_live_cards(self) -> None:
+        """Sleeps for good while nothing is at work."""
+
+        async def refresh(_: None) -> float | None:
+            await asyncio.sleep(live_cards.EVERY_SECONDS)
+            async with self._drawing:
+                is_more = await self._live_cards.refresh()
+            await self._send_what_waits()
+            return 0 if is_more else None
+
+        with self._presence.watch(workspaces.CHANGED) as changed:
+            async with Lanes(refresh) as refreshing:
+                while self.relay.platforms:
+                    refreshing.nudge(None)
+                    await any_signal(changed)
 
     async def _show_typing(self, platform: Platform) -> None:
         with self._presence.watch(leases.STARTED) as started:

@@ -70,7 +70,7 @@ async def answer_ask(session: Session, ask_id: int, choice: str, words: tuple[st
     elif option == preview_acts.PREVIEW:
         session.say((await web_commands.preview(session.settings, session.person, found, signs_in=True)).text)
     else:
-        session.say((await ask_effects.diff_of(session.person, found, session.settings.home, sys.maxsize))[1])
+        session.say(await ask_effects.diff_of(session.person, found, session.settings.home, sys.maxsize))
 
 
 def _next_question(ask: Ask) -> str:

@@ -5,6 +5,7 @@ from dataclasses import replace
 from litestar import Router, get
 from litestar.params import FromPath, FromQuery
 
+from core.base.system import patch_files
 from core.control.actions.issues import issue_progress, line_comments
 from core.control.reports import issue_list, issue_reports
 from core.control.reports.issue_list import Filter
@@ -19,7 +20,6 @@ from core.work.issues.issues import Issue
 from webview.access.visit import Visit
 from webview.pages import cards
 from webview.pages.frame import Page, Skip, page
-from webview.render import diffs
 
 COLUMNS = ("backlog", "todo", "in_progress", "in_review", "blocked", "done")
 IN_A_COLUMN, ON_A_PAGE, MOST_LABELS, MOST_NOTES = 15, 50, 100, 200
@@ -97,7 +97,7 @@ async def one(request: Visit, number: FromPath[int], whole: FromQuery[bool] = Fa
 @get("/issues/{number:int}/diff")
 async def change(request: Visit, number: FromPath[int], file: FromQuery[str] = "", skip: Skip = 0) -> Page:
     issue = await issues.numbered(request.workspace.id, number)
-    changed = await diffs.shown(await issue_reports.whole_diff_of(request.settings.home, issue), file, skip)
+    changed = await patch_files.shown(await issue_reports.whole_diff_of(request.settings.home, issue), file, skip)
     merges = [ask for ask in await asks.open_about(issue.workspace, issue.id, "merge") if ask.subject == issue.commit]
     comments = line_comments.on_lines(await record.notes_on(issue), issue.commit)
     return await page(

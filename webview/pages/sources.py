@@ -3,11 +3,11 @@
 from litestar import Router, get
 from litestar.params import FromPath, FromQuery
 
+from core.base.system import patch_files
 from core.control.reports import source_reports
 from core.team.workspace import sources
 from webview.access.visit import Visit
 from webview.pages.frame import Page, Skip, page
-from webview.render import diffs
 
 
 @get()
@@ -29,7 +29,7 @@ async def source_diff(
     source = sources.choose(await sources.of(request.workspace.id), name)
     shown, patch = await source_reports.patch(request.settings.home, source, commit)
     return await page(
-        request, "source_diff.html", source=source, commit=shown, changed=await diffs.shown(patch, file, skip)
+        request, "source_diff.html", source=source, commit=shown, changed=await patch_files.shown(patch, file, skip)
     )
 
 

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 
+from bot.chat.incoming import diff_pager
 from bot.chat.outgoing import outbox, places, voice_queue
 from bot.chat.outgoing.messages import Artist
 from bot.chat.outgoing.relay import Relay
@@ -33,10 +34,13 @@ class ReplyTarget:
     async def send(self, messages: list[Message], **about: object) -> None:
         await outbox.put(self.platform.name, self.chat, messages, **about)
 
+    def artist(self, workspace_id: int) -> Artist:
+        return Artist(self.platform, self.settings.home, workspace_id)
+
     async def answer(self, reply: Reply, workspace_id: int) -> None:
-        artist = Artist(self.platform, self.settings.home, workspace_id)
-        if reply.diff_name:
-            await self.send(artist.diff(reply.diff_name, reply.text))
+        artist = self.artist(workspace_id)
+        if reply.diff_of:
+            await diff_pager.show(artist, self.chat, reply.diff_of, reply.diff_of.commit)
         else:
             text = RichText(reply.text, tuple(Span("link", *link) for link in reply.links if is_linkable(link[2])))
             messages = artist.text(text if reply.is_ours else defuse(text))

@@ -1,4 +1,4 @@
-"""Draws replies, cards, diffs and issues as chat messages, and reads buttons back."""
+"""Draws replies, cards and issues as chat messages, and reads buttons back."""
 
 import dataclasses
 import re
@@ -12,7 +12,6 @@ from core.team.messages import asks
 from core.team.messages.asks import Ask
 from core.team.messages.cards import Option
 from core.team.workspace import attachment_files
-from core.work.issues import issues
 from core.work.issues.issues import Issue
 
 LONGEST_OUTCOME = 300
@@ -20,8 +19,7 @@ LONGEST_CODE_ON_CARD = 1300
 LONGEST_REPLY = 12_000
 LONGEST_HEAD = 700
 LONGEST_DRAFT = 1500
-LONGEST_DIFF_IN_CHAT = 1800
-LONGEST_TEXT_FILE = 2_000_000
+GO_ON = re.compile(r"go-on:([0-9]{1,18})")
 SIGNS = {
     "backlog": "💤",
     "todo": "▫️",
@@ -52,7 +50,7 @@ class Artist:
             return self.text(join([_bold(heading), body]), silent=silent)
         head = markdown[:LONGEST_HEAD].rpartition("\n")[0].strip() or markdown[:LONGEST_HEAD]
         body = join([_bold(heading), from_markdown(head), plain("\n\nAll of it is in the file below.")])
-        return [*self.text(body, silent=silent), self._as_file("reply.md", markdown)]
+        return [*self.text(body, silent=silent), self.as_file("reply.md", markdown)]
 
     def draft(self, heading: str, markdown: str) -> Message:
         shown = markdown if len(markdown) <= LONGEST_DRAFT else "… " + markdown[-LONGEST_DRAFT:]
@@ -68,19 +66,14 @@ class Artist:
             return [Message(body, silent=True, file=File(path.name, path))]
         return [*self.text(body, silent=True), Message(RichText(), silent=True, file=File(path.name, path))]
 
-    def diff(self, name: str, diff: str) -> list[Message]:
-        if len(diff) <= LONGEST_DIFF_IN_CHAT:
-            return self.text(styled(diff, "pre", "diff"))
-        return [self._as_file(name, clip(diff, LONGEST_TEXT_FILE) + "\n")]
-
     def card(self, ask: Ask, heading: str = "", *, silent: bool = False) -> list[Message]:
         """A card's messages, the whole of a long command first."""
         code = show_invisible(ask.card.code)
-        whole = [self._as_file("whole.txt", code)] if len(code) > LONGEST_CODE_ON_CARD else []
+        whole = [self.as_file("whole.txt", code)] if len(code) > LONGEST_CODE_ON_CARD else []
         *first, last = card_parts(self.platform, ask, heading)
         return [*whole, *first, dataclasses.replace(last, silent=silent)]
 
-    def _as_file(self, name: str, text: str) -> Message:
+    def as_file(self, name: str, text: str) -> Message:
         path = attachment_files.new_path(self.home, self.workspace, name)
         path.write_text(text, encoding="utf-8", errors="replace")
         return Message(RichText(), silent=True, file=File(name, path))
@@ -111,10 +104,16 @@ def prompt(ask: Ask, row_option: str, how: str = "", buttons: tuple[Button, ...]
     return Message(defuse(plain(f"{question} {how}".strip())), buttons)
 
 
-def issue_card(heading: str, issue: Issue) -> Message:
+def issue_card(heading: str, issue: Issue, line: str) -> Message:
     reason = f"\n{clip(issue.reason, LONGEST_OUTCOME)}" if issue.reason else ""
-    state = defuse(plain(f"\n{SIGNS[issue.status]} {issues.progress(issue)}{reason}"))
-    return Message(join([_bold(f"{heading}{issue.label}"), state]), silent=True)
+    state = defuse(plain(f"\n{SIGNS[issue.status]} {line}{reason}"))
+    return Message(join([_bold(f"{heading}{issue.label}"), state]), go_on_with(issue), silent=True)
+
+
+def go_on_with(issue: Issue) -> tuple[Button, ...]:
+    """For one that was cancelled after work on it had begun."""
+    is_offered = issue.status == "cancelled" and issue.is_built_on
+    return (Button("Go on with it", f"go-on:{issue.id}"),) if is_offered else ()
 
 
 async def read_button(data: str) -> tuple[Ask, Option] | None:

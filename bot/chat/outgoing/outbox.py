@@ -84,15 +84,21 @@ async def edit(shown: Outgoing, message: Message, **about: object) -> None:
 
 async def show_live(platform: str, chat: str, slot: str, message: Message, **about: object) -> Outgoing | None:
     """Send the slot's message, or edit it. Returns its row if it is new."""
-    digest = hashlib.sha256(_dump(message).encode()).hexdigest()
     shown = await Outgoing.first(f"{IN_CHAT} AND slot = $3 AND slot <> ''", platform, chat, slot)
     if shown is None:
-        return (await put(platform, chat, [message], slot=slot, digest=digest, is_progress=True, **about))[0]
-    if shown.digest != digest:
-        await shown.change(digest=digest)
-        await fetch(DROP_STALE, platform, chat, shown.id)
-        await edit(shown, message, is_progress=True)
+        return (await put(platform, chat, [message], slot=slot, digest=_digest(message), is_progress=True, **about))[0]
+    await update_live(shown, message)
     return None
+
+
+async def update_live(shown: Outgoing, message: Message) -> bool:
+    """Whether it showed something else."""
+    if shown.digest == _digest(message):
+        return False
+    await shown.change(digest=_digest(message))
+    await fetch(DROP_STALE, shown.platform, shown.chat, shown.id)
+    await edit(shown, message, is_progress=True)
+    return True
 
 
 async def take_down(slot: str) -> None:
@@ -171,6 +177,10 @@ async def is_behind() -> bool:
     sql = """SELECT EXISTS (SELECT FROM event WHERE NOT claimed)
         OR EXISTS (SELECT FROM outgoing WHERE content <> '' AND NOT is_progress)"""
     return bool(await fetch_value(sql))
+
+
+def _digest(message: Message) -> str:
+    return hashlib.sha256(_dump(message).encode()).hexdigest()
 
 
 def _dump(message: Message) -> str:

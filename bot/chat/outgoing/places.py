@@ -152,3 +152,8 @@ async def set_problem(platform: str, chat: str, problem: str, *, is_mended: bool
 
 async def problems() -> list[ChatState]:
     return await ChatState.query(f"{PROBLEMS} ORDER BY id")
+
+
+async def heading_of(place: Place) -> str:
+    """Names its workspace, unless that is the one that the chat is in."""
+    return "" if place.is_current else f"[{(await Workspace.get(place.workspace)).name}] "

@@ -1,9 +1,10 @@
 """Turns events into outgoing messages, in the transaction that claims them."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 
-from bot.chat.outgoing import audience, messages, outbox, places, voice_queue
+from bot.chat.outgoing import audience, live_cards, messages, outbox, places, voice_queue
 from bot.chat.outgoing.audience import Audience, Spot, one_per_group
 from bot.chat.outgoing.messages import Artist
 from bot.chat.render.platform import Message, Platform
@@ -13,13 +14,13 @@ from core.base.store.rows import now
 from core.base.system.logs import explain
 from core.base.system.text_length import clip
 from core.control.commands.spoken.spoken_dispatch import card_aloud
+from core.control.reports import live_line
 from core.team.messages import asks, mail
 from core.team.messages.asks import Ask
 from core.team.turns.leases import Turn
 from core.team.workspace import events, people, workspaces
 from core.team.workspace.events import Event
 from core.team.workspace.threads import Thread
-from core.team.workspace.workspaces import Workspace
 from core.work.issues.issues import Issue
 
 BATCH = 20
@@ -123,17 +124,19 @@ class Relay:
             )
         else:
             awaited_by = (await Turn.get(event.turn)).person if event.kind == "reply" and event.turn else None
-            messages = _draw(artist, event, heading, is_quiet=is_quiet, is_awaited=bool(awaited_by))
+            drawn = _draw(artist, event, heading, is_quiet=is_quiet, is_awaited=bool(awaited_by))
+            if event.kind == "progress" and event.issue:
+                drawn[-1] = replace(drawn[-1], buttons=messages.go_on_with(await Issue.get(event.issue)))
             await outbox.put(
-                place.platform, place.chat, messages, author=event.author, issue=event.issue, workspace=place.workspace
+                place.platform, place.chat, drawn, author=event.author, issue=event.issue, workspace=place.workspace
             )
             if event.kind == "reply":
                 await _say_aloud(spot, event.text, awaited_by, event.author)
 
     async def _issue(self, spot: Spot, issue: Issue, heading: str) -> None:
-        place, card = spot.place, messages.issue_card(heading, issue)
+        place, card = spot.place, messages.issue_card(heading, issue, (await live_line.of(issue)).text)
         new = await outbox.show_live(
-            place.platform, place.chat, f"issue {issue.id}", card, issue=issue.id, workspace=place.workspace
+            place.platform, place.chat, live_cards.slot_of(issue), card, issue=issue.id, workspace=place.workspace
         )
         if new and place.hears and not issue.is_closed:
             opening = defuse(plain(f"{clip(issue.description or issue.title, LONGEST_NOTE)}\n\n{TOPIC_HINT}"))
@@ -228,5 +231,4 @@ async def _say_aloud(spot: Spot, markdown: str, awaited_by: int | None = None, a
 
 async def _heading(spot: Spot, author: str) -> str:
     """Says who speaks, unless it is the CEO, and from which workspace, unless it is the one that the chat is in."""
-    workspace = "" if spot.place.is_current else f"[{(await Workspace.get(spot.place.workspace)).name}] "
-    return workspace + ("" if author in ("", "ceo", "pocketcrew") else f"{author}: ")
+    return await places.heading_of(spot.place) + ("" if author in ("", "ceo", "pocketcrew") else f"{author}: ")

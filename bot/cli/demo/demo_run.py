@@ -108,7 +108,7 @@ async def _answer(person: Person, ask: Ask, home: Path) -> None:
             click.prompt("Tap a button", type=click.Choice(["merge", "diff"], case_sensitive=False), default="merge")
             == "diff"
         ):
-            show((await ask_effects.diff_of(person, ask, home))[1])
+            show(await ask_effects.diff_of(person, ask, home))
     else:
         show("(There is no terminal to ask, so the demo taps Merge.)")
     await ask_effects.decide(person, ask, ask.card.options[0])

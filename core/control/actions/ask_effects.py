@@ -88,12 +88,11 @@ async def require_entitled(person: Person, ask: Ask) -> None:
         asks.require_open(await Ask.get(ask.id))
 
 
-async def diff_of(person: Person, ask: Ask, home: Path, longest: int = changes.LONGEST_PATCH) -> tuple[str, str]:
-    """A file name, and the change that a merge card is about."""
+async def diff_of(person: Person, ask: Ask, home: Path, longest: int = changes.LONGEST_PATCH) -> str:
+    """The change that a merge card is about."""
     await people.require(person, await Workspace.get(ask.workspace), "viewer")
     issue = await Issue.get(ask.issue)
-    patch = await outside(changes.patch, home, await Source.get(issue.source), ask.subject, "", longest)
-    return f"issue-{issue.number}.diff", patch
+    return await outside(changes.patch, home, await Source.get(issue.source), ask.subject, "", longest)
 
 
 async def _permission(ask: Ask, person: Person) -> None:

@@ -49,8 +49,8 @@ class Reply:
     text: str = ""
     is_ours: bool = False
     """Whether no word of it is a model's or a person's, so that commands in it may be tapped."""
-    diff_name: str = ""
-    """With a name, `text` is a diff."""
+    diff_of: Issue | None = None
+    """With an issue, `text` is its diff."""
     cards: Sequence[Ask] = ()
     links: Sequence[tuple[int, int, str]] = ()
     """Where each starts and ends in `text`, and its address."""

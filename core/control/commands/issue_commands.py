@@ -98,7 +98,7 @@ def how_to_start(issue: Issue) -> str:
 
 async def show_diff(call: Call) -> Reply:
     issue = await _meant(call)
-    return Reply(await issue_reports.diff_of(call.settings.home, issue), diff_name=f"issue-{issue.number}.diff")
+    return Reply(await issue_reports.diff_of(call.settings.home, issue), diff_of=issue)
 
 
 async def issue_numbers(person: Person, workspace_id: int) -> list[str]:

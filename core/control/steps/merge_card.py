@@ -6,10 +6,9 @@ from core.base.system.text_length import counted, one_line
 from core.control.actions.delivery import merge_all, preview_acts
 from core.control.actions.delivery.merge_answer import PUSH
 from core.team.agents import escalations
-from core.team.limits import amounts, usage
 from core.team.messages.cards import Card, Option
 from core.team.workspace.sources import Source
-from core.work.delivery import changes, issue_proofs, protected_paths
+from core.work.delivery import changes, issue_price, issue_proofs, protected_paths
 from core.work.delivery.changes import FileChange
 from core.work.delivery.pulls import Pull
 from core.work.issues import page_pictures
@@ -118,7 +117,7 @@ async def _text(issue: Issue, source: Source, files: list[FileChange], *notes: s
             issue_proofs.verdict_of_reviewer(issue),
             *filter(None, notes),
             *(each.note for each in await escalations.on_issue(issue.id)),
-            f"{await _price(issue)}, commit {issue_proofs.of(issue).commit[:7]}",
+            f"{await issue_price.so_far(issue)}, commit {issue_proofs.of(issue).commit[:7]}",
         ],
         [*map(_file_line, _deleted_first(files)[:MOST_FILES_SHOWN]), *more],
         [f"{'Builder' if issue.builder else 'Summary'}: {one_line(issue.summary or issue.title, LONGEST_SUMMARY)}"],
@@ -148,11 +147,3 @@ def _deleted_first(files: list[FileChange]) -> list[FileChange]:
 def _file_line(file: FileChange) -> str:
     name = file.name if file.name.isprintable() else repr(file.name)
     return f"• {name} deleted" if file.is_deleted else f"• {name} +{file.added} −{file.removed}"
-
-
-async def _price(issue: Issue) -> str:
-    """What its agents have used, and how long they and its proof have worked."""
-    tally = await usage.tally(issue.workspace, issue.created, agent=None, issue=issue.id)
-    unit: amounts.Unit = "tokens" if tally.unpriced or not tally.used["usd"] else "usd"
-    minutes = tally.used["minutes"] + issue_proofs.of(issue).seconds / 60
-    return f"{tally.shown(unit)}, {max(1, round(minutes))} min"

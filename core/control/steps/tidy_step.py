@@ -33,7 +33,7 @@ async def tidy(clone: Clone) -> None:
         how_to_fetch = await _keep_if_unmerged(clone, tree)
     async with unless_moved(issue) as issue:
         if how_to_fetch:
-            await _tell(issue, how_to_fetch)
+            await _tell_of_kept_work(issue, how_to_fetch)
         if has_commits_aside:
             await leave_untidied(clone.machine, issue, "It has commits on other branches, or in a stash.")
             return
@@ -68,6 +68,16 @@ async def _keep_if_unmerged(clone: Clone, tree: str) -> str:
     command = f"git fetch '{folders.mirror(home, source)}' {clone.branch}:{clone.branch}"
     where = "your repository" if source.branch else "a new git repository"
     return f"The unmerged work of #{issue.number} is kept. To get it, run in {where}:\n{command}"
+
+
+async def _tell_of_kept_work(issue: Issue, how_to_fetch: str) -> None:
+    """The command is of no use on a phone, so only the record has it."""
+    await record.add(issue, how_to_fetch)
+    kept = f"The unmerged work of #{issue.number} is kept"
+    if issue.status == "cancelled":
+        await events.emit(issue.thread, "progress", f"{kept}, for when you reopen it.", issue=issue.id)
+    else:
+        await events.emit(issue.thread, "progress", f"{kept}. /issue {issue.number} says how to get it.")
 
 
 async def _tell(issue: Issue, note: str) -> None:

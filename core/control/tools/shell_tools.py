@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping
 from dataclasses import replace
 
+from core.base.engines.common import activity
 from core.base.engines.common.protocol import Park, ToolCall, ToolResult
 from core.base.sandbox.command_group import Background
 from core.base.sandbox.hosts import Obstacle
@@ -15,6 +16,7 @@ from core.control.tools.arguments import Number
 from core.control.tools.tool import ToolUse, TurnContext
 from core.team.agents import permission_modes
 from core.team.permissions import host_asks, rights
+from core.team.turns import leases
 from core.work.checkouts import checkout_env, checkout_hosts, review_checkouts
 from core.work.checkouts.checkouts import Checkout
 
@@ -83,7 +85,9 @@ async def execute(context: TurnContext, command: str, seconds: float, *, backgro
             return "\n\n".join(filter(None, [news, _HOW_TO_GO_ON, objection]))
         outcome = context.commands.background.pop(started.number).ended.result()
     else:
+        await leases.note_activity(context.lease, activity.of_command(command))
         outcome = await context.commands.run(runner, asked)
+        await leases.note_activity(context.lease, "")
     if objection := await repo_hook_runs.around_command(context, "PostToolUse", command):
         outcome = replace(outcome, output=f"{outcome.output.rstrip()}\n\n{objection}")
     return replace(outcome, output=await _with_refused(context, command, outcome.output, outcome.refused))

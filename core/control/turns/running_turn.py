@@ -26,7 +26,7 @@ from core.team.limits.loop_breaker import Repeats
 from core.team.messages import asks, follow_ups, mail
 from core.team.messages.mail import Mail
 from core.team.permissions import rights
-from core.team.turns import call_log
+from core.team.turns import call_log, leases
 from core.team.turns.leases import Lease
 from core.team.workspace import attachment_sync
 from core.team.workspace.workspaces import Workspace
@@ -191,6 +191,7 @@ class RunningTurn:
         said, self.said = self.said, ""
         if tool in activity.WRITING:
             await self._note_edit(str(arguments))
+        await leases.note_activity(self.lease, activity.of_call(tool, arguments))
         return await call_log.begin(self.lease, said, tool, arguments)
 
     async def _note_edit(self, arguments: str) -> None:

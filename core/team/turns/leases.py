@@ -44,6 +44,8 @@ class Turn(Row):
     """The seconds until then for which its machine was asleep, which are not counted either."""
     in_flight = Boolean()
     """Whether it has passed the gate for a request whose usage is not known yet."""
+    activity = Text()
+    """What it is doing, in a few words of ours; empty if it is only known to be at work."""
 
     rules = (
         "CREATE UNIQUE INDEX turn_one_at_a_time ON turn (agent) WHERE ended IS NULL",
@@ -89,6 +91,10 @@ async def draft(lease: Lease, text: str) -> None:
         await drafts.replace(lease.turn.thread, lease.turn.id, lease.agent.name, text)
 
 
+async def note_activity(lease: Lease, activity: str) -> None:
+    await fetch_value("UPDATE turn SET activity = $2 WHERE id = $1 AND activity <> $2", lease.turn.id, activity)
+
+
 async def end(turn: Turn, outcome: Outcome, *, replied: bool = False, answer: str = "") -> None:
     """`replied` says that a reply in the turn's thread takes the place of its draft."""
     alive = (
@@ -131,6 +137,10 @@ async def start_of_latest(agent_id: int, count: int) -> datetime | None:
     sql = "SELECT min(created) FROM (SELECT created FROM turn WHERE agent = $1 ORDER BY id DESC LIMIT $2) AS latest"
     started: datetime | None = await fetch_value(sql, agent_id, count)
     return started
+
+
+async def running_on(issue_id: int) -> list[Turn]:
+    return await Turn.query("SELECT * FROM turn WHERE issue = $1 AND ended IS NULL ORDER BY id", issue_id)
 
 
 async def every_running() -> list[Turn]:

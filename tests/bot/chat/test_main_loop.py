@@ -287,13 +287,14 @@ async def test_words_in_reply_to_a_merge_card_approve_nothing(crew, chat, sees):
     assert len(await asks.open_in(crew.workspace)) == 1
 
 
-async def test_a_long_diff_comes_as_a_file(crew, chat, sees):
+async def test_a_diff_that_is_too_long_for_chat_is_on_offer_as_a_file(crew, chat, sees):
     crew.cast.builder = in_order(
         lambda request: run(request, r"seq 3000 > a.txt; printf '\xe9' >> a.txt"), scripts.submit()
     )
     await crew.start()
     await crew.to_card("alpha")
     chat.press(ANN, await sees(button("Diff")), "Diff")
+    chat.press(ANN, await sees("It is too long to read here."), "As a file")
     sent = await sees(lambda message: message.file_name)
     assert sent.file_name == "issue-1.diff" and b"\n+3000\n" in sent.file
 

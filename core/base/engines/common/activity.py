@@ -1,9 +1,13 @@
-"""What to show in place of a draft while a tool runs."""
+"""What to show of a tool's call: in place of a draft, and on a live card."""
 
 import json
+import re
 from collections.abc import Mapping
 from pathlib import PurePath
 from typing import Any
+
+from core.base.system.text import well_formed
+from core.base.system.text_length import one_line
 
 WRITING = ("write_file", "Write", "edit_file", "Edit", "forge")
 """The tools that change files, commands aside."""
@@ -24,7 +28,14 @@ _OTHERS = {
     "propose_plan": "Writing a plan",
     "read_team": "Looking at the team",
     "spawn_agent": "Starting an agent",
+    **dict.fromkeys(("submit_work", "submit_review"), "Handing in"),
+    "browser": "Using the browser",
+    "fetch_page": "Reading a web page",
 }
+_COMMANDS = ("run_command", "Bash")
+_BEFORE_A_PROGRAM = re.compile(r"\s*(?:cd [^\s;&]+ *(?:&&|;) *|\w+=[^\s'\"]* +)*")
+_PROGRAM = re.compile(r"(?:[\w.-]*/)*([a-z][\w.-]{0,19})(?!\S)")
+_TASK = re.compile(r"(?: -m| run)? (?:(?:py|unit|vi)?test|build|lint|check|install|sync|dev|start)(?!\S)")
 
 
 class Activity(str):
@@ -35,6 +46,24 @@ def describe(tool: str, arguments: Mapping[str, Any] | str) -> Activity:
     if tool in _ON_A_FILE:
         return Activity(f"{_ON_A_FILE[tool]} {_file_name(arguments) or 'a file'}…")
     return Activity(f"{_OTHERS.get(tool, 'Working')}…")
+
+
+def of_call(tool: str, arguments: Mapping[str, Any] | str) -> str:
+    """For a live card. A command is told of only while it runs, by `of_command`."""
+    if tool in _COMMANDS or not (tool in _ON_A_FILE or tool in _OTHERS):
+        return ""
+    words = one_line(well_formed(describe(tool, arguments)).removesuffix("…"), 60)
+    return words[0].lower() + words[1:]
+
+
+def of_command(command: str) -> str:
+    """Its program and any well-known task. Other arguments may hold a secret, and a whole channel reads this."""
+    start = _BEFORE_A_PROGRAM.match(command[:1000])
+    program = _PROGRAM.match(command[:1000], start.end() if start else 0)
+    if not program:
+        return "running a command"
+    task = _TASK.match(command, program.end())
+    return f"running {program[1]}{task[0] if task else ''}"
 
 
 def _file_name(arguments: Mapping[str, Any] | str) -> str:

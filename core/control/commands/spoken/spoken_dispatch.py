@@ -43,7 +43,7 @@ def not_understood(ask: Ask) -> Reply:
 
 def aloud(reply: Reply) -> str:
     """What to say of a command's answer."""
-    if reply.aloud or reply.diff_name or reply.is_ours or reply.choices:
+    if reply.aloud or reply.diff_of or reply.is_ours or reply.choices:
         return reply.aloud
     return "\n\n".join(filter(None, [reply.text, *map(card_aloud, reply.cards)]))
 

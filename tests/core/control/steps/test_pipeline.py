@@ -258,10 +258,11 @@ async def test_cancelling_keeps_unmerged_work_on_a_branch_and_says_where(crew):
     await crew.say("please add alpha")
     await crew.ask("stuck")
     await issue_cancel.cancel_as_person(crew.owner, crew.workspace, 1)
-    note = await crew.heard("unmerged work of #1 is kept")
+    await crew.heard("unmerged work of #1 is kept")
+    notes = await record.notes_on(await crew.issue(status="cancelled", step=""))
+    (note,) = (note for note in notes if "unmerged work of #1 is kept" in note.text)
     crew.repository.git(*shlex.split(note.text.splitlines()[-1])[1:])
     assert crew.repository.git("show", "pocketcrew/issue-1:half.txt") == "half done"
-    assert note.text in await record.as_text(await crew.issue(status="cancelled", step=""))
     assert await asks.open_in(crew.workspace) == []
 
 
