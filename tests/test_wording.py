@@ -22,7 +22,6 @@ UNRELATED = {
 """Hints, and the same few words about different things."""
 NO_SENTENCE = {
     "session_acts.find",
-    "ask_effects.diff_of",
     "memory_acts.read",
     "wiki_acts.read",
     "wiki_acts.revision_of",

@@ -19,6 +19,7 @@ from bot.chat.render.platform import (
     Picked,
     Platform,
     Pressed,
+    Quote,
     Rejected,
     Said,
     Sender,
@@ -177,7 +178,7 @@ class Listener:
         if person.name != update.sender.name:
             await person.change(name=update.sender.name)
         if isinstance(update, Pressed) and update.data.startswith(("/voice ", "/model ", "/help ", "/sessions ")):
-            update = Said(update.chat, update.sender, "", update.data)
+            update = Said(update.chat, update.sender, "", update.data, quote=Quote(update.message, is_ours=True))
         if isinstance(update, Pressed):
             return await buttons.press(target, person, update)
         if isinstance(update, Picked):

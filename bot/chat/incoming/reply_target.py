@@ -46,7 +46,8 @@ class ReplyTarget:
             messages = artist.text(text if reply.is_ours else defuse(text))
             buttons = tuple(Button(*choice) for choice in reply.choices)
             buttons += (Button("Open here", reply.app, opens_app=True),) if reply.app else ()
-            await self.send([*messages[:-1], *(replace(last, buttons=buttons) for last in messages[-1:])])
+            about = {"workspace": workspace_id} if reply.choices else {}  # a choice is about it, also after a switch
+            await self.send([*messages[:-1], *(replace(last, buttons=buttons) for last in messages[-1:])], **about)
         for ask in reply.cards:
             await self.send(artist.card(ask, silent=True), ask=ask.id, issue=ask.issue, workspace=workspace_id)
 

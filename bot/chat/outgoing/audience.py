@@ -65,9 +65,12 @@ class Audience:
         return [spot for spot in self.spots if spot.place.issue == issue_id and spot.group in groups]
 
     def for_ask(self, ask: Ask, heard_at: datetime | None = None) -> list[Spot]:
+        return self.for_card(ask.kind, heard_at, is_private=ask.kind == "question" and not ask.issue)
+
+    def for_card(self, kind: str, heard_at: datetime | None = None, *, is_private: bool = False) -> list[Spot]:
         """A card always reaches somebody who may answer it; a reminder, somebody who will hear it at that time."""
-        origin, least = self.origin(), EFFECTS[ask.kind][0]
-        channels = [] if ask.kind == "question" and not ask.issue else self.channels()  # a conversation is private
+        origin, least = self.origin(), EFFECTS[kind][0]
+        channels = [] if is_private else self.channels()
         linked = [other for spot in origin if spot.person for other in self.of_person(spot.person.id)]
         shown = one_per_group([*origin, *linked, *channels])
         useful = [

@@ -200,6 +200,8 @@ def _spots_for(seen: Audience, event: Event) -> Sequence[Spot]:
             return seen.of_person(event.person) if event.person else seen.channels("all", "milestones")
         case "reply" | "file" if event.person:
             return seen.of_person(event.person)
+        case "file" if event.issue:  # a picture of a change
+            return seen.for_card("merge")
         case "draft" if not event.text:
             return []
         case "progress" if event.issue:

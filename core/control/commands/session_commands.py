@@ -25,11 +25,17 @@ async def sessions(call: Call) -> Reply:
     rows = await session_reports.recent(call.person, present, MOST_LISTED)
     if not rows:
         return Reply(session_reports.NONE)
+    numbered = list(enumerate(rows, 1))
     free = [each for each in rows if not each.is_in_hand]
     how = (
         f"To have a builder go on with one, choose it, or send /sessions {free[0].short_id} and what is left to do."
         if free
         else ""
     )
-    choices = [(one_line(each.first_words, LONGEST_LABEL), f"/sessions {each.id}") for each in free]
-    return Reply("\n\n".join([*(each.as_text for each in rows), how]).strip(), choices=choices)
+    choices = [
+        (one_line(f"{number}. {each.first_words}", LONGEST_LABEL), f"/sessions {each.id}")
+        for number, each in numbered
+        if not each.is_in_hand
+    ]
+    listed = [f"{number}. {each.as_text}" for number, each in numbered]
+    return Reply("\n\n".join([*listed, how]).strip(), choices=choices)

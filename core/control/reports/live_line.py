@@ -13,6 +13,7 @@ from core.work.delivery import issue_price
 from core.work.issues import issues
 from core.work.issues.issues import Issue
 
+STEPS_OF_AGENTS = ("building", "reviewing", "researching")
 STEPS_OF_CODE = ("preparing", "receiving", "checking")
 LAST_MOVE = "SELECT created FROM event WHERE thread = $1 AND kind = 'issue' AND issue = $2 ORDER BY id DESC LIMIT 1"
 
@@ -37,7 +38,7 @@ async def of(issue: Issue) -> LiveLine:
         since = [await fetch_value(LAST_MOVE, issue.thread, issue.id)]
     seconds = sum(max((now() - moment).total_seconds(), 0) for moment in since if moment is not None)
     doing = hindrance
-    if turns:
+    if turns and (issue.step in STEPS_OF_AGENTS or issue.follow_up):
         doing = f"{(await Agent.get(turns[-1].agent)).name} is {turns[-1].activity or 'thinking'}"
     parts = [step, doing, await issue_price.so_far(issue, seconds)]
     return LiveLine(" · ".join(filter(None, parts)), is_moving=bool(turns) or is_at_code)
@@ -47,7 +48,7 @@ async def _hindrance(issue: Issue) -> str:
     """Why nobody is at work on it."""
     if any(ask.kind != "merge" for ask in await asks.open_about(issue.workspace, issue.id)):
         return "a card waits for an answer"
-    if issue.step not in ("building", "reviewing", "researching"):
+    if issue.step not in STEPS_OF_AGENTS:
         return ""
     is_paused = (await Workspace.get(issue.workspace)).paused
     return "paused" if is_paused or any(each.paused_by for each in await issues.staff_of(issue)) else ""

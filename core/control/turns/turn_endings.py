@@ -22,7 +22,7 @@ from core.team.agents.agents import Agent
 from core.team.limits import account_outages, failure_retries, gate, hold_cards
 from core.team.messages import asks, mail
 from core.team.messages.cards import Card
-from core.team.turns import call_ledger, conversations, leases
+from core.team.turns import call_ledger, call_log, conversations, leases
 from core.team.turns.leases import Lease, LeaseLost, Outcome, Turn
 from core.team.workspace import events
 
@@ -159,4 +159,6 @@ async def _reply(lease: Lease, thread: int, text: str) -> None:
         issue = turn.issue if lease.role.kind == "builder" else None  # so that a reply to it is about that change
         await events.emit(thread, "reply", text, author=name, turn=turn.id, issue=issue)
     elif not await asks.open_for(lease.agent, "question"):
-        await events.emit(thread, "notice", f"{name} read that and had nothing to say.", turn=turn.id)
+        has_submitted = await call_log.has_succeeded(turn.id, "submit_work")
+        news = "has handed in its work, and said no more" if has_submitted else "read that and had nothing to say"
+        await events.emit(thread, "notice", f"{name} {news}.", turn=turn.id)

@@ -49,6 +49,11 @@ async def latest_in(turn_ids: Collection[int], limit: int) -> list[Deed]:
     )[::-1]
 
 
+async def has_succeeded(turn_id: int, tool: str) -> bool:
+    sql = "SELECT EXISTS (SELECT FROM deed WHERE turn = $1 AND tool = $2 AND result IS NOT NULL AND NOT failed)"
+    return bool(await fetch_value(sql, turn_id, tool))
+
+
 async def arguments_on(issue_id: int, tools: Collection[str]) -> list[str]:
     """Of each call of those tools that was made for the issue."""
     sql = "SELECT arguments FROM deed JOIN turn ON turn.id = deed.turn WHERE turn.issue = $1 AND tool = ANY($2)"

@@ -226,3 +226,12 @@ async def test_a_selected_line_and_inline_code_reach_the_agent(crew, chat):
     chat.say(ANN, "drop this one from stock", reply_to=listed, quote={"text": "pears", "position": 11}, entities=code)
     await seen(chat, ANN, "Dropped.")
     assert "and mean that: pears)\ndrop this one from `stock`" in crew.requests("ceo")[-1].last.text
+
+
+async def test_a_builder_that_does_what_was_asked_in_silence_is_not_said_to_have_only_read_it(crew, chat):
+    await crew.start()
+    card = await card_in(crew, chat)
+    crew.cast.builder = in_order(mend, submit(), "", "")
+    chat.say(ANN, "Add a line", reply_to=card)
+    await seen(chat, ANN, "builder-1 has handed in its work, and said no more.")
+    await second_card(chat, card)

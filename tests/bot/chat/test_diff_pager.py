@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.bot.chat.conversation_waits import EVE, bound, button, seen, settled
+from tests.bot.chat.conversation_waits import EVE, bound, button, on_slack_too, seen, settled
 from tests.crew import ANN
 from tests.fakes.scripts import in_order, run, submit, write
 
@@ -20,12 +20,13 @@ async def card_for(crew, server, command, chat=ANN):
     return card
 
 
+@on_slack_too
 async def test_one_message_turns_from_the_source_to_the_tests_and_a_reply_to_it_reaches_the_builder(crew, either):
     await crew.start()
     card = await card_for(crew, either, "mkdir -p tests; echo words > tests/a.txt; seq 40 > zebra.py")
     either.press(ANN, card, "Diff")
     first = await seen(either, ANN, "Diff of #1 · file 1 of 2 · page 1 of 2\nzebra.py +40 −0, new\n")
-    assert first.silent and "+1\n+2\n" in first.text and first.buttons == ["More ›", "All files", "As a file"]
+    assert "+1\n+2\n" in first.text and first.buttons == ["More ›", "All files", "As a file"]
     either.press(ANN, first, "More ›")
     either.press(ANN, await seen(either, ANN, "+39\n+40"), "Next file ›")
     last = await seen(either, ANN, "tests/a.txt +1 −0, new\n")
@@ -42,6 +43,7 @@ async def test_one_message_turns_from_the_source_to_the_tests_and_a_reply_to_it_
     assert "+40" in (await seen(either, ANN, "Diff of #1, an earlier version")).text
 
 
+@on_slack_too
 async def test_odd_names_binary_files_and_many_files_are_listed_and_shown(crew, either):
     crew.repository.commit({"old.txt": "the same\n", "thing": "outer\n"})
     await crew.start()

@@ -194,7 +194,7 @@ async def test_a_command_after_a_long_message_is_not_taken_for_part_of_a_paste(c
 
 
 async def test_a_reply_that_cannot_be_drawn_is_said_and_holds_up_no_other(crew, chat, monkeypatch):
-    monkeypatch.setattr("bot.chat.outgoing.messages.Artist._as_file", None)
+    monkeypatch.setattr("bot.chat.outgoing.messages.Artist.as_file", None)
     crew.cast.ceo = in_order("The start. " + "x" * 20_000, "```\n```")
     await crew.start()
     chat.say(ANN, "one")

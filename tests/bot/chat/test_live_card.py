@@ -9,7 +9,7 @@ from bot.chat.render.platform import Rate
 from bot.cli.process.chat_platforms import lines
 from core.base.engines.common import activity
 from core.control.actions.lifecycle import issue_cancel
-from tests.bot.chat.conversation_waits import BOB, bound, button, invited, seen, settled
+from tests.bot.chat.conversation_waits import BOB, bound, button, invited, on_slack_too, seen, settled
 from tests.crew import ANN
 from tests.fakes import scripts
 from tests.fakes.scripts import in_order, run, submit, write
@@ -22,6 +22,7 @@ def platforms_of(crew):
     return {line.platform.name: line.platform for line in lines(crew.settings)}
 
 
+@on_slack_too
 async def test_the_line_follows_the_builder_in_place_with_no_request_and_rests_at_the_card(
     crew, either, hold, clock, monkeypatch
 ):
@@ -34,7 +35,7 @@ async def test_the_line_follows_the_builder_in_place_with_no_request_and_rests_a
     await crew.start()
     either.say(ANN, "please add alpha")
     live = await seen(either, ANN, "#1 Add alpha\n🔨 building · builder-1 is writing alpha.txt · ")
-    assert live.silent and " tokens, " in live.text
+    assert (live.silent or either.name == "slack") and " tokens, " in live.text
     hold.set()
     await seen(either, ANN, "builder-1 is running sh · ")
     asked = len(crew.requests("builder"))
@@ -91,6 +92,7 @@ def test_of_a_command_only_its_program_and_task_are_shown(command, shown):
     assert activity.of_command(command) == f"running {shown}"
 
 
+@on_slack_too
 async def test_unmerged_work_is_offered_as_a_button_which_only_an_approver_can_use_and_only_once(crew, either):
     group = await bound(crew, either)
     await invited(either, "member")

@@ -49,6 +49,22 @@ async def test_a_channel_has_one_live_card_an_issue_and_every_copy_of_an_ask_sho
     assert live.silent and live.text.startswith("#1 Add alpha\n✅ merged as")
 
 
+async def test_a_changes_picture_goes_wherever_its_card_goes(crew, either):
+    group = await bound(crew, either, "needs")
+    (crew.repository.path / "shot.png").write_bytes(picture())
+    crew.repository.git("add", "shot.png")
+    crew.repository.git("commit", "-m", "Add a picture")
+    crew.cast.builder = in_order(
+        lambda request: scripts.write(request, "alpha.txt", "alpha\n"),
+        Call("note_issue", {"attach": ["shot.png"]}),
+        scripts.submit(),
+    )
+    either.say(ANN, "please add alpha")
+    for chat in (ANN, group):
+        await seen(either, chat, button("Merge"))
+        assert [each.file_name for each in either.messages(chat) if each.file_name] == ["shot.png"]
+
+
 @pytest.mark.parametrize(
     ("how", "cards", "has_record"), [("needs", 0, None), ("milestones", 1, False), ("all", 1, True)]
 )

@@ -28,7 +28,6 @@ _OTHERS = {
     "propose_plan": "Writing a plan",
     "read_team": "Looking at the team",
     "spawn_agent": "Starting an agent",
-    **dict.fromkeys(("submit_work", "submit_review"), "Handing in"),
     "browser": "Using the browser",
     "fetch_page": "Reading a web page",
 }

@@ -10,6 +10,7 @@ import pytest
 
 from core.base.system.refusal import Refusal
 from core.control.actions import ask_effects
+from core.control.actions.admin import workspace_acts
 from core.control.actions.delivery import session_acts
 from core.control.actions.lifecycle import issue_cancel
 from core.control.commands import command_registry
@@ -150,13 +151,17 @@ async def test_the_edits_go_to_a_stash_only_with_the_operators_yes_and_only_thos
 @pytest.mark.usefixtures("unpaced")
 async def test_one_tap_in_a_private_chat_hands_it_over_and_a_group_sees_nothing(crew, talk, either):
     talk(crew.repository.path, "please add alpha")
+    talk(crew.repository.path, "please add alpha")
+    await workspace_acts.create_workspace(await people.identify(either.name, str(ANN)), "blog")
     await crew.start()
     either.command(ANN, "/sessions")
-    listing = await seen(either, ANN, button("please add alpha"))
-    assert "days ago · Claude Code · shop" in listing.text
-    either.press(ANN, listing, "please add alpha")
+    listing = await seen(either, ANN, button("1. please add alpha"))
+    assert "days ago · Claude Code · shop" in listing.text and listing.buttons[1] == "2. please add alpha"
+    either.command(ANN, "/workspace blog")
+    await seen(either, ANN, "blog")
+    either.press(ANN, listing, "1. please add alpha")
     await seen(either, ANN, "A builder goes on with #1")
-    either.press(ANN, listing, "please add alpha")
+    either.press(ANN, listing, "1. please add alpha")
     await seen(either, ANN, "is #1 please add alpha already")
     await crew.ask("merge", "alpha.txt")
     group = SimpleNamespace(is_private=False)
