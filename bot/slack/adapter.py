@@ -131,7 +131,7 @@ class Slack:
 
     def rates(self, chat: str) -> Sequence[Rate]:
         # A channel takes one message a second, with short bursts. Edits and deletions are in the tier of 50 a minute.
-        return Rate(f"slack:{parent_of(chat)}", 3, 3), Rate("slack", 20, 24)
+        return Rate(f"slack:{parent_of(chat)}", 3, 3), Rate("slack", 16, 20)
 
     async def send(self, chat: str, message: Message, key: str) -> str:
         async with self._sending(chat):

@@ -1,6 +1,7 @@
 """Rich text as Slack's blocks. Their text is never parsed, so nothing in it can be a mention."""
 
 import json
+import re
 from collections.abc import Collection, Iterator, Sequence
 from html import escape
 from itertools import groupby, pairwise
@@ -20,6 +21,8 @@ _MOST_BYTES = 8000
 _BUTTONS_IN_A_BLOCK = 25
 _LONGEST_LABEL = 75
 _LONGEST_NOTIFICATION = 300
+_OF_A_MESSAGE = re.compile(r"https?://([\w-]+\.)*slack\.com/(archives|files)/", re.IGNORECASE)
+"""Slack previews its own messages and files whatever it is told."""
 _KINDS = {"pre": "rich_text_preformatted", "quote": "rich_text_quote", "": "rich_text_section"}
 
 
@@ -115,7 +118,7 @@ def _elements(text: str, spans: list[Span], with_links: bool) -> list[Block]:
     address = next((span.detail for span in spans if span.style == "link"), "")
     if not address:
         return [element]
-    if with_links:
+    if with_links and not _OF_A_MESSAGE.match(address):
         return [element | {"type": "link", "url": address}]
     inert = {"type": "text", "text": address, "style": {"code": True}}
     return [inert] if text == address else [element, {"type": "text", "text": " "}, inert]

@@ -47,17 +47,19 @@ class Recorder:
         key = self._key(channel, text_at(message, "ts"), text_at(message, "edited", "ts"), digest)
         return RawUpdate(key, self._payload("edit", message, channel))
 
-    def reaction(self, channel: str, ts: str, name: str, user: str) -> RawUpdate:
-        event = {"user": user, "reaction": name, "item": {"channel": channel, "ts": ts}}
+    def reaction(self, channel: str, ts: str, name: str, user: str, added: str = "") -> RawUpdate:
+        """The history does not say when one was added."""
+        event = {"user": user, "reaction": name, "item": {"channel": channel, "ts": ts}, "event_ts": added}
         return RawUpdate(self._key(channel, ts, name, user), self._payload("reaction", event))
 
     def _event(self, event: Any) -> list[RawUpdate]:
         channel = text_at(event, "channel")
         if at(event, "type") == "reaction_added":
             where = text_at(event, "item", "channel"), text_at(event, "item", "ts")
-            found = self.reaction(*where, text_at(event, "reaction"), text_at(event, "user"))
+            added = text_at(event, "event_ts")
+            found = self.reaction(*where, text_at(event, "reaction"), text_at(event, "user"), added)
             # It counts each time that it is added, and not again when it is found in the history.
-            return [RawUpdate(f"{found.key}:{text_at(event, 'event_ts')}", found.payload), RawUpdate(found.key, {})]
+            return [RawUpdate(f"{found.key}:{added}", found.payload), RawUpdate(found.key, {})]
         if at(event, "type") != "message":
             return []
         if at(event, "subtype") != "message_changed":

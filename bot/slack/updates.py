@@ -5,11 +5,12 @@ Slack sends no names, and nothing of the message that is replied to: `details.py
 
 import json
 from dataclasses import astuple, dataclass
+from datetime import UTC, datetime
 
 from bot.chat.render.platform import Attachment, Picked, Post, Pressed, Quote, Said, Sender
 from bot.chat.render.update_fields import at, count_at, list_at, text_at
 from bot.slack import message_text
-from bot.slack.addresses import chat_of, is_direct_channel, thread_of
+from bot.slack.addresses import chat_of, is_direct_channel, position_of, thread_of
 from bot.slack.manifest import SHORTCUT
 
 PAIRING = ("start", "join")
@@ -122,7 +123,9 @@ def _read_reaction(event: object) -> Picked | None:
     name = text_at(event, "reaction").partition("::")[0]  # without its skin tone
     if not (channel and ts and name):
         return None
-    return Picked(chat_of(channel, user), _sender(user), str(Receipt(channel, user)), ts, reaction=name)
+    not_before = None if text_at(event, "event_ts") else datetime.fromtimestamp(position_of(ts) / 10**6, UTC)
+    receipt = str(Receipt(channel, user))
+    return Picked(chat_of(channel, user), _sender(user), receipt, ts, reaction=name, not_before=not_before)
 
 
 def _sender(user: str) -> Sender:

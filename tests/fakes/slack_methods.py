@@ -5,7 +5,7 @@ import re
 import time
 from dataclasses import dataclass, replace
 
-from tests.fakes.slack_rules import checked_blocks, inline_elements, is_on, may_ping, require
+from tests.fakes.slack_rules import OWN_LINK, checked_blocks, inline_elements, is_on, may_ping, require
 from tests.fakes.slack_world import APP_ID, BOT_ID, BOT_USER, TEAM_ID, Sent, World, new_id
 
 AS_THE_BOT = {"user": BOT_USER, "bot_id": BOT_ID, "app_id": APP_ID, "bot_profile": {"name": "pocketcrew"}}
@@ -152,7 +152,8 @@ class Methods(World):
     def _show(self, conversation, message, given, may_preview, **file):
         blocks, text = message["blocks"], message["text"]
         has_link = re.search("https?://", text) or any(each["type"] == "link" for each in inline_elements(blocks))
-        traits = bool(may_preview and has_link), may_ping(given, blocks), time.monotonic()
+        has_own_link = any(OWN_LINK.match(each.get("url", "")) for each in inline_elements(blocks))
+        traits = bool((may_preview and has_link) or has_own_link), may_ping(given, blocks), time.monotonic()
         chat = conversation.address_of(message)
         conversation.sent[message["ts"]] = self._noted(Sent(message["ts"], chat, blocks, text, *traits, **file))
 

@@ -60,6 +60,8 @@ EVENT_SCOPES = {
 RESERVED_COMMANDS = ("/status", "/invite", "/help", "/join", "/remind", "/search", "/topic", "/away", "/leave", "/who")
 MOST_BLOCK_CHARACTERS = 13_000
 """Not in the docs: see issues 2509 and 2867 of slackapi/bolt-js."""
+OWN_LINK = re.compile(r"https://[\w.-]*slack\.com/archives/")
+"""A link to a message gets a preview even with both switches off: see issue 938 of slackapi/bolt-python."""
 _PINGS = re.compile(r"<[@!]")
 _NAMED = ("user", "usergroup", "broadcast")
 

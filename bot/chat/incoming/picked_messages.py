@@ -10,7 +10,7 @@ from bot.chat.render.platform import Picked, parent_of
 from core.base.system.refusal import Refusal
 from core.control.actions.issues import issue_from_chat
 from core.control.actions.issues.issue_from_chat import Line
-from core.control.commands.issue_commands import how_to_start
+from core.control.commands.issue_commands import IN_A_GROUP, how_to_start
 from core.team.workspace import people
 from core.team.workspace.people import Person
 from core.team.workspace.threads import Thread
@@ -21,9 +21,13 @@ TOO_MANY_FILES = f"Only {MOST_FILES} of the thread's files were taken."
 
 
 async def is_meant(platform: str, picked: Picked) -> bool:
-    """Of reactions, only the one that an owner chose for that channel."""
-    channel = await places.current(platform, parent_of(picked.chat)) if picked.reaction else None
-    return not picked.reaction or bool(channel and channel.reaction == picked.reaction)
+    """Of reactions, only the one that an owner chose for that channel, and none that may be from before its binding."""
+    if not picked.reaction:
+        return True
+    channel = await places.current(platform, parent_of(picked.chat))
+    if not channel or channel.reaction != picked.reaction:
+        return False
+    return picked.not_before is None or picked.not_before >= channel.since
 
 
 async def fetch(target: ReplyTarget, person: Person, picked: Picked) -> Fetched:
@@ -59,7 +63,8 @@ async def file(target: ReplyTarget, person: Person, picked: Picked, fetched: Fet
     filed = await issue_from_chat.file(person, await Thread.get(place.thread), target.settings, picked.link, lines)
     if not filed.facts.is_new:
         return filed.sentence
-    news = "\n".join([filed.sentence, *remarks, how_to_start(filed.facts.issue)])
+    start = how_to_start(filed.facts.issue, "In our direct chat, say" if place.is_private else IN_A_GROUP)
+    news = "\n".join([filed.sentence, *remarks, start])
     if place.is_private:
         return news
     await replace(target, chat=place.chat).tell(news)

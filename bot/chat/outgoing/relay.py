@@ -13,6 +13,7 @@ from core.base.store.database import OUTAGES, fetch, transaction
 from core.base.store.rows import now
 from core.base.system.logs import explain
 from core.base.system.text_length import clip
+from core.control.actions.issues import issue_from_chat
 from core.control.commands.spoken.spoken_dispatch import card_aloud
 from core.control.reports import live_line
 from core.team.messages import asks, mail
@@ -139,7 +140,8 @@ class Relay:
             place.platform, place.chat, live_cards.slot_of(issue), card, issue=issue.id, workspace=place.workspace
         )
         if new and place.hears and not issue.is_closed:
-            opening = defuse(plain(f"{clip(issue.description or issue.title, LONGEST_NOTE)}\n\n{TOPIC_HINT}"))
+            wish = issue_from_chat.for_a_channel(issue.description) or issue.title
+            opening = defuse(plain(f"{clip(wish, LONGEST_NOTE)}\n\n{TOPIC_HINT}"))
             about = {"action": "topic", "target": new.id, "issue": issue.id, "is_progress": True}
             await outbox.put(place.platform, place.chat, self._artist(spot).text(opening, silent=True)[:1], **about)
 

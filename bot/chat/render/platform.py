@@ -6,6 +6,7 @@ own, never like an account id, and that of a topic or thread inside it is the sa
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from datetime import datetime
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -120,6 +121,8 @@ class Picked:
     is_whole: bool = True
     """False if the bot may not read the thread."""
     link: str = ""
+    not_before: datetime | None = None
+    """For a reaction that was found afterwards, and so has no time: when its message was written."""
 
 
 @dataclass(frozen=True)

@@ -20,6 +20,7 @@ MOST_ISSUES = 40
 MOST_FOUND = 5
 LAST_NOTES = 4
 LONGEST_NOTE = 300
+IN_A_GROUP = "Mention me and say"
 
 
 async def list_issues(call: Call) -> str:
@@ -86,14 +87,15 @@ async def new_issue(call: Call) -> str:
     )
     number = filed.facts.issue.number
     if filed.facts.is_new:
-        return f"{filed.sentence}\n{how_to_start(filed.facts.issue)}"
+        start = how_to_start(filed.facts.issue, "Say" if call.chat.is_private else IN_A_GROUP)
+        return f"{filed.sentence}\n{start}"
     if call.attachments:
         await issue_notes.note(call.person, call.workspace.id, number, Entry(attachments=call.attachments))
     return f"{filed.sentence}\nIf it is another matter, write --anyway after /new."
 
 
-def how_to_start(issue: Issue) -> str:
-    return f"Say “start #{issue.number}” when you want it built."
+def how_to_start(issue: Issue, lead: str) -> str:
+    return f"{lead} “start #{issue.number}” when you want it built."
 
 
 async def show_diff(call: Call) -> Reply:

@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import math
 from dataclasses import replace
 
 import pytest
@@ -41,6 +42,13 @@ async def test_a_models_text_pings_nobody_and_unfurls_nothing(slack, adapter, tm
     assert text.text == "<!channel> <@U7> <!subteam^S1> @here &amp; docs https://example.com/b"
     assert text.links == ["https://example.com/a", "https://example.com/b"]
     assert caption.text.endswith("docs https://example.com/a https://example.com/b")
+
+
+async def test_a_link_to_a_slack_message_is_shown_as_code_since_nothing_else_stops_its_preview(slack, adapter):
+    address = "https://shop.slack.com/archives/C1/p1700000000000001"
+    await adapter.send(ANN, Message(from_markdown(f"See [this]({address}) and https://example.com")), "")
+    (sent,) = slack.messages(ANN)
+    assert address in sent.text and sent.links == ["https://example.com"] and not sent.previews
 
 
 def test_code_and_quotations_are_blocks_of_their_own():
@@ -172,7 +180,7 @@ def test_calls_keep_to_slacks_tiers(adapter):
     assert all(most <= slack_rules.METHODS[method].a_minute for method, most in api.CALLS_A_MINUTE.items())
     of_channel, of_all = adapter.rates("#C1/1.000000")
     assert adapter.rates("#C1") == (of_channel, of_all) and of_channel.count <= of_channel.seconds
-    assert of_all.count * 60 / of_all.seconds <= slack_rules.METHODS["chat.update"].a_minute
+    assert of_all.count * math.ceil(60 / of_all.seconds) <= slack_rules.METHODS["chat.update"].a_minute
 
 
 async def test_a_call_over_its_tier_waits(slack, monkeypatch):

@@ -73,6 +73,32 @@ async def test_a_reaction_during_downtime_files_once(crew, team):
     assert (await crew.issue(1)).begun_by  # all of its words are an approver's own
 
 
+async def test_a_reaction_from_before_the_binding_files_nothing_when_the_channel_is_caught_up_on(crew, team):
+    group = team.new_group()
+    team.react(ANN, team.say(ANN, "Dealt with yesterday", chat=group), "ticket")
+    await crew.start()
+    team.command(ANN, "/bind :ticket:", chat=group)
+    await seen(team, group, "now belongs")
+    await crew.stop()
+    team.say(ANN, "ping-1", chat=group, mention=True)
+    await crew.start()
+    await seen(team, group, "Heard ping-1")
+    assert await Issue.count() == 0
+
+
+async def test_a_team_channel_is_not_shown_what_was_picked_elsewhere_and_each_is_told_how_to_be_heard(crew, team):
+    group, elsewhere = await bound(crew, team, "all"), team.new_group()
+    message = team.say(EVE, "Wages are wrong\nTom gets 9000", name="Eve", chat=elsewhere)
+    assert "In our direct chat, say “start #1”" in await told(team, team.use_shortcut(ANN, message))
+    (topic,) = await eventually(lambda: team.topics(group))
+    opening = await seen(team, topic, "From a message in chat")
+    assert "9000" not in opening.text and "9000" in (await crew.issue(1)).description
+    team.use_shortcut(ANN, message := team.say(ANN, "The cart is empty", chat=group))
+    await seen(team, team.thread_under(message), "Mention me and say “start #2”")
+    team.command(ANN, "/new Prices lack tax", chat=group)
+    await seen(team, group, "Mention me and say “start #3”")
+
+
 async def test_outside_the_teams_channels_it_is_filed_in_private_with_what_can_be_read(crew, team):
     await crew.start()
     for with_bot, title in ((True, "The cart is empty"), (False, "Prices lack tax")):

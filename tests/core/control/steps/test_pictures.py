@@ -14,7 +14,7 @@ from core.team.workspace import people
 from core.work.delivery import page_visits
 from core.work.issues import page_pictures, record, screenshots
 from core.work.repositories import folders
-from tests.bot.chat.conversation_waits import seen
+from tests.bot.chat.conversation_waits import on_slack_too, seen
 from tests.crew import ANN
 from tests.fakes import scripts
 from tests.fakes.model import Call
@@ -108,6 +108,7 @@ async def test_nothing_is_served_until_pages_are_named_which_may_be_after_the_ca
 
 
 @pytest.mark.heavy
+@on_slack_too
 async def test_pictures_that_are_ready_come_with_the_card_in_chat_and_on_the_web(either, web, crew, hold, unpaced):
     await with_preview(crew, f"{SERVE} $PORT", "/", "about.html", "/gone")
     crew.cast.reviewer = lambda request: hold.wait() and scripts.reviewer(request)
@@ -126,7 +127,7 @@ async def test_pictures_that_are_ready_come_with_the_card_in_chat_and_on_the_web
     assert "HTTP 404 on /gone" in text and "without cdn.example.test" in text and text.count("console error") == 1
     assert len([each for each in either.messages(ANN) if each.file]) == 3
     assert halves((await screenshots.of(await crew.issue()))[0]) == [(0, 255, 0), (255, 0, 0)]
-    client = await web.program(await people.identify(either.name, str(ANN)))
+    client = await web.program(await people.identify(either.name, card.chat if either.name == "slack" else str(ANN)))
     assert re.search(r'<img src="[^"]+/before-after-home.png\?', (await client.get(f"{web.base}/attention")).text)
 
 
