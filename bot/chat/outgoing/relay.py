@@ -191,7 +191,7 @@ async def _is_part_of_a_talk(event: Event) -> bool:
 
 
 def _spots_for(seen: Audience, event: Event) -> Sequence[Spot]:
-    """A channel has the live card in place of a message for each step."""
+    """A team channel has the live card in place of a message for each step. A thread of it hears of its own issues."""
     origin = seen.origin()
     match event.kind:
         case "issue":
@@ -207,7 +207,7 @@ def _spots_for(seen: Audience, event: Event) -> Sequence[Spot]:
         case "draft" if not event.text:
             return []
         case "progress" if event.issue:
-            return [spot for spot in origin if spot.person]
+            return [spot for spot in origin if not spot.place.hears]
         case "trouble":
             return one_per_group([*origin, *seen.channels()])
         case "notice" if event.issue:

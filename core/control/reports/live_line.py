@@ -9,7 +9,7 @@ from core.team.agents.agents import Agent
 from core.team.messages import asks
 from core.team.turns import leases
 from core.team.workspace.workspaces import Workspace
-from core.work.delivery import issue_price
+from core.work.delivery import issue_price, pulls
 from core.work.issues import issues
 from core.work.issues.issues import Issue
 
@@ -40,7 +40,8 @@ async def of(issue: Issue) -> LiveLine:
     doing = hindrance
     if turns and (issue.step in STEPS_OF_AGENTS or issue.follow_up):
         doing = f"{(await Agent.get(turns[-1].agent)).name} is {turns[-1].activity or 'thinking'}"
-    parts = [step, doing, await issue_price.so_far(issue, seconds)]
+    pull = await pulls.of(issue) if issue.step == "published" else None
+    parts = [step, doing, await issue_price.so_far(issue, seconds), pull.url if pull else ""]
     return LiveLine(" · ".join(filter(None, parts)), is_moving=bool(turns) or is_at_code)
 
 

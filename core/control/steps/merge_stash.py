@@ -29,4 +29,4 @@ async def clear_or_ask(source: Source, entry: Entry, paths: list[str]) -> None:
             await entry.merge.change(may_stash=[])
             news = f'Your edits to {counted(len(in_the_way), "file")} are in the stash "{name}", in {checkout.path}.'
             await record.add(issue, news)
-            await events.emit(issue.thread, "progress", news, issue=issue.id)
+            await events.emit(issue.thread, "progress", news)
