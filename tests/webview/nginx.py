@@ -30,7 +30,8 @@ http {{
 async def nginx_before(root, folder):
     """Gives its address. It inherits its socket, so nothing can take the port first."""
     folder.mkdir()
-    certify = f"req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -keyout key.pem -out cert.pem -subj /CN={PUBLIC_NAME}"
+    new_key = "-newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -keyout key.pem"
+    certify = f"req -x509 {new_key} -out cert.pem -subj /CN={PUBLIC_NAME}"
     subprocess.run([PREFIX / "bin/openssl", *certify.split()], cwd=folder, check=True, capture_output=True)
     documented = re.search(r"```nginx\n(.*?)```", (ROOT / "docs/web.md").read_text(), re.DOTALL)[1]
     location, found = re.subn(r"(?<=proxy_pass )[^;]+", root, documented)

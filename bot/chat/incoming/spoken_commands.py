@@ -37,7 +37,7 @@ async def _on_card(target: ReplyTarget, call: Call, said: Said, text: str, ask: 
     if command and command.name not in VERDICTS and not (ask.card.form and command in ALSO_ANSWERS):
         return await _obey(target, call, said, command)
     if ask.kind == "merge":  # its builder gets the words, which decide nothing
-        is_unclear = spoken_parser.is_a_bare_yes(text)
+        is_unclear = spoken_parser.is_a_bare_yes(text) or spoken_parser.sounds_like_approve(text)
     else:
         is_unclear = not spoken_parser.takes_words(ask.card) and spoken_parser.is_no_objection(text)
     if is_unclear or (command and command.name == "option"):

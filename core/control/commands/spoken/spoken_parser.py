@@ -27,6 +27,7 @@ _STEERING = {
 _STEER = re.compile(r"(\w+) (?:the )?(.+)")
 _ASKS_IF_DONE = re.compile(r"\W*(?:paused|resumed|stopped)\b.*\?\s*", re.IGNORECASE)
 _YES = r"(?:yes|yeah|yep|yup|sure)"
+_LIKE_APPROVE = re.compile(r"(?:i |a )?\w*proved?(?: it| that| this)?")
 _SWITCH = re.compile(r"(?:switch|switched|change|go)(?: over| back)? (?:to|2|too) (?:the )?(.+)")
 _TELL = re.compile(rf"(?:{_LEAD} )*tell (?:the )?(.+)")
 _WORKSPACE = re.compile(r"\bwork ?space\b")
@@ -88,6 +89,11 @@ def is_a_bare_yes(text: str) -> bool:
     """With no "but", and no question."""
     words = words_of(text)
     return bool(words and re.fullmatch(_YES, words[0])) and "but" not in words and not text.rstrip().endswith("?")
+
+
+def sounds_like_approve(text: str) -> bool:
+    """As "Improve it" does, which names no wish, and may be a mishearing. It approves nothing either."""
+    return bool(_LIKE_APPROVE.fullmatch(_gist(text))) and not text.rstrip().endswith("?")
 
 
 def _labelled(card: Card, text: str) -> Option | None:

@@ -66,7 +66,7 @@ class DeliveryRun(Run):
         elif issue.step == "approval":
             if issue.number % 2 and not await pulls.of(issue):
                 await Pull.add(issue=issue.id, number=issue.number)
-            await approval_step.show(issue, await merge_card.merge_card(issue, source, []))
+            await approval_step.show(issue, await merge_card.merge_card(issue, source, []), [])
         elif issue.step in ("merging", "publishing", "published") and fails:
             await merges.void(issue)
             await merges.withdraw_card(issue, "it conflicts.")
@@ -74,7 +74,7 @@ class DeliveryRun(Run):
         elif issue.step == "publishing":
             await issue_moves.move(issue, "published")
         elif issue.step == "published" and not (await pulls.of(issue)).merge_on:
-            await approval_step.show(issue, await merge_card.merge_card(issue, source, []))
+            await approval_step.show(issue, await merge_card.merge_card(issue, source, []), [])
         elif issue.step in ("merging", "published"):
             await merge_finish.finish(issue, source, "f" * 40)
         elif issue.step == "tidying":
