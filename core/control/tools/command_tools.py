@@ -17,6 +17,7 @@ from core.work.repositories import folders, mirrors
 LONGEST_COMMAND = 1_000
 LONGEST_OUTPUT = 4_000
 NOT_YET_PROPOSED = "Nothing is proposed until you call this again with `propose`."
+CHECKS_NOTHING = "Nothing was proposed: that check passes in an empty folder too, so it says nothing about the code."
 
 
 async def try_commands(use: ToolUse, setup: str, check: str, propose: str | None = None) -> str:
@@ -41,15 +42,26 @@ async def try_commands(use: ToolUse, setup: str, check: str, propose: str | None
     tried = await Source.get(context.source_to_mend.id)
     tried.setup, tried.check = setup, check  # never stored
     tip, result = await _attempt(use, tried)
+    is_hollow = propose and not (result.failed or result.run.passed) and await _passes_with_no_code(use, tried)
     async with context.lease.writing():
         if result.failed:
             return await use.keep(f"Nothing was proposed, since {result.report}")
+        if is_hollow:
+            return await use.keep(CHECKS_NOTHING)
         if not propose:
             said = clip(result.run.outcome.output, LONGEST_OUTPUT)
             return await use.keep(f"Both passed. {NOT_YET_PROPOSED} The check said:\n{said}")
         await command_proposals.propose(tried, context.lease.agent.thread, tip, result, propose)
         use.last_words = "I found commands that pass. They are on a card, for an owner."
         return await use.keep("Both passed, and an owner has a card. End your turn.")
+
+
+async def _passes_with_no_code(use: ToolUse, tried: Source) -> bool:
+    """As `true` does, or `make test || true`."""
+    elsewhere = await Source.get(tried.id)
+    elsewhere.setup, elsewhere.check = "", f'cd "$(mktemp -d)" || exit\n{tried.check}'  # never stored
+    _, result = await _attempt(use, elsewhere)
+    return not result.failed
 
 
 async def _attempt(use: ToolUse, tried: Source) -> tuple[str, checks.Result]:

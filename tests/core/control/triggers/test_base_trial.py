@@ -145,6 +145,16 @@ async def test_a_mender_is_called_off_when_its_source_is_removed_or_given_comman
     assert await base_trials.owed(crew.source.id) is None and await asks.open_in(crew.workspace) == []
 
 
+@pytest.mark.parametrize("check", ["true", "make test || true"])
+async def test_a_check_that_cannot_fail_is_not_proposed(crew, check):
+    hollow = Call("try_commands", {"setup": "", "check": check, "propose": "It passes."})
+    crew.cast.scout = in_order(hollow, trial("touch made.log", propose="A file."))
+    await detect(crew, NEEDS_A_SET_UP)
+    await crew.answer(await crew.ask("base"), "Have it mended")
+    assert (await crew.ask("new_commands")).card.code.endswith("# check\nmake test")
+    assert "passes in an empty folder" in crew.results("scout")[0]
+
+
 async def test_a_mender_that_forgets_to_propose_is_told_so(crew):
     crew.cast.scout = in_order(trial("touch made.log"), trial("touch made.log", propose="A file."))
     await detect(crew, NEEDS_A_SET_UP)
