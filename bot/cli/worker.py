@@ -115,7 +115,7 @@ def join(code: tuple[str, ...], no_start: bool) -> None:
 @with_session
 async def list_machines(session: Session) -> None:
     """List the machines, and the agents on each."""
-    rows = [asdict(each) for each in await worker_reports.standings((await session.workspace()).id)]
+    rows = [asdict(each) for each in await worker_reports.standings(session.person, (await session.workspace()).id)]
     listed = [row | {name: ", ".join(row[name]) for name in ("labels", "agents")} for row in rows]
     session.table(rows if session.as_json else listed, "")
 

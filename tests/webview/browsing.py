@@ -96,6 +96,15 @@ class Tab:
     async def shows(self, text, where="body"):
         await expect(self.page.locator(where)).to_contain_text(text, use_inner_text=True)
 
+    async def lose_answer_to(self, pattern):
+        """The next request to such an address is carried out, and the page does not hear of it."""
+
+        async def lose(route):
+            await route.fetch()
+            await route.abort()
+
+        await self.page.route(pattern, lose, times=1)
+
     async def centre_of(self, selector):
         await self.page.locator(selector).hover(trial=True)  # waits until it is at rest
         box = await self.page.locator(selector).bounding_box()

@@ -2,7 +2,10 @@
 
 from playwright.async_api import expect
 
+from core.control.actions.knowledge import wiki_acts
 from core.control.reports import web_conversation
+from core.knowledge.wiki import pages
+from core.team.automation import schedules
 from core.team.messages import asks
 from core.team.workspace.workspaces import changing
 from core.work.issues import record
@@ -63,13 +66,9 @@ async def test_what_is_sent_again_after_its_answer_was_lost_counts_once(web, bro
     tab = await browser.open(await web.link())
     box = tab.page.locator(".composer textarea")
 
-    async def lose_the_answer(route):
-        await route.fetch()
-        await route.abort()
-
     async def send_twice(page, route, between):
         await tab.go(f"{web.base}/{page}")
-        await tab.page.route(f"**/{route}", lose_the_answer, times=1)
+        await tab.lose_answer_to(f"**/{route}")
         await box.fill("Once.")
         await tab.press("Send")
         await tab.shows("cannot be reached", "#toast")
@@ -87,3 +86,51 @@ async def test_what_is_sent_again_after_its_answer_was_lost_counts_once(web, bro
     await box.fill("Once.")
     await tab.press("Send")
     await expect(tab.page.locator(".bubble.own")).to_have_count(2)
+
+
+async def test_an_edit_whose_answer_was_lost_is_no_conflict_with_itself_and_its_secret_still_comes(
+    web, browser, crew, office
+):
+    await office.command("/new Ours")
+    await office.command("/schedules routine 0 9 1 1 * Tidy up")
+    await wiki_acts.save(crew.owner, crew.workspace, "Refunds", "A month.")
+    tab = await browser.open(await web.link())
+
+    async def save_twice(route, **values):
+        await tab.fill(**values)
+        await tab.lose_answer_to(f"**{web.api}/{route}")
+        await tab.press("Save")
+        await tab.shows("cannot be reached", "#toast")
+        await tab.press("Save")
+
+    await tab.go(f"{web.base}/issues/1")
+    await tab.press("Edit")
+    await save_twice("issues/1", title="Theirs")
+    await tab.shows("#1 Theirs", "#toast")
+
+    await tab.go(f"{web.base}/kb/edit?title=Refunds")
+    await save_twice("kb/page", body="A week.")
+    await tab.shows("A week.", ".paper")
+    assert (await pages.require(crew.workspace, "Refunds")).revision == 2
+
+    await tab.go(f"{web.base}/schedules")
+    await tab.press("Edit")
+    await save_twice("schedules/1", hook="post")
+    await tab.shows("shown only now", "#sheet")
+    await expect(tab.page.locator("#toast")).to_be_hidden()
+    hook = web.stranger(Authorization=f"Bearer {await tab.page.locator('#sheet pre').inner_text()}")
+    assert (await hook.post((await schedules.numbered(crew.workspace, 1)).hook_path, json={})).status_code == 201
+
+
+async def test_cancel_in_the_editor_asks_before_it_discards(web, browser):
+    tab = await browser.open(await web.link())
+    await tab.go(f"{web.base}/kb/edit")
+    await tab.fill(title="Plan", body="An hour of work.")
+    await tab.page.evaluate("() => { window.confirm = () => false; }")
+    await tab.press("Cancel")
+    await tab.reload()
+    await expect(tab.page.get_by_label("Text")).to_have_value("An hour of work.")
+    await tab.press("Cancel")
+    await tab.shows("No pages yet")
+    await tab.go(f"{web.base}/kb/edit")
+    await expect(tab.page.get_by_label("Text")).to_have_value("")

@@ -65,7 +65,10 @@ async def test_amounts_and_times_are_read_as_meant_and_stopping_logs_nothing(web
     assert (await Person.get(crew.owner.id)).quiet_from == ""
 
     viewer = await web.admit("Vi", "viewer")
-    assert (await office.command("/help", viewer)).startswith("As a viewer")
+    offered = await office.command("/help", viewer)
+    assert offered.startswith("As a viewer") and "/issues:" in offered
+    assert not any(each in offered for each in ("/btw", "/pause", "/resume", "/stop"))
+    assert "/pause:" in await office.command("/help")
     await tab.page.goto(await web.link(viewer))
     await tab.is_live()
     await tab.go(f"{web.base}/chat")

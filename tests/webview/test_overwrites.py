@@ -64,6 +64,16 @@ async def test_something_new_never_takes_the_place_of_its_twin_unasked(web, brow
     await tab.shows("Sell mugs. Sell plates.", "#toast")
     assert "is now Journal" in await office.command("/memory objectives Rest.")
     assert "Sell plates." in (await entries.latest(crew.workspace, ["journal"]))[-1].text
+
+    await office.command("/budget $5 a day")
+    await tab.go(f"{web.base}/costs/budgets")
+    await tab.press("New budget")
+    await tab.fill(usd="50")
+    await tab.press("Set it")
+    await tab.shows("has a limit of $5 per day already", ".clash")
+    assert (await budgets.of(crew.workspace))[0].usd == 5
+    await tab.press("Replace that")
+    await tab.shows("may now use $50", "#toast")
     tab.assert_clean("status of 409")
 
 
@@ -85,7 +95,7 @@ async def test_the_second_of_two_people_sees_what_the_first_saved_before_replaci
     await tab.go(f"{web.base}/team/ceo?tab=profile")
     await tab.fill(charter="Be brief.")
     await agent_edit.change(*who, "ceo", Change(name="boss", charter="Be kind."))
-    await tab.go(f"{web.base}/team/boss?tab=profile")
+    await tab.reload()
     await expect(tab.page.locator("[name=charter]")).to_have_value("Be brief.")
     await tab.press("Save")
     await tab.shows("Be kind.", ".form-note pre")
@@ -93,7 +103,7 @@ async def test_the_second_of_two_people_sees_what_the_first_saved_before_replaci
     await tab.press("Save")
     await tab.shows("holds from its next turn", "#toast")
     assert (await crew.agent("boss")).charter == "Be brief."
-    tab.assert_clean("status of 404")
+    tab.assert_clean()
 
 
 async def test_each_field_is_saved_or_refused_and_changes_no_other(web, browser, crew, office):

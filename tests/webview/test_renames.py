@@ -7,7 +7,9 @@ from core.base.system.refusal import Refusal
 from core.control.actions.agents import agent_edit
 from core.control.actions.agents.agent_edit import Change
 from core.control.actions.knowledge import wiki_acts
+from core.knowledge.wiki import pages
 from core.team.automation import schedules
+from core.team.messages import mail
 from core.work.issues import record, screenshots
 
 NOTE_LABELS = """
@@ -17,7 +19,7 @@ NOTE_LABELS = """
 
 async def test_a_routine_asks_only_what_applies_and_keeps_its_webhook_through_changes(web, browser, crew, office):
     await office.hire_team()
-    tab = await browser.open(await web.link())
+    tab = await browser.open(await web.link(), permissions=["clipboard-read", "clipboard-write"])
     await tab.go(f"{web.base}/schedules")
     sheet = tab.page.locator("dialog[open]")
 
@@ -30,6 +32,9 @@ async def test_a_routine_asks_only_what_applies_and_keeps_its_webhook_through_ch
     secret = await sheet.locator("code, pre").last.inner_text()
     await tab.press("Close")
     path = (await schedules.numbered(crew.workspace, 1)).hook_path
+    await tab.press(tab.page.locator("#schedule-1").get_by_role("button", name="Copy"))
+    await tab.shows("Copied.", "#toast")
+    assert await tab.page.evaluate("navigator.clipboard.readText()") == web.root + path
 
     await agent_edit.change(crew.owner, crew.workspace, "tech-lead", Change(name="lea"))
     await tab.shows("It files an issue for lea.", "#schedule-1")
@@ -53,6 +58,63 @@ async def test_a_routine_asks_only_what_applies_and_keeps_its_webhook_through_ch
     await tab.press("Set it")
     await tab.shows("It goes to ceo.", "#schedule-2")
     tab.assert_clean()
+
+
+async def test_an_open_desk_and_its_draft_follow_their_agent_through_renames(web, browser, crew, office):
+    await office.hire_team()
+
+    async def rename(name, to):
+        await agent_edit.change(crew.owner, crew.workspace, name, Change(name=to))
+
+    tab = await browser.open(await web.link())
+    await tab.go(f"{web.base}/team/backend")
+    await tab.fill(text="Use cents.")
+    await rename("backend", "bob")
+    await tab.shows("bob", "h1")
+    await tab.press("Send")
+    await tab.shows("Use cents.", ".bubble.own")
+    assert "Use cents." in [each.body for each in await mail.waiting((await crew.agent("bob")).id)]
+
+    await tab.fill(text="And round down.")
+    await tab.go(f"{web.base}/issues")
+    await rename("bob", "robert")
+    await tab.go(f"{web.base}/team/backend")
+    assert tab.page.url.endswith("/team/robert")
+    await expect(tab.page.locator(".composer textarea")).to_have_value("And round down.")
+    with pytest.raises(Refusal, match="bob is now called robert"):
+        await office.command("/stop bob")
+
+    await rename("frontend", "bob")
+    await tab.go(f"{web.base}/team/bob")
+    await tab.shows("Frontend", ".top")
+    await rename("bob", "fred")
+    await tab.shows("fred", "h1")
+    tab.assert_clean()
+
+
+async def test_an_open_page_and_its_draft_follow_a_rename(web, browser, crew):
+    who = crew.owner, crew.workspace
+    await wiki_acts.save(*who, "Refunds", "A month.")
+    tab = await browser.open(await web.link())
+    await tab.go(f"{web.base}/kb/page?title=Refunds")
+    await wiki_acts.rename(*who, "Refunds", "Returns")
+    await tab.shows("Returns", "h1")
+
+    await tab.press("Edit")
+    await tab.shows("Markdown", ".top")
+    await tab.is_live()
+    await tab.fill(body="A week.")
+    await wiki_acts.rename(*who, "Returns", "Money back")
+    await tab.reload()
+    await expect(tab.page.get_by_label("Text")).to_have_value("A week.")
+    await wiki_acts.rename(*who, "Money back", "Q&A")
+    await tab.shows("Q&A", "h1")
+    await tab.press("Save")
+    await tab.shows("A week.", ".paper")
+    assert [each.title for each in await pages.listing(crew.workspace)] == ["Q&A"]
+    await tab.go(f"{web.base}/kb/revision?title=Refunds&number=1")
+    await tab.shows("A month.", ".paper")
+    tab.assert_clean("status of 409")
 
 
 async def test_an_issue_that_its_last_part_has_left_can_be_built(web, browser, crew, office):

@@ -1,6 +1,7 @@
 """What a page says of an agent, a budget, a goal or a card is so, and it says what lets idle work go on."""
 
 import shutil
+from datetime import UTC, datetime
 
 from playwright.async_api import expect
 
@@ -8,6 +9,10 @@ from core.base.system.settings import with_values
 from core.control.actions.agents import role_acts
 from core.control.actions.issues import issue_edit
 from core.control.actions.issues.issue_edit import Edit
+from core.knowledge.memory import entries
+from core.team.agents.workers import Worker
+from core.team.messages import asks, questions
+from core.team.messages.cards import Form, Question
 from core.team.workspace import web_keys
 from core.team.workspace.people import Person
 from tests.core.control.steps.test_merge_all import card_for, queued
@@ -65,6 +70,24 @@ async def test_a_paused_builder_is_at_work_until_it_is_stopped_and_then_says_wha
     await tab.picture("stopped")
 
 
+async def test_an_agent_that_has_asked_says_so_and_an_undone_issue_does_not_read_as_merged(web, browser, crew, office):
+    await crew.start()
+    await crew.answer(await crew.to_card("alpha"), "merge")
+    await crew.issue(1, status="done")
+    tab = await browser.open(await web.link())
+    await tab.go(f"{web.base}/issues/1")
+    await tab.press("Undo")
+    await crew.answer(await crew.ask("merge", "Merge #2"), "merge")
+    await tab.shows("Undone by #2", ".top")
+    await tab.shows("Undone", ".facts")
+
+    await crew.idle()
+    ceo, card = await crew.agent("ceo"), questions.card_for(Form("ceo", (Question("Which colour?", ("Red",)),)))
+    await asks.raise_ask(crew.workspace, ceo.thread, "question", card, agent=ceo.id)
+    await tab.go(f"{web.base}/team/ceo")
+    await tab.shows("It has asked a question", ".why")
+
+
 async def test_a_card_counts_a_renamed_file_once_as_its_diff_does(web, browser, crew):
     crew.cast.builder = in_order(lambda request: run(request, "mv README.md READ.md; echo a > a.txt"), submit())
     await crew.start()
@@ -112,6 +135,14 @@ async def test_settings_tell_what_is_missing_or_unused_and_the_browsers_zone_is_
     await tab.press("Use Chatham time")
     await expect(tab.page.locator("#zone-offer")).to_have_count(0)
     assert (await Person.get(crew.owner.id)).zone == "Pacific/Chatham"
+
+    noon = datetime(2026, 1, 10, 12, tzinfo=UTC)
+    await Worker.add(name="laptop", seen=noon)
+    await (await entries.add(crew.workspace, "decision", "Cents.")).change(created=noon)
+    await tab.go(f"{web.base}/settings/machines")
+    await tab.shows("away since 11 Jan 01:45", "#machine-laptop")
+    await tab.go(f"{web.base}/kb/memory")
+    await tab.shows("2026-01-11", ".letter")
 
     await tab.go(f"{web.base}/settings/keys")
     await tab.shows("Never used", "[aria-labelledby=tokens]")

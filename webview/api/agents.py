@@ -120,8 +120,9 @@ async def turns(request: Visit, name: FromPath[str], before: FromQuery[int] = 0)
 
 
 async def anyone_called(request: Visit, name: str) -> Agent:
-    """Retired or not."""
-    if agent := agents.called(await agents.every(request.workspace.id), name):
+    """Retired or not, and now or before a rename."""
+    everyone = await agents.every(request.workspace.id)
+    if agent := agents.called(everyone, name) or agents.once_called(everyone, name):
         return agent
     raise Refusal(f"Nobody here has ever been called {name[:80]}.")
 

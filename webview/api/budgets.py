@@ -26,6 +26,7 @@ class Limits(Body):
     tokens: Amount = None
     turns: Amount = None
     minutes: Amount = None
+    on_clash: budget_acts.OnClash = "replace"
 
 
 class Raise(Body):
@@ -72,7 +73,8 @@ async def set_budget(request: Visit, data: JSONBody[Limits]) -> Done:
     wanted = {
         unit: amounts.read(unit, most or "off") if isinstance(most, str) else most for unit, most in given.items()
     }
-    return Done.of(await budget_acts.set_limits(*request.within, Scope(data.per, data.agent, data.issue), wanted))
+    scope = Scope(data.per, data.agent, data.issue)
+    return Done.of(await budget_acts.set_limits(*request.within, scope, wanted, data.on_clash))
 
 
 @post("/budgets/raise")

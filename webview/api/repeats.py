@@ -31,7 +31,7 @@ def answer_once(app: ASGIApp) -> ASGIApp:
 
     async def serve(scope: Scope, receive: Receive, send: Send) -> None:
         headers = Headers.from_scope(scope)
-        name = attempt_in(headers) if scope.get("method") == "POST" else ""
+        name = attempt_in(headers) if scope.get("method") != "GET" else ""
         session = await web_keys.find(headers.get(SESSION_HEADER, ""), "session") if name else None
         if session is None:
             await app(scope, receive, send)

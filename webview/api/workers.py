@@ -26,7 +26,7 @@ class Placement(Body):
 
 @get("/machines")
 async def list_machines(request: Visit) -> list[worker_reports.MachineState]:
-    return await worker_reports.standings(request.workspace.id)
+    return await worker_reports.standings(*request.within)
 
 
 @patch("/machines/{name:str}")

@@ -3,9 +3,11 @@
 from dataclasses import dataclass
 from functools import partial
 from typing import Annotated
+from urllib.parse import urlencode
 
 from litestar import Response
 from litestar.params import QueryParameter
+from litestar.response import Redirect
 
 from core.base.store.rows import now
 from core.control.reports import attention
@@ -61,6 +63,12 @@ async def page(request: Visit, template: str, /, **values: object) -> Page:
     _, _, _, section, *rest = [*request.scope["path"].split("/"), ""]
     frame = {"sections": SECTIONS, "section": section, "settings_sections": SETTINGS, "subsection": rest[0]}
     return await part(request, template, waiting=waiting, workspaces=request.state.workspaces, **frame, **values)
+
+
+def moved(request: Visit, path: str = "", **changed: str) -> Page:
+    """The same page, under the present name of what it is about."""
+    query = urlencode(dict(request.query_params.items()) | changed)
+    return Redirect((path or request.url.path) + (f"?{query}" if query else ""))
 
 
 async def part(request: Visit, template: str, /, **values: object) -> Page:

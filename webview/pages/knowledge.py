@@ -13,7 +13,7 @@ from core.knowledge.index.index_search import Found
 from core.knowledge.wiki import front_matter, markup, pages, titles
 from core.team.workspace import sources
 from webview.access.visit import Visit
-from webview.pages.frame import Page, Skip, page
+from webview.pages.frame import Page, Skip, moved, page
 from webview.render import syntax_colours
 
 MOST_LISTED, MOST_TITLES, MOST_HITS, MOST_MEMORIES = 300, 6, 12, 100
@@ -50,6 +50,8 @@ async def read(request: Visit, title: FromQuery[str]) -> Page:
     try:
         opened = await wiki_acts.read(request.person, request.workspace, title)
     except Refusal as refusal:
+        if renamed := await pages.renamed_from(request.workspace.id, title):
+            return moved(request, title=renamed.title)
         return await page(request, "knowledge/missing.html", title=title, reason=str(refusal))
     text = front_matter.split(opened.text)[1]
     return await page(
@@ -65,6 +67,8 @@ async def read(request: Visit, title: FromQuery[str]) -> Page:
 
 @get("/revision")
 async def revision(request: Visit, title: FromQuery[str], number: FromQuery[int]) -> Page:
+    if renamed := await pages.renamed_from(request.workspace.id, title):
+        return moved(request, title=renamed.title)
     old = await wiki_acts.revision_of(request.person, request.workspace, title, number)
     present = await pages.Page.get(old.page)
     return await page(request, "knowledge/revision.html", old=old, page=present)
@@ -93,10 +97,12 @@ async def code(request: Visit, source: FromQuery[int], path: FromQuery[str], lin
 @get("/edit")
 async def edit(request: Visit, title: FromQuery[str] = "") -> Page:
     await request.require("member")
+    if renamed := await pages.renamed_from(request.workspace.id, title):
+        return moved(request, title=renamed.title)
     found = await pages.titled(request.workspace.id, title) if title else None
-    return await page(
-        request, "knowledge/edit.html", title=found.title if found else titles.linkable(title), page=found
-    )
+    title = found.title if found else titles.linkable(title)
+    first_title = await pages.first_title(found) if found else title
+    return await page(request, "knowledge/edit.html", title=title, page=found, first_title=first_title)
 
 
 @get("/graph")

@@ -2,6 +2,7 @@
 
 from litestar import Router, get
 
+from core.base.system import web_address
 from core.control.actions.automation import schedule_takers
 from core.control.reports import schedule_reports, watchdog_reports
 from core.team.agents import chart
@@ -22,6 +23,7 @@ async def schedules(request: Visit) -> Page:
         agents=[agent.name for agent in team.agents.values() if agent.permanent],
         takers=schedule_takers.names_in(team),
         kinds=KINDS,
+        root=web_address.best(request.settings),
     )
 
 

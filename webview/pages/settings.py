@@ -62,7 +62,7 @@ async def accounts(request: Visit) -> Page:
 
 @get("/machines")
 async def machine_settings(request: Visit) -> Page:
-    found = await worker_reports.standings(request.workspace.id)
+    found = await worker_reports.standings(*request.within)
     active, roles = await agents.active(request.workspace.id), await agents.roster(request.workspace.id)
     hired = [agent for agent in active if agent.permanent or agent.machine]
     return await page(

@@ -1,5 +1,7 @@
 """The org chart, and each agent's page."""
 
+from urllib.parse import quote
+
 from litestar import Router, get
 from litestar.params import FromPath, FromQuery
 
@@ -13,7 +15,7 @@ from core.team.messages import asks, mail
 from webview.access.visit import Visit
 from webview.api.agents import anyone_called
 from webview.pages import cards
-from webview.pages.frame import Page, page, part
+from webview.pages.frame import Page, moved, page, part
 
 MOST_RETIRED = 30
 
@@ -63,6 +65,8 @@ async def hire(request: Visit, name: FromPath[str]) -> Page:
 async def agent_page(request: Visit, name: FromPath[str], tab: FromQuery[str] = "", before: FromQuery[int] = 0) -> Page:
     """A conversation holds what others wrote in private, so it is not for viewers."""
     agent = await anyone_called(request, name)
+    if not agents.called([agent], name):
+        return moved(request, f"/w/{request.workspace.id}/team/{quote(agent.name)}")
     role, is_member = await Role.get(agent.role), request.may("member")
     turns = await agent_activity.conversation(agent, before) if is_member else []
     return await page(

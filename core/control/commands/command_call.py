@@ -72,3 +72,5 @@ class Command:
     suggest: Callable[[Person, int], Awaitable[list[str]]] | None = None
     least: Rank = "viewer"
     """Enough to read the answer. An act checks for itself what it takes."""
+    offered_to: Rank = "viewer"
+    """The least role that /help shows it to among the commands of every day."""

@@ -73,14 +73,15 @@ async def _help(call: Call) -> Reply:
     role = await people.role_of(call.person, call.workspace.id)
     text = [
         introduction(role) + ("" if role == "viewer" else " Start with @ and its name to write to one agent."),
-        _listed(first),
+        _listed(first, role),
         f"For the rest, send /help and one of: {', '.join(others)}, or all.",
     ]
     return Reply("\n\n".join(text), is_ours=True, choices=[(each.capitalize(), f"/help {each}") for each in others])
 
 
-def _listed(topic: str) -> str:
-    return "\n".join([topic.capitalize(), *(f"/{name}: {each.purpose}" for name, each in TOPICS[topic].items())])
+def _listed(topic: str, role: str = "owner") -> str:
+    offered = {name: each for name, each in TOPICS[topic].items() if people.reaches(role, each.offered_to)}
+    return "\n".join([topic.capitalize(), *(f"/{name}: {each.purpose}" for name, each in offered.items())])
 
 
 def _explained(name: str) -> str:
@@ -101,16 +102,29 @@ _EVERY_DAY = {
     ),
     "issue": Command(issue_commands.show_issue, "One issue", "its number", issue_commands.issue_numbers),
     "diff": Command(issue_commands.show_diff, "An issue's change", "its number", issue_commands.issue_numbers),
-    "btw": Command(side_question_commands.ask_aside, "Ask a side question, disturbing nobody", "the question"),
+    "btw": Command(
+        side_question_commands.ask_aside, "Ask a side question, disturbing nobody", "the question", offered_to="member"
+    ),
     "pause": Command(
         pause_commands.pause,
         "Hold all work, or one agent",
         "an agent, or --all for every workspace",
         agent_commands.agent_names,
+        offered_to="approver",
     ),
-    "resume": Command(pause_commands.resume, "Go on after a pause", "an agent, or --all", agent_commands.agent_names),
+    "resume": Command(
+        pause_commands.resume,
+        "Go on after a pause",
+        "an agent, or --all",
+        agent_commands.agent_names,
+        offered_to="approver",
+    ),
     "stop": Command(
-        pause_commands.stop, "Interrupt everyone, or one agent", "an agent, or all", agent_commands.agent_names
+        pause_commands.stop,
+        "Interrupt everyone, or one agent",
+        "an agent, or all",
+        agent_commands.agent_names,
+        offered_to="approver",
     ),
     "help": Command(_help, "What you can do here", "a topic, a command, or all", _topics),
 }

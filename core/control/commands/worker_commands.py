@@ -14,5 +14,5 @@ async def machines_of_the_team(call: Call) -> str:
         return (await agent_placement.set_label(call.person, call.workspace.id, " ".join(name), label)).sentence
     if label:
         raise Refusal(HOW)
-    found = await worker_reports.standings(call.workspace.id)
+    found = await worker_reports.standings(call.person, call.workspace.id)
     return "\n".join([*(each.in_words for each in found), HOW if len(found) > 1 else worker_reports.HOW_TO_ADD_ONE])

@@ -38,7 +38,9 @@ async def of(workspace: Workspace, members: list[Agent]) -> list[AgentState]:
     alive = {holder for holder in {turn.holder for turn in turns} if await is_present(holder)}
     in_hand = {issue.id: issue for issue in await issues.in_hand(workspace.id)}
     stuck = {agent.id: each for each in in_hand.values() if each.is_stuck for agent in await _halted_on(each)}
-    waiting = {ask.agent for ask in await asks.open_in(workspace.id) if ask.kind in ("permission", "limit")}
+    open_asks = await asks.open_in(workspace.id)
+    waiting = {ask.agent for ask in open_asks if ask.kind in ("permission", "limit")}
+    asking = {ask.agent for ask in open_asks if ask.kind == "question"}
     queued = {*await mail.recipients_to_wake(), *(turn.agent for turn in turns)}
     among = {
         "retired": {agent.id for agent in members if agent.retired},
@@ -55,6 +57,8 @@ async def of(workspace: Workspace, members: list[Agent]) -> list[AgentState]:
         state = next((state for state, ids in among.items() if agent.id in ids), "dormant")
         limit = await _limit_on(agent) if state == "queued" and not workspace.paused else ""
         why = limit or await _why(workspace, agent, state, stuck.get(agent.id) or in_hand.get(agent.issue))
+        if state == "dormant" and agent.id in asking:
+            why = "It has asked a question, and your answer wakes it."
         has_work = agent.id in queued or agent.id in waiting or state == "failing"
         place = agent.name, roles[agent.role], names.get(agent.superior)
         found.append(AgentState(*place, "parked" if limit else state, agent.failure, why, has_work))

@@ -7,6 +7,8 @@ from core.base.system.text_lists import some_of
 from core.team.agents import agents, workers
 from core.team.agents.workers import Worker
 from core.team.turns import leases
+from core.team.workspace import quiet_hours
+from core.team.workspace.people import Person
 
 MOST_NAMED = 8
 HOW_TO_ADD_ONE = "To add a machine, run `pocketcrew worker invite` on the main one."
@@ -30,7 +32,7 @@ class MachineState:
         return f"{self.name}{labels}: {self.state}{at_work}.{agents}"
 
 
-async def standings(workspace_id: int) -> list[MachineState]:
+async def standings(reader: Person, workspace_id: int) -> list[MachineState]:
     placed = [agent for agent in await agents.active(workspace_id) if agent.placed]
     running = {turn.agent for turn in await leases.every_running()}
 
@@ -42,10 +44,10 @@ async def standings(workspace_id: int) -> list[MachineState]:
         return MachineState(worker.name, state, worker.labels, turns, names, "move" if worker.moves else "ask")
 
     main = standing(None, "running" if await is_up() else "stopped")
-    return [main, *[standing(each, await _state_of(each)) for each in await workers.every()]]
+    return [main, *[standing(each, await _state_of(each, reader)) for each in await workers.every()]]
 
 
-async def _state_of(worker: Worker) -> str:
+async def _state_of(worker: Worker, reader: Person) -> str:
     if not await worker.is_present():
-        return f"away since {worker.seen.astimezone():%d %b %H:%M}" if worker.seen else "invited"
+        return f"away since {quiet_hours.local(reader, worker.seen):%d %b %H:%M}" if worker.seen else "invited"
     return "stopping" if not worker.slots else "running" if worker.accounts else "running, with no model that works"

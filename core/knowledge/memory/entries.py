@@ -1,6 +1,7 @@
 """Memories: the shared state, decisions, learnings, the journal, reports and wrap-ups, all in one table."""
 
 from collections.abc import Collection
+from datetime import tzinfo
 from typing import Literal, get_args
 
 from piccolo.columns import Array, BigInt, Boolean, Integer, Text, Timestamptz
@@ -71,9 +72,12 @@ class Memory(Row):
 
     @property
     def origin(self) -> str:
-        """When, from whom and from where, and whether it still holds."""
+        return self.origin_in(None)
+
+    def origin_in(self, zone: tzinfo | None) -> str:
+        """When, from whom and from where, and whether it still holds. No zone is the machine's."""
         issues = " ".join(f"#{number}" for number in self.issues[-MOST_ORIGINS_SHOWN:])
-        facts = [f"{self.created:%Y-%m-%d}", "" if self.author == US.name else self.author, issues]
+        facts = [f"{self.created.astimezone(zone):%Y-%m-%d}", "" if self.author == US.name else self.author, issues]
         facts += [f"learned {len(self.issues)} times"] if self.kind == "learning" and len(self.issues) > 1 else []
         facts += (["possibly stale: its files have changed"] if self.stale else []) + (
             ["its issue is open"] if self.waits_for else []

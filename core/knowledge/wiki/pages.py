@@ -78,6 +78,10 @@ WITH_WORDS = """
     SELECT title, kind, tags FROM page
     WHERE workspace = $1 AND NOT EXISTS (SELECT FROM unnest($2::text[]) AS word WHERE strpos(names[1], word) = 0)
     ORDER BY body = '', length(title), title LIMIT $3"""
+ONCE_TITLED = """
+    SELECT page.* FROM revision JOIN page ON page.id = revision.page
+    WHERE workspace = $1 AND lower(revision.title) = lower($2) AND revision.title <> page.title
+    ORDER BY revision.id DESC LIMIT 1"""
 TAGS = "SELECT tag, count(*) FROM page, unnest(tags) AS tag WHERE workspace = $1 GROUP BY tag ORDER BY tag"
 
 
@@ -114,6 +118,18 @@ async def titled(workspace_id: int, title: str) -> Page | None:
     """Only by its whole title, so that writing `Setup` never lands on `docs/setup.md`."""
     page = await find(workspace_id, title)
     return page if page and page.names[0] == titles.key(title) else None
+
+
+async def renamed_from(workspace_id: int, title: str) -> Page | None:
+    """The page that had this title last, if none has it now."""
+    if await titled(workspace_id, title):
+        return None
+    return await Page.first(ONCE_TITLED, workspace_id, titles.linkable(title))
+
+
+async def first_title(page: Page) -> str:
+    rows = await fetch("SELECT title FROM revision WHERE page = $1 ORDER BY number LIMIT 1", page.id)
+    return str(rows[0][0] if rows else page.title)
 
 
 async def require(workspace_id: int, name: str) -> Page:

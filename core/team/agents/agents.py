@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from decimal import Decimal
 from typing import Any, TypeVar
 
-from piccolo.columns import BigInt, Boolean, Integer, Numeric, Text, Timestamptz
+from piccolo.columns import Array, BigInt, Boolean, Integer, Numeric, Text, Timestamptz
 
 from core.base.store.database import fetch
 from core.base.store.rows import Row, link, optional
@@ -58,6 +58,7 @@ class Role(Row):
 class Agent(Row):
     workspace = link(Workspace)
     name = Text()
+    former_names = Array(Text())
     role = link(Role)
     superior = link("self", null=True)  # type: ignore[var-annotated]
     permanent = Boolean()
@@ -172,6 +173,10 @@ def called(among: Iterable[Named], name: str) -> Named | None:
     return next((each for each in among if slug(each.name) == slug(name)), None)
 
 
+def once_called(among: Iterable[Agent], name: str) -> Agent | None:
+    return next((each for each in among if slug(name) in map(slug, each.former_names)), None)
+
+
 async def role_named(workspace_id: int, name: str) -> Role:
     roles = await roster(workspace_id)
     if role := called(roles, name):
@@ -236,6 +241,8 @@ async def named(workspace_id: int, name: str) -> Agent:
 def pick(among: list[Agent], name: str) -> Agent:
     if agent := called(among, name):
         return agent
+    if renamed := once_called(among, name):
+        raise Refusal(f"{name} is now called {renamed.name}: use that name.")
     names = ", ".join(agent.name for agent in among[:30])
     raise Refusal(f"Nobody called {name[:80]} is on the team: it has {names}.")
 

@@ -3,7 +3,7 @@
 import { showWhatApplies } from "./conditions.js";
 import { restoreAll } from "./drafts.js";
 import { closeSheet } from "./forms.js";
-import { element, sheet, showSheet, toast } from "./notices.js";
+import { copy, element, sheet, showSheet, toast } from "./notices.js";
 import { fetchSignedIn } from "./session.js";
 import { browserStore } from "./storage.js";
 import { guardLastTap } from "./tap_guard.js";
@@ -47,5 +47,7 @@ document.addEventListener("click", (event) => {
   else if (source.matches("[data-closes]")) closeSheet(source.closest("dialog"));
   else showSheet(source.firstChild.alt, element("img", { src: source.href, alt: source.firstChild.alt }));
 });
+
+document.addEventListener("click", ({ target }) => target.dataset.copies && copy(document.getElementById(target.dataset.copies)));
 
 document.addEventListener("toggle", ({ target }) => target.open && target.matches(".in-words") && target.querySelector("textarea").focus(), true);

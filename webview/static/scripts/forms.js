@@ -10,7 +10,7 @@ import * as choices from "./choices.js";
 import * as drafts from "./drafts.js";
 import { fieldsOf, isChanged } from "./fields.js";
 import { refresh } from "./live.js";
-import { element, formNote, showSecret, showSheet, toast, toastOnNextPage } from "./notices.js";
+import { element, formNote, hideToast, showSecret, showSheet, toast, toastOnNextPage } from "./notices.js";
 import { requireNoOverwrite } from "./overwrites.js";
 
 const LARGEST_FILE = 50e6;
@@ -26,6 +26,7 @@ export async function submit(form, more = {}) {
     const answer = await send(form.dataset.method, form.getAttribute("action"), { ...(await valuesOf(form)), ...more }, attempt);
     const typedSince = sent === undefined ? "" : box.value.replace(sent, "").trimStart();
     settle(form);
+    hideToast(); // it may tell of an earlier try that failed
     if (typedSince) (box.value = typedSince), box.dispatchEvent(new Event("input", { bubbles: true }));
     if (form.dataset.then && answer.message) toastOnNextPage(answer.message);
     if (form.dataset.then) return location.assign(form.dataset.then.replace(/{(\w+)}/g, (_, name) => encodeURIComponent(answer[name])));
@@ -90,11 +91,14 @@ function abandon(form) {
   refresh();
 }
 
+function mayDiscard(form) {
+  return !fieldsOf(form).some((each) => !each.options && isChanged(each)) || confirm("Discard your changes?");
+}
+
 // Closing a sheet abandons its changes to what is saved. A draft of something new stays in it.
 export function closeSheet(dialog) {
   const form = dialog.querySelector("form[data-method][data-touched]:not([data-resets])");
-  const hasWords = form && fieldsOf(form).some((each) => !each.options && isChanged(each));
-  if (hasWords && !confirm("Discard your changes?")) return;
+  if (form && !mayDiscard(form)) return;
   if (form) abandon(form);
   dialog.close();
 }
@@ -147,4 +151,10 @@ document.addEventListener("keydown", (event) => {
   }
 });
 
-document.addEventListener("click", ({ target }) => target.matches("[data-discards]") && abandon(target.closest("form")));
+// A link that discards stands beside Save, where a finger may miss, so it asks first.
+document.addEventListener("click", (event) => {
+  const form = event.target.matches("[data-discards]") && event.target.closest("form");
+  if (!form) return;
+  if (event.target.href && !mayDiscard(form)) return event.preventDefault();
+  abandon(form);
+});

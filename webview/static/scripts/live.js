@@ -29,6 +29,7 @@ async function read() {
   if (response.status === 401 || response.status === 403) return location.reload();
   const fresh = new DOMParser().parseFromString(await response.text(), "text/html");
   if (!response.ok || address !== location.href) return;
+  if (response.redirected) followRename(response.url, fresh);
   lastRead = Date.now();
   document.title = fresh.title;
   const accent = fresh.getElementById("accent").getAttribute("href");
@@ -36,6 +37,18 @@ async function read() {
   const callbacks = { beforeNodeMorphed: mayChange, beforeAttributeUpdated: isServers };
   guardAround(() => Idiomorph.morph(app, fresh.getElementById("app"), { callbacks }));
   document.dispatchEvent(new Event("refreshed"));
+}
+
+// What the page is about has another name now. Forms that are being filled in are sent to that.
+function followRename(address, fresh) {
+  history.replaceState(null, "", address);
+  for (const now of fresh.querySelectorAll("form[id][data-method]")) {
+    const form = document.getElementById(now.id);
+    form?.setAttribute("action", now.getAttribute("action"));
+    for (const { name, value } of now.querySelectorAll("input[type=hidden]:not([name=revision])")) {
+      if (form?.elements[name]?.type === "hidden") form.elements[name].value = value;
+    }
+  }
 }
 
 // A form that someone is filling in keeps its text, and the revision that they saw. One that has been sent is the

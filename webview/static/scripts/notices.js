@@ -6,13 +6,15 @@ const toastBox = document.getElementById("toast");
 export const sheet = document.getElementById("sheet");
 let hiding;
 
+export const hideToast = () => toastBox.hidePopover();
+
 export function toast(text, isBad = false) {
   clearTimeout(hiding);
-  toastBox.hidePopover(); // shown anew, it comes above any open sheet
+  hideToast(); // shown anew, it comes above any open sheet
   toastBox.showPopover();
   toastBox.textContent = text;
   toastBox.classList.toggle("bad", isBad);
-  hiding = setTimeout(() => toastBox.hidePopover(), 2500 + text.length * (isBad ? 70 : 30));
+  hiding = setTimeout(hideToast, 2500 + text.length * (isBad ? 70 : 30));
 }
 
 export function element(tag, properties = {}) {

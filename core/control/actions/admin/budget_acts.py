@@ -3,9 +3,10 @@
 import json
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Literal
 
 from core.base.store.database import fetch
-from core.base.system.refusal import Refusal
+from core.base.system.refusal import Clash, Refusal
 from core.control.actions.act_result import ActResult
 from core.team.agents import agents
 from core.team.limits import amounts, budget_cards, budgets
@@ -20,6 +21,7 @@ from core.team.workspace.workspaces import Workspace
 from core.work.issues import issues
 
 MOST_BUDGETS = 200
+OnClash = Literal["ask", "replace"]
 
 
 @dataclass(frozen=True)
@@ -31,7 +33,7 @@ class Scope:
 
 
 async def set_limits(
-    person: Person, workspace_id: int, scope: Scope, limits: Mapping[Unit, float | None]
+    person: Person, workspace_id: int, scope: Scope, limits: Mapping[Unit, float | None], on_clash: OnClash = "replace"
 ) -> ActResult[None]:
     """None takes a limit away, and a unit that is not named stays as it is, with any raise of it."""
     _require_sense(scope, limits)
@@ -39,6 +41,10 @@ async def set_limits(
     async with as_person(person, workspace_id, "owner"):
         budget = await _budget_for(workspace_id, scope)
         changed = {unit for unit, most in values.items() if most != getattr(budget, unit)}
+        whose, period = await budget_cards.whose(budget, budget.issue), period_in_words(budget)
+        met = {unit: most for unit, most in budget.limits.items() if unit in changed}
+        if met and on_clash == "ask":
+            raise Clash(f"{whose} has a limit of {amounts.listed(met)} {period} already.", {"replace": "Replace that"})
         lapsed = await _raised_now(budget) & changed
         await budget.change(**values)
         for spell in await budget_cards.parked_in(workspace_id):
@@ -47,7 +53,6 @@ async def set_limits(
         await _keep_raises(budget, but=changed)
         if not budget.limits:
             await fetch("DELETE FROM budget WHERE id = $1", budget.id)
-        whose, period = await budget_cards.whose(budget, budget.issue), period_in_words(budget)
     if not budget.limits:
         return ActResult(None, f"{whose} has no limit {period} now.")
     sentence = f"{whose} may now use {amounts.listed(budget.limits)} {period}."

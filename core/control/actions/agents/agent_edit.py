@@ -38,7 +38,7 @@ async def change(actor: Actor, workspace_id: int, name: str, wanted: Change) -> 
         agent = boss.beneath(name)
         former_name = agent.name
         if wanted.name is not None:
-            await agent.change(name=await agent_hire.unused_name(workspace_id, wanted.name, agent.id))
+            await _rename(agent, await agent_hire.unused_name(workspace_id, wanted.name, agent.id))
         if wanted.under is not None:
             await _move(boss, agent, boss.self_or_beneath(wanted.under))
         if wanted.grant is not None:
@@ -95,6 +95,15 @@ def _sentences(boss: Boss, agent: Agent, former_name: str, wanted: Change) -> It
 
 def paused_in_words(agent: Agent) -> str:
     return f"{agent.name} is paused, and its mail is kept."
+
+
+async def _rename(agent: Agent, name: str) -> None:
+    """A former name leads to the agent that had it last."""
+    if earlier := agents.once_called(await agents.every(agent.workspace), agent.name):
+        others = [each for each in earlier.former_names if agents.slug(each) != agents.slug(agent.name)]
+        await earlier.change(former_names=others)
+    former_names = (await Agent.get(agent.id)).former_names
+    await agent.change(name=name, former_names=[*former_names, agent.name])
 
 
 async def _move(boss: Boss, agent: Agent, superior: Agent) -> None:

@@ -1,0 +1,1 @@
+ALTER TABLE agent ADD COLUMN former_names TEXT[] NOT NULL DEFAULT '{}';
