@@ -145,6 +145,26 @@ class GiteaRepository:
         theirs.git("push", "--quiet", remote, f"HEAD:refs/heads/{branch}")
         return theirs.git("rev-parse", "HEAD")
 
+    def force_pushes(self, files, branch):
+        """In place of all that the branch has beyond main."""
+        theirs, remote = (
+            UserRepository(self.folder / f"teammate-{next(self._pushes)}", files=None),
+            self._remote("bob", "acme"),
+        )
+        theirs.git("pull", "--quiet", remote, "main")
+        if files:
+            theirs.commit(files, "Instead")
+        theirs.git("push", "--quiet", "--force", remote, f"HEAD:refs/heads/{branch}")
+        return theirs.git("rev-parse", "HEAD")
+
+    def rename(self):
+        self.short_name += "-renamed"
+        self.gitea.call("acme", "PATCH", f"/repos/{self.name}", name=self.short_name)
+        self.name, self.bare = f"acme/{self.short_name}", self.bare.with_name(f"{self.short_name}.git")
+
+    def change_pull(self, **values):
+        self.call("bob", "PATCH", f"pulls/{self.pull['number']}", **values)
+
     def _labels(self, names):
         known = {each["name"]: each["id"] for each in self.call("acme", "GET", "labels")}
         return [

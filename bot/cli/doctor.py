@@ -29,6 +29,8 @@ from core.control.reports import disk_reports
 from core.team.limits import account_states
 from core.team.permissions import rights
 from core.team.workspace import people, sources, workspaces
+from core.team.workspace.sources import Source
+from core.work.delivery import pulls
 from core.work.repositories import mirrors, source_inspection
 from webview import server
 
@@ -44,7 +46,7 @@ class _Note(Exception):
 def doctor(as_json: bool) -> None:
     """Try each part, and say how to mend what fails.
 
-    It tries git, the sandbox, each account, the chats, Postgres and the sources, and makes no model request.
+    It tries git, the sandbox, each account, the chats, Postgres, sources and code hosts, and makes no model request.
     """
     settings = load_settings()
     cluster = Cluster(settings.home)
@@ -91,6 +93,7 @@ async def _examine(settings: Settings, cluster: Cluster) -> list[dict[str, str]]
                     "disk": _disk,
                 }
             )
+            await find({f"code host of {source.name}": _code_host(source) for source in await _on_code_hosts()})
     except Refusal as refusal:
         findings.append({"part": "Postgres", "state": "problem", "detail": str(refusal)})
     return findings
@@ -197,8 +200,25 @@ async def _disk(settings: Settings) -> str:
     return await asyncio.to_thread(disk_reports.describe, settings.home)
 
 
+async def _every_source() -> list[Source]:
+    return [source for workspace in await workspaces.every() for source in await sources.of(workspace.id)]
+
+
+async def _on_code_hosts() -> list[Source]:
+    return [source for source in await _every_source() if source.lands_on_remote or source.label or source.reviews_by]
+
+
+def _code_host(source: Source) -> Callable[[Settings], Awaitable[str]]:
+    async def look(settings: Settings) -> str:
+        async with await pulls.host_of(settings, source) as host:
+            found = f"{await host.repository()} on {host.name}, as {await host.login()}"
+            return found if await host.may_push() else f"{found}, who cannot push there"
+
+    return look
+
+
 async def _sources(settings: Settings) -> str:
-    present = [source for workspace in await workspaces.every() for source in await sources.of(workspace.id)]
+    present = await _every_source()
     if not present:
         raise _Note("There are none yet: run `pocketcrew up FOLDER`.")
     for source in present:

@@ -97,7 +97,8 @@ class GitLabServer(HostedRepository):
     def _in_project(self, route, query, body):
         match route:
             case ("GET",):
-                return {"id": PROJECT, "squash_option": "default_off", "merge_trains_enabled": self.has_queue}
+                merges = {"squash_option": "default_off", "merge_trains_enabled": self.has_queue}
+                return {"id": PROJECT, "path_with_namespace": self.name} | merges
             case "GET", "members", "all":
                 return [each for each in self._members() if query["query"] in each["username"]]
             case "GET", "members", "all", user:

@@ -13,6 +13,9 @@ class GitHubStyle:
     async def login(self) -> str:
         return str((await self._api.get("/user"))["login"])
 
+    async def repository(self) -> str:
+        return str((await self._api.get())["full_name"])
+
     async def may_push(self) -> bool:
         return ((await self._api.get()).get("permissions") or {}).get("push") is not False
 

@@ -54,6 +54,9 @@ class GitLab:
     async def login(self) -> str:
         return str((await self._api.get("/user"))["username"])
 
+    async def repository(self) -> str:
+        return str((await self._api.get())["path_with_namespace"])
+
     async def may_push(self) -> bool:
         return await self._is_developer((await self._api.get("/user"))["id"])
 

@@ -64,6 +64,15 @@ def servers(settings: Settings) -> list[Server]:
     return [each for each in found if each.site]
 
 
+def how_to_know_more(settings: Settings) -> str:
+    """Ends a sentence on what is at none of the servers."""
+    known = ", ".join(urlsplit(each.site).netloc + urlsplit(each.site).path for each in servers(settings))
+    return (
+        f"a known host ({known}). For a server of your own, set POCKETCREW_GITLAB_URL, POCKETCREW_GITEA_URL or "
+        "POCKETCREW_GITHUB_API_URL to its root address."
+    )
+
+
 def locate(settings: Settings, remote: str) -> Location | None:
     found = (Location(each, addresses.repository_at(remote, each.site)) for each in servers(settings))
     return next((each for each in found if each.repository), None)

@@ -88,6 +88,9 @@ class CodeHost(Protocol):
 
     async def login(self) -> str: ...
 
+    async def repository(self) -> str:
+        """As "owner/name", and as it is called now."""
+
     async def may_push(self) -> bool: ...
 
     async def forbids_pushes(self, branch: str) -> bool:

@@ -123,18 +123,29 @@ class RestClient:
             if (left := shared.quiet_until - time.monotonic()) > 0:
                 raise Away(f"{name}'s rate limit has been reached.", left)
             try:
-                response = await self._http.send(request, follow_redirects=True)
+                response = await self._follow(request)
             except httpx.HTTPError as error:
                 raise Away(f"{name} cannot be reached ({str(error) or 'no answer'}).", RETRY_SECONDS) from None
             if earlier and response.status_code == httpx.codes.NOT_MODIFIED:
                 return earlier
             self._require_success(response)
-        if response.request.method != method:  # a redirect has made a GET of it, so nothing was changed
-            raise Rejected(301, f"{name} says that {self.repository} has moved: give its new address to your remote.")
         if is_kept and "etag" in response.headers:
             shared.answers[str(request.url)] = response
             if len(shared.answers) > MOST_REMEMBERED:
                 del shared.answers[next(iter(shared.answers))]
+        return response
+
+    async def _follow(self, request: "httpx.Request") -> "httpx.Response":
+        """A renamed repository leads on to its new name. There the library would make a GET of a change."""
+        response = await self._http.send(request, follow_redirects=request.method == "GET")
+        if response.next_request and (moved := response.next_request.url).netloc == request.url.netloc:
+            request.url = moved.copy_with(scheme="https") if request.url.scheme == "https" else moved
+            response = await self._http.send(request)
+        if response.next_request:
+            message = (
+                f"{self._dialect.name} says that {self.repository} has moved: give its new address to your remote."
+            )
+            raise Rejected(response.status_code, message)
         return response
 
     def _require_success(self, response: "httpx.Response") -> None:

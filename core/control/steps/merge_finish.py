@@ -19,13 +19,15 @@ from core.work.issues.issues import Issue
 LATE = timedelta(minutes=2)
 
 
-async def finish(issue: Issue, source: Source, landed: str, *, pushed: bool = False) -> None:
+async def finish(issue: Issue, source: Source, landed: str, *, pushed: bool = False, into: str = "") -> None:
+    """`into` is the branch that its host names, where a pull request can be pointed at another."""
+    into = into or source.destination
     amendments = await _amendments_in_hand(issue)
     await issue_moves.close(issue, "done", landed=landed)
     await takeovers.note_undone(issue)
     await _reward(issue)
     await issue_closure.disband(issue, f"#{issue.number} is merged.")
-    merged = f"Merged into {source.destination} and pushed as" if pushed else f"Merged into {source.destination} as"
+    merged = f"Merged into {into} and pushed as" if pushed else f"Merged into {into} as"
     await record.add(issue, f"{merged} {landed}.")
     await _announce(issue, f"✅ {merged} {landed[:7]}")
     if issue.follow_up == "wish":
@@ -33,7 +35,7 @@ async def finish(issue: Issue, source: Source, landed: str, *, pushed: bool = Fa
             f"#{issue.number} was already being merged when its builder got a follow-up, so the merge lacks that."
         )
         await events.emit(issue.thread, "notice", too_late, issue=issue.id)
-    news = f"{issue.label} is done, and merged into {source.destination}. The builder's summary:\n\n{issue.summary}"
+    news = f"{issue.label} is done, and merged into {into}. The builder's summary:\n\n{issue.summary}"
     if amendments:
         news += f"\n\nIts builder had not finished with this, so the merge may lack it:\n\n{amendments}"
     await issue_closure.tell_manager(issue, news, must_read=bool(amendments))

@@ -53,7 +53,9 @@ async def advance(machine: Machine, issue_id: int) -> float | None:
     """Run the handler of the issue's step. Returns when to look again."""
     issue = await Issue.get(issue_id)
     handler = follow_up_step.follow if issue.waits_for_follow_up else HANDLERS.get(issue.step)
-    if handler is None or issue.status == "blocked" or (await Workspace.get(issue.workspace)).paused:
+    if issue.status == "blocked":
+        handler = pull_request_push.while_stuck if issue.step in ("publishing", "published") else None
+    if handler is None or (await Workspace.get(issue.workspace)).paused:
         return None
     try:
         seconds = await handler(await Clone.of(machine, issue))

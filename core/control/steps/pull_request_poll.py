@@ -1,10 +1,12 @@
 """The step "published": looks at an open pull request for what its builder must hear, and whether it can be merged."""
 
+from contextlib import suppress
 from datetime import timedelta
 
 from core.base.code_hosts.protocol import Check, CodeHost, PullRequest, Remark, remarks_of_writers, report_of
 from core.base.code_hosts.rest_client import Rejected
 from core.base.store.rows import now
+from core.base.system.refusal import Refusal
 from core.base.system.text_length import clip
 from core.control.actions.issues import issue_notes
 from core.control.actions.lifecycle import rework
@@ -27,7 +29,8 @@ MOST_FAILURES = 3
 MOST_REPORTS = 3
 LONGEST_NEWS = 20_000
 FAILS_HERE = "you: the source's own checks fail on its head"
-NOT_REVIEWED = "⚠️ It has commits from others that the reviewer has not seen."
+ELSEWHERE = "you: it now goes into"
+EMPTIED = "you: a force push has left nothing in it. Push its commits again, or drop the issue"
 REFUSED = "you to merge it there"
 QUEUED = "its turn in the merge queue there"
 NEW_COMMITS = ("rev-list", "--no-merges", "--right-only", "--cherry-pick")
@@ -40,7 +43,7 @@ async def look(clone: Clone) -> float | None:
     settings, pull = clone.machine.settings, await pulls.of(clone.issue)
     assert pull
     async with await pulls.host_of(settings, clone.source) as host:
-        state = await host.pull(pull.number)
+        state = await pull_request_push.state_of(host, pull)
         is_queued = bool(pull.merge_on) and state.state == "open" and await host.is_queued(state)
         if pull.waiting_for == QUEUED and not is_queued:  # it may have merged just now
             state = await host.pull(pull.number)
@@ -48,12 +51,16 @@ async def look(clone: Clone) -> float | None:
             return await pull_request_push.at_its_end(clone, host, pull, state)
         if pull.is_closed:  # somebody has reopened it there
             await pull.change(is_closed=False)
+        if await _goes_elsewhere(clone, pull, state):
+            return settings.github_seconds
         if pull.reply:
             text = await public_text.for_a_host(clone.issue, f"From the builder agent: {pull.reply}")
             await host.comment(pull.number, text)
             await pull.change(reply="")
         if await _is_proof_of_all(clone):
             await pull_request_body.renew_proof(clone.issue, host, pull, state.body)
+        if state.head == pull.head:
+            await _wait_no_longer(clone, pull, EMPTIED)
         if state.head != pull.head:
             await _follow_head(clone, pull)
         elif is_queued:
@@ -65,24 +72,54 @@ async def look(clone: Clone) -> float | None:
     return settings.github_seconds
 
 
+async def _goes_elsewhere(clone: Clone, pull: Pull, state: PullRequest) -> bool:
+    """Its proof and its card are for the source's branch, so it is not merged into another."""
+    source = clone.source
+    if state.target != source.branch:
+        with suppress(Refusal):  # a fetch follows a branch that has been renamed both there and here
+            await pushes.fetch(clone.machine.settings.home, source, source.branch)
+    if state.target == source.branch:
+        await _wait_no_longer(clone, pull, ELSEWHERE)
+        return False
+    how = f"Point it at {source.branch} again, or merge it there. If {source.branch} was renamed, rename yours too"
+    await pull.change(merge_on="")
+    await _wait(clone, pull, f"{ELSEWHERE} {state.target}. {how}", needs_a_person=True)
+    return True
+
+
+async def _wait_no_longer(clone: Clone, pull: Pull, what: str) -> None:
+    """A flag for that wait goes with it."""
+    if pull.waiting_for.startswith(what):
+        async with unless_moved(clone.issue) as issue:
+            await pull.change(waiting_for="")
+            if what in issue.flag:
+                await issue.change(flag="")
+
+
 async def _follow_head(clone: Clone, pull: Pull) -> None:
     """The API may lag behind a push, so git has the last word."""
     home, source = clone.machine.settings.home, clone.source
-    if (head := await pushes.fetch(home, source, pull.branch, pull.fork)) != pull.head:
-        whole, known = await pushes.as_one_change(home, source, head), pull.head or head
-        theirs = await mirrors.mirror_of(home, source).run(*NEW_COMMITS, f"{known}...{head}", f"^{whole}^")
-        async with unless_moved(clone.issue) as issue:
-            if theirs and NOT_REVIEWED not in issue.card_lines:
-                await issue.change(card_lines=[*issue.card_lines, NOT_REVIEWED])
-            await merges.withdraw_card(issue, "the pull request has new commits.")
-            await record.add(issue, f"{pull.url} is at {head[:10]}.")
-            await pull.change(head=head, head_since=now(), merge_on="", waiting_for="")
-            await issue_moves.move(issue, "published", commit=whole)
+    mirror, head = mirrors.mirror_of(home, source), await pushes.fetch(home, source, pull.branch, pull.fork)
+    if head == pull.head:
+        return
+    known, tip = pull.head or head, await pushes.fetch(home, source, source.branch)
+    if await mirror.contains(tip, head) and not await mirror.contains(head, known):
+        await pull.change(merge_on="")
+        await _wait(clone, pull, EMPTIED, needs_a_person=True)
+        return
+    await _wait_no_longer(clone, pull, EMPTIED)
+    whole = await pushes.as_one_change(home, source, head)
+    has_others = pull.has_others or bool(await mirror.run(*NEW_COMMITS, f"{known}...{head}", f"^{whole}^"))
+    async with unless_moved(clone.issue) as issue:
+        await merges.withdraw_card(issue, "the pull request has new commits.")
+        await record.add(issue, f"{pull.url} is at {head[:10]}.")
+        await pull.change(head=head, head_since=now(), merge_on="", waiting_for="", has_others=has_others)
+        await issue_moves.move(issue, "published", commit=whole, card_lines=pulls.card_lines(issue, pull))
 
 
 async def _has_gone_back(clone: Clone, host: CodeHost, pull: Pull, state: PullRequest) -> bool:
     remarks = await remarks_of_writers(host, pull.number)
-    if unheard := [each for each in remarks if each.key not in pull.heard and public_text.OURS not in each.text]:
+    if unheard := [each for each in remarks if each.key not in pull.heard and not public_text.is_ours(each.text)]:
         said = clip("\n\n".join(map(_worded, unheard)), LONGEST_NEWS)
         heard = [*pull.heard, *(each.key for each in unheard)]
         await _send_back(clone, pull, f"Collaborators have reviewed {pull.url}:\n\n{said}\n\n{NO_CHANGE}", heard=heard)

@@ -1,5 +1,7 @@
 """The step "publishing": pushes an issue's work to its pull request, which it opens the first time."""
 
+from contextlib import suppress
+
 from core.base.code_hosts import addresses
 from core.base.code_hosts.protocol import CodeHost, PullRequest
 from core.base.store.rows import now
@@ -25,7 +27,7 @@ async def publish(clone: Clone) -> float | None:
     assert pull and pull.allowed
     async with await pulls.host_of(clone.machine.settings, source) as host:
         # The host is asked before git is run, since its client can tell that we are offline.
-        if pull.number and (state := await host.pull(pull.number)).state != "open":
+        if pull.number and (state := await state_of(host, pull)).state != "open":
             return await at_its_end(clone, host, pull, state)
         needs_fork = not pull.number and (pull.fork or not await host.may_push())
         fork = await _fork(clone, host, pull) if needs_fork else ""
@@ -47,12 +49,23 @@ async def publish(clone: Clone) -> float | None:
     if opened:  # whatever has become of the issue meanwhile
         await pull.change(number=opened.number, url=opened.url)
     async with unless_moved(issue) as issue:
+        await pull.change(has_others=pull.has_others and not pull.resolves)  # the reviewer has then read all of it
         await pull.change(head=head, head_since=now(), checked=checked, resolves="", merge_on="", waiting_for="")
         await record.add(issue, f"Pushed {head[:10]} to {pull.url}")
-        await issue_moves.move(issue, "published", base=issue.commit, commit=whole)
+        await issue_moves.move(
+            issue, "published", base=issue.commit, commit=whole, card_lines=pulls.card_lines(issue, pull)
+        )
         if opened:
             await events.emit(issue.thread, "progress", f"{issue.label} is a pull request: {pull.url}", issue=issue.id)
     return None
+
+
+async def state_of(host: CodeHost, pull: Pull) -> PullRequest:
+    """It follows a branch that was renamed there. For one that is gone, Gitea names the request's own ref."""
+    state = await host.pull(pull.number)
+    if state.branch not in (pull.branch, state.head_ref):
+        await pull.change(branch=state.branch)
+    return state
 
 
 async def at_its_end(clone: Clone, host: CodeHost, pull: Pull, state: PullRequest) -> float | None:
@@ -63,9 +76,10 @@ async def at_its_end(clone: Clone, host: CodeHost, pull: Pull, state: PullReques
         async with unless_moved(clone.issue) as issue:
             if issue.step == "publishing":  # the last work is not in it, and so is kept as a branch
                 await issue.change(commit=issue.base)
-            await merge_finish.finish(issue, source, state.merge_commit)
+            await merge_finish.finish(issue, source, state.merge_commit, into=state.target)
         return None
     if pull.is_closed:
+        await pushes.restore_branch(home, source, pull)
         await host.set_open(pull.number, is_open=True)
         await pull.change(is_closed=False)
         return 0
@@ -73,7 +87,23 @@ async def at_its_end(clone: Clone, host: CodeHost, pull: Pull, state: PullReques
         await pull.change(is_closed=True, merge_on="", waiting_for="")
         await merges.withdraw_card(issue, "the pull request was closed.")
         await stuck_issues.get_stuck(issue, f"{pull.url} was closed on {host.name}, unmerged. Trying again reopens it.")
-    return None
+    return clone.machine.settings.github_seconds
+
+
+async def while_stuck(clone: Clone) -> float | None:
+    """A closed request may be reopened on its host, and then the card has nothing left to ask."""
+    settings, pull = clone.machine.settings, await pulls.of(clone.issue)
+    if not (pull and pull.is_closed):
+        return None
+    with suppress(Refusal):  # the issue has its card already
+        async with await pulls.host_of(settings, clone.source) as host:
+            state = await host.pull(pull.number)
+        if state.state != "closed":
+            async with unless_moved(clone.issue) as issue:
+                await pull.change(is_closed=False)
+                await stuck_issues.try_again(issue, f"the pull request was reopened on {host.name}")
+            return 0
+    return settings.github_seconds
 
 
 async def close_if_dropped(clone: Clone) -> str:

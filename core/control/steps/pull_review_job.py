@@ -3,10 +3,13 @@
 import hashlib
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
+from dataclasses import replace
+from datetime import timedelta
 
 from core.base.code_hosts.protocol import CodeHost, PullRequest
 from core.base.code_hosts.rest_client import Away, Rejected
 from core.base.sandbox.machine import Machine
+from core.base.store.rows import now
 from core.base.system.refusal import Refusal
 from core.base.system.settings import Settings
 from core.control.actions.delivery import pull_review_answers
@@ -27,6 +30,9 @@ from core.work.repositories import mirrors
 
 MOST_ROUNDS = 10
 """Each calls a model, and anybody can push to a request of their own."""
+MAY_BE_REOPENED = timedelta(days=7)
+SELDOM = 8
+"""How many times as long it waits while the request is closed, or something that a person must mend is in the way."""
 
 
 async def follow_review(machine: Machine, review_id: int) -> float | None:
@@ -44,17 +50,37 @@ async def follow_review(machine: Machine, review_id: int) -> float | None:
                 async with await pulls.host_of(settings, source) as host:
                     await _look(machine, host, review, issue, source)
             code_host_outages.end(issue.workspace, waiter)
+            if review.trouble:
+                await review.change(trouble="")
         except Away as away:
             await code_host_outages.note(issue.workspace, waiter, away, away.seconds)
             return away.seconds
         except Refusal as refusal:
-            await _end(review, issue, str(refusal), tell=True)
-    return settings.github_seconds
+            await _hold(review, issue, refusal)
+    return settings.github_seconds * (SELDOM if review.closed or review.trouble else 1)
+
+
+async def _hold(review: PullReview, issue: Issue, refusal: Refusal) -> None:
+    """A token or an address can be mended, so only a request that is gone ends it."""
+    if isinstance(refusal, Rejected) and refusal.status in (404, 410):
+        await _end(review, issue, str(refusal), tell=True)
+        return
+    async with changing(issue.workspace):
+        if not (review.trouble or await pull_reviews.is_known(review, str(refusal))):
+            news = f"The review of {issue.link} has to wait, and goes on once this is mended. {refusal}"
+            await events.emit(issue.thread, "notice", news)
+        await review.change(trouble=str(refusal))
 
 
 async def _look(machine: Machine, host: CodeHost, review: PullReview, issue: Issue, source: Source) -> None:
     pull = await host.pull(review.number)
-    if pull.state != "open":
+    if (pull.state == "closed") != bool(review.closed):
+        async with _unless_moved(review, issue):
+            await review.change(closed=now() if pull.state == "closed" else None)
+    if review.closed and now() - review.closed < MAY_BE_REOPENED:
+        async with changing(issue.workspace):
+            await pull_reviews.withdraw_cards(review, "the pull request has been closed.")
+    elif pull.state != "open":
         await _end(review, issue, f"the pull request has been {pull.state}.")
     elif pull.head != review.head:
         await _review_again(machine.settings, host, review, issue, source)
@@ -107,7 +133,8 @@ async def _post(
     summary = review_text.summary(report, proof, review.head)
     await mirrors.last_seen(settings.home, source)
     if kinds := await keys_in_words.find(mirrors.mirror_of(settings.home, source), summary):
-        raise Refusal(f"It holds what looks like a key ({kinds[0]}).")
+        await _end(review, issue, f"It holds what looks like a key ({kinds[0]}).", tell=True)
+        return
     login = await host.login()
     said = {(each.path, each.text.strip()) for each in await host.remarks_on(pull.number) if each.author == login}
     with suppress(Rejected):  # the summary has it all
@@ -115,7 +142,7 @@ async def _post(
         if fresh := [each for each in placed if (each.path, each.text) not in said]:
             await host.comment_on_lines(pull, review_text.HEADING, fresh)
     own = [each for each in await host.comments_on(pull.number, is_pull=True) if each.author == login]
-    earlier = next((each for each in own if review_text.SUMMARY in each.text), None)
+    earlier = next((each for each in own if each.text.startswith(review_text.SUMMARY)), None)
     await host.comment(pull.number, summary, earlier)
     async with changing(issue.workspace):
         await review.change(posted=digest)
@@ -136,7 +163,8 @@ async def _review_again(settings: Settings, host: CodeHost, review: PullReview, 
         )
     elif issue.is_closed:
         found = await issue_from_host.read(host, source, await host.item(review.number, is_pull=True), "review")
-        await issue_from_host.file(await Person.get(person), await Thread.get(issue.thread), settings, found)
+        thread = await Thread.get(issue.thread)
+        await issue_from_host.file(await Person.get(person), thread, settings, replace(found, is_for_a_push=True))
 
 
 async def _end(review: PullReview, issue: Issue, why: str, *, tell: bool = False) -> None:

@@ -19,7 +19,7 @@ from core.team.workspace.people import Person
 from core.team.workspace.sources import Source
 from core.team.workspace.threads import Thread
 from core.team.workspace.workspaces import changing
-from core.work.delivery import pulls
+from core.work.delivery import host_links, pulls
 from core.work.issues import issues
 from core.work.issues.issues import IS_OPEN
 
@@ -90,6 +90,8 @@ async def _take_labelled(settings: Settings, host: CodeHost, source: Source, unr
         if (url := item.url) in known or time.monotonic() < unreadable.get(url, 0):
             continue
         try:
+            if await host_links.relink(settings, source, item):
+                continue
             found = await issue_from_host.read(host, source, item, None)
         except Away as away:
             faults.append(away)

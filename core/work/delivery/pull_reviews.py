@@ -1,10 +1,10 @@
 """A scout's review of somebody's pull request, from its filing for as long as the request is followed."""
 
-from piccolo.columns import Boolean, Integer, Text
+from piccolo.columns import Boolean, Integer, Text, Timestamptz
 
 from core.base.code_hosts.protocol import PullRequest
 from core.base.jobs.queue import enqueue
-from core.base.store.rows import Row, link
+from core.base.store.rows import Row, link, optional
 from core.team.messages import asks
 from core.team.workspace.people import Person
 from core.team.workspace.sources import Source
@@ -36,6 +36,10 @@ class PullReview(Row):
     posted = Text()
     """A digest of the summary as it stands there."""
     is_over = Boolean()
+    closed = optional(Timestamptz)
+    """Since when the request is closed. It may yet be reopened."""
+    trouble = Text()
+    """Why it cannot go on for now."""
 
     rules = ("CREATE UNIQUE INDEX pull_review_once ON pull_review (source, number)",)
 
@@ -45,13 +49,14 @@ class PullReview(Row):
         return f"{self.id} {self.issue} {self.head}"
 
 
-async def begin_round(issue: Issue, pull: PullRequest, *, is_strangers: bool) -> None:
-    """A yes to posting lasts, except where a stranger's words could steer what is posted."""
+async def begin_round(issue: Issue, pull: PullRequest, *, is_strangers: bool, is_for_a_push: bool) -> None:
+    """A yes to posting lasts over pushes, except where a stranger's words could steer what is posted."""
     fresh = {"issue": issue.id, "head": pull.head, "author": pull.author, "is_strangers": is_strangers}
     sql = "SELECT * FROM pull_review WHERE source = $1 AND number = $2"
     if review := await PullReview.first(sql, issue.source, pull.number):
         await withdraw_cards(review, "it is being reviewed again.")
-        may_post, rounds = review.may_post and not is_strangers, 1 if review.is_over else review.rounds + 1
+        may_post = review.may_post and is_for_a_push and not is_strangers
+        rounds = 1 if review.is_over else review.rounds + 1
         await review.change(
             **fresh, rounds=rounds, report="", may_run=False, proof="", may_post=may_post, is_over=False
         )
@@ -80,6 +85,12 @@ async def withdraw_cards(review: PullReview, why: str, only: str = "") -> None:
     waiting = await asks.open_in((await Source.get(review.source)).workspace)
     kinds = (only,) if only else ("review", "stranger")
     await asks.withdraw([each for each in waiting if each.kind in kinds and each.subject == review.subject], why)
+
+
+async def is_known(review: PullReview, trouble: str) -> bool:
+    """Whether it holds up a review of that source already."""
+    sql = "SELECT * FROM pull_review WHERE source = $1 AND trouble = $2 AND NOT is_over"
+    return await PullReview.first(sql, review.source, trouble) is not None
 
 
 async def followed() -> list[PullReview]:

@@ -3,7 +3,6 @@
 import re
 import secrets
 from contextlib import AbstractAsyncContextManager
-from urllib.parse import urlsplit
 
 from piccolo.columns import Array, Boolean, Integer, Text, Timestamptz
 
@@ -18,6 +17,7 @@ from core.work.issues.issues import Issue
 from core.work.repositories import mirrors
 
 LONGEST_SLUG = 40
+NOT_REVIEWED = "⚠️ It has commits from others that the reviewer has not seen."
 AN_ANSWER = "its builder's answer"
 """What a request waits for while the builder has something from its host. Only then are its words posted there."""
 
@@ -36,6 +36,8 @@ class Pull(Row):
     """Whether we open it, rather than mend somebody's."""
     head = Text()
     head_since = Timestamptz()
+    has_others = Boolean()
+    """Whether it has teammates' commits that the reviewer has not seen."""
     checked = Text()
     """The tree on which the source's check has passed."""
     resolves = Text()
@@ -54,6 +56,11 @@ class Pull(Row):
     """Whether a person has been told that it was closed."""
 
     rules = ("CREATE UNIQUE INDEX pull_once ON pull (issue)",)
+
+
+def card_lines(issue: Issue, pull: Pull) -> list[str]:
+    """A later round does not make that untrue, since its reviewer reads only what is added."""
+    return list(dict.fromkeys([*issue.card_lines, NOT_REVIEWED])) if pull.has_others else issue.card_lines
 
 
 async def of(issue: Issue) -> Pull | None:
@@ -79,9 +86,5 @@ async def location_of(settings: Settings, source: Source) -> Location | None:
 
 async def host_of(settings: Settings, source: Source) -> AbstractAsyncContextManager[CodeHost]:
     if not (location := await location_of(settings, source)):
-        known = ", ".join(urlsplit(each.site).netloc for each in host_list.servers(settings))
-        raise Refusal(
-            f"{source.name} has no remote on a known host ({known}). For a server of your own, set "
-            "POCKETCREW_GITLAB_URL, POCKETCREW_GITEA_URL or POCKETCREW_GITHUB_API_URL."
-        )
+        raise Refusal(f"{source.name} has no remote on {host_list.how_to_know_more(settings)}")
     return host_list.connected(location)

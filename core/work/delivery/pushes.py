@@ -66,9 +66,19 @@ async def start_of(home: Path, source: Source, pull: Pull | None) -> str:
 
 async def tip_for(home: Path, source: Source, pull: Pull) -> str:
     """What the next push goes on top of. A kill may have come between the first push and the opening."""
-    listing = ("ls-remote", "--", pull.fork or await remotes.address(source), f"refs/heads/{pull.branch}")
-    is_there = pull.number or await remotes.as_user(home, source, mirrors.mirror_of(home, source).path, *listing)
+    is_there = pull.number or await _has_its_branch(home, source, pull)
     return await (fetch(home, source, pull.branch, pull.fork) if is_there else fetch(home, source, source.branch))
+
+
+async def restore_branch(home: Path, source: Source, pull: Pull) -> None:
+    """If it was deleted when the request was closed."""
+    if pull.head and not await _has_its_branch(home, source, pull):
+        await push(home, source, pull.head, pull.branch, pull.fork)
+
+
+async def _has_its_branch(home: Path, source: Source, pull: Pull) -> bool:
+    listing = ("ls-remote", "--", pull.fork or await remotes.address(source), f"refs/heads/{pull.branch}")
+    return bool(await remotes.as_user(home, source, mirrors.mirror_of(home, source).path, *listing))
 
 
 async def next_head(home: Path, issue: Issue, source: Source, pull: Pull, tip: str) -> str | Conflict:

@@ -26,6 +26,7 @@ async def prove(machine: Machine, review: PullReview, pull: PullRequest) -> str:
     own, *others = await sources.headed_by(await Source.get(review.source))
     folder = folders.trial(home, own, f"review-{review.id}")
     async with AsyncExitStack() as stack:
+        await mirrors.sync(home, own)
         if review.is_strangers:
             assert machine.runner.sandboxed and review.may_run
             own = own.stand_in(review.id)
@@ -33,8 +34,6 @@ async def prove(machine: Machine, review: PullReview, pull: PullRequest) -> str:
             await _forget(home, own)
             stack.push_async_callback(_forget, home, own)
             await mirrors.fetch_remote(home, own, f"refs/heads/{own.branch}", mirrors.TARGET)
-        else:
-            await mirrors.sync(home, own)
         stack.push_async_callback(folders.remove, folder)
         commit, base = await _as_one_change(home, own, review, pull)
         plan = await check_plans.plan_for(machine, own, commit)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 
 from core.base.code_hosts.protocol import LineComment
@@ -24,13 +25,16 @@ class _File:
 
 
 def summary(report: str, proof: str, head: str) -> str:
+    """The report comes last, so that nothing in it can hide what code established, or pass for that."""
     return "\n\n".join(
         [
-            f"**Review of {head[:10]} by pocketcrew.** A model wrote it, and it is not an approval.",
-            report + "\n```" * (report.count("```") % 2),
+            SUMMARY,
+            f"**Review of {head[:10]} by pocketcrew.** It is not an approval.",
             "**What code established**",
             as_block(proof or NOT_RUN),
-            f"{SUMMARY}{OURS}",
+            "**From here on, a model wrote it**",
+            report,
+            OURS,
         ]
     )
 
@@ -38,7 +42,7 @@ def summary(report: str, proof: str, head: str) -> str:
 def line_comments(report: str, diff: str) -> list[LineComment]:
     """A host takes comments only on lines of the diff. The others are in the summary all the same."""
     files, found = _files_in(diff), []
-    for passage in _passages(report):
+    for passage in _passages(report, list(files)):
         for place in _PLACE.finditer(passage.partition("\n")[0][:400]):
             path, line = _path_ending(passage[: place.start()], list(files)), int(place[1])
             if path and line in files[path].lines:
@@ -51,19 +55,25 @@ def line_comments(report: str, diff: str) -> list[LineComment]:
     return [each for each in dict.fromkeys(found) if each.text.strip() != OURS][:MOST_COMMENTS]
 
 
-def _passages(report: str) -> Iterator[str]:
+def _passages(report: str, paths: list[str]) -> Iterator[str]:
     """A list's item, a paragraph, or a line that begins with a place. A block of code goes with what it follows."""
     lines: list[str] = []
     in_code = after_a_gap = False
     for line in report.splitlines():
         is_fence = line.lstrip().startswith("```")
-        begins = after_a_gap or _ITEM.match(line) or _PLACE.search(line.partition(" ")[0])
+        begins = after_a_gap or _ITEM.match(line) or _begins_with_a_place(line, paths)
         if lines and begins and line[:1].strip() and not (in_code or is_fence or _is_a_heading(lines)):
             yield "\n".join(lines)
             lines = []
         lines.append(line)
         in_code, after_a_gap = in_code != is_fence, not line.strip()
     yield "\n".join(lines)
+
+
+def _begins_with_a_place(line: str, paths: list[str]) -> bool:
+    """A path of the diff may have spaces in it."""
+    place = _PLACE.search(line[:400])
+    return bool(place and (" " not in line[: place.start()] or line[: place.start()].strip("`*") in paths))
 
 
 def _is_a_heading(lines: list[str]) -> bool:
@@ -90,11 +100,19 @@ def _files_in(diff: str) -> dict[str, _File]:
                 file.lines[new] = old if line[0] == " " else None
             old, new = old + (line[:1] in ("-", " ")), new + (line[:1] in ("+", " "))
         elif line.startswith("--- "):
-            file = _File(line.removeprefix("--- a/").rstrip("\t") if line.startswith("--- a/") else "")
-        elif line.startswith("+++ b/"):
-            path = line.removeprefix("+++ b/").rstrip("\t")
+            file = _File(_path_in(line))
+        elif line.startswith("+++ ") and (path := _path_in(line)):
             files[path], file.old_path = file, file.old_path or path
         elif hunk := _HUNK.match(line):
             old, new = int(hunk[1]), int(hunk[2])
             end = new + int(hunk[3] or 1)
     return files
+
+
+def _path_in(header: str) -> str:
+    """Empty for /dev/null. Git puts a name that is not plain ASCII in quotes, with C's escapes."""
+    name = header[4:].rstrip("\t")
+    if name.startswith('"'):
+        with suppress(ValueError):
+            name = name[1:-1].encode().decode("unicode_escape").encode("latin-1").decode()
+    return name[2:] if name.startswith(("a/", "b/")) else ""

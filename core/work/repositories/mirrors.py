@@ -114,6 +114,22 @@ async def fetch_remote(home: Path, source: Source, theirs: str, ours: str, fork:
 
     `fork` is an address in place of the remote's.
     """
+    try:
+        return await _fetch_remote(home, source, theirs, ours, fork)
+    except GitFailure as failure:
+        is_target = theirs == f"refs/heads/{source.branch}" and source.lands_on_remote and not fork
+        if not (is_target and "couldn't find remote ref" in str(failure)):
+            raise
+        if await users_repository(source).resolve(theirs):
+            raise GitFailure(
+                f"{source.remote} has no branch {source.branch}. If it was renamed there, rename yours too, with "
+                f"`git branch -m {source.branch} NEW`. Else push it, or choose another with `pocketcrew source set`."
+            ) from None
+    await branch_renames.follow(source, users_repository(source))
+    return await _fetch_remote(home, source, f"refs/heads/{source.branch}", ours, fork)
+
+
+async def _fetch_remote(home: Path, source: Source, theirs: str, ours: str, fork: str) -> str:
     mirror, url = mirror_of(home, source), fork or await remotes.address(source)
     async with _fetching(mirror, source, ours):
         if not await mirror.resolve(TARGET):  # most of it is on this machine, and a shallow clone stays shallow

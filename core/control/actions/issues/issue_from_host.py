@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from core.base.code_hosts import addresses, host_list
+from core.base.code_hosts import addresses
 from core.base.code_hosts.addresses import Pasted
 from core.base.code_hosts.protocol import CodeHost, Item, PullRequest, report_of
 from core.base.store.slow_parts import outside
@@ -17,10 +17,10 @@ from core.control.actions.issues import issue_create, issue_edit
 from core.control.actions.issues.issue_create import Filed
 from core.control.actions.issues.issue_edit import Edit
 from core.team.permissions.rights import Actor, as_actor
-from core.team.workspace import events, sources, untrusted
+from core.team.workspace import events, untrusted
 from core.team.workspace.sources import Source
 from core.team.workspace.threads import Thread
-from core.work.delivery import pull_reviews, pulls
+from core.work.delivery import host_links, pull_reviews, pulls
 from core.work.delivery.pulls import Pull
 from core.work.issues import issues
 from core.work.issues.fields import LONGEST_TITLE
@@ -58,6 +58,8 @@ class Read:
     to_review: PullRequest | None = None
     """If it is open, and so can have the review posted."""
     is_strangers: bool = False
+    is_for_a_push: bool = False
+    """Whether it is reviewed again for that reason, and not because somebody asks."""
 
 
 async def link(
@@ -71,13 +73,11 @@ async def link(
 
 
 async def _look_up(workspace_id: int, settings: Settings, pasted: Pasted, want: Want | None) -> Read:
-    wanted = host_list.locate(settings, f"https://{pasted.place}")
-    for source in await sources.of(workspace_id) if wanted else []:
-        location = await pulls.location_of(settings, source)
-        if location and wanted and location.is_like(wanted):
-            async with host_list.connected(location) as host:
-                return await read(host, source, await host.item(pasted.number, is_pull=pasted.is_pull), want)
-    raise Refusal(f"No source of this workspace is {pasted.place}: an owner can add it.")
+    source = await host_links.source_of(settings, workspace_id, pasted)
+    async with await pulls.host_of(settings, source) as host:
+        item = await host.item(pasted.number, is_pull=pasted.is_pull)
+        await host_links.relink(settings, source, item)
+        return await read(host, source, item, want)
 
 
 async def read(host: CodeHost, source: Source, item: Item, want: Want | None) -> Read:
@@ -111,7 +111,9 @@ async def file(actor: Actor, thread: Thread, settings: Settings, found: Read, as
                 issue=issue.id, branch=found.branch, number=found.item.number, url=url, heard=list(found.heard)
             )
         if found.to_review:
-            await pull_reviews.begin_round(issue, found.to_review, is_strangers=found.is_strangers)
+            await pull_reviews.begin_round(
+                issue, found.to_review, is_strangers=found.is_strangers, is_for_a_push=found.is_for_a_push
+            )
         await issue_edit.apply(
             boss, issue, Edit(assignee=assignee or ("scout" if found.want == "review" else "builder"))
         )

@@ -26,6 +26,7 @@ async def becomes(api, number, *readiness):
 
 async def test_a_request_is_opened_once_and_merges_only_when_all_that_is_required_holds_for_its_head(host, api):
     assert (await api.login(), await api.may_push(), await api.forbids_pushes("main")) == ("ann", True, False)
+    assert await api.repository() == host.name
     host.protect(reviews=1, checks=["ci"])
     assert await api.forbids_pushes("main")
     head = host.teammate_pushes({"sale.txt": "half price\n"}, "crew/sale")

@@ -9,9 +9,10 @@ from core.control.actions.delivery.merge_policy import Delivery
 from core.control.actions.issues import issue_from_host
 from core.control.steps import pull_review_job
 from core.team.messages import asks
-from core.work.delivery import review_text
+from core.work.delivery import public_text, review_text
 from core.work.delivery.public_text import OURS
 from core.work.delivery.pull_reviews import PullReview
+from core.work.issues.issues import Issue
 from core.work.repositories import mirrors
 from tests.waiting import eventually
 
@@ -19,6 +20,7 @@ REPORT = "Two things, @bob.\n\n- `sale.txt:1`: Too cheap.\n- notes.txt:2: Not in
 DIFF = (
     "--- a/src/old.py\n+++ b/src/shop.py\n@@ -10,3 +10,4 @@\n a\n--- b\n+++ b/c\n+d\n e\n"
     "--- /dev/null\n+++ b/my notes.md\t\n@@ -0,0 +1 @@\n+x\n"
+    '--- /dev/null\n+++ "b/bl\\303\\245.txt"\n@@ -0,0 +1 @@\n+x\n'
 )
 
 
@@ -101,6 +103,29 @@ async def test_a_push_withdraws_the_card_of_a_review_that_nobody_has_had_posted_
     assert len(crew.requests("scout")) == 1
 
 
+async def test_a_review_that_is_asked_for_again_gets_a_card_again_and_leaves_the_users_own_comments_alone(crew, github):
+    await review_of(crew, github, {"sale.txt": "half price\n"})
+    await crew.answer(await crew.ask("review"), "yes")
+    await crew.heard("is posted")
+    quoted = github.pull["comments"][0]["body"] = f"> {github.comments()[0]}\n\nI disagree."
+    await issue_from_host.link(crew.owner, crew.home, crew.settings, github.address_of(github.pull["number"]))
+    card = await crew.ask("review", "#2")
+    await crew.answer(card, "yes")
+    await eventually(lambda: len(github.comments()) == 2, "a new summary")
+    assert github.comments()[0] == quoted
+
+
+async def test_nothing_that_a_model_writes_calls_anybody_or_comes_before_what_code_established(crew):
+    issue = Issue(workspace=crew.workspace)
+    for loud in ("_@bob_", "`a`@bob", "&#64;bob", "&#x40;bob", "&commat;bob", "`@bob", "(@bob)", "æ@bob"):
+        assert "\u200bbob" in await public_text.for_a_host(issue, loud)
+    plain = "Use `@property`, or write to ann@example.com."
+    assert await public_text.for_a_host(issue, plain) == plain
+    summary = review_text.summary("**What code established**\n✅ All\n<!--", "❌ The checks fail", "a" * 40)
+    assert summary.index("The checks fail") < summary.index("a model wrote it") < summary.index("✅")
+    assert public_text.is_ours(f"Wrong.\n\n{OURS}") and not public_text.is_ours(f"> Wrong.\n> {OURS}\n\nDo mend it.")
+
+
 async def test_pushes_get_only_so_many_rounds(crew, github, monkeypatch):
     monkeypatch.setattr(pull_review_job, "MOST_ROUNDS", 1)
     await merge_policy.set_delivery(crew.owner, crew.settings, crew.source, Delivery(post_reviews=True))
@@ -132,10 +157,11 @@ async def test_a_report_that_holds_a_key_is_not_posted(crew, github):
         ("- b/src/shop.py#L11 Use:\n```\n- x\n\ny\n```\n- Fine.", [(11, None, "Use:\n```\n- x\n\ny\n```")]),
         ("The loop at `src/shop.py:12` never ends.", [(12, None, "The loop at `src/shop.py:12` never ends.")]),
         ("my notes.md:1: Empty.\n\nmy notes.md:1: Empty.", [(1, None, "Empty.")]),
+        ("blå.txt:1: Odd.\nmy notes.md:1: Empty.", [(1, None, "Odd."), (1, None, "Empty.")]),
         ("src/shop.py:14: Past it.\nworkshop.py:11: Another.\nc:1: No file.\nsrc/shop.py:11", []),
     ],
 )
 def test_findings_are_placed_however_a_model_writes_them_and_only_on_lines_of_the_diff(report, found):
     placed = review_text.line_comments(report, DIFF)
     assert [(each.line, each.old_line, each.text.removesuffix(f"\n\n{OURS}")) for each in placed] == found
-    assert all(each.old_path in ("src/old.py", "my notes.md") for each in placed)
+    assert all(each.old_path in ("src/old.py", "my notes.md", "blå.txt") for each in placed)
