@@ -118,7 +118,7 @@ LIMITS = {
         Limit(
             "one of its options", question_acts.LONGEST_OPTION, ceo("ask_human", lambda n: question(options=["x" * n]))
         ),
-        Limit("a goal's criteria", goal_acts.LONGEST_CRITERIA, typed(lambda n: f"/goals add A\n{'x' * n}")),
+        Limit("a goal's criteria", goal_acts.LONGEST_CRITERIA, typed(lambda n: f"/goals add A{n}\n{'x' * n}")),
         Limit("a charter", agent_hire.LONGEST_CHARTER, lambda _, n: agent_hire.valid_charter("x" * n)),
         Limit("an agent's name", agent_hire.LONGEST_NAME, lambda office, n: office.hire("scout", "x" * n)),
         Limit(
