@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from core.control.actions.admin import command_refresh
 from core.control.actions.delivery import repo_hook_approval
 from core.control.steps.stale_guard import unless_moved
 from core.team.agents.agents import Agent
@@ -19,7 +20,14 @@ from core.work.repositories import commits, mirrors
 CLONE_IS_READY = "Your clone is ready. Go on with your issue, and submit the work."
 
 
-async def prepare(clone: Clone) -> None:
+async def prepare(clone: Clone) -> float | None:
+    if not clone.issue.onto and await command_refresh.refresh(clone.source):
+        return 0
+    await _make_ready(clone)
+    return None
+
+
+async def _make_ready(clone: Clone) -> None:
     machine, issue, source, home = clone.machine, clone.issue, clone.source, clone.machine.settings.home
     if source.setup and not await rights.for_source_commands(machine, source, issue.thread):
         return
