@@ -52,6 +52,13 @@ async def proposals_for(source: Source) -> list[Ask]:
     return [ask for ask in waiting if ask.kind == "new_commands" and ask.subject.startswith(f"{source.id}\n")]
 
 
+async def proposals_turned_down(source: Source) -> list[str]:
+    """The commands of the latest few, as their cards showed them."""
+    sql = """SELECT * FROM ask WHERE workspace = $1 AND kind = 'new_commands' AND choice = 'no'
+        AND starts_with(subject, $2) ORDER BY id DESC LIMIT 3"""
+    return [ask.card.code for ask in await Ask.query(sql, source.workspace, f"{source.id}\n")]
+
+
 async def withdraw_cards(source: Source, why: str) -> None:
     await asks.withdraw([*await base_cards.open_for(source), *await proposals_for(source)], why)
 

@@ -12,6 +12,7 @@ from core.base.system.refusal import Refusal
 LARGEST_FILE = 20 * 10**6
 LARGEST_FOLDER = 2 * 10**9
 MOST_FILES = 100_000
+MOST_CHANGED_IN_A_MOVE = 0.1
 AS_FOUND = "The folder as it was found"
 FINDER = "folder@localhost"
 NEVER_KEPT = (".env", ".env.*", "!.env.example", ".venv/", "node_modules/", "__pycache__/", ".DS_Store", "*.log")
@@ -27,7 +28,10 @@ class Folder:
     async def names(self) -> list[str]:
         """The files that are kept: not ignored ones, very large ones, or those of a repository inside it."""
         if not self.path.is_dir():
-            raise Refusal(f"The folder is no longer at {self.path}: put it back there.")
+            raise Refusal(
+                f"The folder is no longer at {self.path}: put it back there, or give its new place to "
+                "`pocketcrew source add`."
+            )
         (self.mirror.path / "info").mkdir(exist_ok=True)
         (self.mirror.path / "info/attributes").write_text(AS_IT_IS)
         (self.mirror.path / "info/exclude").write_text("\n".join(NEVER_KEPT) + "\n")
@@ -76,6 +80,12 @@ class Folder:
         await self._git("read-tree", "-m", "-u", tip, commit)
         await self.mirror.run("update-ref", self.ref, commit, tip)
         return True
+
+    async def is_as_last_seen(self) -> bool:
+        """Nearly, since a few files may have been edited. Another project of the same template has more of its own."""
+        kept = await self.mirror.names("ls-tree", "-r", "-z", "--name-only", self.ref)
+        changed = await self._git("diff", "-z", "--name-only", "--no-renames", self.ref, "--")
+        return bool(kept) and changed.count("\0") <= len(kept) * MOST_CHANGED_IN_A_MOVE
 
     def _within_limits(self, names: list[str]) -> list[str]:
         sizes = {name: size for name in names[: MOST_FILES + 1] if (size := self._size(name)) is not None}

@@ -30,6 +30,8 @@ async def decided(ask: Ask, person: Person) -> None:
         await base_retries.try_again(source)
     elif ask.choice == base_cards.MEND_COMMANDS.key:
         task = TO_MEND_COMMANDS.format(source=source, output=ask.card.code)
+        if refused := await base_waits.proposals_turned_down(source):
+            task += "\n\nAn owner has turned these down, so do not propose them again:\n\n" + "\n\n".join(refused)
         await person_messages.send_scout(person, thread, task, ask=ask.id)
     else:
         await _have_the_code_mended(source, person, thread)

@@ -1,5 +1,6 @@
 import inspect
 import os
+import shutil
 
 import pytest
 
@@ -35,6 +36,23 @@ async def folder(crew, tmp_path):
 
 def contents(folder):
     return {str(path.relative_to(folder)): path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+async def test_a_moved_folder_is_the_same_source_and_another_of_its_template_is_not(crew, folder, tmp_path):
+    async def adopt(path):
+        return await source_acts.adopt_folder(crew.owner, crew.settings.home, path, None, setup=None, check=None)
+
+    await crew.start()
+    ask = await crew.to_card("alpha")
+    other = shutil.copytree(folder, tmp_path / "other")
+    (other / "README.md").write_text("Another project.\n")
+    moved = folder.rename(tmp_path / "moved")
+    await crew.answer(ask, "Merge")
+    await crew.heard("give its new place to `pocketcrew source add`")
+    assert (await adopt(other)).id != crew.source.id
+    assert (await adopt(moved)).id == crew.source.id
+    await crew.issue(status="done")
+    assert (moved / "alpha.txt").exists() and not (other / "alpha.txt").exists()
 
 
 async def test_a_change_lands_beside_the_users_other_edits_and_leaves_nothing_else(crew, folder):

@@ -68,6 +68,17 @@ async def test_the_card_comes_back_if_nothing_comes_of_it_and_goes_when_the_sett
     assert (await Ask.get(again.id)).state == "withdrawn"
 
 
+async def test_a_second_mender_is_told_what_was_turned_down(crew):
+    crew.cast.scout = in_order(trial("touch made.log", propose="A file."))
+    await detect(crew, NEEDS_A_SET_UP)
+    await crew.answer(await crew.ask("base"), "Have it mended")
+    await crew.answer(await crew.ask("new_commands"), "No")
+    await crew.answer(await crew.ask("base"), "Have it mended")
+    told = "do not propose them again:\n\n# set-up\ntouch made.log"
+    await eventually(lambda: told in crew.requests("scout")[-1].texts("user")[0], "the second mender's task")
+    assert told not in crew.requests("scout")[0].texts("user")[0]
+
+
 async def test_a_missing_program_is_named(crew):
     await detect(crew, {"package.json": '{"scripts": {"test": "no-such-runner"}}'})
     assert "It needs no-such-runner" in (await crew.ask("base")).card.text
