@@ -54,7 +54,7 @@ def test_it_is_handed_over_from_inside_survives_a_kill_and_merges(product, model
     assert "A builder goes on with #1 Rename it, marker-teal" in str(programs.model.requests[-1].body)
     (listed,) = product.json("sessions")
     assert (listed["first_words"], listed["issue"]) == ("Rename it, marker-teal", 1)
-    assert "#1 Rename it, marker-teal already" in product.refusal("adopt", "--session", "last")
+    assert "already, as #1 Rename it, marker-teal" in product.refusal("adopt", "--session", "last")
 
     transcripts, status = programs.transcripts(), repository.git("status", "--porcelain")
     product.kill()

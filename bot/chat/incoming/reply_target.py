@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 
 from bot.chat.incoming import diff_pager
-from bot.chat.outgoing import outbox, places, voice_queue
+from bot.chat.outgoing import card_pictures, outbox, places, voice_queue
 from bot.chat.outgoing.messages import Artist
 from bot.chat.outgoing.relay import Relay
 from bot.chat.render.platform import Button, Message, Platform, how_to_join
@@ -49,6 +49,7 @@ class ReplyTarget:
             about = {"workspace": workspace_id} if reply.choices else {}  # a choice is about it, also after a switch
             await self.send([*messages[:-1], *(replace(last, buttons=buttons) for last in messages[-1:])], **about)
         for ask in reply.cards:
+            await card_pictures.put_missing(artist, self.chat, ask)
             await self.send(artist.card(ask, silent=True), ask=ask.id, issue=ask.issue, workspace=workspace_id)
 
     async def answer_to(self, person: Person, reply: Reply, workspace_id: int) -> None:

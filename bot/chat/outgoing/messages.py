@@ -7,14 +7,16 @@ from pathlib import Path
 from bot.chat.render.markdown import from_markdown
 from bot.chat.render.platform import Button, File, Message, Platform
 from bot.chat.render.rich_text import RichText, defuse, join, plain, show_invisible, styled
-from core.base.system.text_length import clip
+from core.base.system.text_length import clip, one_line
 from core.team.messages import asks
 from core.team.messages.asks import Ask
 from core.team.messages.cards import Option
 from core.team.workspace import attachment_files
 from core.work.issues.issues import Issue
+from core.work.issues.page_pictures import TO_FOLLOW
 
 LONGEST_OUTCOME = 300
+LONGEST_CARD_NAME = 70
 LONGEST_CODE_ON_CARD = 1300
 LONGEST_REPLY = 12_000
 LONGEST_HEAD = 700
@@ -82,7 +84,8 @@ class Artist:
 def card_parts(platform: Platform, ask: Ask, heading: str = "") -> list[Message]:
     """The last has the buttons or, once the ask is closed, its outcome."""
     card, code = ask.card, show_invisible(ask.card.code)
-    pieces = [join([_bold(f"{heading}{card.title}"), plain(f"\n{card.text}" if card.text else "")])]
+    text = card.text if ask.state == "open" else card.text.replace(f"\n{TO_FOLLOW}", "")  # they no longer will
+    pieces = [join([_bold(f"{heading}{card.title}"), plain(f"\n{text}" if text else "")])]
     if code:
         pieces.append(styled(code[:LONGEST_CODE_ON_CARD], "pre"))
     if len(code) > LONGEST_CODE_ON_CARD:
@@ -98,10 +101,16 @@ def card_parts(platform: Platform, ask: Ask, heading: str = "") -> list[Message]
 
 
 def prompt(ask: Ask, row_option: str, how: str = "", buttons: tuple[Button, ...] = ()) -> Message:
-    """A request for the words that go with an option. `row_option` is as in the outbox."""
+    """A request for the words that go with an option. `row_option` is as in the outbox.
+
+    It names its card, since several may wait.
+    """
     key = row_option.partition(" ")[2]
     question = next((each.needs_words for each in ask.card.options if each.key == key), "") or ask.card.title
-    return Message(defuse(plain(f"{question} {how}".strip())), buttons)
+    lines = [plain(f"{question} {how}".strip())]
+    if question != ask.card.title:
+        lines.append(styled(f"For the card “{one_line(ask.card.title, LONGEST_CARD_NAME)}”", "italic"))
+    return Message(defuse(join(lines, "\n")), buttons)
 
 
 def issue_card(heading: str, issue: Issue, line: str) -> Message:

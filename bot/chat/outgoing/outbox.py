@@ -29,7 +29,7 @@ class Outgoing(Row):
     slot = Text()
     """Names a message that is edited in place."""
     digest = Text()
-    """Of what such a message was last given to show."""
+    """Of what such a message was last given to show. For a change's picture, its path."""
     message_id = Text()
     workspace = optional(BigInt)
     author = Text()
@@ -160,6 +160,12 @@ async def prompts_of(ask_id: int) -> list[Outgoing]:
 
 async def prompts_for(platform: str, chat: str, person_id: int) -> list[Outgoing]:
     return await Outgoing.query(f"{IN_CHAT} AND awaits = $3 ORDER BY id", platform, chat, person_id)
+
+
+async def is_among_latest(platform: str, chat: str, digest: str, count: int) -> bool:
+    latest = f"{IN_CHAT} AND action = 'send' AND NOT is_progress ORDER BY id DESC LIMIT $4"
+    sql = f"SELECT EXISTS (SELECT FROM ({latest}) AS latest WHERE digest = $3)"
+    return bool(await fetch_value(sql, platform, chat, digest, count))
 
 
 async def has_agent_spoken_since(row: Outgoing) -> bool:

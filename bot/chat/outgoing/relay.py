@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from bot.chat.outgoing import audience, live_cards, messages, outbox, places, voice_queue
+from bot.chat.outgoing import audience, card_pictures, live_cards, messages, outbox, places, voice_queue
 from bot.chat.outgoing.audience import Audience, Spot, one_per_group
 from bot.chat.outgoing.messages import Artist
 from bot.chat.render.platform import Message, Platform
@@ -23,6 +23,7 @@ from core.team.workspace import events, people, workspaces
 from core.team.workspace.events import Event
 from core.team.workspace.threads import Thread
 from core.work.issues.issues import Issue
+from core.work.issues.page_pictures import Screenshot
 
 BATCH = 20
 LONGEST_NOTE = 900
@@ -123,6 +124,9 @@ class Relay:
                 artist.draft(heading, event.text),
                 author=event.author,
             )
+        elif event.kind == "file" and event.issue and not event.person:
+            picture = Screenshot(Path(event.path), event.text)
+            await card_pictures.put(artist, place.chat, event.issue, picture, heading)
         else:
             awaited_by = (await Turn.get(event.turn)).person if event.kind == "reply" and event.turn else None
             drawn = _draw(artist, event, heading, is_quiet=is_quiet, is_awaited=bool(awaited_by))
@@ -152,6 +156,7 @@ class Relay:
             if where not in have_it:
                 heading = await _heading(spot, "") + (f"{reminder}: " if reminder else "")
                 silent = seen.is_quiet(spot, now()) and not ask.urgent
+                await card_pictures.put_missing(self._artist(spot), spot.place.chat, ask, await _heading(spot, ""))
                 await outbox.put(
                     *where,
                     self._artist(spot).card(ask, heading, silent=silent),
@@ -206,7 +211,7 @@ def _spots_for(seen: Audience, event: Event) -> Sequence[Spot]:
             return seen.for_card("merge")
         case "draft" if not event.text:
             return []
-        case "progress" if event.issue:
+        case "progress" if event.issue and not event.turn:  # with a turn, it goes with that turn's answer
             return [spot for spot in origin if not spot.place.hears]
         case "trouble":
             return one_per_group([*origin, *seen.channels()])

@@ -1,6 +1,6 @@
 """A file's diff as pages for a phone. Chat apps colour a row by its first character, and wrap without repeating it."""
 
-import textwrap
+import re
 from collections.abc import Iterator, Sequence
 
 from bot.chat.render.rich_text import show_invisible
@@ -12,14 +12,19 @@ ROWS = 28
 LONGEST_LINE = 600
 DEEPEST_CONTINUATION = 8
 CONTINUED = "↳"
+_WORDS = re.compile(r" *[^ ]+")
+_PARTS_OF_A_WORD = re.compile(r"(?<=[(\[{,;=/_-])(?=[^=>/_-])|(?<=[\w)\]])(?=\.\w)")
 
 
 def pages(hunks: Sequence[Hunk]) -> list[str]:
-    """No page ends in the middle of a line, or with a hunk's heading."""
+    """No page ends within a line or with a hunk's heading, and none is begun for the context after a change."""
     filled: list[list[str]] = []
     for hunk in hunks:
-        for rows in _lines(hunk):
+        last_change = max((index for index, line in enumerate(hunk.lines) if line.sign != " "), default=len(hunk.lines))
+        for index, rows in enumerate(_lines(hunk)):
             if not filled or len(filled[-1]) + len(rows) > ROWS:
+                if index > last_change:
+                    break
                 filled.append([])
             filled[-1] += rows
     return ["\n".join(rows) for rows in filled]
@@ -59,8 +64,24 @@ def _wrapped(code: str) -> list[str]:
         return [code]
     first = " " * min(depth, room // 2)
     later = " " * min(depth, DEEPEST_CONTINUATION) + CONTINUED
-    rows = textwrap.wrap(code.lstrip(" "), room, initial_indent=first, subsequent_indent=later, break_on_hyphens=False)
-    return rows or [""]
+    rows = [first]
+    for piece in _pieces(code.strip(" "), room - len(later)):
+        if len(rows[-1]) + len(piece) <= room:
+            rows[-1] += piece
+        elif rows == [first]:
+            rows = [piece.rjust(room)]
+        else:
+            rows.append(later + piece.lstrip(" "))
+    return rows
+
+
+def _pieces(code: str, room: int) -> Iterator[str]:
+    """What stays on one row: a word with the spaces before it, or else its parts between punctuation."""
+    for word in _WORDS.findall(code):
+        for part in [word] if len(word.lstrip(" ")) <= room else _PARTS_OF_A_WORD.split(word):
+            start = _depth(part) + room
+            yield part[:start]
+            yield from (part[at : at + room] for at in range(start, len(part), room))
 
 
 def _depth(code: str) -> int:

@@ -16,7 +16,8 @@ MARGIN, HEADING, LETTERS = 24, 104, 56
 MOST_PIXELS = 40_000_000
 NOISE = 8
 """Of 255. Text is not always smoothed alike."""
-FRAME, BEFORE, AFTER = "#1f2430", "#b8bfcc", "#ffffff"
+FRAME, BEFORE, AFTER, MARK = "#1f2430", "#b8bfcc", "#ffffff", "#ffb000"
+SHORTEST_MARK = 60
 
 
 @dataclass(frozen=True)
@@ -37,8 +38,18 @@ def pair_of(before: bytes, after: bytes, before_label: str) -> Pair:
         ImageDraw.Draw(sheet).text((left + WIDTH / 2, HEADING / 2), label, colour, font, anchor="mm")
         if page and page.height > shown.start:
             sheet.paste(page.crop((0, shown.start, WIDTH, min(shown.stop, page.height))), (left, HEADING))
+    if old and differing:
+        _mark(sheet, differing.start - shown.start, differing.stop - shown.start)
     sheet.save(buffer := io.BytesIO(), "png")
     return Pair(buffer.getvalue(), is_same=not differing)
+
+
+def _mark(sheet: Image.Image, top: int, bottom: int) -> None:
+    """In the frame, at the height of the difference, since one changed word is hard to find on a phone."""
+    spare = max(0, SHORTEST_MARK - (bottom - top)) // 2
+    top, bottom = HEADING + max(0, top - spare), min(sheet.height - MARGIN, HEADING + bottom + spare)
+    for left in (0, WIDTH + MARGIN, 2 * (WIDTH + MARGIN)):
+        sheet.paste(MARK, (left, top, left + MARGIN, bottom))
 
 
 def _opened(png: bytes) -> Image.Image:

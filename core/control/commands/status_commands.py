@@ -1,7 +1,7 @@
 """/status and /attention."""
 
 from core.base.system.text_lists import and_more
-from core.control.actions.delivery import merge_all
+from core.control.actions.delivery import merge_all, stash_answer
 from core.control.commands.command_call import Call, Reply
 from core.control.reports import status_reports
 from core.control.reports.attention import NO_NEEDS, needs
@@ -16,6 +16,7 @@ async def show_status(call: Call) -> str:
 
 async def attention(call: Call) -> Reply:
     """Oldest first, with the open cards again."""
+    await stash_answer.offer_again(call.person, call.workspace.id)
     found = await needs(call.workspace.id)
     cards = [need.ask for need in found if need.ask]
     if not found or len(found) == len(cards) <= MOST_CARDS:

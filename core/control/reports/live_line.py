@@ -5,16 +5,17 @@ from datetime import datetime
 
 from core.base.store.database import fetch_value
 from core.base.store.rows import now
+from core.base.system.text_length import one_line
 from core.team.agents.agents import Agent
 from core.team.messages import asks
 from core.team.turns import leases
 from core.team.workspace.workspaces import Workspace
-from core.work.delivery import issue_price, pulls
+from core.work.delivery import issue_price, merges, pulls
 from core.work.issues import issues
 from core.work.issues.issues import Issue
 
+LONGEST_REASON = 120
 STEPS_OF_AGENTS = ("building", "reviewing", "researching")
-STEPS_OF_CODE = ("preparing", "receiving", "checking")
 LAST_MOVE = "SELECT created FROM event WHERE thread = $1 AND kind = 'issue' AND issue = $2 ORDER BY id DESC LIMIT 1"
 
 
@@ -32,7 +33,7 @@ async def of(issue: Issue) -> LiveLine:
     turns = [] if issue.is_closed else await leases.running_on(issue.id)
     is_halted = issue.is_closed or issue.status == "blocked" or bool(issue.broken_base)
     hindrance = "" if turns or is_halted else await _hindrance(issue)
-    is_at_code = issue.step in STEPS_OF_CODE and not (is_halted or hindrance)
+    is_at_code = issue.step in issue_price.STEPS_OF_CODE and not (is_halted or hindrance)
     since: list[datetime | None] = [turn.active for turn in turns]  # the ledger has their time until then
     if is_at_code and not turns:
         since = [await fetch_value(LAST_MOVE, issue.thread, issue.id)]
@@ -49,6 +50,8 @@ async def _hindrance(issue: Issue) -> str:
     """Why nobody is at work on it."""
     if any(ask.kind != "merge" for ask in await asks.open_about(issue.workspace, issue.id)):
         return "a card waits for an answer"
+    if issue.step == "merging" and not issue.follow_up and (merge := await merges.pending_for(issue)):
+        return f"held up: {one_line(merge.waiting_for, LONGEST_REASON)}" if merge.waiting_for else ""
     if issue.step not in STEPS_OF_AGENTS:
         return ""
     is_paused = (await Workspace.get(issue.workspace)).paused

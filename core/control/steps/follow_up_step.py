@@ -104,6 +104,7 @@ def _last_words(issue: Issue, turn: Turn | None) -> str:
 async def _go_on(issue: Issue, turn: Turn | None, last_words: str) -> None:
     if issue.follow_up == "reply":
         await record.add(issue, f"{card_history.ANSWERED} {issue.commit[:10]}.")
+        await _say_that_it_stands(issue, turn)
     else:
         await record.add(issue, f"The follow-up changed nothing, so {issue.commit[:10]} stands.")
     if issue.follow_up == "wish":
@@ -112,6 +113,16 @@ async def _go_on(issue: Issue, turn: Turn | None, last_words: str) -> None:
             name = (await Agent.get(issue.builder)).name
             await events.emit(issue.thread, "progress", f"{name} changed nothing in #{issue.number}: {last_words}")
     await issue_moves.resume(issue, follow_up="")
+
+
+async def _say_that_it_stands(issue: Issue, turn: Turn | None) -> None:
+    """To whoever was answered, since a builder may say "Done" and have done nothing."""
+    if not (turn and turn.person and turn.issue == issue.id):
+        return
+    asked_in = [each.thread for each in await mail.handled_in(turn.id) if each.person]
+    news = f"No file has changed: #{issue.number} is as its card shows."
+    for thread in dict.fromkeys(asked_in):
+        await events.emit(thread, "progress", news, issue=issue.id, turn=turn.id)
 
 
 async def _have_it_submitted(issue: Issue, last_words: str) -> None:

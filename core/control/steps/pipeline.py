@@ -4,6 +4,7 @@ A handler is safe to repeat, and its result counts only if the issue has not mov
 fails at any step goes back through `actions/lifecycle/rework.py`. `core/work/issues/issue_steps.py` lists every move.
 """
 
+import asyncio
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 
@@ -27,6 +28,7 @@ from core.control.steps import (
 from core.control.steps.stale_guard import MovedOn, unless_moved
 from core.team.workspace.workspaces import Workspace
 from core.work.checkouts.clones import Clone
+from core.work.delivery import issue_price
 from core.work.issues.issues import Issue
 
 Handler = Callable[[Clone], Awaitable[float | None]]
@@ -58,7 +60,7 @@ async def advance(machine: Machine, issue_id: int) -> float | None:
     if handler is None or (await Workspace.get(issue.workspace)).paused:
         return None
     try:
-        seconds = await handler(await Clone.of(machine, issue))
+        seconds = await _timed(handler, await Clone.of(machine, issue))
     except MovedOn:
         return None
     except OUTAGES:
@@ -70,6 +72,15 @@ async def advance(machine: Machine, issue_id: int) -> float | None:
         await _give_up(machine, issue, error)
         return None
     code_host_outages.end(issue.workspace, f"#{issue.number}")
+    return seconds
+
+
+async def _timed(handler: Handler, clone: Clone) -> float | None:
+    clock = asyncio.get_running_loop()
+    step, began = clone.issue.step, clock.time()
+    seconds = await handler(clone)
+    if step in issue_price.STEPS_OF_CODE:
+        await issue_price.add_step_time(clone.issue, clock.time() - began)
     return seconds
 
 

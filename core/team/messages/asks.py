@@ -148,8 +148,9 @@ async def decide(ask: Ask, person: Person, option: Option, words: str) -> None:
 
 
 async def add_outcome(ask: Ask, outcome: str) -> None:
-    """What came of its answer, which its card then shows too."""
-    await ask.change(outcome=f"{one_line(ask.outcome, LONGEST_ANSWER_SHOWN)}\n{outcome}")
+    """What came of its answer, which its card then shows too, in place of what was last said of that."""
+    answer = ask.outcome.partition("\n")[0]
+    await ask.change(outcome=f"{one_line(answer, LONGEST_ANSWER_SHOWN)}\n{outcome}")
     await events.emit(ask.thread, "ask_changed", ask=ask.id)
 
 

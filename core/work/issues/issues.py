@@ -83,6 +83,8 @@ class Issue(Row):
     """The paths in the app that show the change, as its builder last named them."""
     pictures = Text()
     """`Pictures` of those, once they have been taken or have failed."""
+    step_seconds = Integer()
+    """How long code has worked on it, in all its set-ups and checks."""
     follow_up = Text()
     """A `follow_ups.Kind`, from mail that wakes its builder after `commit` until it submits or has changed nothing."""
     broken_base = Text()

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 from pydantic import TypeAdapter
 
@@ -20,6 +21,12 @@ LONGEST_PAGE, LONGEST_NAME, LONGEST_ERROR, LONGEST_PROBLEM = 500, 60, 160, 240
 MOST_ERRORS_SHOWN = 3
 TO_FOLLOW = "📷 Before-and-after pictures are being taken, and will follow."
 _SOURCE_FILE = re.compile(r"\.([cm]?[jt]sx?|vue|svelte|astro|s?css|py|rb|erb|mdx?)$")
+
+
+@dataclass(frozen=True)
+class Screenshot:
+    path: Path
+    caption: str
 
 
 @dataclass(frozen=True)
@@ -97,7 +104,7 @@ async def name(issue_id: int, pages: list[str]) -> None:
 async def keep(issue: Issue, pictures: Pictures) -> None:
     """If a card is out already, they follow it."""
     if await _change(issue, pictures=pictures.dump()):
-        await send(issue)
+        await send(issue, captioned(issue))
 
 
 async def _change(issue: Issue, **values: object) -> bool:
@@ -114,12 +121,19 @@ async def _change(issue: Issue, **values: object) -> bool:
     return bool(waiting)
 
 
-async def send(issue: Issue) -> None:
+async def send(issue: Issue, shown: list[Screenshot]) -> None:
+    for each in shown:
+        await events.emit(issue.thread, "file", each.caption, path=str(each.path), issue=issue.id)
+
+
+def captioned(issue: Issue) -> list[Screenshot]:
+    shown = []
     for each in (each for each in of(issue).pages if each.path):
         caption = f"#{issue.number}, {each.name}: {'the same ' if each.is_same else ''}before and after"
         if each.errors:
             caption += f"\n⚠️ {counted(len(each.errors), _kind_of_error(each))}"
-        await events.emit(issue.thread, "file", caption, path=each.path, issue=issue.id)
+        shown.append(Screenshot(Path(each.path), caption))
+    return shown
 
 
 def card_lines(issue: Issue) -> list[str]:

@@ -1,7 +1,12 @@
 """Talking to a change: replies to its merge card, Request changes, and what a second card says."""
 
+import base64
+import io
+
+import PIL.Image
 import pytest
 
+from bot.chat.outgoing import card_pictures
 from core.control.actions.lifecycle import handover
 from core.team.messages import asks
 from core.team.messages.mail import Mail
@@ -94,6 +99,45 @@ async def test_a_tap_while_the_builder_reads_a_reply_lands_only_what_the_card_sh
         assert crew.repository.subjects() == ["First"]
     else:
         await crew.issue(status="done")
+    assert "It goes ahead" not in (await seen(chat, ANN, "Not merged" if changes else "Merged into main")).text
+
+
+async def test_a_builder_that_says_done_and_has_changed_nothing_is_shown_up_to_whoever_asked(crew, either):
+    group = await bound(crew, either)
+    await card_in(crew, either)
+    crew.cast.builder = in_order("Done, it is grey now.", "Sorry.")
+    either.say(ANN, "Make it grey", reply_to=await seen(either, group, button("Merge")), chat=group)
+    answer, fact = await seen(either, group, "it is grey now"), await seen(either, group, "No file has changed: #1")
+    assert fact.silent and answer.id < fact.id
+    assert not any("No file has changed" in each.text for each in either.messages(ANN))
+    either.say(ANN, "You did not", reply_to=fact, chat=group)
+    await seen(either, group, "builder-1: Sorry.")
+    assert len(await asks.open_in(crew.workspace)) == 1
+
+
+async def test_pictures_come_with_each_copy_of_a_card_unless_they_are_just_above(crew, either, monkeypatch):
+    def pictures(chat):
+        return [each.text for each in either.messages(chat) if each.file]
+
+    PIL.Image.new("RGB", (40, 40)).save(drawn := io.BytesIO(), "png")
+    draw = f"echo {base64.b64encode(drawn.getvalue()).decode()} | base64 -d > shot.png"
+    attach = Call("note_issue", {"attach": ["shot.png"]})
+    crew.cast.builder = in_order(Call("run_command", {"command": draw}), attach, submit())
+    await crew.start()
+    card = await card_in(crew, either)
+    crew.cast.builder = in_order(mend, submit())
+    either.say(ANN, "Add a line", reply_to=card)
+    await second_card(either, card)
+    assert pictures(ANN) == ["From #1 Add alpha"]
+
+    await invited(either, "member")
+    either.command(BOB, "/attention")
+    await seen(either, BOB, button("Merge"))
+    assert pictures(BOB) == ["From an earlier version of #1 Add alpha"]
+
+    monkeypatch.setattr(card_pictures, "NEAR", 2)
+    either.command(ANN, "/attention")
+    await seen(either, ANN, "From an earlier version")
 
 
 async def test_a_member_is_answered_where_they_asked_and_a_viewer_reaches_nobody(crew, chat):
@@ -198,6 +242,7 @@ async def test_request_changes_has_a_way_back_and_takes_no_message_that_follows_
         return await seen(either, ANN, lambda message: "Never mind" in message.buttons and message.id not in known)
 
     either.press(ANN, first := await prompt(), "Never mind")
+    assert "#1 Add alpha" in first.text.replace("\u2060", "")
     assert (await seen(either, ANN, "the card still waits")).id == first.id
     either.say(ANN, "ping-1")
     await seen(either, ANN, "Heard ping-1")

@@ -1,5 +1,8 @@
 """An issue's live card: its line while work goes on, and going on with work that was dropped."""
 
+import itertools
+from types import SimpleNamespace
+
 import pytest
 
 from bot.chat.outgoing import live_cards
@@ -9,6 +12,8 @@ from bot.chat.render.platform import Rate
 from bot.cli.process.chat_platforms import lines
 from core.base.engines.common import activity
 from core.control.actions.lifecycle import issue_cancel
+from core.control.reports import live_line
+from core.control.steps import pipeline
 from tests.bot.chat.conversation_waits import BOB, bound, button, invited, on_slack_too, seen, settled
 from tests.crew import ANN
 from tests.fakes import scripts
@@ -48,6 +53,24 @@ async def test_the_line_follows_the_builder_in_place_with_no_request_and_rests_a
     await seen(either, ANN, lambda message: message.id == live.id and "waiting for approval · " in message.text)
     assert not await LiveCards(platforms_of(crew)).refresh()
     assert sum(message.text.startswith("#1 Add alpha") for message in either.messages(ANN)) == 1
+
+
+async def test_the_time_of_every_set_up_and_check_stays_counted(crew, monkeypatch):
+    monkeypatch.setattr(pipeline, "asyncio", SimpleNamespace(get_running_loop=lambda: clock))
+    minutes = itertools.count(step=600)
+    clock = SimpleNamespace(time=lambda: next(minutes))
+
+    async def shown():
+        await crew.idle()
+        return int((await live_line.of(await crew.issue())).text.split()[-2])
+
+    await crew.start()
+    first = await crew.to_card("alpha")
+    before = await shown()
+    crew.cast.builder = in_order(lambda request: write(request, "alpha.txt", "other\n"), submit())
+    await crew.answer(first, "changes", "Another word")
+    await crew.ask("merge")
+    assert before >= 20 and await shown() >= before + 10
 
 
 async def test_a_chats_rate_spaces_the_edits(crew, chat, hold, clock, monkeypatch):

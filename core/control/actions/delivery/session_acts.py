@@ -113,7 +113,7 @@ async def _require_no_twin(found: Found, branch: str = "") -> None:
     source = found.checkout.source
     twin = await adopted_sessions.latest_issue(source.workspace, found.session.id)
     if twin and not twin.is_closed:
-        raise Refusal(f"That conversation is {twin.label} already. To hand it over anew, cancel that first.")
+        raise Refusal(f"That conversation is with the team already, as {twin.label}. To begin anew, cancel that first.")
     if branch and (twin := await takeovers.adopting(source.workspace, source.id, branch)):
         raise Refusal(f"{branch} is with #{twin.number} already: `take` and `give` add to it, or cancel it first.")
 

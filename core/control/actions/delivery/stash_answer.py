@@ -7,6 +7,7 @@ from core.base.jobs.queue import enqueue
 from core.team.messages import asks
 from core.team.messages.asks import Ask
 from core.team.messages.cards import Card, Option
+from core.team.permissions.rights import as_person
 from core.team.workspace.people import NotAllowed, Person
 from core.work.delivery import merges
 from core.work.delivery.merges import Merge
@@ -46,3 +47,19 @@ async def decided(ask: Ask, person: Person) -> None:
     if ask.is_yes:
         await (merge := await Merge.get(merge_id)).change(may_stash=paths)
         await enqueue(merges.MERGE_JOB, merge.source)
+    else:
+        await asks.add_outcome(ask, "If you change your mind, /attention offers it again.")
+
+
+async def offer_again(person: Person, workspace_id: int) -> None:
+    """For merges that still wait behind edits which were left, since a phone has no other way to move those."""
+    if not person.operator:
+        return
+    async with as_person(person, workspace_id, "viewer"):
+        for issue in await Issue.query("SELECT * FROM issue WHERE workspace = $1 AND step = 'merging'", workspace_id):
+            last, merge = await asks.latest_about(issue.id, "stash"), await merges.pending_for(issue)
+            was_left = last and last.state == "decided" and not last.is_yes
+            if last and was_left and merge and merge.waiting_for and json.loads(last.subject)[0] == merge.id:
+                await asks.raise_ask(
+                    workspace_id, last.thread, "stash", last.card, subject=last.subject, issue=issue.id
+                )

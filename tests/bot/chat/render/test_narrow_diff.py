@@ -1,3 +1,5 @@
+from hypothesis import given, strategies
+
 from bot.chat.render import narrow_diff
 from core.base.system.patch_files import Hunk, Line
 
@@ -15,6 +17,38 @@ def test_a_wrapped_line_keeps_its_sign_on_each_row_and_shared_indentation_goes()
         "+  ↳item.count for item in cart)",
         " ",
     ]
+
+
+def test_a_word_that_is_too_long_for_a_row_is_broken_at_its_punctuation():
+    button = '+        <button className="btn btn__lg" onClick={clearAllCompleted}>'
+    assert rows_of(" }", button, "+order.customer.shipping_address.postcode")[2:] == [
+        '+    <button className="btn',
+        '+    ↳btn__lg"',
+        "+    ↳onClick={clearAllCompleted}>",
+        "+order.customer.shipping_address",
+        "+↳.postcode",
+    ]
+    assert rows_of(" }", "+      go(a) onClick={clearAllTheCompleted}>")[2:] == [
+        "+      go(a) onClick={",
+        "+      ↳clearAllTheCompleted}>",
+    ]
+
+
+@given(
+    strategies.integers(0, 60),
+    strategies.lists(strategies.sampled_from([" ", ".", "(", "=", "ab", "x" * 27]), max_size=20),
+)
+def test_wrapping_loses_nothing_but_spaces_and_fits_every_row(depth, parts):
+    code = "".join(parts)
+    rows = rows_of(" }", f"+{' ' * depth}{code}")[2:]
+    assert all(len(row) <= narrow_diff.COLUMNS for row in rows)
+    assert "".join(row[1:] for row in rows).replace("↳", "").replace(" ", "") == code.replace(" ", "")
+
+
+def test_no_page_has_only_the_lines_after_a_change():
+    lines = [Line("+", 1, "new")] * (narrow_diff.ROWS - 2) + [Line(" ", 1, "old")] * 3
+    (page,) = narrow_diff.pages([Hunk("", lines)])
+    assert page.endswith("+new\n old")
 
 
 def test_what_could_not_be_seen_is_spelled_out():

@@ -1,9 +1,9 @@
 import io
 
 import pytest
-from PIL import Image
+from PIL import Image, ImageColor
 
-from core.base.browser.side_by_side import HEADING, MARGIN, SCREEN, TALLEST, WIDTH, pair_of
+from core.base.browser.side_by_side import HEADING, MARGIN, MARK, SCREEN, TALLEST, WIDTH, pair_of
 
 RED = (255, 0, 0)
 
@@ -38,6 +38,14 @@ def test_what_was_added_or_removed_is_on_one_screen_however_far_down_it_is(at):
 def test_a_long_difference_is_shown_from_its_start_and_stays_readable():
     (_, red), height = red_rows(pair_of(page(3000), page(3000, 2000, 4000), "Before"))
     assert height == HEADING + TALLEST + MARGIN and 1500 < red < TALLEST
+
+
+@pytest.mark.parametrize(("at", "height"), [(0, 4), (900, 100), (3000, 4), (5000, 4), (2000, 4000)])
+def test_the_frame_is_marked_beside_the_difference_and_nowhere_far_from_it(at, height):
+    sheet = Image.open(io.BytesIO(pair_of(page(5000), page(5000, at, height), "Before").png))
+    marked = {y for y in range(sheet.height) if sheet.getpixel((WIDTH + MARGIN + 5, y)) == ImageColor.getrgb(MARK)}
+    red = {y for y in range(sheet.height) if sheet.getpixel((WIDTH + 2 * MARGIN + 5, y)) == RED}
+    assert red and red <= marked and 30 <= len(marked) <= len(red) + 60
 
 
 def test_only_pages_that_were_both_seen_can_be_the_same():

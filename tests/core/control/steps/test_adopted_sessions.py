@@ -8,6 +8,7 @@ from types import SimpleNamespace
 
 import pytest
 
+from bot.chat.outgoing import live_cards
 from core.base.system.refusal import Refusal
 from core.control.actions import ask_effects
 from core.control.actions.admin import workspace_acts
@@ -22,7 +23,7 @@ from core.team.workspace.people import Person
 from core.team.workspace.workspaces import Workspace
 from core.work.delivery import takeovers
 from core.work.repositories import mirrors
-from tests.bot.chat.conversation_waits import button, seen
+from tests.bot.chat.conversation_waits import button, seen, settled
 from tests.crew import ANN
 from tests.fakes.scripts import for_each_mail, run, submit
 
@@ -107,7 +108,7 @@ async def test_it_is_refused_to_anybody_else_twice_at_once_and_in_a_conflict(cre
     with pytest.raises(Refusal, match="only for whoever runs it"):
         await session_reports.recent(bea, [crew.source], 9)
     both = await asyncio.gather(adopt(crew), adopt(crew), return_exceptions=True)
-    assert ["is #1 add an export already" in str(each) for each in both].count(True) == 1
+    assert ["already, as #1 add an export" in str(each) for each in both].count(True) == 1
     await issue_cancel.cancel_as_person(crew.owner, crew.workspace, 1)
     crew.repository.write({"notes.txt": "mine"})
     crew.repository.git("stash")
@@ -149,6 +150,27 @@ async def test_the_edits_go_to_a_stash_only_with_the_operators_yes_and_only_thos
 
 
 @pytest.mark.usefixtures("unpaced")
+async def test_edits_that_were_left_are_offered_again_so_that_a_phone_can_end_the_wait(crew, talk, chat, monkeypatch):
+    monkeypatch.setattr(live_cards, "EVERY_SECONDS", 0.1)
+    crew.repository.write({"notes.txt": "begun"})
+    talk(crew.repository.path, "finish the notes")
+    crew.cast.builder = for_each_mail([lambda r: run(r, "echo , finished >> notes.txt"), submit()])
+    await crew.start()
+    chat.say(ANN, "/sessions last")
+    chat.press(ANN, await seen(chat, ANN, button("Merge")), "Merge")
+    chat.press(ANN, first := await seen(chat, ANN, button("Leave them")), "Leave them")
+    assert (await seen(chat, ANN, "offers it again")).id == first.id
+    await seen(chat, ANN, "merging · held up: your own uncommitted files are in the way: notes.txt")
+    chat.say(ANN, "/attention")
+    second = await seen(chat, ANN, button("Stash and merge"))
+    await settled(chat)
+    assert [each.id for each in chat.messages(ANN) if "Stash and merge" in each.buttons] == [second.id]
+    chat.press(ANN, second, "Stash and merge")
+    await crew.issue(status="done")
+    assert crew.repository.git("show", "stash:notes.txt") == "begun"
+
+
+@pytest.mark.usefixtures("unpaced")
 async def test_one_tap_in_a_private_chat_hands_it_over_and_a_group_sees_nothing(crew, talk, either):
     talk(crew.repository.path, "please add alpha")
     talk(crew.repository.path, "please add alpha")
@@ -162,7 +184,7 @@ async def test_one_tap_in_a_private_chat_hands_it_over_and_a_group_sees_nothing(
     either.press(ANN, listing, "1. please add alpha")
     await seen(either, ANN, "A builder goes on with #1")
     either.press(ANN, listing, "1. please add alpha")
-    await seen(either, ANN, "is #1 please add alpha already")
+    await seen(either, ANN, "already, as #1 please add alpha")
     await crew.ask("merge", "alpha.txt")
     group = SimpleNamespace(is_private=False)
     call = Call(crew.owner, await Workspace.get(crew.workspace), crew.home, "", None, group, crew.settings)

@@ -67,14 +67,16 @@ def test_an_error_is_new_unless_the_base_has_it_with_other_numbers():
     assert page_visits.new_errors(before, after) == ("404 /2.png", "Boom")
 
 
-async def test_a_preview_that_hangs_holds_neither_the_card_nor_the_merge_and_ends_with_them(crew):
+async def test_a_preview_that_hangs_holds_neither_the_card_nor_the_merge_and_ends_with_them(crew, chat, unpaced):
     marker = f"604.{crew.model.http.server_port}"
     await with_preview(crew, f"sleep {marker}", "/")
     await crew.start()
     ask = await crew.to_card("alpha")
     assert page_pictures.TO_FOLLOW in ask.card.text
+    await seen(chat, ANN, page_pictures.TO_FOLLOW)
     await eventually(lambda: sleepers(marker))
     await crew.answer(ask, "merge")
+    assert page_pictures.TO_FOLLOW not in (await seen(chat, ANN, "Approved by")).text
     issue = await crew.issue(status="done", step="")
     assert not sleepers(marker) and not folders.workspace_of(crew.settings.home, issue).exists()
 
