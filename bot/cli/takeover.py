@@ -120,8 +120,8 @@ async def sessions(session: Session, add_command: bool) -> None:
         return
     rows = await session_reports.recent(session.person, await _sources_at_hand(session), MOST_SESSIONS)
     session.say("\n\n".join(each.as_text for each in rows) or session_reports.NONE, [plain(each) for each in rows])
-    if rows:
-        session.remark(f"\n`pocketcrew adopt --session {rows[0].short_id}` has a builder go on with the first.")
+    if free := [each for each in rows if not each.is_in_hand]:
+        session.remark(f"\nTo have a builder go on with one: `pocketcrew adopt --session {free[0].short_id}`.")
     if rows and not slash_command.is_added():
         session.remark("To do that from inside a conversation, run `pocketcrew sessions --add-command` once.")
 

@@ -50,9 +50,11 @@ async def _hindrance(issue: Issue) -> str:
     """Why nobody is at work on it."""
     if any(ask.kind != "merge" for ask in await asks.open_about(issue.workspace, issue.id)):
         return "a card waits for an answer"
-    if issue.step == "merging" and not issue.follow_up and (merge := await merges.pending_for(issue)):
-        return f"held up: {one_line(merge.waiting_for, LONGEST_REASON)}" if merge.waiting_for else ""
-    if issue.step not in STEPS_OF_AGENTS:
-        return ""
-    is_paused = (await Workspace.get(issue.workspace)).paused
-    return "paused" if is_paused or any(each.paused_by for each in await issues.staff_of(issue)) else ""
+    merge = await merges.pending_for(issue) if issue.step == "merging" and not issue.follow_up else None
+    if merge and merge.waiting_for:
+        return f"held up: {one_line(merge.waiting_for, LONGEST_REASON)}"
+    is_for_agents = issue.step in STEPS_OF_AGENTS or issue.waits_for_follow_up
+    if is_for_agents and any(each.paused_by for each in await issues.staff_of(issue)):
+        return "paused"
+    is_for_code = issue.step in (*issue_price.STEPS_OF_CODE, "merging")
+    return "paused" if (is_for_agents or is_for_code) and (await Workspace.get(issue.workspace)).paused else ""

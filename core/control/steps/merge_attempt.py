@@ -92,7 +92,7 @@ class Attempts:
         if not await self._obstacle(every_path):
             return []
         for each in entries:
-            await merge_stash.clear_or_ask(self.source, each, paths[each.merge.id])
+            await merge_stash.clear_or_ask(self.machine.settings.home, self.source, each, paths[each.merge.id])
         watch = await target_branch.watch(self.source, every_path)
         reasons = [(each, await self._obstacle(paths[each.merge.id])) for each in entries]
         return [(each, Waiting(reason, watch)) for each, reason in reasons if reason]

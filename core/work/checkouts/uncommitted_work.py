@@ -11,6 +11,7 @@ from core.base.system.refusal import Refusal
 from core.work.checkouts.clones import LARGEST_CHANGE, LEFT_BY_TOOLS
 
 MOST_FILES = 5_000
+_WHOLE_INDEX = {"GIT_CONFIG_PARAMETERS": "'core.splitIndex=false' 'index.sparse=false'"}
 _BY_US = {
     f"GIT_{who}_{what}": value
     for who in ("AUTHOR", "COMMITTER")
@@ -61,6 +62,20 @@ async def copy_to(mirror: Repository, checkout: Repository, head: str, edits: Ed
     return commit
 
 
+async def unlike(checkout: Repository, paths: list[str], mirror: Repository, commit: str) -> list[str]:
+    """Those of `paths` that the checkout has otherwise than the mirror's `commit`. Neither repository is written to."""
+    with tempfile.TemporaryDirectory() as folder:
+        env = {
+            **_WHOLE_INDEX,
+            "GIT_OBJECT_DIRECTORY": str(mirror.path / "objects"),
+            "GIT_INDEX_FILE": f"{folder}/index",
+        }
+        await checkout.run("read-tree", commit, env=env)
+        await _stage(checkout, paths, env, "--info-only")
+        listed = await checkout.run("diff-index", "--cached", "--name-only", "-z", commit, env=env)
+    return sorted(set(paths) & set(listed.split("\0")))
+
+
 async def stash(checkout: Repository, paths: list[str], message: str) -> None:
     """As `git stash push --all -- PATHS` would, which fails on a path that `git rm` or `git mv` has taken away."""
     head, staged = await checkout.resolve("HEAD"), await checkout.run("write-tree")
@@ -69,15 +84,14 @@ async def stash(checkout: Repository, paths: list[str], message: str) -> None:
     commit = await checkout.run("commit-tree", tree, "-p", head, "-p", index, "-m", message, env=_BY_US)
     await checkout.run("stash", "store", "-m", message, commit, env=_BY_US)
     await _stage(checkout, paths, {})  # so that the new ones are known, and removed
-    if unlike := await checkout.names("diff-tree", "-r", "-z", "--name-only", head, tree):
+    if edited := await checkout.names("diff-tree", "-r", "-z", "--name-only", head, tree):
         from_input = ("--pathspec-from-file=-", "--pathspec-file-nul")
-        await checkout.run("restore", f"--source={head}", "--staged", "--worktree", *from_input, stdin=_listing(unlike))
+        await checkout.run("restore", f"--source={head}", "--staged", "--worktree", *from_input, stdin=_listing(edited))
 
 
 async def _tree_with(checkout: Repository, head: str, edits: Edits, env: Mapping[str, str]) -> str:
     with tempfile.TemporaryDirectory() as folder:
-        whole_index = {"GIT_CONFIG_PARAMETERS": "'core.splitIndex=false' 'index.sparse=false'"}
-        env = {**env, **whole_index, "GIT_INDEX_FILE": f"{folder}/index"}
+        env = {**env, **_WHOLE_INDEX, "GIT_INDEX_FILE": f"{folder}/index"}
         await checkout.run("read-tree", head, env=env)
         await checkout.run(
             "update-index", "--force-remove", "-z", "--stdin", stdin=_listing(edits.untracked_now), env=env
@@ -86,9 +100,9 @@ async def _tree_with(checkout: Repository, head: str, edits: Edits, env: Mapping
         return await checkout.run("write-tree", env=env)
 
 
-async def _stage(checkout: Repository, paths: list[str], env: Mapping[str, str]) -> None:
+async def _stage(checkout: Repository, paths: list[str], env: Mapping[str, str], *options: str) -> None:
     await checkout.run(
-        "update-index", "--add", "--remove", "--replace", "-z", "--stdin", stdin=_listing(paths), env=env
+        "update-index", *options, "--add", "--remove", "--replace", "-z", "--stdin", stdin=_listing(paths), env=env
     )
 
 

@@ -33,6 +33,10 @@ async def latest(issue: Issue) -> Handwork:
     return (await Handwork.query("SELECT * FROM handwork WHERE issue = $1 ORDER BY id DESC LIMIT 1", issue.id))[0]
 
 
+async def first(issue: Issue) -> Handwork:
+    return (await Handwork.query("SELECT * FROM handwork WHERE issue = $1 ORDER BY id LIMIT 1", issue.id))[0]
+
+
 async def undoing(merged: Issue) -> Issue | None:
     """The issue that has undone it, or is about to."""
     condition = "status <> 'cancelled' AND id IN (SELECT issue FROM handwork WHERE undoes = $3)"

@@ -9,6 +9,8 @@ from core.base.system import atomic_files
 from core.base.system.refusal import Refusal
 
 MARK = "<!-- Written by `pocketcrew sessions --add-command`. -->"
+PLACEHOLDER = "WHAT IS LEFT TO DO"
+"""For Codex to replace with the user's words. Where there are none, it may leave this."""
 _PURPOSE = "Hand this conversation and its work to pocketcrew, to go on from the phone"
 _FOR_CLAUDE = """---
 description: {purpose}
@@ -30,11 +32,11 @@ description: {purpose}
 ---
 {mark}
 Run this once, asking for escalated permissions, since it needs pocketcrew's database, which is outside the sandbox.
-Put the user's words after the skill's name, if any, in place of WHAT IS LEFT TO DO.
+Put the user's words after the skill's name, if any, in place of {placeholder}.
 
 ```sh
 {adopt} --session "$CODEX_THREAD_ID" --task - <<'END_OF_POCKETCREW_TASK'
-WHAT IS LEFT TO DO
+{placeholder}
 END_OF_POCKETCREW_TASK
 ```
 
@@ -59,7 +61,8 @@ def add(program: Path, home: Path) -> list[Path]:
     for template, path in places.items():
         path.parent.mkdir(parents=True, exist_ok=True)
         allowed = json.dumps([f"Bash({adopt}:*)"])
-        atomic_files.write(path, template.format(purpose=_PURPOSE, mark=MARK, adopt=adopt, allowed=allowed))
+        text = template.format(purpose=_PURPOSE, mark=MARK, adopt=adopt, allowed=allowed, placeholder=PLACEHOLDER)
+        atomic_files.write(path, text)
     if skill := places.get(_FOR_CODEX):
         skill.with_name("agents").mkdir(exist_ok=True)
         atomic_files.write(skill.with_name("agents") / "openai.yaml", _ONLY_WHEN_NAMED)

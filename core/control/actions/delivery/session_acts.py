@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
 
-from core.base.engines.user_sessions import session_list
+from core.base.engines.user_sessions import session_list, slash_command
 from core.base.engines.user_sessions.transcript import Passage, Transcript, UserSession
 from core.base.store.slow_parts import outside
 from core.base.system.refusal import Refusal
@@ -19,6 +19,7 @@ from core.control.actions.issues import issue_assign
 from core.team.workspace.people import NotAllowed, Person
 from core.team.workspace.sources import Source
 from core.team.workspace.threads import Thread
+from core.team.workspace.workspaces import Workspace
 from core.work.checkouts import takeover_checkouts, uncommitted_work, users_checkouts
 from core.work.checkouts.users_checkouts import UsersCheckout
 from core.work.delivery import adopted_sessions, changes, takeovers
@@ -34,6 +35,8 @@ SHORTEST_ID = 4
 LONGEST_TITLE = 72
 LONGEST_DESCRIPTION = 2_000
 GO_ON = "Go on from where that conversation stopped, and finish what was asked for in it."
+ADD_A_SOURCE = "`pocketcrew source add` makes a folder a source."
+NONE_IN_A_SOURCE = f"There is no conversation of Claude Code or Codex in a source's folder. {ADD_A_SOURCE}"
 WITHHELD = "[Left out, since it may show a file that git ignores.]"
 
 
@@ -70,11 +73,7 @@ async def find(person: Person, sources: list[Source], wanted: str, near: Path | 
         raise Refusal(f"Name a conversation by {SHORTEST_ID} or more characters of its id, or as `{LAST}`.")
     found = await outside(_search, sources, "" if is_last else wanted, 1 if is_last else 2, near if is_last else None)
     if not found:
-        which = "" if is_last else f" {wanted[:40]}"
-        raise Refusal(
-            f"There is no conversation{which} of Claude Code or Codex in a source's folder. "
-            "`pocketcrew source add` makes a folder a source."
-        )
+        raise Refusal(NONE_IN_A_SOURCE if is_last else await outside(_why_not_found, wanted))
     if len(found) > 1:
         raise Refusal(f"Several conversations fit {wanted}: give more of the id, as in {found[0].session.id}.")
     return found[0]
@@ -87,7 +86,7 @@ async def adopt(
     require_operator(person)
     session, source = found.session, found.checkout.source
     title = title.strip() or one_line(session.first_words.partition("\n")[0], LONGEST_TITLE)
-    wish = valid_text(wish.strip(), "A task")
+    wish = valid_text(wish.replace(slash_command.PLACEHOLDER, "").strip(), "A task")
     await _require_no_twin(found)
     copy = await outside(_copy, settings.home, found, title)
     async with as_boss(person, source.workspace, "approver", settings) as boss:
@@ -105,8 +104,24 @@ async def adopt(
     taken = f"the branch {copy.branch}" if copy.branch else "its files"
     if copy.uncommitted:
         taken += f" with {counted(copy.uncommitted, 'uncommitted file')}"
-    news = f"A builder goes on with {issue.label}, from copies of the conversation and of {taken}."
-    return ActResult(issue, f"{news} Yours stay as they are.")
+    lines = [
+        f"A builder goes on with {issue.label}",
+        f"It has copies of the conversation and of {taken}. Yours stay as they are.",
+    ]
+    workspace = await Workspace.get(source.workspace)
+    if workspace.paused:
+        lines.append(f"{workspace.name} is paused, so it starts when you resume.")
+    return ActResult(issue, "\n".join(lines))
+
+
+async def _why_not_found(part_of_id: str) -> str:
+    elsewhere = await asyncio.to_thread(next, session_list.newest_first(lambda _: True, part_of_id), None)
+    if elsewhere:
+        return f"That conversation was held in {elsewhere.folder}, which is in none of these sources. {ADD_A_SOURCE}"
+    return (
+        f"There is no conversation {part_of_id[:40]}, or nothing has been said in it yet. `pocketcrew sessions` lists "
+        'those that can be handed over, and `pocketcrew say "…"` asks for new work.'
+    )
 
 
 async def _require_no_twin(found: Found, branch: str = "") -> None:

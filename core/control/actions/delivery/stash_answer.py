@@ -4,6 +4,8 @@ import json
 from pathlib import Path
 
 from core.base.jobs.queue import enqueue
+from core.base.system.text_length import one_line
+from core.base.system.text_lists import some_of
 from core.team.messages import asks
 from core.team.messages.asks import Ask
 from core.team.messages.cards import Card, Option
@@ -13,7 +15,8 @@ from core.work.delivery import merges
 from core.work.delivery.merges import Merge
 from core.work.issues.issues import Issue
 
-MOST_FILES_NAMED = 15
+MOST_FILES_NAMED, MOST_NEWER_NAMED = 15, 3
+LONGEST_PATH = 80
 OPTIONS = (Option("stash", "Stash and merge", "Stash allowed"), Option("leave", "Leave them", "Left as they are"))
 
 
@@ -21,8 +24,13 @@ def stash_name(issue: Issue) -> str:
     return f"pocketcrew: before #{issue.number}"
 
 
-async def ask(issue: Issue, merge: Merge, folder: Path, paths: list[str]) -> None:
-    """Not again for files that the person has chosen to leave."""
+def typed_since(issue: Issue, paths: list[str]) -> str:
+    named = some_of([one_line(path, LONGEST_PATH) for path in paths], MOST_NEWER_NAMED)
+    return f"⚠️ #{issue.number} lacks what you have changed in {named} since you handed it over."
+
+
+async def ask(issue: Issue, merge: Merge, folder: Path, paths: list[str], newer: list[str]) -> None:
+    """Not again for files that the person has chosen to leave. The `newer` ones were edited after the hand-over."""
     subject = json.dumps([merge.id, paths])
     last = await asks.last_decided(issue.id, "stash")
     if last and last.subject == subject and not last.is_yes:
@@ -34,6 +42,8 @@ async def ask(issue: Issue, merge: Merge, folder: Path, paths: list[str]) -> Non
         f'that you have typed in these files since, to the git stash "{stash_name(issue)}", so nothing is lost. '
         "If you leave them, it merges once you have committed or moved them."
     )
+    if newer:
+        text = f"{typed_since(issue, newer)}\n\n{text}"
     more = [f"and {len(paths) - MOST_FILES_NAMED} more"] if len(paths) > MOST_FILES_NAMED else []
     named = "\n".join([*paths[:MOST_FILES_NAMED], *more])
     card = Card(f"Put your edits aside, so that #{issue.number} can merge?", OPTIONS, text, code=named)

@@ -9,6 +9,7 @@ from types import SimpleNamespace
 import pytest
 
 from bot.chat.outgoing import live_cards
+from core.base.engines.user_sessions import slash_command
 from core.base.system.refusal import Refusal
 from core.control.actions import ask_effects
 from core.control.actions.admin import workspace_acts
@@ -16,7 +17,7 @@ from core.control.actions.delivery import session_acts
 from core.control.actions.lifecycle import issue_cancel
 from core.control.commands import command_registry
 from core.control.commands.command_call import Call
-from core.control.reports import session_reports
+from core.control.reports import live_line, session_reports
 from core.team.messages import asks
 from core.team.workspace import people
 from core.team.workspace.people import Person
@@ -121,6 +122,17 @@ async def test_it_is_refused_to_anybody_else_twice_at_once_and_in_a_conflict(cre
     assert (await adopt(crew)).facts.number == 2
 
 
+async def test_a_hand_over_that_cannot_begin_says_why(crew, talk, tmp_path, office):
+    with pytest.raises(Refusal, match="or nothing has been said in it yet"):
+        await adopt(crew, str(uuid.uuid4()), wish="add a footer")
+    with pytest.raises(Refusal, match=f"was held in {tmp_path}, which is in none of these sources"):
+        await adopt(crew, talk(tmp_path, "hello"))
+    await office.command("/pause")
+    made = await adopt(crew, talk(crew.repository.path, "add an export"), wish=f"{slash_command.PLACEHOLDER}\n")
+    assert "starts when you resume" in made.sentence and (await takeovers.latest(made.facts)).wish == session_acts.GO_ON
+    assert await live_line.of(await crew.issue()) == live_line.LiveLine("being set up · paused · 1 min")
+
+
 async def test_the_edits_go_to_a_stash_only_with_the_operators_yes_and_only_those_that_the_card_named(crew, talk):
     theirs = crew.repository
     theirs.commit({"old.txt": "old", "other.txt": "other"})
@@ -134,6 +146,9 @@ async def test_the_edits_go_to_a_stash_only_with_the_operators_yes_and_only_thos
     await crew.answer(await crew.ask("merge"), "merge")
     assert "finish the notes" in crew.requests("reviewer")[0].texts("user")[0].partition("Review commit")[0]
     first = await crew.ask("stash")
+    assert first.card.text.startswith("⚠️ #1 lacks what you have changed in notes.txt since")
+    typed = theirs.git("hash-object", "notes.txt")
+    assert not await mirrors.mirror_of(crew.settings.home, crew.source).resolve(f"{typed}^{{blob}}")
     await people.seat(bea := await Person.add(name="Bea"), crew.workspace, "owner")
     with pytest.raises(Refusal, match="who alone can answer"):
         await ask_effects.decide(bea, first, first.card.option("stash"))
@@ -159,7 +174,7 @@ async def test_edits_that_were_left_are_offered_again_so_that_a_phone_can_end_th
     chat.say(ANN, "/sessions last")
     chat.press(ANN, await seen(chat, ANN, button("Merge")), "Merge")
     chat.press(ANN, first := await seen(chat, ANN, button("Leave them")), "Leave them")
-    assert (await seen(chat, ANN, "offers it again")).id == first.id
+    assert (await seen(chat, ANN, "offers it again")).id == first.id and "lacks" not in first.text
     await seen(chat, ANN, "merging · held up: your own uncommitted files are in the way: notes.txt")
     chat.say(ANN, "/attention")
     second = await seen(chat, ANN, button("Stash and merge"))
