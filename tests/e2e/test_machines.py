@@ -105,6 +105,11 @@ async def test_three_workers_run_300_turns_under_kills_a_partition_and_a_databas
         assert all("run in a sandbox" in output and "Traceback" not in output for output in outputs), outputs
 
 
+def test_no_piece_of_an_invitation_looks_like_an_option():
+    invitation = worker_acts.Invitation(1, "postgresql://", random.Random(1).randbytes(2000).hex(), {})
+    assert "-" not in invitation.code and worker_acts.read(invitation.code) == invitation
+
+
 async def test_an_invitation_opens_rows_over_tls_alone_until_its_worker_is_removed(product, repository, tmp_path):
     product.settings |= {"MODEL": "scripted", "PERMISSIONS": "ask"}
     assert "not a private" in product.refusal("worker", "invite", "--address", "8.8.8.8")

@@ -40,12 +40,13 @@ class Invitation:
 
     @property
     def code(self) -> str:
-        return base64.urlsafe_b64encode(zlib.compress(json.dumps(asdict(self)).encode(), 9)).decode()
+        """It has no "-", so that no piece of one that a terminal has wrapped is taken for an option."""
+        return base64.b64encode(zlib.compress(json.dumps(asdict(self)).encode(), 9)).decode()
 
 
 def read(code: str) -> Invitation:
     try:
-        text = zlib.decompressobj().decompress(base64.urlsafe_b64decode(code[:LONGEST_CODE]), LONGEST_CODE)
+        text = zlib.decompressobj().decompress(base64.b64decode(code[:LONGEST_CODE]), LONGEST_CODE)
         found = Invitation(**json.loads(text))
         kept = {name: str(found.settings[name]) for name in (*SHARED, *SHARED_KEYS) if name in found.settings}
         return Invitation(int(found.worker), str(found.url), str(found.certificate), kept)
