@@ -56,7 +56,9 @@ def test_its_map_has_every_folder():
 def test_its_table_has_the_moves_of_an_issue():
     rows = {row[0]: set(re.findall(r"`(\w+)`", row[1])) for row in re.findall(r"(?m)^\| `(\w+)` \|(.*)", ARCHITECTURE)}
     from_anywhere = {"taken", "tidying", ""}
-    allowed = {step: {to for to in STEPS if to != step and is_allowed(step, to)} for step in STEPS if step}
+    allowed = {
+        step: {to for to in STEPS if to != step and is_allowed(step, to, had_a_card=True)} for step in STEPS if step
+    }
     assert {step: to - from_anywhere for step, to in rows.items()} == {
         step: to - from_anywhere for step, to in allowed.items()
     }

@@ -4,7 +4,7 @@ import logging
 from typing import Literal, cast
 
 from core.base.jobs.queue import enqueue
-from core.base.store.database import fetch, fetch_value
+from core.base.store.database import fetch
 from core.base.store.rows import now
 from core.base.system.refusal import Refusal
 from core.knowledge.memory import issue_memories
@@ -18,6 +18,9 @@ from core.work.issues.issues import Issue
 log = logging.getLogger(__name__)
 
 STEP_JOB = "step"
+STORED = """
+    SELECT step, EXISTS (SELECT FROM ask WHERE ask.issue = issue.id AND kind = 'merge' AND subject = issue.commit)
+    FROM issue WHERE id = $1"""
 
 
 class IllegalMove(Refusal):
@@ -26,8 +29,8 @@ class IllegalMove(Refusal):
 
 async def set_step(issue: Issue, step: Step) -> None:
     """The only writer of an issue's step. The move is checked from the stored step, since `issue` may be stale."""
-    stored = await fetch_value("SELECT step FROM issue WHERE id = $1", issue.id)
-    if not issue_steps.is_allowed(stored, step):
+    [(stored, had_a_card)] = await fetch(STORED, issue.id)
+    if not issue_steps.is_allowed(stored, step, had_a_card=had_a_card):
         problem = f"#{issue.number} cannot go from {stored or 'no step'} to {step or 'no step'}"
         log.error("%s.", problem, stack_info=True)
         raise IllegalMove(f"{problem}, so nothing was done. That is a fault in pocketcrew: its log has the details.")

@@ -54,6 +54,8 @@ class Move:
     sources: tuple[Step, ...]
     target: Step
     why: str
+    needs_a_card: bool = False
+    """It passes by the checks and the review, so it is only for a commit that has been on a merge card before."""
 
 
 MOVES = (
@@ -76,7 +78,7 @@ MOVES = (
     Move(("checking",), "building", "The checks have failed, or the tests prove too little."),
     Move(("reviewing",), "building", "The reviewer asks for changes."),
     Move(("approval", "published"), "building", "A person asks for changes, on the merge card."),
-    Move(("building",), "approval", "The builder answers that request, and changes nothing."),
+    Move(("building",), "approval", "The builder answers that request, and changes nothing.", needs_a_card=True),
     Move(("building",), "preparing", "Its last blocker has closed, so the clone moves onto the latest work."),
     Move(("checking",), "preparing", "The checks failed on a broken base, which has been mended since."),
     Move(("merging",), "preparing", "It conflicts with the latest target branch, or the checks fail there."),
@@ -103,6 +105,7 @@ MOVES = (
 )
 
 
-def is_allowed(source: Step, target: Step) -> bool:
+def is_allowed(source: Step, target: Step, *, had_a_card: bool = False) -> bool:
     """An issue may always be put at the step that it is at, as when a person has a stuck one tried again."""
-    return source == target or any(source in move.sources and move.target == target for move in MOVES)
+    moves = (move for move in MOVES if had_a_card or not move.needs_a_card)
+    return source == target or any(source in move.sources and move.target == target for move in moves)

@@ -7,7 +7,8 @@ import asyncpg
 import pytest
 
 from core.base.store.database import fetch
-from core.team.messages import follow_ups
+from core.team.messages import asks, follow_ups
+from core.team.messages.cards import Card, Option
 from core.team.workspace.workspaces import changing
 from core.work.issues import issue_moves
 from core.work.issues.issue_moves import IllegalMove
@@ -38,6 +39,19 @@ def test_every_step_can_be_reached_and_none_is_a_dead_end():
 @pytest.mark.parametrize("needed", ["checking", "reviewing", "approval"])
 def test_nothing_is_merged_or_pushed_without(needed):
     assert not {"merging", "publishing"} & reachable(NO_STEP, avoiding=needed)
+
+
+async def test_work_goes_straight_back_to_approval_only_with_a_commit_that_has_been_on_a_card(office, issue):
+    await issue_moves.move(issue, "building", commit="first")
+    with pytest.raises(IllegalMove, match="from building to approval"):
+        await issue_moves.move(issue, "approval")
+    card = Card("Merge?", (Option("merge", "Merge", "Approved"),))
+    async with changing(office.workspace):
+        await asks.raise_ask(office.workspace, issue.thread, "merge", card, subject="first", issue=issue.id)
+    await issue_moves.move(issue, "approval")
+    await issue_moves.move(issue, "building", commit="second")
+    with pytest.raises(IllegalMove, match="from building to approval"):
+        await issue_moves.move(issue, "approval")
 
 
 def test_follow_ups_know_the_steps_at_which_work_has_been_submitted():
