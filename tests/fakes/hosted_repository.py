@@ -2,6 +2,7 @@
 
 import itertools
 import subprocess
+import threading
 
 from tests.repositories import UserRepository
 
@@ -32,6 +33,7 @@ class HostedRepository:
         self.required_reviews, self.required_checks, self.may_push = 0, set(), True
         self.has_queue, self.queue, self.is_strict = False, [], False
         self._ids, self._numbers = itertools.count(1000), itertools.count(40)
+        self._moving_head = threading.Lock()  # a test's thread and the server's both look
 
     def git(self, *arguments, ok=True):
         identity = ("-c", "user.name=Host", "-c", "user.email=noreply@host.example")
@@ -78,10 +80,11 @@ class HostedRepository:
 
     def head(self, pull=None):
         pull = pull or self.pull
-        holder = self.make_fork(pull["fork"]) if pull["fork"] else self.bare
-        if (head := self.git("-C", holder, "rev-parse", pull["branch"])) != pull.get("seen"):
-            self.git("fetch", "--quiet", holder, f"+{pull['branch']}:{self.head_ref.format(pull['number'])}")
-            pull["seen"] = head
+        with self._moving_head:
+            holder = self.make_fork(pull["fork"]) if pull["fork"] else self.bare
+            if (head := self.git("-C", holder, "rev-parse", pull["branch"])) != pull.get("seen"):
+                self.git("fetch", "--quiet", holder, f"+{pull['branch']}:{self.head_ref.format(pull['number'])}")
+                pull["seen"] = head
         return head
 
     def merge(self, pull, method="squash"):
