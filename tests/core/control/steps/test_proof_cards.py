@@ -262,7 +262,7 @@ async def test_a_pull_request_and_its_card_have_the_proof_of_all_its_pushes(shop
     github.teammate_pushes({"theirs.txt": "More\n"}, github.pull["branch"])
     github.review("APPROVED")
     text = (await shop.ask("merge", "theirs.txt")).card.text
-    assert "Sums are gone." in text and "⚠️ It has commits from GitHub that the reviewer has not seen." in text
+    assert "Sums are gone." in text and "⚠️ It has commits from others that the reviewer has not seen." in text
 
 
 @pytest.mark.parametrize("argument", ["summary", "subject", "reason"])

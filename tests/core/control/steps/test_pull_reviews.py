@@ -12,7 +12,6 @@ from core.team.messages import asks
 from core.work.delivery import public_text, review_text
 from core.work.delivery.public_text import OURS
 from core.work.delivery.pull_reviews import PullReview
-from core.work.issues.issues import Issue
 from core.work.repositories import mirrors
 from tests.waiting import eventually
 
@@ -115,8 +114,9 @@ async def test_a_review_that_is_asked_for_again_gets_a_card_again_and_leaves_the
     assert github.comments()[0] == quoted
 
 
-async def test_nothing_that_a_model_writes_calls_anybody_or_comes_before_what_code_established(crew):
-    issue = Issue(workspace=crew.workspace)
+async def test_nothing_that_a_model_writes_calls_anybody_or_comes_before_what_code_established(office):
+    await office.command("/new Add alpha")
+    issue = await office.issue(1)
     for loud in ("_@bob_", "`a`@bob", "&#64;bob", "&#x40;bob", "&commat;bob", "`@bob", "(@bob)", "æ@bob"):
         assert "\u200bbob" in await public_text.for_a_host(issue, loud)
     plain = "Use `@property`, or write to ann@example.com."
