@@ -20,6 +20,7 @@ from core.work.proof.inspection import (
     secret_scan,
     snapshot_files,
     suite_comparison,
+    unit_pairs,
 )
 from core.work.proof.inspection import syntax_trees as trees
 from core.work.proof.inspection.changed_files import ChangedFile, bytes_of
@@ -168,7 +169,7 @@ def _deleted_in_other_languages(files: list[ChangedFile]) -> list[str]:
         if file.before
         and file.after is None
         and re.search(r"(?i)test|spec", file_roles.name_of(file.path))
-        and not any(Indel.normalized_similarity(file.before.split(), each) > suite_comparison.ALIKE for each in added)
+        and not any(Indel.normalized_similarity(file.before.split(), each) > unit_pairs.ALIKE for each in added)
     ]
 
 

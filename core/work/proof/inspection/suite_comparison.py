@@ -1,14 +1,12 @@
-"""Follows each test and helper from the base to the commit, wherever it went, and says what it has lost."""
+"""Says how each test and helper has changed from the base to the commit, and what it has lost."""
 
 from collections import Counter
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import pairwise
 
-from rapidfuzz.distance import Indel
-
-from core.work.proof.inspection import assertion_guards, weakening_lines
+from core.work.proof.inspection import assertion_guards, unit_pairs, weakening_lines
 from core.work.proof.inspection import assertion_rules as rules
 from core.work.proof.inspection import suite_shapes as shapes
 from core.work.proof.inspection.findings import ANY_TEXT, Edit, Place, Weakening
@@ -16,9 +14,6 @@ from core.work.proof.inspection.suite_reader import Assertion, Suite, Unit
 from core.work.proof.inspection.syntax_trees import Words
 from core.work.proof.inspection.weakening_lines import Loss
 
-ALIKE, NEARLY_THE_SAME = 0.6, 0.9
-MOST_PAIRS = 250_000
-"""Of tests that are gone with tests that are new. Past it, only the same words or the same name make a move."""
 DELETED = "is deleted"
 
 
@@ -80,7 +75,7 @@ class _Change:
         self.vocabulary = vocabulary
         self.olds = [unit for suite in before for unit in suite.units]
         self.news = [unit for suite in after for unit in suite.units]
-        self.pairs = _pairs(self.olds, self.news)
+        self.pairs = unit_pairs.pairs_of(self.olds, self.news)
         self.origins = {new: old for old, new in self.pairs.items()}
         self._changed_names: dict[str, set[str]] = {}
         self._gained: dict[Unit, list[Assertion]] = {}
@@ -345,47 +340,3 @@ def _title(unit: Unit) -> str:
 def _is_beside(hook: Unit, test: Unit) -> bool:
     group = hook.place.titles[:-1]
     return test.place.titles[: len(group)] == group
-
-
-def _pairs(olds: list[Unit], news: list[Unit]) -> dict[Unit, Unit]:
-    """What each has become, by the surest sign first."""
-    pairs: dict[Unit, Unit] = {}
-
-    def rest() -> tuple[list[Unit], list[Unit]]:
-        taken = set(pairs.values())
-        return [old for old in olds if old not in pairs], [new for new in news if new not in taken]
-
-    def pair_by(key: Callable[[Unit], Hashable]) -> None:
-        gone, come = rest()
-        waiting: dict[Hashable, list[Unit]] = {}
-        for new in come:
-            waiting.setdefault((new.definition.is_test, key(new)), []).append(new)
-        for old in gone:
-            if same := waiting.get((old.definition.is_test, key(old))):
-                pairs[old] = same.pop(0)
-
-    pair_by(lambda unit: (unit.place, unit.node.text))
-    pair_by(lambda unit: (unit.place, unit.words))
-    pair_by(lambda unit: (unit.name, unit.words))
-    pair_by(lambda unit: unit.words)
-    pair_by(lambda unit: unit.place)
-    gone, come = rest()
-    if len(gone) * len(come) <= MOST_PAIRS:
-        scored = [(score, old, new) for old in gone for new in come if (score := _likeness(old, new))]
-        taken = set()
-        for _, old, new in sorted(scored, key=lambda each: -each[0]):
-            if old not in pairs and new not in taken:
-                pairs[old] = new
-                taken.add(new)
-    pair_by(lambda unit: unit.place.titles if unit.definition.is_test else unit)
-    return pairs
-
-
-def _likeness(old: Unit, new: Unit) -> float:
-    """0 unless `new` can be `old` under another name or in another place. Like words alone are common in a suite."""
-    if old.definition.is_test != new.definition.is_test:
-        return 0
-    words = Indel.normalized_similarity(old.words, new.words)
-    name = Indel.normalized_similarity(old.name, new.name)
-    is_heir = old.subjects <= new.vocabulary and words >= ALIKE
-    return words + name if is_heir or (name == 1 and words >= ALIKE) or min(words, name) >= NEARLY_THE_SAME else 0
