@@ -3,8 +3,9 @@
 import asyncio
 import codecs
 import os
-from collections.abc import AsyncGenerator, Mapping, Sequence
-from contextlib import suppress
+import tempfile
+from collections.abc import AsyncGenerator, AsyncIterator, Mapping, Sequence
+from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -89,9 +90,17 @@ class Repository:
             await errors
             await reap(process)
 
-    async def names(self, *arguments: str, ok: tuple[int, ...] = (0,)) -> list[str]:
+    async def names(self, *arguments: str, env: Mapping[str, str] = {}, ok: tuple[int, ...] = (0,)) -> list[str]:
         """The entries printed by a command that was given -z."""
-        return [name for name in (await self.run(*arguments, ok=ok)).split("\0") if name]
+        return [name for name in (await self.run(*arguments, env=env, ok=ok)).split("\0") if name]
+
+    @asynccontextmanager
+    async def index_at(self, tree: str, env: Mapping[str, str] = {}) -> AsyncIterator[dict[str, str]]:
+        """The variables with which git uses a throwaway index, which begins as `tree`, in place of its own."""
+        with tempfile.TemporaryDirectory() as folder:
+            env = {**env, "GIT_INDEX_FILE": f"{folder}/index"}
+            await self.run("read-tree", tree, env=env)
+            yield env
 
     async def begin(self, files: dict[str, str], subject: str) -> None:
         """Make its folder, with these files as the first commit on main."""

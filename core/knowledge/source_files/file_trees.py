@@ -86,9 +86,7 @@ class Commit:
         rules = [file for path, file in found.items() if path.endswith(_RULES)]
         if not rules or not any(b"linguist-" in (data or b"") for data in await self.contents(rules)):
             return set()
-        with tempfile.TemporaryDirectory() as scratch:
-            env = {"GIT_INDEX_FILE": f"{scratch}/index"}
-            await self.repository.run("read-tree", self.commit, env=env)
+        async with self.repository.index_at(self.commit) as env:
             command = ("check-attr", "--cached", "--stdin", "-z", *_NOT_OURS)
             said = (await self.repository.run(*command, stdin="\0".join(found), env=env)).split("\0")
         return {path for path, value in zip(said[::3], said[2::3], strict=False) if value in ("set", "true")}

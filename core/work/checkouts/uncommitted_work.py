@@ -1,7 +1,6 @@
 """What the user has not committed in a checkout of theirs: copying it, and with their yes putting it in a stash."""
 
 import os
-import tempfile
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -54,7 +53,7 @@ async def ignored_names(checkout: Repository) -> set[str]:
 
 async def copy_to(mirror: Repository, checkout: Repository, head: str, edits: Edits, subject: str) -> str:
     """A commit on `head`, which the mirror must have. Nothing is written in the user's repository."""
-    tree = await _tree_with(checkout, head, edits, {"GIT_OBJECT_DIRECTORY": str(mirror.path / "objects")})
+    tree = await _tree_with(checkout, head, edits, _objects_of(mirror))
     if tree == await mirror.resolve(f"{head}^{{tree}}"):
         return head
     commit = await mirror.run("commit-tree", tree, "-p", head, stdin=subject)
@@ -64,16 +63,10 @@ async def copy_to(mirror: Repository, checkout: Repository, head: str, edits: Ed
 
 async def unlike(checkout: Repository, paths: list[str], mirror: Repository, commit: str) -> list[str]:
     """Those of `paths` that the checkout has otherwise than the mirror's `commit`. Neither repository is written to."""
-    with tempfile.TemporaryDirectory() as folder:
-        env = {
-            **_WHOLE_INDEX,
-            "GIT_OBJECT_DIRECTORY": str(mirror.path / "objects"),
-            "GIT_INDEX_FILE": f"{folder}/index",
-        }
-        await checkout.run("read-tree", commit, env=env)
+    async with checkout.index_at(commit, _objects_of(mirror) | _WHOLE_INDEX) as env:
         await _stage(checkout, paths, env, "--info-only")
-        listed = await checkout.run("diff-index", "--cached", "--name-only", "-z", commit, env=env)
-    return sorted(set(paths) & set(listed.split("\0")))
+        listed = await checkout.names("diff-index", "--cached", "--name-only", "-z", commit, env=env)
+    return sorted(set(paths) & set(listed))
 
 
 async def stash(checkout: Repository, paths: list[str], message: str) -> None:
@@ -90,14 +83,16 @@ async def stash(checkout: Repository, paths: list[str], message: str) -> None:
 
 
 async def _tree_with(checkout: Repository, head: str, edits: Edits, env: Mapping[str, str]) -> str:
-    with tempfile.TemporaryDirectory() as folder:
-        env = {**env, **_WHOLE_INDEX, "GIT_INDEX_FILE": f"{folder}/index"}
-        await checkout.run("read-tree", head, env=env)
+    async with checkout.index_at(head, {**env, **_WHOLE_INDEX}) as env:
         await checkout.run(
             "update-index", "--force-remove", "-z", "--stdin", stdin=_listing(edits.untracked_now), env=env
         )
         await _stage(checkout, edits.changed, env)
         return await checkout.run("write-tree", env=env)
+
+
+def _objects_of(mirror: Repository) -> dict[str, str]:
+    return {"GIT_OBJECT_DIRECTORY": str(mirror.path / "objects")}
 
 
 async def _stage(checkout: Repository, paths: list[str], env: Mapping[str, str], *options: str) -> None:

@@ -1,7 +1,6 @@
 """A change with everything but its tests taken out, as a commit."""
 
 import os
-import tempfile
 from collections.abc import Mapping
 
 from core.base.system.git import Repository
@@ -21,9 +20,7 @@ async def make(mirror: Repository, base: str, commit: str, undo: Mapping[str, st
         else:
             blob = await mirror.run("hash-object", "-w", "--stdin", stdin=text)
             entries.append(f"{new_mode} {blob}\t{path}\0")
-    with tempfile.TemporaryDirectory() as folder:
-        index = {"GIT_INDEX_FILE": f"{folder}/index"}
-        await mirror.run("read-tree", commit, env=index)
+    async with mirror.index_at(commit) as index:
         await mirror.run("update-index", "-z", "--index-info", stdin=os.fsencode("".join(entries)), env=index)
         tree = await mirror.run("write-tree", env=index)
     message = await mirror.run("log", "-1", "--format=%B", commit)

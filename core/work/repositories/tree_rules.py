@@ -1,10 +1,6 @@
 """What a builder's tree may hold. This is decided in the mirror, where the builder has no say."""
 
 import os
-import tempfile
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
-from pathlib import Path
 
 from core.base.system.git import Repository
 from core.base.system.refusal import Refusal
@@ -20,7 +16,7 @@ async def without(mirror: Repository, tree: str, base: str, paths: list[str]) ->
     )
     if not (unwanted := set(paths).intersection(added)):
         return tree
-    async with _index_of(mirror, tree) as env:
+    async with mirror.index_at(tree) as env:
         removals = os.fsencode("".join(f"0 {'0' * len(base)}\t{path}\0" for path in unwanted))
         await mirror.run("update-index", "-z", "--index-info", stdin=removals, env=env)
         return await mirror.run("write-tree", env=env)
@@ -43,7 +39,7 @@ async def require_sound(mirror: Repository, base: str, tree: str) -> None:
 
 
 async def _require_pointers(mirror: Repository, tree: str, paths: list[str]) -> None:
-    async with _index_of(mirror, tree) as env:
+    async with mirror.index_at(tree) as env:
         listing = os.fsencode("".join(f"{path}\0" for path in paths))
         told = (await mirror.run("check-attr", "--cached", "-z", "--stdin", "filter", stdin=listing, env=env)).split(
             "\0"
@@ -59,11 +55,3 @@ async def _require_pointers(mirror: Repository, tree: str, paths: list[str]) -> 
 async def _holding(mirror: Repository, tree: str, pattern: str, paths: list[str]) -> list[str]:
     found = await mirror.names("grep", "-z", "-l", "-E", pattern, tree, "--", *paths, ok=(0, 1)) if paths else []
     return [name.partition(":")[2] for name in found]
-
-
-@asynccontextmanager
-async def _index_of(mirror: Repository, tree: str) -> AsyncIterator[dict[str, str]]:
-    with tempfile.TemporaryDirectory() as scratch:
-        env = {"GIT_INDEX_FILE": str(Path(scratch, "index"))}
-        await mirror.run("read-tree", tree, env=env)
-        yield env
